@@ -1,0 +1,76 @@
+"""What a player feels: ticks, frames, start-up and memory."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+import numpy as np
+
+import headwater as hw
+
+FIRST_FRAME = """
+import json, time, psutil
+import headwater as hw
+from headwater.render.context import gl, renderer_name
+from headwater.render.window import GameWindow
+
+with hw.World() as world:
+    window = GameWindow(world, "Benchmark", True, None, None)
+    window.show()
+    window.frame(1 / 60)
+    gl.glFinish()
+    first, frames, memory = time.time(), [], 0
+    world.settle()
+    for _, walker in world.query(hw.Walker):
+        walker.fly = True
+    world.resource(hw.Input).press("forward")
+    for _ in range(FRAMES):
+        started = time.perf_counter()
+        window.frame(1 / 10)
+        gl.glFinish()
+        frames.append(time.perf_counter() - started)
+        memory = max(memory, psutil.Process().memory_info().rss)
+    print(json.dumps([first, frames, memory, renderer_name(), window.renderer.quality.name]))
+"""
+
+
+def ticks():
+    for name, walker in (("sprinting", hw.Walker(sprint=True)), ("flying at 100 m/s", hw.Walker(fly=True))):
+        with hw.World() as world:
+            world.spawn(hw.Transform(world.terrain.start), walker, hw.Viewer(cell_pixels=7), hw.Camera())
+            world.settle()
+            world.tick(0.5)
+            speed, seconds = 100 if walker.fly else hw.Player().walk_speed, []
+            for step in range(1200):
+                walker.move = speed * np.cos(step / 900), speed * np.sin(step / 900)
+                started = time.perf_counter()
+                world.tick(1 / 60)
+                seconds.append(time.perf_counter() - started)
+                time.sleep(max(1 / 60 - seconds[-1], 0))
+        median, p99, worst = np.percentile(seconds, [50, 99, 100]) * 1000
+        yield f"tick, {name}", f"median {median:.1f}, p99 {p99:.1f}, worst {worst:.1f} ms", "p99 4 ms"
+
+
+def _launch(frames, **environment):
+    started = time.time()
+    code = FIRST_FRAME.replace("FRAMES", str(frames))
+    first, *rest = json.loads(
+        subprocess.check_output([sys.executable, "-c", code], env=os.environ | environment)
+    )
+    return first - started, *rest
+
+
+def window():
+    _launch(1)
+    first, frames, memory, driver, quality = _launch(400)
+    yield "first frame, once compiled", f"{first:.1f} s", "3 s"
+    yield f"frames at `{quality}` on {driver}", f"{1 / np.median(frames):.0f} a second", ""
+    yield "peak memory over a 2.4 km flight, drawing", f"{memory / 1e6:.0f} MB", "700 MB"
+
+
+def compiling():
+    with tempfile.TemporaryDirectory() as folder:
+        yield "first frame, compiling", f"{_launch(1, HEADWATER_CACHE=folder)[0]:.0f} s", ""

@@ -1,0 +1,68 @@
+#!/usr/bin/env python3
+"""Run Headwater from a checkout. The first use makes `.venv` and installs into it.
+
+python3 dev.py test [--full] [pytest arguments]
+python3 dev.py lint          ruff, mypy and import-linter
+python3 dev.py bench [NAME]  the benchmarks
+python3 dev.py pictures      redraw the pictures in docs/
+python3 dev.py walk          this and anything else goes to the `headwater` command
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = str(SCRIPTS / ("python.exe" if os.name == "nt" else "python"))
+EXTRAS = {"test": "[dev]", "lint": "[dev]", "bench": "[bench]"}
+
+
+def install(extra: str) -> None:
+    """Install the project and an extra, unless this pyproject.toml has been installed already."""
+    stamp = VENV / f"installed{extra}"
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    print(f"Installing headwater{extra} into .venv ...", file=sys.stderr, flush=True)
+    try:
+        if not any(SCRIPTS.glob("pip*")):
+            venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+        subprocess.run([PYTHON, "-m", "pip", "install", "-q", "-e", f".{extra}"], cwd=ROOT, check=True)
+    except subprocess.CalledProcessError:
+        sys.exit("The install failed; see above. Debian and Ubuntu need the python3-venv package.")
+    for covered in {stamp, VENV / "installed"}:
+        covered.write_text(wanted)
+
+
+def main(command: str = "--help", *rest: str) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036 (this script is what an older Python meets first)
+        sys.exit("Headwater needs Python 3.11 or later.")
+    install(EXTRAS.get(command, ""))
+    tasks = {
+        "test": [[PYTHON, "-m", "pytest", *rest]],
+        "bench": [[PYTHON, "-m", "benchmarks", *rest]],
+        "pictures": [[PYTHON, "docs/pictures.py", *rest]],
+        "lint": [
+            [PYTHON, "-m", "ruff", "check", "."],
+            [PYTHON, "-m", "ruff", "format", "--check", "."],
+            [PYTHON, "-m", "mypy"],
+            [str(SCRIPTS / "lint-imports")],
+        ],
+    }
+    if command in tasks:
+        return int(any([subprocess.call(line, cwd=ROOT) for line in tasks[command]]))  # noqa: C419 (run all)
+    if command in ("--help", "-h"):
+        print(__doc__, flush=True)
+    return subprocess.call([str(SCRIPTS / "headwater"), command, *rest])
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(*sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,71 @@
+"""Headwater generates worlds that you can walk in, query and script.
+
+Names are imported when first used, so `import headwater` is instant and needs no display.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from headwater import fields, noise
+    from headwater.components.chunk import Chunk
+    from headwater.components.surface import Surface
+    from headwater.components.transform import Transform
+    from headwater.components.viewer import Camera, Viewer
+    from headwater.components.walker import Player, Walker
+    from headwater.errors import HeadwaterError
+    from headwater.render.app import run
+    from headwater.world.input import Input
+    from headwater.world.recipes.recipe import Recipe
+    from headwater.world.registry import Registry
+    from headwater.world.terrain import Terrain
+    from headwater.world.world import World
+
+__all__ = [
+    "Camera",
+    "Chunk",
+    "HeadwaterError",
+    "Input",
+    "Player",
+    "Recipe",
+    "Registry",
+    "Surface",
+    "Terrain",
+    "Transform",
+    "Viewer",
+    "Walker",
+    "World",
+    "fields",
+    "noise",
+    "run",
+]
+
+_HOMES = {
+    "Camera": "components.viewer",
+    "Chunk": "components.chunk",
+    "HeadwaterError": "errors",
+    "Input": "world.input",
+    "Player": "components.walker",
+    "Recipe": "world.recipes.recipe",
+    "Registry": "world.registry",
+    "Surface": "components.surface",
+    "Terrain": "world.terrain",
+    "Transform": "components.transform",
+    "Viewer": "components.viewer",
+    "Walker": "components.walker",
+    "World": "world.world",
+    "run": "render.app",
+}
+
+if not TYPE_CHECKING:  # so that a type checker still catches a misspelt name
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'headwater' has no attribute {name!r}")
+        module = importlib.import_module(f"headwater.{_HOMES.get(name, name)}")
+        globals()[name] = getattr(module, name) if name in _HOMES else module
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

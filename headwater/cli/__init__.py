@@ -1,0 +1,32 @@
+"""The `headwater` command. Each command imports the engine only when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from headwater.cli.map import map_command
+from headwater.cli.query import query
+from headwater.cli.shot import shot
+from headwater.cli.walk import walk
+from headwater.errors import HeadwaterError
+
+app = typer.Typer(
+    help="Generate a world, and walk in it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(walk)
+app.command()(shot)
+app.command("map")(map_command)
+app.command()(query)
+
+
+def main() -> None:
+    try:
+        app(prog_name="headwater")
+    except HeadwaterError as error:
+        print(f"headwater: {error}", file=sys.stderr)
+        sys.exit(2)

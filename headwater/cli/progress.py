@@ -1,0 +1,40 @@
+"""Show that kernels are compiling, which happens once and takes a while."""
+
+import sys
+import time
+from contextlib import AbstractContextManager
+from typing import Any
+
+from numba.core import event
+
+
+class _Reporter(event.Listener):  # type: ignore[misc]
+    """numba compiles under one lock, and announces a kernel only if it is not in the cache."""
+
+    def __init__(self) -> None:
+        self._depth, self._started, self._announced = 0, 0.0, False
+
+    def on_start(self, compiling: Any) -> None:
+        self._depth += 1
+        if not self._announced:
+            self._announced = True
+            _write("Compiling for this machine. It takes up to a minute, and only the first time.\n")
+        if self._depth == 1:
+            function, self._started = compiling.data["dispatcher"].py_func, time.monotonic()
+            name = function.__name__.strip("_").replace("_", " ")
+            _write(f"  {function.__module__.rpartition('.')[2]}: {name} ")
+        else:
+            _write(".")
+
+    def on_end(self, compiling: Any) -> None:
+        self._depth -= 1
+        if self._depth == 0:
+            _write(f" {time.monotonic() - self._started:.1f} s\n")
+
+
+def _write(text: str) -> None:
+    print(text, end="", file=sys.stderr, flush=True)
+
+
+def compile_progress() -> AbstractContextManager[object]:
+    return event.install_listener("numba:compile", _Reporter())  # type: ignore[no-any-return]

@@ -1,0 +1,35 @@
+"""`headwater query`."""
+
+import json
+import math
+from typing import Annotated
+
+import typer
+
+from headwater.cli.options import Plugins, Seed, WorldName, open_world
+from headwater.errors import HeadwaterError
+
+_UNITS = {"height": " m", "normal": "", "slope": " degrees", "water_depth": " m"}
+
+
+def query(
+    at: Annotated[tuple[float, float], typer.Option(metavar="X Z", help="The place, in metres.")],
+    world: WorldName = "continent",
+    seed: Seed = None,
+    plugin: Plugins = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Print the ground at a place."""
+    with open_world(world, seed, plugin) as opened:
+        ground = opened.terrain.sample(*at)
+        if math.isnan(ground.height):
+            raise HeadwaterError(
+                f"--at {at[0]:g} {at[1]:g} is outside the world, whose bounds are {opened.terrain.bounds}"
+            )
+        facts = {name: getattr(ground, name).tolist() for name in _UNITS}
+    if as_json:
+        print(json.dumps({"x": at[0], "z": at[1], **facts}))
+        return
+    for name, value in facts.items():
+        shown = " ".join(f"{part:.3f}" for part in (value if isinstance(value, list) else [value]))
+        print(f"{name.replace('_', ' '):<16}{shown}{_UNITS[name]}")

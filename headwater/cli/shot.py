@@ -1,0 +1,71 @@
+"""`headwater shot`."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from headwater.cli.options import Picture, Plugins, Quality, Seed, WorldName, open_world, parse_size
+from headwater.errors import HeadwaterError, number
+
+if TYPE_CHECKING:
+    from headwater.world.terrain import Terrain
+
+Place = tuple[float, float]
+Point = tuple[float, float, float]
+_EYE_HEIGHT = 1.65
+
+
+def shot(
+    world: WorldName = "continent",
+    seed: Seed = None,
+    plugin: Plugins = None,
+    output: Picture = Path("shot.png"),
+    at: Annotated[
+        Place | None, typer.Option(metavar="X Z", help="Where to stand. By default, the start.")
+    ] = None,
+    look: Annotated[Place | None, typer.Option(metavar="X Z", help="The place to look at.")] = None,
+    height: Annotated[
+        float, typer.Option(help="Metres from the ground or the water to the eye.")
+    ] = _EYE_HEIGHT,
+    overview: Annotated[bool, typer.Option("--overview", help="Show the whole world from the air.")] = False,
+    size: Annotated[str, typer.Option(metavar="WxH", help="The picture's size in pixels.")] = "1280x720",
+    quality: Quality = "high",
+) -> None:
+    """Render a picture, with no window."""
+    from headwater.render import offscreen
+    from headwater.world.files import picture_format, write_picture
+
+    pixels = parse_size(size)
+    picture_format(output)
+    if overview and (at or look):
+        raise HeadwaterError("--overview chooses its own view: leave out --at and --look, or use --height")
+    with open_world(world, seed, plugin) as opened:
+        terrain = opened.terrain
+        eye, target = offscreen.overview(terrain) if overview else _view(terrain, at, look, height)
+        with offscreen.Offscreen(opened, pixels, quality) as camera:
+            write_picture(output, camera.shoot(eye, target))
+    print(output)
+
+
+def _view(terrain: "Terrain", at: Place | None, look: Place | None, height: float) -> tuple[Point, Point]:
+    from headwater.world.queries.start import best_view
+
+    eye = _above(terrain, "--at", at or terrain.start[::2], number("--height", height, 0.2, 100_000))
+    if look:
+        return eye, _above(terrain, "--look", look, 0.0 if look == eye[::2] else _EYE_HEIGHT)
+    yaw, ahead = math.radians(best_view(terrain.source, eye)), 100 + 3 * height
+    return eye, (
+        eye[0] - ahead * math.sin(yaw),
+        eye[1] + _EYE_HEIGHT - height,
+        eye[2] - ahead * math.cos(yaw),
+    )
+
+
+def _above(terrain: "Terrain", option: str, place: Place, height: float) -> Point:
+    x, z = (number(option, value) for value in place)
+    ground = terrain.sample(x, z)
+    if math.isnan(ground.height):
+        raise HeadwaterError(f"{option} {x:g} {z:g} is outside the world, whose bounds are {terrain.bounds}")
+    return x, float(ground.height + ground.water_depth) + height, z

@@ -1,0 +1,1 @@
+"""Plain data: components, resources and events."""

@@ -1,0 +1,53 @@
+"""The triangles of the ground. Drawing, collision and queries all read these."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from headwater.arrays import ByteArray, Float32Array, Int32Array
+
+LAYERS = ("grass", "earth", "rock", "sand", "snow", "path")
+"""The columns of `Surface.layers`."""
+
+
+class TriangleIndex(NamedTuple):
+    """A surface's triangles, sorted into a square grid of bins over its region."""
+
+    positions: Float32Array
+    triangles: Int32Array
+    first: Int32Array  # bin b, counted along x first, holds items[first[b] : first[b + 1]]
+    items: Int32Array
+    origin_x: float  # what `positions` are relative to
+    origin_z: float
+    corner_x: float  # where the grid starts, in the world
+    corner_z: float
+    bin_size: float
+    bins: int  # along each side
+
+    @property
+    def nbytes(self) -> int:
+        return self.positions.nbytes + self.triangles.nbytes + self.first.nbytes + self.items.nbytes
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """The ground of one chunk. The arrays are shared between threads, so never write to them.
+
+    Curves move a chunk's border off its square. The triangles after the first `own` are copies of
+    the neighbours' that reach into the square, so that one surface can answer for every point of it.
+    """
+
+    origin: tuple[float, float, float]
+    positions: Float32Array  # (n, 3), relative to `origin`
+    normals: Float32Array
+    layers: ByteArray  # (n, layers): how much of each of LAYERS, out of 255
+    tints: ByteArray  # (n, 4): the sRGB colour of grass, and how open to the sky the vertex is
+    triangles: Int32Array  # (m, 3), counter-clockwise seen from the air
+    own: int
+    outline: Int32Array  # (k, 2): edges to hang skirts from, beside another level of detail
+    low: float
+    high: float
+    relief: float  # the height of the tallest triangle
+
+    @property
+    def nbytes(self) -> int:
+        return sum(getattr(value, "nbytes", 0) for value in vars(self).values())

@@ -1,0 +1,39 @@
+"""A body that walks, jumps and swims, and the player who steers one."""
+
+from dataclasses import dataclass
+
+
+@dataclass(kw_only=True, slots=True)
+class Walker:
+    """An upright body whose feet are at its `Transform`. Lengths are metres, and speeds metres a second."""
+
+    # What it is asked to do.
+    move: tuple[float, float] = (0.0, 0.0)  # the wished velocity in x and z
+    jump: bool = False  # cleared by the next step, whether or not it could jump
+    sprint: bool = False  # multiplies `move` by `sprint_factor`
+    fly: bool = False  # no gravity or walls; it still stays above the ground
+    climb: float = 0.0  # the wished upward speed while flying
+
+    # What it is like.
+    radius: float = 0.35
+    height: float = 1.8
+    step_height: float = 0.5
+    max_slope: float = 48.0  # degrees; it cannot climb steeper ground, and slides down it
+    jump_height: float = 1.0
+    gravity: float = 20.0
+    sprint_factor: float = 2.2
+    swim_depth: float = 1.25  # it floats with its feet this far under the surface
+    swim_factor: float = 0.6
+
+    # What it reports.
+    velocity: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    grounded: bool = False
+    swimming: bool = False
+
+
+@dataclass(kw_only=True, slots=True)
+class Player:
+    """Makes the input actions steer this entity's `Walker` and `Camera`."""
+
+    walk_speed: float = 4.5
+    fly_speed: float = 60.0

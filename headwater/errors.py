@@ -1,0 +1,37 @@
+"""The error that users see, and the checks that many messages share."""
+
+import difflib
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+
+
+class HeadwaterError(ValueError):
+    """Something that the user can put right. The message says where, what, and what to do."""
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> str:
+    """A message for a name that is not among `known`, offering the nearest one."""
+    names = sorted(known)
+    nearest = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return f"unknown {what} {name!r}.{hint} Choose from: {', '.join(names) or '(there are none)'}."
+
+
+def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
+    """`value` as a finite float from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise HeadwaterError(f"{name} must be a number, not {value!r}")
+    if not (value < 1e300 and -value < 1e300):  # type: ignore[operator]
+        raise HeadwaterError(f"{name} must be a finite number, not {value}")
+    if not low <= float(value) <= high:
+        span = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        raise HeadwaterError(f"{name} must be {span}, not {value}")
+    return float(value)
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    """`value` as an int from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise HeadwaterError(f"{name} must be a whole number, not {value!r}")
+    return int(number(name, value, low, high))

@@ -1,0 +1,71 @@
+"""Field graphs in Python, for a `Recipe`'s `fields`.
+
+>>> from headwater import fields as f
+>>> hills = 12 + 10 * f.warp(f.fbm(400, octaves=4), 60 * f.noise(300), 60 * f.noise(300))
+"""
+
+from numpy.typing import ArrayLike
+
+from headwater.arrays import Float64Array, stacked
+from headwater.world.fields.compiler import FieldSet
+from headwater.world.fields.graph import Field
+from headwater.world.fields.nodes import (
+    add,
+    clamp,
+    coarse,
+    curve,
+    fbm,
+    floor,
+    length,
+    mask,
+    maximum,
+    minimum,
+    mix,
+    noise,
+    posterise,
+    ref,
+    ridged,
+    smoothstep,
+    sqrt,
+    threshold,
+    warp,
+)
+from headwater.world.fields.parsing import parse
+from headwater.world.seeds import Seed, as_seed
+
+__all__ = [
+    "Field",
+    "add",
+    "clamp",
+    "coarse",
+    "curve",
+    "evaluate",
+    "fbm",
+    "floor",
+    "length",
+    "mask",
+    "maximum",
+    "minimum",
+    "mix",
+    "noise",
+    "posterise",
+    "ref",
+    "ridged",
+    "smoothstep",
+    "sqrt",
+    "threshold",
+    "warp",
+    "x",
+    "y",
+    "z",
+]
+
+x, y, z = ref("x"), ref("y"), ref("z")
+
+
+def evaluate(
+    field: Field | str, x: ArrayLike, z: ArrayLike, *, y: ArrayLike = 0.0, seed: Seed = 0
+) -> Float64Array:
+    """A field or a formula at some points, as it would be as the `height` of a world with that seed."""
+    rows, shape = stacked(x=x, y=y, z=z)
+    return FieldSet({"height": parse(field)}, as_seed(seed)).tape(["height"], "xyz")(rows).reshape(shape)[()]

@@ -1,0 +1,93 @@
+"""Noise at any points: scalars, lists or arrays that broadcast together.
+
+Each function is 2D over x and z, and 3D when `y` is given. `basis` is "opensimplex2s", "perlin" or
+"opensimplex". The same arguments give the same bits on every machine.
+"""
+
+import functools
+
+from numpy.typing import ArrayLike
+
+from headwater.arrays import Float64Array, coordinates, stacked
+from headwater.errors import number
+from headwater.world.fields.compiler import TapeWriter
+from headwater.world.fields.octaves import Fractal
+from headwater.world.fields.tape import Tape
+from headwater.world.seeds import Seed, as_seed, derive
+
+__all__ = ["fbm", "noise", "ridged", "warp"]
+
+
+def noise(
+    x: ArrayLike,
+    z: ArrayLike,
+    *,
+    y: ArrayLike | None = None,
+    seed: Seed = 0,
+    frequency: float = 1.0,
+    basis: str = "opensimplex2s",
+) -> Float64Array:
+    """One octave, from −1 to 1. The "opensimplex" basis equals that package's `noise2` and `noise3`."""
+    return fbm(x, z, y=y, seed=seed, octaves=1, frequency=frequency, basis=basis)
+
+
+def fbm(
+    x: ArrayLike,
+    z: ArrayLike,
+    *,
+    y: ArrayLike | None = None,
+    seed: Seed = 0,
+    octaves: int = 5,
+    frequency: float = 1.0,
+    lacunarity: float = 2.0,
+    gain: float = 0.5,
+    basis: str = "opensimplex2s",
+) -> Float64Array:
+    """A sum of octaves, from −1 to 1. Each is `lacunarity` times finer and `gain` times as strong."""
+    return _sample(Fractal(basis, octaves, frequency, lacunarity, gain), seed, x, y, z)
+
+
+def ridged(
+    x: ArrayLike,
+    z: ArrayLike,
+    *,
+    y: ArrayLike | None = None,
+    seed: Seed = 0,
+    octaves: int = 5,
+    frequency: float = 1.0,
+    lacunarity: float = 2.0,
+    gain: float = 0.5,
+    rounding: float = 0.0,
+    basis: str = "opensimplex2s",
+) -> Float64Array:
+    """Branching ridges, from 0 to 1. `rounding`, from 0 to 1, blunts their crests."""
+    return _sample(Fractal(basis, octaves, frequency, lacunarity, gain, rounding), seed, x, y, z)
+
+
+def warp(
+    x: ArrayLike,
+    z: ArrayLike,
+    *,
+    distance: float,
+    y: ArrayLike | None = None,
+    seed: Seed = 0,
+    octaves: int = 3,
+    frequency: float = 1.0,
+    basis: str = "opensimplex2s",
+) -> tuple[Float64Array, ...]:
+    """The points, each moved by fBm up to `distance` along every axis: (x, z), or (x, y, z) in 3D."""
+    fractal, distance = Fractal(basis, octaves, frequency, 2.0, 0.5), number("distance", distance)
+    axes = {"x": x, "z": z} if y is None else {"x": x, "y": y, "z": z}
+    shifts = {axis: _sample(fractal, derive(as_seed(seed), "warp", axis), x, y, z) for axis in axes}
+    return tuple(coordinates(axis, axes[axis]) + shift * distance for axis, shift in shifts.items())
+
+
+def _sample(fractal: Fractal, seed: Seed, x: ArrayLike, y: ArrayLike | None, z: ArrayLike) -> Float64Array:
+    rows, shape = stacked(x=x, z=z) if y is None else stacked(x=x, z=z, y=y)
+    return _tape(fractal, as_seed(seed), len(rows))(rows).reshape(shape)[()]
+
+
+@functools.lru_cache(maxsize=256)
+def _tape(fractal: Fractal, seed: Seed, dimensions: int) -> Tape:
+    writer = TapeWriter("xzy"[:dimensions])
+    return writer.finish([writer.noise(fractal, seed, dimensions, writer.origin())])

@@ -1,0 +1,1 @@
+"""The built-in plugins. They are found through the same entry points as anyone else's."""

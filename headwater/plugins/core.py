@@ -1,0 +1,33 @@
+"""The core plugin: the built-in systems, in order."""
+
+from headwater.components.transform import Transform
+from headwater.components.viewer import Camera, Viewer
+from headwater.components.walker import Player, Walker
+from headwater.systems.camera import camera
+from headwater.systems.controls import ACTIONS, controls
+from headwater.systems.culling import culling
+from headwater.systems.generation import Generation
+from headwater.systems.handover import handover
+from headwater.systems.lod import lod
+from headwater.systems.movement import movement
+from headwater.systems.prefetch import Prefetch
+from headwater.systems.refinement import Refinement
+from headwater.systems.streaming import streaming
+from headwater.world.registry import Registry
+
+
+def core(app: Registry) -> None:
+    for component in (Transform, Walker, Player, Viewer, Camera):
+        app.add_component(component, name=f"headwater.{component.__name__.lower()}")
+    for action, keys in ACTIONS.items():
+        app.add_action(action, keys)
+    app.add_system(controls, phase="input")
+    app.add_system(movement, phase="simulate")
+    app.add_system(camera, phase="stream")
+    app.add_system(Prefetch(), phase="stream", name="prefetch")
+    app.add_system(streaming, phase="stream")
+    app.add_system(Generation(), phase="generate", name="generation")
+    app.add_system(Refinement(), phase="refine", name="refinement")
+    app.add_system(lod, phase="lod")
+    app.add_system(handover, phase="lod")
+    app.add_system(culling, phase="cull")

@@ -1,0 +1,1 @@
+"""Drawing, with pyglet. Nothing outside this package needs GL or a display."""

@@ -1,0 +1,42 @@
+"""`run`: play a world in a window."""
+
+import os
+import sys
+from pathlib import Path
+
+from headwater.errors import HeadwaterError, whole_number
+from headwater.render.quality import choose_quality
+from headwater.world.world import World
+
+
+def run(
+    world: World,
+    title: str = "Headwater",
+    tools: bool = False,
+    *,
+    quality: str | None = None,
+    size: tuple[int, int] | None = None,
+    trip_folder: str | os.PathLike[str] = "headwater-trip",
+) -> None:
+    """Open a window on `world`, and return when it is closed.
+
+    It looks through the first entity with a `Camera`; if there is none, it spawns a player at the start.
+    `tools` allows flying, and shows the help and statistics. `quality` is "low", "medium" or "high".
+    With no display, the player walks by itself and pictures of the trip go to `trip_folder`.
+    """
+    if not isinstance(world, World):
+        raise HeadwaterError(f"run takes a World, such as World('continent'), not {world!r:.80}")
+    default_size = choose_quality(quality).window
+    if size is not None:
+        size = whole_number("the width", size[0], 1, 16384), whole_number("the height", size[1], 1, 16384)
+    # GL is loaded only now, so that a server can import a game's module without it.
+    from headwater.render.context import HEADLESS
+    from headwater.render.trip import take_trip
+    from headwater.render.window import GameWindow
+
+    if not HEADLESS:
+        GameWindow(world, title, tools, quality, size).run()
+        return
+    print("There is no display, so the player will walk by itself and take pictures.", file=sys.stderr)
+    for path in take_trip(world, Path(trip_folder), size or default_size, quality or "high"):
+        print(path, flush=True)

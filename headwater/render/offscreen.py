@@ -1,0 +1,66 @@
+"""Take pictures without a window."""
+
+import math
+from typing import Self
+
+from headwater.arrays import ByteArray
+from headwater.components.transform import Transform
+from headwater.components.viewer import Camera, Viewer
+from headwater.render.context import open_window, renderer_name
+from headwater.render.quality import choose_quality
+from headwater.render.renderer import Renderer
+from headwater.world.terrain import Terrain
+from headwater.world.view import aim
+from headwater.world.world import World
+
+Point = tuple[float, float, float]
+
+
+class Offscreen:
+    """A hidden GL context that photographs one world."""
+
+    def __init__(self, world: World, size: tuple[int, int], quality: str | None = "high") -> None:
+        self.world, self.size = world, size
+        self._window = open_window((16, 16))
+        self.renderer = Renderer(choose_quality(quality, renderer_name()))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._window.switch_to()
+        self.renderer.close()
+        self._window.close()
+
+    def through(self, entity: int) -> ByteArray:
+        """What an entity's camera sees, once the ground has streamed in."""
+        self.world.get(entity, Camera).viewport = self.size
+        self.world.settle()
+        self._window.switch_to()
+        self.renderer.draw(self.world, entity)
+        return self.renderer.colors()
+
+    def shoot(self, eye: Point, target: Point, fov: float = 60.0) -> ByteArray:
+        transform, camera = Transform(eye), Camera(height=0.0, fov=fov)
+        aim(transform, camera, target)
+        distance = max(Viewer().distance, 2 * math.dist(eye, target))
+        viewer = Viewer(
+            distance=distance, cell_pixels=self.renderer.quality.cell_pixels * _sharpening(eye, target)
+        )
+        entity = self.world.spawn(transform, camera, viewer)
+        try:
+            return self.through(entity)
+        finally:
+            self.world.despawn(entity)
+
+
+def _sharpening(eye: Point, target: Point) -> float:
+    """From high up no ground is near, so there are triangles to spare for finer cells."""
+    return 0.4 if eye[1] - target[1] > 1000 else 1.0
+
+
+def overview(terrain: Terrain) -> tuple[Point, Point]:
+    """An eye and a target that take in the whole world, or the middle of an endless one."""
+    half = min(max(terrain.bounds or [3000.0]), 50_000.0)
+    ground = max(float(terrain.sample(0, 0).height), terrain.sea_level)
+    return (0.0, ground + 1.12 * half, 1.28 * half), (0.0, ground, 0.2 * half)

@@ -1,0 +1,35 @@
+"""The position and frame figures that the window shows."""
+
+import time
+
+from headwater.components.chunk import ChunkTable
+from headwater.components.transform import Transform
+from headwater.render.renderer import Renderer
+from headwater.world.workers import Workers
+from headwater.world.world import World
+
+_PERIOD = 0.5  # seconds between updates
+_COMPASS = ("N", "NW", "W", "SW", "S", "SE", "E", "NE")
+
+
+class Statistics:
+    def __init__(self) -> None:
+        self._since = time.perf_counter()
+        self._frames, self._ticking = 0, 0.0
+
+    def count_frame(self, tick_seconds: float) -> bool:
+        """Returns whether the figures are due to be shown again."""
+        self._frames, self._ticking = self._frames + 1, self._ticking + tick_seconds
+        return time.perf_counter() - self._since >= _PERIOD
+
+    def report(self, world: World, entity: int, renderer: Renderer) -> str:
+        transform, table, now = world.get(entity, Transform), world.resource(ChunkTable), time.perf_counter()
+        x, y, z = transform.position
+        rate, tick = self._frames / (now - self._since), 1000 * self._ticking / self._frames
+        self._since, self._frames, self._ticking = now, 0, 0.0
+        return (
+            f"x {x:.0f}  y {y:.1f}  z {z:.0f}  facing {_COMPASS[round(transform.yaw / 45) % 8]}\n"
+            f"{rate:.0f} frames/s at {renderer.quality.name}, tick {tick:.1f} ms\n"
+            f"{renderer.ground.draw_calls} of {len(table.chunks)} chunks, "
+            f"{renderer.ground.triangles // 1000}k triangles, {world.resource(Workers).pending} jobs"
+        )

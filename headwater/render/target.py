@@ -1,0 +1,79 @@
+"""The framebuffer that a picture is drawn into."""
+
+import numpy as np
+
+from headwater.arrays import ByteArray, Float32Array
+from headwater.errors import HeadwaterError
+from headwater.render.context import delete, generate, gl
+
+
+class Target:
+    """Colour and depth, with `samples` a pixel for anti-aliasing."""
+
+    def __init__(self, size: tuple[int, int], samples: int = 0) -> None:
+        largest = _limit(gl.GL_MAX_RENDERBUFFER_SIZE)
+        if max(size) > largest:
+            raise HeadwaterError(
+                f"a picture of {size[0]} × {size[1]} is over this driver's limit of {largest} a side"
+            )
+        self.size = size
+        self._resolved = Target(size) if samples else None
+        self.name = generate(gl.glGenFramebuffers)
+        self.bind()
+        self._buffers = [generate(gl.glGenRenderbuffers) for _ in range(2)]
+        uses = (gl.GL_RGBA8, gl.GL_COLOR_ATTACHMENT0), (gl.GL_DEPTH_COMPONENT24, gl.GL_DEPTH_ATTACHMENT)
+        for buffer, (layout, attachment) in zip(self._buffers, uses, strict=True):
+            gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, buffer)
+            gl.glRenderbufferStorageMultisample(
+                gl.GL_RENDERBUFFER, min(samples, _limit(gl.GL_MAX_SAMPLES)), layout, *size
+            )
+            gl.glFramebufferRenderbuffer(gl.GL_FRAMEBUFFER, attachment, gl.GL_RENDERBUFFER, buffer)
+        if gl.glCheckFramebufferStatus(gl.GL_FRAMEBUFFER) != gl.GL_FRAMEBUFFER_COMPLETE:
+            raise HeadwaterError(
+                f"the driver has no room for a picture of {size[0]} × {size[1]}: ask for a smaller one"
+            )
+
+    def bind(self) -> None:
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self.name)
+        gl.glViewport(0, 0, *self.size)
+
+    def show(self) -> None:
+        """Copy the picture to the window, and leave the window bound."""
+        self._flattened(gl.GL_COLOR_BUFFER_BIT)._copy_to(0, gl.GL_COLOR_BUFFER_BIT)
+
+    def colors(self) -> ByteArray:
+        """(height, width, 3) sRGB, top row first."""
+        out = np.empty((self.size[1], self.size[0], 4), np.uint8)
+        self._flattened(gl.GL_COLOR_BUFFER_BIT).bind()
+        gl.glReadPixels(0, 0, *self.size, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, out.ctypes.data)
+        return out[::-1, :, :3].copy()
+
+    def depths(self) -> Float32Array:
+        """(height, width) as stored, top row first. The background is 1."""
+        out = np.empty((self.size[1], self.size[0]), np.float32)
+        self._flattened(gl.GL_DEPTH_BUFFER_BIT).bind()
+        gl.glReadPixels(0, 0, *self.size, gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT, out.ctypes.data)
+        return out[::-1]
+
+    def close(self) -> None:
+        delete(gl.glDeleteFramebuffers, self.name)
+        delete(gl.glDeleteRenderbuffers, *self._buffers)
+        if self._resolved:
+            self._resolved.close()
+
+    def _flattened(self, what: int) -> "Target":
+        if self._resolved:
+            self._copy_to(self._resolved.name, what)
+        return self._resolved or self
+
+    def _copy_to(self, framebuffer: int, what: int) -> None:
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self.name)
+        gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, framebuffer)
+        gl.glBlitFramebuffer(0, 0, *self.size, 0, 0, *self.size, what, gl.GL_NEAREST)
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
+
+
+def _limit(name: int) -> int:
+    value = gl.GLint()
+    gl.glGetIntegerv(name, value)
+    return int(value.value)

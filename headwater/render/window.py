@@ -1,0 +1,178 @@
+"""The window: it feeds keys and the mouse to a world, ticks it, and draws it."""
+
+import itertools
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from pyglet.event import EVENT_HANDLED
+from pyglet.window import key
+
+from headwater.components.viewer import Camera
+from headwater.components.walker import Walker
+from headwater.errors import HeadwaterError, unknown
+from headwater.render.context import open_window, renderer_name
+from headwater.render.hud import Hud
+from headwater.render.player import player_of
+from headwater.render.quality import choose_quality
+from headwater.render.renderer import Renderer
+from headwater.render.statistics import Statistics
+from headwater.world.files import write_picture
+from headwater.world.input import Input
+from headwater.world.world import World
+
+_DEGREES_A_PIXEL = 0.12
+_LONGEST_FRAME = 0.5  # seconds; after a longer stall the world does not try to catch up
+_SHORTEST_FRAME = 1 / 240  # in case the driver ignores vsync
+_FIRST_SETTLE = 0.6  # seconds spent streaming before the first frame
+
+
+class GameWindow:
+    def __init__(
+        self, world: World, title: str, tools: bool, quality: str | None, size: tuple[int, int] | None
+    ) -> None:
+        self._world, self._input = world, world.resource(Input)
+        _check_keys(self._input)
+        self._window = open_window(size or choose_quality(quality).window, title)
+        chosen = choose_quality(quality, renderer_name())
+        self._window.set_size(*size or chosen.window)
+        self.renderer, self._statistics = Renderer(chosen), Statistics()
+        self._player = player_of(world, chosen)
+        self._hud = Hud(self._window.get_pixel_ratio())
+        self._open, self._captured = True, False
+        self._down: set[str] = set()
+        self._commands: dict[str, tuple[str, Callable[[], None]]] = {
+            **({"F": ("fly", self._toggle_flight)} if tools else {}),
+            "F1": ("this help", self._toggle_help),
+            "F2": ("screenshot", self._screenshot),
+            "F3": ("statistics", self._toggle_statistics),
+            "F4": ("wireframe and detail", self._toggle_wireframe),
+            "ESCAPE": ("free the mouse, then quit", self._escape),
+        }
+        self._hud.help.write(self._help(tools))
+        self._hud.help.visible = self._hud.statistics.visible = tools
+        self._window.push_handlers(self)
+
+    def show(self) -> None:
+        """Stream the nearest ground, and then appear."""
+        self._fit_camera()
+        self._world.settle(_FIRST_SETTLE)
+        self._window.set_visible()
+
+    def run(self) -> None:
+        try:
+            self.show()
+            last = time.perf_counter()
+            while self._open:
+                time.sleep(max(last + _SHORTEST_FRAME - time.perf_counter(), 0))
+                before, last = last, time.perf_counter()
+                self.frame(min(last - before, _LONGEST_FRAME))
+        finally:
+            self.renderer.close()
+            self._window.close()
+
+    def frame(self, dt: float) -> None:
+        self._window.switch_to()
+        self._window.dispatch_events()
+        size = self._fit_camera()
+        started = time.perf_counter()
+        self._world.tick(dt)
+        due = self._statistics.count_frame(time.perf_counter() - started)
+        self.renderer.draw(self._world, self._player)
+        self.renderer.target.show()
+        if due and self._hud.statistics.visible:
+            self._hud.statistics.write(self._statistics.report(self._world, self._player, self.renderer))
+        self._hud.draw(size)
+        self._window.flip()
+
+    def on_key_press(self, symbol: int, modifiers: int) -> object:
+        name = key.symbol_string(symbol).lstrip("_")
+        if name in self._commands:
+            self._commands[name][1]()
+        self._down.add(name)
+        self._update_actions()
+        return EVENT_HANDLED  # or pyglet would close the window on Escape
+
+    def on_key_release(self, symbol: int, modifiers: int) -> None:
+        self._down.discard(key.symbol_string(symbol).lstrip("_"))
+        self._update_actions()
+
+    def on_deactivate(self) -> None:
+        self._down.clear()  # their releases go to another window
+        self._update_actions()
+
+    def on_mouse_press(self, *_: int) -> None:
+        self._capture(True)
+
+    def on_mouse_motion(self, x: int, y: int, dx: int, dy: int, *_: int) -> None:
+        if self._captured:
+            self._input.turn(-dx * _DEGREES_A_PIXEL, dy * _DEGREES_A_PIXEL)
+
+    on_mouse_drag = on_mouse_motion
+
+    def on_close(self) -> object:
+        self._open = False
+        return EVENT_HANDLED
+
+    def _fit_camera(self) -> tuple[int, int]:
+        if not self._world.has(self._player, Camera):  # the game has moved to another camera
+            self._player = player_of(self._world, self.renderer.quality)
+        width, height = self._window.get_framebuffer_size()
+        size = self._world.get(self._player, Camera).viewport = max(width, 1), max(height, 1)
+        return size
+
+    def _update_actions(self) -> None:
+        for action, keys in self._input.keys.items():
+            (self._input.release if self._down.isdisjoint(keys) else self._input.press)(action)
+
+    def _help(self, tools: bool) -> str:
+        first = {action: keys[0].capitalize() if keys else "-" for action, keys in self._input.keys.items()}
+        rows = [
+            (" ".join(first[action] for action in ("forward", "left", "back", "right")), "walk"),
+            ("Click", "look with the mouse"),
+            (first["jump"], "jump, or fly up" if tools else "jump"),
+            *([(first["descend"], "fly down")] if tools else []),
+            (first["sprint"].replace("Lshift", "Shift"), "sprint"),
+            *((name.capitalize(), label) for name, (label, _) in self._commands.items()),
+        ]
+        return "\n".join(f"{keys:<9}{label}" for keys, label in rows)
+
+    def _capture(self, captured: bool) -> None:
+        self._captured = captured
+        self._window.set_exclusive_mouse(captured)
+
+    def _escape(self) -> None:
+        self._open = self._captured
+        self._capture(False)
+
+    def _toggle_flight(self) -> None:
+        if walker := self._world.try_get(self._player, Walker):
+            walker.fly = not walker.fly
+            self._hud.notify("Flying" if walker.fly else "Walking")
+
+    def _toggle_help(self) -> None:
+        self._hud.help.visible ^= True
+
+    def _toggle_statistics(self) -> None:
+        self._hud.statistics.visible ^= True
+
+    def _toggle_wireframe(self) -> None:
+        self.renderer.wireframe ^= True
+
+    def _screenshot(self) -> None:
+        path = next(p for n in itertools.count(1) if not (p := Path(f"headwater-{n:03}.png")).exists())
+        try:
+            write_picture(path, self.renderer.colors())
+            self._hud.notify(f"Saved {path}")
+        except HeadwaterError as error:
+            self._hud.notify(str(error))
+
+
+def _check_keys(actions: Input) -> None:
+    known = [
+        name.lstrip("_") for name, value in vars(key).items() if isinstance(value, int) and not name.islower()
+    ]
+    for action, keys in actions.keys.items():
+        for name in keys:
+            if name not in known:
+                raise HeadwaterError(f"action {action!r}: " + unknown("key", name, known).split(" Choose")[0])

@@ -1,0 +1,1 @@
+"""One file a system. Systems never import each other; they meet in components and resources."""

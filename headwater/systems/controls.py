@@ -1,0 +1,47 @@
+"""Controls. Reads `Input`; writes each `Player`'s wishes, yaw and pitch."""
+
+import math
+
+from headwater.components.transform import Transform
+from headwater.components.viewer import Camera
+from headwater.components.walker import Player, Walker
+from headwater.world.input import Input
+from headwater.world.world import World
+
+ACTIONS = {
+    "forward": ("W", "UP"),
+    "back": ("S", "DOWN"),
+    "left": ("A", "LEFT"),
+    "right": ("D", "RIGHT"),
+    "jump": ("SPACE",),
+    "sprint": ("LSHIFT", "RSHIFT"),
+    "descend": ("C", "LCTRL"),
+}
+_STEEPEST_LOOK = 89.0
+
+
+def controls(world: World, dt: float) -> None:
+    actions = world.resource(Input)
+    for entity, player, transform, walker in world.query(Player, Transform, Walker):
+        left, up = actions.turned()
+        if left:
+            transform.yaw += left
+        camera = world.try_get(entity, Camera) or Camera()
+        camera.pitch = min(max(camera.pitch + up, -_STEEPEST_LOOK), _STEEPEST_LOOK)
+        ahead, aside = _axis(actions, "forward", "back"), _axis(actions, "right", "left")
+        speed = (player.fly_speed if walker.fly else player.walk_speed) / max(math.hypot(ahead, aside), 1)
+        yaw, pitch = math.radians(transform.yaw), math.radians(camera.pitch if walker.fly else 0)
+        forward, right = ahead * speed * math.cos(pitch), aside * speed
+        sin, cos = math.sin(yaw), math.cos(yaw)
+        walker.move = right * cos - forward * sin, -right * sin - forward * cos
+        walker.sprint = actions.held("sprint")
+        walker.jump = walker.jump or actions.pressed("jump")
+        climb = speed * (ahead * math.sin(pitch) + _axis(actions, "jump", "descend") / 2)
+        walker.climb = climb * (walker.sprint_factor if walker.sprint else 1)
+
+
+def _axis(actions: Input, positive: str, negative: str) -> int:
+    """A tap that began and ended between two frames still counts for one."""
+    return int(actions.held(positive) or actions.pressed(positive)) - (
+        actions.held(negative) or actions.pressed(negative)
+    )

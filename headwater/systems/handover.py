@@ -1,0 +1,66 @@
+"""Handover. Reads `Chunk.split`; writes `shown` and `skirt_floor`.
+
+A parent stays until all of its children are ready.
+"""
+
+import math
+
+import numpy as np
+
+from headwater.arrays import Int64Array
+from headwater.components.chunk import ChunkColumns, ChunkTable, Stage
+from headwater.world.kernels import brief_kernel, inline
+from headwater.world.world import World
+
+
+def handover(world: World, dt: float) -> None:
+    columns = world.resource(ChunkTable).columns
+    if _show(columns):
+        rows = np.flatnonzero(columns.shown)
+        _hang_skirts(columns, rows[np.argsort(columns.box[rows, 0])])
+
+
+@brief_kernel
+def _show(chunks: ChunkColumns) -> bool:
+    """Returns whether any chunk was newly shown."""
+    ready = np.zeros(chunks.stage.size, np.int32)
+    for row in range(ready.size):
+        ready[chunks.parent[row]] += chunks.stage[row] == Stage.READY
+    handed_over = np.empty(ready.size, np.bool_)
+    for row in range(ready.size):
+        handed_over[row] = chunks.split[row] and 0 < chunks.children[row] == ready[row]
+    changed = False
+    for row in range(ready.size):
+        shown, above = chunks.stage[row] == Stage.READY and not handed_over[row], chunks.parent[row]
+        while shown and above:
+            shown, above = handed_over[above], chunks.parent[above]
+        changed |= shown and not chunks.shown[row]
+        chunks.shown[row] = shown
+    return changed
+
+
+@inline
+def _touch(chunks: ChunkColumns, a: int, b: int) -> bool:
+    box = chunks.box
+    across, down = (
+        max(box[a, 0] - box[b, 3], box[b, 0] - box[a, 3]),
+        max(box[a, 2] - box[b, 5], box[b, 2] - box[a, 5]),
+    )
+    return bool(max(across, down) < 0.01)
+
+
+@brief_kernel
+def _hang_skirts(chunks: ChunkColumns, rows: Int64Array) -> None:
+    """A skirt that reaches below all of a neighbour can leave no gap to it, however tall the cliff.
+
+    `rows` are the shown chunks, from west to east.
+    """
+    chunks.skirt_floor[:] = math.inf
+    for index, a in enumerate(rows):
+        for b in rows[index + 1 :]:
+            if chunks.box[b, 0] > chunks.box[a, 3] + 0.01:
+                break
+            if chunks.level[a] != chunks.level[b] and _touch(chunks, a, b):
+                floor = min(chunks.box[a, 1], chunks.box[b, 1]) - 1
+                chunks.skirt_floor[a] = min(chunks.skirt_floor[a], floor)
+                chunks.skirt_floor[b] = min(chunks.skirt_floor[b], floor)

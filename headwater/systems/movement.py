@@ -1,0 +1,75 @@
+"""Movement. Reads each `Walker`'s wishes; writes its `Transform` and what it reports."""
+
+import math
+
+from headwater.arrays import MAX_COORDINATE, vector
+from headwater.components.transform import Transform
+from headwater.components.walker import Walker
+from headwater.errors import HeadwaterError, number
+from headwater.world.terrain import Terrain
+from headwater.world.walking.contact import nearby_triangles
+from headwater.world.walking.motion import SLIDE_SPEED, Body, State, advance
+from headwater.world.world import World
+
+_FASTEST = 10_000.0  # metres a second
+_LONGEST_LEG = 3.0  # metres covered with one gathering of triangles
+_RANGES = {
+    "radius": (0.05, 20),
+    "height": (0.1, 100),
+    "step_height": (0.01, 100),
+    "max_slope": (1, 75),
+    "gravity": (0, 1000),
+    "jump_height": (0, 1000),
+    "swim_depth": (0, 1e6),
+    "swim_factor": (0, 100),
+    "sprint_factor": (0, 100),
+    "climb": (-_FASTEST, _FASTEST),
+}
+
+
+def movement(world: World, dt: float) -> None:
+    for entity, transform, walker in world.query(Transform, Walker):
+        try:
+            _step(world.terrain, transform, walker, dt)
+        except HeadwaterError as error:
+            raise HeadwaterError(f"entity {entity}: {error}") from error
+
+
+def _step(terrain: Terrain, transform: Transform, walker: Walker, dt: float) -> None:
+    wish, body = _wish(walker), _body(walker, terrain.sea_level)
+    x0, z0, x1, z1 = bounds = terrain.source.grid.bounds
+    x, y, z = transform.position.tolist()
+    if not abs(x) + abs(y) + abs(z) <= MAX_COORDINATE:
+        vector("position", transform.position, 3)
+    x, z = min(max(x, x0), x1), min(max(z, z0), z1)
+    rise = float(walker.climb if walker.fly else walker.velocity[1])
+    if walker.jump and (walker.grounded or walker.swimming) and not walker.fly:
+        rise = math.sqrt(2 * walker.gravity * walker.jump_height)
+    state = State(x, y, z, rise, bool(walker.grounded), bool(walker.swimming))
+    distance = math.hypot(*wish) * dt
+    legs = int(distance / _LONGEST_LEG) + 1
+    reach = distance / legs + 2 * (body.radius + SLIDE_SPEED * dt)
+    for _ in range(legs):
+        round_it = state.x - reach, state.z - reach, state.x + reach, state.z + reach
+        state = advance(nearby_triangles(terrain.source, round_it), body, state, wish, dt / legs, bounds)
+    transform.position[:] = state[:3]
+    walker.velocity = (state.x - x) / dt, state.rise, (state.z - z) / dt
+    walker.grounded, walker.swimming, walker.jump = state.grounded, state.swimming, False
+
+
+def _body(walker: Walker, water_level: float) -> Body:
+    sizes = float(walker.radius), float(walker.height), float(walker.step_height)
+    flattest, afloat = math.cos(math.radians(walker.max_slope)), water_level - walker.swim_depth
+    return Body(*sizes, flattest, float(walker.gravity), float(afloat), bool(walker.fly))
+
+
+def _wish(walker: Walker) -> tuple[float, float]:
+    """The velocity that it asks for, once its settings are checked."""
+    for name, (low, high) in _RANGES.items():
+        value = getattr(walker, name)
+        if type(value) is not float or not low <= value <= high:
+            number(f"Walker.{name}", value, low, high)
+    scale = (walker.sprint_factor if walker.sprint else 1) * (walker.swim_factor if walker.swimming else 1)
+    x, z = vector("Walker.move", walker.move, 2).tolist()
+    number("a walker's speed", math.hypot(x, z) * scale, 0, _FASTEST)
+    return x * scale, z * scale

@@ -1,0 +1,1 @@
+"""The World, its recipe, and the mathematics of its terrain."""

@@ -1,0 +1,112 @@
+"""Keep the chunk table, the chunk entities and their jobs in step."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from typing import Any
+
+import numpy as np
+
+from headwater.components.chunk import Block, Chunk, ChunkColumns, ChunkTable, Stage
+from headwater.components.surface import Surface
+from headwater.world.workers import Workers
+from headwater.world.world import World
+
+QUEUE_LENGTH = 24
+"""Jobs in flight for each stage. It is short so that the nearest chunks are never far from the front."""
+BUDGET = 0.001
+"""Seconds of a tick in which a stage may apply finished jobs."""
+
+
+def spawn_chunk(world: World, block: Block, parent: int = 0) -> None:
+    """Add a wanted chunk under the row `parent`, unless it lies outside the world."""
+    table, grid = world.resource(ChunkTable), world.terrain.source.grid
+    region = grid.clip(grid.square(block))
+    if region is None:
+        return
+    if not table.free:
+        rows = len(table.columns.stage)
+        grown = zip(table.columns, ChunkColumns.zeros(rows), strict=True)
+        table.columns = ChunkColumns(*(np.concatenate(pair) for pair in grown))
+        table.free = list(range(2 * rows - 1, rows - 1, -1))
+    row, columns = table.free.pop(), table.columns
+    columns.level[row], columns.parent[row], columns.children[row] = block.level, parent, 0
+    columns.box[row] = (
+        region[0],
+        columns.box[parent, 1],
+        region[1],
+        region[2],
+        columns.box[parent, 4],
+        region[3],
+    )
+    columns.distance[row] = columns.distance[parent]
+    columns.children[parent] += 1
+    table.chunks[row], table.rows[block] = Chunk(block, region, table, row), row
+    table.entities[row] = world.entities.spawn((table.chunks[row],), derived=True)
+    set_stage(table, row, Stage.WANTED)
+
+
+def despawn_chunk(world: World, row: int) -> None:
+    """Remove a chunk and all beneath it. Their jobs are cancelled when their stage next runs."""
+    table = world.resource(ChunkTable)
+    chunk, columns = table.chunks.pop(row), table.columns
+    if columns.children[row]:
+        for block in chunk.block.children():
+            if block in table.rows:
+                despawn_chunk(world, table.rows[block])
+    world.despawn(table.entities.pop(row))
+    del table.rows[chunk.block]
+    columns.children[columns.parent[row]] -= 1
+    columns.split[row] = columns.shown[row] = columns.visible[row] = False
+    set_stage(table, row, Stage.UNUSED)
+    table.free.append(row)
+    chunk.row = 0
+
+
+def set_stage(table: ChunkTable, row: int, stage: Stage) -> None:
+    table.columns.stage[row] = stage.value
+    table.version += 1
+
+
+def finish_chunk(world: World, row: int, surface: Surface) -> None:
+    table = world.resource(ChunkTable)
+    world.add(table.entities[row], surface)
+    table.columns.box[row, 1], table.columns.box[row, 4] = surface.low, surface.high
+    table.columns.relief[row] = surface.relief
+    set_stage(table, row, Stage.READY)
+
+
+class JobQueue:
+    """The jobs of one stage: chunks go in at the stage `waiting`, and stay at `working` until done."""
+
+    def __init__(self, waiting: Stage, working: Stage) -> None:
+        self._waiting, self._working = waiting, working
+        self.jobs: dict[Chunk, Future[Any]] = {}
+
+    def finished(self, table: ChunkTable) -> Iterator[tuple[int, Any]]:
+        """Rows and their results, while the budget lasts. A job's exception is raised here."""
+        deadline = time.perf_counter() + BUDGET
+        for chunk, job in list(self.jobs.items()):
+            if chunk.row == 0:
+                self.jobs.pop(chunk).cancel()
+            elif job.done():
+                del self.jobs[chunk]
+                if job.exception():
+                    set_stage(table, chunk.row, Stage.FAILED)
+                yield chunk.row, job.result()
+                if time.perf_counter() > deadline:
+                    return
+
+    def next_rows(self, table: ChunkTable) -> list[int]:
+        """As many waiting rows as there is room for. Siblings go together, since they are shown together."""
+        columns = table.columns
+        rows = np.flatnonzero(columns.stage == self._waiting.value)
+        if not rows.size:
+            return []
+        order = np.lexsort((columns.distance[rows], columns.distance[columns.parent[rows]]))
+        return rows[order[: QUEUE_LENGTH - len(self.jobs)]].tolist()  # type: ignore[no-any-return]
+
+    def submit(self, world: World, row: int, job: Callable[[], object]) -> None:
+        table = world.resource(ChunkTable)
+        self.jobs[table.chunks[row]] = world.resource(Workers).submit(job)
+        set_stage(table, row, self._working)

@@ -1,0 +1,33 @@
+"""Typed events. Each system reads each event exactly once, whatever its phase or its order."""
+
+import bisect
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class EventLog:
+    def __init__(self) -> None:
+        self.count = 0  # events are numbered as they are emitted
+        self.window: tuple[int, int] | None = None  # the numbers that the running system may read
+        self._tick_start = 0
+        self._events: dict[type, list[tuple[int, Any]]] = {}
+        self._tick_end = 0
+
+    def emit(self, event: object) -> None:
+        self._events.setdefault(type(event), []).append((self.count, event))
+        self.count += 1
+
+    def read(self, kind: type[T]) -> list[T]:
+        first, last = self.window or (self._tick_start, self.count)
+        return [event for number, event in self._events.get(kind, ()) if first <= number < last]
+
+    def begin_tick(self, oldest_unread: int) -> None:
+        """Outside a system, the events since the end of the tick before this one can now be read."""
+        self._tick_start = self._tick_end
+        keep = min(oldest_unread, self._tick_start)
+        for events in self._events.values():
+            del events[: bisect.bisect_left(events, keep, key=lambda entry: entry[0])]
+
+    def end_tick(self) -> None:
+        self._tick_end = self.count

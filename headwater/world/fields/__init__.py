@@ -1,0 +1,1 @@
+"""Noise, and graphs of it that one kernel runs."""

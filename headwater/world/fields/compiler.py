@@ -1,0 +1,204 @@
+"""Turn named field graphs into a tape. Work that two fields share is done once."""
+
+import itertools
+import math
+from collections import ChainMap
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from headwater.arrays import Float64Array, Int64Array
+from headwater.errors import HeadwaterError, unknown
+from headwater.world.fields.classic import permutations
+from headwater.world.fields.graph import Field
+from headwater.world.fields.nodes import ref
+from headwater.world.fields.octaves import BASES, CLASSIC, COLUMNS, SEED, Fractal, octave_table
+from headwater.world.fields.tape import Op, Step, Tape
+from headwater.world.seeds import Seed, derive
+
+MAX_STEPS = 10_000
+
+Place = tuple[int, int, int]
+"""The registers that hold x, y and z. A warp compiles its field at another place."""
+
+
+class TapeWriter:
+    """Appends steps to a tape, and hands back the register of an equal step where there is one."""
+
+    def __init__(self, inputs: Sequence[Hashable]) -> None:
+        self.inputs = tuple(inputs)
+        self.steps: list[Step] = []
+        self.known: ChainMap[Hashable, int] = ChainMap()
+        self._numbers: list[float] = []
+        self._knots: list[tuple[float, ...]] = []
+        self._octaves: list[Float64Array] = []
+        self._tables: list[Int64Array] = []
+
+    def write(self, step: Step, key: Hashable = None) -> int:
+        key = key or step
+        if key not in self.known:
+            if len(self.steps) == MAX_STEPS:
+                raise HeadwaterError(f"the fields take over {MAX_STEPS} steps: use fewer nodes or warps")
+            self.known[key] = len(self.steps)
+            self.steps.append(step)
+        return self.known[key]
+
+    def constant(self, value: float) -> int:
+        self._numbers.append(value)
+        return self.write(Step(Op.CONSTANT, first=len(self._numbers) - 1), ("constant", value))
+
+    def input(self, name: Hashable) -> int:
+        """An input's register. One that this tape does not take is 0, as y is for a map."""
+        if name in self.inputs:
+            return self.write(Step(Op.INPUT, first=self.inputs.index(name)))
+        return self.constant(0.0)
+
+    def origin(self) -> Place:
+        return self.input("x"), self.input("y"), self.input("z")
+
+    def curve(self, source: int, knots: Sequence[tuple[float, ...]]) -> int:
+        self._knots.extend(knots)
+        return self.write(Step(Op.CURVE, source, first=len(self._knots) - len(knots), last=len(self._knots)))
+
+    def noise(self, fractal: Fractal, seed: Seed, dimensions: int, place: Place) -> int:
+        table, basis = octave_table(fractal, seed, dimensions).copy(), BASES.index(fractal.basis)
+        if basis == CLASSIC:
+            table[:, SEED] = len(self._tables)
+            self._tables.append(permutations(seed))
+        first, ridged = len(self._octaves), fractal.rounding is not None
+        self._octaves.extend(table)
+        step = Step(Op.NOISE, *place, first, len(self._octaves), basis, dimensions, ridged)
+        return self.write(step, (fractal, seed, dimensions, place))
+
+    def finish(self, results: Sequence[int]) -> Tape:
+        return Tape(
+            steps=np.array(self.steps, np.int64).reshape(-1, len(Step._fields)),
+            results=np.array(results, np.int64),
+            numbers=np.array(self._numbers, np.float64),
+            knots=np.array(self._knots, np.float64).reshape(-1, 3),
+            octaves=np.array(self._octaves, np.float64).reshape(-1, COLUMNS),
+            tables=np.stack(self._tables) if self._tables else None,
+            inputs=self.inputs,
+        )
+
+
+class FieldSet:
+    """Fields that may name each other, in a world with a seed."""
+
+    def __init__(self, fields: Mapping[str, Field], seed: Seed) -> None:
+        self.fields = dict(fields)
+        self.seed = seed
+        self._streams: dict[Field, tuple[Seed, ...]] = {}
+        for name in sorted(self.fields):
+            self._name_noise(name)
+
+    def tape(self, outputs: Sequence[str], inputs: Sequence[str] = ("x", "z")) -> Tape:
+        """A tape from the rows `inputs` to the fields `outputs`. It ignores `coarse`."""
+        return _Compilation(self, inputs).finish([ref(name) for name in outputs])
+
+    def split_tape(self, outputs: Sequence[str], spacing: float) -> tuple[Tape, list[tuple[float, Tape]]]:
+        """For points `spacing` apart: a tape for each pitch of `coarse` field that is worth interpolating,
+        and before them the main tape, whose inputs are x, z and their results."""
+        wanted = [ref(name) for name in outputs]
+        survey = _Compilation(self, "xz", 2 * spacing)
+        survey.finish(wanted)
+        found = sorted(survey.coarse, key=lambda field: field.value)
+        parts = [
+            (pitch, _Compilation(self, "xz").finish(list(group)))
+            for pitch, group in itertools.groupby(found, key=lambda field: field.value)
+        ]
+        return _Compilation(self, ["x", "z", *found]).finish(wanted), parts
+
+    def noise_seed(self, noise: Field) -> int:
+        return derive(self.seed, "field", *self._streams[noise])
+
+    def _name_noise(self, name: str) -> None:
+        """Seed each noise by its field's name and its order there, so that no other field can move it."""
+        pending, seen, order = [self.fields[name]], set(), 0
+        while pending:
+            field = pending.pop()
+            if field in seen:
+                continue
+            seen.add(field)
+            pending.extend(reversed(field.inputs))
+            if field.kind == "noise" and field.value[1] is not None:
+                self._streams[field] = (field.value[1], 0)
+            elif field.kind == "noise":
+                self._streams.setdefault(field, (name, order))
+                order += 1
+
+
+class _Compilation:
+    def __init__(self, fields: FieldSet, inputs: Sequence[Hashable], least_pitch: float = math.inf) -> None:
+        self.fields = fields
+        self.writer = TapeWriter(inputs)
+        self.path: list[str] = []
+        self.coarse: dict[Field, None] = {}  # the unwarped ones with at least `least_pitch`
+        self._least_pitch = least_pitch
+        self._origin = self.writer.origin()
+
+    def finish(self, outputs: Sequence[Field]) -> Tape:
+        try:
+            return self.writer.finish([self._register(field, self._origin) for field in outputs])
+        except RecursionError:
+            raise HeadwaterError(f"the field {self.path[0]!r} is nested too deeply") from None
+
+    def named(self, name: str, place: Place) -> int:
+        if name in ("x", "y", "z"):
+            return place["xyz".index(name)]
+        if name in self.writer.inputs:
+            return self.writer.input(name)
+        if name in self.path:
+            cycle = " → ".join([*self.path[self.path.index(name) :], name])
+            raise HeadwaterError(f"the fields form a cycle: {cycle}. A field cannot depend on itself.")
+        if name not in self.fields.fields:
+            user = f"fields.{self.path[-1]}: " if self.path else ""
+            raise HeadwaterError(user + unknown("field", name, [*self.fields.fields, "x", "y", "z"]))
+        self.path.append(name)
+        register = self._register(self.fields.fields[name], place)
+        self.path.pop()
+        return register
+
+    def _register(self, field: Field, place: Place) -> int:
+        if (field, place) not in self.writer.known:
+            self.writer.known[field, place] = self._compile(field, place)
+        return self.writer.known[field, place]
+
+    def _compile(self, field: Field, place: Place) -> int:
+        writer = self.writer
+        match field.kind:
+            case "constant":
+                return writer.constant(field.value)
+            case "ref":
+                return self.named(field.value, place)
+            case "coarse" if place == self._origin and field in writer.inputs:
+                return writer.input(field)
+            case "coarse" if place == self._origin and field.value >= self._least_pitch:
+                self.coarse[field] = None
+                return writer.constant(0.0)
+            case "coarse":
+                return self._register(field.inputs[0], place)
+            case "mask":
+                return self._mask(field, place)
+            case "warp":
+                shifts = [self._register(shift, place) for shift in field.inputs[1:]]
+                moved: Any = tuple(writer.write(Step(Op.ADD, *ab)) for ab in zip(place, shifts, strict=True))
+                return self._register(field.inputs[0], moved)
+        sources = [self._register(source, place) for source in field.inputs]
+        if field.kind == "noise":
+            at = (place[0], sources[0] if sources else place[0], place[2])
+            return writer.noise(field.value[0], self.fields.noise_seed(field), 2 + len(sources), at)
+        if field.kind == "curve":
+            return writer.curve(sources[0], field.value)
+        return writer.write(Step(Op[field.kind.upper()], *sources))
+
+    def _mask(self, field: Field, place: Place) -> int:
+        writer = self.writer
+        weight = self._register(field.inputs[0], place)
+        skip = writer.write(Step(Op.SKIP, weight), ("skip", len(writer.steps)))
+        writer.known = writer.known.new_child()  # steps that may be skipped are not reused afterwards
+        masked = self._register(field.inputs[1], place)
+        writer.known = writer.known.parents
+        writer.steps[skip] = Step(Op.SKIP, weight, first=len(writer.steps))
+        return writer.write(Step(Op.MASK, weight, masked), ("mask", skip))

@@ -1,0 +1,125 @@
+"""Sum a fractal's octaves over a block of points.
+
+Octaves are the outer loop and each step is a short loop of its own, which is what lets LLVM vectorise
+them. Positions are float64 until they are split into a cell and a fraction, so distance costs no quality.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Float32Array, Float64Array, Int64Array, UInt32Array
+from headwater.world.fields.classic import classic_octave
+from headwater.world.fields.gradients import STRIDE_I, STRIDE_J, STRIDE_K
+from headwater.world.fields.octaves import AMPLITUDE, CLASSIC, ROUNDING, SEED, SIMPLEX
+from headwater.world.fields.perlin import perlin2, perlin3
+from headwater.world.fields.simplex import simplex2, simplex3
+from headwater.world.kernels import allocating, f32, routine, u32
+
+_STRIDES = (STRIDE_I, STRIDE_J, STRIDE_K)
+_LOW_BITS = 1.5 * 2.0**52  # adding this to a whole float64 leaves the number in its low bits
+
+
+class Scratch(NamedTuple):
+    """Room for one block. Two-dimensional arrays have a row for each axis."""
+
+    place: Float64Array
+    key: UInt32Array
+    fraction: Float32Array
+    value: Float32Array
+    total: Float32Array
+    weight: Float32Array
+
+
+class Points(NamedTuple):
+    x: Float64Array
+    y: Float64Array
+    z: Float64Array
+
+
+@allocating
+def make_scratch(size: int) -> Scratch:
+    sums = np.empty((3, size), np.float32)
+    key, fraction = np.empty((3, size), np.uint32), np.empty((3, size), np.float32)
+    return Scratch(np.empty((3, size)), key, fraction, sums[0], sums[1], sums[2])
+
+
+@routine
+def _place(row: Float64Array, dimensions: int, at: Points, out: Float64Array) -> None:
+    x, y, z = at
+    along_x, along_y, along_z, shift = row[0], row[1], row[2], row[3]
+    if dimensions == 2:
+        for n in range(x.size):
+            out[n] = x[n] * along_x + z[n] * along_z + shift
+    else:
+        for n in range(x.size):
+            out[n] = x[n] * along_x + y[n] * along_y + z[n] * along_z + shift
+
+
+@routine
+def _split(place: Float64Array, stride: int, key: UInt32Array, fraction: Float32Array) -> None:
+    for n in range(place.size):
+        cell = np.floor(place[n])
+        key[n] = u32(u32(np.float64(cell + _LOW_BITS).view(np.int64)) * stride)
+        fraction[n] = place[n] - cell
+
+
+@routine
+def _basis(basis: int, dimensions: int, seed: int, scratch: Scratch, out: Float32Array) -> None:
+    i, j, k = scratch.key[0], scratch.key[1], scratch.key[2]
+    u, v, w = scratch.fraction[0], scratch.fraction[1], scratch.fraction[2]
+    if basis == SIMPLEX and dimensions == 2:
+        for n in range(out.size):
+            out[n] = simplex2(seed, i[n], j[n], u[n], v[n])
+    elif basis == SIMPLEX:
+        for n in range(out.size):
+            out[n] = simplex3(seed, i[n], j[n], k[n], u[n], v[n], w[n])
+    elif dimensions == 2:
+        for n in range(out.size):
+            out[n] = perlin2(seed, i[n], j[n], u[n], v[n])
+    else:
+        for n in range(out.size):
+            out[n] = perlin3(seed, i[n], j[n], k[n], u[n], v[n], w[n])
+
+
+@routine
+def _accumulate(octave: Float64Array, ridged: bool, value: Float32Array, scratch: Scratch) -> None:
+    total, weight = scratch.total, scratch.weight
+    amplitude, rounding = f32(octave[AMPLITUDE]), f32(octave[ROUNDING])
+    if not ridged:
+        for n in range(value.size):
+            total[n] += value[n] * amplitude
+        return
+    for n in range(value.size):
+        crest = f32(1) + rounding - f32(math.sqrt(value[n] * value[n] + rounding * rounding))
+        crest = crest * crest * weight[n]
+        total[n] += crest * amplitude
+        weight[n] = crest + crest if crest < f32(0.5) else f32(1)  # finer ridges only grow on high ground
+
+
+@allocating
+def sum_octaves(
+    octaves: Float64Array,
+    style: tuple[int, int, bool],
+    tables: Int64Array | None,
+    at: Points,
+    scratch: Scratch,
+) -> None:
+    """Leave the fractal in `scratch.total`. `style` is (basis, dimensions, ridged)."""
+    basis, dimensions, ridged = style
+    count = at.x.size
+    value = scratch.value[:count]
+    scratch.total[:count] = 0
+    scratch.weight[:count] = 1
+    for index in range(len(octaves)):
+        octave = octaves[index]
+        for axis in range(dimensions):
+            place = scratch.place[axis][:count]
+            _place(octave[4 * axis :], dimensions, at, place)
+            _split(place, _STRIDES[axis], scratch.key[axis], scratch.fraction[axis])  # type: ignore[arg-type]
+        if basis != CLASSIC:
+            _basis(basis, dimensions, u32(octave[SEED]), scratch, value)
+        elif tables is not None:
+            classic_octave(tables[int(octave[SEED])], dimensions, scratch.place, value)
+        _accumulate(octave, ridged, value, scratch)

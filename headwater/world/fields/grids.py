@@ -1,0 +1,116 @@
+"""Fields over a rectangle of points. Those marked `coarse` are computed on a sparser one and interpolated."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Float64Array
+from headwater.world.fields.compiler import FieldSet
+from headwater.world.fields.tape import Tape
+from headwater.world.kernels import brief_kernel, inline
+
+
+class Samples(NamedTuple):
+    """A rectangle of points, `spacing` apart, whose first is at ((i + shift) × spacing + x, likewise z)."""
+
+    spacing: float
+    shift: float
+    x: float
+    z: float
+    i: int
+    j: int
+    columns: int
+    rows: int
+
+    def nodes(self, pitch: float, margin: int = 0) -> "Samples":
+        """The points of the world's lattice of `pitch` that `spread` reads for these, and `margin` more."""
+        west, north = ((k + self.shift) * self.spacing + o for k, o in ((self.i, self.x), (self.j, self.z)))
+        east = (self.i + self.columns - 1 + self.shift) * self.spacing + self.x
+        south = (self.j + self.rows - 1 + self.shift) * self.spacing + self.z
+        i, j = math.floor(west / pitch) - 1 - margin, math.floor(north / pitch) - 1 - margin
+        columns, rows = math.floor(east / pitch) + 3 + margin - i, math.floor(south / pitch) + 3 + margin - j
+        return Samples(pitch, 0.0, 0.0, 0.0, i, j, columns, rows)
+
+
+@inline
+def x_of(samples: Samples, column: int) -> float:
+    return (samples.i + column + samples.shift) * samples.spacing + samples.x
+
+
+@inline
+def z_of(samples: Samples, row: int) -> float:
+    return (samples.j + row + samples.shift) * samples.spacing + samples.z
+
+
+@brief_kernel
+def sample_points(samples: Samples, spare_rows: int) -> Float64Array:
+    """The rows x and z, and some more that are left unset."""
+    points = np.empty((2 + spare_rows, samples.rows * samples.columns))
+    for row in range(samples.rows):
+        x, z = points[0][row * samples.columns :], points[1][row * samples.columns :]
+        for column in range(samples.columns):
+            x[column], z[column] = x_of(samples, column), z_of(samples, row)
+    return points
+
+
+@inline
+def _weights(place: float, bounded: bool) -> tuple[int, float, float, float]:
+    """The node at or before `place`, and the weights of its neighbours' differences from it."""
+    node = math.floor(place)
+    t = place - node
+    s = 1 - t
+    if not bounded:  # Catmull-Rom, which passes through the nodes
+        return node, -0.5 * t * s * s, t * (0.5 + t * (2 - 1.5 * t)), -0.5 * t * t * s
+    if t < 0.5:  # a quadratic B-spline, which never overshoots
+        return node, 0.5 * (0.5 - t) ** 2, 0.5 * (0.5 + t) ** 2, 0.0
+    return node, 0.0, 0.75 - s * s, 0.5 * (t - 0.5) ** 2
+
+
+@brief_kernel
+def spread(values: Float64Array, nodes: Samples, bounded: bool, samples: Samples, out: Float64Array) -> None:
+    """Interpolate each row of `values`, given at `nodes`, to `samples`. Equal nodes give that very value."""
+    across = np.empty((len(values) * nodes.rows, samples.columns))
+    flat = values.reshape(len(across), nodes.columns)
+    for column in range(samples.columns):
+        node, before, after, beyond = _weights(x_of(samples, column) / nodes.spacing, bounded)
+        k = np.uint64(node - nodes.i - 1)  # unsigned, so that numba does not test for counting from the end
+        for row in range(len(across)):
+            a, b, c, d = (
+                flat[row, k],
+                flat[row, k + np.uint64(1)],
+                flat[row, k + np.uint64(2)],
+                flat[row, k + np.uint64(3)],
+            )
+            across[row, column] = b + ((a - b) * before + (c - b) * after + (d - b) * beyond)
+    for row in range(samples.rows):
+        node, before, after, beyond = _weights(z_of(samples, row) / nodes.spacing, bounded)
+        for field in range(len(values)):
+            at = field * nodes.rows + node - nodes.j
+            north, here, south, far = across[at - 1], across[at], across[at + 1], across[at + 2]
+            line = out[field][row * samples.columns :]
+            for n in range(samples.columns):
+                b = here[n]
+                line[n] = b + ((north[n] - b) * before + (south[n] - b) * after + (far[n] - b) * beyond)
+
+
+class GridReader:
+    """Reads some fields of a set over `Samples`."""
+
+    def __init__(self, fields: FieldSet, outputs: Sequence[str]) -> None:
+        self._fields, self._outputs = fields, outputs
+        self._plans: dict[float, tuple[Tape, list[tuple[float, Tape]]]] = {}
+
+    def __call__(self, samples: Samples) -> Float64Array:
+        """[field, row, column]."""
+        plan = self._plans.get(samples.spacing)
+        if plan is None:
+            plan = self._plans[samples.spacing] = self._fields.split_tape(self._outputs, samples.spacing)
+        tape, coarse = plan
+        inputs, row = sample_points(samples, len(tape.inputs) - 2), 2
+        for pitch, part in coarse:
+            nodes = samples.nodes(pitch)
+            spread(part(sample_points(nodes, 0)), nodes, False, samples, inputs[row:])
+            row += len(part.results)
+        return tape(inputs).reshape(-1, samples.rows, samples.columns)

@@ -1,0 +1,70 @@
+"""Where cells and chunks lie in the world."""
+
+import math
+from dataclasses import dataclass
+
+from headwater.arrays import Region
+from headwater.components.chunk import CHUNK_CELLS, Block
+from headwater.world.meshing.lattice import HALO_CELLS, Frame
+from headwater.world.meshing.patch import CORNER_GRID
+from headwater.world.recipes.settings import Settings
+
+ENDLESS: Region = (-math.inf, -math.inf, math.inf, math.inf)
+
+
+def on_grid(value: float) -> float:
+    """The nearest coordinate that a corner can have."""
+    return math.floor(value * CORNER_GRID + 0.5) / CORNER_GRID
+
+
+@dataclass(frozen=True)
+class Grid:
+    cell_size: float
+    offset_x: float  # of cell 0; half a cell where an odd count is centred on the origin
+    offset_z: float
+    bounds: Region
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Grid":
+        size = settings.cell_size
+        if settings.cells == "endless":
+            return cls(size, 0.0, 0.0, ENDLESS)
+        offset_x, offset_z = (-size / 2 if count % 2 else 0.0 for count in settings.cells)
+        (west, east), (north, south) = (
+            (on_grid(offset - count // 2 * size), on_grid(offset + (count - count // 2) * size))
+            for offset, count in zip((offset_x, offset_z), settings.cells, strict=True)
+        )
+        return cls(size, offset_x, offset_z, (west, north, east, south))
+
+    def spacing(self, level: int) -> float:
+        return self.cell_size * (1 << level)
+
+    def square(self, block: Block) -> Region:
+        side = self.spacing(block.level) * block.size
+        x, z = self.offset_x + block.i * side, self.offset_z + block.j * side
+        return x, z, x + side, z + side
+
+    def clip(self, region: Region) -> Region | None:
+        """The part of `region` that is in the world, if any."""
+        x0, z0 = max(region[0], self.bounds[0]), max(region[1], self.bounds[1])
+        x1, z1 = min(region[2], self.bounds[2]), min(region[3], self.bounds[3])
+        return (x0, z0, x1, z1) if x1 - x0 > 0.5 / CORNER_GRID and z1 - z0 > 0.5 / CORNER_GRID else None
+
+    def frame(self, block: Block) -> Frame:
+        i, j = block.i * block.size - HALO_CELLS, block.j * block.size - HALO_CELLS
+        return Frame(self.spacing(block.level), self.offset_x, self.offset_z, i, j, self.bounds)
+
+    def ranges(self, region: Region, level: int = 0, size: int = CHUNK_CELLS) -> tuple[range, range]:
+        """The `i` and `j` of the blocks that overlap `region` within the world."""
+        x0, z0, x1, z1 = self.bounds
+        side, slack = self.spacing(level) * size, 1 / CORNER_GRID  # the bounds are rounded to that grid
+        west, east = max(region[0], x0 + slack) - self.offset_x, min(region[2], x1 - slack) - self.offset_x
+        north, south = max(region[1], z0 + slack) - self.offset_z, min(region[3], z1 - slack) - self.offset_z
+        if west > east or north > south:
+            return range(0), range(0)
+        across = range(math.floor(west / side), math.ceil(east / side))
+        return across, range(math.floor(north / side), math.ceil(south / side))
+
+    def blocks(self, region: Region, level: int = 0) -> list[Block]:
+        across, down = self.ranges(region, level)
+        return [Block(level, i, j) for j in down for i in across]

@@ -1,0 +1,56 @@
+"""Finished surfaces, from the cache or built on the spot."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import cast
+
+from headwater.components.chunk import Block
+from headwater.components.surface import Surface, TriangleIndex
+from headwater.errors import HeadwaterError
+from headwater.world.land.cache import SurfaceCache
+from headwater.world.land.stages import Draft, Land
+from headwater.world.meshing.binning import index_surface
+
+
+class GroundSource:
+    """Runs the land's stages, keeps the results, and names the chunk when a stage fails."""
+
+    def __init__(self, land: Land, cache: SurfaceCache) -> None:
+        self.land = land
+        self.grid = land.grid
+        self.cache = cache
+
+    def cached(self, block: Block) -> Surface | None:
+        return cast(Surface | None, self.cache.get(block))
+
+    def generate(self, block: Block) -> Draft:
+        with self._naming(block):
+            return self.land.generate(block)
+
+    def refine(self, draft: Draft) -> Surface:
+        with self._naming(draft.block):
+            surface = self.land.refine(draft)
+        self.cache.put(draft.block, surface)
+        return surface
+
+    def surface(self, block: Block) -> Surface:
+        return self.cached(block) or self.refine(self.generate(block))
+
+    def index(self, block: Block) -> TriangleIndex:
+        """The binned triangles of a full-detail block."""
+        index = self.cache.get((block, "index"))
+        if not isinstance(index, TriangleIndex):
+            index = index_surface(self.surface(block), self.grid.square(block), block.size)
+            self.cache.put((block, "index"), index)
+        return index
+
+    @contextmanager
+    def _naming(self, block: Block) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            region = ", ".join(f"{edge:g}" for edge in self.grid.square(block))
+            cause = error if isinstance(error, HeadwaterError) else f"{type(error).__name__}: {error}"
+            raise HeadwaterError(
+                f"chunk ({block.i}, {block.j}) of level {block.level}, over ({region}), failed: {cause}"
+            ) from error

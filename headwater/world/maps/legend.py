@@ -1,0 +1,39 @@
+"""What is written on a map."""
+
+import math
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from headwater.arrays import ByteArray, Region
+
+_INK, _PAPER = (30, 36, 44), (250, 248, 240)
+
+
+def annotate(chart: ByteArray, region: Region, start: tuple[float, float, float]) -> ByteArray:
+    """Add a scale bar, the region's corners, and a mark at the start."""
+    image = Image.fromarray(chart)
+    draw, unit = ImageDraw.Draw(image), max(max(image.size) // 70, 9)
+    font, metres = ImageFont.load_default(unit), (region[2] - region[0]) / image.width
+
+    def write(at: tuple[float, float], text: str, anchor: str) -> None:
+        draw.text(at, text, _PAPER, font, anchor, stroke_width=max(unit // 8, 1), stroke_fill=_INK)
+
+    x, y = (start[0] - region[0]) / metres, (start[2] - region[1]) / metres
+    draw.ellipse((x - unit / 3, y - unit / 3, x + unit / 3, y + unit / 3), (214, 58, 48), _PAPER, 2)
+    write((x + unit * 0.7, y), "start", "lm")
+    write((unit, unit), f"x {region[0]:g}, z {region[1]:g}", "la")
+    write((image.width - unit, image.height - unit), f"x {region[2]:g}, z {region[3]:g}", "rd")
+    length = round_length(image.width * metres / 4)
+    quarter, top = length / metres / 4, image.height - 1.5 * unit
+    for part in range(4):
+        box = unit + part * quarter, top, unit + (part + 1) * quarter, top + unit / 2
+        draw.rectangle(box, _INK if part % 2 else _PAPER, _INK)
+    write((unit, top - unit / 3), f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m", "ld")
+    return np.asarray(image)
+
+
+def round_length(most: float) -> float:
+    """The longest of 1, 2 or 5 times a power of ten that is no more than `most`."""
+    power = 10.0 ** math.floor(math.log10(most))
+    return max(digit * power for digit in (1, 2, 5) if digit * power <= most * (1 + 1e-9))

@@ -1,0 +1,1 @@
+"""Turning cells into triangles. Stage functions take arrays and return arrays."""

@@ -1,0 +1,206 @@
+"""The corners of a block of terraced cells on a regular lattice."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Float64Array, Int32Array
+from headwater.world.kernels import inline, kernel, routine
+from headwater.world.meshing.patch import BESIDE, CORNER_GRID, HALO, OWN, Patch, Points, snap
+
+HALO_CELLS = 3
+"""One ring is meshed with the block, the next shapes its curves, and the last places that ring's corners."""
+
+_LOWEST_WALL = 0.02  # metres
+# Contours keep this share of a cell from its centre. The centre then stays inside it, so it cannot fold.
+_CLEARANCE = 0.02
+
+
+class Cells(NamedTuple):
+    """What the mesher needs of each cell, halo included, as [row, column]."""
+
+    height: Float64Array  # final, at the cell's centre
+    tier: Float64Array  # rises smoothly; its floor is the cell's level, so walls stand at whole numbers
+    wall: Float64Array  # the height of a wall here: the cliff fraction times the step
+
+
+class Frame(NamedTuple):
+    """Where a block's arrays lie. Cell (i, j) starts at (offset_x + i × spacing, offset_z + j × spacing)."""
+
+    spacing: float
+    offset_x: float
+    offset_z: float
+    i: int  # of column 0
+    j: int  # of row 0
+    bounds: tuple[float, float, float, float]  # the world's
+
+
+class _Corner(NamedTuple):
+    """The cells round a corner: north-west, north-east, south-west, south-east."""
+
+    height: tuple[float, float, float, float]
+    tier: tuple[float, float, float, float]
+    wall: tuple[float, float, float, float]
+
+
+@inline
+def _four(values: Float64Array, row: int, column: int) -> tuple[float, float, float, float]:
+    return values[row, column], values[row, column + 1], values[row + 1, column], values[row + 1, column + 1]
+
+
+@inline
+def _crossing(a: float, b: float) -> tuple[float, float]:
+    """Whether a contour passes between two cells (1 or 0), and where, from −0.5 to 0.5."""
+    if np.floor(a) == np.floor(b):
+        return 0.0, 0.0
+    contour = (np.floor(a) + np.floor(b) + 1) / 2
+    return 1.0, min(max((contour - a) / (b - a), _CLEARANCE), 1 - _CLEARANCE) - 0.5
+
+
+@routine
+def _shift(tier: tuple[float, float, float, float]) -> tuple[float, float, bool]:
+    """The mean of the places where contours pass between four cells, in cells; and whether any does."""
+    north, along_north = _crossing(tier[0], tier[1])
+    south, along_south = _crossing(tier[2], tier[3])
+    west, along_west = _crossing(tier[0], tier[2])
+    east, along_east = _crossing(tier[1], tier[3])
+    count = north + south + west + east
+    if count == 0:
+        return 0.0, 0.0, False
+    dx = (along_north + along_south + (east - west) / 2) / count
+    return dx, (along_west + along_east + (south - north) / 2) / count, True
+
+
+@inline
+def _continued(corner: _Corner, cell: int, level: float, tallest: float) -> float:
+    """The height that a cell's top would have if it belonged to `level`."""
+    return corner.height[cell] + min(corner.wall[cell], tallest) * (level - np.floor(corner.tier[cell]))  # type: ignore[no-any-return]
+
+
+@inline
+def _write_point(
+    points: Points, point: int, height: tuple[float, ...], dx: float, dz: float, spacing: float
+) -> None:
+    rise_north, rise_south = height[1] - height[0], height[3] - height[2]
+    north, south = height[0] + rise_north * (0.5 + dx), height[2] + rise_south * (0.5 + dx)
+    points.height[point] = north + (south - north) * (0.5 + dz)
+    points.normal[point, 0] = -(rise_north + (rise_south - rise_north) * (0.5 + dz)) / spacing
+    points.normal[point, 1] = 1
+    points.normal[point, 2] = (north - south) / spacing
+
+
+@routine
+def _write_cliff(
+    points: Points, first: int, corner: _Corner, shift: tuple[float, float, float], sides: Int32Array
+) -> int:
+    """Write a point for each level round a corner, and each cell's point into `sides`. Returns the count."""
+    dx, dz, spacing = shift
+    # Where two bands of terraces meet, a tall wall must not be projected onto a low one.
+    tallest = 2 * min(corner.wall)
+    level, count = np.floor(min(corner.tier)), 0
+    while level < np.inf:
+        heights = (
+            _continued(corner, 0, level, tallest),
+            _continued(corner, 1, level, tallest),
+            _continued(corner, 2, level, tallest),
+            _continued(corner, 3, level, tallest),
+        )
+        _write_point(points, first + count, heights, dx, dz, spacing)
+        above = np.inf
+        for cell in range(4):
+            own = np.floor(corner.tier[cell])
+            if own == level:
+                sides[cell] = first + count
+            elif own > level:
+                above = min(above, own)
+        level, count = above, count + 1
+    return count
+
+
+@inline
+def _along(offset: float, index: int, shift: float, spacing: float, low: float, high: float) -> float:
+    """A corner's coordinate. Corners on the world's edge only slide along it."""
+    unmoved = snap(offset + index * spacing, CORNER_GRID)
+    if unmoved <= low or unmoved >= high:
+        return min(max(unmoved, low), high)
+    return min(max(snap(offset + (index + shift) * spacing, CORNER_GRID), low), high)
+
+
+@routine
+def _place_corners(cells: Cells, frame: Frame, patch: Patch, sides: Int32Array) -> int:
+    points, count = patch.points, 0
+    rows, columns = cells.height.shape
+    x0, z0, x1, z1 = frame.bounds
+    for row in range(rows - 1):
+        for column in range(columns - 1):
+            corner = _Corner(
+                _four(cells.height, row, column),
+                _four(cells.tier, row, column),
+                _four(cells.wall, row, column),
+            )
+            dx, dz, cliff = 0.0, 0.0, False
+            if min(corner.wall) >= _LOWEST_WALL:
+                dx, dz, cliff = _shift(corner.tier)
+            if cliff:
+                made = _write_cliff(points, count, corner, (dx, dz, frame.spacing), sides)
+            else:
+                _write_point(points, count, corner.height, dx, dz, frame.spacing)
+                sides[0] = sides[1] = sides[2] = sides[3] = count
+                made = 1
+            x = _along(frame.offset_x, frame.i + column + 1, dx, frame.spacing, x0, x1)
+            z = _along(frame.offset_z, frame.j + row + 1, dz, frame.spacing, z0, z1)
+            for point in range(count, count + made):
+                points.xz[point, 0], points.xz[point, 1], points.corner[point] = x, z, count
+            count += made
+            north_west, south_west = 4 * (row * columns + column), 4 * ((row + 1) * columns + column)
+            patch.start[north_west + 2], patch.start[north_west + 4 + 1] = sides[0], sides[1]
+            patch.start[south_west + 3], patch.start[south_west + 4] = sides[2], sides[3]
+    return count
+
+
+@inline
+def _inside(offset: float, index: int, spacing: float, low: float, high: float) -> bool:
+    start, end = offset + index * spacing, offset + (index + 1) * spacing
+    return snap(end, CORNER_GRID) > low and snap(start, CORNER_GRID) < high
+
+
+@routine
+def _connect(rows: int, columns: int, frame: Frame, patch: Patch) -> None:
+    """Join the cells that lie in the world. A cell's edges are its west, south, east and north."""
+    x0, z0, x1, z1 = frame.bounds
+    for row in range(rows):
+        if not _inside(frame.offset_z, frame.j + row, frame.spacing, z0, z1):
+            continue
+        has_north = row > 0 and _inside(frame.offset_z, frame.j + row - 1, frame.spacing, z0, z1)
+        has_west = False
+        for column in range(columns):
+            if not _inside(frame.offset_x, frame.i + column, frame.spacing, x0, x1):
+                continue
+            cell = row * columns + column
+            depth = min(row, column, rows - 1 - row, columns - 1 - column)
+            patch.role[cell] = OWN if depth >= HALO_CELLS else BESIDE if depth == HALO_CELLS - 1 else HALO
+            if has_west:
+                patch.twin[4 * cell], patch.twin[4 * cell - 2] = 4 * cell - 2, 4 * cell
+            if has_north:
+                other = 4 * (cell - columns) + 1
+                patch.twin[4 * cell + 3], patch.twin[other] = other, 4 * cell + 3
+            has_west = True
+
+
+@kernel
+def lattice_patch(cells: Cells, frame: Frame) -> Patch:
+    """Share corners between cells, moving those on a contour onto it."""
+    rows, columns = cells.height.shape
+    most = 4 * rows * columns
+    room = Points(
+        np.empty((most, 2)),
+        np.empty(most, np.float32),
+        np.empty((most, 3), np.float32),
+        np.empty(most, np.int32),
+    )
+    start, twin = np.full(most, -1, np.int32), np.full(most, -1, np.int32)
+    patch = Patch(room, start, twin, np.full(rows * columns, HALO, np.uint8))
+    count = _place_corners(cells, frame, patch, np.empty(4, np.int32))
+    _connect(rows, columns, frame, patch)
+    points = Points(room.xz[:count], room.height[:count], room.normal[:count], room.corner[:count])
+    return Patch(points, start, twin, patch.role)

@@ -1,0 +1,1 @@
+"""Questions about the ground, answered from its triangles."""

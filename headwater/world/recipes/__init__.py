@@ -1,0 +1,1 @@
+"""Recipes: the data that a world is made from."""

@@ -1,0 +1,103 @@
+"""A recipe: the keys that it names, over a base."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from headwater.errors import HeadwaterError, unknown
+from headwater.world.recipes.settings import Settings, validate
+from headwater.world.recipes.text import read_text
+
+DEFAULT_PRESET = "continent"
+ROOT_PRESET = "blank"
+_MAX_BYTES = 16 * 2**20
+
+PathLike = str | os.PathLike[str]
+
+
+class Recipe:
+    """What a world is made from. It takes every TOML key, and overrides those of `base`.
+
+    `base` is a preset's name, a recipe file or another `Recipe`. A `World` checks the keys.
+    """
+
+    def __init__(self, base: "PathLike | Recipe" = DEFAULT_PRESET, **keys: Any) -> None:
+        if not isinstance(base, str | os.PathLike | Recipe):
+            raise HeadwaterError(f"a world's base is a preset's name or a recipe's path, not {base!r:.80}")
+        self.base = base
+        self.keys = keys
+        self.path: Path | None = None
+
+    def __repr__(self) -> str:
+        return f"Recipe({', '.join(f'{k}={v!r}' for k, v in {'base': self.base, **self.keys}.items())})"
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Recipe":
+        """Read a TOML file."""
+        path = Path(path)
+        text = read_text(path, _MAX_BYTES)
+        try:
+            keys = tomllib.loads(text)
+            recipe = cls(keys.pop("base", DEFAULT_PRESET))
+        except (ValueError, RecursionError) as error:
+            raise HeadwaterError(f"{path}: {error}{_quote_line(text, str(error))}") from None
+        recipe.keys, recipe.path = keys, path
+        return recipe
+
+
+def resolve(recipe: Recipe, presets: Mapping[str, Recipe]) -> Settings:
+    """Lay a recipe over its bases. Each layer is checked in turn, so an error names the file at fault."""
+    layers = [recipe]
+    while layers[-1] is not presets.get(ROOT_PRESET):
+        base = _base_of(layers[-1], presets)
+        if any(base is layer or _same_file(base, layer) for layer in layers):
+            raise HeadwaterError(f"{base.path or base} is its own base, directly or through others")
+        layers.append(base)
+    keys: dict[str, Any] = {}
+    for layer in reversed(layers):
+        keys = _merged(keys, layer.keys)
+        settings = validate(Settings, keys, str(layer.path or "recipe"))
+    return settings
+
+
+def _same_file(a: Recipe, b: Recipe) -> bool:
+    return a.path is not None and b.path is not None and a.path.resolve() == b.path.resolve()
+
+
+def _base_of(recipe: Recipe, presets: Mapping[str, Recipe]) -> Recipe:
+    base = recipe.base
+    if isinstance(base, Recipe):
+        return base
+    if isinstance(base, str) and base.strip().lower() in presets:
+        return presets[base.strip().lower()]
+    path = recipe.path.parent / str(base).replace("\\", "/") if recipe.path else Path(base)
+    if not isinstance(base, str) or re.search(r"[./\\]", base) or os.path.isfile(path):  # noqa: PTH113 (never raises)
+        return Recipe.load(path)
+    raise HeadwaterError((f"{recipe.path}: " if recipe.path else "") + unknown("preset", base, presets))
+
+
+def _merged(base: Mapping[str, Any], override: Mapping[str, Any]) -> dict[str, Any]:
+    """Tables merge key by key, except that a field of another kind starts afresh."""
+    merged = dict(base)
+    for key, value in override.items():
+        old = merged.get(key)
+        tables = isinstance(old, Mapping) and isinstance(value, Mapping)
+        merged[key] = _merged(old, value) if tables and _same_kind(old, value) else value  # type: ignore[arg-type]
+    return merged
+
+
+def _same_kind(old: Any, new: Any) -> bool:
+    return "kind" not in new or "kind" not in old or new["kind"] == old["kind"]
+
+
+def _quote_line(text: str, message: str) -> str:
+    found, lines = re.search(r"at line (\d+)", message), text.split("\n")
+    if not found or int(found[1]) > len(lines):
+        return ""
+    line = lines[int(found[1]) - 1]
+    odd = re.search("[\u2018\u2019\u201c\u201d\u00a0\u2212\u2013]", line)
+    hint = f"\nIt holds the typographic character U+{ord(odd[0]):04X}: retype it plainly." if odd else ""
+    return f"\n    {line.strip():.200}{hint}"

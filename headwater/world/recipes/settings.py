@@ -1,0 +1,124 @@
+"""Every recipe key, with its unit, range and default."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar, get_args
+
+from annotated_types import Ge, Gt, Le
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, ValidationError
+
+from headwater.errors import HeadwaterError, unknown, whole_number
+from headwater.world.fields.graph import Field, as_field
+from headwater.world.fields.parsing import parse
+from headwater.world.seeds import Seed, as_seed
+
+MAX_HEIGHT = 50_000.0
+"""Metres above or below zero. Heights are float32, which resolves 4 mm there."""
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError(f"must be a number, not {str(value).lower()}")
+    return value
+
+
+def _color(value: object) -> tuple[int, ...]:
+    if isinstance(value, str) and re.fullmatch(r"#?[0-9a-fA-F]{6}", value.strip()):
+        return tuple(bytes.fromhex(value.strip().removeprefix("#")))
+    if isinstance(value, list | tuple) and len(value) == 3:
+        return tuple(whole_number("each part of a colour", part, 0, 255) for part in value)
+    raise ValueError(f'must be a colour such as "#7da544", not {value!r}')
+
+
+def _cells(value: object) -> tuple[int, int] | Literal["endless"]:
+    if value == "endless":
+        return "endless"
+    pair = value if isinstance(value, list | tuple) else (value, value)
+    if len(pair) != 2 or any(isinstance(count, str) for count in pair):
+        raise ValueError(f'must be a count, [along x, along z] or "endless", not {value!r}')
+    return whole_number("a count", pair[0], 1, 4_000_000), whole_number("a count", pair[1], 1, 4_000_000)
+
+
+Number = Annotated[float, BeforeValidator(_not_boolean)]
+Count = Annotated[int, BeforeValidator(_not_boolean), Ge(0)]
+Share = Annotated[Number, Ge(0), Le(1)]
+Height = Annotated[Number, Ge(-MAX_HEIGHT), Le(MAX_HEIGHT)]
+Length = Annotated[Number, Gt(0), Le(1e6)]
+Color = Annotated[tuple[int, int, int], PlainValidator(_color)]
+Formula = Annotated[Field, PlainValidator(parse)]
+
+
+class Table(BaseModel):
+    """A table of a recipe."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Terraces(Table):
+    """A band of heights that is cut into steps. A wall stands at the middle of each step's rise."""
+
+    base: Height | None = None  # where it starts; by default 0, or the top of the band before
+    step: Annotated[Number, Ge(0.1), Le(1000)] = 3.0
+    levels: Annotated[Count, Le(10_000)] = 10
+    cliff_fraction: Annotated[Number, Ge(0), Le(1)] = 0.55  # the share of a step that is wall
+    cliffs: Formula = as_field(1.0)  # from 0 to 1: scales the cliff fraction from place to place
+    span: Annotated[Number, Ge(1), Le(10_000)] = 16.0  # metres over which gradient and `cliffs` are read
+    directional: bool = True  # whether the side of a hill that climbs along `uphill` is a plain slope
+
+
+class Ground(Table):
+    """How the ground is coloured."""
+
+    grass: Color = (96, 140, 62)
+    dry_grass: Color = (142, 156, 74)
+    shore_height: Height = 0.9  # sand reaches this far above the sea
+    snow_height: Height = 265.0
+    rock_gradient: Length = 0.9  # steeper tops are bare
+    rim_depth: Annotated[Number, Ge(0), Le(100)] = 0.5  # the soil at the top of a wall
+
+
+class Settings(Table):
+    """A whole recipe, with its bases and defaults filled in."""
+
+    seed: Annotated[Seed, PlainValidator(as_seed)] = 0
+    cells: Annotated[tuple[int, int] | Literal["endless"], PlainValidator(_cells)] = (4096, 4096)
+    cell_size: Annotated[Number, Ge(0.5), Le(200)] = 2.0
+    sea_level: Height = 0.0
+    uphill: tuple[Number, Number] = (-0.5, 0.87)  # (x, z)
+    fields: dict[str, Formula] = {}
+    terraces: dict[str, Terraces] = {}
+    ground: Ground = Ground()
+
+
+T = TypeVar("T", bound=Table)
+
+
+def validate(model: type[T], data: Mapping[str, Any], where: str) -> T:
+    """`data` as a `model`, or an error that lists each key at fault."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        faults = [_describe(model, fault) for fault in error.errors()]
+        raise HeadwaterError("\n".join(f"{where}: {fault}" for fault in faults)) from None
+
+
+def _describe(model: type[Table], fault: Mapping[str, Any]) -> str:
+    *parents, last = fault["loc"] or ("",)
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "extra_forbidden":
+        known = [*_table_at(model, parents).model_fields, *([] if parents else ["base"])]
+        return (f"in [{'.'.join(parents)}], " if parents else "") + unknown("key", last, known)
+    if fault["type"] == "value_error":
+        return f"{key}: {fault['ctx']['error']}"
+    wanted = re.sub(
+        r"valid (dictionary.*|tuple)", lambda m: "list" if m[1] == "tuple" else "table", fault["msg"]
+    )
+    wanted = re.sub(r", unable to parse.*", "", wanted).replace("Input should", "must")
+    return f"{key}: {wanted}" + ("" if fault["type"] == "missing" else f", not {fault['input']!r:.80}")
+
+
+def _table_at(model: Any, path: list[Any]) -> Any:
+    for key in path:
+        is_table = isinstance(model, type) and issubclass(model, Table)
+        model = model.model_fields[key].annotation if is_table else get_args(model)[-1]
+    return model

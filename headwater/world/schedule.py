@@ -1,0 +1,70 @@
+"""Phases, systems and the clock."""
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from headwater.errors import HeadwaterError
+from headwater.world.events import EventLog
+
+PHASES = ("input", "simulate", "stream", "generate", "refine", "scatter", "lod", "cull")
+STREAMING_PHASES = PHASES[2:]
+STEPS_PER_SECOND = 60
+STEP = 1 / STEPS_PER_SECOND
+
+SystemFunction = Callable[[Any, float], object]
+
+
+@dataclass
+class System:
+    name: str
+    phase: str
+    function: SystemFunction
+    plugin: str
+    seconds: float = 0.0  # spent in it during the last tick
+    events_read: int = 0
+
+
+@dataclass
+class Clock:
+    """A resource: simulated time."""
+
+    steps: int = 0
+    owed: float = 0.0  # the part of a step that has passed but is not yet simulated
+
+    def advance(self, seconds: float) -> int:
+        """Returns how many steps are now due. Rounding never loses one: 60 ticks of 1/60 s are 60 steps."""
+        due = self.owed + seconds * STEPS_PER_SECOND
+        count = int(due + 1e-6)
+        self.owed = due - count
+        return count
+
+
+class Schedule:
+    def __init__(self, systems: Iterable[System], events: EventLog) -> None:
+        self.systems = sorted(systems, key=lambda system: PHASES.index(system.phase))
+        self._events = events
+        self._phases = {phase: [each for each in self.systems if each.phase == phase] for phase in PHASES}
+
+    def begin_tick(self) -> None:
+        self._events.begin_tick(min((each.events_read for each in self.systems), default=self._events.count))
+        for system in self.systems:
+            system.seconds = 0.0
+
+    def run(self, phase: str, world: object, dt: float) -> None:
+        events = self._events
+        for system in self._phases[phase]:
+            events.window = system.events_read, events.count
+            system.events_read = events.count
+            started = time.perf_counter()
+            try:
+                system.function(world, dt)
+            except Exception as error:
+                cause = error if isinstance(error, HeadwaterError) else f"{type(error).__name__}: {error}"
+                raise HeadwaterError(
+                    f"system {system.name!r} of plugin {system.plugin!r}: {cause}"
+                ) from error
+            finally:
+                events.window = None
+                system.seconds += time.perf_counter() - started

@@ -1,0 +1,28 @@
+"""Seeds. Each comes from the world's seed and a stable name, never from a sequence."""
+
+import hashlib
+import re
+from numbers import Integral
+
+from headwater.errors import HeadwaterError
+
+Seed = int | str
+
+
+def as_seed(value: object) -> Seed:
+    """Any integer or text. Text that spells an integer is that integer, as on the command line."""
+    if isinstance(value, str):
+        return int(value) if re.fullmatch(r"-?[0-9]{1,4000}", value) else value
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return int(value)
+    raise HeadwaterError(f"a seed is an integer or text, not {value!r}")
+
+
+def derive(seed: Seed, *names: Seed) -> int:
+    """63 well-mixed bits for the thing called `names` in the world of `seed`."""
+    digest = hashlib.blake2b(digest_size=8)
+    for part in (seed, *names):
+        text = f"s{part}" if isinstance(part, str) else f"i{part:x}"
+        data = text.encode("utf-8", "surrogatepass")
+        digest.update(len(data).to_bytes(8, "little") + data)
+    return int.from_bytes(digest.digest(), "little") >> 1

@@ -1,0 +1,62 @@
+"""The land as users query it."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+from numpy.typing import ArrayLike
+
+from headwater.arrays import Region, as_region, stacked
+from headwater.world.land.grid import ENDLESS
+from headwater.world.land.source import GroundSource
+from headwater.world.queries.ground import Ground
+from headwater.world.queries.rays import SOLID, Hit, cast_rays
+from headwater.world.queries.region_mesh import Mesh, region_mesh
+from headwater.world.queries.start import find_start
+
+
+class Terrain:
+    """The land of one recipe and seed. It never changes, and any thread may query it.
+
+    Every answer comes from the full-detail triangles. Ground that is not loaded is built on the spot.
+    """
+
+    def __init__(self, source: GroundSource) -> None:
+        self.source = source
+
+    @property
+    def bounds(self) -> Region | None:
+        """(x0, z0, x1, z1), or None if the world is endless."""
+        bounds = self.source.grid.bounds
+        return None if bounds == ENDLESS else bounds
+
+    @property
+    def cell_size(self) -> float:
+        return self.source.grid.cell_size
+
+    @property
+    def sea_level(self) -> float:
+        return self.source.land.settings.sea_level
+
+    @cached_property
+    def start(self) -> tuple[float, float, float]:
+        """A good (x, y, z) to begin at."""
+        return find_start(self.source)
+
+    def sample(self, x: ArrayLike, z: ArrayLike, below: ArrayLike | None = None) -> Ground:
+        """The topmost ground at each point, or the highest that is no higher than `below`."""
+        points, shape = stacked(x=x, z=z) if below is None else stacked(x=x, z=z, below=below)
+        return Ground(self.source, points, shape)
+
+    def raycast(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: float = 500.0,
+        include: Collection[str] = SOLID,
+    ) -> Hit:
+        """The first thing along each ray. Rays pass through water unless `include` names it."""
+        return cast_rays(self.source, origins, directions, max_distance, include)
+
+    def mesh(self, region: ArrayLike) -> Mesh:
+        """The full-detail triangles that touch `region`, which is (x0, z0, x1, z1)."""
+        return region_mesh(self.source, as_region(region))

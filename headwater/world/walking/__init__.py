@@ -1,0 +1,1 @@
+"""A walker against the triangles of the ground."""

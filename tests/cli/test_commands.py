@@ -1,0 +1,99 @@
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import headwater as hw
+
+NO_GL = (
+    "import ctypes; load = ctypes.cdll.LoadLibrary; "
+    "ctypes.cdll.LoadLibrary = lambda name: load(name.replace('GL', '-'))"
+)
+
+
+@pytest.fixture
+def headwater(tmp_path):
+    def run(*arguments, first="pass"):
+        command = [
+            sys.executable,
+            "-c",
+            f"{first}; from headwater.cli import main; main()",
+            *map(str, arguments),
+        ]
+        environment = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+        return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+
+    return run
+
+
+def pixels(path):
+    with Image.open(path) as picture:
+        return np.asarray(picture).astype(int)
+
+
+def test_query_prints_what_sample_gives(headwater):
+    height = hw.World(seed=-5).terrain.sample(-120.5, -300).height
+    assert (
+        json.loads(headwater("query", "--seed", -5, "--at", -120.5, -300, "--json").stdout)["height"]
+        == height
+    )
+    assert f"{height:.3f} m" in headwater("query", "continent", "--seed", -5, "--at", -120.5, -300).stdout
+
+
+def test_a_map_has_north_up_and_needs_no_gl(headwater, tmp_path):
+    (tmp_path / "north.toml").write_text('base = "blank"\ncells = [400, 200]\nfields.height = "-z / 10"')
+    assert headwater("map", "north.toml", "--size", 300, "-o", "out/m.png", first=NO_GL).returncode == 0
+    chart = pixels(tmp_path / "out/m.png")
+    assert chart.shape == (150, 300, 3)
+    assert (chart[40, 100].argmax(), chart[110, 200].argmax()) == (1, 2)  # green, then blue
+    assert (chart[-14:-8, 9:60].max(axis=2) < 50).sum() > 80  # the scale bar
+
+
+@pytest.mark.parametrize("view", [[], ["--overview"], ["--at", 10, -20, "--look", -500, 0, "--height", 30]])
+def test_shot(headwater, offscreen, tmp_path, view):
+    assert headwater("shot", "--size", "200x120", *view).returncode == 0
+    picture = pixels(tmp_path / "shot.png")
+    assert picture.shape == (120, 200, 3)
+    assert {1, 2} <= set(picture.argmax(axis=2).ravel())  # land, and sky or sea
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can be without a display")
+def test_with_no_display_walk_takes_a_trip(headwater, offscreen, tmp_path):
+    result = headwater("walk", "--size", "160x90", "--quality", "low")
+    assert (result.returncode, "no display" in result.stderr) == (0, True)
+    pictures = [pixels(tmp_path / line) for line in result.stdout.splitlines()]
+    assert len({picture.tobytes() for picture in pictures}) == len(pictures) > 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="hides Linux's GL libraries")
+def test_with_no_gl_walk_says_what_to_install(headwater):
+    result = headwater("walk", "blank", first=NO_GL)
+    assert (result.returncode, "libgl1-mesa-dri" in result.stderr, "Traceback" in result.stderr) == (
+        2,
+        True,
+        False,
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["query", "contnent", "--at", 0, 0], "Did you mean 'continent'"),
+        (["query", "blank", "--at", "nan", 0], "x is NaN"),
+        (["query", "blank", "--at", 1e6, 0], "outside the world"),
+        (["query", "--plugin", "absent", "--at", 0, 0], "unknown plugin 'absent'"),
+        (["map", "blank", "-o", "map.pdf"], "unknown picture extension"),
+        (["map", "blank", "--size", 64, "-o", "file/map.png"], "cannot write"),
+        (["walk", "blank", "--quality", "hgih"], "Did you mean 'high'"),
+        (["walk", "--size", "big"], "such as 1280x720"),
+    ],
+)
+def test_errors_are_plain_and_exit_2(headwater, tmp_path, arguments, message):
+    (tmp_path / "file").touch()
+    result = headwater(*arguments)
+    assert (result.returncode, message in result.stderr, "Traceback" in result.stderr) == (2, True, False)
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]

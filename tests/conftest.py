@@ -1,0 +1,78 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import settings
+
+import headwater as hw
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SEEDS = [7341, 1, -42, "fjord", 2**70, *range(100, 115)]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run every seed of each long sweep")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "seeds(count): how many seeds the `seed` fixture takes with --full")
+
+
+def pytest_generate_tests(metafunc):
+    if "seed" in metafunc.fixturenames:
+        marker = metafunc.definition.get_closest_marker("seeds")
+        count = (marker.args[0] if marker else 5) if metafunc.config.getoption("full") else 1
+        metafunc.parametrize("seed", SEEDS[:count])
+
+
+@pytest.fixture
+def continent(seed):
+    with hw.World("continent", seed=seed, workers=2) as world:
+        yield world
+
+
+@pytest.fixture
+def make_world():
+    """Makes worlds from recipe keys over `blank`, and closes them afterwards."""
+    worlds = []
+
+    def make(height=None, base="blank", plugins=(), workers=1, **keys):
+        if height is not None:
+            keys["fields"] = {"height": height, **keys.get("fields", {})}
+        worlds.append(hw.World(hw.Recipe(base, **keys), plugins=plugins, workers=workers))
+        return worlds[-1]
+
+    yield make
+    for world in worlds:
+        world.close()
+
+
+def lacking(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def offscreen():
+    """The `Offscreen` class, on a machine that has GL."""
+    try:
+        from headwater.render.context import open_window
+        from headwater.render.offscreen import Offscreen
+
+        open_window((16, 16)).close()
+    except hw.HeadwaterError as error:
+        lacking(f"no OpenGL 3.3: {error}")
+    return Offscreen
+
+
+@pytest.fixture
+def display(offscreen):
+    """The name of a private X display."""
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        lacking("needs Xvfb and xdotool")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1024x768x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        yield ":" + server.stdout.readline().strip()
+        server.terminate()

@@ -1,0 +1,81 @@
+"""The real window, under Xvfb, with real key presses."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from PIL import Image
+
+GAME = """
+import json, pathlib, headwater as hw
+
+def report(world, dt):
+    for _, transform, walker, camera in world.query(hw.Transform, hw.Walker, hw.Camera):
+        state = dict(position=transform.position.tolist(), yaw=transform.yaw, fly=walker.fly)
+        pathlib.Path("next").write_text(json.dumps(state | dict(time=world.time, size=camera.viewport)))
+        pathlib.Path("next").replace("state.json")
+
+with hw.World(plugins=[lambda app: app.add_system(report, phase="input")]) as world:
+    hw.run(world, title="Window test", tools=True, size=(480, 320))
+"""
+
+
+class Game:
+    def __init__(self, display, folder):
+        self.folder, self.environment = folder, os.environ | {"DISPLAY": display}
+        self.process = subprocess.Popen([sys.executable, "-c", GAME], cwd=folder, env=self.environment)
+
+    def xdotool(self, *words):
+        return subprocess.check_output(
+            ["xdotool", *map(str, words)], env=self.environment, text=True, timeout=60
+        )
+
+    def wait_for(self, condition):
+        deadline, path = time.monotonic() + 240, self.folder / "state.json"
+        while time.monotonic() < deadline and self.process.poll() is None:
+            if path.exists() and condition(state := json.loads(path.read_text())):
+                return state
+            time.sleep(0.03)
+        raise AssertionError("the game ended, or never reached the awaited state")
+
+
+@pytest.fixture
+def game(display, tmp_path):
+    game = Game(display, tmp_path)
+    yield game
+    game.process.kill()
+    game.process.wait()
+
+
+def test_real_keys_and_the_mouse_move_the_player(game):
+    start = game.wait_for(lambda state: state["time"] > 0)
+    window = game.xdotool("search", "--sync", "--onlyvisible", "--name", "Window test").split()[0]
+    game.xdotool("mousemove", "--window", window, 200, 150, "windowfocus", "--sync", window, "keydown", "w")
+    walked = game.wait_for(
+        lambda state: np.linalg.norm(np.subtract(state["position"], start["position"])) > 2
+    )
+    game.xdotool("keyup", "w")
+    way, yaw = np.subtract(walked["position"], start["position"])[::2], np.radians(start["yaw"])
+    assert way @ (-np.sin(yaw), -np.cos(yaw)) > 1.5
+
+    game.xdotool("click", 1)
+    game.wait_for(
+        lambda state: game.xdotool("mousemove_relative", 15, 0) == "" and state["yaw"] != start["yaw"]
+    )
+    game.xdotool("key", "f", "keydown", "space")
+    game.wait_for(lambda state: state["fly"] and state["position"][1] > walked["position"][1] + 15)
+    game.xdotool("keyup", "space", "windowsize", window, 400, 300)
+    resized = game.wait_for(lambda state: state["size"] == [400, 300])
+    game.wait_for(lambda state: state["time"] > resized["time"])
+
+    game.xdotool("key", "F4", "F2")
+    game.wait_for(lambda _: (game.folder / "headwater-001.png").exists())
+    with Image.open(game.folder / "headwater-001.png") as picture:
+        assert picture.size == (400, 300)
+        assert np.asarray(picture).std() > 20
+    game.xdotool("key", "Escape", "Escape")
+    assert game.process.wait(60) == 0

@@ -1,0 +1,33 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import headwater
+
+CODE = """
+import headwater as hw, headwater.world.fields.grids as grids
+from headwater.cli.progress import compile_progress
+with compile_progress():
+    print(hw.__file__, grids.sample_points(grids.Samples(1.0, 0.0, 0.0, 0.0, 3, 4, 1, 1), 0).tolist())
+"""
+
+
+def test_compiling_shows_progress_and_is_cached_until_an_imported_file_changes(tmp_path):
+    package = shutil.copytree(Path(headwater.__file__).parent, tmp_path / "headwater")
+
+    def compiles():
+        environment = os.environ | {"HEADWATER_CACHE": str(tmp_path / "cache")}
+        result = subprocess.run(
+            [sys.executable, "-c", CODE], cwd=tmp_path, env=environment, capture_output=True
+        )
+        assert str(tmp_path).encode() in result.stdout
+        assert b"[[3.0], [4.0]]" in result.stdout
+        return b"Compiling" in result.stderr
+
+    assert [compiles(), compiles()] == [True, False]
+    with (package / "world/fields/simplex.py").open("a") as file:
+        file.write("# changed\n")
+    assert compiles()
+    assert not list(package.rglob("*.nbi"))

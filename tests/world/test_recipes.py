@@ -1,0 +1,73 @@
+import pytest
+
+import headwater as hw
+
+RECIPE = '# Café\nbase = "blank"\nseed = "été"\n\n[fields]\nheight = """\n9 +\nfbm(50)"""\n'
+
+
+def height(source):
+    with hw.World(source, workers=0) as world:
+        return world.terrain.sample(3, 4).height
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_recipe_reads_the_same_however_it_was_saved(tmp_path, encoding, line_end):
+    path = tmp_path / "my wörld.TOML"
+    path.write_bytes(RECIPE.replace("\n", line_end).encode(encoding))
+    assert height(path) == height(hw.Recipe("blank", seed="été", fields={"height": "9 + fbm(50)"}))
+
+
+def test_a_recipe_overrides_only_what_it_names_and_paths_are_relative_to_it(tmp_path):
+    (tmp_path / "maps").mkdir()
+    (tmp_path / "base.toml").write_text(
+        'base = "blank"\n[fields.height]\nkind = "mix"\na = 10\nb = 20\nweight = 0'
+    )
+    (tmp_path / "maps/top.toml").write_text('base = "../base.toml"\nfields.height.weight = 0.5')
+    assert height(str(tmp_path / "maps/top.toml")) == 15
+
+
+def test_any_integer_or_text_is_a_seed():
+    def at(seed):
+        return height(hw.Recipe("blank", seed=seed, fields={"height": "fbm(50)"}))
+
+    seeds = [0, -1, 2**200, 10**5000, "", "snow ☃", "\udc80", "7a"]
+    assert len({at(each) for each in seeds}) == len(seeds)
+    assert at("12") == at(12)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('base = "contnent"', "unknown preset 'contnent'. Did you mean 'continent'"),
+        ("cel_size = 2", "unknown key 'cel_size'. Did you mean 'cell_size'"),
+        (
+            "[terraces.lowland]\nstepp = 2",
+            r"in \[terraces.lowland\], unknown key 'stepp'. Did you mean 'step'",
+        ),
+        ('cell_size = "big"', "cell_size: must be a valid number, not 'big'"),
+        ("cell_size = true", "cell_size: must be a number, not true"),
+        ("sea_level = nan", "sea_level: must be"),
+        ("terraces.lowland.cliff_fraction = 1.5", "cliff_fraction: must be less than or equal to 1, not 1.5"),
+        ("terraces = 3", "terraces: must be a table"),
+        ("cells = [0, 4]", "cells: a count must be from 1"),
+        ("seed = 1.5", "integer or text"),
+        ("seed = \u201ca\u201d", "line 1.*\n.*\n.*typographic"),
+        ('base = "bad.toml"', "its own base"),
+        ("base = 3", "preset's name or a recipe's path"),
+        ("\0\1\2", "not a text file"),
+    ],
+)
+def test_a_bad_recipe_names_the_file_and_the_cause(tmp_path, text, message):
+    path = tmp_path / "bad.toml"
+    path.write_text(text, encoding="utf-8")
+    with pytest.raises(hw.HeadwaterError, match=message) as raised:
+        hw.World(path)
+    assert "bad.toml" in str(raised.value)
+
+
+def test_a_missing_file_and_overlapping_bands_are_refused():
+    with pytest.raises(hw.HeadwaterError, match=r"cannot read nowhere\.toml"):
+        hw.World("nowhere.toml")
+    with pytest.raises(hw.HeadwaterError, match="band before it reaches 30"):
+        hw.World(hw.Recipe(terraces={"mountain": {"base": 10}}))
