@@ -87,7 +87,7 @@ def mask(weight: Input, field: Input) -> Field:
 
 
 def coarse(field: Input, spacing: float) -> Field:
-    """`field`, computed only every `spacing` metres and interpolated. It is far quicker, for smooth fields."""
+    """`field`, computed only every `spacing` metres and interpolated: far quicker, if it is smooth."""
     return node("coarse", field, value=number("spacing", spacing, 1, 10_000))
 
 

@@ -1,0 +1,55 @@
+"""The examples and the manual's code run as written."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import headwater as hw
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(language):
+    pattern = re.compile(rf"^```{language}\n(.*?)^```", re.DOTALL | re.MULTILINE)
+    found = [(page, text) for page in PAGES for text in pattern.findall(page.read_text(encoding="utf-8"))]
+    return [pytest.param(text, id=page.stem) for page, text in found]
+
+
+@pytest.mark.parametrize("code", blocks("python"))
+def test_python_in_the_manual_runs(code):
+    names = {"__name__": "__main__"}
+    exec(code, names)
+    assert names["hw"] is hw
+
+
+@pytest.mark.parametrize("text", blocks("toml"))
+def test_recipes_in_the_manual_make_dry_land(text, tmp_path):
+    (tmp_path / "recipe.toml").write_text(text, encoding="utf-8")
+    with hw.World(tmp_path / "recipe.toml") as world:
+        assert world.terrain.start[1] > world.terrain.sea_level
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
+def test_examples_run(path, tmp_path, request):
+    if "hw.run(" in path.read_text(encoding="utf-8"):
+        if sys.platform != "linux":
+            pytest.skip("it would open a window and wait")
+        request.getfixturevalue("offscreen")
+    environment = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+    assert subprocess.check_output([sys.executable, path], cwd=tmp_path, env=environment)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_public_name_exists_and_is_in_the_manual():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    assert [name for name in hw.__all__ if not (getattr(hw, name) and name in manual)] == []
