@@ -10,7 +10,14 @@ from headwater.errors import unknown
 
 ALL = {
     each.__name__: each
-    for each in (generation.noise, generation.cells, playing.ticks, playing.window, playing.compiling)
+    for each in (
+        generation.noise,
+        generation.plan,
+        generation.cells,
+        playing.ticks,
+        playing.window,
+        playing.compiling,
+    )
 }
 
 for name in sys.argv[1:]:

@@ -5,6 +5,7 @@ import numpy as np
 import headwater as hw
 from benchmarks.timing import X, Z, best_times, fast_noise_lite
 from headwater.components.chunk import CHUNK_CELLS, Block
+from headwater.world.planning.rivers import plan_water
 
 
 def noise():
@@ -15,6 +16,17 @@ def noise():
         )
         result = f"{ours / X.size * 1e9:.0f} ns a point, {theirs / ours:.1f} × FastNoiseLite"
         yield f"{name} noise, 5 octaves", result, "6 × with AVX-512, 3 × without" if y is None else ""
+
+
+def plan():
+    with hw.World() as world:
+        land = world.terrain.source.land
+        planned, opened = best_times(
+            lambda: plan_water(land.settings, land.grid, land.relief), lambda: hw.World().close(), rounds=4
+        )
+        rivers, lakes = (len(list(world.query(kind))) for kind in (hw.River, hw.Lake))
+    yield f"planning {rivers} rivers and {lakes} lakes and pools", f"{planned:.2f} s", "about 1 s"
+    yield "opening `continent`, plan and climate included", f"{opened:.2f} s", ""
 
 
 def cells():

@@ -13,8 +13,10 @@ if TYPE_CHECKING:
     from headwater.components.transform import Transform
     from headwater.components.viewer import Camera, Viewer
     from headwater.components.walker import Player, Walker
-    from headwater.errors import HeadwaterError
+    from headwater.components.water import Lake, River
+    from headwater.errors import HeadwaterError, HeadwaterWarning
     from headwater.render.app import run
+    from headwater.world.climate.biome import Biome
     from headwater.world.input import Input
     from headwater.world.recipes.recipe import Recipe
     from headwater.world.registry import Registry
@@ -22,13 +24,17 @@ if TYPE_CHECKING:
     from headwater.world.world import World
 
 __all__ = [
+    "Biome",
     "Camera",
     "Chunk",
     "HeadwaterError",
+    "HeadwaterWarning",
     "Input",
+    "Lake",
     "Player",
     "Recipe",
     "Registry",
+    "River",
     "Surface",
     "Terrain",
     "Transform",
@@ -41,13 +47,17 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Biome": "world.climate.biome",
     "Camera": "components.viewer",
     "Chunk": "components.chunk",
     "HeadwaterError": "errors",
+    "HeadwaterWarning": "errors",
     "Input": "world.input",
+    "Lake": "components.water",
     "Player": "components.walker",
     "Recipe": "world.recipes.recipe",
     "Registry": "world.registry",
+    "River": "components.water",
     "Surface": "components.surface",
     "Terrain": "world.terrain",
     "Transform": "components.transform",

@@ -10,6 +10,10 @@ class HeadwaterError(ValueError):
     """Something that the user can put right. The message says where, what, and what to do."""
 
 
+class HeadwaterWarning(UserWarning):
+    """The world was made, but not quite as the recipe asked."""
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
     """A message for a name that is not among `known`, offering the nearest one."""
     names = sorted(known)
@@ -22,7 +26,7 @@ def number(name: str, value: object, low: float = -math.inf, high: float = math.
     """`value` as a finite float from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise HeadwaterError(f"{name} must be a number, not {value!r}")
-    if not (value < 1e300 and -value < 1e300):  # type: ignore[operator]
+    if not (int(value).bit_length() < 1000 if isinstance(value, Integral) else math.isfinite(value)):
         raise HeadwaterError(f"{name} must be a finite number, not {value}")
     if not low <= float(value) <= high:
         span = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"

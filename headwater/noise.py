@@ -4,15 +4,12 @@ Each function is 2D over x and z, and 3D when `y` is given. `basis` is "opensimp
 "opensimplex". The same arguments give the same bits on every machine.
 """
 
-import functools
-
 from numpy.typing import ArrayLike
 
 from headwater.arrays import Float64Array, coordinates, stacked
 from headwater.errors import number
-from headwater.world.fields.compiler import TapeWriter
+from headwater.world.fields.compiler import noise_tape
 from headwater.world.fields.octaves import Fractal
-from headwater.world.fields.tape import Tape
 from headwater.world.seeds import Seed, as_seed, derive
 
 __all__ = ["fbm", "noise", "ridged", "warp"]
@@ -84,10 +81,4 @@ def warp(
 
 def _sample(fractal: Fractal, seed: Seed, x: ArrayLike, y: ArrayLike | None, z: ArrayLike) -> Float64Array:
     rows, shape = stacked(x=x, z=z) if y is None else stacked(x=x, z=z, y=y)
-    return _tape(fractal, as_seed(seed), len(rows))(rows).reshape(shape)[()]
-
-
-@functools.lru_cache(maxsize=256)
-def _tape(fractal: Fractal, seed: Seed, dimensions: int) -> Tape:
-    writer = TapeWriter("xzy"[:dimensions])
-    return writer.finish([writer.noise(fractal, seed, dimensions, writer.origin())])
+    return noise_tape(fractal, as_seed(seed), len(rows))(rows).reshape(shape)[()]

@@ -9,7 +9,7 @@ def survey(terrain, spacing=20.0):
     """x, z and height over the whole world, from the fields."""
     count = int(terrain.bounds[2] / spacing)
     samples = Samples(spacing, 0.5, 0.0, 0.0, -count, -count, 2 * count, 2 * count)
-    height = terrain.source.land.relief.cells(samples)[0].height
+    height = terrain.source.land.read(samples).cells.height
     x, z = sample_points(samples, 0).reshape(2, *height.shape)
     return x, z, height
 

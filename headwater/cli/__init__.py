@@ -1,6 +1,7 @@
 """The `headwater` command. Each command imports the engine only when it runs, so that `--help` is quick."""
 
 import sys
+import warnings
 
 import typer
 
@@ -24,7 +25,12 @@ app.command("map")(map_command)
 app.command()(query)
 
 
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"headwater: {message}", file=sys.stderr)
+
+
 def main() -> None:
+    warnings.showwarning = _show_warning
     try:
         app(prog_name="headwater")
     except HeadwaterError as error:

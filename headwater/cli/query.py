@@ -9,7 +9,17 @@ import typer
 from headwater.cli.options import Plugins, Seed, WorldName, open_world
 from headwater.errors import HeadwaterError
 
-_UNITS = {"height": " m", "normal": "", "slope": " degrees", "water_depth": " m"}
+_UNITS = {
+    "height": " m",
+    "slope": " degrees",
+    "water_depth": " m",
+    "water_level": " m",
+    "river_distance": " m",
+}
+_FACTS = (
+    *("height", "normal", "slope", "layer", "biome", "moisture", "temperature", "mountain", "claimed"),
+    *("water_kind", "water_depth", "water_level", "river_distance"),
+)
 
 
 def query(
@@ -26,10 +36,13 @@ def query(
             raise HeadwaterError(
                 f"--at {at[0]:g} {at[1]:g} is outside the world, whose bounds are {opened.terrain.bounds}"
             )
-        facts = {name: getattr(ground, name).tolist() for name in _UNITS}
+        facts = {name: getattr(ground, name).tolist() for name in _FACTS}
+    # JSON has no NaN or infinity.
+    facts = {name: None if isinstance(v, float) and not math.isfinite(v) else v for name, v in facts.items()}
     if as_json:
         print(json.dumps({"x": at[0], "z": at[1], **facts}))
         return
     for name, value in facts.items():
-        shown = " ".join(f"{part:.3f}" for part in (value if isinstance(value, list) else [value]))
-        print(f"{name.replace('_', ' '):<16}{shown}{_UNITS[name]}")
+        parts = value if isinstance(value, list) else [value]
+        shown = " ".join(f"{part:.3f}" if isinstance(part, float) else str(part).lower() for part in parts)
+        print(f"{name.replace('_', ' '):<16}{shown}{'' if value is None else _UNITS.get(name, '')}")

@@ -25,10 +25,15 @@ def shot(
     at: Annotated[
         Place | None, typer.Option(metavar="X Z", help="Where to stand. By default, the start.")
     ] = None,
-    look: Annotated[Place | None, typer.Option(metavar="X Z", help="The place to look at.")] = None,
+    look: Annotated[
+        Place | None, typer.Option(metavar="X Z", help="The place on the ground to look at.")
+    ] = None,
     height: Annotated[
         float, typer.Option(help="Metres from the ground or the water to the eye.")
     ] = _EYE_HEIGHT,
+    pitch: Annotated[
+        float | None, typer.Option(help="Degrees to look above level, in the place of aiming.")
+    ] = None,
     overview: Annotated[bool, typer.Option("--overview", help="Show the whole world from the air.")] = False,
     size: Annotated[str, typer.Option(metavar="WxH", help="The picture's size in pixels.")] = "1280x720",
     quality: Quality = "high",
@@ -44,6 +49,11 @@ def shot(
     with open_world(world, seed, plugin) as opened:
         terrain = opened.terrain
         eye, target = offscreen.overview(terrain) if overview else _view(terrain, at, look, height)
+        if pitch is not None:
+            rise = math.tan(math.radians(number("--pitch", pitch, -89, 89))) * math.dist(
+                eye[::2], target[::2]
+            )
+            target = target[0], eye[1] + rise, target[2]
         with offscreen.Offscreen(opened, pixels, quality) as camera:
             write_picture(output, camera.shoot(eye, target))
     print(output)
@@ -55,7 +65,7 @@ def _view(terrain: "Terrain", at: Place | None, look: Place | None, height: floa
     eye = _above(terrain, "--at", at or terrain.start[::2], number("--height", height, 0.2, 100_000))
     if look:
         return eye, _above(terrain, "--look", look, 0.0 if look == eye[::2] else _EYE_HEIGHT)
-    yaw, ahead = math.radians(best_view(terrain.source, eye)), 100 + 3 * height
+    yaw, ahead = math.radians(best_view(terrain.source, eye) if at else terrain.start_yaw), 100 + 3 * height
     return eye, (
         eye[0] - ahead * math.sin(yaw),
         eye[1] + _EYE_HEIGHT - height,

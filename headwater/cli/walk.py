@@ -13,6 +13,7 @@ def walk(
     seed: Seed = None,
     plugin: Plugins = None,
     quality: Quality = None,
+    tour: Annotated[bool, typer.Option("--tour", help="Follow a river upstream to its source.")] = False,
     size: Annotated[str | None, typer.Option(metavar="WxH", help="The window's size in pixels.")] = None,
     output: Annotated[
         Path,
@@ -27,4 +28,4 @@ def walk(
 
     pixels = parse_size(size) if size else None
     with open_world(world, seed, plugin) as opened:
-        run(opened, tools=True, quality=quality, size=pixels, trip_folder=output)
+        run(opened, tools=True, quality=quality, size=pixels, tour=tour, trip_folder=output)

@@ -28,6 +28,20 @@ class TriangleIndex(NamedTuple):
         return self.positions.nbytes + self.triangles.nbytes + self.first.nbytes + self.items.nbytes
 
 
+class WaterSurface(NamedTuple):
+    """The surface of a chunk's rivers and lakes. Triangles after the first `own` are the neighbours'."""
+
+    # (n, 8): x, y and z relative to the origin; depth; flow along x and z; foam from 0 to 1; and a form,
+    # which is 0, or 1 on a fall, or −1 and −2 on the sides of a ribbon over ground too coarse for a channel.
+    vertices: Float32Array
+    triangles: Int32Array
+    own: int
+
+    @property
+    def nbytes(self) -> int:
+        return self.vertices.nbytes + self.triangles.nbytes
+
+
 @dataclass(frozen=True, eq=False)
 class Surface:
     """The ground of one chunk. The arrays are shared between threads, so never write to them.
@@ -41,12 +55,19 @@ class Surface:
     normals: Float32Array
     layers: ByteArray  # (n, layers): how much of each of LAYERS, out of 255
     tints: ByteArray  # (n, 4): the sRGB colour of grass, and how open to the sky the vertex is
+    depths: Float32Array  # of fresh water over each vertex; negative where it is dry
     triangles: Int32Array  # (m, 3), counter-clockwise seen from the air
     own: int
     outline: Int32Array  # (k, 2): edges to hang skirts from, beside another level of detail
     low: float
     high: float
     relief: float  # the height of the tallest triangle
+    water: WaterSurface | None = None
+
+    @property
+    def shore(self) -> ByteArray:
+        """From 0 on grass to 255 on sand: a view of the very weights that the shader blends with."""
+        return self.layers[:, LAYERS.index("sand")]
 
     @property
     def nbytes(self) -> int:

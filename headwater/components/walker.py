@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from headwater.arrays import Float64Array
+
 
 @dataclass(kw_only=True, slots=True)
 class Walker:
@@ -37,3 +39,12 @@ class Player:
 
     walk_speed: float = 4.5
     fly_speed: float = 60.0
+
+
+@dataclass(eq=False)
+class Route:
+    """Makes a `Walker` go through `waypoints`, which are (n, 3). It is removed on arrival."""
+
+    waypoints: Float64Array
+    speed: float = 7.0
+    reached: int = 0  # how many lie behind

@@ -2,10 +2,11 @@
 
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera, Viewer
-from headwater.components.walker import Player, Walker
+from headwater.components.walker import Player, Route, Walker
 from headwater.systems.camera import camera
 from headwater.systems.controls import ACTIONS, controls
 from headwater.systems.culling import culling
+from headwater.systems.following import following
 from headwater.systems.generation import Generation
 from headwater.systems.handover import handover
 from headwater.systems.lod import lod
@@ -17,11 +18,12 @@ from headwater.world.registry import Registry
 
 
 def core(app: Registry) -> None:
-    for component in (Transform, Walker, Player, Viewer, Camera):
+    for component in (Transform, Walker, Player, Route, Viewer, Camera):
         app.add_component(component, name=f"headwater.{component.__name__.lower()}")
     for action, keys in ACTIONS.items():
         app.add_action(action, keys)
     app.add_system(controls, phase="input")
+    app.add_system(following, phase="simulate")
     app.add_system(movement, phase="simulate")
     app.add_system(camera, phase="stream")
     app.add_system(Prefetch(), phase="stream", name="prefetch")

@@ -31,9 +31,10 @@ class MeshBuffers:
             gl.glVertexAttribPointer(location, count, _TYPES[dtype], dtype != "f4", vertices.shape[1], offset)
             offset += np.dtype(dtype).itemsize * count
 
-    def draw(self, indices: int | None = None) -> None:
+    def draw(self, first: int = 0, end: int | None = None) -> None:
+        """Draw a range of the indices; by default, all."""
         gl.glBindVertexArray(self.array)
-        gl.glDrawElements(gl.GL_TRIANGLES, indices or self.indices, gl.GL_UNSIGNED_INT, None)
+        gl.glDrawElements(gl.GL_TRIANGLES, (end or self.indices) - first, gl.GL_UNSIGNED_INT, 4 * first)
 
     def close(self) -> None:
         delete(gl.glDeleteVertexArrays, self.array)

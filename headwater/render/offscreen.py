@@ -63,4 +63,4 @@ def overview(terrain: Terrain) -> tuple[Point, Point]:
     """An eye and a target that take in the whole world, or the middle of an endless one."""
     half = min(max(terrain.bounds or [3000.0]), 50_000.0)
     ground = max(float(terrain.sample(0, 0).height), terrain.sea_level)
-    return (0.0, ground + 1.12 * half, 1.28 * half), (0.0, ground, 0.2 * half)
+    return (0.0, ground + 1.05 * half, 1.12 * half), (0.0, ground, 0.3 * half)

@@ -3,30 +3,30 @@
 import numpy as np
 
 from headwater.arrays import ByteArray, Float32Array, Int32Array
-from headwater.components.surface import Surface
+from headwater.components.surface import LAYERS, Surface
 from headwater.world.kernels import brief_kernel
 
-LAYOUT = (("f4", 3), ("i1", 4), ("u1", 4), ("u1", 4), ("u1", 4))
-"""Position; normal and a flag for the hem of a skirt; tint; eight layers."""
-_STRIDE, _NORMAL, _HEM, _TINT, _LAYERS = 28, 12, 15, 16, 20
+LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4), ("u1", 4), ("u1", 4))
+"""Position and the depth of water; normal and a flag for the hem of a skirt; tint; eight layers."""
+_STRIDE, _NORMAL, _HEM, _TINT, _LAYERS = 32, 16, 19, 20, 24
+_ROCK, _TRACE_OF_ROCK = LAYERS.index("rock"), 24  # out of 255; less never shows
 
 
-def pack(surface: Surface) -> tuple[ByteArray, Int32Array]:
-    """The vertices and triangles. Skirts come last, so that a draw can leave them out."""
-    return _pack(
-        surface.positions, surface.normals, surface.tints, surface.layers, surface.triangles, surface.outline
-    )
+def pack(surface: Surface) -> tuple[ByteArray, Int32Array, int]:
+    """The vertices, the triangles, and how many of those at the front have no rock. Skirts come last."""
+    each = surface.positions, surface.depths, surface.normals, surface.tints, surface.layers
+    return _vertices(*each, surface.outline), *_triangles(surface.triangles, surface.layers, surface.outline)
 
 
 @brief_kernel
-def _pack(
+def _vertices(
     positions: Float32Array,
+    depths: Float32Array,
     normals: Float32Array,
     tints: ByteArray,
     layers: ByteArray,
-    triangles: Int32Array,
     outline: Int32Array,
-) -> tuple[ByteArray, Int32Array]:
+) -> ByteArray:
     count = len(positions)
     vertices = np.zeros((count + outline.size, _STRIDE), np.uint8)
     floats = vertices.view(np.float32)
@@ -35,17 +35,25 @@ def _pack(
         for axis in range(3):
             floats[vertex, axis] = positions[source, axis]
             vertices[vertex, _NORMAL + axis] = (int(normals[source, axis] * 127 + 128.5) - 128) & 255
-        vertices[vertex, _HEM] = 0 if vertex < count else 127
+        floats[vertex, 3], vertices[vertex, _HEM] = depths[source], 0 if vertex < count else 127
         for channel in range(4):
             vertices[vertex, _TINT + channel] = tints[source, channel]
         for layer in range(layers.shape[1]):
             vertices[vertex, _LAYERS + layer] = layers[source, layer]
-    faces = np.empty((len(triangles) + outline.size, 3), np.int32)
-    for face in range(len(triangles)):
-        for corner in range(3):
-            faces[face, corner] = triangles[face, corner]
+    return vertices
+
+
+@brief_kernel
+def _triangles(triangles: Int32Array, layers: ByteArray, outline: Int32Array) -> tuple[Int32Array, int]:
+    faces, plain, rocky = np.empty((len(triangles) + outline.size, 3), np.int32), 0, len(triangles)
+    for a, b, c in triangles:
+        if max(layers[a, _ROCK], layers[b, _ROCK], layers[c, _ROCK]) < _TRACE_OF_ROCK:
+            face, plain = plain, plain + 1
+        else:
+            face = rocky = rocky - 1
+        faces[face, 0], faces[face, 1], faces[face, 2] = a, b, c
     for edge in range(len(outline)):
-        face, hem = len(triangles) + 2 * edge, count + 2 * edge
+        face, hem = len(triangles) + 2 * edge, len(layers) + 2 * edge
         faces[face, 0], faces[face, 1], faces[face, 2] = outline[edge, 1], outline[edge, 0], hem
         faces[face + 1, 0], faces[face + 1, 1], faces[face + 1, 2] = outline[edge, 1], hem, hem + 1
-    return vertices, faces
+    return faces, plain

@@ -4,7 +4,6 @@ from headwater.components.transform import Transform
 from headwater.components.viewer import Camera, Viewer
 from headwater.components.walker import Player, Walker
 from headwater.render.quality import Quality
-from headwater.world.queries.start import best_view
 from headwater.world.world import World
 
 
@@ -12,8 +11,7 @@ def player_of(world: World, quality: Quality) -> int:
     """The first entity with a camera. If there is none, a player is spawned at the start."""
     entity = next((row[0] for row in world.query(Transform, Camera)), None)
     if entity is None:
-        start = world.terrain.start
-        transform = Transform(start, yaw=best_view(world.terrain.source, start))
+        transform = Transform(world.terrain.start, yaw=world.terrain.start_yaw)
         entity = world.spawn(transform, Walker(), Player(), Camera())
     if not world.has(entity, Viewer):
         world.add(entity, Viewer(cell_pixels=quality.cell_pixels))

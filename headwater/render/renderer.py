@@ -8,10 +8,13 @@ from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.render import textures
 from headwater.render.backdrop import sea_pass, sky_pass
+from headwater.render.chunk_buffers import ChunkBuffers
+from headwater.render.chunk_passes import ChunkPasses
 from headwater.render.context import delete, generate, gl
-from headwater.render.ground_pass import GroundPass
+from headwater.render.program import FRAME_BINDING
 from headwater.render.quality import Quality
 from headwater.render.target import Target
+from headwater.world.queries.sampling import water_level_at
 from headwater.world.view import View
 from headwater.world.world import World
 
@@ -28,7 +31,8 @@ class Renderer:
         self.quality = quality
         self.wireframe = False
         fine = quality.name != "low"
-        self.ground, self._sky, self._sea = GroundPass(fine), sky_pass(fine), sea_pass(fine)
+        self.buffers, self.passes = ChunkBuffers(), ChunkPasses(fine)
+        self._sky, self._sea = sky_pass(fine), sea_pass(fine)
         self._textures = [textures.upload(make(), fine) for make in (textures.mottle, textures.facets)]
         self._frame = generate(gl.glGenBuffers)
         self.target = Target((1, 1))
@@ -49,12 +53,14 @@ class Renderer:
         gl.glDepthFunc(gl.GL_LEQUAL)
         gl.glEnable(gl.GL_CULL_FACE)
         gl.glDisable(gl.GL_BLEND)
-        self.ground.draw(world, view, self.wireframe)
+        chunks = self.buffers.visible(world)
+        self.passes.draw_ground(chunks, view, self.wireframe)
         gl.glDisable(gl.GL_CULL_FACE)
-        gl.glDepthMask(False)
         self._sky.draw()
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)
+        self.passes.draw_water(chunks, view)
+        gl.glDepthMask(False)
         self._sea.draw()
         gl.glDisable(gl.GL_BLEND)
         gl.glDepthMask(True)
@@ -64,12 +70,12 @@ class Renderer:
         return self.target.colors()
 
     def depths(self) -> Float64Array:
-        """Metres along the view's axis to the ground at each pixel; inf where there is none."""
+        """Metres along the view's axis to the ground or fresh water at each pixel; otherwise inf."""
         with np.errstate(divide="ignore"):
             return self._near / (1 - self.target.depths().astype(np.float64))
 
     def close(self) -> None:
-        for part in (self.ground, self._sky, self._sea, self.target):
+        for part in (self.buffers, self.passes, self._sky, self._sea, self.target):
             part.close()
         delete(gl.glDeleteTextures, *self._textures)
         delete(gl.glDeleteBuffers, self._frame)
@@ -86,12 +92,20 @@ class Renderer:
         frame[3, 2] = -2 * self._near
         frame[4:8, :3] = right * view.half_width, up * view.half_height, -back, SUN
         frame[8] = x % _TEXTURE_PERIOD, y, z % _TEXTURE_PERIOD, world.time % _TIME_PERIOD
-        frame[9, :2] = sea - y, y < sea
-        gl.glBindBufferBase(gl.GL_UNIFORM_BUFFER, 0, self._frame)
+        frame[9, :2] = sea - y, y < sea or _in_fresh_water(world, x, y, z)
+        frame[9, 2] = 2 * view.half_height / self.target.size[1]
+        gl.glBindBufferBase(gl.GL_UNIFORM_BUFFER, FRAME_BINDING, self._frame)
         gl.glBufferData(gl.GL_UNIFORM_BUFFER, frame.nbytes, frame.ctypes.data, gl.GL_STREAM_DRAW)
         for unit, texture in reversed(list(enumerate(self._textures))):
             gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
             gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
+
+
+def _in_fresh_water(world: World, x: float, y: float, z: float) -> bool:
+    """Only ground that is built is asked, since a frame must not wait for more."""
+    source = world.terrain.source
+    built = all(source.cached(block) for block in source.grid.blocks((x - 0.1, z - 0.1, x + 0.1, z + 0.1)))
+    return built and y < water_level_at(source, x, z)
 
 
 def _clearance(world: World, height: float) -> float:

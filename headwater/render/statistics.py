@@ -30,6 +30,6 @@ class Statistics:
         return (
             f"x {x:.0f}  y {y:.1f}  z {z:.0f}  facing {_COMPASS[round(transform.yaw / 45) % 8]}\n"
             f"{rate:.0f} frames/s at {renderer.quality.name}, tick {tick:.1f} ms\n"
-            f"{renderer.ground.draw_calls} of {len(table.chunks)} chunks, "
-            f"{renderer.ground.triangles // 1000}k triangles, {world.resource(Workers).pending} jobs"
+            f"{table.columns.visible.sum()} of {len(table.chunks)} chunks, "
+            f"{renderer.passes.triangles // 1000}k triangles, {world.resource(Workers).pending} jobs"
         )

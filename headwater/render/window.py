@@ -8,17 +8,20 @@ from pathlib import Path
 from pyglet.event import EVENT_HANDLED
 from pyglet.window import key
 
+from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
-from headwater.components.walker import Walker
+from headwater.components.walker import Route, Walker
 from headwater.errors import HeadwaterError, unknown
 from headwater.render.context import open_window, renderer_name
 from headwater.render.hud import Hud
+from headwater.render.map_overlay import MapOverlay
 from headwater.render.player import player_of
 from headwater.render.quality import choose_quality
 from headwater.render.renderer import Renderer
 from headwater.render.statistics import Statistics
 from headwater.world.files import write_picture
 from headwater.world.input import Input
+from headwater.world.navigation.tour import begin_tour
 from headwater.world.world import World
 
 _DEGREES_A_PIXEL = 0.12
@@ -39,10 +42,12 @@ class GameWindow:
         self.renderer, self._statistics = Renderer(chosen), Statistics()
         self._player = player_of(world, chosen)
         self._hud = Hud(self._window.get_pixel_ratio())
+        self._map, self._tools = MapOverlay(world), tools
         self._open, self._captured = True, False
         self._down: set[str] = set()
         self._commands: dict[str, tuple[str, Callable[[], None]]] = {
             **({"F": ("fly", self._toggle_flight)} if tools else {}),
+            "M": ("map; click it to go there" if tools else "map", self._toggle_map),
             "F1": ("this help", self._toggle_help),
             "F2": ("screenshot", self._screenshot),
             "F3": ("statistics", self._toggle_statistics),
@@ -57,10 +62,14 @@ class GameWindow:
         """Stream the nearest ground, and then appear."""
         self._fit_camera()
         self._world.settle(_FIRST_SETTLE)
+        self._world.tick(1 / 60)  # so that what a step needs is compiled before the window appears
         self._window.set_visible()
 
-    def run(self) -> None:
+    def run(self, tour: bool) -> None:
         try:
+            if tour:
+                begin_tour(self._world, self._player)
+                self._hud.notify("Following the river. Move to take over.")
             self.show()
             last = time.perf_counter()
             while self._open:
@@ -83,6 +92,7 @@ class GameWindow:
         if due and self._hud.statistics.visible:
             self._hud.statistics.write(self._statistics.report(self._world, self._player, self.renderer))
         self._hud.draw(size)
+        self._map.draw(self._world.get(self._player, Transform), size)
         self._window.flip()
 
     def on_key_press(self, symbol: int, modifiers: int) -> object:
@@ -101,8 +111,11 @@ class GameWindow:
         self._down.clear()  # their releases go to another window
         self._update_actions()
 
-    def on_mouse_press(self, *_: int) -> None:
-        self._capture(True)
+    def on_mouse_press(self, x: int, y: int, *_: int) -> None:
+        if not self._map.visible:
+            self._capture(True)
+        elif self._tools and (place := self._map.place_at(x, y)):
+            self._teleport(*place)
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int, *_: int) -> None:
         if self._captured:
@@ -142,8 +155,18 @@ class GameWindow:
         self._window.set_exclusive_mouse(captured)
 
     def _escape(self) -> None:
-        self._open = self._captured
+        self._open, self._map.visible = self._captured or self._map.visible, False
         self._capture(False)
+
+    def _toggle_map(self) -> None:
+        self._capture(False)
+        self._map.toggle(self._world.get(self._player, Transform), self._fit_camera())
+
+    def _teleport(self, x: float, z: float) -> None:
+        ground = self._world.terrain.sample(x, z)
+        self._world.get(self._player, Transform).position = x, float(ground.height + ground.water_depth), z
+        self._world.remove(self._player, Route)
+        self._map.visible = False
 
     def _toggle_flight(self) -> None:
         if walker := self._world.try_get(self._player, Walker):

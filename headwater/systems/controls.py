@@ -1,10 +1,10 @@
-"""Controls. Reads `Input`; writes each `Player`'s wishes, yaw and pitch."""
+"""Controls. Reads `Input`; writes each `Player`'s wishes, yaw and pitch. Moving ends a `Route`."""
 
 import math
 
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
-from headwater.components.walker import Player, Walker
+from headwater.components.walker import Player, Route, Walker
 from headwater.world.input import Input
 from headwater.world.world import World
 
@@ -29,6 +29,8 @@ def controls(world: World, dt: float) -> None:
         camera = world.try_get(entity, Camera) or Camera()
         camera.pitch = min(max(camera.pitch + up, -_STEEPEST_LOOK), _STEEPEST_LOOK)
         ahead, aside = _axis(actions, "forward", "back"), _axis(actions, "right", "left")
+        if ahead or aside:
+            world.remove(entity, Route)
         speed = (player.fly_speed if walker.fly else player.walk_speed) / max(math.hypot(ahead, aside), 1)
         yaw, pitch = math.radians(transform.yaw), math.radians(camera.pitch if walker.fly else 0)
         forward, right = ahead * speed * math.cos(pitch), aside * speed

@@ -6,6 +6,7 @@ from headwater.arrays import MAX_COORDINATE, vector
 from headwater.components.transform import Transform
 from headwater.components.walker import Walker
 from headwater.errors import HeadwaterError, number
+from headwater.world.queries.sampling import water_level_at
 from headwater.world.terrain import Terrain
 from headwater.world.walking.contact import nearby_triangles
 from headwater.world.walking.motion import SLIDE_SPEED, Body, State, advance
@@ -36,12 +37,13 @@ def movement(world: World, dt: float) -> None:
 
 
 def _step(terrain: Terrain, transform: Transform, walker: Walker, dt: float) -> None:
-    wish, body = _wish(walker), _body(walker, terrain.sea_level)
+    wish = _wish(walker)
     x0, z0, x1, z1 = bounds = terrain.source.grid.bounds
     x, y, z = transform.position.tolist()
     if not abs(x) + abs(y) + abs(z) <= MAX_COORDINATE:
         vector("position", transform.position, 3)
     x, z = min(max(x, x0), x1), min(max(z, z0), z1)
+    body = _body(walker, water_level_at(terrain.source, x, z))
     rise = float(walker.climb if walker.fly else walker.velocity[1])
     if walker.jump and (walker.grounded or walker.swimming) and not walker.fly:
         rise = math.sqrt(2 * walker.gravity * walker.jump_height)

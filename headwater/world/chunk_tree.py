@@ -26,7 +26,7 @@ def spawn_chunk(world: World, block: Block, parent: int = 0) -> None:
         return
     if not table.free:
         rows = len(table.columns.stage)
-        grown = zip(table.columns, ChunkColumns.zeros(rows), strict=True)
+        grown: Iterator[Any] = zip(table.columns, ChunkColumns.zeros(rows), strict=True)
         table.columns = ChunkColumns(*(np.concatenate(pair) for pair in grown))
         table.free = list(range(2 * rows - 1, rows - 1, -1))
     row, columns = table.free.pop(), table.columns

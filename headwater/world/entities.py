@@ -47,12 +47,10 @@ class Entities:
                 self._notice_esper()
 
     def close(self) -> None:
+        """Take this world out of esper. Its entities can still be read."""
         with _SWITCH:
             if esper.current_world != self._name and self._name in esper.list_worlds():
                 esper.delete_world(self._name)
-        self._records.clear()
-        self._holders.clear()
-        self._queries.clear()
 
     def spawn(self, components: tuple[object, ...], derived: bool = False) -> int:
         for component in components:
@@ -148,6 +146,8 @@ def _switched_to(name: str) -> Iterator[None]:
 
 
 def _check_instance(component: object) -> None:
+    if type(component) in (list, tuple):
+        raise HeadwaterError("pass components one by one, not in a list: spawn(a, b), or spawn(*components)")
     if isinstance(component, type):
         raise HeadwaterError(
             f"{component.__name__} is a class: pass a component, such as {component.__name__}()"

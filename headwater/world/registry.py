@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from headwater.errors import HeadwaterError, unknown
+from headwater.world.climate.biome import Biome
 from headwater.world.recipes.recipe import PathLike, Recipe
 from headwater.world.schedule import PHASES, System, SystemFunction
 
@@ -20,6 +21,7 @@ class Registry:
         self.resources: dict[type, Any] = {}
         self.actions: dict[str, tuple[str, ...]] = {}
         self.presets: dict[str, Recipe] = {}
+        self.biomes: dict[str, Biome] = {}
         self._plugin = ""
         self._owners: dict[tuple[str, str], str] = {}
 
@@ -53,8 +55,25 @@ class Registry:
         system.function, system.plugin = _checked_system(fn), self._plugin
 
     def disable(self, name: str) -> None:
-        """Leave out the system called `name`."""
-        del self.systems[self._system(name).name]
+        """Leave out the system or the biome called `name`."""
+        if (self.systems.pop(name, None) or self.biomes.pop(name, None)) is None:
+            raise HeadwaterError(unknown("system or biome", name, [*self.systems, *self.biomes]))
+
+    def add_biome(self, biome: Biome) -> None:
+        if not isinstance(biome, Biome):
+            raise HeadwaterError(f"add_biome takes a Biome, not {biome!r:.80}")
+        self._claim("biome", biome.name, self.biomes)
+        self.biomes[biome.name] = biome
+
+    def chosen_biomes(self, names: Iterable[str] | None) -> list[Biome]:
+        """The named biomes, or all of them."""
+        names = list(dict.fromkeys(self.biomes if names is None else names))
+        for name in names:
+            if name not in self.biomes:
+                raise HeadwaterError("biomes: " + unknown("biome", name, self.biomes))
+        if not names:
+            raise HeadwaterError("a world needs at least one biome, but all are disabled or left out")
+        return [self.biomes[name] for name in names]
 
     def add_component(self, cls: type, name: str | None = None) -> None:
         """Give a component class a lasting name."""

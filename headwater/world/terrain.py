@@ -11,7 +11,7 @@ from headwater.world.land.source import GroundSource
 from headwater.world.queries.ground import Ground
 from headwater.world.queries.rays import SOLID, Hit, cast_rays
 from headwater.world.queries.region_mesh import Mesh, region_mesh
-from headwater.world.queries.start import find_start
+from headwater.world.queries.start import Outlook, find_start
 
 
 class Terrain:
@@ -37,9 +37,18 @@ class Terrain:
     def sea_level(self) -> float:
         return self.source.land.settings.sea_level
 
-    @cached_property
+    @property
     def start(self) -> tuple[float, float, float]:
         """A good (x, y, z) to begin at."""
+        return self._outlook.position
+
+    @property
+    def start_yaw(self) -> float:
+        """The way to face there, for the view."""
+        return self._outlook.yaw
+
+    @cached_property
+    def _outlook(self) -> Outlook:
         return find_start(self.source)
 
     def sample(self, x: ArrayLike, z: ArrayLike, below: ArrayLike | None = None) -> Ground:

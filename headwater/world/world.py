@@ -21,6 +21,7 @@ from headwater.world.registry import Plugin
 from headwater.world.schedule import STEP, STEPS_PER_SECOND, STREAMING_PHASES, Clock, Schedule
 from headwater.world.seeds import Seed, as_seed
 from headwater.world.terrain import Terrain
+from headwater.world.water.entities import water_components
 from headwater.world.workers import Workers
 
 A = TypeVar("A")
@@ -54,9 +55,13 @@ class World:
         overrides = {} if seed is None else {"seed": as_seed(seed)}
         settings = resolve(Recipe(recipe, **overrides), registry.presets)
         self.seed = settings.seed
-        self.terrain = Terrain(GroundSource(Land(settings), cache))
+        land = Land(settings, registry.chosen_biomes(settings.biomes))
+        self.terrain = Terrain(GroundSource(land, cache))
         self.paused = False
         self.entities = Entities()
+        waters = [self.entities.spawn((), derived=True) for _ in land.water.plan.waters]
+        for entity, water in zip(waters, water_components(land, waters), strict=True):
+            self.add(entity, water)
         self._events, self._clock = EventLog(), Clock()
         self._workers = Workers(whole_number("workers", workers, 0, 256))
         self.schedule = Schedule(registry.systems.values(), self._events)
@@ -72,7 +77,7 @@ class World:
         self.close()
 
     def close(self) -> None:
-        """Stop the workers and drop the entities. `terrain` still answers queries."""
+        """Stop the workers, and free the cache. Entities and `terrain` can still be read."""
         self._finalizer()
 
     @property

@@ -53,6 +53,18 @@ def test_a_map_has_north_up_and_needs_no_gl(headwater, tmp_path):
     assert (chart[-14:-8, 9:60].max(axis=2) < 50).sum() > 80  # the scale bar
 
 
+def test_each_map_layer_shows_the_rivers_and_has_its_own_legend(headwater, tmp_path):
+    river = max((river for _, river in hw.World().query(hw.River)), key=lambda river: river.length)
+    x, _, z = river.course[len(river.course) // 2]
+    legends = set()
+    for layer in ("height", "biome", "moisture", "temperature"):
+        headwater("map", "--layer", layer, "--size", 400, "--region", x - 100, z - 100, x + 100, z + 100)
+        chart = pixels(tmp_path / "map.png")
+        assert chart[200, 200].tolist() == [58, 132, 200]
+        legends.add(chart[28:80:12, 385].tobytes())
+    assert len(legends) == 4
+
+
 @pytest.mark.parametrize("view", [[], ["--overview"], ["--at", 10, -20, "--look", -500, 0, "--height", 30]])
 def test_shot(headwater, offscreen, tmp_path, view):
     assert headwater("shot", "--size", "200x120", *view).returncode == 0
@@ -89,6 +101,7 @@ def test_with_no_gl_walk_says_what_to_install(headwater):
         (["map", "blank", "-o", "map.pdf"], "unknown picture extension"),
         (["map", "blank", "--size", 64, "-o", "file/map.png"], "cannot write"),
         (["walk", "blank", "--quality", "hgih"], "Did you mean 'high'"),
+        (["map", "--layer", "moist"], "Did you mean 'moisture'"),
         (["walk", "--size", "big"], "such as 1280x720"),
     ],
 )

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import headwater as hw
 from headwater.components.chunk import ChunkTable
 from tests.places import survey, tallest_cliff
 
@@ -26,6 +27,8 @@ def test_the_depth_that_gl_draws_is_the_ground_that_sample_gives(continent, offs
             camera.shoot(eye, target)
             rays, depths = pixel_rays(eye, target), camera.renderer.depths()
             near = depths < 25
+            at = eye + rays[near] * depths[near, None]
+            near[near] = terrain.sample(at[:, 0], at[:, 2]).river_distance > 1  # rivers write depth too
             seen = eye + rays[near] * depths[near, None]
             error = np.abs(terrain.sample(seen[:, 0], seen[:, 2]).height - seen[:, 1])
             cast = terrain.raycast(eye, rays[near], include=["ground"]).position
@@ -90,10 +93,22 @@ def test_mountains_show_from_5_km(continent, offscreen):
     assert np.abs(pixels[130, 160] - pixels[5, 160]).sum() > 25  # not lost in the haze
 
 
+def test_a_river_is_blue_from_every_height_and_tints_the_view_from_under_it(make_world, offscreen):
+    world = make_world(base="continent")
+    river = max((river for _, river in world.query(hw.River)), key=lambda river: river.length)
+    x, y, z = river.course[-120]
+    with offscreen(world, SIZE, "low") as camera:
+        for height in (15, 100, 400, 1500, 6000):
+            middle = camera.shoot((x, y + height, z + height / 50), (x, y, z))[118:123, 158:163].astype(int)
+            assert (middle[..., 2] - middle[..., 0]).max() > 30
+        under = camera.shoot((x, y - 0.4, z), (x + 9, y - 1, z)).astype(int)
+    assert (under[..., 2] > under[..., 0]).mean() > 0.95
+
+
 def test_buffers_are_freed_when_chunks_go(make_world, offscreen):
     with offscreen(make_world(cells="endless"), SIZE) as camera:
         held = []
         for hop in range(4):
             camera.shoot((hop * 65_536, 9, 0), (hop * 65_536, 0, -50))
-            held.append(camera.renderer.ground.nbytes)
+            held.append(camera.renderer.buffers.nbytes)
     assert 0 < held[-1] <= held[0] * 1.2

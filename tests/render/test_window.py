@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageGrab
 
 GAME = """
 import json, pathlib, headwater as hw
@@ -33,6 +33,11 @@ class Game:
         return subprocess.check_output(
             ["xdotool", *map(str, words)], env=self.environment, text=True, timeout=60
         )
+
+    def screen(self, window):
+        at = dict(line.split("=") for line in self.xdotool("getwindowgeometry", "--shell", window).split())
+        x, y, width, height = (int(at[key]) for key in ("X", "Y", "WIDTH", "HEIGHT"))
+        return np.asarray(ImageGrab.grab((x, y, x + width, y + height), xdisplay=self.environment["DISPLAY"]))
 
     def wait_for(self, condition):
         deadline, path = time.monotonic() + 240, self.folder / "state.json"
@@ -72,10 +77,25 @@ def test_real_keys_and_the_mouse_move_the_player(game):
     resized = game.wait_for(lambda state: state["size"] == [400, 300])
     game.wait_for(lambda state: state["time"] > resized["time"])
 
+    # The help is white text on a dark card, in the lower left of what the X server really shows.
+    help_panel = game.screen(window)[-150:-15, 15:200]
+    assert 0.01 < (help_panel.min(axis=2) > 200).mean() < 0.3
+    assert np.median(help_panel.max(axis=2)) < 130
+
+    game.xdotool("key", "m")
+    game.wait_for(
+        lambda _: game.screen(window)[150, 65].argmax() == 2 == game.screen(window)[150, 335].argmax()
+    )
+    click = ("mousemove", "--window", window, 200 + 70, 150, "click", 1)
+    moved = game.wait_for(
+        lambda s: s["position"][::2] != resized["position"][::2] or game.xdotool(*click) == "!"
+    )
+    np.testing.assert_allclose(moved["position"][::2], (70 / 282 * 14_000, 0), atol=120)
+
     game.xdotool("key", "F4", "F2")
     game.wait_for(lambda _: (game.folder / "headwater-001.png").exists())
     with Image.open(game.folder / "headwater-001.png") as picture:
         assert picture.size == (400, 300)
         assert np.asarray(picture).std() > 20
-    game.xdotool("key", "Escape", "Escape")
+    game.xdotool("key", "Escape")
     assert game.process.wait(60) == 0

@@ -103,10 +103,15 @@ def test_a_wall_splits_where_its_upper_and_lower_sides_swap():
     """Two cells. Along their shared edge the west one falls from 3 to 0, and the east one stays at 1."""
     xz = np.array([[0, 0], [0, 2], [2, 0], [2, 0], [2, 2], [2, 2], [4, 2], [4, 0]], float)
     height = np.array([3, 0, 1, 3, 0, 1, 1, 1], np.float32)
-    points = Points(xz, height, np.tile(np.float32([0, 1, 0]), (8, 1)), np.int32([0, 1, 2, 2, 4, 4, 6, 7]))
+    points = Points(
+        xz, height, np.tile(np.float32([0, 1, 0]), (8, 1)), height * 0, np.int32([0, 1, 2, 2, 4, 4, 6, 7])
+    )
     start, twin = np.int32([0, 1, 4, 3, 2, 5, 6, 7]), np.int32([-1, -1, 4, -1, 2, -1, -1, -1])
     built, _ = refine_patch(
-        Patch(points, start, twin, np.zeros(2, np.uint8)), (0.0, 0.0, 4.0, 2.0), (0.0, 0.0), 0.0
+        Patch(points, start, twin, np.zeros(2, np.uint8), np.zeros(8, bool)),
+        (0.0, 0.0, 4.0, 2.0),
+        (0.0, 0.0),
+        0.0,
     )
     mesh = SimpleNamespace(positions=built.positions.astype(float), triangles=built.triangles)
     normals = oracles.face_normals(mesh)

@@ -90,6 +90,11 @@ def test_bad_queries(ramp, ask, message):
         ask(ramp)
 
 
+@pytest.mark.parametrize("cells", [1, 16, (2, 900)])
+def test_a_tiny_world_has_a_start(make_world, cells):
+    assert make_world(cells=cells).terrain.start == (0, 2, 0)
+
+
 def test_a_mesh_too_large_for_memory_is_refused(make_world):
     with pytest.raises(hw.HeadwaterError, match="in parts"):
         make_world(cells="endless").terrain.mesh((-1e8, -1e8, 1e8, 1e8))

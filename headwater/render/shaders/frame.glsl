@@ -10,12 +10,13 @@ layout(std140) uniform Frame {
     float time;
     float sea_height; // relative to the eye
     float submerged;  // 1 when the eye is under water
+    float pixel_size; // one metre ahead
 };
 uniform sampler2D mottle;
 
-const vec3 SUNLIGHT = vec3(1.38, 1.17, 0.86);
+const vec3 SUNLIGHT = vec3(1.3, 1.12, 0.88);
 const vec3 SKYLIGHT = vec3(0.34, 0.45, 0.66);
-const vec3 BOUNCE = vec3(0.50, 0.46, 0.36);
+const vec3 BOUNCE = vec3(0.66, 0.62, 0.52);
 const vec3 ZENITH = vec3(0.10, 0.28, 0.72);
 const vec3 HORIZON = vec3(0.58, 0.72, 0.88);
 const vec3 DEEP_WATER = vec3(0.010, 0.085, 0.19);

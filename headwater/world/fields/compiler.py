@@ -1,5 +1,6 @@
 """Turn named field graphs into a tape. Work that two fields share is done once."""
 
+import functools
 import itertools
 import math
 from collections import ChainMap
@@ -81,6 +82,13 @@ class TapeWriter:
             tables=np.stack(self._tables) if self._tables else None,
             inputs=self.inputs,
         )
+
+
+@functools.lru_cache(maxsize=256)
+def noise_tape(fractal: Fractal, seed: Seed, dimensions: int) -> Tape:
+    """A tape of one fractal, over the rows x, z and, in 3D, y."""
+    writer = TapeWriter("xzy"[:dimensions])
+    return writer.finish([writer.noise(fractal, seed, dimensions, writer.origin())])
 
 
 class FieldSet:
@@ -179,6 +187,10 @@ class _Compilation:
                 return writer.constant(0.0)
             case "coarse":
                 return self._register(field.inputs[0], place)
+            case "unplanned":
+                raise HeadwaterError(
+                    f"fields.{self.path[-2]} uses {self.path[-1]}, but water is planned after it"
+                )
             case "mask":
                 return self._mask(field, place)
             case "warp":

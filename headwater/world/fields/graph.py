@@ -1,9 +1,9 @@
 """A field: a number at every point, written as a graph of small nodes."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
-from headwater.errors import number, whole_number
+from headwater.errors import HeadwaterError, number, whole_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +48,11 @@ class Field:
 
     def __abs__(self) -> "Field":
         return node("max", self, -self)
+
+    def __gt__(self, other: object) -> NoReturn:
+        raise HeadwaterError("fields cannot be compared: use threshold(field, at) or smoothstep")
+
+    __ge__ = __lt__ = __le__ = __gt__
 
     def __pow__(self, exponent: int) -> "Field":
         """Whole powers only, since `pow` gives different bits on different CPUs. `curve` does the rest."""

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Float64Array
+from headwater.arrays import Float64Array, Region
+from headwater.errors import HeadwaterError
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.tape import Tape
 from headwater.world.kernels import brief_kernel, inline
@@ -24,11 +25,16 @@ class Samples(NamedTuple):
     columns: int
     rows: int
 
-    def nodes(self, pitch: float, margin: int = 0) -> "Samples":
-        """The points of the world's lattice of `pitch` that `spread` reads for these, and `margin` more."""
+    def region(self, margin: float) -> Region:
+        """The box round the points, and `margin` more."""
         west, north = ((k + self.shift) * self.spacing + o for k, o in ((self.i, self.x), (self.j, self.z)))
         east = (self.i + self.columns - 1 + self.shift) * self.spacing + self.x
         south = (self.j + self.rows - 1 + self.shift) * self.spacing + self.z
+        return west - margin, north - margin, east + margin, south + margin
+
+    def nodes(self, pitch: float, margin: int = 0) -> "Samples":
+        """The points of the world's lattice of `pitch` that `spread` reads for these, and `margin` more."""
+        west, north, east, south = self.region(0.0)
         i, j = math.floor(west / pitch) - 1 - margin, math.floor(north / pitch) - 1 - margin
         columns, rows = math.floor(east / pitch) + 3 + margin - i, math.floor(south / pitch) + 3 + margin - j
         return Samples(pitch, 0.0, 0.0, 0.0, i, j, columns, rows)
@@ -93,6 +99,45 @@ def spread(values: Float64Array, nodes: Samples, bounded: bool, samples: Samples
             for n in range(samples.columns):
                 b = here[n]
                 line[n] = b + ((north[n] - b) * before + (south[n] - b) * after + (far[n] - b) * beyond)
+
+
+Between = tuple[int, int, float, float]
+
+
+@inline
+def between_samples(samples: Samples, x: float, z: float) -> Between:
+    """The row and column before a place, and how far it is towards the next of each."""
+    scale = 1 / samples.spacing
+    across, down = (x - samples.x) * scale - samples.shift, (z - samples.z) * scale - samples.shift
+    column, row = math.floor(across), math.floor(down)
+    inside = (
+        min(max(row - samples.j, 0), samples.rows - 2),
+        min(max(column - samples.i, 0), samples.columns - 2),
+    )
+    return np.uint32(inside[0]), np.uint32(inside[1]), down - row, across - column  # type: ignore[return-value]
+
+
+@inline
+def mixed(values: Float64Array, at: Between, plane: int) -> float:
+    """A plane of [row, column, plane], interpolated bilinearly."""
+    row, column, down, across = at
+    north, south = values[row, column, plane], values[row + 1, column, plane]
+    north += (values[row, column + 1, plane] - north) * across
+    south += (values[row + 1, column + 1, plane] - south) * across
+    return north + (south - north) * down  # type: ignore[no-any-return]
+
+
+def require_finite(
+    names: Sequence[str], values: Float64Array, points: Float64Array, most: float = 1e30
+) -> None:
+    """Refuse the rows of `values`, which are the named fields at `points`, if any is beyond ±`most`."""
+    sound = np.abs(values) <= most
+    if not sound.all():
+        field, index = np.argwhere(~sound)[0]
+        raise HeadwaterError(
+            f"the field {names[field]!r} is {values[field, index]:g} at x = {points[0, index]:g}, "
+            f"z = {points[1, index]:g}. It must stay within ±{most:g}: look for a division by zero."
+        )
 
 
 class GridReader:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from headwater.arrays import Region
 from headwater.components.chunk import CHUNK_CELLS, Block
+from headwater.world.fields.grids import Samples
 from headwater.world.meshing.lattice import HALO_CELLS, Frame
 from headwater.world.meshing.patch import CORNER_GRID
 from headwater.world.recipes.settings import Settings
@@ -49,6 +50,14 @@ class Grid:
         x0, z0 = max(region[0], self.bounds[0]), max(region[1], self.bounds[1])
         x1, z1 = min(region[2], self.bounds[2]), min(region[3], self.bounds[3])
         return (x0, z0, x1, z1) if x1 - x0 > 0.5 / CORNER_GRID and z1 - z0 > 0.5 / CORNER_GRID else None
+
+    def coarse_lattice(self, cells_apart: int, most: int = 1500) -> Samples:
+        """Points over the whole of a bounded world; further apart if a side would have more than `most`."""
+        x0, z0, x1, z1 = self.bounds
+        spacing = max(cells_apart * self.cell_size, max(x1 - x0, z1 - z0) / most)
+        columns, rows = (max(round(side / spacing), 1) for side in (x1 - x0, z1 - z0))
+        west, north = (x0 + x1 - columns * spacing) / 2, (z0 + z1 - rows * spacing) / 2
+        return Samples(spacing, 0.5, west, north, 0, 0, columns, rows)
 
     def frame(self, block: Block) -> Frame:
         i, j = block.i * block.size - HALO_CELLS, block.j * block.size - HALO_CELLS

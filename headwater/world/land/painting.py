@@ -5,54 +5,85 @@ from typing import NamedTuple
 
 import numpy as np
 
+import headwater.world.climate.climate as look
 from headwater.arrays import ByteArray, Float64Array
 from headwater.components.surface import LAYERS
-from headwater.world.kernels import brief_kernel, inline
+from headwater.world.fields.grids import Samples, between_samples, mixed
+from headwater.world.kernels import brief_kernel, inline, routine
 from headwater.world.land.terracing import ease
 from headwater.world.meshing.builder import BASE, RIM, TOP, Geometry
+from headwater.world.water.carving import PATH as TO_PATH
+from headwater.world.water.carving import SHORE as TO_WATER
 
 GRASS, EARTH, ROCK, SAND, SNOW, PATH = range(len(LAYERS))
 _LAYER_COUNT = len(LAYERS)
+_BANK_SAND = 0.5  # metres from fresh water's edge to where sand and grass are even
 
 
 class Paint(NamedTuple):
-    grass: tuple[int, int, int]
-    dry_grass: tuple[int, int, int]
-    shore: float  # the height where sand gives way to grass
+    shore: float  # the height where the sea's sand gives way to grass
     snow: float
     rock_gradient: float
 
 
+class Sources(NamedTuple):
+    looks: Float64Array
+    nodes: Samples
+    valley: Float64Array  # empty away from rivers and lakes
+    cells: Samples
+
+
 @inline
-def _cell_value(values: Float64Array, column: float, row: float) -> float:
-    i, j = int(column), int(row)
-    north = values[j, i] + (values[j, i + 1] - values[j, i]) * (column - i)
-    south = values[j + 1, i] + (values[j + 1, i + 1] - values[j + 1, i]) * (column - i)
-    return north + (south - north) * (row - j)  # type: ignore[no-any-return]
+def _take(layers: ByteArray, vertex: int, layer: int, share: float) -> None:
+    """Give a layer its share of what grass still has."""
+    taken = int(layers[vertex, GRASS] * share + 0.5)
+    layers[vertex, layer] += taken
+    layers[vertex, GRASS] -= taken
+
+
+@routine
+def _paint(
+    mesh: Geometry,
+    origin: tuple[float, float],
+    sources: Sources,
+    paint: Paint,
+    layers: ByteArray,
+    tints: ByteArray,
+) -> None:
+    looks = sources.looks
+    for vertex in range(len(layers)):
+        x, z = mesh.positions[vertex, 0] + origin[0], mesh.positions[vertex, 2] + origin[1]
+        at, y, part = between_samples(sources.nodes, x, z), mesh.positions[vertex, 1], mesh.part[vertex]
+        for channel in range(3):
+            tints[vertex, channel] = int(mixed(looks, at, look.RED + channel) + 0.5)
+        at_foot = mesh.beneath[vertex] > 0 and part in (TOP, BASE)
+        tints[vertex, 3] = int(255 * (1 - 0.45 * ease(mesh.beneath[vertex], 0.0, 2.0))) if at_foot else 255
+        if part != TOP:
+            layers[vertex, EARTH if part == RIM else ROCK] = 255
+            continue
+        layers[vertex, GRASS] = 255
+        sand = max(mixed(looks, at, look.SAND), ease(y - paint.shore, 0.7, -0.7))
+        if sources.valley.size:
+            cell = between_samples(sources.cells, x, z)
+            to_water = mixed(sources.valley, cell, TO_WATER)
+            sand = max(sand, min(max(0.5 + (_BANK_SAND - to_water) / 4, 0.0), 1.0))
+            path = min(max(0.5 - mixed(sources.valley, cell, TO_PATH) / 2.5, 0.0), 1.0)
+            _take(layers, vertex, PATH, path * ease(to_water, 0.0, 3.0))
+        up = mesh.normals[vertex, 1]
+        steep = ease(math.sqrt(1 / (up * up) - 1) / paint.rock_gradient, 0.7, 1.3) if up < 0.99 else 0.0
+        _take(layers, vertex, ROCK, steep)
+        _take(layers, vertex, SAND, sand)
+        _take(layers, vertex, SNOW, max(mixed(looks, at, look.SNOW), ease(y - paint.snow, -25.0, 25.0)))
+        _take(layers, vertex, ROCK, mixed(looks, at, look.ROCK))
+        _take(layers, vertex, EARTH, mixed(looks, at, look.EARTH))
 
 
 @brief_kernel
 def paint_vertices(
-    mesh: Geometry, cover: Float64Array, first: tuple[float, float], spacing: float, paint: Paint
+    mesh: Geometry, origin: tuple[float, float], sources: Sources, paint: Paint
 ) -> tuple[ByteArray, ByteArray]:
-    """A surface's `layers` and `tints`. `first` is the centre of `cover[0, 0]`, relative to its origin."""
+    """A surface's `layers` and `tints`."""
     count = len(mesh.positions)
     layers, tints = np.zeros((count, _LAYER_COUNT), np.uint8), np.empty((count, 4), np.uint8)
-    for vertex in range(count):
-        x, y, z = mesh.positions[vertex, 0], mesh.positions[vertex, 1], mesh.positions[vertex, 2]
-        patch = _cell_value(cover, (x - first[0]) / spacing, (z - first[1]) / spacing)
-        dry, part = ease(patch, -0.3, 0.6), mesh.part[vertex]
-        for channel in range(3):
-            tints[vertex, channel] = paint.grass[channel] * (1 - dry) + paint.dry_grass[channel] * dry
-        at_foot = part in (TOP, BASE)
-        tints[vertex, 3] = 255 * (1 - 0.5 * ease(mesh.beneath[vertex], 0.0, 2.0)) if at_foot else 255
-        if part != TOP:
-            layers[vertex, EARTH if part == RIM else ROCK] = 255
-            continue
-        up = mesh.normals[vertex, 1]
-        rock = int(255 * ease(math.sqrt(max(1 - up * up, 0)) / up / paint.rock_gradient, 0.7, 1.3))
-        snow = int((255 - rock) * ease(y - paint.snow + patch * 20, -15.0, 15.0))
-        sand = int((255 - rock - snow) * ease(y - paint.shore - patch * 0.5, 0.6, -0.6))
-        layers[vertex, ROCK], layers[vertex, SNOW], layers[vertex, SAND] = rock, snow, sand
-        layers[vertex, GRASS] = 255 - rock - snow - sand
+    _paint(mesh, origin, sources, paint, layers, tints)
     return layers, tints

@@ -7,9 +7,9 @@ from headwater.components.surface import LAYERS
 _SRGB = {
     "grass": (0, 0, 0),
     "earth": (104, 76, 54),
-    "rock": (158, 146, 126),
-    "sand": (222, 202, 154),
+    "rock": (166, 158, 142),
+    "sand": (208, 192, 150),
     "snow": (238, 242, 248),
-    "path": (182, 164, 134),
+    "path": (176, 164, 138),
 }
 LAYER_COLORS = (np.array([_SRGB[name] for name in LAYERS]) / 255).astype(np.float32)

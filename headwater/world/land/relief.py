@@ -1,4 +1,4 @@
-"""The shape of the land: a recipe's fields, terraced."""
+"""The shape of the land: a recipe's height, terraced."""
 
 import bisect
 import math
@@ -6,18 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import MAX_COORDINATE, Float64Array
-from headwater.errors import HeadwaterError
+from headwater.arrays import Float64Array
 from headwater.world.fields.compiler import FieldSet
-from headwater.world.fields.graph import as_field
-from headwater.world.fields.grids import GridReader, Samples, sample_points, spread
+from headwater.world.fields.grids import GridReader, Samples, require_finite, sample_points, spread
 from headwater.world.fields.tape import Tape
-from headwater.world.land.grid import Grid
-from headwater.world.land.terracing import MARGIN, CliffRule, node_walls, terrace
-from headwater.world.meshing.lattice import Cells
+from headwater.world.land.naming import SMOOTH_HEIGHT, band_extents
+from headwater.world.land.terracing import MARGIN, CliffRule, Terraced, node_walls, terrace
 from headwater.world.recipes.settings import MAX_HEIGHT, Settings
+from headwater.world.water.carving import CLIFF, NO_VALLEY, PLANES, PULL
 
-CELL_FIELDS = ("height", "detail", "cover")
 _SMALLEST_WALL = 0.2  # as a share of a coarse cell; lower walls are too small on screen to be worth meshing
 
 
@@ -28,80 +25,81 @@ class _Band(NamedTuple):
 
 
 class Relief:
-    """Reads the fields and terraces them, at any spacing. It is safe to share between threads."""
+    """Reads the height and terraces it, at any spacing. `lift` raises the terraces with the height."""
 
-    def __init__(self, settings: Settings, grid: Grid) -> None:
-        self._cell_size = grid.cell_size
-        extents = _band_extents(settings)
-        self.fields = _field_set(settings, grid, extents)
-        self.fields.tape(list(self.fields.fields))  # a fault in any field is reported now, used or not
-        self._reader = GridReader(self.fields, CELL_FIELDS)
-        used = [name for name, band in settings.terraces.items() if band.levels]
-        self._extents = np.array([extents[name] for name in used], np.float64).reshape(-1, 3)
-        self._bases = self._extents[1:, 0].tolist()
-        self._bands = [self._band(settings, name, extents[name]) for name in used]
+    def __init__(self, settings: Settings, fields: FieldSet, lift: float) -> None:
+        self._cell_size = settings.cell_size
+        self._reader, self._tape = GridReader(fields, [SMOOTH_HEIGHT, "detail"]), fields.tape([SMOOTH_HEIGHT])
+        self._bands = []
+        for name, (base, step, levels) in band_extents(settings).items():
+            band, (x, z) = settings.terraces[name], settings.uphill
+            scale = 1 / math.sqrt(x * x + z * z) if band.directional and x * x + z * z > 0 else 0.0
+            rule = CliffRule(step * band.cliff_fraction, base + lift, step, levels, x * scale, z * scale)
+            if levels:
+                self._bands.append(
+                    _Band(rule, band.span, fields.tape([SMOOTH_HEIGHT, f"terraces.{name}.cliffs"]))
+                )
+        rules = [band.rule for band in self._bands]
+        self._extents = np.array([(r.base, r.step, r.levels, r.step) for r in rules], np.float64).reshape(
+            -1, 4
+        )
+        self._bases = [rule.base for rule in rules[1:]]
+        edges = np.array(
+            [rule.base + rule.step * level for rule in rules for level in range(rule.levels + 1)]
+        )
+        self.terrace_edges = edges[np.diff(edges, prepend=-np.inf) > 1e-6]
+        """The heights between terraces, which terracing leaves as they are."""
 
-    def cells(self, samples: Samples) -> tuple[Cells, Float64Array]:
-        """The terraced cells at `samples`, and each of CELL_FIELDS there, as [field, row, column]."""
+    def read(self, samples: Samples) -> Float64Array:
+        """The smooth height and the recipe's detail, as [field, row, column]."""
         values = self._reader(samples)
         if not (values.min() >= -MAX_HEIGHT and values.max() <= MAX_HEIGHT):
-            raise _out_of_range(values, samples)
-        walls = np.zeros((len(self._bands), samples.rows * samples.columns))
+            require_finite(("height", "detail"), values.reshape(2, -1), sample_points(samples, 0), MAX_HEIGHT)
+        return values
+
+    def smooth_height(self, points: Float64Array) -> Float64Array:
+        """At the columns (x, z) of `points`."""
+        values = self._tape(points)
+        require_finite(("height",), values, points, MAX_HEIGHT)
+        return values[0]  # type: ignore[no-any-return]
+
+    def terrace(
+        self,
+        samples: Samples,
+        values: Float64Array,
+        valley: Float64Array = NO_VALLEY,
+        every_wall: bool = False,
+    ) -> Terraced:
+        """Terrace what `read` gave. Walls too small for the spacing are left out, unless asked for."""
+        walls, extents = np.zeros((len(self._bands), samples.rows * samples.columns)), self._extents.copy()
         lowest, highest = (bisect.bisect_left(self._bases, h) for h in (values[0].min(), values[0].max()))
         for index, band in enumerate(self._bands):
-            shows = samples.spacing <= self._cell_size or band.rule.wall >= samples.spacing * _SMALLEST_WALL
-            if shows and lowest <= index <= highest:
+            if not every_wall and samples.spacing > max(self._cell_size, band.rule.wall / _SMALLEST_WALL):
+                extents[index, 3] = 0
+            elif lowest <= index <= highest:
                 nodes = samples.nodes(max(band.span, samples.spacing), MARGIN)
                 height, cliffs = band.tape(sample_points(nodes, 0))
                 spread(
                     node_walls(height, cliffs, nodes.columns, band.rule), nodes, True, samples, walls[index:]
                 )
-        return terrace(values[0], values[1], self._extents, walls.reshape(-1, *values.shape[1:])), values
+        walls = walls.reshape(-1, *values.shape[1:])
+        return terrace(values[0], values[1], extents, walls, valley)
 
-    def _band(self, settings: Settings, name: str, extent: tuple[float, float, int]) -> _Band:
-        band, (x, z) = settings.terraces[name], settings.uphill
-        scale = 1 / math.sqrt(x * x + z * z) if band.directional and x * x + z * z > 0 else 0.0
-        rule = CliffRule(band.step * band.cliff_fraction, *extent, x * scale, z * scale)
-        return _Band(rule, band.span, self.fields.tape(["height", f"terraces.{name}.cliffs"]))
+    def terraced(self, floor: Float64Array, cliff: Float64Array) -> Float64Array:
+        """What the smooth heights `floor` become with the cliff fractions `cliff`."""
+        valley, nothing = np.zeros((1, floor.size, PLANES)), np.zeros((len(self._bands) + 1, 1, floor.size))
+        valley[0, :, PULL], valley[0, :, CLIFF] = 1, cliff
+        return terrace(floor[None].copy(), nothing[0], self._extents, nothing[1:], valley).height[0]  # type: ignore[no-any-return]
 
-
-def _out_of_range(values: Float64Array, samples: Samples) -> HeadwaterError:
-    values = values.reshape(len(values), -1)
-    field, index = np.argwhere(~(np.abs(values) <= MAX_HEIGHT))[0]
-    x, z = sample_points(samples, 0)[:, index]
-    return HeadwaterError(
-        f"the field {CELL_FIELDS[field]!r} is {values[field, index]:g} at x = {x:g}, z = {z:g}. "
-        f"It must stay within ±{MAX_HEIGHT:g}: look for a division by zero."
-    )
-
-
-def _band_extents(settings: Settings) -> dict[str, tuple[float, float, int]]:
-    """Each band's base, step and levels."""
-    extents: dict[str, tuple[float, float, int]] = {}
-    top = None
-    for name, band in settings.terraces.items():
-        base = (top or 0.0) if band.base is None else band.base
-        if top is not None and base < top:
-            raise HeadwaterError(
-                f"terraces.{name}.base is {base:g}, but the band before it reaches {top:g}: "
-                "list bands from the lowest up, without overlap"
-            )
-        extents[name], top = (base, band.step, band.levels), base + band.step * band.levels
-    return extents
-
-
-def _field_set(settings: Settings, grid: Grid, extents: dict[str, tuple[float, float, int]]) -> FieldSet:
-    """The recipe's fields, and the settings that formulas may name."""
-    numbers = {
-        "sea_level": settings.sea_level,
-        "half_width": min(grid.bounds[2], MAX_COORDINATE),
-        "half_length": min(grid.bounds[3], MAX_COORDINATE),
-    }
-    for name, (base, step, levels) in extents.items():
-        numbers |= {f"terraces.{name}.base": base, f"terraces.{name}.top": base + step * levels}
-    given = {name: as_field(value) for name, value in numbers.items()}
-    given |= {f"terraces.{name}.cliffs": band.cliffs for name, band in settings.terraces.items()}
-    for name in settings.fields:
-        if name in given or name in ("x", "y", "z"):
-            raise HeadwaterError(f"fields.{name}: that name is built in, so choose another")
-    return FieldSet({**settings.fields, **given}, settings.seed)
+    def walls_at(self, places: Float64Array, heights: Float64Array) -> Float64Array:
+        """About how tall the wall is at each (x, z), where the ground has that smooth height."""
+        walls, side = np.zeros(len(places)), 2 * MARGIN + 1
+        steps = sample_points(Samples(1.0, 0.0, 0.0, 0.0, -MARGIN, -MARGIN, side, side), 0)
+        for rule, span, tape in self._bands:
+            chosen = (heights > rule.base) & (heights < rule.base + rule.step * rule.levels)
+            if chosen.any():  # a window round each place, stacked as one tall lattice
+                height, cliffs = tape(
+                    (places[chosen].T[..., None] + steps[:, None] * span).reshape(2, -1).copy()
+                )
+                walls[chosen] = node_walls(height, cliffs, side, rule)[0, side * side // 2 :: side * side]
+        return walls

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from typing import cast
 
 from headwater.components.chunk import Block
-from headwater.components.surface import Surface, TriangleIndex
+from headwater.components.surface import Surface, TriangleIndex, WaterSurface
 from headwater.errors import HeadwaterError
 from headwater.world.land.cache import SurfaceCache
 from headwater.world.land.stages import Draft, Land
-from headwater.world.meshing.binning import index_surface
+from headwater.world.meshing.binning import index_triangles
 
 
 class GroundSource:
@@ -40,9 +40,20 @@ class GroundSource:
         """The binned triangles of a full-detail block."""
         index = self.cache.get((block, "index"))
         if not isinstance(index, TriangleIndex):
-            index = index_surface(self.surface(block), self.grid.square(block), block.size)
+            ground = self.surface(block)
+            index = index_triangles(
+                ground.positions, ground.triangles, ground.origin, self.grid.square(block), block.size
+            )
             self.cache.put((block, "index"), index)
         return index
+
+    def water_index(self, block: Block) -> TriangleIndex:
+        """The same for the surface of its rivers and lakes. Few rays ask, so it is not kept."""
+        ground = self.surface(block)
+        vertices, triangles, _ = ground.water or WaterSurface(ground.positions[:0], ground.triangles[:0], 0)
+        return index_triangles(
+            vertices[:, :3].copy(), triangles, ground.origin, self.grid.square(block), block.size
+        )
 
     @contextmanager
     def _naming(self, block: Block) -> Iterator[None]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.world.kernels import brief_kernel, inline, routine
-from headwater.world.meshing.lattice import Cells
+from headwater.world.water.carving import CLIFF, PULL
 
 # Cosines between the gradient and `uphill`: walls start at the first, and are whole by the second.
 _SLOPE_SIDE, _CLIFF_SIDE = 0.5, 0.0
@@ -29,6 +29,14 @@ class CliffRule(NamedTuple):
     levels: int
     uphill_x: float  # a unit vector, or 0 if the band has walls on every side
     uphill_z: float
+
+
+class Terraced(NamedTuple):
+    """The first three of the mesher's `Cells`."""
+
+    height: Float64Array
+    tier: Float64Array
+    wall: Float64Array
 
 
 @inline
@@ -69,9 +77,14 @@ def node_walls(height: Float64Array, cliffs: Float64Array, columns: int, rule: C
 
 
 @brief_kernel
-def terrace(smooth: Float64Array, detail: Float64Array, bands: Float64Array, walls: Float64Array) -> Cells:
-    """`bands` has the rows (base, step, levels), lowest first; `walls` is [band, row, column]."""
-    cells = Cells(np.empty(smooth.shape), np.zeros(smooth.shape), np.zeros(smooth.shape))
+def terrace(
+    smooth: Float64Array, detail: Float64Array, bands: Float64Array, walls: Float64Array, valley: Float64Array
+) -> Terraced:
+    """`bands` has the rows (base, step, levels, the step or 0 to hide its walls), lowest first.
+
+    `walls` is [band, row, column]. A `valley` that is not empty overrides them.
+    """
+    cells = Terraced(np.empty(smooth.shape), np.zeros(smooth.shape), np.zeros(smooth.shape))
     for row in range(smooth.shape[0]):
         for column in range(smooth.shape[1]):
             height = smooth[row, column]
@@ -83,6 +96,9 @@ def terrace(smooth: Float64Array, detail: Float64Array, bands: Float64Array, wal
                 band, below = band + 1, below + bands[band, 2]
             steps = min(max((height - bands[band, 0]) / bands[band, 1], 0.0), bands[band, 2])
             tier, wall = below + steps + 0.5, walls[band, row, column]
+            if valley.size and valley[row, column, PULL] > 0:
+                planned = valley[row, column, CLIFF] * bands[band, 3]
+                wall = planned + (wall - planned) * (1 - valley[row, column, PULL])
             cells.tier[row, column], cells.wall[row, column] = tier, wall
             cells.height[row, column] += wall * (np.floor(tier) + 0.5 - tier)
     return cells

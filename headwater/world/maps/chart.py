@@ -1,26 +1,21 @@
 """A hill-shaded map of a region."""
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 from headwater.arrays import ByteArray, Float64Array, Region
 from headwater.errors import HeadwaterError
-from headwater.world.fields.grids import Samples
+from headwater.world.fields.grids import Samples, sample_points
+from headwater.world.maps.layers import Legend, color_layer, layer_values, ramp
 from headwater.world.terrain import Terrain
+from headwater.world.water.shapes import Pond, WaterPlan
 
 _ENDLESS_REGION = (-4000.0, -4000.0, 4000.0, 4000.0)
 _BAND_PIXELS = 2**18  # read at a time, to bound memory
-# Colours by depth in metres, and by height as a share of the highest.
-_SEA = {0: (150, 208, 212), 4: (96, 168, 198), 20: (52, 116, 166), 55: (34, 84, 134)}
-_LAND = {
-    0.0: (214, 206, 158),
-    0.008: (146, 182, 108),
-    0.05: (112, 160, 88),
-    0.11: (160, 176, 104),
-    0.35: (178, 160, 118),
-    0.7: (168, 156, 148),
-    1.0: (246, 246, 248),
-}
-_LEAST_RELIEF = 150.0  # metres; lower land does not get mountain colours
+_SEA = {0.0: (150, 208, 212), 4.0: (96, 168, 198), 20.0: (52, 116, 166), 55.0: (34, 84, 134)}  # by depth
+_FRESH, _TRAIL = (58, 132, 200), (122, 88, 56)
+_TRAIL_SCALE = 4.0  # metres a pixel, beyond which a path would hide its river
+_SMOOTHING = 3  # water is drawn this much larger, and scaled down
 
 
 def map_region(terrain: Terrain, region: Region | None) -> Region:
@@ -31,26 +26,51 @@ def map_region(terrain: Terrain, region: Region | None) -> Region:
     return clipped
 
 
-def draw_chart(terrain: Terrain, region: Region, size: int) -> ByteArray:
+def draw_chart(
+    terrain: Terrain, region: Region, size: int, layer: str = "height"
+) -> tuple[ByteArray, Legend]:
     """North is up, and the longer side has `size` pixels."""
-    spacing = max(region[2] - region[0], region[3] - region[1]) / size
+    land, spacing = terrain.source.land, max(region[2] - region[0], region[3] - region[1]) / size
     columns, rows = (max(round((region[k + 2] - region[k]) / spacing), 1) + 2 for k in (0, 1))
-    band = max(_BAND_PIXELS // columns, 1)
-    strips = [
-        Samples(spacing, 0.5, region[0], region[1], -1, first - 1, columns, min(band, rows - first))
-        for first in range(0, rows, band)
-    ]
-    height = np.concatenate([terrain.source.land.relief.cells(strip)[0].height for strip in strips])
-    above = height[1:-1, 1:-1] - terrain.sea_level
-    land = _ramp(above / max(above.max(), _LEAST_RELIEF), _LAND) * _hill_shade(height, spacing)[..., None]
-    return np.clip(np.where(above[..., None] > 0, land, _ramp(-above, _SEA)), 0, 255).astype(np.uint8)
+    band, heights, values = max(_BAND_PIXELS // columns, 1), [], []
+    for first in range(0, rows, band):
+        strip = Samples(spacing, 0.5, region[0], region[1], -1, first - 1, columns, min(band, rows - first))
+        heights.append(land.read(strip).cells.height)
+        values.append(layer_values(land, layer, sample_points(strip, 0), heights[-1]).reshape(-1, columns))
+    height = np.concatenate(heights)
+    colors, legend = color_layer(land, layer, np.concatenate(values)[1:-1, 1:-1])
+    shade = _hill_shade(height, spacing)[..., None]
+    depth = terrain.sea_level - height[1:-1, 1:-1]
+    colors = np.where(
+        depth[..., None] > 0, ramp(depth, _SEA), colors * (shade if layer == "height" else 0.5 + shade / 2)
+    )
+    chart = Image.fromarray(np.clip(colors, 0, 255).astype(np.uint8))
+    _draw_water(chart, land.water.plan, region, spacing)
+    return np.asarray(chart), legend
 
 
-def _ramp(
-    values: Float64Array, stops: dict[float, tuple[int, int, int]] | dict[int, tuple[int, int, int]]
-) -> Float64Array:
-    channels = np.array(list(stops.values())).T
-    return np.stack([np.interp(values, list(stops), channel) for channel in channels], axis=-1)
+def _draw_water(chart: Image.Image, plan: WaterPlan, region: Region, spacing: float) -> None:
+    zoom = _SMOOTHING if max(chart.size) <= 3000 else 1
+    water, paths = (Image.new("L", (chart.width * zoom, chart.height * zoom)) for _ in range(2))
+    scale = zoom / spacing
+
+    def pixels(line: Float64Array) -> list[float]:
+        return ((line - region[:2]) * scale).ravel().tolist()
+
+    for each in plan.waters:
+        if isinstance(each, Pond):
+            ImageDraw.Draw(water).polygon(pixels(each.outline), 255)
+            continue
+        for first in range(0, len(each.xz) - 1, 20):
+            half_width = each.half_width[first]
+            width = max(2 * half_width * scale, zoom * (0.2 * half_width + 0.5 * each.main + 0.2))
+            ImageDraw.Draw(water).line(
+                pixels(each.xz[first : first + 22]), 255, round(width), "curve" if width > 8 else None
+            )
+    for trail in plan.trails if spacing <= _TRAIL_SCALE else ():
+        ImageDraw.Draw(paths).line(pixels(trail.xz), 200, zoom)
+    chart.paste(_TRAIL, mask=paths.reduce(zoom))
+    chart.paste(_FRESH, mask=water.reduce(zoom))
 
 
 def _hill_shade(height: Float64Array, spacing: float) -> Float64Array:

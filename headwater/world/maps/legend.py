@@ -6,12 +6,15 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from headwater.arrays import ByteArray, Region
+from headwater.world.maps.layers import Legend
 
 _INK, _PAPER = (30, 36, 44), (250, 248, 240)
 
 
-def annotate(chart: ByteArray, region: Region, start: tuple[float, float, float]) -> ByteArray:
-    """Add a scale bar, the region's corners, and a mark at the start."""
+def annotate(
+    chart: ByteArray, legend: Legend, region: Region, start: tuple[float, float, float]
+) -> ByteArray:
+    """Add the legend, a scale bar, the region's corners, and a mark at the start."""
     image = Image.fromarray(chart)
     draw, unit = ImageDraw.Draw(image), max(max(image.size) // 70, 9)
     font, metres = ImageFont.load_default(unit), (region[2] - region[0]) / image.width
@@ -30,6 +33,12 @@ def annotate(chart: ByteArray, region: Region, start: tuple[float, float, float]
         box = unit + part * quarter, top, unit + (part + 1) * quarter, top + unit / 2
         draw.rectangle(box, _INK if part % 2 else _PAPER, _INK)
     write((unit, top - unit / 3), f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m", "ld")
+    right = image.width - unit
+    write((right, unit), legend.title, "ra")
+    for row, (label, color) in enumerate(legend.entries):
+        top = unit * (2.6 + 1.3 * row)
+        draw.rectangle((right - 1.3 * unit, top, right, top + 1.3 * unit), color, _INK)
+        write((right - 1.8 * unit, top + 0.65 * unit), label, "rm")
     return np.asarray(image)
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from headwater.arrays import Float32Array, Int32Array, Region
-from headwater.components.surface import Surface, TriangleIndex
+from headwater.components.surface import TriangleIndex
 from headwater.world.kernels import brief_kernel, inline, routine
 
 
@@ -31,10 +31,16 @@ def _measure(
         spans[index, 0], spans[index, 1], spans[index, 2], spans[index, 3] = across + down
 
 
-def index_surface(surface: Surface, square: Region, bins: int) -> TriangleIndex:
-    (x, _, z), size = surface.origin, (square[2] - square[0]) / bins
-    found = _bin_triangles(surface.positions, surface.triangles, (square[0] - x, square[1] - z), size, bins)
-    return TriangleIndex(surface.positions, surface.triangles, *found, x, z, square[0], square[1], size, bins)
+def index_triangles(
+    positions: Float32Array,
+    triangles: Int32Array,
+    origin: tuple[float, float, float],
+    square: Region,
+    bins: int,
+) -> TriangleIndex:
+    (x, _, z), size = origin, (square[2] - square[0]) / bins
+    found = _bin_triangles(positions, triangles, (square[0] - x, square[1] - z), size, bins)
+    return TriangleIndex(positions, triangles, *found, x, z, square[0], square[1], size, bins)
 
 
 @brief_kernel

@@ -20,6 +20,7 @@ class Geometry(NamedTuple):
     normals: Float32Array
     part: ByteArray
     beneath: Float32Array  # the height of the wall that rises from each vertex
+    water: Float32Array
     triangles: Int32Array
     outline: Int32Array
 
@@ -40,6 +41,7 @@ def make_builder(points: int, wall_vertices: int, triangles: int, origin: tuple[
         np.empty((most, 3), np.float32),
         np.empty(most, np.uint8),
         np.empty(most, np.float32),
+        np.empty(most, np.float32),
         np.empty((triangles, 3), np.int32),
         np.empty((2 * points, 2), np.int32),
     )
@@ -55,6 +57,7 @@ def finish(builder: Builder) -> Geometry:
         mesh.normals[:count].copy(),
         mesh.part[:count],
         mesh.beneath[:count],
+        mesh.water[:count].copy(),
         mesh.triangles[: builder.counts[TRIANGLES]].copy(),
         mesh.outline[: builder.counts[OUTLINE]].copy(),
     )
@@ -95,7 +98,7 @@ def write_top_vertices(builder: Builder, points: Points) -> None:
         at = points.xz[point, 0], points.height[point], points.xz[point, 1]
         write_vertex(builder, vertex, at, (normal[point, 0], normal[point, 1], normal[point, 2]))
         walled = point + 1 < count and points.corner[point + 1] == points.corner[point]
-        builder.mesh.part[vertex] = TOP
+        builder.mesh.part[vertex], builder.mesh.water[vertex] = TOP, points.water[point]
         builder.mesh.beneath[vertex] = points.height[point + 1] - points.height[point] if walled else 0
 
 

@@ -30,7 +30,9 @@ def _trace(patch: Patch, found: Contours) -> None:
     for edge in range(start.size):
         twin = patch.twin[edge]
         a, b = start[edge], start[following(edge)]
-        if twin < 0 or a < 0 or b < 0 or (a == start[following(twin)] and b == start[twin]):
+        if twin < 0 or a < 0 or b < 0:
+            continue
+        if not patch.crease[edge] and a == start[following(twin)] and b == start[twin]:
             continue
         found.on_edge[edge] = found.refined[edge >> 2] = True
         found.links[corner[a], found.degree[corner[a]] & 1] = corner[b]
@@ -39,7 +41,7 @@ def _trace(patch: Patch, found: Contours) -> None:
 
 @allocating
 def find_contours(patch: Patch) -> Contours:
-    """The edges whose two cells hold different heights at either end."""
+    """Creases, and the edges whose two cells hold different heights at either end."""
     count = patch.points.height.size
     on_edge, refined = np.zeros(patch.start.size, np.bool_), np.zeros(patch.role.size, np.bool_)
     found = Contours(on_edge, refined, np.zeros(count, np.int32), np.empty((count, 2), np.int32))
@@ -112,6 +114,7 @@ def _between(points: Points, a: int, b: int, t: float) -> float:
 def _write_between(points: Points, point: int, at: XZ, a: int, b: int, t: float) -> None:
     points.xz[point, 0], points.xz[point, 1] = at
     points.height[point] = _between(points, a, b, t)
+    points.water[point] = points.water[a] * (1 - t) + points.water[b] * t
     for axis in range(3):
         points.normal[point, axis] = points.normal[a, axis] * (1 - t) + points.normal[b, axis] * t
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from headwater.arrays import Float64Array, Int32Array
 from headwater.world.kernels import inline, kernel, routine
-from headwater.world.meshing.patch import BESIDE, CORNER_GRID, HALO, OWN, Patch, Points, snap
+from headwater.world.meshing.patch import BESIDE, CORNER_GRID, HALO, OWN, Patch, Points, make_points, snap
 
 HALO_CELLS = 3
 """One ring is meshed with the block, the next shapes its curves, and the last places that ring's corners."""
@@ -14,6 +14,7 @@ HALO_CELLS = 3
 _LOWEST_WALL = 0.02  # metres
 # Contours keep this share of a cell from its centre. The centre then stays inside it, so it cannot fold.
 _CLEARANCE = 0.02
+_BANK = 1e6  # metres; distances to the shore, over this, are tiers whose only whole number is the shore
 
 
 class Cells(NamedTuple):
@@ -22,6 +23,8 @@ class Cells(NamedTuple):
     height: Float64Array  # final, at the cell's centre
     tier: Float64Array  # rises smoothly; its floor is the cell's level, so walls stand at whole numbers
     wall: Float64Array  # the height of a wall here: the cliff fraction times the step
+    shore: Float64Array  # the distance to fresh water's edge, negative within it
+    water: Float64Array  # its depth
 
 
 class Frame(NamedTuple):
@@ -78,12 +81,21 @@ def _continued(corner: _Corner, cell: int, level: float, tallest: float) -> floa
 
 
 @inline
+def _bilinear(values: tuple[float, ...], dx: float, dz: float) -> float:
+    north, south = (
+        values[0] + (values[1] - values[0]) * (0.5 + dx),
+        values[2] + (values[3] - values[2]) * (0.5 + dx),
+    )
+    return north + (south - north) * (0.5 + dz)
+
+
+@inline
 def _write_point(
     points: Points, point: int, height: tuple[float, ...], dx: float, dz: float, spacing: float
 ) -> None:
     rise_north, rise_south = height[1] - height[0], height[3] - height[2]
     north, south = height[0] + rise_north * (0.5 + dx), height[2] + rise_south * (0.5 + dx)
-    points.height[point] = north + (south - north) * (0.5 + dz)
+    points.height[point] = _bilinear(height, dx, dz)
     points.normal[point, 0] = -(rise_north + (rise_south - rise_north) * (0.5 + dz)) / spacing
     points.normal[point, 1] = 1
     points.normal[point, 2] = (north - south) / spacing
@@ -144,12 +156,19 @@ def _place_corners(cells: Cells, frame: Frame, patch: Patch, sides: Int32Array) 
             if cliff:
                 made = _write_cliff(points, count, corner, (dx, dz, frame.spacing), sides)
             else:
+                shore = _four(cells.shore, row, column)
+                if min(shore) < 0 <= max(shore):
+                    dx, dz, _ = _shift(
+                        (shore[0] / _BANK, shore[1] / _BANK, shore[2] / _BANK, shore[3] / _BANK)
+                    )
                 _write_point(points, count, corner.height, dx, dz, frame.spacing)
                 sides[0] = sides[1] = sides[2] = sides[3] = count
                 made = 1
             x = _along(frame.offset_x, frame.i + column + 1, dx, frame.spacing, x0, x1)
             z = _along(frame.offset_z, frame.j + row + 1, dz, frame.spacing, z0, z1)
+            water = _bilinear(_four(cells.water, row, column), dx, dz)
             for point in range(count, count + made):
+                points.water[point] = water
                 points.xz[point, 0], points.xz[point, 1], points.corner[point] = x, z, count
             count += made
             north_west, south_west = 4 * (row * columns + column), 4 * ((row + 1) * columns + column)
@@ -187,20 +206,30 @@ def _connect(rows: int, columns: int, frame: Frame, patch: Patch) -> None:
             has_west = True
 
 
+@routine
+def _mark_banks(shore: Float64Array, patch: Patch) -> None:
+    rows, columns = shore.shape
+    for row in range(1, rows):
+        for column in range(1, columns):
+            edge, wet = 4 * (row * columns + column), shore[row, column] < 0
+            if wet != (shore[row, column - 1] < 0):
+                patch.crease[edge] = patch.crease[edge - 2] = True
+            if wet != (shore[row - 1, column] < 0):
+                patch.crease[edge + 3] = patch.crease[edge - 4 * columns + 1] = True
+
+
 @kernel
 def lattice_patch(cells: Cells, frame: Frame) -> Patch:
     """Share corners between cells, moving those on a contour onto it."""
     rows, columns = cells.height.shape
     most = 4 * rows * columns
-    room = Points(
-        np.empty((most, 2)),
-        np.empty(most, np.float32),
-        np.empty((most, 3), np.float32),
-        np.empty(most, np.int32),
-    )
+    room = make_points(most)
     start, twin = np.full(most, -1, np.int32), np.full(most, -1, np.int32)
-    patch = Patch(room, start, twin, np.full(rows * columns, HALO, np.uint8))
+    patch = Patch(room, start, twin, np.full(rows * columns, HALO, np.uint8), np.zeros(most, np.bool_))
     count = _place_corners(cells, frame, patch, np.empty(4, np.int32))
     _connect(rows, columns, frame, patch)
-    points = Points(room.xz[:count], room.height[:count], room.normal[:count], room.corner[:count])
-    return Patch(points, start, twin, patch.role)
+    points = Points(
+        room.xz[:count], room.height[:count], room.normal[:count], room.water[:count], room.corner[:count]
+    )
+    _mark_banks(cells.shore, patch)
+    return Patch(points, start, twin, patch.role, patch.crease)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import ByteArray, Float32Array, Float64Array, Int32Array
-from headwater.world.kernels import inline
+from headwater.arrays import BoolArray, ByteArray, Float32Array, Float64Array, Int32Array
+from headwater.world.kernels import allocating, inline
 
 # A cell's role. Cells next to the own ones are meshed too where they reach into the own cells' square.
 OWN, BESIDE, HALO = range(3)
@@ -24,6 +24,7 @@ class Points(NamedTuple):
     xz: Float64Array  # (n, 2), in the world
     height: Float32Array
     normal: Float32Array  # (n, 3), not yet of unit length
+    water: Float32Array  # the depth of fresh water; negative where it is dry
     corner: Int32Array  # the lowest point at the same place
 
 
@@ -32,6 +33,15 @@ class Patch(NamedTuple):
     start: Int32Array  # the point where each half-edge starts; −1 on the patch's outside
     twin: Int32Array  # the neighbouring cell's half-edge; −1 if there is no such cell
     role: ByteArray
+    crease: BoolArray  # half-edges to curve even if they have no wall, as on a bank
+
+
+@allocating
+def make_points(count: int) -> Points:
+    height, water = np.empty(count, np.float32), np.empty(count, np.float32)
+    return Points(
+        np.empty((count, 2)), height, np.empty((count, 3), np.float32), water, np.empty(count, np.int32)
+    )
 
 
 @inline

@@ -16,7 +16,7 @@ from headwater.world.meshing.builder import (
     write_top_vertices,
 )
 from headwater.world.meshing.contours import Contours, find_contours, split_edge
-from headwater.world.meshing.patch import BESIDE, OWN, Patch, Points, following
+from headwater.world.meshing.patch import BESIDE, OWN, Patch, Points, following, make_points
 from headwater.world.meshing.tops import add_top
 from headwater.world.meshing.walls import add_wall
 
@@ -54,6 +54,7 @@ def _choose(patch: Patch, contours: Contours, square: Region, meshed: BoolArray)
 def _copy_points(source: Points, target: Points) -> None:
     for point in range(source.height.size):
         target.height[point], target.corner[point] = source.height[point], source.corner[point]
+        target.water[point] = source.water[point]
         for axis in range(2):
             target.xz[point, axis] = source.xz[point, axis]
         for axis in range(3):
@@ -62,10 +63,9 @@ def _copy_points(source: Points, target: Points) -> None:
 
 @allocating
 def _with_room(patch: Patch, most: int) -> Patch:
-    height, normal = np.empty(most, np.float32), np.empty((most, 3), np.float32)
-    points = Points(np.empty((most, 2)), height, normal, np.empty(most, np.int32))
+    points = make_points(most)
     _copy_points(patch.points, points)
-    return Patch(points, patch.start, patch.twin, patch.role)
+    return Patch(points, patch.start, patch.twin, patch.role, patch.crease)
 
 
 @routine

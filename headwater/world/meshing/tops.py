@@ -27,8 +27,8 @@ def _add_hub(builder: Builder, patch: Patch, cell: int) -> int:
     points, hub, of = patch.points, builder.counts[POINTS], hub_corners(patch, cell)
     builder.counts[POINTS] = hub + 1
     points.xz[hub, 0], points.xz[hub, 1] = mean_place(points, of)
-    height = points.height
-    height[hub] = ((height[of[0]] + height[of[1]]) + (height[of[2]] + height[of[3]])) / 4
+    for values in (points.height, points.water):
+        values[hub] = ((values[of[0]] + values[of[1]]) + (values[of[2]] + values[of[3]])) / 4
     for axis in range(3):
         points.normal[hub, axis] = 0
         for point in of:

@@ -47,6 +47,8 @@ def _add_column(builder: Builder, points: Points, top: int, bottom: int, along: 
         if rim > 0 and gap >= _LOWEST_RIMMED:
             height -= min(rim, gap * _RIM_SHARE)
             _add_stop(builder, (x, height, z), along, FACE, lip - height)
+    for vertex in range(first, builder.counts[VERTICES]):
+        builder.mesh.water[vertex] = points.water[top]
     return first, builder.counts[VERTICES] - 1
 
 

@@ -6,22 +6,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from headwater.arrays import Float64Array
+from headwater.arrays import BoolArray, Float64Array
+from headwater.components.surface import LAYERS
+from headwater.world.climate.climate import MOISTURE, TEMPERATURE
 from headwater.world.land.source import GroundSource
-from headwater.world.queries.sampling import drop_points
+from headwater.world.queries.sampling import drop_points, inspect_points
+
+_SEA_SLACK = 0.003  # metres; water no higher than this above the sea is the sea
 
 
 class Ground:
-    """The ground at some points. Each attribute has the points' shape, and is NaN where there is no ground.
+    """The ground at some points. Each attribute has the points' shape.
 
-    `height` is in metres. `normal` is that of the triangle there, with a last axis of three.
-    The others are computed when first read.
+    Where there is no ground, numbers are NaN, names are "none" and flags are False. `height` is in metres.
+    `normal` is that of the triangle there, with a last axis of three. The rest are computed when read.
     """
 
     def __init__(self, source: GroundSource, points: Float64Array, shape: tuple[int, ...]) -> None:
-        self._land, self._points, self._shape = source.land, points, shape
+        self._source, self._land, self._points, self._shape = source, source.land, points, shape
         found = drop_points(source, points)
-        self.height: Float64Array = self._shaped(found[:, 0])
+        self._height = found[:, 0]
+        self.height: Float64Array = self._shaped(self._height)
         self.normal: Float64Array = found[:, 1:].reshape(*shape, 3)
 
     def __repr__(self) -> str:
@@ -33,9 +38,93 @@ class Ground:
         return np.degrees(np.arccos(np.clip(self.normal[..., 1], -1, 1)))
 
     @cached_property
+    def layer(self) -> NDArray[np.str_]:
+        """The ground layer that has the largest share."""
+        return self._named(LAYERS, np.nan_to_num(self._inspected[:, 1]).astype(int))
+
+    @cached_property
     def water_depth(self) -> Float64Array:
         """Metres of water over the ground; 0 on dry land."""
-        return np.maximum(self._land.settings.sea_level - self.height, 0.0)
+        return self._shaped(np.maximum(self._level - self._height, 0.0))  # type: ignore[no-any-return]
+
+    @cached_property
+    def water_level(self) -> Float64Array:
+        """The height of the water's surface; NaN on dry land."""
+        return self._shaped(np.where(self._level > self._height, self._level, np.nan))  # type: ignore[no-any-return]
+
+    @cached_property
+    def water_kind(self) -> NDArray[np.str_]:
+        """One of "sea", "lake", "river" or "none"."""
+        wet, water = np.flatnonzero(self._level > self._height), self._land.water
+        points, near = self._points[:2, wet].copy(), water.gauge.floor
+        to_river, to_lake = water.river_distance(points, near), water.lake_distance(points, near)
+        tidal = self._level[wet] <= self._land.settings.sea_level + _SEA_SLACK
+        # An estuary is level with the sea, but it is a river until the land itself is under water.
+        at_sea = tidal & ((to_river >= near) | (self._land.relief.smooth_height(points) < self._level[wet]))
+        kinds = np.zeros(self._height.size, int)
+        kinds[wet] = np.where(at_sea, 1, np.where((to_lake <= to_river) & ~tidal, 2, 3))
+        return self._named(("none", "sea", "lake", "river"), kinds)
+
+    @cached_property
+    def river_distance(self) -> Float64Array:
+        """Metres to the edge of the nearest river's water: 0 in one, and inf if there are none."""
+        return self._numbers(self._land.water.river_distance(self._places))
+
+    @cached_property
+    def biome(self) -> NDArray[np.str_]:
+        """The name of the biome that has the largest share."""
+        climate = self._land.climate
+        return self._named(
+            tuple(biome.name for biome in climate.biomes), climate.weights(self._climate).argmax(axis=0)
+        )
+
+    @cached_property
+    def moisture(self) -> Float64Array:
+        """From 0 to 1."""
+        return self._numbers(self._climate[MOISTURE])
+
+    @cached_property
+    def temperature(self) -> Float64Array:
+        """From 0 to 1."""
+        return self._numbers(self._climate[TEMPERATURE])
+
+    @cached_property
+    def mountain(self) -> BoolArray:
+        """Whether the recipe's `mountain` field is a half or more."""
+        return self.field("mountain") >= 0.5
+
+    @cached_property
+    def claimed(self) -> BoolArray:
+        """Whether the ground is in use, which it is where a path covers it."""
+        return self._shaped(self._inspected[:, 1] == LAYERS.index("path"))  # type: ignore[no-any-return]
+
+    def field(self, name: str) -> Float64Array:
+        """Any field of the recipe, such as "cover", "grove" or "clump"."""
+        return self._numbers(self._land.climate.field(name, self._places))
+
+    @cached_property
+    def _places(self) -> Float64Array:
+        """x and z, with the origin standing in for points that have no ground."""
+        return np.where(np.isnan(self._height), 0.0, self._points[:2])
+
+    @cached_property
+    def _inspected(self) -> Float64Array:
+        return inspect_points(self._source, self._points)
+
+    @cached_property
+    def _level(self) -> Float64Array:
+        fresh = self._inspected[:, 0]
+        return np.maximum(np.where(fresh > 0, self._height + fresh, -np.inf), self._land.settings.sea_level)
+
+    @cached_property
+    def _climate(self) -> Float64Array:
+        return self._land.climate.read(self._places)
+
+    def _named(self, names: tuple[str, ...], indices: NDArray[Any]) -> NDArray[np.str_]:
+        return self._shaped(np.where(np.isnan(self._height), "none", np.array(names)[indices]))  # type: ignore[no-any-return]
+
+    def _numbers(self, values: Float64Array) -> Float64Array:
+        return self._shaped(np.where(np.isnan(self._height), np.nan, values))  # type: ignore[no-any-return]
 
     def _shaped(self, values: NDArray[Any]) -> Any:
         return values.reshape(self._shape)[()]

@@ -1,16 +1,18 @@
 """Rays against the ground and the water."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from headwater.arrays import Float64Array, Int64Array, coordinates
+from headwater.components.chunk import Block
 from headwater.components.surface import TriangleIndex
 from headwater.errors import HeadwaterError, number, unknown
 from headwater.world.kernels import inline, kernel, routine
+from headwater.world.land.grid import Grid
 from headwater.world.land.source import GroundSource
 from headwater.world.queries.grouping import by_block
 from headwater.world.queries.triangles import Vector, bin_of, corners, ray_distance, unit_normal
@@ -91,13 +93,16 @@ def cast_rays(
     for kind in include:
         if kind not in KINDS:
             raise HeadwaterError(unknown("kind of hit", kind, KINDS))
-    hits = _ground_hits(source, starts, ways, reach)
+    hits = _first_hits(source.grid, source.index, starts, ways, reach)
     kinds = np.where(np.isfinite(hits[:, 0]), "ground", "none")
     if "water" in include:
         distance = _sea_distance(source, starts, ways, np.minimum(hits[:, 0], reach))
         wet = np.isfinite(distance)
         hits[wet], kinds[wet] = (0, 0, 1, 0), "water"
         hits[wet, 0] = distance[wet]
+        fresh = _first_hits(source.grid, source.water_index, starts, ways, np.minimum(hits[:, 0], reach))
+        wet = fresh[:, 0] < hits[:, 0]
+        hits[wet], kinds[wet] = fresh[wet], "water"
     if "ground" not in include:  # the ground still hides the water behind it
         hits[kinds == "ground"], kinds[kinds == "ground"] = (np.inf, np.nan, np.nan, np.nan), "none"
     position = starts + ways * np.where(np.isfinite(hits[:, :1]), hits[:, :1], np.nan)
@@ -127,11 +132,15 @@ def _checked_rays(
     return starts.reshape(-1, 3), (ways / lengths).reshape(-1, 3), starts.shape
 
 
-def _ground_hits(
-    source: GroundSource, starts: Float64Array, ways: Float64Array, reach: float
+def _first_hits(
+    grid: Grid,
+    index_of: Callable[[Block], TriangleIndex],
+    starts: Float64Array,
+    ways: Float64Array,
+    reach: float | Float64Array,
 ) -> Float64Array:
     """Rows of distance and normal. In each round, every live ray crosses one chunk."""
-    low, high = np.reshape(source.grid.bounds, (2, 2))
+    low, high = np.reshape(grid.bounds, (2, 2))
     flat_start, flat_way = starts[:, ::2], ways[:, ::2]
     with np.errstate(divide="ignore", invalid="ignore"):
         to_low, to_high = (low - flat_start) / flat_way, (high - flat_start) / flat_way
@@ -144,8 +153,8 @@ def _ground_hits(
     heads, live = np.zeros((2, len(rays))), np.arange(len(rays))
     while (live := live[(rays[live, 7] <= rays[live, 6]) & (rays[live, 7] < np.inf)]).size:
         heads[:, live] = (flat_start[live] + flat_way[live] * rays[live, 7:]).T
-        for block, chosen in by_block(source.grid, heads, live):
-            _advance(source.index(block), rays, chosen, hits)
+        for block, chosen in by_block(grid, heads, live):
+            _advance(index_of(block), rays, chosen, hits)
     return hits
 
 

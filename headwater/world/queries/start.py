@@ -1,48 +1,97 @@
-"""Choose a good place to begin."""
+"""Choose a good place to begin, and a good way to look."""
+
+from typing import NamedTuple
 
 import numpy as np
 
+from headwater.arrays import Float64Array
 from headwater.world.fields.grids import Samples, sample_points
 from headwater.world.land.source import GroundSource
-from headwater.world.queries.sampling import drop_points
+from headwater.world.land.stages import Land
+from headwater.world.planning.polylines import lengths
+from headwater.world.queries.sampling import drop_points, water_level_at
+from headwater.world.water.shapes import Stream
 
-_SEARCH_POINTS = 96  # along each side
+_SEARCH_POINTS = 96  # along each side, where there is no river to begin by
 _SEARCH_REACH = 6000.0  # metres from the origin
-_VIEW = 900.0  # metres to the high ground that one would like to see
 _CANDIDATES = 48
 _LEVEL_ENOUGH = 0.97  # the normal's upward part
+_NEAR_GROUND = np.array([40.0, 80.0, 140.0, 220.0, 320.0])  # metres; what would block a view
+_FAR_GROUND = np.array([700.0, 1000.0, 1400.0, 1900.0, 2500.0])  # what would make one
+_FINE_VIEW = 0.15  # the gradient from the eye to the skyline
+_UPSTREAM = 9  # points of a course between the start and the water that it faces
+_HEADINGS = np.array([(x, z) for x in range(-3, 4) for z in range(-3, 4) if 3 in (abs(x), abs(z))], float)
 
 
-def find_start(source: GroundSource) -> tuple[float, float, float]:
-    """Dry, level, low ground with high ground in view; failing that, the best that there is."""
-    reach_x, reach_z = (min(edge * 0.95, _SEARCH_REACH) for edge in source.grid.bounds[2:])
-    spacing = 2 * max(reach_x, reach_z) / _SEARCH_POINTS
-    i, j = int(reach_x / spacing), int(reach_z / spacing)
-    samples = Samples(spacing, 0.0, 0.0, 0.0, -i, -j, 2 * i + 1, 2 * j + 1)
-    sea = source.land.settings.sea_level
-    height, points = source.land.relief.cells(samples)[0].height - sea, sample_points(samples, 0)
-    steps = max(round(_VIEW / spacing), 1)
-    windows = np.lib.stride_tricks.sliding_window_view
-    highest = windows(np.pad(height, steps, "edge"), 2 * steps + 1, axis=0).max(axis=-1)
-    highest = windows(highest, 2 * steps + 1, axis=1).max(axis=-1)
-    lowland = np.median(height[height > 0]) if (height > 0).any() else 0.0
-    score = np.where(height > 1, 0.1 * highest - abs(height - lowland), height - 1e6).ravel()
-    score -= np.sqrt((points**2).sum(axis=0)) / 1000
-    best = np.argsort(-score, kind="stable")[:_CANDIDATES]
-    for x, z in points.T[best].tolist():
-        ring = np.array([[x, x - 1, x + 1, x, x], [z, z, z, z - 1, z + 1]])
-        found = drop_points(source, ring)
-        if found[0, 0] > sea and found[:, 2].min() > _LEVEL_ENOUGH and np.ptp(found[:, 0]) < 0.5:
-            return x, float(found[0, 0]), z
-    x, z = points[:, best[0]].tolist()
-    return x, float(drop_points(source, np.array([[x], [z]]))[0, 0]), z
+class Outlook(NamedTuple):
+    position: tuple[float, float, float]
+    yaw: float
+
+
+def find_start(source: GroundSource) -> Outlook:
+    """Dry, level ground with a view: on a river's path if there is one. Failing that, the best there is."""
+    places, headings, scores = (
+        _beside_rivers(source.land) if source.land.water.plan.trails else _anywhere(source)
+    )
+    best = np.argsort(-scores, kind="stable")[:_CANDIDATES]
+    chosen = next((index for index in best if _is_sound(source, *places[index])), best[0])
+    (x, z), heading = places[chosen].tolist(), headings[chosen]
+    y = float(drop_points(source, np.array([[x], [z]]))[0, 0])
+    return Outlook((x, y, z), _yaw(heading) if heading.any() else best_view(source, (x, y, z)))
 
 
 def best_view(source: GroundSource, position: tuple[float, float, float]) -> float:
-    """The yaw from `position` towards the land that stands highest in the sky, beyond the near hills."""
-    spacing, count = _VIEW / 8, 20
-    samples = Samples(spacing, 0.0, position[0], position[2], -count, -count, 2 * count + 1, 2 * count + 1)
-    rise = source.land.relief.cells(samples)[0].height.ravel() - position[1]
-    x, z = sample_points(samples, 0) - [[position[0]], [position[2]]]
-    best = np.argmax(rise / np.maximum(np.hypot(x, z), _VIEW / 2))
-    return float(np.degrees(np.arctan2(-x[best], -z[best])))
+    """The yaw from `position` with the finest skyline."""
+    places = np.tile(position[::2], (len(_HEADINGS), 1))
+    return _yaw(_HEADINGS[_view(source.land, places, np.full(len(places), position[1]), _HEADINGS).argmax()])
+
+
+def _yaw(heading: Float64Array) -> float:
+    return float(np.degrees(np.arctan2(-heading[0], -heading[1])))
+
+
+def _view(land: Land, places: Float64Array, heights: Float64Array, headings: Float64Array) -> Float64Array:
+    """Up to 1: how well high ground shows in the distance, over open ground near by."""
+    away = np.concatenate([_NEAR_GROUND, _FAR_GROUND])
+    ahead = places[:, None] + (headings / lengths(headings)[:, None])[:, None] * away[:, None]
+    ahead = np.clip(ahead, *np.reshape(land.grid.bounds, (2, 2)))
+    ground = land.relief.smooth_height(ahead.reshape(-1, 2).T.copy()).reshape(len(places), -1)
+    near, far = np.split((ground - heights[:, None]) / away, 2, axis=1)
+    return (np.minimum(far.max(axis=1), _FINE_VIEW) - 1.5 * np.maximum(near.max(axis=1), 0)) / _FINE_VIEW  # type: ignore[no-any-return]
+
+
+def _beside_rivers(land: Land) -> tuple[Float64Array, Float64Array, Float64Array]:
+    """Places on the paths, facing upstream. A wide river, a fall in view and a high source all count."""
+    plan, found = land.water.plan, []
+    mains = (water for water in plan.waters if isinstance(water, Stream) and water.main)
+    for stream, trail in zip(mains, plan.trails, strict=True):
+        on_trail = np.arange(min(_UPSTREAM, len(trail.xz) - 1), len(trail.xz), 2)
+        beside = 2 * on_trail
+        faced = np.maximum(beside - _UPSTREAM, 0)
+        places, floor = trail.xz[on_trail], trail.floor[on_trail]
+        headings = stream.xz[faced] - places
+        drop = stream.level[faced] - stream.level[np.maximum(beside - 3, 0)]
+        score = _view(land, places, floor, headings) + 0.5 * ((drop > 1.2) & (drop < 4))
+        score += (
+            np.minimum(stream.half_width[beside] / 12, 0.5) + np.minimum(stream.level[0] - floor, 150) / 300
+        )
+        found.append((places, headings, score - np.maximum(lengths(places - stream.xz[beside]) - 30, 0)))
+    return tuple(map(np.concatenate, zip(*found, strict=True)))  # type: ignore[return-value]
+
+
+def _anywhere(source: GroundSource) -> tuple[Float64Array, Float64Array, Float64Array]:
+    """Places of middling height, near the origin."""
+    reach_x, reach_z = (min(edge * 0.95, _SEARCH_REACH) for edge in source.grid.bounds[2:])
+    spacing = 2 * max(reach_x, reach_z) / _SEARCH_POINTS
+    i, j = int(reach_x / spacing), int(reach_z / spacing)
+    places = sample_points(Samples(spacing, 0.0, 0.0, 0.0, -i, -j, 2 * i + 1, 2 * j + 1), 0)
+    height = source.land.relief.smooth_height(places) - source.land.settings.sea_level
+    lowland = np.median(height[height > 0]) if (height > 0).any() else 0.0
+    score = np.where(height > 1, -abs(height - lowland), height - 1e6) - lengths(places.T) / 300
+    return places.T, np.zeros_like(places.T), score
+
+
+def _is_sound(source: GroundSource, x: float, z: float) -> bool:
+    found = drop_points(source, np.array([[x, x - 1, x + 1, x, x], [z, z, z, z - 1, z + 1]]))
+    level = found[:, 2].min() > _LEVEL_ENOUGH and np.ptp(found[:, 0]) < 0.5
+    return bool(level and found[0, 0] > water_level_at(source, x, z))

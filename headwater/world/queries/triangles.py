@@ -3,13 +3,14 @@
 import math
 
 from headwater.components.surface import TriangleIndex
-from headwater.world.kernels import inline
+from headwater.world.kernels import inline, routine
 
 Vector = tuple[float, float, float]
 Triangle = tuple[Vector, Vector, Vector]
 
 # How far outside a triangle a point may be and still count, so that rounding lets nothing through an edge.
 _SLACK = 1e-9
+_HAIR = 1e-6  # metres: a point this near to a bin's border reads both bins
 
 
 @inline
@@ -78,3 +79,33 @@ def ray_distance(triangle: Triangle, origin: Vector, direction: Vector) -> float
 def bin_of(index: TriangleIndex, along: float) -> int:
     """The bin that lies `along` metres from the grid's corner, on either axis."""
     return int(min(max(along / index.bin_size, 0.0), index.bins - 1.0))
+
+
+@routine
+def floor_under(index: TriangleIndex, x: float, z: float, ceiling: float) -> tuple[float, int]:
+    """The height and number of the highest upward triangle at or under `ceiling`; or −inf and −1."""
+    best, best_rank, found = -math.inf, -math.inf, -1
+    across, down = x - index.corner_x, z - index.corner_z
+    for row in range(bin_of(index, down - _HAIR), bin_of(index, down + _HAIR) + 1):
+        first = index.first[row * index.bins + bin_of(index, across - _HAIR)]
+        for item in range(first, index.first[row * index.bins + bin_of(index, across + _HAIR) + 1]):
+            triangle = corners(index, index.items[item])
+            height = floor_height(triangle, x, z)
+            if -math.inf < height <= ceiling:
+                # On a shared edge take the triangle to the south-east, which every block there holds.
+                rank = height + _HAIR * (floor_height(triangle, x + _HAIR, z + 0.618 * _HAIR) > -math.inf)
+                if rank > best_rank:
+                    best, best_rank, found = height, rank, index.items[item]
+    return best, found
+
+
+@inline
+def shares(triangle: Triangle, x: float, z: float) -> Vector:
+    """The weights of a triangle's corners that give (x, z)."""
+    a, ab, ac = triangle[0], minus(triangle[1], triangle[0]), minus(triangle[2], triangle[0])
+    area = ab[2] * ac[0] - ab[0] * ac[2]
+    to_b, to_c = (
+        ((z - a[2]) * ac[0] - (x - a[0]) * ac[2]) / area,
+        (ab[2] * (x - a[0]) - ab[0] * (z - a[2])) / area,
+    )
+    return 1 - to_b - to_c, to_b, to_c

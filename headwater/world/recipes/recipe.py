@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from headwater.errors import HeadwaterError, unknown
-from headwater.world.recipes.settings import Settings, validate
+from headwater.world.recipes.settings import Settings, described
+from headwater.world.recipes.slips import refuse_slips
 from headwater.world.recipes.text import read_text
 
 DEFAULT_PRESET = "continent"
 ROOT_PRESET = "blank"
 _MAX_BYTES = 16 * 2**20
+_TWINS = {"scale": "frequency", "frequency": "scale"}  # two ways to say one thing of a noise
 
 PathLike = str | os.PathLike[str]
 
@@ -57,9 +59,14 @@ def resolve(recipe: Recipe, presets: Mapping[str, Recipe]) -> Settings:
             raise HeadwaterError(f"{base.path or base} is its own base, directly or through others")
         layers.append(base)
     keys: dict[str, Any] = {}
+    settings = Settings()
     for layer in reversed(layers):
         keys = _merged(keys, layer.keys)
-        settings = validate(Settings, keys, str(layer.path or "recipe"))
+        inherited, where = settings, str(layer.path or "recipe")
+        with described(Settings, where):
+            settings = Settings.model_validate(keys)
+        if layer not in presets.values():
+            refuse_slips(settings, inherited, where)
     return settings
 
 
@@ -81,7 +88,8 @@ def _base_of(recipe: Recipe, presets: Mapping[str, Recipe]) -> Recipe:
 
 def _merged(base: Mapping[str, Any], override: Mapping[str, Any]) -> dict[str, Any]:
     """Tables merge key by key, except that a field of another kind starts afresh."""
-    merged = dict(base)
+    replaced = [_TWINS[key] for key in override if key in _TWINS and "kind" in base]
+    merged = {key: value for key, value in base.items() if key not in replaced}
     for key, value in override.items():
         old = merged.get(key)
         tables = isinstance(old, Mapping) and isinstance(value, Mapping)

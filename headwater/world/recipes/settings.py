@@ -1,8 +1,9 @@
 """Every recipe key, with its unit, range and default."""
 
 import re
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any, Literal, get_args
 
 from annotated_types import Ge, Gt, Le
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, ValidationError
@@ -66,13 +67,26 @@ class Terraces(Table):
     directional: bool = True  # whether the side of a hill that climbs along `uphill` is a plain slope
 
 
+class Rivers(Table):
+    """How water is planned."""
+
+    count: Annotated[Count, Le(10_000)] = 0  # of main rivers; with none, there is no fresh water at all
+    tributaries: Annotated[Count, Le(100_000)] = 0  # at most
+    lakes: Annotated[Count, Le(10_000)] = 0  # at most
+    spacing: Annotated[Count, Ge(8), Le(256)] = 32  # cells between the nodes of the drainage graph
+    min_length: Annotated[Number, Ge(0)] = 1000.0  # of a main river
+    max_cut: Annotated[Number, Ge(2), Le(1000)] = 18.0  # from the smooth land down to a river's bed
+    max_gradient: Annotated[Number, Ge(0.05), Le(2)] = 0.4  # of a valley's floor, and so of its path
+    meander: Annotated[Number, Ge(0), Le(2)] = 1.0
+    width: Annotated[Number, Ge(0.25), Le(4)] = 1.0
+    freeboard: Annotated[Number, Ge(0.2), Le(2)] = 0.6  # from the water up to the top of its banks
+
+
 class Ground(Table):
     """How the ground is coloured."""
 
-    grass: Color = (96, 140, 62)
-    dry_grass: Color = (142, 156, 74)
     shore_height: Height = 0.9  # sand reaches this far above the sea
-    snow_height: Height = 265.0
+    snow_height: Height = 270.0  # above the sea
     rock_gradient: Length = 0.9  # steeper tops are bare
     rim_depth: Annotated[Number, Ge(0), Le(100)] = 0.5  # the soil at the top of a wall
 
@@ -84,19 +98,20 @@ class Settings(Table):
     cells: Annotated[tuple[int, int] | Literal["endless"], PlainValidator(_cells)] = (4096, 4096)
     cell_size: Annotated[Number, Ge(0.5), Le(200)] = 2.0
     sea_level: Height = 0.0
+    water_fraction: Share | None = None
     uphill: tuple[Number, Number] = (-0.5, 0.87)  # (x, z)
     fields: dict[str, Formula] = {}
     terraces: dict[str, Terraces] = {}
+    rivers: Rivers = Rivers()
+    biomes: tuple[str, ...] | None = None  # by default, all that are registered
     ground: Ground = Ground()
 
 
-T = TypeVar("T", bound=Table)
-
-
-def validate(model: type[T], data: Mapping[str, Any], where: str) -> T:
-    """`data` as a `model`, or an error that lists each key at fault."""
+@contextmanager
+def described(model: type[Table], where: str) -> Iterator[None]:
+    """Turn a failure to make a `model` into an error that lists each key at fault."""
     try:
-        return model.model_validate(data)
+        yield
     except ValidationError as error:
         faults = [_describe(model, fault) for fault in error.errors()]
         raise HeadwaterError("\n".join(f"{where}: {fault}" for fault in faults)) from None
@@ -106,7 +121,10 @@ def _describe(model: type[Table], fault: Mapping[str, Any]) -> str:
     *parents, last = fault["loc"] or ("",)
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] == "extra_forbidden":
-        known = [*_table_at(model, parents).model_fields, *([] if parents else ["base"])]
+        known = [
+            *_table_at(model, parents).model_fields,
+            *(["base"] if model is Settings and not parents else []),
+        ]
         return (f"in [{'.'.join(parents)}], " if parents else "") + unknown("key", last, known)
     if fault["type"] == "value_error":
         return f"{key}: {fault['ctx']['error']}"

@@ -1,0 +1,79 @@
+"""The map over the window, with the player marked on it."""
+
+import math
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
+import pyglet
+
+from headwater.arrays import ByteArray, Region
+from headwater.components.transform import Transform
+from headwater.world.maps.chart import draw_chart, map_region
+from headwater.world.maps.legend import annotate
+from headwater.world.terrain import Terrain
+from headwater.world.workers import Workers
+from headwater.world.world import World
+
+_FILL = 0.94  # of the window
+_ENDLESS_REACH = 4000.0  # metres round the player, where the world has no bounds
+_MARKER = 9.0  # pixels
+
+
+def _draw(terrain: Terrain, region: Region, size: int) -> ByteArray:
+    return annotate(*draw_chart(terrain, region, size), region, terrain.start)
+
+
+class MapOverlay:
+    """A worker draws the chart, so it appears a moment after it is first asked for."""
+
+    def __init__(self, world: World) -> None:
+        self.visible = False
+        self._world = world
+        self._region: Region = (0, 0, 1, 1)
+        self._job: Future[ByteArray] | None = None
+        self._sprite: Any = None
+
+    def toggle(self, player: Transform, size: tuple[int, int]) -> None:
+        self.visible = not self.visible
+        terrain, (x, _, z), reach = self._world.terrain, player.position.tolist(), _ENDLESS_REACH
+        if self.visible and (self._job is None or terrain.bounds is None):
+            x, z = round(x), round(z)
+            self._region = map_region(terrain, terrain.bounds or (x - reach, z - reach, x + reach, z + reach))
+            workers, self._sprite = self._world.resource(Workers), None
+            self._job = workers.submit(partial(_draw, terrain, self._region, max(int(min(size) * _FILL), 64)))
+            workers.wait(0)
+
+    def place_at(self, x: float, y: float) -> tuple[float, float] | None:
+        """The world's (x, z) under a pixel, if the chart is there."""
+        sprite, (x0, z0, x1, z1) = self._sprite, self._region
+        if not sprite:
+            return None
+        across, down = (x - sprite.x) / sprite.width, 1 - (y - sprite.y) / sprite.height
+        return (
+            (x0 + across * (x1 - x0), z0 + down * (z1 - z0))
+            if 0 <= min(across, down) <= max(across, down) <= 1
+            else None
+        )
+
+    def draw(self, player: Transform, size: tuple[int, int]) -> None:
+        if not (self.visible and self._job and self._job.done()):
+            return
+        if not self._sprite:
+            pixels = self._job.result()
+            image = pyglet.image.ImageData(pixels.shape[1], pixels.shape[0], "RGB", pixels[::-1].tobytes())
+            self._sprite = pyglet.sprite.Sprite(image)
+        sprite, (x0, z0, x1, z1) = self._sprite, self._region
+        sprite.scale = min(
+            int(size[0] * _FILL) / sprite.image.width, int(size[1] * _FILL) / sprite.image.height
+        )
+        sprite.position = (size[0] - sprite.width) // 2, (size[1] - sprite.height) // 2, 0
+        sprite.draw()
+        x = sprite.x + (player.position[0] - x0) / (x1 - x0) * sprite.width
+        y = sprite.y + (z1 - player.position[2]) / (z1 - z0) * sprite.height
+        for radius, color in ((1.5 * _MARKER, (20, 24, 30)), (_MARKER, (255, 226, 64))):
+            angles = (math.radians(player.yaw + 90 + turn) for turn in (0, 142, -142))
+            tips = [part for a in angles for part in (x + radius * math.cos(a), y + radius * math.sin(a))]
+            arrow = pyglet.shapes.Triangle(*tips, color=color)
+            arrow.draw()
+            arrow.delete()

@@ -1,0 +1,61 @@
+// Rivers, lakes and falls.
+#include "frame.glsl"
+
+#ifdef VERTEX
+layout(location = 0) in vec4 local_and_depth;
+layout(location = 1) in vec4 flow_foam_form;
+uniform vec4 place;
+uniform float level;
+out vec4 position_and_depth;
+out vec4 motion;
+
+void main() {
+    vec3 position = local_and_depth.xyz + place.xyz;
+    // However far away, a ribbon stays a pixel wide.
+    if (flow_foam_form.w < 0.0) position.xz += vec2(-flow_foam_form.y, flow_foam_form.x) * (-2.0 * flow_foam_form.w - 3.0) * 0.45 * pixel_size * length(position);
+    position_and_depth = vec4(position, local_and_depth.w);
+    motion = flow_foam_form;
+    // A ribbon only roughly follows its coarse ground, so it is drawn from a little nearer.
+    if (motion.w < 0.0) position *= max(1.0 - 2.5 * exp2(level) / length(position) - 0.002, 0.7);
+    gl_Position = projection * vec4(position, 1.0);
+}
+#endif
+
+#ifdef FRAGMENT
+#include "waves.glsl"
+
+in vec4 position_and_depth;
+in vec4 motion;
+out vec4 pixel;
+
+// Noise that drifts with the flow. Two copies take turns, each starting again while the other shows.
+vec4 drifting(vec2 at, vec2 flow, float size) {
+    float phase = fract(time / 2.0), fade = abs(2.0 * phase - 1.0);
+    vec4 a = texture(mottle, (at - flow * phase * 2.0) / size + time / 256.0) - 0.5;
+    vec4 b = texture(mottle, (at - flow * fract(phase + 0.5) * 2.0) / size + 0.5 - time / 256.0) - 0.5;
+    return mix(a, b, fade) * inversesqrt(1.0 - 2.0 * fade * (1.0 - fade));
+}
+
+void main() {
+    vec3 position = position_and_depth.xyz, at = position + eye;
+    float depth = position_and_depth.w, falling = step(0.5, motion.w), churn = motion.z;
+    vec2 flow = motion.xy * (0.9 + 1.6 * churn);
+    vec4 waves = drifting(at.xz, flow, 16.0);
+#if FINE
+    waves = 0.75 * waves + 0.55 * drifting(at.xz, flow, 4.0);
+#endif
+    // On a fall, streaks run down the sheet.
+    float along = abs(motion.x) > abs(motion.y) ? at.z : at.x;
+    float streak = texture(mottle, vec2(along / 8.0, at.y / 64.0 + time / 8.0)).r;
+
+    float ribbon = step(motion.w, -0.5), lace = smoothstep(0.0, 0.14, churn * 0.4 - 0.37 + waves.b + 0.11 * length(motion.xy));
+    float foam = mix(lace * (0.25 + 0.6 * smoothstep(0.0, 0.5, churn)), 0.3 * churn, ribbon);
+    foam = mix(foam, 0.25 + 0.7 * smoothstep(0.34, 0.62, streak), falling);
+    pixel = water_surface(position, waves.rg * (0.7 + 0.6 * length(motion.xy)), foam);
+    if (ribbon + falling > 0.5) {
+        vec3 body = encode(water_color(vec3(0.5, 0.45, 0.3), 1.4) + vec3(0.12, 0.16, 0.2) * falling);
+        pixel += vec4(body, 1.0) * (1.0 - pixel.a);
+    }
+    if (depth < falling * (0.5 - 0.7 * streak)) discard;
+}
+#endif

@@ -1,0 +1,30 @@
+"""Following. Reads each `Route`; writes its `Walker`'s wish, and turns it to face the way ahead."""
+
+import math
+
+from headwater.components.transform import Transform
+from headwater.components.walker import Route, Walker
+from headwater.world.world import World
+
+_NEAR = 0.5  # metres; a waypoint may be as near to a wall as the walker's radius
+_LOOK_AHEAD = 14  # waypoints
+_TURNING = 1.2  # the share of the angle to the way ahead that is turned in a second
+
+
+def following(world: World, dt: float) -> None:
+    for entity, route, transform, walker in world.query(Route, Transform, Walker):
+        points, here = route.waypoints[:, ::2], transform.position[::2]
+        while route.reached < len(points) and math.dist(points[route.reached], here) < _NEAR:
+            route.reached += 1
+        if route.reached == len(points):
+            walker.move = 0.0, 0.0
+            world.remove(entity, Route)
+            continue
+        dx, dz = (points[route.reached] - here).tolist()
+        scale = min(route.speed / math.hypot(dx, dz), 1 / dt)
+        walker.move, walker.sprint = (dx * scale, dz * scale), False
+        if route.reached + _LOOK_AHEAD // 3 < len(points):
+            dx, dz = (points[min(route.reached + _LOOK_AHEAD, len(points) - 1)] - here).tolist()
+            transform.yaw += (
+                ((math.degrees(math.atan2(-dx, -dz)) - transform.yaw + 180) % 360 - 180) * _TURNING * dt
+            )

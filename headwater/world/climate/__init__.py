@@ -1,0 +1,1 @@
+"""Climate, and the biomes that it chooses."""

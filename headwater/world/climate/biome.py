@@ -1,0 +1,48 @@
+"""A biome: where it grows, and what the ground looks like there."""
+
+import math
+from typing import Annotated, Any
+
+from annotated_types import Gt, MinLen
+from pydantic import AfterValidator, AllowInfNan
+
+from headwater.world.fields.graph import as_field
+from headwater.world.recipes.settings import Color, Formula, Number, Share, Table, described
+
+
+def _rising(span: tuple[float, float]) -> tuple[float, float]:
+    if not span[0] < span[1]:
+        raise ValueError(f"must be (low, high) with low under high, not {span}")
+    return span
+
+
+End = Annotated[float, AllowInfNan(True)]
+Range = Annotated[tuple[End, End], AfterValidator(_rising)]
+_ANY = (-math.inf, math.inf)
+
+
+class Biome(Table):
+    """A kind of country. It has a say wherever the climate is within all of its ranges, and fades outside.
+
+    Where several have a say, they blend in proportion to `strength`.
+    """
+
+    name: Annotated[str, MinLen(1)]
+    moisture: Range = _ANY  # from 0 to 1
+    temperature: Range = _ANY  # from 0 to 1
+    elevation: Range = _ANY  # metres above the sea
+    water_distance: Range = _ANY  # metres to a river, a lake or the sea
+    strength: Annotated[Number, Gt(0)] = 1.0
+
+    grass: Color = (96, 140, 62)
+    dry_grass: Color = (142, 156, 74)  # the `cover` field moves between the two
+    earth: Share = 0.0  # how much of the ground is bare of grass, and what shows instead
+    rock: Share = 0.0
+    sand: Share = 0.0
+    snow: Share = 0.0
+
+    detail: Formula = as_field(0.0)  # metres added to the height, after terracing
+
+    def __init__(self, name: str, **settings: Any) -> None:
+        with described(Biome, f"biome {name!r}"):
+            super().__init__(**{"name": name, **settings})

@@ -1,0 +1,29 @@
+"""Meet a recipe's `water_fraction`."""
+
+import numpy as np
+
+from headwater.errors import HeadwaterError
+from headwater.world.land.grid import ENDLESS, Grid
+from headwater.world.land.relief import Relief
+
+_LEAST_SHARE = 0.02  # of land, and of sea
+_SAMPLES = 400  # along the longer side
+
+
+def lift_for(water_fraction: float, sea_level: float, grid: Grid, relief: Relief) -> float:
+    """How far to raise the terraced land so that this share of it is under the sea."""
+    if grid.bounds == ENDLESS:
+        raise HeadwaterError(
+            'water_fraction needs a world with bounds, but cells is "endless": set sea_level'
+        )
+    samples = grid.coarse_lattice(1, _SAMPLES)
+    heights = np.sort(relief.terrace(samples, relief.read(samples), every_wall=True).height, axis=None)
+    # The sea goes between two different heights, so level ground is never just awash.
+    gaps = np.flatnonzero(np.diff(heights) > 0)
+    if not gaps.size:
+        raise HeadwaterError(
+            "water_fraction needs ground that is not all at one height: give fields.height relief"
+        )
+    wanted = min(max(water_fraction, _LEAST_SHARE), 1 - _LEAST_SHARE) * heights.size
+    gap = gaps[np.abs(gaps + 1 - wanted).argmin()]
+    return sea_level - float(heights[gap] + heights[gap + 1]) / 2

@@ -1,0 +1,53 @@
+"""All the names that a recipe's formulas may use."""
+
+from collections.abc import Sequence
+
+from headwater.arrays import MAX_COORDINATE
+from headwater.errors import HeadwaterError
+from headwater.world.climate.biome import Biome
+from headwater.world.fields.compiler import FieldSet
+from headwater.world.fields.graph import as_field, node
+from headwater.world.fields.nodes import ref
+from headwater.world.land.grid import Grid
+from headwater.world.recipes.settings import Settings
+
+SMOOTH_HEIGHT = "(height)"
+"""The `height` field once `water_fraction` has lifted it. No formula can spell this name."""
+
+
+def band_extents(settings: Settings) -> dict[str, tuple[float, float, int]]:
+    """Each band's base, step and levels."""
+    extents: dict[str, tuple[float, float, int]] = {}
+    top = None
+    for name, band in settings.terraces.items():
+        base = (top or 0.0) if band.base is None else band.base
+        if top is not None and base < top:
+            raise HeadwaterError(
+                f"terraces.{name}.base is {base:g}, but the band before it reaches {top:g}: "
+                "list bands from the lowest up, without overlap"
+            )
+        extents[name], top = (base, band.step, band.levels), base + band.step * band.levels
+    return extents
+
+
+def field_set(settings: Settings, grid: Grid, biomes: Sequence[Biome], lift: float) -> FieldSet:
+    """The recipe's fields with the built-in names. A fault in any field is reported now, used or not."""
+    numbers = {
+        "sea_level": settings.sea_level,
+        "half_width": min(grid.bounds[2], MAX_COORDINATE),
+        "half_length": min(grid.bounds[3], MAX_COORDINATE),
+    }
+    for name, (base, step, levels) in band_extents(settings).items():
+        numbers |= {f"terraces.{name}.base": base, f"terraces.{name}.top": base + step * levels}
+    given = {name: as_field(value) for name, value in numbers.items()}
+    given |= {f"terraces.{name}.cliffs": band.cliffs for name, band in settings.terraces.items()}
+    given |= {f"biomes.{biome.name}.detail": biome.detail for biome in biomes}
+    given[SMOOTH_HEIGHT] = ref("height") + lift if lift else ref("height")
+    given["elevation"] = ref(SMOOTH_HEIGHT) - settings.sea_level
+    given["water_distance"] = node("unplanned")
+    for name in settings.fields:
+        if name in given or name in ("x", "y", "z"):
+            raise HeadwaterError(f"fields.{name}: that name is built in, so choose another")
+    fields = FieldSet({**settings.fields, **given}, settings.seed)
+    fields.tape(list(fields.fields), ("x", "z", "water_distance"))
+    return fields

@@ -1,0 +1,78 @@
+"""What a map can be coloured by."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Float64Array
+from headwater.errors import HeadwaterError, unknown
+from headwater.world.climate.climate import MOISTURE, TEMPERATURE
+from headwater.world.land.stages import Land
+
+LAYERS = ("height", "biome", "moisture", "temperature")
+
+Color = tuple[int, int, int]
+
+_LEAST_RELIEF = 150.0  # metres; lower land does not get mountain colours
+_HEIGHTS = {  # by share of the highest
+    0.0: (214, 206, 158),
+    0.008: (146, 182, 108),
+    0.05: (112, 160, 88),
+    0.11: (160, 176, 104),
+    0.35: (178, 160, 118),
+    0.7: (168, 156, 148),
+    1.0: (246, 246, 248),
+}
+_CLIMATES = {
+    "moisture": (
+        MOISTURE,
+        [(166, 112, 52), (222, 196, 128), (226, 232, 208), (104, 180, 160), (16, 98, 100)],
+    ),
+    "temperature": (
+        TEMPERATURE,
+        [(72, 66, 152), (140, 170, 214), (240, 236, 206), (240, 164, 92), (178, 48, 42)],
+    ),
+}
+# Biomes' own greens are too alike for a legend, so they take these in order.
+_BIOMES = [
+    *((156, 196, 96), (52, 116, 66), (214, 172, 92), (70, 160, 156), (244, 232, 178), (164, 156, 176)),
+    *((204, 102, 92), (150, 104, 176), (132, 96, 62), (232, 150, 190), (84, 92, 110), (240, 214, 60)),
+]
+
+
+class Legend(NamedTuple):
+    title: str
+    entries: list[tuple[str, Color]]
+
+
+def check_layer(layer: str) -> str:
+    if layer.lower() not in LAYERS:
+        raise HeadwaterError(unknown("map layer", layer, LAYERS))
+    return layer.lower()
+
+
+def layer_values(land: Land, layer: str, points: Float64Array, height: Float64Array) -> Float64Array:
+    """The number that `color_layer` reads at each point."""
+    if layer == "height":
+        return height.ravel() - land.settings.sea_level
+    climate = land.climate.read(points)
+    return land.climate.weights(climate).argmax(axis=0) if layer == "biome" else climate[_CLIMATES[layer][0]]  # type: ignore[no-any-return]
+
+
+def color_layer(land: Land, layer: str, values: Float64Array) -> tuple[Float64Array, Legend]:
+    if layer == "biome":
+        entries = [(biome.name, _BIOMES[n % len(_BIOMES)]) for n, biome in enumerate(land.climate.biomes)]
+        return np.array([color for _, color in entries], float)[values.astype(int)], Legend(layer, entries)
+    if layer == "height":
+        top = max(values.max(), _LEAST_RELIEF)
+        stops, label = {share * top: color for share, color in _HEIGHTS.items()}, "{:.0f} m"
+    else:
+        stops, label = {n / 4: color for n, color in enumerate(_CLIMATES[layer][1])}, "{:.2f}"
+    return ramp(values, stops), Legend(
+        layer, [(label.format(at), color) for at, color in reversed(stops.items())]
+    )
+
+
+def ramp(values: Float64Array, stops: dict[float, Color]) -> Float64Array:
+    channels = np.array(list(stops.values())).T
+    return np.stack([np.interp(values, list(stops), channel) for channel in channels], axis=-1)

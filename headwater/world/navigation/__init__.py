@@ -1,0 +1,1 @@
+"""Where a walker can go, read from the real surface."""

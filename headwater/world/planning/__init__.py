@@ -1,0 +1,1 @@
+"""Planners. Each reads only the terrain beneath it, and its result is plain shapes."""

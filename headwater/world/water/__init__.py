@@ -1,0 +1,1 @@
+"""Rivers and lakes: their shapes, the valleys that they carve, and their surfaces."""

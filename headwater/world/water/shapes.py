@@ -1,0 +1,86 @@
+"""A plan of the water, as plain shapes.
+
+A *floor* is the height of a valley's level bottom before terracing. With a cliff fraction it gives the
+height of the banks, and the water lies one freeboard below them.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Float64Array
+from headwater.world.recipes.settings import Settings
+
+_HALF_WIDTH_AT_SOURCE, _WIDENING, _WIDEST = 2.2, 1.6, 16.0  # metres; per root of a km² drained; metres
+_DEPTH_PER_HALF_WIDTH, _DEEPEST = 0.21, 3.0
+_VALLEY_SIDE, _SIDE_PER_CUT = 15.0, 4.5  # metres, and more for each metre cut
+
+
+class Gauge(NamedTuple):
+    """The sizes that all of a world's water shares, in metres."""
+
+    pitch: float  # between the points of a course
+    freeboard: float  # from the water up to the top of the bank
+    bank: float  # from the water's edge out to the top of the bank
+    floor: float  # from the water's edge out to where the valley's side begins
+    narrowest: float  # the least half-width that the cells can hold water in
+    width: float  # the recipe's multiplier
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Gauge":
+        cell, rules = max(settings.cell_size, 2.0), settings.rivers
+        return cls(
+            2.5 * cell, rules.freeboard, 1.5 * cell, 2.75 * cell, 1.25 * settings.cell_size, rules.width
+        )
+
+    def half_widths(self, catchment: Float64Array) -> Float64Array:
+        """For catchments in square metres."""
+        natural = np.minimum(_HALF_WIDTH_AT_SOURCE + _WIDENING * np.sqrt(catchment) / 1000, _WIDEST)
+        return np.maximum(natural * self.width, self.narrowest)
+
+    def depths(self, half_widths: Float64Array) -> Float64Array:
+        return np.minimum(half_widths * _DEPTH_PER_HALF_WIDTH, _DEEPEST)
+
+    def valley_side(self, cut: Float64Array) -> Float64Array:
+        """How far the ground takes to rise from a floor that is `cut` below it."""
+        return _VALLEY_SIDE * self.pitch / 5 + _SIDE_PER_CUT * cut
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """Each array has an entry for each point, from source to mouth."""
+
+    xz: Float64Array
+    floor: Float64Array
+    cliff: Float64Array
+    level: Float64Array
+    half_width: Float64Array
+    depth: Float64Array
+    side: Float64Array
+    main: bool
+    source: int | None  # places in `WaterPlan.waters`; None is a spring
+    into: int | None  # None is the sea
+
+
+@dataclass(frozen=True, eq=False)
+class Pond:
+    outline: Float64Array  # closed: the last point repeats the first
+    floor: float
+    cliff: float
+    depth: float
+    pool: bool = False  # dug at a river's source
+    outlet: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Trail:
+    xz: Float64Array
+    floor: Float64Array
+    side: Float64Array
+
+
+@dataclass(frozen=True, eq=False)
+class WaterPlan:
+    waters: tuple[Stream | Pond, ...] = ()
+    trails: tuple[Trail, ...] = ()  # one for each main stream, in order
