@@ -1,4 +1,4 @@
-"""Load pyglet for this machine, and open GL contexts. Import `gl` from here, so that it is set up first."""
+"""Load pyglet for this machine, and open GL contexts. Take `gl` and `key` from here, once it is set up."""
 
 import ctypes
 import ctypes.util
@@ -51,6 +51,7 @@ except Exception as error:
     raise _no_gl(error) from error
 
 gl: Any = pyglet.gl
+key: Any = pyglet.window.key
 
 
 def open_window(size: tuple[int, int], title: str = "Headwater", visible: bool = False) -> Any:

@@ -6,13 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pyglet.event import EVENT_HANDLED
-from pyglet.window import key
 
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.components.walker import Route, Walker
 from headwater.errors import HeadwaterError, unknown
-from headwater.render.context import open_window, renderer_name
+from headwater.render.context import key, open_window, renderer_name
 from headwater.render.hud import Hud
 from headwater.render.map_overlay import MapOverlay
 from headwater.render.player import player_of
@@ -27,7 +26,7 @@ from headwater.world.world import World
 _DEGREES_A_PIXEL = 0.12
 _LONGEST_FRAME = 0.5  # seconds; after a longer stall the world does not try to catch up
 _SHORTEST_FRAME = 1 / 240  # in case the driver ignores vsync
-_FIRST_SETTLE = 0.6  # seconds spent streaming before the first frame
+_FIRST_SETTLE = 0.4  # seconds spent streaming before the first frame
 
 
 class GameWindow:

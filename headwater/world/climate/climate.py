@@ -50,7 +50,7 @@ class Climate:
         """FIELDS, a row each, at the columns (x, z) of `points`."""
         values = self._tape(self._with_water(points))
         require_finite(FIELDS, values, points)
-        values[:ELEVATION] = values[:ELEVATION].clip(0, 1)
+        np.minimum(np.maximum(values[:ELEVATION], 0), 1, out=values[:ELEVATION])
         return values
 
     def field(self, name: str, points: Float64Array) -> Float64Array:

@@ -10,7 +10,7 @@ from headwater.arrays import Float64Array, Region
 from headwater.errors import HeadwaterError
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.tape import Tape
-from headwater.world.kernels import brief_kernel, inline
+from headwater.world.kernels import brief_kernel, inline, u32
 
 
 class Samples(NamedTuple):
@@ -114,16 +114,17 @@ def between_samples(samples: Samples, x: float, z: float) -> Between:
         min(max(row - samples.j, 0), samples.rows - 2),
         min(max(column - samples.i, 0), samples.columns - 2),
     )
-    return np.uint32(inside[0]), np.uint32(inside[1]), down - row, across - column  # type: ignore[return-value]
+    return u32(inside[0]), u32(inside[1]), down - row, across - column
 
 
 @inline
 def mixed(values: Float64Array, at: Between, plane: int) -> float:
     """A plane of [row, column, plane], interpolated bilinearly."""
     row, column, down, across = at
-    north, south = values[row, column, plane], values[row + 1, column, plane]
-    north += (values[row, column + 1, plane] - north) * across
-    south += (values[row + 1, column + 1, plane] - south) * across
+    below, beside = u32(row + 1), u32(column + 1)
+    north, south = values[row, column, plane], values[below, column, plane]
+    north += (values[row, beside, plane] - north) * across
+    south += (values[below, beside, plane] - south) * across
     return north + (south - north) * down  # type: ignore[no-any-return]
 
 

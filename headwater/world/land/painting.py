@@ -36,9 +36,19 @@ class Sources(NamedTuple):
 @inline
 def _take(layers: ByteArray, vertex: int, layer: int, share: float) -> None:
     """Give a layer its share of what grass still has."""
-    taken = int(layers[vertex, GRASS] * share + 0.5)
-    layers[vertex, layer] += taken
-    layers[vertex, GRASS] -= taken
+    if share > 0:
+        taken = int(layers[vertex, GRASS] * share + 0.5)
+        layers[vertex, layer] += taken
+        layers[vertex, GRASS] -= taken
+
+
+@routine
+def _occurs(looks: Float64Array, plane: int) -> bool:
+    most = 0.0
+    for row in range(looks.shape[0]):
+        for column in range(looks.shape[1]):
+            most = max(most, looks[row, column, plane])
+    return most > 0
 
 
 @routine
@@ -51,6 +61,8 @@ def _paint(
     tints: ByteArray,
 ) -> None:
     looks = sources.looks
+    has_earth, has_rock = _occurs(looks, look.EARTH), _occurs(looks, look.ROCK)
+    has_sand, has_snow = _occurs(looks, look.SAND), _occurs(looks, look.SNOW)
     for vertex in range(len(layers)):
         x, z = mesh.positions[vertex, 0] + origin[0], mesh.positions[vertex, 2] + origin[1]
         at, y, part = between_samples(sources.nodes, x, z), mesh.positions[vertex, 1], mesh.part[vertex]
@@ -62,7 +74,7 @@ def _paint(
             layers[vertex, EARTH if part == RIM else ROCK] = 255
             continue
         layers[vertex, GRASS] = 255
-        sand = max(mixed(looks, at, look.SAND), ease(y - paint.shore, 0.7, -0.7))
+        sand = max(mixed(looks, at, look.SAND) if has_sand else 0.0, ease(y - paint.shore, 0.7, -0.7))
         if sources.valley.size:
             cell = between_samples(sources.cells, x, z)
             to_water = mixed(sources.valley, cell, TO_WATER)
@@ -73,9 +85,10 @@ def _paint(
         steep = ease(math.sqrt(1 / (up * up) - 1) / paint.rock_gradient, 0.7, 1.3) if up < 0.99 else 0.0
         _take(layers, vertex, ROCK, steep)
         _take(layers, vertex, SAND, sand)
-        _take(layers, vertex, SNOW, max(mixed(looks, at, look.SNOW), ease(y - paint.snow, -25.0, 25.0)))
-        _take(layers, vertex, ROCK, mixed(looks, at, look.ROCK))
-        _take(layers, vertex, EARTH, mixed(looks, at, look.EARTH))
+        snow = ease(y - paint.snow, -25.0, 25.0)
+        _take(layers, vertex, SNOW, max(mixed(looks, at, look.SNOW), snow) if has_snow else snow)
+        _take(layers, vertex, ROCK, mixed(looks, at, look.ROCK) if has_rock else 0.0)
+        _take(layers, vertex, EARTH, mixed(looks, at, look.EARTH) if has_earth else 0.0)
 
 
 @brief_kernel

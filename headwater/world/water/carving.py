@@ -14,7 +14,7 @@ import headwater.world.water.segments as column
 from headwater.arrays import Float64Array, Int64Array
 from headwater.world.fields.grids import Samples, x_of, z_of
 from headwater.world.kernels import brief_kernel, inline, kernel, routine
-from headwater.world.water.segments import RIVER, RUN, TRAIL, Segments, crossing_at, nearest_on, span_of
+from headwater.world.water.segments import RIVER, TRAIL, crossing_at, nearest_on, span_of
 from headwater.world.water.shapes import Gauge
 
 # The planes of a valley. PULL is how far the plan replaces the land, from 0 to 1; FLOOR, CLIFF and TIDAL are
@@ -102,7 +102,9 @@ def _dig(row: Float64Array, carver: Carver, samples: Samples, valley: Float64Arr
         max(row[column.HALF_WIDTH], carver.narrowest),
         max(row[column.END_HALF_WIDTH], carver.narrowest),
     )
-    west, east, north, south = _window(samples, row, end + 2 * gauge.floor)
+    west, east, north, south = _window(
+        samples, row, end + (gauge.floor if row[column.KIND] == TRAIL else 2 * gauge.floor)
+    )
     scale = math.sqrt(span.inverse_square)
     for line in range(north, south):
         for n in range(west, east):
@@ -150,27 +152,27 @@ def _flood(
 
 @kernel
 def shape_valley(
-    segments: Segments, runs: Int64Array, lakes: Int64Array, carver: Carver, samples: Samples
+    table: Float64Array, near: Int64Array, lakes: Int64Array, carver: Carver, samples: Samples
 ) -> Float64Array:
-    """[row, column, plane], from the given runs of segments and lakes."""
+    """[row, column, plane], from the rows `near` of the segment table, and lakes given as ranges of it."""
     valley, xs = np.zeros((samples.rows, samples.columns, PLANES)), np.empty(4 * samples.columns)
-    table, gauge = segments.table, carver.gauge
+    gauge = carver.gauge
     for n in range(samples.columns):
         xs[n] = x_of(samples, n)
-    for run in runs:
-        for row in table[run * RUN : (run + 1) * RUN]:
-            _blend(row, gauge.bank / 3 if row[column.KIND] == TRAIL else gauge.floor, samples, xs, valley)
+    for n in near:
+        _blend(
+            table[n], gauge.bank / 3 if table[n, column.KIND] == TRAIL else gauge.floor, samples, xs, valley
+        )
     for cell in valley.reshape(-1, PLANES):
         scale = 1 / cell[WEIGHT] if cell[WEIGHT] > 0 else 0.0
         cell[FLOOR], cell[CLIFF], cell[TIDAL] = cell[FLOOR] * scale, cell[CLIFF] * scale, cell[TIDAL] * scale
         cell[SHORE] = cell[PATH] = FAR
-    for run in runs[: runs.size if carver.channels else 0]:
-        for row in table[run * RUN : (run + 1) * RUN]:
-            if row[column.KIND] == RIVER or row[column.KIND] == TRAIL:
-                _dig(row, carver, samples, valley)
+    for n in near[: near.size if carver.channels else 0]:
+        if table[n, column.KIND] == RIVER or table[n, column.KIND] == TRAIL:
+            _dig(table[n], carver, samples, valley)
     work = np.empty((2, samples.rows, samples.columns))
     for lake in lakes:
-        _flood(table[segments.lakes[lake, 0] : segments.lakes[lake, 1]], gauge, samples, work, valley)
+        _flood(table[lake[0] : lake[1]], gauge, samples, work, valley)
     return valley
 
 

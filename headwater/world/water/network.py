@@ -10,7 +10,7 @@ from headwater.world.meshing.binning import index_triangles
 from headwater.world.meshing.builder import Geometry
 from headwater.world.recipes.settings import Settings
 from headwater.world.water.carving import NO_VALLEY, Carver, shape_valley
-from headwater.world.water.segments import bank_distances, overlapping, shore_distances, tabulate
+from headwater.world.water.segments import bank_distances, overlapping, reaching, shore_distances, tabulate
 from headwater.world.water.shapes import Gauge, WaterPlan
 from headwater.world.water.surfaces import ribbons_over, water_over
 
@@ -26,12 +26,13 @@ class WaterNetwork:
 
     def valley(self, samples: Samples) -> Float64Array:
         """What the water does to some cells, as in `carving`; empty if it does not reach them."""
-        region = samples.region(2 * self.gauge.floor + 30)
-        runs, lakes = self._runs(region), overlapping(self._segments.lake_boxes, region)
-        if not (runs.size or lakes.size):
+        segments, region = self._segments, samples.region(0.0)
+        near = reaching(segments.table, self._runs(region), self.gauge.floor, region)
+        lakes = overlapping(segments.lake_boxes, region)
+        if not (near.size or lakes.size):
             return NO_VALLEY
         carver = Carver(self.gauge, _LEAST_HALF_WIDTH * samples.spacing, self._has_channels(samples))
-        return shape_valley(self._segments, runs, lakes, carver, samples)
+        return shape_valley(segments.table, near, segments.lakes[lakes], carver, samples)
 
     def surface(
         self, ground: Surface, mesh: Geometry, valley: Float64Array, samples: Samples, square: Region

@@ -115,6 +115,20 @@ def overlapping(boxes: Float64Array, region: Region) -> Int64Array:
     return found[:count]
 
 
+@brief_kernel
+def reaching(table: Float64Array, runs: Int64Array, floor: float, region: Region) -> Int64Array:
+    """The segments of `runs` that may shape the ground in `region`."""
+    found, count = np.empty(runs.size * RUN, np.int64), 0
+    for run in runs:
+        for n in range(run * RUN, min((run + 1) * RUN, len(table))):
+            row, reach = table[n], table[n, END_HALF_WIDTH] + table[n, SIDE] + floor
+            across = max(min(row[X], row[END_X]) - region[2], region[0] - max(row[X], row[END_X]), 0.0)
+            down = max(min(row[Z], row[END_Z]) - region[3], region[1] - max(row[Z], row[END_Z]), 0.0)
+            found[count] = n
+            count += across * across + down * down <= reach * reach
+    return found[:count]
+
+
 class Span(NamedTuple):
     """A segment, ready for measuring from."""
 
