@@ -14,7 +14,7 @@ class Quality(NamedTuple):
 
 
 QUALITIES = {
-    "low": Quality("low", 14.0, 0, (960, 540)),
+    "low": Quality("low", 18.0, 0, (960, 540)),
     "medium": Quality("medium", 10.0, 2, (1280, 720)),
     "high": Quality("high", 7.0, 4, (1280, 720)),
 }

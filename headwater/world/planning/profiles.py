@@ -11,6 +11,7 @@ from headwater.world.planning.survey import Survey
 _LEAST_GRADIENT = 0.0004
 _LOWEST_FALL = 0.5  # metres; a lower wall is smoothed into the stream
 _WELLING = (0.0, 0.1, 0.35, 0.7)  # shares of the steepest gradient, as a spring gathers way
+_DEEPEST_RAVINE = 12.0  # metres
 _FALL_ROOM = 4  # points of the course needed on each side of a fall
 _APPROACH, _APPROACH_GRADIENT = 8, 0.04  # points before a junction that must be nearly level
 
@@ -53,24 +54,26 @@ def falling_floor(
 
 def cliff_fractions(
     survey: Survey, course: Float64Array, floor: Float64Array, fixed: list[tuple[float, float]]
-) -> Float64Array:
+) -> tuple[Float64Array, int | None]:
     """The cliff fraction at each point: for each terrace, that of the wall where the course crosses it.
 
     It changes only between terraces, where it has no effect, so the water never rises. `fixed` gives
-    (height, fraction) for the terraces that the river shares with other water.
+    (height, fraction) for the terraces that the river shares with other water. Where that would cut a
+    ravine through a tall cliff, the point at its top is returned too.
     """
     edges = survey.relief.terrace_edges
-    terrace = np.searchsorted(edges, floor)
-    fractions = np.zeros(len(edges) + 1)
-    banded = np.clip(terrace, 1, max(len(edges) - 1, 1))
-    if len(edges):
-        above_wall = floor >= (edges[banded - 1] + edges[banded]) / 2
-        crossings = np.flatnonzero(above_wall[:-1] & ~above_wall[1:])
-        crossings = crossings[(crossings >= _FALL_ROOM) & (crossings < len(floor) - _FALL_ROOM - 1)]
-        crossings = crossings[terrace[crossings - 1] == terrace[crossings + 2]]
-        walls = survey.relief.walls_at(course[crossings, :2], floor[crossings])
-        steps = edges[banded[crossings]] - edges[banded[crossings] - 1]
-        fractions[terrace[crossings]] = np.where(walls >= _LOWEST_FALL, np.minimum(walls / steps, 0.98), 0)
+    if not len(edges):
+        return np.zeros(len(floor)), None
+    terrace, fractions = np.searchsorted(edges, floor), np.zeros(len(edges) + 1)
+    banded = np.clip(terrace, 1, len(edges) - 1)
+    above_wall = floor >= (edges[banded - 1] + edges[banded]) / 2
+    crossings = np.flatnonzero(above_wall[:-1] & ~above_wall[1:])
+    crossings = crossings[(crossings >= _FALL_ROOM) & (crossings < len(floor) - _FALL_ROOM - 1)]
+    crossings = crossings[terrace[crossings - 1] == terrace[crossings + 2]]
+    walls = survey.relief.walls_at(course[crossings, :2], floor[crossings])
+    steps = edges[banded[crossings]] - edges[banded[crossings] - 1]
+    fractions[terrace[crossings]] = np.where(walls >= _LOWEST_FALL, np.minimum(walls / steps, 0.98), 0)
     for height, fraction in fixed:
         fractions[np.searchsorted(edges, height)] = fraction
-    return fractions[terrace]
+    ravines = crossings[np.abs(fractions[terrace[crossings]] * steps - walls) > _DEEPEST_RAVINE]
+    return fractions[terrace], int(ravines[0]) if ravines.size else None
