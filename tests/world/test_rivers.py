@@ -90,7 +90,7 @@ def test_the_continent_has_its_rivers_lakes_and_falls(continent):
     assert len(mains) == 32
     assert min(river.length for river in mains) >= 1000
     assert max(river.length for river in mains) > 3000
-    assert all(river.into is None for river in mains)
+    assert all(river.into is None and river.width[0] <= 5 for river in mains)
     assert all(lake.outlet is not None for lake in lakes)
     assert {lake.pool for lake in lakes} == {True, False}
     assert sum(river.into is not None for river in rivers(continent)) > 30

@@ -19,6 +19,7 @@ _ROOM = 2.0  # kept clear outside a valley's level floor
 _SHORTEST, _LONGEST_ESTUARY = 14, 90
 _PAST_FAULT = 4  # how far below a fault the source is tried again
 _LONGEST_SKIRTING = 150  # of an outlet along its lake's shore
+_GATHERING = 2.0  # a catchment is no larger than a square of this many times the length so far
 # These are in metres.
 _MOST_FILL = 1.5  # by which a valley floor may be raised
 _MOST_OUTLET_FILL = 0.3  # the same, to keep an outlet level with its lake
@@ -66,7 +67,7 @@ class Waters:
         banks = read_banks(self._survey, course, half_width)
         first = last_loop(course, half_width + gauge.floor, gauge.pitch) + 1
         while len(course) - first >= _SHORTEST + len(mouth.tail) and not (lake and first):
-            part = mouth._replace(course=course[first:])
+            part = mouth if lake else mouth._replace(course=_rising_small(course[first:]))
             if main and stations(part.course)[-1] < self._rules.min_length:
                 return None
             head = lake or (pool_at(self._survey, part.course[0, :2]) if main else None)
@@ -166,6 +167,11 @@ class Waters:
         )
         self.keep(stream)
         return stream
+
+
+def _rising_small(course: Float64Array) -> Float64Array:
+    """A course that has lost its upper part must still begin as a narrow stream."""
+    return np.column_stack([course[:, :2], np.minimum(course[:, 2], (_GATHERING * stations(course)) ** 2)])
 
 
 def _shared_terraces(mouth: Mouth, floor: Float64Array, lake: Pond | None) -> list[tuple[float, float]]:
