@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from numbers import Integral
 
 from headwater.errors import HeadwaterError
@@ -10,9 +11,12 @@ Seed = int | str
 
 
 def as_seed(value: object) -> Seed:
-    """Any integer or text. Text that spells an integer is that integer, as on the command line."""
+    """Any integer or text. Text that spells an integer is that integer, as on the command line.
+
+    Accents count the same however they were typed.
+    """
     if isinstance(value, str):
-        return int(value) if re.fullmatch(r"-?[0-9]{1,4000}", value) else value
+        return int(value) if re.fullmatch(r"-?[0-9]{1,4000}", value) else unicodedata.normalize("NFC", value)
     if isinstance(value, Integral) and not isinstance(value, bool):
         return int(value)
     raise HeadwaterError(f"a seed is an integer or text, not {value!r}")

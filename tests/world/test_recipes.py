@@ -34,6 +34,16 @@ def test_any_integer_or_text_is_a_seed():
     seeds = [0, -1, 2**200, 10**5000, "", "snow ☃", "\udc80", "7a"]
     assert len({at(each) for each in seeds}) == len(seeds)
     assert at("12") == at(12)
+    assert at("caf\u00e9") == at("cafe\u0301")
+
+
+def test_numbers_may_be_in_quotes_and_frequency_may_override_scale():
+    def hills(base="blank", cell_size=2.5, **noise):
+        return hw.Recipe(base, cell_size=cell_size, fields={"height": {"kind": "fbm", **noise}})
+
+    plain = hills(scale=64.0, octaves=2)
+    assert height(hills(cell_size="2.5", scale="64.0", octaves="2")) == height(plain)
+    assert height(hills(hills(scale=9, octaves=2), frequency=1 / 64)) == height(plain)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +65,7 @@ def test_any_integer_or_text_is_a_seed():
         ("seed = \u201ca\u201d", "line 1.*\n.*\n.*typographic"),
         ('base = "bad.toml"', "its own base"),
         ("base = 3", "preset's name or a recipe's path"),
+        (" \n", "is empty"),
         ("\0\1\2", "not a text file"),
     ],
 )

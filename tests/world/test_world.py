@@ -37,6 +37,8 @@ def test_components_come_and_go(make_world):
     world.despawn(entity)
     with pytest.raises(hw.HeadwaterError, match="despawned"):
         world.add(entity, Tag())
+    with pytest.raises(hw.HeadwaterError, match="not in a list"):
+        world.spawn([Tag(), Other()])
     with pytest.raises(hw.HeadwaterError, match="is a class"):
         world.spawn(Tag)
 

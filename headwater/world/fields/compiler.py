@@ -162,7 +162,9 @@ class _Compilation:
             raise HeadwaterError(f"the fields form a cycle: {cycle}. A field cannot depend on itself.")
         if name not in self.fields.fields:
             user = f"fields.{self.path[-1]}: " if self.path else ""
-            raise HeadwaterError(user + unknown("field", name, [*self.fields.fields, "x", "y", "z"]))
+            raise HeadwaterError(
+                user + unknown("field", name, [*filter(str.isidentifier, self.fields.fields), "x", "y", "z"])
+            )
         self.path.append(name)
         register = self._register(self.fields.fields[name], place)
         self.path.pop()

@@ -4,6 +4,7 @@ Formulas are parsed with Python's grammar but never run as Python.
 """
 
 import ast
+import contextlib
 import inspect
 import operator
 from collections.abc import Callable, Mapping, Sequence
@@ -89,6 +90,9 @@ def _argument(parameter: inspect.Parameter, value: object) -> object:
         if not isinstance(terms, list | tuple):
             raise HeadwaterError(f"{parameter.name} must be a list of fields")
         return [_field(term) for term in terms]
+    if isinstance(value, str) and parameter.annotation in (int, float, float | None):  # a number in quotes
+        with contextlib.suppress(ValueError):
+            return int(value) if parameter.annotation is int else float(value)
     return _option(parameter.name, value)
 
 

@@ -41,6 +41,8 @@ class Recipe:
         """Read a TOML file."""
         path = Path(path)
         text = read_text(path, _MAX_BYTES)
+        if not text.strip():
+            raise HeadwaterError(f'{path} is empty: a recipe needs at least a line such as base = "blank"')
         try:
             keys = tomllib.loads(text)
             recipe = cls(keys.pop("base", DEFAULT_PRESET))
