@@ -31,7 +31,7 @@ class TriangleIndex(NamedTuple):
 class WaterSurface(NamedTuple):
     """The surface of a chunk's rivers and lakes. Triangles after the first `own` are the neighbours'."""
 
-    # (n, 8): x, y and z relative to the origin; depth; flow along x and z; foam from 0 to 1; and a form,
+    # (n, 8): x, y and z relative to the origin; depth; flow along x and z; foam from 0 to 2; and a form,
     # which is 0, or 1 on a fall, or −1 and −2 on the sides of a ribbon over ground too coarse for a channel.
     vertices: Float32Array
     triangles: Int32Array

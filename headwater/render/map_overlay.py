@@ -56,9 +56,10 @@ class MapOverlay:
             else None
         )
 
-    def draw(self, player: Transform, size: tuple[int, int]) -> None:
+    def draw(self, player: Transform, size: tuple[int, int]) -> bool:
+        """Returns whether there was anything to draw."""
         if not (self.visible and self._job and self._job.done()):
-            return
+            return False
         if not self._sprite:
             pixels = self._job.result()
             image = pyglet.image.ImageData(pixels.shape[1], pixels.shape[0], "RGB", pixels[::-1].tobytes())
@@ -77,3 +78,4 @@ class MapOverlay:
             arrow = pyglet.shapes.Triangle(*tips, color=color)
             arrow.draw()
             arrow.delete()
+        return True

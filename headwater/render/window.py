@@ -90,8 +90,8 @@ class GameWindow:
         self.renderer.target.show()
         if due and self._hud.statistics.visible:
             self._hud.statistics.write(self._statistics.report(self._world, self._player, self.renderer))
-        self._hud.draw(size)
-        self._map.draw(self._world.get(self._player, Transform), size)
+        if not self._map.draw(self._world.get(self._player, Transform), size):
+            self._hud.draw(size)
         self._window.flip()
 
     def on_key_press(self, symbol: int, modifiers: int) -> object:

@@ -109,6 +109,7 @@ def test_the_guard_keeps_some_land_and_some_water(make_world, share):
         (lambda make: make(base="continent", terraces={"lowlands": {}}), "Did you mean 'lowland'"),
         (lambda make: make().terrain.sample(0, 0).field("grov"), "Did you mean 'grove'"),
         (lambda _: hw.Biome("bog", moisture=(0.9, 0.2)), "biome 'bog': moisture: .*low under high"),
+        (lambda _: hw.Biome("bog", temperature=(15, 30)), "runs from 0 to 1"),
         (lambda _: hw.Biome("bog", gras="#102030"), "Did you mean 'grass'"),
         (lambda _: hw.Biome("bog", grass="green"), "must be a colour"),
     ],

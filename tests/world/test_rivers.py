@@ -42,7 +42,9 @@ def check_river(world, river):
     for side in (1, -1):
         x, z = (course[:, ::2] + side * sideways(course) * (river.width[:, None] / 2 + terrain.cell_size)).T
         bank = terrain.sample(x, z)
-        assert (bank.height - course[:, 1])[calm & (bank.water_depth == 0)].min() > -0.05
+        own = (bank.water_depth == 0) & (bank.river_distance > 0.8 * terrain.cell_size)  # not a tributary's
+        assert own.mean() > 0.3
+        assert (bank.height - course[:, 1])[calm & own].min() > -0.05
 
     end = terrain.sample(course[-1, 0], course[-1, 2])
     into = "sea" if river.into is None else "lake" if world.has(river.into, hw.Lake) else "river"
@@ -195,12 +197,25 @@ def test_a_crater_holds_a_lake_and_a_small_world_says_how_many_rivers_fit(make_w
 
 
 @pytest.mark.filterwarnings("ignore::headwater.HeadwaterWarning")
-def test_in_an_all_land_world_rivers_run_to_a_lake(make_world):
-    world = make_world(base="continent", sea_level=-500, fields={"height": "60 + 40 * fbm(5000)"}, cells=4000)
+@pytest.mark.parametrize("height", ["200 + 60 * fbm(1500)", "200 + x / 30 + 10 * fbm(600)"])
+def test_in_an_all_land_world_rivers_run_to_a_lake(make_world, height):
+    world = make_world(height, cells=3000, rivers={"count": 8, "tributaries": 20, "lakes": 5})
     assert [lake.outlet for _, lake in world.query(hw.Lake)].count(None) == 1
     assert any(river.main for river in rivers(world))
+    assert len(rivers(world)) > 5
     assert all(river.into is not None for river in rivers(world))
     check_water(world)
+
+
+@pytest.mark.filterwarnings("ignore::headwater.HeadwaterWarning")
+def test_in_a_bowl_full_of_water_the_start_is_dry(make_world):
+    terrain = make_world(
+        "20 + 0.00003 * (x * x + z * z) + 5 * fbm(300)", cells=2000, rivers={"count": 4}
+    ).terrain
+    assert terrain.sample([0, terrain.start[0]], [0, terrain.start[2]]).water_kind.tolist() == [
+        "lake",
+        "none",
+    ]
 
 
 @pytest.mark.parametrize("keys", [{}, {"cells": 3}, {"cells": "endless"}, {"sea_level": 50}])

@@ -39,7 +39,7 @@ vec4 drifting(vec2 at, vec2 flow, float size) {
 void main() {
     vec3 position = position_and_depth.xyz, at = position + eye;
     float depth = position_and_depth.w, falling = step(0.5, motion.w), churn = motion.z;
-    vec2 flow = motion.xy * (0.9 + 1.6 * churn);
+    vec2 flow = motion.xy * (0.9 + 1.6 * min(churn, 1.0));
     vec4 waves = drifting(at.xz, flow, 16.0);
 #if FINE
     waves = 0.75 * waves + 0.55 * drifting(at.xz, flow, 4.0);
@@ -49,13 +49,13 @@ void main() {
     float streak = texture(mottle, vec2(along / 8.0, at.y / 64.0 + time / 8.0)).r;
 
     float ribbon = step(motion.w, -0.5), lace = smoothstep(0.0, 0.14, churn * 0.4 - 0.37 + waves.b + 0.11 * length(motion.xy));
-    float foam = mix(lace * (0.25 + 0.6 * smoothstep(0.0, 0.5, churn)), 0.3 * churn, ribbon);
+    float foam = mix(lace * (0.25 + 0.6 * smoothstep(0.0, 0.5, churn)), 0.3 * min(churn, 1.0) + 0.6 * max(churn - 1.0, 0.0), ribbon);
     foam = mix(foam, 0.25 + 0.7 * smoothstep(0.34, 0.62, streak), falling);
     pixel = water_surface(position, waves.rg * (0.7 + 0.6 * length(motion.xy)), foam);
     if (ribbon + falling > 0.5) {
         vec3 body = encode(water_color(vec3(0.5, 0.45, 0.3), 1.4) + vec3(0.12, 0.16, 0.2) * falling);
         pixel += vec4(body, 1.0) * (1.0 - pixel.a);
     }
-    if (depth < falling * (0.5 - 0.7 * streak)) discard;
+    if (depth < 0.0) discard;
 }
 #endif

@@ -16,8 +16,15 @@ def _rising(span: tuple[float, float]) -> tuple[float, float]:
     return span
 
 
+def _of_a_share(span: tuple[float, float]) -> tuple[float, float]:
+    if any(math.isfinite(end) and not 0 <= end <= 1 for end in span):
+        raise ValueError(f"runs from 0 to 1, so {span} is out of range")
+    return span
+
+
 End = Annotated[float, AllowInfNan(True)]
 Range = Annotated[tuple[End, End], AfterValidator(_rising)]
+ShareRange = Annotated[Range, AfterValidator(_of_a_share)]
 _ANY = (-math.inf, math.inf)
 
 
@@ -28,8 +35,8 @@ class Biome(Table):
     """
 
     name: Annotated[str, MinLen(1)]
-    moisture: Range = _ANY  # from 0 to 1
-    temperature: Range = _ANY  # from 0 to 1
+    moisture: ShareRange = _ANY  # from 0 to 1
+    temperature: ShareRange = _ANY  # from 0 to 1
     elevation: Range = _ANY  # metres above the sea
     water_distance: Range = _ANY  # metres to a river, a lake or the sea
     strength: Annotated[Number, Gt(0)] = 1.0

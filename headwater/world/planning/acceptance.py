@@ -7,7 +7,7 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.world.planning.basins import pool_at
 from headwater.world.planning.corridors import Corridors, last_loop
-from headwater.world.planning.courses import out_to_sea
+from headwater.world.planning.courses import out_to_sea, within_bounds
 from headwater.world.planning.mouths import POOL_REACH, Mouth, confluence, lake_mouth, sea_mouth
 from headwater.world.planning.polylines import encloses, lengths, stations, widened
 from headwater.world.planning.profiles import cliff_fractions, falling_floor, read_banks
@@ -60,7 +60,9 @@ class Waters:
     ) -> Stream | None:
         """Accept as much of a course's lower part as is sound. One that drains `lake` must be whole."""
         mouth = self._mouth(course, to_sea, main)
-        if mouth is None or (lake and mouth.cliff and self._same_terrace(lake.floor, mouth.tail[0])):
+        if mouth is None or (lake and not encloses(lake.outline, mouth.course[:1])[0]):
+            return None
+        if lake and mouth.cliff and self._same_terrace(lake.floor, mouth.tail[0]):
             return None  # a terrace cannot be both smooth, for the lake, and stepped, for the river below
         course, gauge = mouth.course, self._gauge
         half_width = gauge.half_widths(course[:, 2])
@@ -93,7 +95,8 @@ class Waters:
 
     def _mouth(self, course: Float64Array, to_sea: bool, main: bool) -> Mouth | None:
         """A main river joins nothing but a lake with no outlet. It keeps the part below whatever it meets."""
-        if any(encloses(lake.outline, course[:1])[0] for lake in self.lakes()):
+        course = within_bounds(self._survey, course)
+        if len(course) < _SHORTEST or any(encloses(lake.outline, course[:1])[0] for lake in self.lakes()):
             return None
         at_sea = out_to_sea(self._survey, course) if to_sea else None
         course = course if at_sea is None else at_sea

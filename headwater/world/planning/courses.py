@@ -12,6 +12,7 @@ _FEELERS = 3.0  # how far to each side the ground is felt
 _SETTLING = 2.2  # the most that a round of settling moves the course
 _BEND_LENGTH, _BEND_WIDTH = 34.0, 12.0
 _LEVEL, _STEEP = 0.02, 0.16  # gradients between which bends die out
+_EDGE = 8.0  # kept clear of the world's edge, for the banks and the path
 _MOUTH_DEPTH = 0.8  # metres of sea in which a course ends
 
 
@@ -43,12 +44,18 @@ def wind(survey: Survey, route: Float64Array) -> Float64Array:
 def out_to_sea(survey: Survey, course: Float64Array) -> Float64Array | None:
     """The course as far as the open sea, or None if it does not get there."""
     ground = survey.heights(course) - survey.sea_level
-    x0, z0, x1, z1 = survey.bounds
     deep = np.flatnonzero(ground <= max(-_MOUTH_DEPTH, ground.min()))
     if ground.min() > -0.05 or deep[0] < 8:
         return None
-    course = course[: deep[0] + 1]
-    return course if ((course[:, :2] > (x0, z0)) & (course[:, :2] < (x1, z1))).all() else None
+    return course[: deep[0] + 1]
+
+
+def within_bounds(survey: Survey, course: Float64Array) -> Float64Array:
+    """The part of a course after it has last strayed to the world's edge, up to any final exit."""
+    low, high = np.reshape(survey.bounds, (2, 2)) + np.array([[1], [-1]]) * _EDGE * survey.gauge.pitch
+    inside = ((course[:, :2] > low) & (course[:, :2] < high)).all(axis=1)
+    end = np.flatnonzero(inside).max(initial=-1) + 1
+    return course[np.flatnonzero(~inside[:end]).max(initial=-1) + 1 : end]
 
 
 def joined(course: Float64Array, target: Float64Array, pitch: float) -> Float64Array:

@@ -36,7 +36,8 @@ def plan_water(settings: Settings, grid: Grid, relief: Relief) -> WaterPlan:
         message = (
             f"this world {reason} {len(plan.trails)} of the {wanted} main rivers that rivers.count asks for"
         )
-        warnings.warn(message, HeadwaterWarning, stacklevel=4)
+        remedy = ". They need bounds, and land that falls to a sea or a basin over rivers.min_length"
+        warnings.warn(message + remedy, HeadwaterWarning, stacklevel=4)
     return plan
 
 
@@ -126,11 +127,12 @@ class _Planner:
         return wind(survey, line)
 
     def _add_last_lake(self, basins: list[Basin]) -> None:
-        """With no sea, the largest basin holds a lake with no outlet, and rivers run to that."""
-        for basin in basins:
+        """With no sea, the lowest basin holds a lake with no outlet, and all of the land drains to that."""
+        for basin in sorted(basins, key=lambda basin: self._survey.nodes.height[basin.pit]):
             if lake := lake_in(self._survey, basin):
                 self._waters.keep(lake)
-                self._outlets[basin.pit] = self._good_end[basin.pit] = True
+                self._outlets = self._good_end = encloses(lake.outline, self._survey.nodes.xz)
+                self._outlets[basin.pit] = True
                 self._drainage = self._drain()
                 return
 

@@ -86,6 +86,8 @@ def _anywhere(source: GroundSource) -> tuple[Float64Array, Float64Array, Float64
     i, j = int(reach_x / spacing), int(reach_z / spacing)
     places = sample_points(Samples(spacing, 0.0, 0.0, 0.0, -i, -j, 2 * i + 1, 2 * j + 1), 0)
     height = source.land.relief.smooth_height(places) - source.land.settings.sea_level
+    water, near = source.land.water, 4 * source.grid.cell_size
+    height[np.minimum(water.lake_distance(places, near), water.river_distance(places, near)) < near] = 0
     lowland = np.median(height[height > 0]) if (height > 0).any() else 0.0
     score = np.where(height > 1, -abs(height - lowland), height - 1e6) - lengths(places.T) / 300
     return places.T, np.zeros_like(places.T), score

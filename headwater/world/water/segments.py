@@ -17,7 +17,8 @@ RIVER, SHORE, TRAIL = range(3)
 RUN = 32  # segments in a box, and boxes in a larger box
 _TRAIL_HALF_WIDTH = 0.27  # of `Gauge.pitch`
 _LAKE_SIDE = 3.0  # metres of cut that a lake's shore is blended as
-_CALM, _WHITE = 0.03, 0.3  # gradients
+_CALM, _WHITE, _FALLING = 0.03, 0.3, 0.5  # gradients
+PLUNGE = 2.0  # the foam under a fall, where that of rapids is 1
 
 
 class Segments(NamedTuple):
@@ -71,7 +72,9 @@ def _river_rows(stream: Stream, terrace_edges: Float64Array, sea_level: float) -
     start, end = rows[turning, FLOOR], rows[turning, END_FLOOR]
     rows[turning, TURN] = (start - terrace_edges[np.searchsorted(terrace_edges, end)]) / (start - end)
     gradient = -np.diff(stream.level) / np.sqrt((np.diff(stream.xz, axis=0) ** 2).sum(axis=1))
-    rows[:, FOAM] = np.clip((gradient - _CALM) / (_WHITE - _CALM), 0, 1)
+    rows[:, FOAM] = np.where(
+        gradient > _FALLING, PLUNGE, np.clip((gradient - _CALM) / (_WHITE - _CALM), 0, 1)
+    )
     for _ in range(3):  # it drifts downstream, and dies away
         rows[1:, FOAM] = np.maximum(rows[1:, FOAM], 0.55 * rows[:-1, FOAM])
     return rows

@@ -16,7 +16,8 @@ from headwater.world.water.segments import RUN, Segments
 
 VERTEX_SIZE = 8  # see `WaterSurface`
 _ABOVE_SEA = 0.002  # metres; lower water is the sea's to draw
-_LEAP = 0.28  # how far a fall stands off its wall, for the root of the height fallen
+_FULL_LEAP_DEPTH = 0.4  # metres
+_LEAP = 0.22  # how far a fall stands off its wall, for the root of the height fallen
 _RIBBON_DEPTH = 0.9
 _THINNEST_RIBBON = 0.05  # of a cell, to each side
 
@@ -24,12 +25,14 @@ _THINNEST_RIBBON = 0.05  # of a cell, to each side
 @inline
 def _write_wet(mesh: Geometry, vertex: int, motion: tuple[float, float, float], out: Float32Array) -> None:
     falling = mesh.part[vertex] != TOP
-    leap = 0.01 + _LEAP * math.sqrt(mesh.beneath[vertex]) if falling else 0.0
-    out[0] = mesh.positions[vertex, 0] + mesh.normals[vertex, 0] * leap
+    # A fall bellies out along the flow, and its edges stay on the wall, so the sheet has no open side.
+    belly = min(max(mesh.water[vertex] / _FULL_LEAP_DEPTH, 0.0), 1.0)
+    leap = 0.02 + _LEAP * belly * math.sqrt(mesh.beneath[vertex]) if falling else 0.0
+    out[0] = mesh.positions[vertex, 0] + motion[0] * leap
     out[1] = mesh.positions[vertex, 1] + mesh.water[vertex]
-    out[2] = mesh.positions[vertex, 2] + mesh.normals[vertex, 2] * leap
+    out[2] = mesh.positions[vertex, 2] + motion[1] * leap
     out[3], out[4], out[5], out[7] = mesh.water[vertex], motion[0], motion[1], falling
-    out[6] = 1.0 if falling or mesh.beneath[vertex] > 0.3 else motion[2]
+    out[6] = column.PLUNGE if falling or mesh.beneath[vertex] > 0.3 else motion[2]
 
 
 @brief_kernel
