@@ -31,5 +31,6 @@ class Statistics:
             f"x {x:.0f}  y {y:.1f}  z {z:.0f}  facing {_COMPASS[round(transform.yaw / 45) % 8]}\n"
             f"{rate:.0f} frames/s at {renderer.quality.name}, tick {tick:.1f} ms\n"
             f"{table.columns.visible.sum()} of {len(table.chunks)} chunks, "
-            f"{renderer.passes.triangles // 1000}k triangles, {world.resource(Workers).pending} jobs"
+            f"{renderer.passes.triangles // 1000}k triangles in {renderer.passes.draw_calls} draws, "
+            f"{world.resource(Workers).pending} jobs"
         )

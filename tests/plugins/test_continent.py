@@ -4,7 +4,7 @@ from scipy import ndimage, sparse
 
 import headwater as hw
 from tests import oracles
-from tests.places import survey, tallest_cliff
+from tests.places import survey
 
 
 def test_the_preset_has_its_stated_size_and_seed():
@@ -24,8 +24,12 @@ def test_land_with_mountains_and_sea_all_round(continent):
 
 def test_walls_reach_their_stated_heights_and_no_more(continent):
     terrain = continent.terrain
-    _, walls = oracles.wall_heights(terrain.mesh(oracles.square(*tallest_cliff(terrain), 300)))
-    assert walls.max() == pytest.approx(0.82 * 90, abs=0.5)
+    x, z, height = survey(terrain)
+    steps = np.argsort(np.abs(np.diff(height, axis=1, append=0)), axis=None)[-200::5]
+    meshes = (terrain.mesh(oracles.square(x.flat[step] + 10, z.flat[step], 30)) for step in steps)
+    assert max(oracles.wall_heights(mesh)[1].max(initial=0) for mesh in meshes) == pytest.approx(
+        0.82 * 90, abs=0.5
+    )
     mesh = terrain.mesh(oracles.square(*terrain.start[::2], 500))
     places, walls = oracles.wall_heights(mesh)
     lowland = walls[terrain.sample(*places.T).height < 29.5]

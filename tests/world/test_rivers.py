@@ -200,9 +200,9 @@ def test_a_crater_holds_a_lake_and_a_small_world_says_how_many_rivers_fit(make_w
 @pytest.mark.parametrize("height", ["200 + 60 * fbm(1500)", "200 + x / 30 + 10 * fbm(600)"])
 def test_in_an_all_land_world_rivers_run_to_a_lake(make_world, height):
     world = make_world(height, cells=3000, rivers={"count": 8, "tributaries": 20, "lakes": 5})
-    assert [lake.outlet for _, lake in world.query(hw.Lake)].count(None) == 1
-    assert any(river.main for river in rivers(world))
-    assert len(rivers(world)) > 5
+    assert [lake.outlet for _, lake in world.query(hw.Lake)].count(None) >= 1
+    assert sum(river.main for river in rivers(world)) >= 4
+    assert len(rivers(world)) > 10
     assert all(river.into is not None for river in rivers(world))
     check_water(world)
 

@@ -15,6 +15,8 @@ _SHALLOWEST = 1.5  # metres from a basin's floor to its rim
 _GRID = 56  # points along each side of the ground that is read round a basin
 _BELOW_RIM = (0.05, 0.2, 0.4, 0.6)  # shares of its depth to try, since the graph may miss a gap in the rim
 _LEAST_SHORE = 60  # steps of `Gauge.pitch`
+_EDGE = 24.0  # steps between the world's edge and a basin's nodes
+_LOWEST_SHARE = 0.05  # of the land, which is flooded in a world with no sea
 _DEEPEST = 5.0
 _POOL_RADIUS, _POOL_DEPTH, _POOL_CUT = 2.1, 1.0, 3.5  # in steps; in metres; in metres
 _TURN = 0.96, 0.28  # the cosine and sine of a 22nd of a circle, nearly
@@ -29,7 +31,17 @@ class Basin(NamedTuple):
 
 def closed_basins(survey: Survey, drainage: Drainage) -> list[Basin]:
     """The largest first."""
-    depth = drainage.filled - survey.nodes.height
+    return _basins(survey, drainage.filled - survey.nodes.height, _SHALLOWEST)
+
+
+def lowest_ground(survey: Survey) -> list[Basin]:
+    """The parts of the lowest land, away from the world's very edge, as basins. The largest come first."""
+    height, (low, high) = survey.nodes.height, _lake_bounds(survey)
+    inside = ((survey.nodes.xz > low) & (survey.nodes.xz < high)).all(axis=1)
+    return _basins(survey, (np.sort(height)[int(height.size * _LOWEST_SHARE)] - height) * inside, 0.0)
+
+
+def _basins(survey: Survey, depth: Float64Array, shallowest: float) -> list[Basin]:
     group = connected(depth > 0.2, survey.nodes.columns)
     order = np.argsort(group, kind="stable")
     members = np.split(order, np.cumsum(np.bincount(group))[:-1])[1:]
@@ -39,18 +51,27 @@ def closed_basins(survey: Survey, drainage: Drainage) -> list[Basin]:
         if len(nodes) > 1
     ]
     return sorted(
-        (basin for basin in basins if basin.depth > _SHALLOWEST), key=lambda basin: -len(basin.places)
+        (basin for basin in basins if basin.depth > shallowest), key=lambda basin: -len(basin.places)
     )
 
 
-def lake_in(survey: Survey, basin: Basin) -> Pond | None:
-    """A lake whose shore is a closed contour round the basin's pit, so that the ground itself holds it."""
+def _lake_bounds(survey: Survey, steps: float = _EDGE) -> Float64Array:
+    return np.reshape(survey.bounds, (2, 2)) + np.array([[1], [-1]]) * steps * survey.gauge.pitch  # type: ignore[no-any-return]
+
+
+def lake_in(survey: Survey, basin: Basin, dammed: bool = False) -> Pond | None:
+    """A lake whose shore is a closed contour round the basin's pit, so that the ground itself holds it.
+
+    If `dammed`, a bank closes it wherever the contour does not, as at the world's edge.
+    """
     pit, pitch = survey.nodes.xz[basin.pit][None], survey.gauge.pitch
-    margin, bounds = 2 * survey.lattice.spacing, np.reshape(survey.bounds, (2, 2))
+    margin, bounds = 2 * survey.lattice.spacing, _lake_bounds(survey, _EDGE / 3)
     low = np.maximum(basin.places.min(axis=0) - margin, bounds[0])
     high = np.minimum(basin.places.max(axis=0) + margin, bounds[1])
     x, z = (low + np.arange(_GRID)[:, None] / (_GRID - 1) * (high - low)).T
     heights = survey.heights(np.stack(np.meshgrid(x, z), axis=-1))
+    if dammed:
+        heights[[0, -1]] = heights[:, [0, -1]] = heights.max() + basin.depth
     contours = contourpy.contour_generator(x, z, heights, line_type="Separate")
     for share in _BELOW_RIM:
         floor = float(survey.nodes.height[basin.pit] + basin.depth * (1 - share))

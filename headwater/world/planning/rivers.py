@@ -9,7 +9,7 @@ from headwater.errors import HeadwaterWarning
 from headwater.world.land.grid import ENDLESS, Grid
 from headwater.world.land.relief import Relief
 from headwater.world.planning.acceptance import Waters
-from headwater.world.planning.basins import Basin, closed_basins, lake_in
+from headwater.world.planning.basins import Basin, closed_basins, lake_in, lowest_ground
 from headwater.world.planning.courses import wind
 from headwater.world.planning.drainage import Drainage, connected, drain
 from headwater.world.planning.polylines import encloses, lengths, smoothed, stations
@@ -54,9 +54,9 @@ class _Planner:
         self._drainage = self._drain()
 
     def plan(self) -> WaterPlan:
-        basins = closed_basins(self._survey, self._drainage)
         if not self._good_end.any():
-            self._add_last_lake(basins)
+            self._flood_lowest_ground()
+        basins = closed_basins(self._survey, self._drainage)
         for basin in basins:  # no river could cut its way out of these
             if basin.depth > self._rules.max_cut:
                 self._add_lake(basin)
@@ -126,15 +126,17 @@ class _Planner:
             line = np.vstack([line, line[-1] + (line[-1] - line[max(len(line) - 3, 0)]) * (0.6, 0.6, 0)])
         return wind(survey, line)
 
-    def _add_last_lake(self, basins: list[Basin]) -> None:
-        """With no sea, the lowest basin holds a lake with no outlet, and all of the land drains to that."""
-        for basin in sorted(basins, key=lambda basin: self._survey.nodes.height[basin.pit]):
-            if lake := lake_in(self._survey, basin):
+    def _flood_lowest_ground(self) -> None:
+        """With no sea, the lowest ground holds lakes with no outlet, and all of the land drains to those."""
+        flooded = np.zeros_like(self._outlets)
+        for basin in lowest_ground(self._survey)[: max(self._rules.lakes, 1)]:
+            lake = None if flooded[basin.pit] else lake_in(self._survey, basin, dammed=True)
+            if lake and self._waters.has_room_for(lake):
                 self._waters.keep(lake)
-                self._outlets = self._good_end = encloses(lake.outline, self._survey.nodes.xz)
-                self._outlets[basin.pit] = True
-                self._drainage = self._drain()
-                return
+                flooded |= encloses(lake.outline, self._survey.nodes.xz)
+        if flooded.any():
+            self._outlets = self._good_end = flooded
+            self._drainage = self._drain()
 
     def _add_lake(self, basin: Basin) -> None:
         if (

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal, get_args
 
-from annotated_types import Ge, Gt, Le
+from annotated_types import Ge, Le
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, ValidationError
 
 from headwater.errors import HeadwaterError, unknown, whole_number
@@ -44,7 +44,6 @@ Number = Annotated[float, BeforeValidator(_not_boolean)]
 Count = Annotated[int, BeforeValidator(_not_boolean), Ge(0)]
 Share = Annotated[Number, Ge(0), Le(1)]
 Height = Annotated[Number, Ge(-MAX_HEIGHT), Le(MAX_HEIGHT)]
-Length = Annotated[Number, Gt(0), Le(1e6)]
 Color = Annotated[tuple[int, int, int], PlainValidator(_color)]
 Formula = Annotated[Field, PlainValidator(parse)]
 
@@ -87,7 +86,7 @@ class Ground(Table):
 
     shore_height: Height = 0.9  # sand reaches this far above the sea
     snow_height: Height = 270.0  # above the sea
-    rock_gradient: Length = 0.9  # steeper tops are bare
+    rock_gradient: Annotated[Number, Ge(0.25)] = 0.9  # steeper tops are bare
     rim_depth: Annotated[Number, Ge(0), Le(100)] = 0.5  # the soil at the top of a wall
 
 
