@@ -125,7 +125,7 @@ void main() {
 #endif
 
     float sea_depth = sea_height - position.y, fresh_depth = normal_and_depth.w;
-    float depth = max(sea_depth, on_wall > 0.5 ? min(fresh_depth, -0.01) : fresh_depth);
+    float depth = max(sea_depth, fresh_depth - 0.1 * on_wall);
     color = lit(color * (1.0 - 0.32 * smoothstep(-0.2, -0.04, depth)), normalize(shaded), tint.a, toon);
     if (submerged > 0.5) {
         color = mix(DEEP_WATER, color * vec3(0.3, 0.7, 0.75), exp(-range / 22.0));
