@@ -4,6 +4,7 @@ import math
 
 from headwater.components.transform import Transform
 from headwater.components.walker import Route, Walker
+from headwater.world.view import yaw_towards
 from headwater.world.world import World
 
 _NEAR = 0.5  # metres; a waypoint may be as near to a wall as the walker's radius
@@ -25,6 +26,4 @@ def following(world: World, dt: float) -> None:
         walker.move, walker.sprint = (dx * scale, dz * scale), False
         if route.reached + _LOOK_AHEAD // 3 < len(points):
             dx, dz = (points[min(route.reached + _LOOK_AHEAD, len(points) - 1)] - here).tolist()
-            transform.yaw += (
-                ((math.degrees(math.atan2(-dx, -dz)) - transform.yaw + 180) % 360 - 180) * _TURNING * dt
-            )
+            transform.yaw += ((yaw_towards(dx, dz) - transform.yaw + 180) % 360 - 180) * _TURNING * dt

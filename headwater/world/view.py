@@ -48,8 +48,12 @@ def eye_of(transform: Transform, camera: Camera) -> tuple[float, float, float]:
     return camera.eye or (x, y + camera.height, z)
 
 
+def yaw_towards(dx: float, dz: float) -> float:
+    return math.degrees(math.atan2(-dx, -dz))
+
+
 def aim(transform: Transform, camera: Camera, target: tuple[float, float, float]) -> None:
     """Turn a camera to look at a point."""
     dx, dy, dz = (np.array(target) - transform.position - (0, camera.height, 0)).tolist()
-    transform.yaw = math.degrees(math.atan2(-dx, -dz))
+    transform.yaw = yaw_towards(dx, dz)
     camera.pitch = math.degrees(math.atan2(dy, math.hypot(dx, dz)))

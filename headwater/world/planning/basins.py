@@ -36,7 +36,7 @@ def closed_basins(survey: Survey, drainage: Drainage) -> list[Basin]:
 
 def lowest_ground(survey: Survey) -> list[Basin]:
     """The parts of the lowest land, away from the world's very edge, as basins. The largest come first."""
-    height, (low, high) = survey.nodes.height, _lake_bounds(survey)
+    height, (low, high) = survey.nodes.height, survey.inset(_EDGE)
     inside = ((survey.nodes.xz > low) & (survey.nodes.xz < high)).all(axis=1)
     return _basins(survey, (np.sort(height)[int(height.size * _LOWEST_SHARE)] - height) * inside, 0.0)
 
@@ -55,17 +55,13 @@ def _basins(survey: Survey, depth: Float64Array, shallowest: float) -> list[Basi
     )
 
 
-def _lake_bounds(survey: Survey, steps: float = _EDGE) -> Float64Array:
-    return np.reshape(survey.bounds, (2, 2)) + np.array([[1], [-1]]) * steps * survey.gauge.pitch  # type: ignore[no-any-return]
-
-
 def lake_in(survey: Survey, basin: Basin, dammed: bool = False) -> Pond | None:
     """A lake whose shore is a closed contour round the basin's pit, so that the ground itself holds it.
 
     If `dammed`, a bank closes it wherever the contour does not, as at the world's edge.
     """
     pit, pitch = survey.nodes.xz[basin.pit][None], survey.gauge.pitch
-    margin, bounds = 2 * survey.lattice.spacing, _lake_bounds(survey, _EDGE / 3)
+    margin, bounds = 2 * survey.lattice.spacing, survey.inset(_EDGE / 3)
     low = np.maximum(basin.places.min(axis=0) - margin, bounds[0])
     high = np.minimum(basin.places.max(axis=0) + margin, bounds[1])
     x, z = (low + np.arange(_GRID)[:, None] / (_GRID - 1) * (high - low)).T

@@ -52,7 +52,7 @@ def out_to_sea(survey: Survey, course: Float64Array) -> Float64Array | None:
 
 def within_bounds(survey: Survey, course: Float64Array) -> Float64Array:
     """The part of a course after it has last strayed to the world's edge, up to any final exit."""
-    low, high = np.reshape(survey.bounds, (2, 2)) + np.array([[1], [-1]]) * _EDGE * survey.gauge.pitch
+    low, high = survey.inset(_EDGE)
     inside = ((course[:, :2] > low) & (course[:, :2] < high)).all(axis=1)
     end = np.flatnonzero(inside).max(initial=-1) + 1
     return course[np.flatnonzero(~inside[:end]).max(initial=-1) + 1 : end]

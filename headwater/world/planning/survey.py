@@ -32,6 +32,10 @@ class Survey:
         """The smooth height, before terraces and detail, at points (..., 2)."""
         return self.relief.smooth_height(_as_rows(points)).reshape(points.shape[:-1])
 
+    def inset(self, steps: float) -> Float64Array:
+        """The lowest and highest (x, z) that are `steps` of a course inside the world's edge."""
+        return np.reshape(self.bounds, (2, 2)) + np.array([[1], [-1]]) * steps * self.gauge.pitch  # type: ignore[no-any-return]
+
     def wiggle(self, points: Float64Array) -> Float64Array:
         """Noise from −1 to 1, with features about 1 apart."""
         return self._wiggle(_as_rows(points)).reshape(points.shape[:-1])

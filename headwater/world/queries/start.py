@@ -10,6 +10,7 @@ from headwater.world.land.source import GroundSource
 from headwater.world.land.stages import Land
 from headwater.world.planning.polylines import lengths
 from headwater.world.queries.sampling import drop_points, water_level_at
+from headwater.world.view import yaw_towards
 from headwater.world.water.shapes import Stream
 
 _SEARCH_POINTS = 96  # along each side, where there is no river to begin by
@@ -37,17 +38,15 @@ def find_start(source: GroundSource) -> Outlook:
     chosen = next((index for index in best if _is_sound(source, *places[index])), best[0])
     (x, z), heading = places[chosen].tolist(), headings[chosen]
     y = float(drop_points(source, np.array([[x], [z]]))[0, 0])
-    return Outlook((x, y, z), _yaw(heading) if heading.any() else best_view(source, (x, y, z)))
+    return Outlook((x, y, z), yaw_towards(*heading) if heading.any() else best_view(source, (x, y, z)))
 
 
 def best_view(source: GroundSource, position: tuple[float, float, float]) -> float:
     """The yaw from `position` with the finest skyline."""
     places = np.tile(position[::2], (len(_HEADINGS), 1))
-    return _yaw(_HEADINGS[_view(source.land, places, np.full(len(places), position[1]), _HEADINGS).argmax()])
-
-
-def _yaw(heading: Float64Array) -> float:
-    return float(np.degrees(np.arctan2(-heading[0], -heading[1])))
+    return yaw_towards(
+        *_HEADINGS[_view(source.land, places, np.full(len(places), position[1]), _HEADINGS).argmax()]
+    )
 
 
 def _view(land: Land, places: Float64Array, heights: Float64Array, headings: Float64Array) -> Float64Array:

@@ -49,15 +49,20 @@ def unit_normal(triangle: Triangle) -> Vector:
 
 
 @inline
+def _plan_areas(triangle: Triangle, x: float, z: float) -> Vector:
+    """Twice a triangle's area seen from above, and the parts of it that weigh its second and third corner."""
+    a, ab, ac = triangle[0], minus(triangle[1], triangle[0]), minus(triangle[2], triangle[0])
+    to_b, to_c = (z - a[2]) * ac[0] - (x - a[0]) * ac[2], ab[2] * (x - a[0]) - ab[0] * (z - a[2])
+    return ab[2] * ac[0] - ab[0] * ac[2], to_b, to_c
+
+
+@inline
 def floor_height(triangle: Triangle, x: float, z: float) -> float:
     """The height of an upward-facing triangle at (x, z), or −inf if it is not there."""
-    a, ab, ac = triangle[0], minus(triangle[1], triangle[0]), minus(triangle[2], triangle[0])
-    area = ab[2] * ac[0] - ab[0] * ac[2]
-    to_b = (z - a[2]) * ac[0] - (x - a[0]) * ac[2]
-    to_c = ab[2] * (x - a[0]) - ab[0] * (z - a[2])
+    (a, b, c), (area, to_b, to_c) = triangle, _plan_areas(triangle, x, z)
     if area <= 0 or min(to_b, to_c, area - to_b - to_c) < -_SLACK * area:
         return -math.inf
-    return a[1] + (ab[1] * to_b + ac[1] * to_c) / area
+    return a[1] + ((b[1] - a[1]) * to_b + (c[1] - a[1]) * to_c) / area
 
 
 @inline
@@ -102,10 +107,5 @@ def floor_under(index: TriangleIndex, x: float, z: float, ceiling: float) -> tup
 @inline
 def shares(triangle: Triangle, x: float, z: float) -> Vector:
     """The weights of a triangle's corners that give (x, z)."""
-    a, ab, ac = triangle[0], minus(triangle[1], triangle[0]), minus(triangle[2], triangle[0])
-    area = ab[2] * ac[0] - ab[0] * ac[2]
-    to_b, to_c = (
-        ((z - a[2]) * ac[0] - (x - a[0]) * ac[2]) / area,
-        (ab[2] * (x - a[0]) - ab[0] * (z - a[2])) / area,
-    )
-    return 1 - to_b - to_c, to_b, to_c
+    area, to_b, to_c = _plan_areas(triangle, x, z)
+    return 1 - to_b / area - to_c / area, to_b / area, to_c / area
