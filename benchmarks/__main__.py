@@ -5,7 +5,7 @@ import sys
 import numba
 from llvmlite import binding
 
-from benchmarks import generation, playing
+from benchmarks import drawing, generation, playing
 from headwater.errors import unknown
 
 ALL = {
@@ -15,6 +15,9 @@ ALL = {
         generation.plan,
         generation.cells,
         playing.ticks,
+        drawing.submitted,
+        drawing.python_share,
+        drawing.software,
         playing.window,
         playing.compiling,
     )

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from headwater import fields, noise
     from headwater.components.chunk import Chunk
+    from headwater.components.daylight import TimeOfDay
+    from headwater.components.mesh import Mesh
+    from headwater.components.plants import GrassBatch
     from headwater.components.surface import Surface
     from headwater.components.transform import Transform
     from headwater.components.viewer import Camera, Viewer
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from headwater.world.input import Input
     from headwater.world.recipes.recipe import Recipe
     from headwater.world.registry import Registry
+    from headwater.world.scatter.rule import Scatter
     from headwater.world.terrain import Terrain
     from headwater.world.world import World
 
@@ -27,16 +31,20 @@ __all__ = [
     "Biome",
     "Camera",
     "Chunk",
+    "GrassBatch",
     "HeadwaterError",
     "HeadwaterWarning",
     "Input",
     "Lake",
+    "Mesh",
     "Player",
     "Recipe",
     "Registry",
     "River",
+    "Scatter",
     "Surface",
     "Terrain",
+    "TimeOfDay",
     "Transform",
     "Viewer",
     "Walker",
@@ -64,6 +72,10 @@ _HOMES = {
     "Viewer": "components.viewer",
     "Walker": "components.walker",
     "World": "world.world",
+    "GrassBatch": "components.plants",
+    "Mesh": "components.mesh",
+    "Scatter": "world.scatter.rule",
+    "TimeOfDay": "components.daylight",
     "run": "render.app",
 }
 

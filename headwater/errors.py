@@ -22,6 +22,11 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
     return f"unknown {what} {name!r}.{hint} Choose from: {', '.join(names) or '(there are none)'}."
 
 
+def cause_of(error: Exception) -> str:
+    """What went wrong, to follow the name of where it did."""
+    return str(error) if isinstance(error, HeadwaterError) else f"{type(error).__name__}: {error}"
+
+
 def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     """`value` as a finite float from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, Real):

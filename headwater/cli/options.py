@@ -20,15 +20,31 @@ Plugins = Annotated[
 ]
 Picture = Annotated[Path, typer.Option("-o", "--output", help="The picture to write: .png, .jpg or .webp.")]
 Quality = Annotated[str | None, typer.Option(metavar="low|medium|high", help="How much detail to draw.")]
+Hour = Annotated[
+    str | None, typer.Option("--time", metavar="HH:MM", help="The time of day. By default, 15:30.")
+]
 
 
 @contextmanager
-def open_world(name: str, seed: str | None, plugins: list[str] | None) -> Iterator["World"]:
+def open_world(
+    name: str, seed: str | None, plugins: list[str] | None, time: str | None = None
+) -> Iterator["World"]:
     from headwater.cli.progress import compile_progress
+    from headwater.components.daylight import TimeOfDay
     from headwater.world.world import World
 
+    hour = None if time is None else _parse_hour(time)
     with compile_progress(), World(name, seed=seed, plugins=plugins or ()) as world:
+        if hour is not None:
+            world.resource(TimeOfDay).hour = hour
         yield world
+
+
+def _parse_hour(text: str) -> float:
+    found = re.fullmatch(r"\s*([0-9]{1,2}(?:\.[0-9]+)?)\s*|\s*([0-9]{1,2}):([0-5][0-9])\s*", text)
+    if not found or (hour := float(found[1] or found[2]) + int(found[3] or 0) / 60) > 24:
+        raise HeadwaterError(f"--time takes a time from 0 to 24, such as 17:45 or 17.75, not {text!r}")
+    return hour
 
 
 def parse_size(text: str) -> tuple[int, int]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from headwater.cli.options import Picture, Plugins, Quality, Seed, WorldName, open_world, parse_size
+from headwater.cli.options import Hour, Picture, Plugins, Quality, Seed, WorldName, open_world, parse_size
 from headwater.errors import HeadwaterError, number
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ def shot(
     overview: Annotated[bool, typer.Option("--overview", help="Show the whole world from the air.")] = False,
     size: Annotated[str, typer.Option(metavar="WxH", help="The picture's size in pixels.")] = "1280x720",
     quality: Quality = "high",
+    time: Hour = None,
 ) -> None:
     """Render a picture, with no window."""
     from headwater.render import offscreen
@@ -46,7 +47,7 @@ def shot(
     picture_format(output)
     if overview and (at or look):
         raise HeadwaterError("--overview chooses its own view: leave out --at and --look, or use --height")
-    with open_world(world, seed, plugin) as opened:
+    with open_world(world, seed, plugin, time) as opened:
         terrain = opened.terrain
         eye, target = offscreen.overview(terrain) if overview else _view(terrain, at, look, height)
         if pitch is not None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.options import Plugins, Quality, Seed, WorldName, open_world, parse_size
+from headwater.cli.options import Hour, Plugins, Quality, Seed, WorldName, open_world, parse_size
 
 
 def walk(
@@ -13,6 +13,7 @@ def walk(
     seed: Seed = None,
     plugin: Plugins = None,
     quality: Quality = None,
+    time: Hour = None,
     tour: Annotated[bool, typer.Option("--tour", help="Follow a river upstream to its source.")] = False,
     size: Annotated[str | None, typer.Option(metavar="WxH", help="The window's size in pixels.")] = None,
     output: Annotated[
@@ -27,5 +28,5 @@ def walk(
     from headwater.render.app import run
 
     pixels = parse_size(size) if size else None
-    with open_world(world, seed, plugin) as opened:
+    with open_world(world, seed, plugin, time) as opened:
         run(opened, tools=True, quality=quality, size=pixels, tour=tour, trip_folder=output)

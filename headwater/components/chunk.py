@@ -48,12 +48,14 @@ class ChunkColumns(NamedTuple):
     shown: BoolArray
     visible: BoolArray
     skirt_floor: Float64Array
+    planted: Int32Array  # how many groups of scatter rules it has been given; −1 before any
+    plantings: Int32Array  # rises whenever its `Plants` are replaced
+    awaited: BoolArray  # its surface is ready, but it is not to be shown yet
 
     @classmethod
     def zeros(cls, rows: int) -> "ChunkColumns":
-        counts = (np.zeros(rows, np.int32) for _ in range(4))
-        flags = (np.zeros(rows, np.bool_) for _ in range(3))
-        return cls(*counts, np.zeros((rows, 6)), np.zeros(rows), np.zeros(rows), *flags, np.zeros(rows))  # type: ignore[call-arg,arg-type]
+        types = "i4", "i4", "i4", "i4", "6f8", "f8", "f8", "?", "?", "?", "f8", "i4", "i4", "?"
+        return cls(*(np.zeros(rows, dtype) for dtype in types))
 
 
 class ChunkTable:
@@ -65,7 +67,8 @@ class ChunkTable:
         self.entities: dict[int, int] = {}
         self.rows: dict[Block, int] = {}
         self.free: list[int] = []
-        self.version = 0  # rises whenever a chunk comes, goes or changes stage
+        self.version = 0  # rises whenever a chunk comes, goes or changes stage or plants
+        self.showing = 0  # rises whenever a chunk is newly shown
 
 
 class Chunk:

@@ -9,6 +9,7 @@ class Viewer:
 
     distance: float = 14_000.0  # metres
     cell_pixels: float = 9.0  # ordinary ground is refined until its cells look no wider than this
+    plants: float = 1.0  # scales how far grass and props are placed and drawn; 0 for none
 
 
 @dataclass(kw_only=True, slots=True)

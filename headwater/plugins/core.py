@@ -5,7 +5,9 @@ from headwater.components.viewer import Camera, Viewer
 from headwater.components.walker import Player, Route, Walker
 from headwater.systems.camera import camera
 from headwater.systems.controls import ACTIONS, controls
+from headwater.systems.cover import Covering
 from headwater.systems.culling import culling
+from headwater.systems.daylight import daylight
 from headwater.systems.following import following
 from headwater.systems.generation import Generation
 from headwater.systems.handover import handover
@@ -13,7 +15,9 @@ from headwater.systems.lod import lod
 from headwater.systems.movement import movement
 from headwater.systems.prefetch import Prefetch
 from headwater.systems.refinement import Refinement
+from headwater.systems.scatter import Scattering
 from headwater.systems.streaming import streaming
+from headwater.systems.thinning import thinning
 from headwater.world.registry import Registry
 
 
@@ -25,11 +29,15 @@ def core(app: Registry) -> None:
     app.add_system(controls, phase="input")
     app.add_system(following, phase="simulate")
     app.add_system(movement, phase="simulate")
+    app.add_system(daylight, phase="simulate")
     app.add_system(camera, phase="stream")
     app.add_system(Prefetch(), phase="stream", name="prefetch")
     app.add_system(streaming, phase="stream")
     app.add_system(Generation(), phase="generate", name="generation")
     app.add_system(Refinement(), phase="refine", name="refinement")
+    app.add_system(Scattering(), phase="scatter", name="scatter")
+    app.add_system(Covering(), phase="scatter", name="cover")
     app.add_system(lod, phase="lod")
     app.add_system(handover, phase="lod")
+    app.add_system(thinning, phase="lod")
     app.add_system(culling, phase="cull")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from headwater.render.buffers import MeshBuffers
+from headwater.render.buffers import MeshPool, Tally
 from headwater.render.program import Program
 
 _SECTORS = 8
@@ -12,28 +12,31 @@ _RADII = 4.0 ** np.arange(1, 11)  # rings out to the horizon; one huge triangle 
 class FlatPass:
     """A program, drawn over a flat mesh."""
 
-    def __init__(self, program: Program, points: np.ndarray, triangles: np.ndarray) -> None:
+    def __init__(self, program: Program, points: np.ndarray, triangles: np.ndarray, tally: Tally) -> None:
         self._program = program
         vertices = np.ascontiguousarray(points, np.float32).view(np.uint8)
-        self._buffers = MeshBuffers(vertices, (("f4", 2),), np.ascontiguousarray(triangles, np.int32))
+        self._pool = MeshPool((("f4", 2),), tally)
+        self._held = self._pool.add(vertices, np.ascontiguousarray(triangles, np.int32))
 
     def draw(self) -> None:
         self._program.use()
-        self._buffers.draw()
+        self._pool.draw(self._held)
 
     def close(self) -> None:
         self._program.close()
-        self._buffers.close()
+        self._pool.close()
 
 
-def sky_pass(fine: bool) -> FlatPass:
-    return FlatPass(Program("sky", FINE=int(fine)), np.array([[-1, -1], [3, -1], [-1, 3]]), np.arange(3))
+def sky_pass(fine: bool, tally: Tally) -> FlatPass:
+    return FlatPass(
+        Program("sky", FINE=int(fine)), np.array([[-1, -1], [3, -1], [-1, 3]]), np.arange(3), tally
+    )
 
 
-def sea_pass(fine: bool) -> FlatPass:
+def sea_pass(fine: bool, tally: Tally) -> FlatPass:
     angles = np.arange(_SECTORS) * 2 * np.pi / _SECTORS
     points = np.append(0, _RADII)[:, None, None] * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
     here = np.arange(len(_RADII) * _SECTORS).reshape(-1, _SECTORS)
     beside = np.roll(here, 1, axis=1)
     quads = np.stack([here, beside, beside + _SECTORS, here, beside + _SECTORS, here + _SECTORS], axis=-1)
-    return FlatPass(Program("sea", FINE=int(fine)), points.reshape(-1, 2), quads)
+    return FlatPass(Program("sea", FINE=int(fine)), points.reshape(-1, 2), quads, tally)

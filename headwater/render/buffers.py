@@ -1,41 +1,186 @@
-"""Vertices and triangles on the GPU."""
+"""Arrays on the GPU, and the draw calls that read them."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from headwater.arrays import ByteArray, Int32Array
 from headwater.render.context import delete, generate, gl
+from headwater.render.program import bind_texture
+from headwater.render.ranges import Ranges
 
 Attribute = tuple[str, int]
-"""A NumPy type ("f4", "u1" or "i1") and a count. Bytes reach the shader as fractions."""
+"""A NumPy type and a count. Bytes reach the shader as fractions."""
 
-_TYPES = {"f4": gl.GL_FLOAT, "u1": gl.GL_UNSIGNED_BYTE, "i1": gl.GL_BYTE}
+_TYPES = {"f4": gl.GL_FLOAT, "u1": gl.GL_UNSIGNED_BYTE, "i1": gl.GL_BYTE, "u2": gl.GL_UNSIGNED_SHORT}
+_GROWTH = 1.4
 
 
-class MeshBuffers:
-    """A vertex array. `vertices` has a row of bytes for each vertex, holding `layout` in order."""
+@dataclass(slots=True)
+class Tally:
+    """What a frame submitted. Calls and triangles include those for shadows."""
 
-    def __init__(self, vertices: ByteArray, layout: tuple[Attribute, ...], triangles: Int32Array) -> None:
-        self.array = generate(gl.glGenVertexArrays)
-        self._buffers = generate(gl.glGenBuffers), generate(gl.glGenBuffers)
-        self.nbytes = vertices.nbytes + triangles.nbytes
-        self.indices = triangles.size
-        gl.glBindVertexArray(self.array)
-        kinds = gl.GL_ARRAY_BUFFER, gl.GL_ELEMENT_ARRAY_BUFFER
-        contents: tuple[np.ndarray, ...] = vertices, triangles
-        for kind, buffer, data in zip(kinds, self._buffers, contents, strict=True):
-            gl.glBindBuffer(kind, buffer)
-            gl.glBufferData(kind, data.nbytes, data.ctypes.data, gl.GL_STATIC_DRAW)
-        offset = 0
-        for location, (dtype, count) in enumerate(layout):
-            gl.glEnableVertexAttribArray(location)
-            gl.glVertexAttribPointer(location, count, _TYPES[dtype], dtype != "f4", vertices.shape[1], offset)
-            offset += np.dtype(dtype).itemsize * count
+    draw_calls: int = 0
+    triangles: int = 0
+    blades: int = 0
+    props: int = 0
 
-    def draw(self, first: int = 0, end: int | None = None) -> None:
-        """Draw a range of the indices; by default, all."""
-        gl.glBindVertexArray(self.array)
-        gl.glDrawElements(gl.GL_TRIANGLES, (end or self.indices) - first, gl.GL_UNSIGNED_INT, 4 * first)
+    def clear(self) -> None:
+        self.draw_calls = self.triangles = self.blades = self.props = 0
+
+
+class _Store:
+    """A buffer that is shared out by the row."""
+
+    def __init__(self, row_bytes: int) -> None:
+        self.name, self.nbytes, self.ranges, self._row_bytes = (
+            generate(gl.glGenBuffers),
+            0,
+            Ranges(),
+            row_bytes,
+        )
+
+    def add(self, data: NDArray[Any]) -> range:
+        rows = self.ranges.take(data.nbytes // self._row_bytes)
+        if self.ranges.end * self._row_bytes > self.nbytes:
+            self._grow(int(self.ranges.end * self._row_bytes * _GROWTH))
+        gl.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, self.name)
+        gl.glBufferSubData(
+            gl.GL_COPY_WRITE_BUFFER, rows.start * self._row_bytes, data.nbytes, data.ctypes.data
+        )
+        return rows
+
+    def _grow(self, nbytes: int) -> None:
+        old, self.name = self.name, generate(gl.glGenBuffers)
+        gl.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, self.name)
+        gl.glBufferData(gl.GL_COPY_WRITE_BUFFER, nbytes, None, gl.GL_DYNAMIC_DRAW)
+        if self.nbytes:
+            gl.glBindBuffer(gl.GL_COPY_READ_BUFFER, old)
+            gl.glCopyBufferSubData(gl.GL_COPY_READ_BUFFER, gl.GL_COPY_WRITE_BUFFER, 0, 0, self.nbytes)
+        delete(gl.glDeleteBuffers, old)
+        self.nbytes = nbytes
+
+
+class Held(NamedTuple):
+    """Where a mesh lies in a pool."""
+
+    vertices: range
+    indices: range
+
+
+class MeshPool:
+    """Meshes in one vertex array, so that one call draws any number of them."""
+
+    def __init__(self, layout: tuple[Attribute, ...], tally: Tally) -> None:
+        self._layout, self._tally = layout, tally
+        self._stride = sum(np.dtype(dtype).itemsize * count for dtype, count in layout)
+        self._vertices, self._indices = _Store(self._stride or 1), _Store(4)
+        self._array, self._described = generate(gl.glGenVertexArrays), 0
+
+    @property
+    def nbytes(self) -> int:
+        return self._vertices.nbytes + self._indices.nbytes
+
+    def add(self, vertices: ByteArray | None, triangles: Int32Array) -> Held:
+        """`vertices` has a row of bytes for each, holding the layout in order."""
+        held = Held(
+            range(0) if vertices is None else self._vertices.add(vertices), self._indices.add(triangles)
+        )
+        if self._described != self.nbytes:
+            self._describe()
+        return held
+
+    def remove(self, held: Held) -> None:
+        self._vertices.ranges.give_back(held.vertices)
+        self._indices.ranges.give_back(held.indices)
+
+    def draw(self, held: Held, instances: int = 1) -> None:
+        gl.glBindVertexArray(self._array)
+        count, offset = len(held.indices), 4 * held.indices.start
+        gl.glDrawElementsInstancedBaseVertex(
+            gl.GL_TRIANGLES, count, gl.GL_UNSIGNED_INT, offset, instances, held.vertices.start
+        )
+        self._tally.draw_calls += 1
+        self._tally.triangles += count // 3 * instances
+
+    def draw_many(self, first: NDArray[Any], end: NDArray[Any], base: NDArray[Any]) -> None:
+        """Draw ranges of the indices, each of which counts from the vertex `base`."""
+        some = end > first
+        counts, offsets, bases = (
+            (end - first)[some].astype("i4"),
+            4 * first[some].astype(np.intp),
+            base[some].astype("i4"),
+        )
+        if counts.size:
+            gl.glBindVertexArray(self._array)
+            gl.glMultiDrawElementsBaseVertex(
+                gl.GL_TRIANGLES,
+                gl.GLint.from_buffer(counts),
+                gl.GL_UNSIGNED_INT,
+                offsets.ctypes.data,
+                counts.size,
+                gl.GLint.from_buffer(bases),
+            )
+            self._tally.draw_calls += 1
+            self._tally.triangles += int(counts.sum()) // 3
 
     def close(self) -> None:
-        delete(gl.glDeleteVertexArrays, self.array)
-        delete(gl.glDeleteBuffers, *self._buffers)
+        delete(gl.glDeleteVertexArrays, self._array)
+        delete(gl.glDeleteBuffers, self._vertices.name, self._indices.name)
+
+    def _describe(self) -> None:
+        self._described, offset = self.nbytes, 0
+        gl.glBindVertexArray(self._array)
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._vertices.name)
+        gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._indices.name)
+        for location, (dtype, count) in enumerate(self._layout):
+            gl.glEnableVertexAttribArray(location)
+            gl.glVertexAttribPointer(location, count, _TYPES[dtype], dtype[1] == "1", self._stride, offset)
+            offset += np.dtype(dtype).itemsize * count
+
+
+class Pattern:
+    """The same triangles over and over, with no vertex array: the shader makes each vertex from its number.
+
+    For shapes of a few triangles this is much quicker than instancing.
+    """
+
+    def __init__(self, triangles: Int32Array, tally: Tally) -> None:
+        self._triangles, self.corners = triangles, int(triangles.max()) + 1
+        self._pool, self._copies, self._held = MeshPool((), tally), 0, Held(range(0), range(0))
+
+    def draw(self, first: NDArray[Any], counts: NDArray[Any]) -> None:
+        """Draw runs of copies."""
+        if (most := int(counts.max(initial=0))) > self._copies:
+            self._copies = int(most * _GROWTH)
+            self._pool.remove(self._held)
+            starts = self.corners * np.arange(self._copies, dtype=np.int32)
+            self._held = self._pool.add(None, self._triangles + starts[:, None, None])
+        self._pool.draw_many(0 * first, counts * self._triangles.size, first * self.corners)
+
+    def close(self) -> None:
+        self._pool.close()
+
+
+class Texels:
+    """An array that shaders read by index, 16 bytes at a time and exactly."""
+
+    def __init__(self, sampler: str, layout: int = gl.GL_RGBA32F) -> None:
+        self._sampler, self._layout, self.nbytes = sampler, layout, 0
+        self._buffer, self._texture = generate(gl.glGenBuffers), generate(gl.glGenTextures)
+
+    def write(self, data: NDArray[Any], usage: int = gl.GL_STREAM_DRAW) -> None:
+        self.nbytes = data.nbytes
+        gl.glBindBuffer(gl.GL_TEXTURE_BUFFER, self._buffer)
+        gl.glBufferData(gl.GL_TEXTURE_BUFFER, data.nbytes, data.ctypes.data, usage)
+        self.bind()
+        gl.glTexBuffer(gl.GL_TEXTURE_BUFFER, self._layout, self._buffer)
+
+    def bind(self) -> None:
+        bind_texture(self._sampler, gl.GL_TEXTURE_BUFFER, self._texture)
+
+    def close(self) -> None:
+        delete(gl.glDeleteTextures, self._texture)
+        delete(gl.glDeleteBuffers, self._buffer)

@@ -1,78 +1,59 @@
-"""Draw the ground and the fresh water of the visible chunks."""
+"""Draw the ground and the fresh water of some of the scene's slots."""
 
-import math
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from headwater.components.surface import LAYERS
-from headwater.render.buffers import MeshBuffers
-from headwater.render.chunk_buffers import Loaded
 from headwater.render.context import gl
+from headwater.render.lighting import linear
 from headwater.render.program import Program
+from headwater.render.quality import Quality
+from headwater.render.scene import Scene
 from headwater.world.land.palette import LAYER_COLORS
-from headwater.world.view import View
-
-Visible = list[tuple[Loaded, float]]
-Part = Callable[[Loaded, float], tuple[MeshBuffers | None, int, int]]
-"""For a chunk and its skirt floor: the buffers to draw, and the first and after-last index."""
-
-
-def _ground_program(**defines: int) -> Program:
-    program = Program("ground", **defines)
-    linear = np.ctypeslib.as_ctypes((LAYER_COLORS**2.2).ravel())
-    gl.glUniform3fv(program.location("layer_colors"), len(LAYERS), linear)
-    return program
-
-
-def _end(chunk: Loaded, floor: float) -> int:
-    return chunk.solid if floor == math.inf else chunk.ground.indices
 
 
 class ChunkPasses:
-    """Without `fine`, rock has a pass of its own: a software renderer runs both sides of every branch."""
+    """At `low`, rock has a pass of its own: a software renderer runs both sides of every branch."""
 
-    def __init__(self, fine: bool) -> None:
-        self._rocky, self._water = _ground_program(FINE=fine, ROCK=1), Program("water", FINE=fine)
-        self._plain = None if fine else _ground_program(FINE=0, ROCK=0)
-        self._wires = Program("ground", WIRES=1)
-        self.draw_calls = self.triangles = 0
+    def __init__(self, scene: Scene, quality: Quality) -> None:
+        self._scene, self._fine = scene, quality.fine
+        self._rocky, self._dissolving = self._ground(ROCK=1, DISSOLVING=0), self._ground(ROCK=1, DISSOLVING=1)
+        self._plain = None if quality.fine else self._ground(ROCK=0, DISSOLVING=0)
+        self._water = Program("water", FINE=quality.fine)
+        self._wires, self._caster = Program("outline", WIRES=1), Program("outline", WIRES=0)
 
-    def draw_ground(self, chunks: Visible, view: View, wireframe: bool) -> None:
-        self.draw_calls = self.triangles = 0
+    def draw_ground(self, slots: NDArray[Any], wireframe: bool) -> None:
+        first, plain, solid, hem, base = slots["ground"].T
+        end, whole = np.where(slots["floor"] == np.inf, solid, hem), np.diff(slots["shows"])[:, 0] == 1
         if self._plain:
-            self._draw(self._plain, chunks, view, lambda chunk, _: (chunk.ground, 0, chunk.plain))
-        self._draw(
-            self._rocky,
-            chunks,
-            view,
-            lambda c, floor: (c.ground, c.plain if self._plain else 0, _end(c, floor)),
-        )
+            self._draw(self._plain, first, plain * whole, base)
+        self._draw(self._rocky, plain if self._plain else first, end * whole, base)
+        self._draw(self._dissolving, first, end * ~whole, base)
         if wireframe:
             gl.glPolygonMode(gl.GL_FRONT_AND_BACK, gl.GL_LINE)
-            self._draw(self._wires, chunks, view, lambda chunk, _: (chunk.ground, 0, chunk.solid))
+            self._draw(self._wires, first, solid * (slots["row"] > 0), base)
             gl.glPolygonMode(gl.GL_FRONT_AND_BACK, gl.GL_FILL)
 
-    def draw_water(self, chunks: Visible, view: View) -> None:
-        self._draw(self._water, chunks, view, lambda c, _: (c.water, 0, c.water.indices if c.water else 0))
+    def cast_shadows(self, slots: NDArray[Any]) -> None:
+        first, _, solid, _, base = slots["ground"].T
+        self._draw(self._caster, first, solid, base)
+
+    def draw_water(self, slots: NDArray[Any]) -> None:
+        self._water.use()
+        self._scene.water.draw_many(*slots["water"].T)
 
     def close(self) -> None:
-        for program in filter(None, (self._plain, self._rocky, self._water, self._wires)):
+        for program in filter(
+            None, (self._plain, self._rocky, self._dissolving, self._water, self._wires, self._caster)
+        ):
             program.close()
 
-    def _draw(self, program: Program, chunks: Visible, view: View, part: Part) -> None:
+    def _ground(self, **defines: int) -> Program:
+        program = Program("ground", FINE=self._fine, **defines)
+        program.set_vectors("layer_colors", linear(LAYER_COLORS))
+        return program
+
+    def _draw(self, program: Program, first: NDArray[Any], end: NDArray[Any], base: NDArray[Any]) -> None:
         program.use()
-        place, level = program.location("place"), program.location("level")
-        eye_x, eye_y, eye_z = view.eye.tolist()
-        for chunk, floor in chunks:
-            buffers, first, end = part(chunk, floor)
-            if buffers is None or end == first:
-                continue
-            # The subtraction is in float64, so the GPU only ever sees small numbers near the eye.
-            x, y, z = chunk.origin
-            gl.glUniform4f(place, x - eye_x, y - eye_y, z - eye_z, floor - y)
-            if level >= 0:
-                gl.glUniform1f(level, chunk.level)
-            buffers.draw(first, end)
-            self.draw_calls += 1
-            self.triangles += (end - first) // 3
+        self._scene.ground.draw_many(first, end, base)

@@ -22,7 +22,8 @@ class Offscreen:
     def __init__(self, world: World, size: tuple[int, int], quality: str | None = "high") -> None:
         self.world, self.size = world, size
         self._window = open_window((16, 16))
-        self.renderer = Renderer(choose_quality(quality, renderer_name()))
+        self.renderer = Renderer(world, choose_quality(quality, renderer_name()))
+        self.plants = self.renderer.quality.plants
 
     def __enter__(self) -> Self:
         return self
@@ -37,16 +38,15 @@ class Offscreen:
         self.world.get(entity, Camera).viewport = self.size
         self.world.settle()
         self._window.switch_to()
-        self.renderer.draw(self.world, entity)
+        self.renderer.draw(entity)
         return self.renderer.colors()
 
     def shoot(self, eye: Point, target: Point, fov: float = 60.0) -> ByteArray:
         transform, camera = Transform(eye), Camera(height=0.0, fov=fov)
         aim(transform, camera, target)
         distance = max(Viewer().distance, 2 * math.dist(eye, target))
-        viewer = Viewer(
-            distance=distance, cell_pixels=self.renderer.quality.cell_pixels * _sharpening(eye, target)
-        )
+        cell_pixels = self.renderer.quality.cell_pixels * _sharpening(eye, target)
+        viewer = Viewer(distance=distance, cell_pixels=cell_pixels, plants=self.plants)
         entity = self.world.spawn(transform, camera, viewer)
         try:
             return self.through(entity)

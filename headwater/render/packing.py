@@ -3,19 +3,27 @@
 import numpy as np
 
 from headwater.arrays import ByteArray, Float32Array, Int32Array
-from headwater.components.surface import LAYERS, Surface
+from headwater.components.surface import LAYERS, Surface, WaterSurface
 from headwater.world.kernels import brief_kernel
 
-LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4), ("u1", 4), ("u1", 4))
-"""Position and the depth of water; normal and a flag for the hem of a skirt; tint; eight layers."""
-_STRIDE, _NORMAL, _HEM, _TINT, _LAYERS = 32, 16, 19, 20, 24
+LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4), ("u1", 4), ("u1", 2), ("u2", 1), ("u1", 4))
+"""Position and the depth of water; normal and a flag for the hem of a skirt; tint; layers; slot; wash."""
+WATER_LAYOUT = (("f4", 4), ("f4", 4), ("f4", 1))
+_STRIDE, _NORMAL, _HEM, _TINT, _LAYERS, _SLOT, _WASH = 36, 16, 19, 20, 24, 30, 32
 _ROCK, _TRACE_OF_ROCK = LAYERS.index("rock"), 24  # out of 255; less never shows
 
 
-def pack(surface: Surface) -> tuple[ByteArray, Int32Array, int]:
+def pack(surface: Surface, wash: ByteArray, slot: int) -> tuple[ByteArray, Int32Array, int]:
     """The vertices, the triangles, and how many of those at the front have no rock. Skirts come last."""
     each = surface.positions, surface.depths, surface.normals, surface.tints, surface.layers
-    return _vertices(*each, surface.outline), *_triangles(surface.triangles, surface.layers, surface.outline)
+    vertices = _vertices(*each, wash, surface.outline, slot)
+    return vertices, *_triangles(surface.triangles, surface.layers, surface.outline)
+
+
+def pack_water(water: WaterSurface, slot: int) -> tuple[ByteArray, Int32Array]:
+    vertices = np.full((len(water.vertices), 9), slot, np.float32)
+    vertices[:, :8] = water.vertices
+    return vertices.view(np.uint8), water.triangles[: water.own]
 
 
 @brief_kernel
@@ -25,7 +33,9 @@ def _vertices(
     normals: Float32Array,
     tints: ByteArray,
     layers: ByteArray,
+    wash: ByteArray,
     outline: Int32Array,
+    slot: int,
 ) -> ByteArray:
     count = len(positions)
     vertices = np.zeros((count + outline.size, _STRIDE), np.uint8)
@@ -38,6 +48,8 @@ def _vertices(
         floats[vertex, 3], vertices[vertex, _HEM] = depths[source], 0 if vertex < count else 127
         for channel in range(4):
             vertices[vertex, _TINT + channel] = tints[source, channel]
+            vertices[vertex, _WASH + channel] = wash[source, channel]
+        vertices[vertex, _SLOT], vertices[vertex, _SLOT + 1] = slot & 255, slot >> 8
         for layer in range(layers.shape[1]):
             vertices[vertex, _LAYERS + layer] = layers[source, layer]
     return vertices

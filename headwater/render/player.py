@@ -14,5 +14,5 @@ def player_of(world: World, quality: Quality) -> int:
         transform = Transform(world.terrain.start, yaw=world.terrain.start_yaw)
         entity = world.spawn(transform, Walker(), Player(), Camera())
     if not world.has(entity, Viewer):
-        world.add(entity, Viewer(cell_pixels=quality.cell_pixels))
+        world.add(entity, Viewer(cell_pixels=quality.cell_pixels, plants=quality.plants))
     return entity

@@ -1,10 +1,14 @@
 """Shader programs, from the files in `shaders/`."""
 
+import ctypes
+import functools
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pyglet.graphics.shader import Shader, ShaderException, ShaderProgram
+import numpy as np
+from numpy.typing import ArrayLike
 
 from headwater.errors import HeadwaterError
 from headwater.render.context import gl
@@ -12,41 +16,92 @@ from headwater.render.context import gl
 _FOLDER = Path(__file__).parent / "shaders"
 FRAME_BINDING = 7
 """Where the `Frame` block is bound. pyglet keeps its own block, which all of its text needs, at 0."""
-SAMPLERS = ("mottle", "facets")
-"""The textures that every program may read, by texture unit."""
+_SAMPLERS = (
+    "mottle",
+    "facets",
+    "strata",
+    "mirror_colors",
+    "mirror_depths",
+    "shadow_maps",
+    "slots",
+    "instances",
+    "impostor_colors",
+    "impostor_normals",
+)
+
+
+def bind_texture(sampler: str, kind: int, texture: int) -> None:
+    """Each sampler has a texture unit of its own, in every program."""
+    gl.glActiveTexture(gl.GL_TEXTURE0 + _SAMPLERS.index(sampler))
+    gl.glBindTexture(kind, texture)
 
 
 class Program:
     """`NAME.glsl` holds both stages, under `#ifdef VERTEX` and `#ifdef FRAGMENT`. It may `#include`."""
 
     def __init__(self, name: str, **defines: int) -> None:
-        header = "#version 330 core\n" + "".join(
-            f"#define {key} {value:d}\n" for key, value in defines.items()
-        )
-        try:
-            stages = [
-                Shader(f"{header}#define {s.upper()}\n{_source(name)}", s) for s in ("vertex", "fragment")
-            ]
-            self._program = ShaderProgram(*stages)
-        except ShaderException as error:
-            raise HeadwaterError(f"the shader {name}.glsl does not compile on this driver: {error}") from None
+        self._name, self.id = name, gl.glCreateProgram()
+        self._locations: dict[str, int] = {}
+        header = "#version 330 core\n" + "".join(f"#define {key} {n:d}\n" for key, n in defines.items())
+        for stage in ("VERTEX", "FRAGMENT"):
+            shader = gl.glCreateShader(getattr(gl, f"GL_{stage}_SHADER"))
+            gl.glShaderSource(shader, 1, _strings([f"{header}#define {stage}\n{_source(name)}"]), None)
+            gl.glCompileShader(shader)
+            self._check(shader, gl.glGetShaderiv, gl.GL_COMPILE_STATUS, gl.glGetShaderInfoLog)
+            gl.glAttachShader(self.id, shader)
+            gl.glDeleteShader(shader)  # it lasts as long as the program
+        self._vectors: dict[str, Any] = {}
+        self.link()
+
+    def link(self, captured: Sequence[str] = ()) -> None:
+        """`captured` names outputs of the vertex stage for transform feedback, to see what the GPU made."""
+        if captured:
+            gl.glTransformFeedbackVaryings(
+                self.id, len(captured), _strings(captured), gl.GL_INTERLEAVED_ATTRIBS
+            )
+        gl.glLinkProgram(self.id)
+        self._check(self.id, gl.glGetProgramiv, gl.GL_LINK_STATUS, gl.glGetProgramInfoLog)
+        self._locations.clear()
         self.use()
-        gl.glUniformBlockBinding(
-            self._program.id, gl.glGetUniformBlockIndex(self._program.id, b"Frame"), FRAME_BINDING
-        )
-        for unit, sampler in enumerate(SAMPLERS):
+        gl.glUniformBlockBinding(self.id, gl.glGetUniformBlockIndex(self.id, b"Frame"), FRAME_BINDING)
+        for unit, sampler in enumerate(_SAMPLERS):
             gl.glUniform1i(self.location(sampler), unit)
+        for uniform, rows in self._vectors.items():
+            self.set_vectors(uniform, rows)
 
     def use(self) -> None:
-        gl.glUseProgram(self._program.id)
+        gl.glUseProgram(self.id)
 
-    def location(self, uniform: str) -> Any:
-        return gl.glGetUniformLocation(self._program.id, uniform.encode())
+    def location(self, uniform: str) -> int:
+        if uniform not in self._locations:
+            self._locations[uniform] = gl.glGetUniformLocation(self.id, uniform.encode())
+        return self._locations[uniform]
+
+    def set_vectors(self, uniform: str, rows: ArrayLike) -> None:
+        """Fill an array of vec3 or vec4, for good."""
+        array = self._vectors[uniform] = np.array(rows, np.float32, order="C")
+        self.use()
+        setter = gl.glUniform3fv if array.shape[1] == 3 else gl.glUniform4fv
+        setter(self.location(uniform), len(array), np.ctypeslib.as_ctypes(array.ravel()))
 
     def close(self) -> None:
-        self._program.delete()
+        gl.glDeleteProgram(self.id)
+
+    def _check(self, thing: int, ask: Any, status: int, read_log: Any) -> None:
+        passed, log = gl.GLint(), ctypes.create_string_buffer(4096)
+        ask(thing, status, passed)
+        if not passed.value:
+            read_log(thing, len(log), None, log)
+            said = log.value.decode(errors="replace")
+            raise HeadwaterError(f"the shader {self._name}.glsl does not compile on this driver: {said}")
 
 
+def _strings(texts: Sequence[str]) -> Any:
+    array = (ctypes.c_char_p * len(texts))(*(text.encode() for text in texts))
+    return ctypes.cast(array, ctypes.POINTER(ctypes.POINTER(ctypes.c_char)))
+
+
+@functools.cache
 def _source(name: str) -> str:
     text = (_FOLDER / f"{name}.glsl").read_text(encoding="utf-8")
     return re.sub(r'^#include "(\w+)\.glsl"', lambda found: _source(found[1]), text, flags=re.MULTILINE)

@@ -9,14 +9,25 @@ from headwater.errors import HeadwaterError, unknown
 class Quality(NamedTuple):
     name: str
     cell_pixels: float  # see `Viewer`
+    plants: float  # likewise
     samples: int  # for anti-aliasing
     window: tuple[int, int]
+    triangle_pixels: (
+        float  # a prop takes a cheaper form once its radius squared is under this for each triangle
+    )
+    shadow_radii: tuple[float, ...]  # metres, of each map round the eye
+    shadow_size: int  # texels along a map's side
+
+    @property
+    def fine(self) -> bool:
+        """Whether shaders may take the time for finer detail."""
+        return self.name != "low"
 
 
 QUALITIES = {
-    "low": Quality("low", 18.0, 0, (960, 540)),
-    "medium": Quality("medium", 10.0, 2, (1280, 720)),
-    "high": Quality("high", 7.0, 4, (1280, 720)),
+    "low": Quality("low", 18.0, 0.5, 0, (960, 540), 9.0, (70.0, 600.0), 1024),
+    "medium": Quality("medium", 10.0, 0.75, 2, (1280, 720), 1.5, (50.0, 300.0, 2200.0), 1536),
+    "high": Quality("high", 7.0, 1.0, 4, (1280, 720), 0.5, (40.0, 170.0, 800.0, 4000.0), 2048),
 }
 _SOFTWARE = re.compile("llvmpipe|softpipe|swiftshader|software|basic render|gdi generic", re.IGNORECASE)
 

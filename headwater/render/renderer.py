@@ -4,101 +4,145 @@ import numpy as np
 
 from headwater.arrays import ByteArray, Float64Array
 from headwater.components.chunk import ChunkTable
+from headwater.components.daylight import TimeOfDay
+from headwater.components.plants import GrassTable
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
+from headwater.errors import number
 from headwater.render import textures
 from headwater.render.backdrop import sea_pass, sky_pass
-from headwater.render.chunk_buffers import ChunkBuffers
+from headwater.render.buffers import Tally
 from headwater.render.chunk_passes import ChunkPasses
-from headwater.render.context import delete, generate, gl
-from headwater.render.program import FRAME_BINDING
+from headwater.render.context import delete, gl
+from headwater.render.frame import Frame
+from headwater.render.grass_pass import GrassPass
+from headwater.render.lighting import lighting_at
+from headwater.render.program import bind_texture
+from headwater.render.prop_pass import PropPass, runs_of
 from headwater.render.quality import Quality
+from headwater.render.scene import Scene
+from headwater.render.shadows import Shadows
 from headwater.render.target import Target
 from headwater.world.queries.sampling import water_level_at
+from headwater.world.scatter.rule import BLADES
 from headwater.world.view import View
+from headwater.world.viewers import PlantViewer
 from headwater.world.world import World
 
-SUN = np.array([-0.68, 0.52, 0.5]) / np.linalg.norm([-0.68, 0.52, 0.5])
-"""Towards the sun: an afternoon in the south-west."""
-
-_TEXTURE_PERIOD = 8192.0  # metres; every texture repeats within it, so the eye's position can wrap
-_TIME_PERIOD = 4096.0  # seconds; likewise
 _NEAREST = 0.15  # metres
+_TREETOPS = 30.0  # metres above the ground
 
 
 class Renderer:
-    def __init__(self, quality: Quality) -> None:
-        self.quality = quality
+    def __init__(self, world: World, quality: Quality) -> None:
+        self.world, self.quality, self.tally = world, quality, Tally()
         self.wireframe = False
-        fine = quality.name != "low"
-        self.buffers, self.passes = ChunkBuffers(), ChunkPasses(fine)
-        self._sky, self._sea = sky_pass(fine), sea_pass(fine)
-        self._textures = [textures.upload(make(), fine) for make in (textures.mottle, textures.facets)]
-        self._frame = generate(gl.glGenBuffers)
-        self.target = Target((1, 1))
-        self._near = _NEAREST
+        planter = world.terrain.planter
+        self.props = PropPass(planter.scatterer.catalogue, quality, self.tally)
+        self.grass = GrassPass(self.props.store, quality, self.tally)
+        if planter.grass_reach:
+            self.grass.shape(world.terrain.meshes(BLADES)[0])
+        self.scene = Scene(self.props.store, self.tally)
+        self._passes, self._shadows = ChunkPasses(self.scene, quality), Shadows(quality)
+        self._sky, self._sea = sky_pass(quality.fine, self.tally), sea_pass(quality.fine, self.tally)
+        self._textures = {
+            m.__name__: textures.upload(m(), quality.fine)
+            for m in (textures.mottle, textures.facets, textures.strata)
+        }
+        self._frame, self.target = Frame(), Target((1, 1))
+        self._near, self._now = _NEAREST, 0.0
 
-    def draw(self, world: World, entity: int) -> None:
-        """Draw what the entity's `Camera` sees, at its viewport's size, into `target`."""
-        camera = world.get(entity, Camera)
-        view = View.of(world.get(entity, Transform), camera)
+    def draw(self, entity: int, dt: float | None = None) -> None:
+        """Draw what the entity's `Camera` sees, at its viewport's size, into `target`.
+
+        `dt` is the time since the last frame. Without it the picture is a still: nothing dissolves or waits.
+        """
+        world, camera = self.world, self.world.get(entity, Camera)
+        view, viewer = View.of(world.get(entity, Transform), camera), PlantViewer.of(world, entity)
         if self.target.size != camera.viewport:
             target = Target(camera.viewport, self.quality.samples)
             self.target.close()
             self.target = target
-        self.target.bind()
-        self._set_frame(world, view)
-        gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
+        self._now += dt or 0.0
+        self.tally.clear()
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glDepthFunc(gl.GL_LEQUAL)
-        gl.glEnable(gl.GL_CULL_FACE)
         gl.glDisable(gl.GL_BLEND)
-        chunks = self.buffers.visible(world)
-        self.passes.draw_ground(chunks, view, self.wireframe)
         gl.glDisable(gl.GL_CULL_FACE)
-        self._sky.draw()
-        gl.glEnable(gl.GL_BLEND)
-        gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)
-        self.passes.draw_water(chunks, view)
-        gl.glDepthMask(False)
-        self._sea.draw()
-        gl.glDisable(gl.GL_BLEND)
-        gl.glDepthMask(True)
+        self.scene.update(world, view.eye, self._now, dt is None)
+        cover = self.grass.update(world.resource(GrassTable), self._now, dt is None)
+        self.props.update(viewer, dt)
+        self._light(view, dt is None)
+        self._look_through(view)
+        planes = view.planes()
+        # What is near and cheap to shade goes first, and hides some of the ground.
+        self.grass.draw(
+            world.resource(GrassTable), view.eye, viewer.thinning(world.terrain.planter.grass_reach)
+        )
+        self.props.draw(np.concatenate([cover, runs_of(self.scene.near(planes))]), planes)
+        self._draw_land(self.scene.visible(world, planes))
         gl.glDisable(gl.GL_DEPTH_TEST)
+        gl.glActiveTexture(gl.GL_TEXTURE0)
 
     def colors(self) -> ByteArray:
         return self.target.colors()
 
     def depths(self) -> Float64Array:
-        """Metres along the view's axis to the ground or fresh water at each pixel; otherwise inf."""
+        """Metres along the view's axis to the ground, a plant or fresh water at each pixel; otherwise inf."""
         with np.errstate(divide="ignore"):
             return self._near / (1 - self.target.depths().astype(np.float64))
 
     def close(self) -> None:
-        for part in (self.buffers, self.passes, self._sky, self._sea, self.target):
+        parts = self.scene, self._passes, self.props, self.grass, self._shadows, self._sky, self._sea
+        for part in (*parts, self._frame, self.target):
             part.close()
-        delete(gl.glDeleteTextures, *self._textures)
-        delete(gl.glDeleteBuffers, self._frame)
+        delete(gl.glDeleteTextures, *self._textures.values())
 
-    def _set_frame(self, world: World, view: View) -> None:
-        """Fill the `Frame` block of `frame.glsl`."""
-        x, y, z = view.eye.tolist()
-        sea = world.terrain.sea_level
-        self._near = max(_NEAREST, min(_clearance(world, y), abs(y - sea)) / 8)
-        right, up, back = view.axes
-        frame = np.zeros((10, 4), np.float32)
-        # The columns of a projection with no far plane, for positions relative to the eye.
-        frame[:3] = np.column_stack([right / view.half_width, up / view.half_height, -back, -back])
-        frame[3, 2] = -2 * self._near
-        frame[4:8, :3] = right * view.half_width, up * view.half_height, -back, SUN
-        frame[8] = x % _TEXTURE_PERIOD, y, z % _TEXTURE_PERIOD, world.time % _TIME_PERIOD
-        frame[9, :2] = sea - y, y < sea or _in_fresh_water(world, x, y, z)
-        frame[9, 2] = 2 * view.half_height / self.target.size[1]
-        gl.glBindBufferBase(gl.GL_UNIFORM_BUFFER, FRAME_BINDING, self._frame)
-        gl.glBufferData(gl.GL_UNIFORM_BUFFER, frame.nbytes, frame.ctypes.data, gl.GL_STREAM_DRAW)
-        for unit, texture in reversed(list(enumerate(self._textures))):
-            gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
-            gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
+    def _light(self, view: View, still: bool) -> None:
+        lighting = lighting_at(number("TimeOfDay.hour", self.world.resource(TimeOfDay).hour))
+        self._frame.describe(view.eye, self.world.time, lighting)
+        for sampler, texture in self._textures.items():
+            bind_texture(sampler, gl.GL_TEXTURE_2D, texture)
+        columns = self.world.resource(ChunkTable).columns
+        aloft = float(columns.distance[columns.shown].min(initial=1e5)) if columns.shown.any() else 0.0
+        self._shadows.update(
+            self._frame, view.eye, lighting.light, aloft, self._now, self.scene.version, self._cast, still
+        )
+
+    def _cast(self, planes: Float64Array, texels: float) -> None:
+        slots = self.scene.near(planes)
+        slots = slots[slots["row"] > 0]
+        slots["shows"] = 0, 1
+        # Only faces that are turned from the light cast, so lit ground can never shade itself by mistake.
+        gl.glEnable(gl.GL_CULL_FACE)
+        gl.glCullFace(gl.GL_FRONT)
+        self._passes.cast_shadows(slots)
+        gl.glCullFace(gl.GL_BACK)
+        gl.glDisable(gl.GL_CULL_FACE)
+        self.props.draw(runs_of(slots), planes, texels)
+
+    def _look_through(self, view: View) -> None:
+        (x, y, z), sea, block = view.eye.tolist(), self.world.terrain.sea_level, self._frame.block
+        self._near = max(_NEAREST, min(_clearance(self.world, y) - _TREETOPS, abs(y - sea)) / 8)
+        block["sea_height"], block["submerged"] = sea - y, y < sea or _in_fresh_water(self.world, x, y, z)
+        block["pixel_size"] = 2 * view.half_height / self.target.size[1]
+        self._frame.look_through(view, self._near)
+        self.target.bind()
+        gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
+
+    def _draw_land(self, slots: np.ndarray) -> None:
+        gl.glEnable(gl.GL_CULL_FACE)
+        self._passes.draw_ground(slots, self.wireframe)
+        gl.glDisable(gl.GL_CULL_FACE)
+        self._sky.draw()
+        self.target.mirror()
+        gl.glEnable(gl.GL_BLEND)
+        gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)
+        self._passes.draw_water(slots)
+        gl.glDepthMask(False)
+        self._sea.draw()
+        gl.glDisable(gl.GL_BLEND)
+        gl.glDepthMask(True)
 
 
 def _in_fresh_water(world: World, x: float, y: float, z: float) -> bool:

@@ -3,6 +3,7 @@
 import time
 
 from headwater.components.chunk import ChunkTable
+from headwater.components.plants import GrassTable
 from headwater.components.transform import Transform
 from headwater.render.renderer import Renderer
 from headwater.world.workers import Workers
@@ -31,6 +32,8 @@ class Statistics:
             f"x {x:.0f}  y {y:.1f}  z {z:.0f}  facing {_COMPASS[round(transform.yaw / 45) % 8]}\n"
             f"{rate:.0f} frames/s at {renderer.quality.name}, tick {tick:.1f} ms\n"
             f"{table.columns.visible.sum()} of {len(table.chunks)} chunks, "
-            f"{renderer.passes.triangles // 1000}k triangles in {renderer.passes.draw_calls} draws, "
-            f"{world.resource(Workers).pending} jobs"
+            f"{renderer.tally.triangles // 1000}k triangles in {renderer.tally.draw_calls} draws, "
+            f"{world.resource(Workers).pending} jobs\n"
+            f"{renderer.tally.blades:,} of {world.resource(GrassTable).columns.blades.sum():,} blades, "
+            f"{renderer.tally.props:,} props"
         )

@@ -5,13 +5,25 @@ import numpy as np
 from headwater.arrays import ByteArray, Float32Array
 from headwater.errors import HeadwaterError
 from headwater.render.context import delete, generate, gl
+from headwater.render.program import bind_texture
+
+_PLANES = (
+    ("mirror_colors", gl.GL_RGBA8, gl.GL_RGBA, gl.GL_COLOR_ATTACHMENT0),
+    ("mirror_depths", gl.GL_DEPTH_COMPONENT24, gl.GL_DEPTH_COMPONENT, gl.GL_DEPTH_ATTACHMENT),
+)
+_SAMPLING = {
+    gl.GL_TEXTURE_MIN_FILTER: gl.GL_NEAREST,
+    gl.GL_TEXTURE_MAG_FILTER: gl.GL_NEAREST,
+    gl.GL_TEXTURE_WRAP_S: gl.GL_MIRRORED_REPEAT,
+    gl.GL_TEXTURE_WRAP_T: gl.GL_CLAMP_TO_EDGE,
+}
 
 
 class Target:
     """Colour and depth, with `samples` a pixel for anti-aliasing."""
 
     def __init__(self, size: tuple[int, int], samples: int = 0) -> None:
-        largest = _limit(gl.GL_MAX_RENDERBUFFER_SIZE)
+        largest = min(_limit(gl.GL_MAX_RENDERBUFFER_SIZE), _limit(gl.GL_MAX_TEXTURE_SIZE))
         if max(size) > largest:
             raise HeadwaterError(
                 f"a picture of {size[0]} × {size[1]} is over this driver's limit of {largest} a side"
@@ -20,14 +32,20 @@ class Target:
         self._resolved = Target(size) if samples else None
         self.name = generate(gl.glGenFramebuffers)
         self.bind()
-        self._buffers = [generate(gl.glGenRenderbuffers) for _ in range(2)]
-        uses = (gl.GL_RGBA8, gl.GL_COLOR_ATTACHMENT0), (gl.GL_DEPTH_COMPONENT24, gl.GL_DEPTH_ATTACHMENT)
-        for buffer, (layout, attachment) in zip(self._buffers, uses, strict=True):
+        self._buffers = [generate(gl.glGenRenderbuffers) for _ in _PLANES if samples]
+        self._textures = [generate(gl.glGenTextures) for _ in _PLANES if not samples]
+        for buffer, (_, layout, _, attachment) in zip(self._buffers, _PLANES, strict=False):
             gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, buffer)
             gl.glRenderbufferStorageMultisample(
                 gl.GL_RENDERBUFFER, min(samples, _limit(gl.GL_MAX_SAMPLES)), layout, *size
             )
             gl.glFramebufferRenderbuffer(gl.GL_FRAMEBUFFER, attachment, gl.GL_RENDERBUFFER, buffer)
+        for texture, (sampler, layout, channels, attachment) in zip(self._textures, _PLANES, strict=False):
+            bind_texture(sampler, gl.GL_TEXTURE_2D, texture)
+            gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, layout, *size, 0, channels, gl.GL_UNSIGNED_BYTE, None)
+            for setting, value in _SAMPLING.items():
+                gl.glTexParameteri(gl.GL_TEXTURE_2D, setting, value)
+            gl.glFramebufferTexture2D(gl.GL_FRAMEBUFFER, attachment, gl.GL_TEXTURE_2D, texture, 0)
         if gl.glCheckFramebufferStatus(gl.GL_FRAMEBUFFER) != gl.GL_FRAMEBUFFER_COMPLETE:
             raise HeadwaterError(
                 f"the driver has no room for a picture of {size[0]} × {size[1]}: ask for a smaller one"
@@ -36,6 +54,14 @@ class Target:
     def bind(self) -> None:
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self.name)
         gl.glViewport(0, 0, *self.size)
+
+    def mirror(self) -> None:
+        """Let shaders read the picture so far. Only one with `samples` has a copy for them to read."""
+        if self._resolved:
+            self._flattened(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
+            for texture, (sampler, *_) in zip(self._resolved._textures, _PLANES, strict=True):
+                bind_texture(sampler, gl.GL_TEXTURE_2D, texture)
+            self.bind()
 
     def show(self) -> None:
         """Copy the picture to the window, and leave the window bound."""
@@ -58,6 +84,7 @@ class Target:
     def close(self) -> None:
         delete(gl.glDeleteFramebuffers, self.name)
         delete(gl.glDeleteRenderbuffers, *self._buffers)
+        delete(gl.glDeleteTextures, *self._textures)
         if self._resolved:
             self._resolved.close()
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pyglet.event import EVENT_HANDLED
 
+from headwater.components.daylight import TimeOfDay
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.components.walker import Route, Walker
@@ -38,7 +39,7 @@ class GameWindow:
         self._window = open_window(size or choose_quality(quality).window, title)
         chosen = choose_quality(quality, renderer_name())
         self._window.set_size(*size or chosen.window)
-        self.renderer, self._statistics = Renderer(chosen), Statistics()
+        self.renderer, self._statistics = Renderer(world, chosen), Statistics()
         self._player = player_of(world, chosen)
         self._hud = Hud(self._window.get_pixel_ratio())
         self._map, self._tools = MapOverlay(world), tools
@@ -46,6 +47,7 @@ class GameWindow:
         self._down: set[str] = set()
         self._commands: dict[str, tuple[str, Callable[[], None]]] = {
             **({"F": ("fly", self._toggle_flight)} if tools else {}),
+            **({"T": ("an hour later", self._skip_an_hour)} if tools else {}),
             "M": ("map; click it to go there" if tools else "map", self._toggle_map),
             "F1": ("this help", self._toggle_help),
             "F2": ("screenshot", self._screenshot),
@@ -86,7 +88,7 @@ class GameWindow:
         started = time.perf_counter()
         self._world.tick(dt)
         due = self._statistics.count_frame(time.perf_counter() - started)
-        self.renderer.draw(self._world, self._player)
+        self.renderer.draw(self._player, dt)
         self.renderer.target.show()
         if due and self._hud.statistics.visible:
             self._hud.statistics.write(self._statistics.report(self._world, self._player, self.renderer))
@@ -171,6 +173,11 @@ class GameWindow:
         if walker := self._world.try_get(self._player, Walker):
             walker.fly = not walker.fly
             self._hud.notify("Flying" if walker.fly else "Walking")
+
+    def _skip_an_hour(self) -> None:
+        clock = self._world.resource(TimeOfDay)
+        clock.hour = (clock.hour + 1) % 24
+        self._hud.notify("{:02}:{:02}".format(*divmod(int(clock.hour * 60), 60)))
 
     def _toggle_help(self) -> None:
         self._hud.help.visible ^= True

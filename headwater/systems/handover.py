@@ -14,10 +14,17 @@ from headwater.world.world import World
 
 
 def handover(world: World, dt: float) -> None:
-    columns = world.resource(ChunkTable).columns
+    table = world.resource(ChunkTable)
+    columns = table.columns
     if _show(columns):
+        table.showing += 1
         rows = np.flatnonzero(columns.shown)
         _hang_skirts(columns, rows[np.argsort(columns.box[rows, 0])])
+
+
+@inline
+def _is_ready(chunks: ChunkColumns, row: int) -> bool:
+    return bool(chunks.stage[row] == Stage.READY and not chunks.awaited[row])
 
 
 @brief_kernel
@@ -25,13 +32,13 @@ def _show(chunks: ChunkColumns) -> bool:
     """Returns whether any chunk was newly shown."""
     ready = np.zeros(chunks.stage.size, np.int32)
     for row in range(ready.size):
-        ready[chunks.parent[row]] += chunks.stage[row] == Stage.READY
+        ready[chunks.parent[row]] += _is_ready(chunks, row)
     handed_over = np.empty(ready.size, np.bool_)
     for row in range(ready.size):
         handed_over[row] = chunks.split[row] and 0 < chunks.children[row] == ready[row]
     changed = False
     for row in range(ready.size):
-        shown, above = chunks.stage[row] == Stage.READY and not handed_over[row], chunks.parent[row]
+        shown, above = _is_ready(chunks, row) and not handed_over[row], chunks.parent[row]
         while shown and above:
             shown, above = handed_over[above], chunks.parent[above]
         changed |= shown and not chunks.shown[row]

@@ -9,8 +9,8 @@ from headwater.components.chunk import ChunkColumns, ChunkTable, Stage
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera, Viewer
 from headwater.errors import number
-from headwater.world.kernels import brief_kernel, inline
-from headwater.world.view import eye_of, half_height_of
+from headwater.world.kernels import brief_kernel
+from headwater.world.view import box_distance, eye_of, focal_pixels_of
 from headwater.world.world import World
 
 HYSTERESIS = 1.2
@@ -25,20 +25,11 @@ def lod(world: World, dt: float) -> None:
     viewers = []
     for entity, transform, viewer in world.query(Transform, Viewer):
         camera = world.try_get(entity, Camera) or Camera()
-        focal_pixels = camera.viewport[1] / 2 / half_height_of(camera)
-        reach = focal_pixels / number("Viewer.cell_pixels", viewer.cell_pixels, 1)
+        reach = focal_pixels_of(camera) / number("Viewer.cell_pixels", viewer.cell_pixels, 1)
         viewers.append((*eye_of(transform, camera), reach, viewer.distance))
     terrain = world.terrain
     eyes = np.array(viewers, np.float64).reshape(-1, 5)
     _choose(world.resource(ChunkTable).columns, eyes, terrain.cell_size, terrain.sea_level)
-
-
-@inline
-def _distance(box: Float64Array, eye: Float64Array) -> float:
-    total = 0.0
-    for axis in range(3):
-        total += max(box[axis] - eye[axis], eye[axis] - box[3 + axis], 0.0) ** 2
-    return math.sqrt(total)
 
 
 @brief_kernel
@@ -53,7 +44,7 @@ def _choose(chunks: ChunkColumns, eyes: Float64Array, cell_size: float, sea_leve
         slack = HYSTERESIS if chunks.split[row] else 1.0
         nearest, too_coarse = math.inf, False
         for eye in eyes:
-            distance = _distance(chunks.box[row], eye)
+            distance = box_distance(chunks.box[row], eye)
             nearest = min(nearest, distance)
             too_coarse |= distance < min(width * eye[3], eye[4]) * slack
         chunks.distance[row] = nearest

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from headwater.arrays import MAX_COORDINATE, vector
 from headwater.components.transform import Transform
 from headwater.components.walker import Walker
@@ -10,6 +12,7 @@ from headwater.world.queries.sampling import water_level_at
 from headwater.world.terrain import Terrain
 from headwater.world.walking.contact import nearby_triangles
 from headwater.world.walking.motion import SLIDE_SPEED, Body, State, advance
+from headwater.world.walking.obstacles import nearby_obstacles
 from headwater.world.world import World
 
 _FASTEST = 10_000.0  # metres a second
@@ -53,7 +56,10 @@ def _step(terrain: Terrain, transform: Transform, walker: Walker, dt: float) -> 
     reach = distance / legs + 2 * (body.radius + SLIDE_SPEED * dt)
     for _ in range(legs):
         round_it = state.x - reach, state.z - reach, state.x + reach, state.z + reach
-        state = advance(nearby_triangles(terrain.source, round_it), body, state, wish, dt / legs, bounds)
+        soup = nearby_triangles(terrain.source, round_it)
+        if not body.flying and (obstacles := nearby_obstacles(terrain.planter, round_it)):
+            soup = np.concatenate([soup, *obstacles])
+        state = advance(soup, body, state, wish, dt / legs, bounds)
     transform.position[:] = state[:3]
     walker.velocity = (state.x - x) / dt, state.rise, (state.z - z) / dt
     walker.grounded, walker.swimming, walker.jump = state.grounded, state.swimming, False

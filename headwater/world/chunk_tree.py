@@ -3,19 +3,24 @@
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from headwater.arrays import Float64Array
 from headwater.components.chunk import Block, Chunk, ChunkColumns, ChunkTable, Stage
 from headwater.components.surface import Surface
+from headwater.world.kernels import brief_kernel
 from headwater.world.workers import Workers
 from headwater.world.world import World
+
+T = TypeVar("T")
 
 QUEUE_LENGTH = 24
 """Jobs in flight for each stage. It is short so that the nearest chunks are never far from the front."""
 BUDGET = 0.001
 """Seconds of a tick in which a stage may apply finished jobs."""
+_OVERHANG = 2.0  # cells by which a chunk's triangles may reach past its square
 
 
 def spawn_chunk(world: World, block: Block, parent: int = 0) -> None:
@@ -40,6 +45,7 @@ def spawn_chunk(world: World, block: Block, parent: int = 0) -> None:
         region[3],
     )
     columns.distance[row] = columns.distance[parent]
+    columns.planted[row], columns.awaited[row] = -1, False
     columns.children[parent] += 1
     table.chunks[row], table.rows[block] = Chunk(block, region, table, row), row
     table.entities[row] = world.entities.spawn((table.chunks[row],), derived=True)
@@ -76,6 +82,30 @@ def finish_chunk(world: World, row: int, surface: Surface) -> None:
     set_stage(table, row, Stage.READY)
 
 
+@brief_kernel
+def drawn_boxes(chunks: ChunkColumns, cell_size: float) -> Float64Array:
+    """Round all that is drawn of each chunk's ground, skirts included."""
+    boxes = chunks.box.copy()
+    for row in range(len(boxes)):
+        margin = _OVERHANG * cell_size * (1 << chunks.level[row])
+        for axis in (0, 2):
+            boxes[row, axis], boxes[row, axis + 3] = boxes[row, axis] - margin, boxes[row, axis + 3] + margin
+        boxes[row, 1] = min(boxes[row, 1], chunks.skirt_floor[row])
+    return boxes
+
+
+def finished_jobs(jobs: dict[Chunk, Future[T]]) -> Iterator[tuple[Chunk, Future[T]]]:
+    """Take out the jobs that are done, while the budget lasts. Those of despawned chunks are cancelled."""
+    deadline = time.perf_counter() + BUDGET
+    for chunk, job in list(jobs.items()):
+        if chunk.row == 0:
+            jobs.pop(chunk).cancel()
+        elif job.done():
+            yield chunk, jobs.pop(chunk)
+            if time.perf_counter() > deadline:
+                return
+
+
 class JobQueue:
     """The jobs of one stage: chunks go in at the stage `waiting`, and stay at `working` until done."""
 
@@ -85,17 +115,10 @@ class JobQueue:
 
     def finished(self, table: ChunkTable) -> Iterator[tuple[int, Any]]:
         """Rows and their results, while the budget lasts. A job's exception is raised here."""
-        deadline = time.perf_counter() + BUDGET
-        for chunk, job in list(self.jobs.items()):
-            if chunk.row == 0:
-                self.jobs.pop(chunk).cancel()
-            elif job.done():
-                del self.jobs[chunk]
-                if job.exception():
-                    set_stage(table, chunk.row, Stage.FAILED)
-                yield chunk.row, job.result()
-                if time.perf_counter() > deadline:
-                    return
+        for chunk, job in finished_jobs(self.jobs):
+            if job.exception():
+                set_stage(table, chunk.row, Stage.FAILED)
+            yield chunk.row, job.result()
 
     def next_rows(self, table: ChunkTable) -> list[int]:
         """As many waiting rows as there is room for. Siblings go together, since they are shown together."""

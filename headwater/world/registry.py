@@ -4,9 +4,13 @@ import copy
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from headwater.errors import HeadwaterError, unknown
+from headwater.components.mesh import Mesh
+from headwater.errors import HeadwaterError, cause_of, unknown, whole_number
 from headwater.world.climate.biome import Biome
 from headwater.world.recipes.recipe import PathLike, Recipe
+from headwater.world.recipes.settings import Settings
+from headwater.world.scatter.catalogue import Catalogue, MeshMaker
+from headwater.world.scatter.rule import Scatter
 from headwater.world.schedule import PHASES, System, SystemFunction
 
 Plugin = Callable[["Registry"], object]
@@ -22,6 +26,8 @@ class Registry:
         self.actions: dict[str, tuple[str, ...]] = {}
         self.presets: dict[str, Recipe] = {}
         self.biomes: dict[str, Biome] = {}
+        self.rules: dict[str, Scatter] = {}
+        self.meshes: dict[str, MeshMaker] = {}
         self._plugin = ""
         self._owners: dict[tuple[str, str], str] = {}
 
@@ -31,8 +37,7 @@ class Registry:
         try:
             plugin(self)
         except Exception as error:
-            cause = error if isinstance(error, HeadwaterError) else f"{type(error).__name__}: {error}"
-            raise HeadwaterError(f"plugin {name!r}: {cause}") from error
+            raise HeadwaterError(f"plugin {name!r}: {cause_of(error)}") from error
         finally:
             self._plugin = outer
 
@@ -55,15 +60,43 @@ class Registry:
         system.function, system.plugin = _checked_system(fn), self._plugin
 
     def disable(self, name: str) -> None:
-        """Leave out the system or the biome called `name`."""
-        if (self.systems.pop(name, None) or self.biomes.pop(name, None)) is None:
-            raise HeadwaterError(unknown("system or biome", name, [*self.systems, *self.biomes]))
+        """Leave out the system, biome or scatter rule called `name`. A biome takes its own rules with it."""
+        kinds: tuple[dict[str, Any], ...] = self.systems, self.biomes, self.rules
+        holder = next((kind for kind in kinds if name in kind), None)
+        if holder is None:
+            raise HeadwaterError(
+                unknown("system, biome or scatter rule", name, (n for k in kinds for n in k))
+            )
+        if isinstance(gone := holder.pop(name), Biome):
+            for rule in gone.scatter:
+                self.rules.pop(rule.name, None)
 
     def add_biome(self, biome: Biome) -> None:
         if not isinstance(biome, Biome):
             raise HeadwaterError(f"add_biome takes a Biome, not {biome!r:.80}")
         self._claim("biome", biome.name, self.biomes)
         self.biomes[biome.name] = biome
+        for rule in biome.scatter:
+            self.add_scatter(rule if "biomes" in rule.model_fields_set else rule.changed(biomes=biome.name))
+
+    def add_scatter(self, rule: Scatter) -> None:
+        if not isinstance(rule, Scatter):
+            raise HeadwaterError(f"add_scatter takes a Scatter, not {rule!r:.80}")
+        self._claim("scatter rule", rule.name, self.rules)
+        self.rules[rule.name] = rule
+
+    def add_mesh(self, name: str, mesh: Mesh | Callable[[int], Mesh], variants: int = 1) -> None:
+        """Add a mesh, or a function that makes each of `variants` from its number when it is first drawn."""
+        if not (isinstance(mesh, Mesh) or callable(mesh)):
+            raise HeadwaterError(f"add_mesh takes a Mesh, or a function that makes one, not {mesh!r:.80}")
+        self._claim("mesh", name, self.meshes)
+        make = (lambda _: mesh) if isinstance(mesh, Mesh) else mesh
+        self.meshes[name] = MeshMaker(make, whole_number("variants", variants, 1, 16))
+
+    def catalogue(self, settings: Settings) -> Catalogue:
+        """The rules and meshes of a world. A rule may name a biome that has been disabled."""
+        biomes = [name for kind, name in self._owners if kind == "biome"]
+        return Catalogue(self.rules, settings.scatter, self.meshes, biomes)
 
     def chosen_biomes(self, names: Iterable[str] | None) -> list[Biome]:
         """The named biomes, or all of them."""

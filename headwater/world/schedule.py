@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from headwater.errors import HeadwaterError
+from headwater.errors import HeadwaterError, cause_of
 from headwater.world.events import EventLog
 
 PHASES = ("input", "simulate", "stream", "generate", "refine", "scatter", "lod", "cull")
@@ -61,9 +61,8 @@ class Schedule:
             try:
                 system.function(world, dt)
             except Exception as error:
-                cause = error if isinstance(error, HeadwaterError) else f"{type(error).__name__}: {error}"
                 raise HeadwaterError(
-                    f"system {system.name!r} of plugin {system.plugin!r}: {cause}"
+                    f"system {system.name!r} of plugin {system.plugin!r}: {cause_of(error)}"
                 ) from error
             finally:
                 events.window = None

@@ -1,17 +1,20 @@
 """The land as users query it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from numpy.typing import ArrayLike
 
 from headwater.arrays import Region, as_region, stacked
+from headwater.components.mesh import Mesh
 from headwater.world.land.grid import ENDLESS
 from headwater.world.land.source import GroundSource
 from headwater.world.queries.ground import Ground
+from headwater.world.queries.instances import Instances, Props
 from headwater.world.queries.rays import SOLID, Hit, cast_rays
-from headwater.world.queries.region_mesh import Mesh, region_mesh
+from headwater.world.queries.region_mesh import GroundMesh, region_mesh
 from headwater.world.queries.start import Outlook, find_start
+from headwater.world.scatter.planter import Planter
 
 
 class Terrain:
@@ -21,7 +24,7 @@ class Terrain:
     """
 
     def __init__(self, source: GroundSource) -> None:
-        self.source = source
+        self.source, self.planter = source, Planter(source)
 
     @property
     def bounds(self) -> Region | None:
@@ -64,8 +67,16 @@ class Terrain:
         include: Collection[str] = SOLID,
     ) -> Hit:
         """The first thing along each ray. Rays pass through water unless `include` names it."""
-        return cast_rays(self.source, origins, directions, max_distance, include)
+        return cast_rays(self.planter, origins, directions, max_distance, include)
 
-    def mesh(self, region: ArrayLike) -> Mesh:
+    def mesh(self, region: ArrayLike) -> GroundMesh:
         """The full-detail triangles that touch `region`, which is (x0, z0, x1, z1)."""
         return region_mesh(self.source, as_region(region))
+
+    def instances(self, region: ArrayLike) -> Mapping[str, Instances]:
+        """The grass and props that are rooted in `region`, by the name of their rule."""
+        return Props(self.planter, as_region(region))
+
+    def meshes(self, name: str) -> tuple[Mesh, ...]:
+        """The variants of a registered mesh, such as "tree.oak"."""
+        return self.planter.scatterer.catalogue.meshes(name)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Float64Array
+from headwater.arrays import BoolArray, Float64Array
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.errors import number
+from headwater.world.kernels import brief_kernel, inline
 
 
 class View(NamedTuple):
@@ -33,14 +34,43 @@ class View(NamedTuple):
         half_width = half_height * camera.viewport[0] / max(camera.viewport[1], 1)
         return cls(np.array(eye_of(transform, camera)), np.array([right, up, back]), half_width, half_height)
 
-    def sides(self) -> Float64Array:
-        """The inward normals of the frustum's four sides, which all pass through the eye."""
+    def planes(self) -> Float64Array:
+        """The frustum's four sides, as rows of an inward unit normal and an offset."""
         w, h = self.half_width, self.half_height
-        return np.array([[1, 0, -w], [-1, 0, -w], [0, 1, -h], [0, -1, -h]]).dot(self.axes)  # type: ignore[no-any-return]
+        a, b = 1 / math.hypot(1, w), 1 / math.hypot(1, h)
+        normals = np.array([[a, 0, -a * w], [-a, 0, -a * w], [0, b, -b * h], [0, -b, -b * h]]).dot(self.axes)
+        return np.concatenate([normals, -normals.dot(self.eye)[:, None]], axis=1)
 
 
 def half_height_of(camera: Camera) -> float:
     return math.tan(math.radians(number("Camera.fov", camera.fov, 1, 170)) / 2)
+
+
+def focal_pixels_of(camera: Camera) -> float:
+    """How many pixels tall a metre looks, one metre ahead."""
+    return camera.viewport[1] / 2 / half_height_of(camera)
+
+
+@inline
+def box_distance(box: Float64Array, eye: Float64Array) -> float:
+    """A box is its lowest x, y and z, and then its highest."""
+    total = 0.0
+    for axis in range(3):
+        total += max(box[axis] - eye[axis], eye[axis] - box[3 + axis], 0.0) ** 2
+    return math.sqrt(total)
+
+
+@brief_kernel
+def boxes_within(boxes: Float64Array, planes: Float64Array) -> BoolArray:
+    """Which boxes reach the inner side of every plane. A plane is its inward normal and its offset."""
+    inside = np.ones(len(boxes), np.bool_)
+    for row in range(len(boxes)):
+        for plane in planes:
+            deepest = plane[3]  # how far the box's innermost corner is inside
+            for axis in range(3):
+                deepest += plane[axis] * boxes[row, axis + 3 if plane[axis] > 0 else axis]
+            inside[row] &= deepest >= 0
+    return inside
 
 
 def eye_of(transform: Transform, camera: Camera) -> tuple[float, float, float]:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from typing import Any, Self, TypeVar, cast, overload
 
 from headwater.components.chunk import ChunkTable
+from headwater.components.daylight import TimeOfDay
+from headwater.components.plants import GrassTable
 from headwater.errors import HeadwaterError, number, whole_number
 from headwater.world.discovery import load_plugins
 from headwater.world.entities import Entities
@@ -55,7 +57,7 @@ class World:
         overrides = {} if seed is None else {"seed": as_seed(seed)}
         settings = resolve(Recipe(recipe, **overrides), registry.presets)
         self.seed = settings.seed
-        land = Land(settings, registry.chosen_biomes(settings.biomes))
+        land = Land(settings, registry.chosen_biomes(settings.biomes), registry.catalogue(settings))
         self.terrain = Terrain(GroundSource(land, cache))
         self.paused = False
         self.entities = Entities()
@@ -65,8 +67,14 @@ class World:
         self._events, self._clock = EventLog(), Clock()
         self._workers = Workers(whole_number("workers", workers, 0, 256))
         self.schedule = Schedule(registry.systems.values(), self._events)
-        own = self._clock, self._workers, ChunkTable(), Input(registry.actions, self._events)
-        self._resources = {**registry.resources, **{type(resource): resource for resource in own}}
+        own = (
+            self._clock,
+            self._workers,
+            ChunkTable(),
+            GrassTable(),
+            Input(registry.actions, self._events),
+        )
+        self._resources = {TimeOfDay: TimeOfDay(), **registry.resources, **{type(each): each for each in own}}
         self._running = False
         self._finalizer = weakref.finalize(self, _release, self._workers, self.entities, cache)
 

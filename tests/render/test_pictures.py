@@ -21,6 +21,7 @@ def pixel_rays(eye, target, fov=60):
 def test_the_depth_that_gl_draws_is_the_ground_that_sample_gives(continent, offscreen):
     terrain = continent.terrain
     with offscreen(continent, SIZE, "low") as camera:  # anti-aliasing would move depth off pixels' centres
+        camera.plants = 0
         for x, z in (terrain.start[::2], tallest_cliff(terrain), (-6980, 6980), (6980, -6980)):
             y = terrain.sample(x, z).height
             eye, target = (x, y + 9, z), (x + 1, y, z + 2)
@@ -61,6 +62,7 @@ def holes(camera, world):
 
 def test_no_background_shows_through_detail_borders_on_the_tallest_cliff(continent, offscreen):
     with offscreen(continent, SIZE, "low") as camera:
+        camera.plants = 0  # they might hide a hole
         assert holes(camera, continent) == 0
 
 
@@ -72,6 +74,7 @@ def test_that_check_finds_holes_without_skirts(make_world, offscreen):
 
     world = make_world(base="continent", plugins=[no_skirts])
     with offscreen(world, SIZE, "low") as camera:
+        camera.plants = 0
         assert holes(camera, world) > 50
 
 
@@ -110,5 +113,5 @@ def test_buffers_are_freed_when_chunks_go(make_world, offscreen):
         held = []
         for hop in range(4):
             camera.shoot((hop * 65_536, 9, 0), (hop * 65_536, 0, -50))
-            held.append(camera.renderer.buffers.nbytes)
+            held.append(camera.renderer.scene.nbytes)
     assert 0 < held[-1] <= held[0] * 1.2

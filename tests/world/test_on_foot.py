@@ -14,7 +14,7 @@ def main_rivers(world):
 
 
 def way_from_the_mouth(world, river):
-    return way_upstream(world.terrain.source, river, river.trail[-1, ::2], hw.Walker())
+    return way_upstream(world.terrain.planter, river, river.trail[-1, ::2], hw.Walker())
 
 
 def test_every_main_river_has_a_way_within_100_m(continent):
@@ -43,7 +43,7 @@ def test_the_walker_gets_from_a_mouth_to_a_source_on_foot(continent):
 
 def test_nine_tenths_of_the_dry_lowland_near_the_start_can_be_reached(continent):
     terrain, start = continent.terrain, np.array(continent.terrain.start[::2])
-    grid = WalkGrid(terrain.source, terrain.source.grid.blocks(oracles.square(*start, 1100)), hw.Walker())
+    grid = WalkGrid(terrain.planter, terrain.source.grid.blocks(oracles.square(*start, 1100)), hw.Walker())
     near = np.flatnonzero(np.linalg.norm(grid.positions[:, ::2] - start, axis=1) < 1000)[::7]
     ground = terrain.sample(*grid.positions[near, ::2].T)
     lowland = near[(ground.water_depth == 0) & (ground.height <= 30)]
@@ -64,9 +64,10 @@ def test_the_start_is_near_a_river(continent):
     ],
 )
 def test_the_grid_follows_the_walkers_own_limits(make_world, height, limit, tight, loose):
-    source, line = make_world(height).terrain.source, np.linspace((-30, 1), (30, 1), 30)
+    planter, line = make_world(height).terrain.planter, np.linspace((-30, 1), (30, 1), 30)
     ways = [
-        path_in_corridor(source, line, 20, line[0], line[-1], hw.Walker(**{limit: v})) for v in (tight, loose)
+        path_in_corridor(planter, line, 20, line[0], line[-1], hw.Walker(**{limit: v}))
+        for v in (tight, loose)
     ]
     assert ways[0] is None
     assert np.linalg.norm(np.diff(ways[1][:, ::2], axis=0), axis=1).sum() < 63
@@ -74,7 +75,7 @@ def test_the_grid_follows_the_walkers_own_limits(make_world, height, limit, tigh
 
 def test_a_path_goes_round_a_wall_only_if_the_corridor_allows(make_world):
     band = {"levels": 1, "directional": False, "span": 4, "cliffs": "smoothstep(z, 50, 40)"}
-    source = make_world("2 + x / 4", terraces={"band": band}, sea_level=-50).terrain.source
+    planter = make_world("2 + x / 4", terraces={"band": band}, sea_level=-50).terrain.planter
     line = np.linspace((-20, 0), (20, 0), 20)
-    assert path_in_corridor(source, line, 30, line[0], line[-1], hw.Walker()) is None
-    assert 40 < path_in_corridor(source, line, 80, line[0], line[-1], hw.Walker())[:, 2].max() < 60
+    assert path_in_corridor(planter, line, 30, line[0], line[-1], hw.Walker()) is None
+    assert 40 < path_in_corridor(planter, line, 80, line[0], line[-1], hw.Walker())[:, 2].max() < 60

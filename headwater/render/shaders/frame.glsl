@@ -5,43 +5,75 @@ layout(std140) uniform Frame {
     vec4 view_right;
     vec4 view_up;
     vec4 view_ahead;
-    vec4 sun;
+    vec3 light;       // towards the sun, or at night the moon
+    vec3 sun;
     vec3 eye;         // x and z wrap, so use it only to look up textures
     float time;
     float sea_height; // relative to the eye
     float submerged;  // 1 when the eye is under water
     float pixel_size; // one metre ahead
+    float night;
+    vec3 sunlight;
+    vec3 skylight;
+    vec3 bounce;
+    vec3 zenith;
+    vec3 horizon;
+    vec3 glow;
+    vec3 near_haze;
+    mat4 shadow_spaces[4];
+    vec4 shadow_reaches;
+    vec4 shadow_texels; // metres
 };
 uniform sampler2D mottle;
 
-const vec3 SUNLIGHT = vec3(1.3, 1.12, 0.88);
-const vec3 SKYLIGHT = vec3(0.34, 0.45, 0.66);
-const vec3 BOUNCE = vec3(0.66, 0.62, 0.52);
-const vec3 ZENITH = vec3(0.10, 0.28, 0.72);
-const vec3 HORIZON = vec3(0.58, 0.72, 0.88);
 const vec3 DEEP_WATER = vec3(0.010, 0.085, 0.19);
+
+vec3 decode(vec3 srgb) {
+    return mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), step(0.04045, srgb));
+}
 
 // Linear to sRGB, within one part in 255, after a soft shoulder.
 vec3 encode(vec3 color) {
     color = min(color, 0.75) + 0.25 * (1.0 - 0.25 / (0.25 + max(color - 0.75, 0.0)));
     vec3 root = sqrt(max(color, 0.0)), fourth = sqrt(root);
-    return 0.662 * root + 0.684 * fourth - 0.3236 * sqrt(fourth) - 0.0225 * color;
+    return max(0.662 * root + 0.684 * fourth - 0.3236 * sqrt(fourth) - 0.0225 * color, min(12.92 * color, 0.04));
+}
+
+// The light on open, level ground, where noon is about 1.
+vec3 daylight() {
+    return 0.55 * sunlight * light.y + 0.8 * skylight;
 }
 
 vec3 sky_color(vec3 direction) {
     float low = 1.0 - clamp(direction.y, 0.0, 1.0);
     low *= low;
-    float sunward = max(dot(direction, sun.xyz), 0.0);
+    float sunward = 0.5 + 0.5 * dot(direction, sun);
     sunward *= sunward;
-    return mix(ZENITH, HORIZON, low * low) + vec3(0.24, 0.17, 0.06) * sunward * sunward;
+    sunward *= sunward;
+    return mix(zenith, horizon, low * (0.25 + 0.75 * low * low)) + glow * sunward * sunward * (0.3 + 0.7 * low);
 }
 
 // How much of what lies at `position` is lost in haze. The air thins with height.
 float haze(vec3 position) {
     float height = max(0.5 * position.y - sea_height, 0.0) / 650.0;
-    return 1.0 - exp(-length(position) / 9000.0 / (1.0 + height * height));
+    return 1.0 - exp(-length(position) / 6500.0 / (1.0 + height * height));
 }
 
 vec3 haze_color(vec3 direction, float amount) {
-    return mix(vec3(0.30, 0.47, 0.80), sky_color(vec3(direction.x, 0.0, direction.z)), amount);
+    return mix(near_haze, sky_color(vec3(direction.x, 0.0, direction.z)), 0.2 + 0.8 * amount * amount);
 }
+
+// The colour that hides `position`, and how much of it does.
+vec4 air_at(vec3 position) {
+    if (submerged > 0.5) return vec4(DEEP_WATER * daylight(), 1.0 - exp(-length(position) / 22.0));
+    float amount = haze(position);
+    return vec4(haze_color(normalize(position), amount), amount);
+}
+
+#ifdef FRAGMENT
+// What replaces something is drawn for the other pixels, so together they cover each exactly once.
+bool dissolved(vec2 shows) {
+    float dither = fract(52.98 * fract(dot(gl_FragCoord.xy, vec2(0.06711, 0.005837))));
+    return dither < shows.x || dither >= shows.y;
+}
+#endif

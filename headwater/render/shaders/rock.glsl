@@ -1,6 +1,7 @@
-// Rock: blocks at two sizes, in beds of slightly different colour.
+// Rock: jointed beds on its faces and slabs on its tops, each at two sizes.
 
 uniform sampler2D facets;
+uniform sampler2D strata;
 
 // How much of the projection along each axis a face takes.
 vec3 plane_weights(vec3 normal) {
@@ -10,29 +11,33 @@ vec3 plane_weights(vec3 normal) {
     return weights / (weights.x + weights.y + weights.z);
 }
 
-// The blocks, projected along each axis and blended, so that no face stretches them.
-vec4 triplanar_facets(vec3 at, vec3 weights, float size) {
-    vec3 uvw = at / vec3(size, size * 0.5, size);
-    return texture(facets, uvw.zy) * weights.x + texture(facets, uvw.xz) * weights.y
-        + texture(facets, uvw.xy + 0.37) * weights.z;
+// Beds lie at the same heights in both upright projections, so they run on round a corner.
+// The first two channels become a tilt along the face and up it, about 0.
+vec4 rock_pattern(vec3 at, vec3 normal, vec3 weights, vec2 size) {
+    vec2 way = vec2(normal.x < 0.0 ? 1.0 : -1.0, normal.z < 0.0 ? -1.0 : 1.0);
+#if FINE
+    vec4 flat_on = texture(facets, at.xz / size.x);
+    flat_on.a = 0.55 + 0.35 * smoothstep(0.0, 0.3, flat_on.a);
+    vec4 pattern = texture(strata, vec2(at.z * way.x, at.y) / size) * weights.x + flat_on * weights.y
+        + texture(strata, vec2(at.x * way.y, at.y) / size) * weights.z;
+#else
+    vec4 pattern = texture(strata, (weights.y > 0.5 ? at.xz : vec2(weights.x > weights.z ? at.z * way.x : at.x * way.y, at.y)) / size);
+#endif
+    return pattern - vec4(0.5, 0.5, 0.5, 0.0);
 }
 
-// Shades `color`, and tilts `normal` to the block's face.
-void rock_face(vec3 at, float range, inout vec3 color, inout vec3 normal) {
+// Shades `color`, tilts `normal` to the block's face, and returns how much of a ledge is there.
+float rock_face(vec3 at, float range, vec4 broad, inout vec3 color, inout vec3 normal) {
     vec3 weights = plane_weights(normal);
-    vec4 large = triplanar_facets(at, weights, 256.0);
-    vec2 tilt = (large.xy - 0.5) * vec2(0.7, 0.9);
-    float tone = 0.84 + 0.3 * large.z;
-    float near = smoothstep(420.0, 80.0, range);
-#if FINE
-    vec4 block = triplanar_facets(at, weights, 32.0);
-#else
-    vec4 block = texture(facets, vec2(weights.x > weights.z ? at.z : at.x, weights.y > 0.5 ? at.z : at.y * 2.0) / 32.0);
-#endif
-    tilt += (block.xy - 0.5) * (0.3 + 0.55 * near);
-    tone *= (0.86 + 0.28 * block.z) * mix(1.0, 0.66 + 0.34 * smoothstep(0.0, 0.3, block.w), near);
-    vec4 bed = texture(mottle, vec2((at.x + at.z) / 8192.0, at.y / 256.0 + 0.012 * large.z));
-    color *= tone * mix(vec3(0.76, 0.79, 0.85), vec3(1.18, 1.09, 0.95), smoothstep(0.25, 0.75, bed.r));
+    at.y += 0.7 * broad.a;
+    vec4 large = rock_pattern(at + vec3(0.0, 2.0 * broad.b, 0.0), normal, weights, vec2(256.0, 128.0));
+    vec4 small = rock_pattern(at, normal, weights, vec2(32.0, 12.0));
+    small = mix(small, vec4(0.0, 0.0, 0.0, 0.8), 0.85 * smoothstep(35.0, 130.0, range));
+    float far = smoothstep(15.0, 110.0, range);
+    vec2 tilt = large.xy * (0.6 + 1.3 * far) + small.xy * 1.7;
+    float tone = smoothstep(-0.3, 0.3, large.z * (0.5 + 0.5 * far) + small.z * (0.8 - 0.5 * far));
+    color *= mix(vec3(0.68, 0.73, 0.78), vec3(1.24, 1.13, 0.94), tone) * mix(0.85, large.a, 0.25 + 0.75 * far) * small.a * 1.2;
     vec3 along = vec3(normal.z, 0.0, -normal.x) + vec3(weights.y, 0.0, 0.0);
     normal = normalize(normal + along * tilt.x + cross(normal, along) * tilt.y);
+    return large.y * far;
 }

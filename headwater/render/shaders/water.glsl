@@ -4,28 +4,33 @@
 #ifdef VERTEX
 layout(location = 0) in vec4 local_and_depth;
 layout(location = 1) in vec4 flow_foam_form;
-uniform vec4 place;
-uniform float level;
+layout(location = 2) in float slot;
+uniform samplerBuffer slots;
+flat out vec2 shows;
 out vec4 position_and_depth;
 out vec4 motion;
 
 void main() {
-    vec3 position = local_and_depth.xyz + place.xyz;
+    vec3 position = local_and_depth.xyz + texelFetch(slots, 2 * int(slot)).xyz;
+    vec3 shows_and_level = texelFetch(slots, 2 * int(slot) + 1).xyz;
+    shows = shows_and_level.xy;
     // However far away, a ribbon stays a pixel wide.
     if (flow_foam_form.w < 0.0) position.xz += vec2(-flow_foam_form.y, flow_foam_form.x) * (-2.0 * flow_foam_form.w - 3.0) * 0.45 * pixel_size * length(position);
     position_and_depth = vec4(position, local_and_depth.w);
     motion = flow_foam_form;
     // A ribbon only roughly follows its coarse ground, so it is drawn from a little nearer.
-    if (motion.w < 0.0) position *= max(1.0 - 2.5 * exp2(level) / length(position) - 0.002, 0.7);
+    if (motion.w < 0.0) position *= max(1.0 - 2.5 * exp2(shows_and_level.z) / length(position) - 0.002, 0.7);
     gl_Position = projection * vec4(position, 1.0);
 }
 #endif
 
 #ifdef FRAGMENT
+#include "light.glsl"
 #include "waves.glsl"
 
 in vec4 position_and_depth;
 in vec4 motion;
+flat in vec2 shows;
 out vec4 pixel;
 
 // Noise that drifts with the flow. Two copies take turns, each starting again while the other shows.
@@ -51,11 +56,12 @@ void main() {
     float ribbon = step(motion.w, -0.5), lace = smoothstep(0.0, 0.14, churn * 0.4 - 0.37 + waves.b + 0.11 * length(motion.xy));
     float foam = mix(lace * (0.25 + 0.6 * smoothstep(0.0, 0.5, churn)), 0.3 * min(churn, 1.0) + 0.6 * max(churn - 1.0, 0.0), ribbon);
     foam = mix(foam, 0.25 + 0.7 * smoothstep(0.34, 0.62, streak), falling);
-    pixel = water_surface(position, waves.rg * (0.7 + 0.6 * length(motion.xy)), foam);
+    float sunny = FINE == 1 ? unshadowed(position, vec3(0.0, 1.0, 0.0)) : 0.8;
+    pixel = water_surface(position, waves.rg * (0.7 + 0.6 * length(motion.xy)), foam, sunny);
     if (ribbon + falling > 0.5) {
-        vec3 body = encode(water_color(vec3(0.5, 0.45, 0.3), 1.4) + vec3(0.12, 0.16, 0.2) * falling);
+        vec3 body = encode(water_color(vec3(0.5, 0.45, 0.3) * daylight(), 1.4, 1.0) + vec3(0.12, 0.16, 0.2) * daylight() * falling);
         pixel += vec4(body, 1.0) * (1.0 - pixel.a);
     }
-    if (depth < 0.0) discard;
+    if (depth < 0.0 || dissolved(shows)) discard;
 }
 #endif

@@ -4,16 +4,11 @@ import math
 from typing import Annotated, Any
 
 from annotated_types import Gt, MinLen
-from pydantic import AfterValidator, AllowInfNan
+from pydantic import AfterValidator, InstanceOf
 
 from headwater.world.fields.graph import as_field
-from headwater.world.recipes.settings import Color, Formula, Number, Share, Table, described
-
-
-def _rising(span: tuple[float, float]) -> tuple[float, float]:
-    if not span[0] < span[1]:
-        raise ValueError(f"must be (low, high) with low under high, not {span}")
-    return span
+from headwater.world.recipes.settings import ANY, Color, Formula, Number, Range, Share, Table, described
+from headwater.world.scatter.rule import Scatter
 
 
 def _of_a_share(span: tuple[float, float]) -> tuple[float, float]:
@@ -22,10 +17,7 @@ def _of_a_share(span: tuple[float, float]) -> tuple[float, float]:
     return span
 
 
-End = Annotated[float, AllowInfNan(True)]
-Range = Annotated[tuple[End, End], AfterValidator(_rising)]
 ShareRange = Annotated[Range, AfterValidator(_of_a_share)]
-_ANY = (-math.inf, math.inf)
 
 
 class Biome(Table):
@@ -35,10 +27,10 @@ class Biome(Table):
     """
 
     name: Annotated[str, MinLen(1)]
-    moisture: ShareRange = _ANY  # from 0 to 1
-    temperature: ShareRange = _ANY  # from 0 to 1
-    elevation: Range = _ANY  # metres above the sea
-    water_distance: Range = _ANY  # metres to a river, a lake or the sea
+    moisture: ShareRange = ANY  # from 0 to 1
+    temperature: ShareRange = ANY  # from 0 to 1
+    elevation: Range = ANY  # metres above the sea
+    water_distance: Range = ANY  # metres to a river, a lake or the sea
     strength: Annotated[Number, Gt(0)] = 1.0
 
     grass: Color = (96, 140, 62)
@@ -49,6 +41,7 @@ class Biome(Table):
     snow: Share = 0.0
 
     detail: Formula = as_field(0.0)  # metres added to the height, after terracing
+    scatter: tuple[InstanceOf[Scatter], ...] = ()  # they grow in this biome alone, unless they name others
 
     def __init__(self, name: str, **settings: Any) -> None:
         with described(Biome, f"biome {name!r}"):

@@ -37,7 +37,7 @@ class Climate:
         self, fields: FieldSet, biomes: Sequence[Biome], water: WaterDistance, cell_size: float
     ) -> None:
         self.biomes = tuple(biomes)
-        self._fields, self._water, self._pitch = fields, water, _PITCH * cell_size
+        self._fields, self._water, self.pitch = fields, water, _PITCH * cell_size
         self._tape = fields.tape(FIELDS, ("x", "z", "water_distance"))
         self._details = [GridReader(fields, [f"biomes.{biome.name}.detail"]) for biome in biomes]
         self._ranges = np.array([[getattr(biome, name) for name in FIELDS[:_RANGES]] for biome in biomes])
@@ -48,20 +48,20 @@ class Climate:
 
     def read(self, points: Float64Array) -> Float64Array:
         """FIELDS, a row each, at the columns (x, z) of `points`."""
-        values = self._tape(self._with_water(points))
+        values = self._tape(self.with_water(points))
         require_finite(FIELDS, values, points)
         np.minimum(np.maximum(values[:ELEVATION], 0), 1, out=values[:ELEVATION])
         return values
 
     def field(self, name: str, points: Float64Array) -> Float64Array:
-        return self._fields.tape([name], self._tape.inputs)(self._with_water(points))[0]  # type: ignore[no-any-return,arg-type]
+        return self._fields.tape([name], self._tape.inputs)(self.with_water(points))[0]  # type: ignore[no-any-return,arg-type]
 
     def weights(self, values: Float64Array) -> Float64Array:
         """[biome, point], summing to 1, for what `read` gave."""
         return _weigh(values, self._ranges, self._strengths)
 
     def over(self, samples: Samples) -> Country:
-        nodes = samples.nodes(max(self._pitch, samples.spacing))
+        nodes = samples.nodes(max(self.pitch, samples.spacing))
         values = self.read(sample_points(nodes, 0))
         weights = self.weights(values)
         looks = _blend_looks(weights, values[COVER], self._palettes)
@@ -70,14 +70,14 @@ class Climate:
         )
 
     def add_detail(self, country: Country, samples: Samples, detail: Float64Array) -> None:
-        if samples.spacing > self._pitch:  # it is finer than such cells
+        if samples.spacing > self.pitch:  # it is finer than such cells
             return
         share = np.empty((1, detail.size))
         for biome in np.flatnonzero(country.roughness.any(axis=1)).tolist():
             spread(country.roughness[biome : biome + 1], country.nodes, True, samples, share)
             _add_product(share[0], self._details[biome](samples).ravel(), detail.ravel())
 
-    def _with_water(self, points: Float64Array) -> Float64Array:
+    def with_water(self, points: Float64Array) -> Float64Array:
         return np.concatenate([points[:2], self._water.at(points)[None]])
 
 

@@ -118,6 +118,14 @@ class FieldSet:
         ]
         return _Compilation(self, ["x", "z", *found]).finish(wanted), parts
 
+    def is_zero(self, field: Field) -> bool:
+        """Whether it is plain without computing that a field is 0 everywhere."""
+        if field.kind == "ref":
+            return field.value in self.fields and self.is_zero(self.fields[field.value])
+        if field.kind in ("multiply", "mask"):
+            return any(map(self.is_zero, field.inputs))
+        return field.kind == "constant" and field.value == 0
+
     def noise_seed(self, noise: Field) -> int:
         return derive(self.seed, "field", *self._streams[noise])
 

@@ -1,12 +1,16 @@
-"""The surfaces built lately, and their indexes, shared by workers and queries."""
+"""The surfaces built lately, and what is derived from them, shared by workers and queries."""
 
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable
-
-from headwater.components.surface import Surface, TriangleIndex
+from typing import Protocol
 
 _OVERHEAD = 2000  # bytes of Python objects round each surface's arrays
+
+
+class Sized(Protocol):
+    @property
+    def nbytes(self) -> int: ...
 
 
 class SurfaceCache:
@@ -15,17 +19,17 @@ class SurfaceCache:
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self.nbytes = 0
-        self._surfaces: OrderedDict[Hashable, Surface | TriangleIndex] = OrderedDict()
+        self._surfaces: OrderedDict[Hashable, Sized] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable) -> Surface | TriangleIndex | None:
+    def get(self, key: Hashable) -> Sized | None:
         with self._lock:
             surface = self._surfaces.get(key)
             if surface is not None:
                 self._surfaces.move_to_end(key)
             return surface
 
-    def put(self, key: Hashable, surface: Surface | TriangleIndex) -> None:
+    def put(self, key: Hashable, surface: Sized) -> None:
         with self._lock:
             if key not in self._surfaces:
                 self._surfaces[key] = surface

@@ -10,6 +10,7 @@ from headwater.world.fields.graph import as_field, node
 from headwater.world.fields.nodes import ref
 from headwater.world.land.grid import Grid
 from headwater.world.recipes.settings import Settings
+from headwater.world.scatter.rule import Scatter
 
 SMOOTH_HEIGHT = "(height)"
 """The `height` field once `water_fraction` has lifted it. No formula can spell this name."""
@@ -30,7 +31,9 @@ def band_extents(settings: Settings) -> dict[str, tuple[float, float, int]]:
     return extents
 
 
-def field_set(settings: Settings, grid: Grid, biomes: Sequence[Biome], lift: float) -> FieldSet:
+def field_set(
+    settings: Settings, grid: Grid, biomes: Sequence[Biome], rules: Sequence[Scatter], lift: float
+) -> FieldSet:
     """The recipe's fields with the built-in names. A fault in any field is reported now, used or not."""
     numbers = {
         "sea_level": settings.sea_level,
@@ -42,6 +45,8 @@ def field_set(settings: Settings, grid: Grid, biomes: Sequence[Biome], lift: flo
     given = {name: as_field(value) for name, value in numbers.items()}
     given |= {f"terraces.{name}.cliffs": band.cliffs for name, band in settings.terraces.items()}
     given |= {f"biomes.{biome.name}.detail": biome.detail for biome in biomes}
+    for rule in rules:
+        given |= {f"scatter.{rule.name}.density": rule.density, f"scatter.{rule.name}.size": rule.size}
     given[SMOOTH_HEIGHT] = ref("height") + lift if lift else ref("height")
     given["elevation"] = ref(SMOOTH_HEIGHT) - settings.sea_level
     given["water_distance"] = node("unplanned")

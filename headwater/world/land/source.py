@@ -6,7 +6,7 @@ from typing import cast
 
 from headwater.components.chunk import Block
 from headwater.components.surface import Surface, TriangleIndex, WaterSurface
-from headwater.errors import HeadwaterError
+from headwater.errors import HeadwaterError, cause_of
 from headwater.world.land.cache import SurfaceCache
 from headwater.world.land.stages import Draft, Land
 from headwater.world.meshing.binning import index_triangles
@@ -24,11 +24,11 @@ class GroundSource:
         return cast(Surface | None, self.cache.get(block))
 
     def generate(self, block: Block) -> Draft:
-        with self._naming(block):
+        with self.naming(block):
             return self.land.generate(block)
 
     def refine(self, draft: Draft) -> Surface:
-        with self._naming(draft.block):
+        with self.naming(draft.block):
             surface = self.land.refine(draft)
         self.cache.put(draft.block, surface)
         return surface
@@ -56,12 +56,12 @@ class GroundSource:
         )
 
     @contextmanager
-    def _naming(self, block: Block) -> Iterator[None]:
+    def naming(self, block: Block) -> Iterator[None]:
         try:
             yield
         except Exception as error:
             region = ", ".join(f"{edge:g}" for edge in self.grid.square(block))
-            cause = error if isinstance(error, HeadwaterError) else f"{type(error).__name__}: {error}"
             raise HeadwaterError(
-                f"chunk ({block.i}, {block.j}) of level {block.level}, over ({region}), failed: {cause}"
+                f"chunk ({block.i}, {block.j}) of level {block.level}, over ({region}), "
+                f"failed: {cause_of(error)}"
             ) from error

@@ -24,6 +24,8 @@ from headwater.world.meshing.patch import Patch
 from headwater.world.meshing.refine import refine_patch
 from headwater.world.planning.rivers import plan_water
 from headwater.world.recipes.settings import Settings
+from headwater.world.scatter.catalogue import Catalogue
+from headwater.world.scatter.scatterer import Scatterer
 from headwater.world.water.carving import FAR, SHORE, cut_channels, lower_land
 from headwater.world.water.network import WaterNetwork
 
@@ -51,19 +53,20 @@ class Draft:
 class Land:
     """A recipe with its water planned, ready to build any block. Both stages are pure, for any thread."""
 
-    def __init__(self, settings: Settings, biomes: Sequence[Biome]) -> None:
+    def __init__(self, settings: Settings, biomes: Sequence[Biome], catalogue: Catalogue) -> None:
         self.settings, self.grid = settings, Grid.of(settings)
-        fields, sea = field_set(settings, self.grid, biomes, 0.0), settings.sea_level
+        fields, sea = field_set(settings, self.grid, biomes, catalogue.rules, 0.0), settings.sea_level
         self.relief = Relief(settings, fields, 0.0)
         if settings.water_fraction is not None:
             lift = lift_for(settings.water_fraction, sea, self.grid, self.relief)
-            fields = field_set(settings, self.grid, biomes, lift)
+            fields = field_set(settings, self.grid, biomes, catalogue.rules, lift)
             self.relief = Relief(settings, fields, lift)
         self.water = WaterNetwork(
             plan_water(settings, self.grid, self.relief), settings, self.relief.terrace_edges
         )
         nearness = WaterDistance(self.grid, settings.rivers.spacing, self.relief, self.water, sea)
         self.climate = Climate(fields, biomes, nearness, settings.cell_size)
+        self.scatterer = Scatterer(catalogue, fields, self.climate, self.water, self.grid, sea)
         ground = settings.ground
         self._paint = Paint(sea + ground.shore_height, sea + ground.snow_height, ground.rock_gradient)
 

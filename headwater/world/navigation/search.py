@@ -11,8 +11,8 @@ from headwater.arrays import BoolArray, ByteArray, Float32Array, Float64Array, I
 from headwater.components.chunk import CHUNK_CELLS, Block
 from headwater.components.walker import Walker
 from headwater.world.kernels import inline, kernel
-from headwater.world.land.source import GroundSource
 from headwater.world.navigation.walkability import WAYS, Limits, bake
+from headwater.world.scatter.planter import Planter
 
 _TILE = CHUNK_CELLS * CHUNK_CELLS
 _SNAP = 3.0  # cells within which a place counts as being at a node
@@ -29,10 +29,11 @@ class _Graph(NamedTuple):
 class WalkGrid:
     """Where `walker` can go within `blocks`, without jumping, dropping or swimming."""
 
-    def __init__(self, source: GroundSource, blocks: Iterable[Block], walker: Walker) -> None:
+    def __init__(self, planter: Planter, blocks: Iterable[Block], walker: Walker) -> None:
+        source = planter.source
         slots = {block: slot for slot, block in enumerate(dict.fromkeys(blocks))}
         limits, self._cell_size = Limits.of(walker, source.land.settings.sea_level), source.grid.cell_size
-        tiles = [bake(source, block, limits) for block in slots]
+        tiles = [bake(planter, block, limits) for block in slots]
         beside = [[slots.get(Block(0, block.i + di, block.j + dj), -1) for di, dj in WAYS] for block in slots]
         opens, height, cost = (np.array(part).ravel() for part in zip(*tiles, strict=True))
         self._graph = _Graph(opens, cost, np.array(beside))
@@ -74,7 +75,7 @@ class WalkGrid:
 
 
 def path_in_corridor(
-    source: GroundSource,
+    planter: Planter,
     line: Float64Array,
     reach: float,
     start: Float64Array,
@@ -84,7 +85,9 @@ def path_in_corridor(
     """Waypoints from `start` to `goal` that stay within `reach` of `line`, all given as (x, z); or None."""
     line = np.vstack([line[::3], line[-1:]])
     squares = ((x - reach, z - reach, x + reach, z + reach) for x, z in line.tolist())
-    grid = WalkGrid(source, (block for square in squares for block in source.grid.blocks(square)), walker)
+    grid = WalkGrid(
+        planter, (block for square in squares for block in planter.source.grid.blocks(square)), walker
+    )
     grid.keep_within(line, reach)
     return grid.path(start, goal)
 

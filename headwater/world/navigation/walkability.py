@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import ByteArray, Float32Array
+import headwater.world.scatter.planter as solid
+from headwater.arrays import ByteArray, Float32Array, Float64Array
 from headwater.components.chunk import Block
 from headwater.components.surface import LAYERS, TriangleIndex
 from headwater.components.walker import Walker
-from headwater.world.kernels import kernel, routine
-from headwater.world.land.source import GroundSource
+from headwater.world.kernels import brief_kernel, kernel, routine
 from headwater.world.queries.triangles import corners, dot, floor_under, shares, unit_normal
+from headwater.world.scatter.planter import Planter
 
 WAYS = ((1, 0), (0, 1), (-1, 0), (0, -1))
 """East, south, west and north. Bit n of `Tile.open` is set if a walker gets from the node to that side."""
@@ -27,12 +28,17 @@ class Limits(NamedTuple):
     gradient: float
     water_depth: float
     sea_level: float
+    radius: float
 
     @classmethod
     def of(cls, walker: Walker, sea_level: float) -> "Limits":
         gradient = math.tan(math.radians(walker.max_slope))
         return cls(
-            _CAUTION * walker.step_height, _CAUTION * gradient, _CAUTION * walker.swim_depth, sea_level
+            _CAUTION * walker.step_height,
+            _CAUTION * gradient,
+            _CAUTION * walker.swim_depth,
+            sea_level,
+            walker.radius / _CAUTION,
         )
 
 
@@ -81,6 +87,30 @@ def _bake(index: TriangleIndex, depths: Float32Array, layers: ByteArray, limits:
     return tile
 
 
-def bake(source: GroundSource, block: Block, limits: Limits) -> Tile:
-    surface = source.surface(block)
-    return _bake(source.index(block), surface.depths, surface.layers, limits)
+@brief_kernel
+def _obstruct(tile: Tile, index: TriangleIndex, cylinders: Float64Array, margin: float) -> None:
+    """Close each way that passes within `margin` of a trunk or a boulder."""
+    size = index.bin_size
+    for cylinder in cylinders:
+        x, z = (
+            (cylinder[solid.X] - index.corner_x) / size - 0.5,
+            (cylinder[solid.Z] - index.corner_z) / size - 0.5,
+        )
+        radius = (cylinder[solid.RADIUS] + margin) / size
+        for row in range(max(math.floor(z - radius), 0), min(math.ceil(z + radius) + 1, index.bins)):
+            for column in range(max(math.floor(x - radius), 0), min(math.ceil(x + radius) + 1, index.bins)):
+                for way in range(4):
+                    (di, dj), dx, dz = WAYS[way], x - column, z - row
+                    along = min(max(dx * di + dz * dj, 0.0), 0.5)
+                    if (dx - along * di) ** 2 + (dz - along * dj) ** 2 < radius * radius:
+                        tile.cost[row, column] += _BESIDE_OBSTACLE * (tile.open[row, column] == 15)
+                        tile.open[row, column] &= 15 - (1 << way)
+
+
+def bake(planter: Planter, block: Block, limits: Limits) -> Tile:
+    source, more = planter.source, limits.radius
+    surface, index, (x0, z0, x1, z1) = source.surface(block), source.index(block), source.grid.square(block)
+    tile = _bake(index, surface.depths, surface.layers, limits)
+    for solids in planter.solids_near(x0 - more, z0 - more, x1 + more, z1 + more):
+        _obstruct(tile, index, solids.cylinders, more)
+    return tile

@@ -1,4 +1,4 @@
-"""Rays against the ground and the water."""
+"""Rays against the ground, the water and props."""
 
 import math
 from collections.abc import Callable, Collection
@@ -15,7 +15,9 @@ from headwater.world.kernels import inline, kernel, routine
 from headwater.world.land.grid import Grid
 from headwater.world.land.source import GroundSource
 from headwater.world.queries.grouping import by_block
+from headwater.world.queries.prop_rays import hit_props
 from headwater.world.queries.triangles import Vector, bin_of, corners, ray_distance, unit_normal
+from headwater.world.scatter.planter import Planter
 
 KINDS = ("ground", "water", "prop", "landmark", "entity")
 SOLID = ("ground", "prop", "landmark", "entity")
@@ -31,6 +33,7 @@ class Hit:
     position: Float64Array
     normal: Float64Array
     kind: NDArray[np.str_]
+    prop: Int64Array  # the id of the trunk or boulder; otherwise −1
 
 
 @inline
@@ -82,8 +85,9 @@ def _advance(index: TriangleIndex, rays: Float64Array, chosen: Int64Array, hits:
 
 
 def cast_rays(
-    source: GroundSource, origins: ArrayLike, directions: ArrayLike, reach: float, include: Collection[str]
+    planter: Planter, origins: ArrayLike, directions: ArrayLike, reach: float, include: Collection[str]
 ) -> Hit:
+    source = planter.source
     starts, ways, shape = _checked_rays(origins, directions)
     if reach != math.inf or source.grid.bounds[2] == math.inf:
         reach = number(
@@ -103,7 +107,11 @@ def cast_rays(
         fresh = _first_hits(source.grid, source.water_index, starts, ways, np.minimum(hits[:, 0], reach))
         wet = fresh[:, 0] < hits[:, 0]
         hits[wet], kinds[wet] = fresh[wet], "water"
-    if "ground" not in include:  # the ground still hides the water behind it
+    props = np.full(len(hits), -1)
+    if "prop" in include:
+        props = hit_props(planter, _within(source.grid, starts, ways, reach), hits)
+        kinds[props >= 0] = "prop"
+    if "ground" not in include:  # the ground still hides what is behind it
         hits[kinds == "ground"], kinds[kinds == "ground"] = (np.inf, np.nan, np.nan, np.nan), "none"
     position = starts + ways * np.where(np.isfinite(hits[:, :1]), hits[:, :1], np.nan)
     flat = shape[:-1]
@@ -112,6 +120,7 @@ def cast_rays(
         position.reshape(shape),
         hits[:, 1:].reshape(shape),
         kinds.reshape(flat)[()],
+        props.reshape(flat)[()],
     )
 
 
@@ -132,6 +141,20 @@ def _checked_rays(
     return starts.reshape(-1, 3), (ways / lengths).reshape(-1, 3), starts.shape
 
 
+def _within(
+    grid: Grid, starts: Float64Array, ways: Float64Array, reach: float | Float64Array
+) -> Float64Array:
+    """Rows of origin, direction, and how far along each ray ends and begins within the world."""
+    low, high = np.reshape(grid.bounds, (2, 2))
+    flat_start, flat_way = starts[:, ::2], ways[:, ::2]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        to_low, to_high = (low - flat_start) / flat_way, (high - flat_start) / flat_way
+    level, within = flat_way == 0, (flat_start >= low) & (flat_start <= high)
+    enter = np.where(level, np.where(within, 0, np.inf), np.minimum(to_low, to_high)).max(axis=1)
+    leave = np.where(level, np.inf, np.maximum(to_low, to_high)).min(axis=1)
+    return np.column_stack([starts, ways, np.minimum(leave, reach), np.maximum(enter, 0)])
+
+
 def _first_hits(
     grid: Grid,
     index_of: Callable[[Block], TriangleIndex],
@@ -140,14 +163,7 @@ def _first_hits(
     reach: float | Float64Array,
 ) -> Float64Array:
     """Rows of distance and normal. In each round, every live ray crosses one chunk."""
-    low, high = np.reshape(grid.bounds, (2, 2))
-    flat_start, flat_way = starts[:, ::2], ways[:, ::2]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        to_low, to_high = (low - flat_start) / flat_way, (high - flat_start) / flat_way
-    level, within = flat_way == 0, (flat_start >= low) & (flat_start <= high)
-    enter = np.where(level, np.where(within, 0, np.inf), np.minimum(to_low, to_high)).max(axis=1)
-    leave = np.where(level, np.inf, np.maximum(to_low, to_high)).min(axis=1)
-    rays = np.column_stack([starts, ways, np.minimum(leave, reach), np.maximum(enter, 0)])
+    rays, flat_start, flat_way = _within(grid, starts, ways, reach), starts[:, ::2], ways[:, ::2]
     hits = np.full((len(rays), 4), np.nan)
     hits[:, 0] = np.inf
     heads, live = np.zeros((2, len(rays))), np.arange(len(rays))

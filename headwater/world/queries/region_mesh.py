@@ -16,7 +16,7 @@ MAX_CHUNKS = 20_000  # about 3 GB of arrays
 
 
 @dataclass(frozen=True, eq=False)
-class Mesh:
+class GroundMesh:
     """Triangles in world space, counter-clockwise seen from the air.
 
     A position appears more than once where normals differ (at walls) and on chunk borders, always with
@@ -31,7 +31,7 @@ class Mesh:
     layer_names: tuple[str, ...] = LAYERS
 
 
-def region_mesh(source: GroundSource, region: Region) -> Mesh:
+def region_mesh(source: GroundSource, region: Region) -> GroundMesh:
     grid = source.grid
     if grid.clip(region) is None and not grid.blocks(region):
         raise HeadwaterError(f"the region {region} lies outside the world, whose bounds are {grid.bounds}")
@@ -56,7 +56,7 @@ def region_mesh(source: GroundSource, region: Region) -> Mesh:
         )
         counts = _append(piece, region, LAYER_COLORS, out, counts)
     vertices = counts[0]
-    return Mesh(
+    return GroundMesh(
         positions[:vertices], triangles[: counts[1]], normals[:vertices], colors[:vertices], layers[:vertices]
     )
 

@@ -1,12 +1,21 @@
 """Every recipe key, with its unit, range and default."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal, get_args
 
 from annotated_types import Ge, Le
-from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, ValidationError
+from pydantic import (
+    AfterValidator,
+    AllowInfNan,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainValidator,
+    ValidationError,
+)
 
 from headwater.errors import HeadwaterError, unknown, whole_number
 from headwater.world.fields.graph import Field, as_field
@@ -23,7 +32,7 @@ def _not_boolean(value: object) -> object:
     return value
 
 
-def _color(value: object) -> tuple[int, ...]:
+def as_color(value: object) -> tuple[int, ...]:
     if isinstance(value, str) and re.fullmatch(r"#?[0-9a-fA-F]{6}", value.strip()):
         return tuple(bytes.fromhex(value.strip().removeprefix("#")))
     if isinstance(value, list | tuple) and len(value) == 3:
@@ -40,11 +49,20 @@ def _cells(value: object) -> tuple[int, int] | Literal["endless"]:
     return whole_number("a count", pair[0], 1, 4_000_000), whole_number("a count", pair[1], 1, 4_000_000)
 
 
+def _rising(span: tuple[float, float]) -> tuple[float, float]:
+    if not span[0] < span[1]:
+        raise ValueError(f"must be (low, high) with low under high, not {span}")
+    return span
+
+
+End = Annotated[float, AllowInfNan(True)]
+Range = Annotated[tuple[End, End], AfterValidator(_rising)]
+ANY = (-math.inf, math.inf)
 Number = Annotated[float, BeforeValidator(_not_boolean)]
 Count = Annotated[int, BeforeValidator(_not_boolean), Ge(0)]
 Share = Annotated[Number, Ge(0), Le(1)]
 Height = Annotated[Number, Ge(-MAX_HEIGHT), Le(MAX_HEIGHT)]
-Color = Annotated[tuple[int, int, int], PlainValidator(_color)]
+Color = Annotated[tuple[int, int, int], PlainValidator(as_color)]
 Formula = Annotated[Field, PlainValidator(parse)]
 
 
@@ -104,6 +122,7 @@ class Settings(Table):
     rivers: Rivers = Rivers()
     biomes: tuple[str, ...] | None = None  # by default, all that are registered
     ground: Ground = Ground()
+    scatter: dict[str, dict[str, Any]] = {}  # changes to the registered rules, and new ones
 
 
 @contextmanager
@@ -126,7 +145,7 @@ def _describe(model: type[Table], fault: Mapping[str, Any]) -> str:
         ]
         return (f"in [{'.'.join(parents)}], " if parents else "") + unknown("key", last, known)
     if fault["type"] == "value_error":
-        return f"{key}: {fault['ctx']['error']}"
+        return f"{key}: {fault['ctx']['error']}".removeprefix(": ")
     wanted = re.sub(
         r"valid (dictionary.*|tuple)", lambda m: "list" if m[1] == "tuple" else "table", fault["msg"]
     )

@@ -1,0 +1,22 @@
+"""The built-in plants and rocks: their meshes, and the rules that scatter them."""
+
+from functools import partial
+
+from headwater.plugins.plants import herbs, rocks, trees
+from headwater.plugins.plants.rules import RULES
+from headwater.world.registry import Registry
+
+
+def plants(app: Registry) -> None:
+    for tree in (trees.oak, trees.birch, trees.pine, trees.cypress):
+        app.add_mesh(f"tree.{tree.__name__}", tree, variants=3)
+    app.add_mesh("bush", trees.bush, variants=3)
+    app.add_mesh("rock", rocks.boulder, variants=4)
+    app.add_mesh("stone", rocks.stone, variants=2)
+    app.add_mesh("grass", herbs.grass)
+    app.add_mesh("reed", herbs.reeds, variants=2)
+    app.add_mesh("flower.lupin", herbs.lupins)
+    for name, bloom in herbs.BLOOMS.items():
+        app.add_mesh(f"flower.{name}", partial(herbs.flowers, bloom))
+    for rule in RULES:
+        app.add_scatter(rule)

@@ -1,0 +1,80 @@
+"""Foliage: solid lobes under a coat of opaque leaves, all shaded as one soft mass."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Float64Array, Int64Array
+from headwater.components.mesh import Mesh
+from headwater.plugins.plants.parts import UP, ball, bending, blend, kites, unit
+
+_FORMS = ((1, 0.72, 1.0), (0, 0.92, 2.1), (0, 1.05, 4.2))
+"""From near to far: how finely a lobe's core is split, its size, and how much the leaves are enlarged."""
+
+
+class Foliage(NamedTuple):
+    dark: str
+    light: str
+    leaf: tuple[float, float]  # length and width
+    leaves: int
+    droop: float  # how far leaves point down; up, if it is negative
+    sway: float
+
+
+class Canopy:
+    """`lobes` has a row for each: its centre, its radius, and its half height."""
+
+    def __init__(self, lobes: Float64Array, foliage: Foliage, random: np.random.Generator) -> None:
+        self._centres, self._radii = lobes[:, :3], lobes[:, [3, 4, 3]]
+        self._foliage, self._random = foliage, random
+        low, high = (self._centres - self._radii).min(axis=0), (self._centres + self._radii).max(axis=0)
+        self._middle, self._half = (low + high) / 2, (high - low) / 2
+        self._tones = random.normal(0, 0.06, len(lobes))
+
+    def form(self, index: int) -> list[Mesh]:
+        splits, core, enlarged = _FORMS[index]
+        return [self._leaves(int(self._foliage.leaves / enlarged**2.3), enlarged), self._cores(splits, core)]
+
+    def _burial(self, points: Float64Array, own: Int64Array) -> Float64Array:
+        """The distance to the centre of the nearest other lobe, in its radii."""
+        gaps = np.linalg.norm((points[:, None] - self._centres) / self._radii, axis=2)
+        gaps[np.arange(len(own)), own] = 9
+        return gaps.min(axis=1)  # type: ignore[no-any-return]
+
+    def _cores(self, splits: int, size: float) -> Mesh:
+        (ways, faces), count = ball(splits), len(self._centres)
+        own = np.repeat(np.arange(count), len(ways))
+        points = self._centres[own] + size * self._radii[own] * np.tile(ways, (count, 1))
+        triangles = (faces + len(ways) * np.arange(count)[:, None, None]).reshape(-1, 3)
+        shows = (self._burial(points, own) > 0.8 * size)[triangles].any(axis=1)
+        return self._shaded(points, triangles[shows], own, np.full(len(own), (size - 1) * 0.6 - 0.06))
+
+    def _leaves(self, count: int, enlarged: float) -> Mesh:
+        random, areas = self._random, self._radii[:, 0] * self._radii[:, :2].sum(axis=1)
+        own = random.choice(len(areas), 3 * count, p=areas / areas.sum())
+        ways = unit(random.normal(size=(len(own), 3)))
+        points = self._centres[own] + self._radii[own] * ways * random.uniform(0.78, 1.04, (len(own), 1))
+        kept = np.flatnonzero(self._burial(points, own) > 0.8)[:count]
+        own, ways, points = own[kept], ways[kept], points[kept]
+        facing = unit(ways / self._radii[own])
+        facing = unit(facing + random.normal(0, 0.42, ways.shape))
+        along = random.normal(0, 0.6, ways.shape) + ways * (1, 0, 1) - self._foliage.droop * UP
+        along = unit(along - 0.8 * facing * (along * facing).sum(axis=1, keepdims=True))
+        sizes = enlarged * random.uniform(0.7, 1.2, (len(own), 1))
+        length, width = self._foliage.leaf
+        lengths, widths = along * length * sizes, unit(np.cross(along, facing)) * width * sizes
+        positions, triangles = kites(points - lengths / 2, lengths, widths)
+        tones = random.normal(0, 0.1 / enlarged**0.7, (len(own), 1)) + np.array([-0.07, 0.0, 0.1, 0.05])
+        return self._shaded(positions, triangles, np.repeat(own, 4), tones.ravel())
+
+    def _shaded(
+        self, points: Float64Array, triangles: Int64Array, own: Int64Array, tones: Float64Array
+    ) -> Mesh:
+        of_lobe = unit((points - self._centres[own]) / self._radii[own] ** 2)
+        within = (points - self._middle) / self._half
+        normals = unit(0.62 * of_lobe + 0.6 * unit(within / self._half) + 0.12 * UP)
+        crease = np.clip((self._burial(points, own) - 0.8) / 0.55, 0, 1)
+        light = 0.33 + 0.15 * within[:, 1] + 0.2 * of_lobe[:, 1] + 0.3 * crease + self._tones[own] + tones
+        colors = blend(self._foliage.dark, self._foliage.light, light)
+        sway = bending(points, self._middle[1] + self._half[1], self._foliage.sway)
+        return Mesh(points, triangles, colors, normals=normals, sway=sway, leafy=1.0)

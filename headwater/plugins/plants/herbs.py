@@ -1,0 +1,133 @@
+"""Grass, reeds and flowers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Float64Array
+from headwater.components.mesh import Mesh
+from headwater.components.plants import BLADE_HEIGHT
+from headwater.plugins.plants.parts import UP, bending, blend, kites, merged, outwards, rgb, tube, unit
+
+
+class Bloom(NamedTuple):
+    heart: str
+    rim: str
+    radius: float
+    cupped: float  # how far the rim rises, in radii
+    height: float
+    heads: int
+
+
+BLOOMS = {
+    "poppy": Bloom("#7a1410", "#f2402a", 0.062, 0.65, 0.56, 3),
+    "daisy": Bloom("#f3cd3f", "#fdfbf2", 0.046, 0.1, 0.42, 5),
+    "buttercup": Bloom("#e8a812", "#ffdf3a", 0.038, 0.45, 0.45, 6),
+}
+_STEM = "#3f6a33", "#7ba04b"
+
+
+def grass(_: int) -> Mesh:
+    """Three leaves from one root. It is white, since each blade takes the ground's colour."""
+    ways, heights = outwards([0.75, 0.1, 0.42]), BLADE_HEIGHT * np.array([1.0, 0.8, 0.66])
+    roots, leans = 0.045 * ways, np.array([0.36, 0.52, 0.66])
+
+    def form(jointed: bool, far: Mesh | None) -> Mesh:
+        positions, triangles = _straps(roots, ways, heights, leans, 0.027 if jointed else 0.04, jointed)
+        sway = bending(positions, BLADE_HEIGHT, 0.17)
+        return Mesh(positions, triangles, (1, 1, 1), normals=UP, sway=sway, leafy=1.0, far=far)
+
+    return form(True, form(False, None))
+
+
+def reeds(variant: int) -> Mesh:
+    random = np.random.default_rng([7, variant])
+    ways = outwards(random.random(14))
+    roots, heights = ways * random.uniform(0.03, 0.26, (14, 1)), random.uniform(0.75, 1.45, 14)
+    roots[:, 1] = -0.1
+    leans = random.uniform(0.06, 0.42, 14)
+
+    def leaves(count: int, width: float, jointed: bool) -> Mesh:
+        shape = _straps(roots[:count], ways[:count], heights[:count], leans[:count], width, jointed)
+        return _herb(*shape, blend("#3b6336", "#a9b962", shape[0][:, 1] / 1.4), 1.5)
+
+    spikes = []
+    for root, way in zip(roots[: 2 + variant], ways, strict=False):
+        along = np.array([0, 0.84, 0.85, 0.97, 1.0])[:, None]
+        path = root + along * random.uniform(1.3, 1.6) * UP + 0.14 * along**2 * way
+        positions, triangles, _ = tube(path, [0.009, 0.006, 0.023, 0.023, 0.002], 3)
+        spikes.append(_herb(positions, triangles, blend("#86a052", "#5e3d26", np.arange(15) >= 6), 1.5))
+    return merged([leaves(14, 0.04, True), *spikes], far=leaves(8, 0.075, False))
+
+
+def flowers(bloom: Bloom, _: int) -> Mesh:
+    random = np.random.default_rng(8)
+    ways = outwards(0.382 * np.arange(bloom.heads))
+    tops = ways * random.uniform(0.08, 0.26, (bloom.heads, 1))
+    tops[:, 1] = bloom.height * random.uniform(0.7, 1.1, bloom.heads)
+    facings = unit(UP + 0.75 * ways)
+
+    def heads(corners: int, size: float, heart: float) -> list[Mesh]:
+        made, ring = [], outwards(np.arange(corners) / corners)
+        fan = np.column_stack([np.full(corners, corners), np.arange(corners), np.roll(np.arange(corners), 1)])
+        for top, facing in zip(tops, facings, strict=True):
+            across = unit(np.cross(facing, UP))
+            rim = ring[:, :1] * across + ring[:, 2:] * np.cross(facing, across) + bloom.cupped * facing
+            positions = top + size * bloom.radius * np.vstack([rim, (0, 0, 0)])
+            colors = blend(bloom.rim, bloom.heart, heart * (np.arange(corners + 1) == corners))
+            made.append(_herb(positions, fan, colors, bloom.height))
+        return made
+
+    return merged([_stems(tops, bloom.height), *heads(6, 1.0, 1.0)], far=merged(heads(3, 1.45, 0.4)))
+
+
+def lupins(_: int) -> Mesh:
+    random = np.random.default_rng(9)
+    tops = outwards([0.0, 0.36, 0.7]) * 0.15 + UP * np.array([[0.8], [0.66], [0.56]])
+    near, far = [_stems(tops - 0.05 * UP, 0.8)], []
+    for top in tops:
+        down = np.linspace(0.05, 1, 16)
+        ways = outwards(0.382 * np.arange(16) + random.random())
+        sizes = (0.035 + 0.04 * down)[:, None]
+        lengths, widths = (ways + 0.7 * UP) * sizes * 0.8, np.cross(ways, UP) * sizes * 0.8
+        positions, triangles = kites(top - 0.3 * down[:, None] * UP, lengths, widths)
+        near.append(_herb(positions, triangles, blend("#c9b2f0", "#6a55c4", np.repeat(down, 4)), 0.8))
+        positions, triangles, _normals = tube([top - 0.3 * UP, top], [0.06, 0.008], 3)
+        far.append(_herb(positions, triangles[::2], np.tile(rgb("#917cd8"), (6, 1)), 0.8))
+    return merged(near, far=merged(far))
+
+
+def _herb(positions: Float64Array, triangles: np.ndarray, colors: Float64Array, height: float) -> Mesh:
+    """It is lit much as the ground is, so that a meadow does not sparkle."""
+    normals = UP + 0.8 * positions * (1, 0, 1)
+    sway = bending(positions, height, 0.1 + 0.08 * height)
+    return Mesh(positions, triangles, colors, normals=normals, sway=sway, leafy=0.7)
+
+
+def _stems(tops: Float64Array, height: float) -> Mesh:
+    feet, across = 0.3 * tops * (1, 0, 1), 0.008 * unit(np.cross(tops, UP) + 0.7 * tops * (1, 0, 1))
+    positions = np.stack([feet - across, feet + across, tops], axis=1).reshape(-1, 3)
+    return _herb(
+        positions, np.arange(len(positions)).reshape(-1, 3), blend(*_STEM, positions[:, 1] / height), height
+    )
+
+
+def _straps(
+    roots: Float64Array,
+    ways: Float64Array,
+    heights: Float64Array,
+    leans: Float64Array,
+    width: float,
+    jointed: bool,
+) -> tuple[Float64Array, np.ndarray]:
+    """Long leaves that bend over along `ways`: of three triangles each if `jointed`, and otherwise one."""
+    rows = (
+        [(0, -0.5), (0, 0.5), (0.58, -0.42), (0.58, 0.42), (1, 0)]
+        if jointed
+        else [(0, -0.5), (0, 0.5), (1, 0)]
+    )
+    along, side = np.array(rows).T[:, None, :, None]
+    rise = along * (1.12 - 0.12 * along) * UP + along**2.2 * (leans[:, None] * ways)[:, None]
+    positions = roots[:, None] + heights[:, None, None] * rise + side * width * np.cross(ways, UP)[:, None]
+    faces = np.array([[0, 1, 2], [2, 1, 3], [2, 3, 4]] if jointed else [[0, 1, 2]])
+    return positions.reshape(-1, 3), (faces + len(rows) * np.arange(len(roots))[:, None, None]).reshape(-1, 3)

@@ -1,0 +1,87 @@
+"""The pieces that plants are put together from."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from headwater.arrays import Float64Array, Int64Array
+from headwater.components.mesh import Mesh
+
+UP = np.array([0.0, 1.0, 0.0])
+
+
+def rgb(code: str) -> Float64Array:
+    return np.array([part / 255 for part in bytes.fromhex(code[1:])])
+
+
+def unit(vectors: ArrayLike) -> Float64Array:
+    array = np.asarray(vectors, np.float64)
+    return array / np.maximum(np.linalg.norm(array, axis=-1, keepdims=True), 1e-12)  # type: ignore[no-any-return]
+
+
+def outwards(turns: ArrayLike) -> Float64Array:
+    """Level unit vectors, from shares of a full turn."""
+    angles = 2 * np.pi * np.asarray(turns)
+    return np.stack([np.cos(angles), 0 * angles, np.sin(angles)], axis=-1)
+
+
+def blend(low: str, high: str, shares: ArrayLike) -> Float64Array:
+    return rgb(low) + np.clip(shares, 0, 1)[..., None] * (rgb(high) - rgb(low))  # type: ignore[no-any-return]
+
+
+def merged(parts: Sequence[Mesh], far: Mesh | None = None) -> Mesh:
+    firsts = np.cumsum([0, *(len(part.positions) for part in parts[:-1])])
+    triangles = np.concatenate([part.triangles + first for part, first in zip(parts, firsts, strict=True)])
+    names = "positions", "colors", "normals", "sway", "tinted", "leafy"
+    each = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+    return Mesh(triangles=triangles, far=far, **each)
+
+
+@functools.cache
+def ball(splits: int) -> tuple[Float64Array, Int64Array]:
+    """An icosahedron on the unit sphere, with each face split in four that many times."""
+    if splits:
+        points, faces = ball(splits - 1)
+        sides = np.sort(np.stack([faces, np.roll(faces, -1, axis=1)], axis=-1), axis=-1).reshape(-1, 2)
+        edges, which = np.unique(sides, axis=0, return_inverse=True)
+        (a, b, c), (ab, bc, ca) = faces.T, which.reshape(-1, 3).T + len(points)
+        quarters = np.array([[a, ab, ca], [b, bc, ab], [c, ca, bc], [ab, bc, ca]]).transpose(0, 2, 1)
+        return np.concatenate([points, unit(points[edges].sum(axis=1))]), quarters.reshape(-1, 3)
+    golden = (1 + 5**0.5) / 2
+    points = unit([np.roll((0, y, z * golden), n) for n in range(3) for y in (-1, 1) for z in (-1, 1)])
+    touch = points @ points.T > 0.4
+    faces = np.array([f for f in itertools.combinations(range(12), 3) if touch[np.ix_(f, f)].all()])
+    return points, np.where(np.linalg.det(points[faces])[:, None] > 0, faces, faces[:, ::-1])
+
+
+def tube(path: ArrayLike, radii: ArrayLike, sides: int) -> tuple[Float64Array, Int64Array, Float64Array]:
+    """The positions, triangles and normals of rings round a path, ring after ring."""
+    points = np.asarray(path, np.float64)
+    along = unit(np.gradient(points, axis=0))
+    across = unit(np.cross(along, np.cross(points[-1] - points[0], (0.95, 0.02, 0.3))))
+    x, _, z = outwards(np.arange(sides) / sides).T[:, None, :, None]
+    normals = x * across[:, None] + z * np.cross(along, across)[:, None]
+    positions = points[:, None] + normals * np.reshape(radii, (-1, 1, 1))
+    here = np.arange((len(points) - 1) * sides).reshape(-1, sides)
+    beside = np.roll(here, -1, axis=1)
+    triangles = np.stack([here, beside, beside + sides, here, beside + sides, here + sides], axis=-1)
+    return positions.reshape(-1, 3), triangles.reshape(-1, 3), normals.reshape(-1, 3)
+
+
+def kites(
+    bases: Float64Array, lengths: Float64Array, widths: Float64Array
+) -> tuple[Float64Array, Int64Array]:
+    """Leaves of four vertices each: the base, one side, the tip and the other side."""
+    waist = bases + 0.48 * lengths
+    positions = np.stack([bases, waist + widths / 2, bases + lengths, waist - widths / 2], axis=1)
+    triangles = 4 * np.arange(len(bases))[:, None] + np.array([0, 1, 2, 0, 2, 3])
+    return positions.reshape(-1, 3), triangles.reshape(-1, 3)
+
+
+def bending(positions: Float64Array, height: float, sway: float) -> Any:
+    """How far the wind moves each vertex of a plant whose top moves by `sway`."""
+    return sway * np.clip(positions[:, 1] / height, 0, 2) ** 2

@@ -1,0 +1,122 @@
+"""Trees and bushes. Each function makes the variant that it is given the number of."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Float64Array
+from headwater.components.mesh import Mesh
+from headwater.plugins.plants.canopy import Canopy, Foliage
+from headwater.plugins.plants.parts import UP, bending, blend, merged, outwards, tube
+
+_GOLDEN = 0.381966  # of a turn between one bough and the next
+_BURIED = 0.7  # metres of trunk under the root, so that none floats on a slope
+
+
+class Trunk(NamedTuple):
+    dark: str
+    light: str
+    radius: float
+    height: float
+    crook: float  # metres that it wanders
+    steep: float = 0.62  # how far its boughs rise in a metre
+    marked: bool = False  # with dark bands, in the place of furrows
+
+
+def oak(variant: int) -> Mesh:
+    random = np.random.default_rng([1, variant])
+    spread, rise = (3.3, 2.7, 3.7)[variant % 3], (3.3, 4.3, 2.9)[variant % 3]
+    up = np.linspace(0.0, 1.0, 15) ** 1.25
+    centres = _round_the_trunk(random, spread * np.sqrt(1.02 - up**2), 4.5 + rise * up, 0.3)
+    radii = random.uniform(1.35, 2.05, len(up))
+    lobes = np.vstack([np.column_stack([centres, radii, 0.78 * radii]), (0, 5.9, 0, 2.5, 1.7)])
+    foliage = Foliage("#2c5533", "#84a545", (0.42, 0.24), 3600, 0.35, 0.16)
+    return _tree(random, Trunk("#453b31", "#80735c", 0.36, 6.0, 0.22), lobes, foliage, 7)
+
+
+def birch(variant: int) -> Mesh:
+    random = np.random.default_rng([2, variant])
+    height = (9.6, 11.0, 8.4)[variant % 3]
+    up = np.linspace(0.0, 1.0, 14)
+    reach = 1.65 * np.sin(np.pi * (0.24 + 0.74 * up))
+    centres = _round_the_trunk(random, reach, height * (0.44 + 0.54 * up), 0.2)
+    radii = random.uniform(0.85, 1.3, len(up)) * (1.08 - 0.25 * up)
+    foliage = Foliage("#487038", "#a5bb55", (0.32, 0.18), 2800, 1.4, 0.3)
+    trunk = Trunk("#4a4540", "#e8e3d3", 0.17, 0.92 * height, 0.2, steep=1.2, marked=True)
+    return _tree(random, trunk, np.column_stack([centres, radii, 1.1 * radii]), foliage, 8)
+
+
+def pine(variant: int) -> Mesh:
+    random = np.random.default_rng([3, variant])
+    height, lowest, spread = ((13.0, 3.2, 2.0), (15.0, 5.4, 1.8), (11.0, 2.5, 2.1))[variant % 3]
+    up = np.linspace(0.0, 1.0, 24) ** 1.35
+    centres = _round_the_trunk(random, spread * (1 - up) ** 0.9, lowest + (height - lowest) * up, 0.12)
+    radii = random.uniform(1.35, 1.7, len(up)) * (1 - 0.68 * up)
+    foliage = Foliage("#1b3f31", "#5c8c4b", (0.62, 0.15), 3200, 0.75, 0.2)
+    lobes = np.column_stack([centres, radii, 0.62 + 0.2 * up**4])
+    return _tree(random, Trunk("#46382f", "#87684f", 0.26, 0.95 * height, 0.07, steep=0.0), lobes, foliage, 5)
+
+
+def cypress(variant: int) -> Mesh:
+    random = np.random.default_rng([4, variant])
+    height, girth = ((10.5, 1.0), (12.5, 0.9), (8.5, 1.05))[variant % 3]
+    up = np.linspace(0.0, 1.0, 14)
+    radii = girth * np.sin(np.pi * (0.27 + 0.65 * up)) * random.uniform(0.88, 1.05, len(up))
+    centres = _round_the_trunk(random, 0.28 * radii, 2.0 + (height - 3.0) * up, 0.03)
+    foliage = Foliage("#1d3b27", "#5f8340", (0.44, 0.14), 2200, -3.0, 0.22)
+    lobes = np.column_stack([centres, radii, 0.85 + 0.55 * radii])
+    return _tree(random, Trunk("#453b31", "#756853", 0.19, 3.0, 0.02), lobes, foliage, 0)
+
+
+def bush(variant: int) -> Mesh:
+    random = np.random.default_rng([5, variant])
+    up = np.linspace(0.0, 1.0, 6) ** 2
+    centres = _round_the_trunk(random, 0.75 * (1.05 - up), 0.25 + 0.6 * up, 0.1)
+    radii = random.uniform(0.5, 0.78, len(up))
+    foliage = Foliage("#2c5533", "#78a048", (0.19, 0.11), 1100, -0.3, 0.05)
+    canopy = Canopy(np.column_stack([centres, radii, 0.85 * radii]), foliage, random)
+    return merged(canopy.form(0), far=merged(canopy.form(1), far=merged(canopy.form(2))))
+
+
+def _round_the_trunk(
+    random: np.random.Generator, reach: Float64Array, heights: Float64Array, scatter: float
+) -> Float64Array:
+    ways = outwards(_GOLDEN * np.arange(len(reach)))
+    return random.normal(ways * reach[:, None] + UP * heights[:, None], scatter, ways.shape)
+
+
+def _tree(
+    random: np.random.Generator, trunk: Trunk, lobes: Float64Array, foliage: Foliage, boughs: int
+) -> Mesh:
+    canopy, top, phase = Canopy(lobes, foliage, random), (lobes[:, 1] + lobes[:, 4]).max(), random.random()
+
+    def spine(heights: Float64Array) -> Float64Array:
+        wander = trunk.crook * np.clip(heights / 3, 0, 1)[:, None] * outwards(phase + heights / 8)
+        return UP * heights[:, None] + wander  # type: ignore[no-any-return]
+
+    def wood(path: Float64Array, radii: Float64Array, sides: int) -> Mesh:
+        positions, triangles, normals = tube(path, radii, sides)
+        if trunk.marked:
+            tones = np.where(random.random(len(positions)) < 0.14, 0.15, 1.0) * (0.45 + positions[:, 1] / 2)
+        else:
+            tones = np.tile(random.uniform(0.1, 1, sides), len(path)) + random.normal(0, 0.12, len(positions))
+        colors, sway = blend(trunk.dark, trunk.light, tones), bending(positions, top, foliage.sway)
+        return Mesh(positions, triangles, colors, normals=normals, sway=sway, tinted=0.0)
+
+    def stem(rings: int, sides: int) -> Mesh:
+        heights = np.append(-_BURIED, trunk.height * np.linspace(0, 1, rings) ** 1.7)
+        flare = 0.55 * np.exp(-2.6 * np.maximum(heights, -0.2))
+        return wood(spine(heights), trunk.radius * (1 - 0.72 * heights / trunk.height + flare), sides)
+
+    def bough(end: Float64Array, rings: int, sides: int) -> Mesh:
+        fork = min(end[1] - trunk.steep * np.hypot(end[0], end[2]), 0.9 * trunk.height)
+        start, along = spine(np.array([fork])), np.linspace(0, 1, rings)[:, None]
+        path = start + (end - start) * along ** np.array([1, 1.35, 1])
+        path[1:-1] += random.normal(0, 0.4 * trunk.radius, (rings - 2, 3))
+        return wood(path, trunk.radius * (0.62 - 0.45 * fork / trunk.height) * (1 - 0.6 * along), sides)
+
+    ends = lobes[:boughs, :3]
+    far = merged([*canopy.form(2), stem(3, 4)])
+    middle = merged([*canopy.form(1), stem(6, 6), *(bough(end, 3, 3) for end in ends)], far=far)
+    near = stem(44, 7) if trunk.marked else stem(12, 16)
+    return merged([*canopy.form(0), near, *(bough(end, 5, 5) for end in ends)], far=middle)

@@ -1,0 +1,127 @@
+"""Draw props: a call for each mesh that is near, and one for the impostors of all the rest."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from headwater.arrays import ByteArray, Float64Array
+from headwater.components.mesh import Mesh
+from headwater.render.buffers import Held, MeshPool, Pattern, Tally, Texels
+from headwater.render.context import gl
+from headwater.render.impostors import SIDE, Impostors
+from headwater.render.program import Program
+from headwater.render.prop_store import FORMS, KIND, Outlook, PropStore
+from headwater.render.quality import Quality
+from headwater.render.scene import DISSOLVE
+from headwater.world.scatter.catalogue import Catalogue
+from headwater.world.viewers import PlantViewer
+
+_LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4))  # position and sway; normal and leafy; colour and tinted
+_STRIDE = 5.0  # metres of travel in which forms finish dissolving, however quickly it is covered
+_SHADOW_DETAIL = 0.45  # shadows make do with coarser forms
+
+
+class PropPass:
+    def __init__(self, catalogue: Catalogue, quality: Quality, tally: Tally) -> None:
+        self._catalogue, self._quality, self._tally = catalogue, quality, tally
+        self.store = PropStore(catalogue.rules, [catalogue.variants(rule) for rule in catalogue.rules])
+        self._kinds, self._held = np.zeros(len(self.store.kinds), KIND), dict[int, Held]()
+        self._pool, self._instances = MeshPool(_LAYOUT, tally), Texels("instances")
+        self._impostors = Impostors(len(self._kinds), quality.fine)
+        self._quads = Pattern(np.array([[0, 1, 2], [2, 1, 3]], np.int32), tally)
+        self.programs = {
+            (name, casting): Program(name, FINE=quality.fine, CASTING=casting)
+            for name in ("prop", "impostor")
+            for casting in (False, True)
+        }
+        self._before = self._after = np.zeros(3)
+        self._outlook = Outlook(self._after, np.zeros((0, 4)), 0.0, self._before, self._after, 1.0, 1.0, 0.0)
+
+    def update(self, viewer: PlantViewer, dt: float | None) -> None:
+        """Load the meshes that are newly needed, and move on the dissolve between forms."""
+        for kind in np.flatnonzero(self.store.wanted & (self._kinds["forms"] == 0)).tolist():
+            self._load(kind)
+        eye, last = np.array(viewer.eye, np.float64), self._outlook
+        progress = last.progress + max((dt or 0.0) / DISSOLVE, math.dist(eye, last.eye) / _STRIDE)
+        if dt is None or progress >= 2:
+            self._before, self._after, progress = eye, eye, 0.0
+        elif progress >= 1:
+            self._before, self._after, progress = self._after, eye, 0.0
+        self._outlook = Outlook(
+            eye,
+            last.planes,
+            float(viewer.plants),
+            self._before,
+            self._after,
+            progress,
+            viewer.focal_pixels,
+            0.0,
+        )
+
+    def draw(self, runs: Float64Array, planes: Float64Array, texels: float = 0.0) -> None:
+        """With `texels` to the metre, it is for a shadow map."""
+        outlook, casting = self._outlook._replace(planes=planes, texels=texels * _SHADOW_DETAIL), texels > 0
+        instances, starts = self.store.choose(runs, self._kinds, outlook)
+        if not len(instances):
+            return
+        self._tally.props += 0 if casting else len(instances)
+        self._instances.write(instances)
+        program, counts = self.programs["prop", casting], np.diff(starts)
+        program.use()
+        for bucket in np.flatnonzero(counts[:-1]).tolist():
+            gl.glUniform1i(program.location("first"), int(starts[bucket]))
+            self._pool.draw(self._held[bucket], int(counts[bucket]))
+        self.programs["impostor", casting].use()
+        self._impostors.bind()
+        if soften := self._quality.samples and not casting:
+            gl.glEnable(gl.GL_SAMPLE_ALPHA_TO_COVERAGE)
+        self._quads.draw(starts[-2:-1], counts[-1:])
+        if soften:
+            gl.glDisable(gl.GL_SAMPLE_ALPHA_TO_COVERAGE)
+
+    def close(self) -> None:
+        for part in (self._pool, self._instances, self._impostors, self._quads):
+            part.close()
+        for program in self.programs.values():
+            program.close()
+
+    def _load(self, kind: int) -> None:
+        name, variant = self.store.kinds[kind]
+        forms = [self._catalogue.meshes(name)[variant]]
+        while (far := forms[-1].far) and len(forms) < FORMS:
+            forms.append(far)
+        points, record = forms[0].positions.astype(np.float64), self._kinds[kind]
+        low, high = points[:, 1].min(), points[:, 1].max()
+        bounds = (
+            (low + high) / 2,
+            max(np.hypot(points[:, 0], points[:, 2]).max(), 1e-3),
+            max(high - low, 1e-3) / 2,
+        )
+        record["middle"], record["half_width"], record["half_height"] = bounds
+        record["radius"], record["forms"] = (
+            max(np.linalg.norm(points - (0, bounds[0], 0), axis=1).max(), 1e-3),
+            len(forms),
+        )
+        for form, mesh in enumerate(forms):
+            self._held[kind * FORMS + form] = self._pool.add(
+                _vertices(mesh), np.ascontiguousarray(mesh.triangles)
+            )
+            pixels = math.sqrt(len(mesh.triangles) * self._quality.triangle_pixels)
+            record["pixels"][form] = pixels if form + 1 < len(forms) else min(pixels, 0.7 * SIDE)
+        self._impostors.portray(kind, bounds, partial(self._pool.draw, self._held[kind * FORMS]))
+
+
+def runs_of(slots: NDArray[Any]) -> Float64Array:
+    return np.concatenate([slots["props"], slots["shows"]], axis=1)
+
+
+def _vertices(mesh: Mesh) -> ByteArray:
+    parts = (
+        np.column_stack([mesh.positions, mesh.sway]).astype(np.float32),
+        np.round(127 * np.column_stack([mesh.normals, mesh.leafy])).astype(np.int8),
+        np.round(255 * np.column_stack([mesh.colors, mesh.tinted])).astype(np.uint8),
+    )
+    return np.ascontiguousarray(np.hstack([np.ascontiguousarray(part).view(np.uint8) for part in parts]))

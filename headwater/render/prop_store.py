@@ -1,0 +1,209 @@
+"""Every resident prop in one array, and the kernel that chooses which to draw, and in what form."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from headwater.arrays import Float32Array, Float64Array, Int64Array
+from headwater.components.plants import Scattered
+from headwater.render.ranges import Ranges
+from headwater.world.kernels import brief_kernel, inline
+from headwater.world.scatter.rule import BLADES, Scatter
+
+FORMS = 4
+"""The most that a kind has, besides its impostor. Bucket `kind * FORMS + form` is drawn by one call."""
+
+KIND = np.dtype(
+    [
+        ("middle", "f8"),  # its height
+        ("half_width", "f8"),
+        ("half_height", "f8"),
+        ("radius", "f8"),
+        ("forms", "i8"),
+        ("pixels", "f8", FORMS),  # of radius, down to which each form is used
+    ]
+)
+_PROP = np.dtype(
+    [
+        ("position", "f8", 3),
+        ("rotation", "f4", 4),
+        ("scale", "f4", 2),
+        ("tint", "f4"),
+        ("reach", "f4"),
+        ("kind", "i8"),
+    ]
+)
+_SHRINKING = 0.2  # the last share of its reach
+_RANK_REACH = 0.55  # the share of its rule's reach that the last in rank goes without
+_FAINTEST_SHADOW = 0.8  # texels of radius
+
+
+class Outlook(NamedTuple):
+    """Who is looking. Forms are chosen from two earlier places, and dissolve from the one to the other."""
+
+    eye: Float64Array
+    planes: Float64Array
+    plants: float
+    before: Float64Array
+    after: Float64Array
+    progress: float
+    focal_pixels: float
+    texels: float  # to a metre, in a shadow map; otherwise 0
+
+
+class PropStore:
+    """A kind is one variant of one mesh."""
+
+    def __init__(self, rules: Sequence[Scatter], variants: Sequence[int]) -> None:
+        counts = {r.drawn_as: n for r, n in zip(rules, variants, strict=True) if r.drawn_as != BLADES}
+        self.kinds = [(name, variant) for name, count in counts.items() for variant in range(count)]
+        firsts = [self.kinds.index((r.drawn_as, 0)) if r.drawn_as in counts else -1 for r in rules]
+        self._first_kinds, self._reaches = (
+            np.array(firsts, np.int64),
+            np.array([r.seen_within for r in rules]),
+        )
+        self.wanted = np.zeros(len(self.kinds), np.bool_)
+        self._props, self._ranges = np.zeros(0, _PROP), Ranges()
+        self._choices, self._instances = np.zeros((0, 4), np.float32), np.zeros((0, 12), np.float32)
+
+    def add(self, placed: Scattered) -> range:
+        rows = self._ranges.take(len(placed.ids))
+        if self._ranges.end > len(self._props):
+            self._props = np.concatenate([self._props, np.zeros(len(rows) + len(self._props) // 2, _PROP)])
+            # Each may be in two forms at once. Pages that are never written take no memory.
+            self._choices = np.empty((2 * len(self._props), 4), np.float32)
+            self._instances = np.empty((2 * len(self._props), 12), np.float32)
+        _fill(self._props[rows.start : rows.stop], placed, self._first_kinds, self._reaches, self.wanted)
+        return rows
+
+    def remove(self, rows: range) -> None:
+        self._ranges.give_back(rows)
+
+    def choose(
+        self, runs: Float64Array, kinds: NDArray[Any], outlook: Outlook
+    ) -> tuple[Float32Array, Int64Array]:
+        """Instances as `instance.glsl` reads them, and where each bucket starts. The last has the impostors.
+
+        A run is its first row, its end, and the range of the dither that it is drawn for.
+        """
+        count = _choose(self._props, runs, kinds, outlook, self._choices)
+        starts = _arrange(self._props, self._choices[:count], kinds, outlook.eye, self._instances)
+        return self._instances[:count], starts
+
+
+@brief_kernel
+def _fill(
+    props: NDArray[Any], placed: Scattered, first_kinds: Int64Array, reaches: Float64Array, wanted: Any
+) -> None:
+    for n in range(len(props)):
+        prop, rule, look = props[n], placed.rules[n], placed.looks[n]
+        for axis in range(3):
+            prop.position[axis] = placed.positions[n, axis]
+        for axis in range(4):
+            prop.rotation[axis] = placed.rotations[n, axis]
+        prop.scale[0], prop.scale[1] = placed.scales[n, 0], placed.scales[n, 1]
+        prop.tint = look[0] + 256 * look[1] + 65536 * look[2]  # float32 holds 24 bits exactly
+        prop.reach = reaches[rule] * (1 - _RANK_REACH * placed.ranks[n])
+        prop.kind = first_kinds[rule] + look[3]
+        wanted[prop.kind] = True
+
+
+@inline
+def _distance(prop: Any, eye: Float64Array) -> float:
+    x, y, z = prop.position[0] - eye[0], prop.position[1] - eye[1], prop.position[2] - eye[2]
+    return math.sqrt(x * x + y * y + z * z)
+
+
+@inline
+def _is_within(prop: Any, radius: float, planes: Float64Array) -> bool:
+    x, y, z = prop.position[0], prop.position[1], prop.position[2]
+    inside = True
+    for n in range(len(planes)):
+        inside &= planes[n, 0] * x + planes[n, 1] * y + planes[n, 2] * z + planes[n, 3] > -radius
+    return inside
+
+
+@inline
+def _bucket(kinds: NDArray[Any], kind: int, pixels: float) -> int:
+    for form in range(kinds[kind].forms):
+        if pixels >= kinds[kind].pixels[form]:
+            return kind * FORMS + form
+    return len(kinds) * FORMS
+
+
+@inline
+def _note(
+    choices: Float32Array, count: int, row: int, bucket: int, low: float, high: float, size: float
+) -> int:
+    if high <= low:
+        return count
+    choices[count, 0], choices[count, 1], choices[count, 3] = row, bucket, size
+    choices[count, 2] = int(low * 255 + 0.5) + 256 * int(high * 255 + 0.5)
+    return count + 1
+
+
+@brief_kernel
+def _choose(
+    props: NDArray[Any], runs: Float64Array, kinds: NDArray[Any], look: Outlook, choices: Float32Array
+) -> int:
+    count = 0
+    for run in range(len(runs)):
+        low, high = runs[run, 2], runs[run, 3]
+        for row in range(int(runs[run, 0]), int(runs[run, 1])):
+            prop = props[row]
+            kind, scale = kinds[prop.kind], max(prop.scale[0], prop.scale[1])
+            size = min((1 - _distance(prop, look.eye) / (prop.reach * look.plants)) / _SHRINKING, 1.0)
+            if not (
+                size > 0
+                and kind.forms
+                and _is_within(prop, (abs(kind.middle) + kind.radius) * scale, look.planes)
+            ):
+                continue
+            radius = kind.radius * scale
+            if look.texels:
+                if radius * look.texels > _FAINTEST_SHADOW:
+                    count = _note(
+                        choices, count, row, _bucket(kinds, prop.kind, radius * look.texels), 0.0, 1.0, size
+                    )
+                continue
+            old = _bucket(kinds, prop.kind, radius * look.focal_pixels / _distance(prop, look.before))
+            new = _bucket(kinds, prop.kind, radius * look.focal_pixels / _distance(prop, look.after))
+            turn = high if old == new else min(max(look.progress, low), high)
+            count = _note(choices, count, row, new, low, turn, size)
+            count = _note(choices, count, row, old, turn, high, size)
+    return count
+
+
+@brief_kernel
+def _arrange(
+    props: NDArray[Any], choices: Float32Array, kinds: NDArray[Any], eye: Float64Array, out: Float32Array
+) -> Int64Array:
+    """A counting sort by bucket, which keeps the near ones first."""
+    starts = np.zeros(len(kinds) * FORMS + 2, np.int64)
+    for n in range(len(choices)):
+        starts[int(choices[n, 1]) + 1] += 1
+    for bucket in range(1, starts.size):
+        starts[bucket] += starts[bucket - 1]
+    ends = starts.copy()
+    for n in range(len(choices)):
+        prop, bucket, size = props[int(choices[n, 0])], int(choices[n, 1]), choices[n, 3]
+        kind, at = kinds[prop.kind], ends[bucket]
+        ends[bucket] += 1
+        for axis in range(3):
+            out[at, axis] = prop.position[axis] - eye[axis]
+        if bucket == len(kinds) * FORMS:
+            out[at, 4], out[at, 5], out[at, 6], out[at, 7] = (
+                kind.middle,
+                kind.half_width,
+                kind.half_height,
+                prop.kind,
+            )
+        else:
+            for axis in range(4):
+                out[at, 4 + axis] = prop.rotation[axis]
+        out[at, 3], out[at, 8] = prop.scale[0] * size, prop.scale[1] * size
+        out[at, 9], out[at, 10], out[at, 11] = prop.tint, choices[n, 2], kind.half_width
+    return starts

@@ -1,0 +1,176 @@
+"""Keep the shown chunks on the GPU. One that is replaced stays a moment, and dissolves into the new."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from headwater.arrays import Float64Array, Int64Array
+from headwater.components.chunk import Chunk, ChunkTable
+from headwater.components.plants import Plants
+from headwater.components.surface import Surface
+from headwater.render.buffers import Held, MeshPool, Tally, Texels
+from headwater.render.packing import LAYOUT, WATER_LAYOUT, pack, pack_water
+from headwater.render.prop_store import PropStore
+from headwater.world.chunk_tree import drawn_boxes
+from headwater.world.view import boxes_within
+from headwater.world.world import World
+
+DISSOLVE = 0.4
+"""Seconds."""
+_SPARE_UPLOADS = 6  # a frame, of chunks that are shown but out of view, so that turning round costs nothing
+_PROP_ROOM = 35.0  # metres by which a chunk's props may reach out of its box
+
+_SLOT = np.dtype(
+    [
+        ("used", "?"),
+        ("loaded", "?"),
+        ("row", "i8"),  # of the chunk table; 0 once it is dissolving away
+        ("plantings", "i8"),
+        ("origin", "f8", 3),
+        ("level", "f8"),
+        ("box", "f8", 6),
+        ("distance", "f8"),
+        ("floor", "f8"),
+        ("times", "f8", 2),  # when it was hidden, and when it was shown
+        ("shows", "f8", 2),  # the range of the dither that it is drawn for
+        ("ground", "i8", 5),  # the first index, the ends of plain ground, rock and skirts; the first vertex
+        ("water", "i8", 3),  # the first index, the end, and the first vertex
+        ("props", "i8", 2),
+    ]
+)
+
+
+@dataclass(slots=True)
+class _Content:
+    surface: Surface
+    plants: Plants | None
+    ground: Held | None = None
+    water: Held | None = None
+    props: range = range(0)
+
+
+class Scene:
+    """Shaders read each chunk's place from a table, by the slot that its vertices carry."""
+
+    def __init__(self, store: PropStore, tally: Tally) -> None:
+        self.ground, self.water = MeshPool(LAYOUT, tally), MeshPool(WATER_LAYOUT, tally)
+        self.slots: NDArray[Any] = np.zeros(64, _SLOT)
+        self.version = 0  # rises whenever what could cast a shadow changes
+        self._store, self._table = store, Texels("slots")
+        self._shown: dict[Chunk, int] = {}
+        self._contents: dict[int, _Content] = {}
+        self._seen: object = None
+
+    @property
+    def nbytes(self) -> int:
+        return self.ground.nbytes + self.water.nbytes
+
+    def update(self, world: World, eye: Float64Array, now: float, still: bool) -> None:
+        """For a `still`, nothing is put off and nothing dissolves."""
+        table = world.resource(ChunkTable)
+        if self._seen != (table.version, table.showing):
+            self._seen = table.version, table.showing
+            self._follow(world, table, now)
+        slots, columns = self.slots, table.columns
+        if still:
+            slots["times"][np.isfinite(slots["times"])] = -np.inf
+        slots["shows"] = np.clip((now - slots["times"]) / DISSOLVE, 0, 1)
+        for slot in np.flatnonzero(slots["used"] & (slots["shows"][:, 0] == 1)).tolist():
+            self._unload(slot)
+            del self._contents[slot]
+            slots["used"][slot] = False
+        live = np.flatnonzero(slots["row"])
+        rows = slots["row"][live]
+        floors = columns.skirt_floor[rows]
+        if (slots["used"] & (slots["shows"][:, 1] - slots["shows"][:, 0] < 1)).any():
+            floors = np.minimum(floors, slots["floor"][live])  # the old neighbours still show, in part
+        slots["floor"][live], slots["distance"][live] = floors, columns.distance[rows]
+        missing, visible = ~slots["loaded"][live], columns.visible[rows]
+        for slot in (
+            *live[missing & visible],
+            *live[missing & ~visible][: None if still else _SPARE_UPLOADS],
+        ):
+            self._load(slot)
+        places = np.zeros((len(slots), 8), np.float32)
+        # The subtraction is in float64, so the GPU only ever sees small numbers near the eye.
+        places[:, :3], places[:, 3] = slots["origin"] - eye, slots["floor"] - slots["origin"][:, 1]
+        places[:, 4:6], places[:, 6] = slots["shows"], slots["level"]
+        self._table.write(places)
+
+    def visible(self, world: World, planes: Float64Array) -> NDArray[Any]:
+        """The slots in view, nearest first so that hidden pixels fail early."""
+        slots, culled = self.slots, world.resource(ChunkTable).columns.visible
+        seen = np.where(slots["row"], culled[slots["row"]], boxes_within(slots["box"].copy(), planes))
+        return self._nearest_first(np.flatnonzero(seen & slots["loaded"]))
+
+    def near(self, planes: Float64Array) -> NDArray[Any]:
+        """The slots whose ground or props may be within some planes."""
+        wider = planes + np.array([0, 0, 0, _PROP_ROOM])
+        seen = boxes_within(self.slots["box"].copy(), wider)
+        return self._nearest_first(np.flatnonzero(seen & self.slots["loaded"]))
+
+    def close(self) -> None:
+        for part in (self.ground, self.water, self._table):
+            part.close()
+
+    def _nearest_first(self, chosen: Int64Array) -> NDArray[Any]:
+        return self.slots.take(chosen[np.argsort(self.slots["distance"][chosen])])
+
+    def _follow(self, world: World, table: ChunkTable, now: float) -> None:
+        columns = table.columns
+        shown = {table.chunks[row] for row in np.flatnonzero(columns.shown).tolist()}
+        for chunk in self._shown.keys() - shown:
+            slot = self._shown.pop(chunk)
+            self.slots["row"][slot], self.slots["times"][slot, 0] = 0, now
+        if new := sorted(shown - self._shown.keys(), key=lambda chunk: chunk.row):
+            while len(free := np.flatnonzero(~self.slots["used"]).tolist()) < len(new):
+                self.slots = np.concatenate([self.slots, np.zeros_like(self.slots)])
+            boxes = drawn_boxes(columns, world.terrain.cell_size)
+            for chunk, slot in zip(new, free, strict=False):
+                entity, row, record = table.entities[chunk.row], chunk.row, self.slots[slot]
+                content = _Content(world.get(entity, Surface), world.try_get(entity, Plants))
+                self._shown[chunk], self._contents[slot] = slot, content
+                record["used"], record["row"], record["plantings"] = True, row, columns.plantings[row]
+                record["origin"], record["level"], record["box"] = (
+                    content.surface.origin,
+                    chunk.level,
+                    boxes[row],
+                )
+                record["floor"], record["times"] = np.inf, (np.inf, now)
+        rows = self.slots["row"]
+        for slot in np.flatnonzero(
+            (rows > 0) & (self.slots["plantings"] != columns.plantings[rows])
+        ).tolist():
+            self.slots["plantings"][slot] = columns.plantings[rows[slot]]
+            self._contents[slot].plants = world.try_get(table.entities[rows[slot]], Plants)
+            if self.slots["loaded"][slot]:
+                self._unload(slot)
+                self._load(slot)
+
+    def _load(self, slot: int) -> None:
+        content, record = self._contents[slot], self.slots[slot]
+        surface, plants = content.surface, content.plants
+        wash = plants.wash if plants else np.zeros((len(surface.positions), 4), np.uint8)
+        vertices, triangles, plain = pack(surface, wash, slot)
+        held = content.ground = self.ground.add(vertices, triangles)
+        first, end = held.indices.start, held.indices.stop
+        record["ground"] = first, first + 3 * plain, first + surface.triangles.size, end, held.vertices.start
+        record["water"] = 0
+        if surface.water and surface.water.own:
+            held = content.water = self.water.add(*pack_water(surface.water, slot))
+            record["water"] = held.indices.start, held.indices.stop, held.vertices.start
+        content.props = self._store.add(plants.props) if plants else range(0)
+        record["props"], record["loaded"] = (content.props.start, content.props.stop), True
+        self.version += 1
+
+    def _unload(self, slot: int) -> None:
+        content = self._contents[slot]
+        for pool, held in ((self.ground, content.ground), (self.water, content.water)):
+            if held:
+                pool.remove(held)
+        self._store.remove(content.props)
+        content.ground, content.water, content.props = None, None, range(0)
+        self.slots["loaded"][slot] = False
+        self.version += 1

@@ -1,0 +1,29 @@
+// The ground's bare triangles: for shadow maps, or as wires coloured by level of detail.
+#include "frame.glsl"
+
+#ifdef VERTEX
+layout(location = 0) in vec4 local_and_depth;
+layout(location = 5) in float slot;
+uniform samplerBuffer slots;
+flat out float level;
+
+void main() {
+    vec3 position = local_and_depth.xyz + texelFetch(slots, 2 * int(slot)).xyz;
+#if WIRES
+    level = texelFetch(slots, 2 * int(slot) + 1).z;
+    position *= 0.998;
+#endif
+    gl_Position = projection * vec4(position, 1.0);
+}
+#endif
+
+#if defined(FRAGMENT) && WIRES
+flat in float level;
+out vec4 pixel;
+
+void main() {
+    pixel = vec4(0.5 + 0.5 * cos(level * 1.9 + vec3(0.0, 2.1, 4.2)), 1.0);
+}
+#elif defined(FRAGMENT)
+void main() {}
+#endif

@@ -1,0 +1,74 @@
+// A prop's mesh. Without FINE it is lit at its vertices.
+#include "frame.glsl"
+#include "light.glsl"
+
+#ifdef VERTEX
+#include "instance.glsl"
+#include "wind.glsl"
+
+layout(location = 0) in vec4 local_and_sway;
+layout(location = 1) in vec4 normal_and_leafy;
+layout(location = 2) in vec4 color_and_tinted;
+uniform int first;
+
+flat out int index;
+flat out vec2 shows;
+centroid out vec3 position;
+centroid out vec3 albedo;
+centroid out vec4 normal_and_lift;
+centroid out vec2 leafy_and_clear;
+out vec4 air;
+out vec3 shaded;
+
+vec3 turned(vec4 q, vec3 v) {
+    return v + 2.0 * cross(q.xyz, cross(q.xyz, v) + q.w * v);
+}
+
+void main() {
+    index = first + gl_InstanceID;
+    Instance prop = instance(index);
+    position = prop.root + turned(prop.pose, local_and_sway.xyz * prop.scale);
+#if !CASTING
+    float push = wind(prop.root, 40.0 * prop.pose.y + dot(local_and_sway.xyz, vec3(0.9, 0.5, 0.7)));
+    position += DOWNWIND * push * local_and_sway.w * prop.scale.y;
+    vec3 normal = normalize(turned(prop.pose, normal_and_leafy.xyz / prop.scale));
+    float leafy = normal_and_leafy.w;
+    albedo = decode(color_and_tinted.rgb * mix(vec3(1.0), prop.tint, color_and_tinted.a));
+    normal_and_lift = vec4(normal, prop.lift * leafy);
+    leafy_and_clear = vec2(leafy, unclouded(prop.root));
+    air = air_at(prop.root);
+    shows = prop.shows;
+#if !FINE
+    float sunny = leafy_and_clear.y * unshadowed(position + light * normal_and_lift.w, normal);
+    shaded = encode(mix(lit_prop(albedo, normal, leafy, normalize(position), sunny), air.rgb, air.a));
+#endif
+#endif
+    gl_Position = projection * vec4(position, 1.0);
+}
+#endif
+
+#if defined(FRAGMENT) && CASTING
+void main() {}
+#elif defined(FRAGMENT)
+flat in vec2 shows;
+out vec4 pixel;
+#if FINE
+centroid in vec3 position;
+centroid in vec3 albedo;
+centroid in vec4 normal_and_lift;
+centroid in vec2 leafy_and_clear;
+in vec4 air;
+#else
+in vec3 shaded;
+#endif
+
+void main() {
+    if (dissolved(shows)) discard;
+#if FINE
+    vec3 normal = normalize(normal_and_lift.xyz);
+    float sunny = leafy_and_clear.y * unshadowed(position + light * normal_and_lift.w, normal);
+    vec3 shaded = encode(mix(lit_prop(albedo, normal, leafy_and_clear.x, normalize(position), sunny), air.rgb, air.a));
+#endif
+    pixel = vec4(shaded, 1.0);
+}
+#endif

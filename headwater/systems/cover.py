@@ -1,0 +1,99 @@
+"""Cover. Has workers plant the tiles near viewers; spawns and despawns `Cover` and `GrassBatch` entities."""
+
+import math
+from concurrent.futures import Future
+from functools import partial
+
+import numpy as np
+
+from headwater.components.chunk import Block, ChunkTable
+from headwater.components.plants import Cover, GrassBatch, GrassColumns, GrassTable, no_grass
+from headwater.world.scatter.planter import chunk_of
+from headwater.world.viewers import PlantViewer, plant_viewers
+from headwater.world.workers import Workers
+from headwater.world.world import World
+
+_EARLY, _KEPT = 6.0, 16.0  # metres beyond its reach at which a tile is made, and dropped
+_STRIDE = 2.0  # metres that a viewer goes before the tiles are looked over again
+_MOST_JOBS = 4
+
+
+class Covering:
+    def __init__(self) -> None:
+        self._jobs: dict[Block, Future[Cover]] = {}
+        self._resident: dict[Block, tuple[Cover, list[int]] | None] = {}  # None if it failed
+        self._wanted: dict[Block, float] = {}  # with its distance beyond reach, nearest first
+        self._surveyed: object = None
+
+    def __call__(self, world: World, dt: float) -> None:
+        if not world.terrain.planter.scatterer.near:
+            return
+        viewers, chunks = plant_viewers(world), world.resource(ChunkTable)
+        state = [(viewer.plants, *(at // _STRIDE for at in viewer.eye)) for viewer in viewers], chunks.showing
+        changed = False
+        if state != self._surveyed:
+            self._surveyed, self._wanted = state, _survey(world, viewers)
+            changed = self._drop_unwanted(world)
+        try:
+            changed |= self._receive(world)
+        finally:
+            if changed:
+                _tabulate(world.resource(GrassTable), [each[0] for each in self._resident.values() if each])
+                chunks.version += 1
+        for tile, beyond in self._wanted.items():
+            if beyond > _EARLY or len(self._jobs) >= _MOST_JOBS:
+                break
+            if tile not in self._resident and tile not in self._jobs:
+                self._jobs[tile] = world.resource(Workers).submit(partial(world.terrain.planter.cover, tile))
+
+    def _drop_unwanted(self, world: World) -> bool:
+        for tile in [tile for tile in self._jobs if tile not in self._wanted]:
+            self._jobs.pop(tile).cancel()
+        gone = [self._resident.pop(tile) for tile in list(self._resident) if tile not in self._wanted]
+        for _, entities in filter(None, gone):
+            for entity in entities:
+                world.despawn(entity)
+        return bool(gone)
+
+    def _receive(self, world: World) -> bool:
+        """One tile a tick keeps a tick short."""
+        tile = next((tile for tile, job in self._jobs.items() if job.done()), None)
+        if tile is None:
+            return False
+        self._resident[tile] = None
+        cover, table = self._jobs.pop(tile).result(), world.resource(GrassTable)
+        parts = [cover, *(GrassBatch(table, cover, index) for index in range(len(cover.count)))]
+        self._resident[tile] = cover, [world.entities.spawn((part,), derived=True) for part in parts]
+        return True
+
+
+def _survey(world: World, viewers: list[PlantViewer]) -> dict[Block, float]:
+    """The tiles of shown, full-detail chunks that are within a viewer's reach, or not far beyond it."""
+    table, planter = world.resource(ChunkTable), world.terrain.planter
+    found: dict[Block, float] = {}
+    for viewer in viewers:
+        (x, y, z), grass = viewer.eye, viewer.thinning(planter.grass_reach)
+        reach = max(planter.scatterer.near[0].reach * viewer.plants, grass.reach)
+        far = reach + _KEPT
+        for tile in planter.scatterer.tiles((x - far, z - far, x + far, z + far)):
+            row = table.rows.get(chunk_of(tile), 0)
+            if table.columns.shown[row]:
+                x0, z0, x1, z1 = planter.source.grid.square(tile)
+                _, low, _, _, high, _ = table.columns.box[row].tolist()
+                gaps = max(x0 - x, x - x1, 0), max(low - y, y - high, 0), max(z0 - z, z - z1, 0)
+                if (beyond := math.hypot(*gaps) - reach) < found.get(tile, _KEPT):
+                    found[tile] = beyond
+    return dict(sorted(found.items(), key=lambda item: item[1]))
+
+
+def _tabulate(table: GrassTable, covers: list[Cover]) -> None:
+    parts, row = [no_grass()], 0
+    table.covers, table.first_rows = covers, {}
+    for index, cover in enumerate(covers):
+        batches, table.first_rows[cover] = len(cover.count), row
+        whole, shown = cover.count, np.ones(batches, np.bool_)
+        parts.append(
+            GrassColumns(np.full(batches, index, np.int32), cover.first, cover.count, cover.box, whole, shown)
+        )
+        row += batches
+    table.columns = GrassColumns(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,0 +1,30 @@
+"""Thinning. Reads viewers and their cameras; writes `GrassBatch.kept` from size on screen."""
+
+import math
+
+import numpy as np
+
+from headwater.arrays import Float64Array
+from headwater.components.plants import GrassColumns, GrassTable
+from headwater.world.kernels import brief_kernel
+from headwater.world.scatter.blades import share_kept
+from headwater.world.view import box_distance
+from headwater.world.viewers import plant_viewers
+from headwater.world.world import World
+
+
+def thinning(world: World, dt: float) -> None:
+    columns, reach = world.resource(GrassTable).columns, world.terrain.planter.grass_reach
+    if columns.blades.size:
+        eyes = [(*viewer.eye, *viewer.thinning(reach)) for viewer in plant_viewers(world)]
+        _thin(columns, np.array(eyes, np.float64).reshape(-1, 5))
+
+
+@brief_kernel
+def _thin(batches: GrassColumns, eyes: Float64Array) -> None:
+    """A batch is judged by its nearest point, so the shader has shrunk away every blade that is dropped."""
+    for row in range(batches.blades.size):
+        share = 0.0
+        for eye in eyes:
+            share = max(share, share_kept(box_distance(batches.box[row], eye), eye[3], eye[4]))
+        batches.kept[row] = math.ceil(min(share, 1.0) * batches.blades[row])

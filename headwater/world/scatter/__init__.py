@@ -1,0 +1,1 @@
+"""Scatter: where grass, trees and rocks stand, as a function of position alone."""

@@ -1,0 +1,101 @@
+"""Sort a tile's grass into batches, and say how many blades of a batch to keep at a distance."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from headwater.arrays import BoolArray, Float64Array, Int32Array, Region
+from headwater.components.chunk import Block
+from headwater.components.plants import BLADE, BLADE_HEIGHT, Cover, Scattered
+from headwater.world.kernels import inline, kernel
+
+EASING = 1.3
+"""A blade is whole while `share_kept` is this many times its rank, and gone when they are equal."""
+ALWAYS_WHOLE = 15.0
+"""Metres within which every blade is drawn."""
+
+_BATCH = 6.4  # metres
+_RANKS = 64  # blades are ordered only this finely, which a counting sort can do
+_WHOLE_PIXELS = 13.0  # blades thin out once they look shorter than this
+
+
+class Thinning(NamedTuple):
+    whole: float  # metres to where thinning begins
+    reach: float  # and to where none are left
+
+    @classmethod
+    def of(cls, focal_pixels: float, reach: float, plants: float) -> "Thinning":
+        reach = max(reach * plants, 2 * ALWAYS_WHOLE)
+        return cls(
+            min(max(BLADE_HEIGHT * focal_pixels * plants / _WHOLE_PIXELS, ALWAYS_WHOLE), reach / 2), reach
+        )
+
+
+@inline
+def share_kept(distance: float, whole: float, reach: float) -> float:
+    """Blades to the pixel stay constant, and then run out. `grass.glsl` has the same curve."""
+    return EASING * (whole / max(distance, whole)) ** 2 * min(max(2 - 2 * distance / reach, 0.0), 1.0)
+
+
+def cover_of(tile: Block, square: Region, placed: Scattered, is_blade: BoolArray) -> Cover:
+    """`is_blade` says which rules are grass."""
+    grass = is_blade[placed.rules]
+    blades = np.zeros(grass.sum(), BLADE)
+    count, box = _batched(placed, grass, square, max(round((square[2] - square[0]) / _BATCH), 1), blades)
+    first, filled = (np.cumsum(count) - count).astype(np.int32), count > 0
+    props, origin = placed.take(np.flatnonzero(~grass)), (square[0], 0.0, square[1])
+    return Cover(tile, origin, props, blades, first[filled], count[filled], box[filled])
+
+
+@inline
+def _write(blade: Any, placed: Scattered, n: int, square: Region) -> None:
+    blade.position[0], blade.position[1] = placed.positions[n, 0] - square[0], placed.positions[n, 1]
+    blade.position[2] = placed.positions[n, 2] - square[1]
+    for channel in range(3):
+        blade.color[channel] = min(placed.grounds[n, channel] * np.int64(placed.looks[n, channel]) >> 7, 255)
+        blade.normal[channel] = round(placed.normals[n, channel] * 127)
+    blade.color[3] = placed.grounds[n, 3]
+    x, y, z, w = (
+        placed.rotations[n, 0],
+        placed.rotations[n, 1],
+        placed.rotations[n, 2],
+        placed.rotations[n, 3],
+    )
+    blade.facing[0] = round(-32766 * 2 * (x * z + w * y))
+    blade.facing[1] = round(-32766 * (1 - 2 * (x * x + y * y)))
+    for axis in range(2):
+        blade.size[axis] = min(round(placed.scales[n, axis] * 1024), 65535)
+
+
+@kernel
+def _batched(
+    placed: Scattered, grass: BoolArray, square: Region, across: int, blades: NDArray[Any]
+) -> tuple[Int32Array, Float64Array]:
+    """Fills `blades`, and returns each batch's count and box."""
+    scale, batches = across / (square[2] - square[0]), across * across
+    slots, starts = np.empty(grass.size, np.int64), np.zeros(batches * _RANKS + 1, np.int64)
+    for n in range(grass.size):
+        column = min(int((placed.positions[n, 0] - square[0]) * scale), across - 1)
+        row = min(int((placed.positions[n, 2] - square[1]) * scale), across - 1)
+        slots[n] = (row * across + column) * _RANKS + int(placed.ranks[n] * _RANKS)
+        starts[slots[n] + 1] += grass[n]
+    count, box = np.empty(batches, np.int32), np.empty((batches, 6))
+    for slot in range(1, starts.size):
+        starts[slot] += starts[slot - 1]
+    for batch in range(batches):
+        count[batch] = starts[(batch + 1) * _RANKS] - starts[batch * _RANKS]
+        for axis in range(3):
+            box[batch, axis], box[batch, 3 + axis] = np.inf, -np.inf
+    ends = starts.copy()
+    for n in range(grass.size):
+        if grass[n]:
+            batch, at = slots[n] // _RANKS, ends[slots[n]]
+            ends[slots[n]] += 1
+            _write(blades[at], placed, n, square)
+            blades[at].rank = (at - starts[batch * _RANKS] + 0.5) / count[batch]
+            length = 1.2 * BLADE_HEIGHT * placed.scales[n, 1]
+            for axis in range(3):
+                box[batch, axis] = min(box[batch, axis], placed.positions[n, axis] - length * (axis != 1))
+                box[batch, 3 + axis] = max(box[batch, 3 + axis], placed.positions[n, axis] + length)
+    return count, box

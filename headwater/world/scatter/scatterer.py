@@ -1,0 +1,193 @@
+"""Run a world's rules over a region of a surface. It is pure, for any thread."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from headwater.arrays import ByteArray, Float64Array, Region
+from headwater.components.chunk import CHUNK_CELLS, Block
+from headwater.components.plants import Scattered
+from headwater.components.surface import Surface, TriangleIndex
+from headwater.world.climate.climate import Climate
+from headwater.world.fields.compiler import FieldSet
+from headwater.world.fields.grids import Samples, between_samples, mixed, require_finite, sample_points
+from headwater.world.fields.tape import Tape
+from headwater.world.kernels import brief_kernel
+from headwater.world.land.grid import Grid
+from headwater.world.scatter.catalogue import Catalogue
+from headwater.world.scatter.chance import patch_tile
+from headwater.world.scatter.patterns import candidates, expected
+from headwater.world.scatter.rooting import Conditions, Soil, room_for, take_root
+from headwater.world.scatter.rule import COVER_REACH, Scatter
+from headwater.world.scatter.tables import Rules, biome_chances, tabulate
+from headwater.world.scatter.wash import wash_over
+from headwater.world.seeds import derive
+from headwater.world.water.network import WaterNetwork
+
+_TILE = 32.0  # metres along a tile's side, at most, unless one cell is wider
+_FIELD_PITCH = 1.0  # metres; rules that are denser read their fields this far apart, and interpolate
+_EXACT_WATER = 100.0  # metres within which the distance to a river or a lake is measured, not estimated
+_COARSE_CANDIDATES = 6000  # of a group, on a chunk that is not at full detail
+_SPARSEST_SHARE = 1 / 50  # a chunk that would keep less shows the group only as its wash
+_MOST_ENLARGED = 1.9
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Rules that share candidates."""
+
+    rules: tuple[Scatter, ...]
+    table: Rules
+    seed: int
+    fields: tuple[str, ...]  # each rule's density, then each one's size
+    tape: Tape
+    reach: float
+
+
+class Scatterer:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        fields: FieldSet,
+        climate: Climate,
+        water: WaterNetwork,
+        grid: Grid,
+        sea: float,
+    ) -> None:
+        self.catalogue, self.rules = catalogue, catalogue.rules
+        self._climate, self._water, self._grid, self._sea_level = climate, water, grid, sea
+        self._table = tabulate(
+            self.rules, [catalogue.variants(rule) for rule in self.rules], fields.seed, sea
+        )
+        self._chances = biome_chances(self.rules, [biome.name for biome in climate.biomes])
+        members: dict[str, list[int]] = {}
+        for index, rule in enumerate(self.rules):
+            if not fields.is_zero(rule.density):
+                members.setdefault(rule.group or rule.name, []).append(index)
+        groups = [self._group(name, rows, fields) for name, rows in members.items()]
+        self.groups = sorted(groups, key=lambda group: -group.reach)
+        self.far = [group for group in self.groups if group.reach > COVER_REACH]
+        self.near = self.groups[len(self.far) :]
+        washing = [index for rows in members.values() for index in rows if self.rules[index].wash_strength]
+        self._washing = self._group("", washing, fields) if washing else None
+        self.tile_cells = CHUNK_CELLS
+        while self.tile_cells > 1 and self.tile_cells * grid.cell_size > _TILE:
+            self.tile_cells //= 2
+
+    def tiles(self, region: Region) -> list[Block]:
+        across, down = self._grid.ranges(region, 0, self.tile_cells)
+        return [Block(0, i, j, self.tile_cells) for j in down for i in across]
+
+    def place(
+        self, groups: Iterable[Group], block: Block, surface: Surface, index: TriangleIndex
+    ) -> Scattered:
+        """What stands in `block`, which is a chunk or a tile of one, on that chunk's surface."""
+        region, parts = self._grid.clip(self._grid.square(block)), [room_for(0)]
+        if region is None or surface.high <= self._sea_level:
+            return parts[0]
+        soil = Soil(index, surface.normals, surface.layers, surface.tints, surface.depths, self._sea_level)
+        nodes, biomes = self._biomes(block)
+        for group in groups:
+            lead, share = group.rules[0], 1.0
+            if block.level:
+                share = min(
+                    _COARSE_CANDIDATES / expected(lead.pattern, lead.spacing, self._grid.square(block)), 1.0
+                )
+            if share < _SPARSEST_SHARE:
+                continue
+            found = candidates(lead.pattern, lead.spacing, group.seed, region, share)
+            fields = self._read_densely(group, region, found.points) if lead.spacing < _FIELD_PITCH else None
+            fields = self._read(group, found.points) if fields is None else fields
+            given = Conditions(fields, biomes.take(group.table["index"], axis=2), nodes, patch_tile())
+            placed = self._limited(group, take_root(soil, found, group.table, given))
+            if share < 1:  # so that fewer of them still close the canopy
+                placed.scales[:] *= min(share**-0.3, _MOST_ENLARGED)
+            parts.append(placed)
+        return joined(parts)
+
+    def wash(self, block: Block, surface: Surface) -> ByteArray:
+        """For each vertex, the colour that the plants there give it from afar, and how much of it."""
+        if self._washing is None or surface.high <= self._sea_level:
+            return np.zeros((len(surface.positions), 4), np.uint8)
+        group, (nodes, biomes) = self._washing, self._biomes(block)
+        spots = _over(
+            self._grid.square(block), max(2 * self._grid.cell_size, self._grid.spacing(block.level))
+        )
+        fields = self._read(group, sample_points(spots, 0))
+        given = Conditions(fields, biomes.take(group.table["index"], axis=2), nodes, patch_tile())
+        return wash_over(surface, group.table, given, spots)
+
+    def _group(self, name: str, rows: Sequence[int], fields: FieldSet) -> Group:
+        rules = tuple(self.rules[row] for row in rows)
+        names = tuple(f"scatter.{rule.name}.{field}" for field in ("density", "size") for rule in rules)
+        tape = fields.tape(names, ("x", "z", "water_distance"))
+        reach = max(rule.seen_within for rule in rules)
+        return Group(rules, self._table[list(rows)], derive(fields.seed, "pattern", name), names, tape, reach)
+
+    def _biomes(self, block: Block) -> tuple[Samples, Float64Array]:
+        """[row, column, rule]: the chance that the biomes give, on the lattice that colours the ground."""
+        nodes = _over(self._grid.square(block), max(self._climate.pitch, self._grid.spacing(block.level)))
+        weights = self._climate.weights(self._climate.read(sample_points(nodes, 0)))
+        return nodes, _weighted(weights, self._chances).reshape(nodes.rows, nodes.columns, -1)
+
+    def _read(self, group: Group, points: Float64Array) -> Float64Array:
+        inputs = self._climate.with_water(points)
+        values, to_water = group.tape(inputs), inputs[2]
+        require_finite(group.fields, values, points)
+        if any(rule.minds_water for rule in group.rules):
+            river, lake = (
+                f(points, _EXACT_WATER) for f in (self._water.river_distance, self._water.lake_distance)
+            )
+            fresh = np.minimum(river, lake)
+            to_water = np.where(fresh < _EXACT_WATER, np.minimum(fresh, to_water), to_water)
+        return np.concatenate([values, to_water[None]])
+
+    def _read_densely(self, group: Group, region: Region, points: Float64Array) -> Float64Array:
+        nodes = _over(region, _FIELD_PITCH)
+        values = self._read(group, sample_points(nodes, 0)).T.copy()
+        return _interpolated(values.reshape(nodes.rows, nodes.columns, -1), nodes, points)
+
+    def _limited(self, group: Group, placed: Scattered) -> Scattered:
+        """A tile keeps its lowest ranks, so a coarse chunk, which has only those, agrees with it."""
+        side, offset = self.tile_cells * self._grid.cell_size, (self._grid.offset_x, self._grid.offset_z)
+        for rule, index in zip(group.rules, group.table["index"], strict=True):
+            if rule.max_per_tile is not None:
+                rows = np.flatnonzero(placed.rules == index)
+                i, j = np.floor((placed.positions[rows, ::2] - offset) / side).T
+                order = np.lexsort((placed.ids[rows], placed.ranks[rows], i, j))
+                tile = np.cumsum((np.diff(i[order], prepend=0) != 0) | (np.diff(j[order], prepend=0) != 0))
+                spare = rows[order][np.arange(len(rows)) - np.searchsorted(tile, tile) >= rule.max_per_tile]
+                placed = placed.take(np.delete(np.arange(len(placed.ids)), spare))
+        return placed
+
+
+def joined(parts: Sequence[Scattered]) -> Scattered:
+    return Scattered(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _over(region: Region, pitch: float) -> Samples:
+    """The points of the world's lattice of `pitch` that surround a region."""
+    i, j, east, south = (int(edge // pitch) for edge in region)
+    return Samples(pitch, 0.0, 0.0, 0.0, i, j, east - i + 2, south - j + 2)
+
+
+@brief_kernel
+def _weighted(weights: Float64Array, chances: Float64Array) -> Float64Array:
+    """A matrix product, in a fixed order of summing."""
+    out = np.zeros((weights.shape[1], len(chances)))
+    for node in range(len(out)):
+        for rule in range(len(chances)):
+            for biome in range(len(weights)):
+                out[node, rule] += weights[biome, node] * chances[rule, biome]
+    return out
+
+
+@brief_kernel
+def _interpolated(values: Float64Array, nodes: Samples, points: Float64Array) -> Float64Array:
+    out = np.empty((values.shape[2], points.shape[1]))
+    for n in range(points.shape[1]):
+        among = between_samples(nodes, points[0, n], points[1, n])
+        for plane in range(len(out)):
+            out[plane, n] = mixed(values, among, plane)
+    return out
