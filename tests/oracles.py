@@ -4,6 +4,8 @@ import hashlib
 
 import numpy as np
 
+INSTANCE_ARRAYS = "ids", "positions", "rotations", "scales", "tints", "variants"
+
 
 def corners(mesh):
     return mesh.positions[mesh.triangles]
@@ -54,6 +56,11 @@ def open_edges_inside(mesh, region):
 
 def digest(mesh):
     parts = mesh.positions, mesh.triangles, mesh.normals, mesh.colors, mesh.layers
+    return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()
+
+
+def instances_digest(props):
+    parts = (getattr(each, key) for each in props.values() for key in INSTANCE_ARRAYS)
     return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()
 
 

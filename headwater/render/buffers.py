@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from headwater.arrays import ByteArray, Int32Array
+from headwater.arrays import ByteArray, Int32Array, Int64Array
 from headwater.render.context import delete, generate, gl
 from headwater.render.program import bind_texture
 from headwater.render.ranges import Ranges
@@ -108,23 +108,18 @@ class MeshPool:
     def draw_many(self, first: NDArray[Any], end: NDArray[Any], base: NDArray[Any]) -> None:
         """Draw ranges of the indices, each of which counts from the vertex `base`."""
         some = end > first
-        counts, offsets, bases = (
-            (end - first)[some].astype("i4"),
-            4 * first[some].astype(np.intp),
-            base[some].astype("i4"),
+        if some.any():
+            self.submit((end - first)[some].astype(np.int32), 4 * first[some], base[some].astype(np.int32))
+
+    def submit(self, counts: Int32Array, offsets: Int64Array, bases: Int32Array) -> None:
+        """The same, as GL takes it: `offsets` are bytes, and no range is empty."""
+        gl.glBindVertexArray(self._array)
+        sizes, vertices = gl.GLint.from_buffer(counts), gl.GLint.from_buffer(bases)
+        gl.glMultiDrawElementsBaseVertex(
+            gl.GL_TRIANGLES, sizes, gl.GL_UNSIGNED_INT, offsets.ctypes.data, counts.size, vertices
         )
-        if counts.size:
-            gl.glBindVertexArray(self._array)
-            gl.glMultiDrawElementsBaseVertex(
-                gl.GL_TRIANGLES,
-                gl.GLint.from_buffer(counts),
-                gl.GL_UNSIGNED_INT,
-                offsets.ctypes.data,
-                counts.size,
-                gl.GLint.from_buffer(bases),
-            )
-            self._tally.draw_calls += 1
-            self._tally.triangles += int(counts.sum()) // 3
+        self._tally.draw_calls += 1
+        self._tally.triangles += sum(counts.tolist()) // 3
 
     def close(self) -> None:
         delete(gl.glDeleteVertexArrays, self._array)
@@ -151,14 +146,16 @@ class Pattern:
         self._triangles, self.corners = triangles, int(triangles.max()) + 1
         self._pool, self._copies, self._held = MeshPool((), tally), 0, Held(range(0), range(0))
 
-    def draw(self, first: NDArray[Any], counts: NDArray[Any]) -> None:
-        """Draw runs of copies."""
-        if (most := int(counts.max(initial=0))) > self._copies:
+    def draw(self, first: Int32Array, counts: Int32Array) -> None:
+        """Draw one or more runs of copies."""
+        if (most := max(counts.tolist())) > self._copies:
             self._copies = int(most * _GROWTH)
             self._pool.remove(self._held)
             starts = self.corners * np.arange(self._copies, dtype=np.int32)
             self._held = self._pool.add(None, self._triangles + starts[:, None, None])
-        self._pool.draw_many(0 * first, counts * self._triangles.size, first * self.corners)
+        self._pool.submit(
+            counts * self._triangles.size, np.zeros(counts.size, np.int64), first * self.corners
+        )
 
     def close(self) -> None:
         self._pool.close()

@@ -12,24 +12,33 @@ from headwater.render.quality import Quality
 from headwater.render.scene import Scene
 from headwater.world.land.palette import LAYER_COLORS
 
+_DISTANT = 45.0  # metres; at `low`, chunks further off are shaded at their vertices
+
 
 class ChunkPasses:
     """At `low`, rock has a pass of its own: a software renderer runs both sides of every branch."""
 
     def __init__(self, scene: Scene, quality: Quality) -> None:
         self._scene, self._fine = scene, quality.fine
-        self._rocky, self._dissolving = self._ground(ROCK=1, DISSOLVING=0), self._ground(ROCK=1, DISSOLVING=1)
-        self._plain = None if quality.fine else self._ground(ROCK=0, DISSOLVING=0)
+        self._programs: dict[tuple[str, bool, bool], Program] = {}
+        for name in ("ground",) if quality.fine else ("ground", "distant"):
+            for rock, dissolving in ((False, False), (True, False), (True, True))[quality.fine :]:
+                program = Program(name, FINE=quality.fine, ROCK=rock, DISSOLVING=dissolving)
+                program.set_vectors("layer_colors", linear(LAYER_COLORS))
+                self._programs[name, rock, dissolving] = program
         self._water = Program("water", FINE=quality.fine)
         self._wires, self._caster = Program("outline", WIRES=1), Program("outline", WIRES=0)
 
     def draw_ground(self, slots: NDArray[Any], wireframe: bool) -> None:
         first, plain, solid, hem, base = slots["ground"].T
         end, whole = np.where(slots["floor"] == np.inf, solid, hem), np.diff(slots["shows"])[:, 0] == 1
-        if self._plain:
-            self._draw(self._plain, first, plain * whole, base)
-        self._draw(self._rocky, plain if self._plain else first, end * whole, base)
-        self._draw(self._dissolving, first, end * ~whole, base)
+        distant = slots["distance"] > (np.inf if self._fine else _DISTANT)
+        for (name, rock, dissolving), program in self._programs.items():
+            chosen = (whole != dissolving) & (distant == (name == "distant"))
+            start = plain if rock and not (self._fine or dissolving) else first
+            self._draw(program, start, (end if rock else plain) * chosen, base)
+            if not self._fine:
+                gl.glFlush()
         if wireframe:
             gl.glPolygonMode(gl.GL_FRONT_AND_BACK, gl.GL_LINE)
             self._draw(self._wires, first, solid * (slots["row"] > 0), base)
@@ -44,15 +53,8 @@ class ChunkPasses:
         self._scene.water.draw_many(*slots["water"].T)
 
     def close(self) -> None:
-        for program in filter(
-            None, (self._plain, self._rocky, self._dissolving, self._water, self._wires, self._caster)
-        ):
+        for program in (*self._programs.values(), self._water, self._wires, self._caster):
             program.close()
-
-    def _ground(self, **defines: int) -> Program:
-        program = Program("ground", FINE=self._fine, **defines)
-        program.set_vectors("layer_colors", linear(LAYER_COLORS))
-        return program
 
     def _draw(self, program: Program, first: NDArray[Any], end: NDArray[Any], base: NDArray[Any]) -> None:
         program.use()

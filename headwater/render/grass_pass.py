@@ -6,21 +6,24 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.components.mesh import Mesh
-from headwater.components.plants import Cover, GrassTable
+from headwater.components.plants import Cover, GrassTable, Scattered
 from headwater.render.buffers import Pattern, Tally, Texels
 from headwater.render.context import gl
 from headwater.render.program import Program
 from headwater.render.prop_store import PropStore
 from headwater.render.quality import Quality
-from headwater.render.scene import DISSOLVE
+from headwater.render.slots import DISSOLVE
 from headwater.world.scatter.blades import Thinning
+from headwater.world.view import boxes_within
 
 _JOINTED_WITHIN = 0.8  # of the distance at which thinning begins; further off, blades take their far form
+_PROP_ROOM = 6.0  # metres that a small prop may reach from its root, at a scale of 1
 
 
 class _Tile(NamedTuple):
     blades: Texels
     props: range
+    box: list[float]
     since: float
 
 
@@ -36,15 +39,15 @@ class GrassPass:
         return sum(tile.blades.nbytes for tile in self._tiles.values())
 
     def shape(self, mesh: Mesh) -> None:
-        """At `low`, every blade takes its far form."""
+        """At `low`, every blade takes its last form, which is one leaf."""
         far = mesh.far or mesh
-        for form in (mesh, far) if self._quality.fine else (far,):
+        for form in (mesh, far) if self._quality.fine else (far.far or far,):
             program = Program("grass", FINE=self._quality.fine, CORNERS=len(form.positions))
             program.set_vectors("shape", np.column_stack([form.positions, form.sway]))
             self.forms.append((program, Pattern(form.triangles, self._tally)))
 
-    def update(self, table: GrassTable, now: float, still: bool) -> Float64Array:
-        """Returns the runs of the tiles' props."""
+    def update(self, table: GrassTable, planes: Float64Array, now: float, still: bool) -> Float64Array:
+        """Returns the runs of the props of the tiles in view."""
         for cover in self._tiles.keys() - table.first_rows.keys():
             tile = self._tiles.pop(cover)
             tile.blades.close()
@@ -52,13 +55,17 @@ class GrassPass:
         for cover in table.covers:
             if cover not in self._tiles:
                 self._tiles[cover] = _Tile(
-                    Texels("instances", gl.GL_RGBA32UI), self._store.add(cover.props), now
+                    Texels("instances", gl.GL_RGBA32UI),
+                    self._store.add(cover.props),
+                    _box_round(cover.props),
+                    now,
                 )
                 self._tiles[cover].blades.write(cover.blades, gl.GL_STATIC_DRAW)
         tiles = [self._tiles[cover] for cover in table.covers]
         self._grown = [1.0 if still else min((now - tile.since) / DISSOLVE, 1.0) for tile in tiles]
         runs = [(t.props.start, t.props.stop, 0, grown) for t, grown in zip(tiles, self._grown, strict=True)]
-        return np.array(runs, np.float64).reshape(-1, 4)
+        boxes = np.array([tile.box for tile in tiles]).reshape(-1, 6)
+        return np.array(runs, np.float64).reshape(-1, 4)[boxes_within(boxes, planes)]
 
     def draw(self, table: GrassTable, eye: Float64Array, thinning: Thinning) -> None:
         batches = table.columns
@@ -66,21 +73,21 @@ class GrassPass:
         if not rows.size:
             return
         self._tally.blades += int(batches.kept[rows].sum())
-        boxes = batches.box[rows]
-        distances = np.linalg.norm(np.maximum(np.maximum(boxes[:, :3] - eye, eye - boxes[:, 3:]), 0), axis=1)
-        order = np.argsort(distances)
-        far = np.searchsorted(distances[order], _JOINTED_WITHIN * thinning.whole)
-        for (program, pattern), chosen in zip(
-            self.forms, np.split(rows[order], [far][: len(self.forms) - 1]), strict=True
-        ):
+        boxes, tiles = batches.box[rows], batches.tile[rows]
+        distances = np.linalg.norm(np.clip(eye, boxes[:, :3], boxes[:, 3:]) - eye, axis=1)
+        forms = (distances > _JOINTED_WITHIN * thinning.whole) * (len(self.forms) - 1)
+        calls = forms * len(table.covers) + tiles
+        order = np.lexsort((distances, calls))
+        calls, first, kept = calls[order], batches.first[rows[order]], batches.kept[rows[order]]
+        ends = (np.flatnonzero(calls[1:] != calls[:-1]) + 1).tolist()
+        for start, end in zip([0, *ends], [*ends, rows.size], strict=True):
+            form, index = divmod(int(calls[start]), len(table.covers))
+            (program, pattern), cover = self.forms[form], table.covers[index]
             program.use()
+            self._tiles[cover].blades.bind()
             gl.glUniform2f(program.location("thinning"), *thinning)
-            tiles = batches.tile[chosen]
-            for index in dict.fromkeys(tiles.tolist()):
-                cover, own = table.covers[index], chosen[tiles == index]
-                self._tiles[cover].blades.bind()
-                gl.glUniform4f(program.location("place"), *(cover.origin - eye).tolist(), self._grown[index])
-                pattern.draw(batches.first[own], batches.kept[own])
+            gl.glUniform4f(program.location("place"), *(cover.origin - eye).tolist(), self._grown[index])
+            pattern.draw(first[start:end], kept[start:end])
 
     def close(self) -> None:
         for tile in self._tiles.values():
@@ -88,3 +95,10 @@ class GrassPass:
         for program, pattern in self.forms:
             program.close()
             pattern.close()
+
+
+def _box_round(props: Scattered) -> list[float]:
+    if not len(props.ids):
+        return [0.0] * 6
+    room = _PROP_ROOM * props.scales.max()
+    return [*props.positions.min(axis=0) - room, *props.positions.max(axis=0) + room]

@@ -1,6 +1,7 @@
 """Draw props: a call for each mesh that is near, and one for the impostors of all the rest."""
 
 import math
+from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
@@ -15,11 +16,13 @@ from headwater.render.impostors import SIDE, Impostors
 from headwater.render.program import Program
 from headwater.render.prop_store import FORMS, KIND, Outlook, PropStore
 from headwater.render.quality import Quality
-from headwater.render.scene import DISSOLVE
+from headwater.render.slots import DISSOLVE
 from headwater.world.scatter.catalogue import Catalogue
 from headwater.world.viewers import PlantViewer
+from headwater.world.workers import Workers
 
-_LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4))  # position and sway; normal and leafy; colour and tinted
+_LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4), ("u1", 4))
+"""Position and sway; normal and leafy; colour and tinted; bark and stone, twice to fill four bytes."""
 _STRIDE = 5.0  # metres of travel in which forms finish dissolving, however quickly it is covered
 _SHADOW_DETAIL = 0.45  # shadows make do with coarser forms
 
@@ -29,7 +32,7 @@ class PropPass:
         self._catalogue, self._quality, self._tally = catalogue, quality, tally
         self.store = PropStore(catalogue.rules, [catalogue.variants(rule) for rule in catalogue.rules])
         self._kinds, self._held = np.zeros(len(self.store.kinds), KIND), dict[int, Held]()
-        self._pool, self._instances = MeshPool(_LAYOUT, tally), Texels("instances")
+        self.pool, self._instances = MeshPool(_LAYOUT, tally), Texels("instances")
         self._impostors = Impostors(len(self._kinds), quality.fine)
         self._quads = Pattern(np.array([[0, 1, 2], [2, 1, 3]], np.int32), tally)
         self.programs = {
@@ -37,13 +40,28 @@ class PropPass:
             for name in ("prop", "impostor")
             for casting in (False, True)
         }
+        self._making: dict[str, Future[object]] = {}
         self._before = self._after = np.zeros(3)
         self._outlook = Outlook(self._after, np.zeros((0, 4)), 0.0, self._before, self._after, 1.0, 1.0, 0.0)
 
-    def update(self, viewer: PlantViewer, dt: float | None) -> None:
-        """Load the meshes that are newly needed, and move on the dissolve between forms."""
+    def load(self, workers: Workers, still: bool) -> int:
+        """Load the meshes that are newly needed: all for a still, or one that a worker has made.
+
+        Returns how many are loaded.
+        """
         for kind in np.flatnonzero(self.store.wanted & (self._kinds["forms"] == 0)).tolist():
-            self._load(kind)
+            name = self.store.kinds[kind][0]
+            if still:
+                self._load(kind)
+            elif name not in self._making:
+                self._making[name] = workers.submit(partial(self._catalogue.meshes, name))
+            elif self._making[name].done():
+                self._load(kind)
+                break
+        return len(self._held)
+
+    def update(self, viewer: PlantViewer, dt: float | None) -> None:
+        """Move on the dissolve between forms."""
         eye, last = np.array(viewer.eye, np.float64), self._outlook
         progress = last.progress + max((dt or 0.0) / DISSOLVE, math.dist(eye, last.eye) / _STRIDE)
         if dt is None or progress >= 2:
@@ -71,19 +89,20 @@ class PropPass:
         self._instances.write(instances)
         program, counts = self.programs["prop", casting], np.diff(starts)
         program.use()
-        for bucket in np.flatnonzero(counts[:-1]).tolist():
-            gl.glUniform1i(program.location("first"), int(starts[bucket]))
-            self._pool.draw(self._held[bucket], int(counts[bucket]))
-        self.programs["impostor", casting].use()
-        self._impostors.bind()
-        if soften := self._quality.samples and not casting:
-            gl.glEnable(gl.GL_SAMPLE_ALPHA_TO_COVERAGE)
-        self._quads.draw(starts[-2:-1], counts[-1:])
-        if soften:
+        first, buckets = program.location("first"), np.flatnonzero(counts[:-1])
+        for bucket, start, count in np.column_stack([buckets, starts[buckets], counts[buckets]]).tolist():
+            gl.glUniform1i(first, start)
+            self.pool.draw(self._held[bucket], count)
+        if counts[-1]:
+            self.programs["impostor", casting].use()
+            self._impostors.bind()
+            if self._quality.samples and not casting:
+                gl.glEnable(gl.GL_SAMPLE_ALPHA_TO_COVERAGE)
+            self._quads.draw(starts[-2:-1].astype(np.int32), counts[-1:].astype(np.int32))
             gl.glDisable(gl.GL_SAMPLE_ALPHA_TO_COVERAGE)
 
     def close(self) -> None:
-        for part in (self._pool, self._instances, self._impostors, self._quads):
+        for part in (self.pool, self._instances, self._impostors, self._quads):
             part.close()
         for program in self.programs.values():
             program.close()
@@ -106,12 +125,12 @@ class PropPass:
             len(forms),
         )
         for form, mesh in enumerate(forms):
-            self._held[kind * FORMS + form] = self._pool.add(
+            self._held[kind * FORMS + form] = self.pool.add(
                 _vertices(mesh), np.ascontiguousarray(mesh.triangles)
             )
             pixels = math.sqrt(len(mesh.triangles) * self._quality.triangle_pixels)
             record["pixels"][form] = pixels if form + 1 < len(forms) else min(pixels, 0.7 * SIDE)
-        self._impostors.portray(kind, bounds, partial(self._pool.draw, self._held[kind * FORMS]))
+        self._impostors.portray(kind, bounds, partial(self.pool.draw, self._held[kind * FORMS]))
 
 
 def runs_of(slots: NDArray[Any]) -> Float64Array:
@@ -122,6 +141,8 @@ def _vertices(mesh: Mesh) -> ByteArray:
     parts = (
         np.column_stack([mesh.positions, mesh.sway]).astype(np.float32),
         np.round(127 * np.column_stack([mesh.normals, mesh.leafy])).astype(np.int8),
-        np.round(255 * np.column_stack([mesh.colors, mesh.tinted])).astype(np.uint8),
+        np.round(255 * np.column_stack([mesh.colors, mesh.tinted, *[mesh.bark, mesh.stone] * 2])).astype(
+            np.uint8
+        ),
     )
     return np.ascontiguousarray(np.hstack([np.ascontiguousarray(part).view(np.uint8) for part in parts]))

@@ -112,9 +112,14 @@ def _fill(
 
 
 @inline
-def _distance(prop: Any, eye: Float64Array) -> float:
+def _distance_squared(prop: Any, eye: Float64Array) -> float:
     x, y, z = prop.position[0] - eye[0], prop.position[1] - eye[1], prop.position[2] - eye[2]
-    return math.sqrt(x * x + y * y + z * z)
+    return x * x + y * y + z * z  # type: ignore[no-any-return]
+
+
+@inline
+def _distance(prop: Any, eye: Float64Array) -> float:
+    return math.sqrt(_distance_squared(prop, eye))
 
 
 @inline
@@ -154,15 +159,13 @@ def _choose(
         low, high = runs[run, 2], runs[run, 3]
         for row in range(int(runs[run, 0]), int(runs[run, 1])):
             prop = props[row]
-            kind, scale = kinds[prop.kind], max(prop.scale[0], prop.scale[1])
-            size = min((1 - _distance(prop, look.eye) / (prop.reach * look.plants)) / _SHRINKING, 1.0)
-            if not (
-                size > 0
-                and kind.forms
-                and _is_within(prop, (abs(kind.middle) + kind.radius) * scale, look.planes)
-            ):
+            reach = prop.reach * look.plants
+            if _distance_squared(prop, look.eye) >= reach * reach:
                 continue
-            radius = kind.radius * scale
+            kind, scale = kinds[prop.kind], max(prop.scale[0], prop.scale[1])
+            if not _is_within(prop, (abs(kind.middle) + kind.radius) * scale, look.planes):
+                continue
+            size, radius = min((1 - _distance(prop, look.eye) / reach) / _SHRINKING, 1.0), kind.radius * scale
             if look.texels:
                 if radius * look.texels > _FAINTEST_SHADOW:
                     count = _note(

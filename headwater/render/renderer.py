@@ -27,6 +27,7 @@ from headwater.world.queries.sampling import water_level_at
 from headwater.world.scatter.rule import BLADES
 from headwater.world.view import View
 from headwater.world.viewers import PlantViewer
+from headwater.world.workers import Workers
 from headwater.world.world import World
 
 _NEAREST = 0.15  # metres
@@ -70,16 +71,20 @@ class Renderer:
         gl.glDisable(gl.GL_BLEND)
         gl.glDisable(gl.GL_CULL_FACE)
         self.scene.update(world, view.eye, self._now, dt is None)
-        cover = self.grass.update(world.resource(GrassTable), self._now, dt is None)
-        self.props.update(viewer, dt)
-        self._light(view, dt is None)
-        self._look_through(view)
         planes = view.planes()
+        cover = self.grass.update(world.resource(GrassTable), planes, self._now, dt is None)
+        self.props.update(viewer, dt)
+        meshes = self.props.load(world.resource(Workers), dt is None)
+        self._light(view, self.scene.version + meshes, dt is None)
+        self._hand_over()
+        self._look_through(view)
         # What is near and cheap to shade goes first, and hides some of the ground.
         self.grass.draw(
             world.resource(GrassTable), view.eye, viewer.thinning(world.terrain.planter.grass_reach)
         )
+        self._hand_over()
         self.props.draw(np.concatenate([cover, runs_of(self.scene.near(planes))]), planes)
+        self._hand_over()
         self._draw_land(self.scene.visible(world, planes))
         gl.glDisable(gl.GL_DEPTH_TEST)
         gl.glActiveTexture(gl.GL_TEXTURE0)
@@ -98,7 +103,12 @@ class Renderer:
             part.close()
         delete(gl.glDeleteTextures, *self._textures.values())
 
-    def _light(self, view: View, still: bool) -> None:
+    def _hand_over(self) -> None:
+        """A software renderer's threads fill in one pass while this one sets up the next."""
+        if not self.quality.fine:
+            gl.glFlush()
+
+    def _light(self, view: View, version: int, still: bool) -> None:
         lighting = lighting_at(number("TimeOfDay.hour", self.world.resource(TimeOfDay).hour))
         self._frame.describe(view.eye, self.world.time, lighting)
         for sampler, texture in self._textures.items():
@@ -106,7 +116,7 @@ class Renderer:
         columns = self.world.resource(ChunkTable).columns
         aloft = float(columns.distance[columns.shown].min(initial=1e5)) if columns.shown.any() else 0.0
         self._shadows.update(
-            self._frame, view.eye, lighting.light, aloft, self._now, self.scene.version, self._cast, still
+            self._frame, view.eye, lighting.light, aloft, self._now, version, self._cast, still
         )
 
     def _cast(self, planes: Float64Array, texels: float) -> None:
@@ -135,6 +145,7 @@ class Renderer:
         self._passes.draw_ground(slots, self.wireframe)
         gl.glDisable(gl.GL_CULL_FACE)
         self._sky.draw()
+        self._hand_over()
         self.target.mirror()
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)

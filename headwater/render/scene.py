@@ -6,40 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from headwater.arrays import Float64Array, Int64Array
+from headwater.arrays import Float64Array
 from headwater.components.chunk import Chunk, ChunkTable
 from headwater.components.plants import Plants
 from headwater.components.surface import Surface
 from headwater.render.buffers import Held, MeshPool, Tally, Texels
 from headwater.render.packing import LAYOUT, WATER_LAYOUT, pack, pack_water
 from headwater.render.prop_store import PropStore
+from headwater.render.slots import LEAVING, NEEDED, SLOT, SPARE, advance, within
 from headwater.world.chunk_tree import drawn_boxes
-from headwater.world.view import boxes_within
 from headwater.world.world import World
 
-DISSOLVE = 0.4
-"""Seconds."""
 _SPARE_UPLOADS = 6  # a frame, of chunks that are shown but out of view, so that turning round costs nothing
 _PROP_ROOM = 35.0  # metres by which a chunk's props may reach out of its box
-
-_SLOT = np.dtype(
-    [
-        ("used", "?"),
-        ("loaded", "?"),
-        ("row", "i8"),  # of the chunk table; 0 once it is dissolving away
-        ("plantings", "i8"),
-        ("origin", "f8", 3),
-        ("level", "f8"),
-        ("box", "f8", 6),
-        ("distance", "f8"),
-        ("floor", "f8"),
-        ("times", "f8", 2),  # when it was hidden, and when it was shown
-        ("shows", "f8", 2),  # the range of the dither that it is drawn for
-        ("ground", "i8", 5),  # the first index, the ends of plain ground, rock and skirts; the first vertex
-        ("water", "i8", 3),  # the first index, the end, and the first vertex
-        ("props", "i8", 2),
-    ]
-)
 
 
 @dataclass(slots=True)
@@ -56,7 +35,7 @@ class Scene:
 
     def __init__(self, store: PropStore, tally: Tally) -> None:
         self.ground, self.water = MeshPool(LAYOUT, tally), MeshPool(WATER_LAYOUT, tally)
-        self.slots: NDArray[Any] = np.zeros(64, _SLOT)
+        self.slots: NDArray[Any] = np.zeros(64, SLOT)
         self.version = 0  # rises whenever what could cast a shadow changes
         self._store, self._table = store, Texels("slots")
         self._shown: dict[Chunk, int] = {}
@@ -73,50 +52,36 @@ class Scene:
         if self._seen != (table.version, table.showing):
             self._seen = table.version, table.showing
             self._follow(world, table, now)
-        slots, columns = self.slots, table.columns
-        if still:
-            slots["times"][np.isfinite(slots["times"])] = -np.inf
-        slots["shows"] = np.clip((now - slots["times"]) / DISSOLVE, 0, 1)
-        for slot in np.flatnonzero(slots["used"] & (slots["shows"][:, 0] == 1)).tolist():
-            self._unload(slot)
-            del self._contents[slot]
-            slots["used"][slot] = False
-        live = np.flatnonzero(slots["row"])
-        rows = slots["row"][live]
-        floors = columns.skirt_floor[rows]
-        if (slots["used"] & (slots["shows"][:, 1] - slots["shows"][:, 0] < 1)).any():
-            floors = np.minimum(floors, slots["floor"][live])  # the old neighbours still show, in part
-        slots["floor"][live], slots["distance"][live] = floors, columns.distance[rows]
-        missing, visible = ~slots["loaded"][live], columns.visible[rows]
-        for slot in (
-            *live[missing & visible],
-            *live[missing & ~visible][: None if still else _SPARE_UPLOADS],
-        ):
-            self._load(slot)
-        places = np.zeros((len(slots), 8), np.float32)
-        # The subtraction is in float64, so the GPU only ever sees small numbers near the eye.
-        places[:, :3], places[:, 3] = slots["origin"] - eye, slots["floor"] - slots["origin"][:, 1]
-        places[:, 4:6], places[:, 6] = slots["shows"], slots["level"]
+        places, duties = advance(self.slots, table.columns, eye, now, still)
         self._table.write(places)
+        if duties.any():
+            for slot in np.flatnonzero(duties == LEAVING).tolist():
+                self._unload(slot)
+                del self._contents[slot]
+                self.slots["used"][slot] = False
+            for slot in (
+                *np.flatnonzero(duties == NEEDED),
+                *np.flatnonzero(duties == SPARE)[:_SPARE_UPLOADS],
+            ):
+                self._load(int(slot))
 
     def visible(self, world: World, planes: Float64Array) -> NDArray[Any]:
         """The slots in view, nearest first so that hidden pixels fail early."""
-        slots, culled = self.slots, world.resource(ChunkTable).columns.visible
-        seen = np.where(slots["row"], culled[slots["row"]], boxes_within(slots["box"].copy(), planes))
-        return self._nearest_first(np.flatnonzero(seen & slots["loaded"]))
+        return self._nearest_first(
+            within(self.slots, planes, 0.0, world.resource(ChunkTable).columns.visible)
+        )
 
     def near(self, planes: Float64Array) -> NDArray[Any]:
         """The slots whose ground or props may be within some planes."""
-        wider = planes + np.array([0, 0, 0, _PROP_ROOM])
-        seen = boxes_within(self.slots["box"].copy(), wider)
-        return self._nearest_first(np.flatnonzero(seen & self.slots["loaded"]))
+        return self._nearest_first(within(self.slots, planes, _PROP_ROOM, np.zeros(0, np.bool_)))
 
     def close(self) -> None:
         for part in (self.ground, self.water, self._table):
             part.close()
 
-    def _nearest_first(self, chosen: Int64Array) -> NDArray[Any]:
-        return self.slots.take(chosen[np.argsort(self.slots["distance"][chosen])])
+    def _nearest_first(self, distances: Float64Array) -> NDArray[Any]:
+        chosen = np.flatnonzero(distances < np.inf)
+        return self.slots.take(chosen[np.argsort(distances[chosen])])
 
     def _follow(self, world: World, table: ChunkTable, now: float) -> None:
         columns = table.columns

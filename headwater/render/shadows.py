@@ -17,6 +17,7 @@ _DRIFT = 0.15  # of a map's radius, that the eye may go from its centre
 _TURN = 0.001  # radians that the light may turn
 _PATIENCE = (0.5, 2.0, 4.0, 4.0)  # seconds for which each map ignores chunks that come and go
 _DEPTH = 1.5  # radii each way along the light; what is nearer to the light is flattened onto that end
+_IDENTITY, _SQUEEZE = np.eye(4), np.array([[1], [1], [-1 / _DEPTH]])
 
 Cast = Callable[[Float64Array, float], None]
 """Draws what is within some planes, given how many texels a metre takes."""
@@ -30,8 +31,8 @@ class _Cascade(NamedTuple):
     version: int
 
     def projection(self, eye: Float64Array) -> Float64Array:
-        matrix = np.eye(4)
-        matrix[:3, :3] = self.axes / (self.radius * np.array([[1], [1], [-_DEPTH]]))
+        matrix = _IDENTITY.copy()
+        matrix[:3, :3] = self.axes * _SQUEEZE / self.radius
         matrix[:3, 3] = matrix[:3, :3] @ (eye - self.centre)
         return matrix
 

@@ -71,6 +71,7 @@ def _bytes(values: np.ndarray) -> ByteArray:
 
 
 def upload(pixels: ByteArray, blend_mipmaps: bool) -> int:
+    """Filtering is not anisotropic: on llvmpipe that takes minutes a picture."""
     texture = generate(gl.glGenTextures)
     gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
     height, width = pixels.shape[:2]

@@ -60,16 +60,23 @@ def box_distance(box: Float64Array, eye: Float64Array) -> float:
     return math.sqrt(total)
 
 
+@inline
+def box_within(box: Float64Array, planes: Float64Array, margin: float) -> bool:
+    """Whether it comes within `margin` of the inner side of every plane: an inward normal and an offset."""
+    for n in range(len(planes)):
+        deepest = planes[n, 3]  # how far the box's innermost corner is inside
+        for axis in range(3):
+            deepest += planes[n, axis] * box[axis + 3 if planes[n, axis] > 0 else axis]
+        if deepest < -margin:
+            return False
+    return True
+
+
 @brief_kernel
 def boxes_within(boxes: Float64Array, planes: Float64Array) -> BoolArray:
-    """Which boxes reach the inner side of every plane. A plane is its inward normal and its offset."""
-    inside = np.ones(len(boxes), np.bool_)
+    inside = np.empty(len(boxes), np.bool_)
     for row in range(len(boxes)):
-        for plane in planes:
-            deepest = plane[3]  # how far the box's innermost corner is inside
-            for axis in range(3):
-                deepest += plane[axis] * boxes[row, axis + 3 if plane[axis] > 0 else axis]
-            inside[row] &= deepest >= 0
+        inside[row] = box_within(boxes[row], planes, 0.0)
     return inside
 
 

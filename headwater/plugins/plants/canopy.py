@@ -8,7 +8,7 @@ from headwater.arrays import Float64Array, Int64Array
 from headwater.components.mesh import Mesh
 from headwater.plugins.plants.parts import UP, ball, bending, blend, kites, unit
 
-_FORMS = ((1, 0.72, 1.0), (0, 0.92, 2.1), (0, 1.05, 4.2))
+_FORMS = ((1, 0.72, 1.0), (0, 0.88, 2.1))
 """From near to far: how finely a lobe's core is split, its size, and how much the leaves are enlarged."""
 
 

@@ -17,12 +17,14 @@ class Bloom(NamedTuple):
     cupped: float  # how far the rim rises, in radii
     height: float
     heads: int
+    petals: int
+    notch: float  # how deep the gaps between them are
 
 
 BLOOMS = {
-    "poppy": Bloom("#7a1410", "#f2402a", 0.062, 0.65, 0.56, 3),
-    "daisy": Bloom("#f3cd3f", "#fdfbf2", 0.046, 0.1, 0.42, 5),
-    "buttercup": Bloom("#e8a812", "#ffdf3a", 0.038, 0.45, 0.45, 6),
+    "poppy": Bloom("#5c1210", "#f2402a", 0.056, 0.6, 0.56, 3, 6, 0.1),
+    "daisy": Bloom("#f3cd3f", "#fdfbf2", 0.046, 0.1, 0.42, 5, 10, 0.5),
+    "buttercup": Bloom("#e8a812", "#ffdf3a", 0.034, 0.45, 0.45, 6, 5, 0.22),
 }
 _STEM = "#3f6a33", "#7ba04b"
 
@@ -32,12 +34,13 @@ def grass(_: int) -> Mesh:
     ways, heights = outwards([0.75, 0.1, 0.42]), BLADE_HEIGHT * np.array([1.0, 0.8, 0.66])
     roots, leans = 0.045 * ways, np.array([0.36, 0.52, 0.66])
 
-    def form(jointed: bool, far: Mesh | None) -> Mesh:
-        positions, triangles = _straps(roots, ways, heights, leans, 0.027 if jointed else 0.04, jointed)
+    def form(count: int, width: float, jointed: bool, far: Mesh | None) -> Mesh:
+        feet = roots[:count] * (count > 1)
+        positions, triangles = _straps(feet, ways[:count], heights[:count], leans[:count], width, jointed)
         sway = bending(positions, BLADE_HEIGHT, 0.17)
         return Mesh(positions, triangles, (1, 1, 1), normals=UP, sway=sway, leafy=1.0, far=far)
 
-    return form(True, form(False, None))
+    return form(3, 0.03, True, form(3, 0.045, False, form(1, 0.075, False, None)))
 
 
 def reeds(variant: int) -> Mesh:
@@ -67,18 +70,27 @@ def flowers(bloom: Bloom, _: int) -> Mesh:
     tops[:, 1] = bloom.height * random.uniform(0.7, 1.1, bloom.heads)
     facings = unit(UP + 0.75 * ways)
 
-    def heads(corners: int, size: float, heart: float) -> list[Mesh]:
-        made, ring = [], outwards(np.arange(corners) / corners)
-        fan = np.column_stack([np.full(corners, corners), np.arange(corners), np.roll(np.arange(corners), 1)])
+    def heads(points: int, notch: float, size: float, heart: float) -> list[Mesh]:
+        """Fans, in which every other corner is drawn in by `notch`."""
+        made, corners = [], np.arange(points)
+        ring = outwards(corners / points) * (1 - notch * (corners % 2))[:, None]
+        fan = np.column_stack([np.full(points, points), corners, np.roll(corners, 1)])
         for top, facing in zip(tops, facings, strict=True):
             across = unit(np.cross(facing, UP))
-            rim = ring[:, :1] * across + ring[:, 2:] * np.cross(facing, across) + bloom.cupped * facing
+            rim = ring[:, :1] * across + ring[:, 2:] * np.cross(facing, across)
+            rim += bloom.cupped * facing * (ring**2).sum(axis=1, keepdims=True)
             positions = top + size * bloom.radius * np.vstack([rim, (0, 0, 0)])
-            colors = blend(bloom.rim, bloom.heart, heart * (np.arange(corners + 1) == corners))
+            colors = blend(bloom.rim, bloom.heart, np.append(0 * corners, heart))
             made.append(_herb(positions, fan, colors, bloom.height))
         return made
 
-    return merged([_stems(tops, bloom.height), *heads(6, 1.0, 1.0)], far=merged(heads(3, 1.45, 0.4)))
+    stems = _stems(tops, bloom.height)
+    middle = merged([stems, *heads(5, 0.0, 1.0, 0.6)], far=merged(heads(3, 0.0, 1.45, 0.3)))
+    eyes = [
+        _herb(e.positions + 0.008 * UP, e.triangles, rgb(bloom.heart), bloom.height)
+        for e in heads(6, 0.0, 0.3, 1.0)
+    ]
+    return merged([stems, *heads(2 * bloom.petals, bloom.notch, 1.15, 0.6), *eyes], far=middle)
 
 
 def lupins(_: int) -> Mesh:
@@ -105,7 +117,7 @@ def _herb(positions: Float64Array, triangles: np.ndarray, colors: Float64Array, 
 
 
 def _stems(tops: Float64Array, height: float) -> Mesh:
-    feet, across = 0.3 * tops * (1, 0, 1), 0.008 * unit(np.cross(tops, UP) + 0.7 * tops * (1, 0, 1))
+    feet, across = 0.3 * tops * (1, 0, 1), 0.011 * unit(np.cross(tops, UP) + 0.7 * tops * (1, 0, 1))
     positions = np.stack([feet - across, feet + across, tops], axis=1).reshape(-1, 3)
     return _herb(
         positions, np.arange(len(positions)).reshape(-1, 3), blend(*_STEM, positions[:, 1] / height), height

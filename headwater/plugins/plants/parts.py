@@ -36,7 +36,7 @@ def blend(low: str, high: str, shares: ArrayLike) -> Float64Array:
 def merged(parts: Sequence[Mesh], far: Mesh | None = None) -> Mesh:
     firsts = np.cumsum([0, *(len(part.positions) for part in parts[:-1])])
     triangles = np.concatenate([part.triangles + first for part, first in zip(parts, firsts, strict=True)])
-    names = "positions", "colors", "normals", "sway", "tinted", "leafy"
+    names = "positions", "colors", "normals", "sway", "tinted", "leafy", "bark", "stone"
     each = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
     return Mesh(triangles=triangles, far=far, **each)
 

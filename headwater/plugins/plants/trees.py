@@ -73,9 +73,9 @@ def bush(variant: int) -> Mesh:
     up = np.linspace(0.0, 1.0, 6) ** 2
     centres = _round_the_trunk(random, 0.75 * (1.05 - up), 0.25 + 0.6 * up, 0.1)
     radii = random.uniform(0.5, 0.78, len(up))
-    foliage = Foliage("#2c5533", "#78a048", (0.19, 0.11), 1100, -0.3, 0.05)
+    foliage = Foliage("#30502f", "#7a9548", (0.19, 0.11), 1100, -0.3, 0.05)
     canopy = Canopy(np.column_stack([centres, radii, 0.85 * radii]), foliage, random)
-    return merged(canopy.form(0), far=merged(canopy.form(1), far=merged(canopy.form(2))))
+    return merged(canopy.form(0), far=merged(canopy.form(1)))
 
 
 def _round_the_trunk(
@@ -101,7 +101,15 @@ def _tree(
         else:
             tones = np.tile(random.uniform(0.1, 1, sides), len(path)) + random.normal(0, 0.12, len(positions))
         colors, sway = blend(trunk.dark, trunk.light, tones), bending(positions, top, foliage.sway)
-        return Mesh(positions, triangles, colors, normals=normals, sway=sway, tinted=0.0)
+        return Mesh(
+            positions,
+            triangles,
+            colors,
+            normals=normals,
+            sway=sway,
+            tinted=0.0,
+            bark=0.3 if trunk.marked else 1.0,
+        )
 
     def stem(rings: int, sides: int) -> Mesh:
         heights = np.append(-_BURIED, trunk.height * np.linspace(0, 1, rings) ** 1.7)
@@ -116,7 +124,6 @@ def _tree(
         return wood(path, trunk.radius * (0.62 - 0.45 * fork / trunk.height) * (1 - 0.6 * along), sides)
 
     ends = lobes[:boughs, :3]
-    far = merged([*canopy.form(2), stem(3, 4)])
-    middle = merged([*canopy.form(1), stem(6, 6), *(bough(end, 3, 3) for end in ends)], far=far)
+    far = merged([*canopy.form(1), stem(6, 6), *(bough(end, 3, 3) for end in ends)])
     near = stem(44, 7) if trunk.marked else stem(12, 16)
-    return merged([*canopy.form(0), near, *(bough(end, 5, 5) for end in ends)], far=middle)
+    return merged([*canopy.form(0), near, *(bough(end, 5, 5) for end in ends)], far=far)

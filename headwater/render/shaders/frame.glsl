@@ -28,12 +28,20 @@ uniform sampler2D mottle;
 
 const vec3 DEEP_WATER = vec3(0.010, 0.085, 0.19);
 
-vec3 decode(vec3 srgb) {
-    return mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), step(0.04045, srgb));
+// From 1 to 0. GLSL leaves a `smoothstep` that runs backwards undefined.
+float fading(float start, float end, float value) {
+    return 1.0 - smoothstep(start, end, value);
 }
 
-// Linear to sRGB, within one part in 255, after a soft shoulder.
+// sRGB to linear, within a fifth of one part in 255.
+vec3 decode(vec3 srgb) {
+    vec3 t = (srgb + 0.055) / 1.055, root = sqrt(t);
+    return mix(srgb / 12.92, t * t * (0.0806 + 1.0504 * root - 0.131 * t), step(0.04045, srgb));
+}
+
+// Linear to sRGB, within one part in 255, after a soft shoulder. At night colours drain to blue.
 vec3 encode(vec3 color) {
+    color = mix(color, dot(color, vec3(0.3, 0.5, 0.2)) * vec3(0.55, 0.95, 1.9), 0.55 * night);
     color = min(color, 0.75) + 0.25 * (1.0 - 0.25 / (0.25 + max(color - 0.75, 0.0)));
     vec3 root = sqrt(max(color, 0.0)), fourth = sqrt(root);
     return max(0.662 * root + 0.684 * fourth - 0.3236 * sqrt(fourth) - 0.0225 * color, min(12.92 * color, 0.04));

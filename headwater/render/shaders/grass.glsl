@@ -40,16 +40,18 @@ void main() {
     // The fewer that are kept, the broader each is.
     float range = length(root), whole = clamp((share_kept(range) / first.w - 1.0) / (EASING - 1.0), 0.0, 1.0);
     size *= whole * place.w * vec2(clamp(range / thinning.x, 1.0, 2.0), 1.0);
-    vec2 across = (vec2(-facing.y, facing.x) * corner.x - facing * corner.z) * size.x;
+    // A lone leaf turns its face to the eye.
+    vec2 side = CORNERS == 3 ? normalize(vec2(-root.z, root.x)) : vec2(-facing.y, facing.x);
+    vec2 across = (side * corner.x - facing * corner.z) * size.x;
     upright = vec3(across.x, corner.y * size.y, across.y);
     float push = wind(root, 9.0 * facing.x + 40.0 * corner.x), up = corner.y / HEIGHT;
     vec3 position = root + upright + (DOWNWIND - vec3(0.0, 0.3 * push, 0.0)) * push * corner.w * size.y;
     position.y -= (1.0 - up) * dot(across, normal.xz) / max(normal.y, 0.25); // its foot follows the slope
 
     // Near the eye a blade runs from a dark foot to a pale tip; further off it is all the ground's colour.
-    float near = smoothstep(thinning.y, 0.25 * thinning.y, range);
+    float near = fading(0.25 * thinning.y, thinning.y, range);
     vec3 color = meadow(albedo, textureLod(mottle, (root.xz + eye.xz) / 128.0, 0.0) - 0.5);
-    vec3 shading = mix(vec3(0.55, 0.62, 0.6), vec3(1.5, 1.36, 1.05) + 0.22 * push, up) * (1.0 + 0.1 * facing.y);
+    vec3 shading = mix(vec3(0.55, 0.62, 0.6), vec3(1.5, 1.36, 1.05) + 0.22 * push, FINE == 1 ? up : 0.25 + up) * (1.0 + 0.16 * facing.y);
     float sunny = unshadowed(root + vec3(0.0, 0.1 + 0.5 * upright.y, 0.0), normal);
     vec4 air = air_at(root);
     shaded = encode(mix(lit(color * mix(vec3(1.0), shading, near), normal, ground.a, 1.0, sunny), air.rgb, air.a));

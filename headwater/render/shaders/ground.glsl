@@ -10,7 +10,6 @@ PASSED vec4 position_and_drop;
 PASSED vec4 normal_and_depth;
 PASSED vec4 tint;
 PASSED vec4 earth_rock_sand_snow;
-PASSED vec4 wash; // premultiplied
 PASSED vec4 air;
 PASSED vec2 path_and_clear;
 #if !FINE
@@ -22,24 +21,14 @@ flat PASSED vec2 shows;
 #endif
 
 #ifdef VERTEX
-layout(location = 0) in vec4 local_and_depth;
-layout(location = 1) in vec4 normal_and_hem;
-layout(location = 2) in vec4 tint_and_sky;
-layout(location = 3) in vec4 layers_a;
-layout(location = 4) in vec2 layers_b;
-layout(location = 5) in float slot;
-layout(location = 6) in vec4 plants;
-uniform samplerBuffer slots; // for each, its origin and how low its skirts hang; then its dither and level
+#include "ground_vertex.glsl"
 
 void main() {
-    vec4 place = texelFetch(slots, 2 * int(slot));
-    float drop = normal_and_hem.w > 0.5 ? local_and_depth.y - place.w : 0.0;
-    vec3 position = local_and_depth.xyz - vec3(0.0, drop, 0.0) + place.xyz;
-    position_and_drop = vec4(position, drop);
+    position_and_drop = placed();
+    vec3 position = position_and_drop.xyz;
     normal_and_depth = vec4(normal_and_hem.xyz, local_and_depth.w);
-    tint = vec4(decode(tint_and_sky.rgb), tint_and_sky.a);
+    tint = vec4(greenery(length(position)), tint_and_sky.a);
     earth_rock_sand_snow = vec4(layers_a.yzw, layers_b.x);
-    wash = vec4(decode(plants.rgb / max(plants.a, 0.004)), 1.0) * plants.a * smoothstep(18.0, 70.0, length(position));
     air = air_at(position);
     path_and_clear = vec2(layers_b.y, unclouded(position));
 #if !FINE
@@ -47,7 +36,7 @@ void main() {
     in_far_map = in_shadow_map(1, position, normal_and_hem.xyz);
 #endif
 #if DISSOLVING
-    shows = texelFetch(slots, 2 * int(slot) + 1).xy;
+    shows = dither_and_level().xy;
 #endif
     gl_Position = projection * vec4(position, 1.0);
 }
@@ -80,13 +69,17 @@ vec4 grain(vec3 at, vec3 normal, float size) {
 #endif
 }
 
-// Paving: flat stones set in earth.
-vec3 paving(vec3 at, vec4 fine) {
+// A path: trodden earth, with flat stones set in it that grow fewer towards its edge.
+vec3 paved(vec3 color, vec3 at, vec4 fine, float weight) {
+    vec3 trodden = layer_colors[5] * vec3(0.7, 0.64, 0.5) * (1.0 + 0.5 * fine.b);
+    color = mix(color, trodden, smoothstep(0.41, 0.44, weight + 0.2 * fine.r));
 #if FINE
-    vec4 stone = texture(facets, at.xz / 8.0 + 0.012 * fine.rg);
-    return layer_colors[5] * (0.84 + 0.3 * stone.z + 0.2 * fine.b) * mix(vec3(0.62, 0.58, 0.46), vec3(1.0), smoothstep(0.1, 0.45, stone.w));
+    vec4 stone = texture(facets, at.xz / 8.0 + 0.006 * fine.rg);
+    float laid = smoothstep(0.0, 0.05, weight - 0.44 - 0.17 * stone.x), gap = 0.9 - 0.7 * laid;
+    vec3 face = layer_colors[5] * (0.8 + 0.36 * stone.z + 0.3 * fine.a) * mix(vec3(1.0), vec3(0.92, 0.98, 1.08), stone.y);
+    return mix(color, face, min(4.0 * laid, 1.0) * smoothstep(gap - 0.1, gap + 0.12, stone.w));
 #else
-    return layer_colors[5] * (0.92 + 0.4 * fine.b);
+    return mix(color, layer_colors[5] * (0.92 + 0.4 * fine.b), smoothstep(0.46, 0.62, weight + 0.3 * fine.a));
 #endif
 }
 
@@ -100,13 +93,18 @@ void main() {
     float ragged = 0.5 * fine.r + 0.9 * broad.g;
 
     vec3 green = meadow(tint.rgb, broad) * (1.0 + 0.36 * fine.g);
+#if FINE
+    // Beyond the blades, tussocks stand in for them.
+    vec4 tussocks = texture(mottle, at.xz / 32.0 + 0.1 * broad.ra) - 0.5;
+    float rough = smoothstep(0.02, 0.14, tussocks.r + 0.5 * fine.a + 0.5 * broad.g) - 0.3;
+    green *= 1.0 + smoothstep(15.0, 60.0, range) * (vec3(-0.26, -0.17, -0.1) * rough + 0.3 * tussocks.g + 0.3 * fine.b);
+#endif
     // Among the blades, the ground lies in their shade.
     vec3 color = green * (0.72 + 0.28 * smoothstep(4.0, 45.0, range));
     color = mix(color, layer_colors[1] * (2.3 + 1.2 * fine.a), 0.8 * covers(earth_rock_sand_snow.x, ragged));
-    color = color * (1.0 - wash.a) + wash.rgb;
-    float sand = covers(earth_rock_sand_snow.z + path_and_clear.x * 0.3, 0.4 * ragged);
+    float sand = smoothstep(0.48, 0.52, earth_rock_sand_snow.z + 0.2 * fine.r + 0.12 * broad.g);
     color = mix(color, layer_colors[3] * (1.0 + 0.2 * fine.b + 0.2 * broad.b), sand);
-    color = mix(color, paving(at, fine), covers(path_and_clear.x, 0.3 * fine.r));
+    color = paved(color, at, fine, path_and_clear.x * (1.0 + 0.5 * smoothstep(40.0, 200.0, range)));
     color = mix(color, layer_colors[4], covers(earth_rock_sand_snow.w, ragged));
     float toon = 1.0;
     vec3 shaded = normal + vec3(broad.b, 0.0, broad.a) * 0.12;
@@ -116,11 +114,12 @@ void main() {
     float skirt = step(0.5 + range / 100.0, position_and_drop.w), soil = earth_rock_sand_snow.x * on_wall;
     normal = mix(normal, normalize(cross(dFdx(position), dFdy(position))), skirt);
     float rock = max(covers(earth_rock_sand_snow.y, ragged), max(skirt, on_wall)), rim = covers(soil * 1.25, ragged);
+    float fringe = FINE == 1 ? texture(mottle, vec2((abs(normal.x) > 0.7 ? at.z : at.x) / 2.0, at.y / 16.0)).r - 0.5 : 0.0;
     vec3 stone = layer_colors[2], chiselled = normal;
     float ledge = rock_face(at, range, broad, stone, chiselled);
     color = mix(color, mix(stone * (1.0 + 0.3 * fine.a), green, smoothstep(0.16, 0.26, ledge + 0.5 * broad.g)), rock);
-    color = mix(color, layer_colors[1] * (1.0 + 0.6 * fine.a), rim);
-    color = mix(color, green * 0.8, on_wall * smoothstep(0.72, 0.78, soil + 0.5 * fine.b));
+    color = mix(color, layer_colors[1] * vec3(0.55, 0.62, 0.7) * (1.0 + 1.4 * fine.a), rim);
+    color = mix(color, green * (0.62 + fringe), on_wall * smoothstep(0.76, 0.8, soil + 0.5 * fine.b + 0.45 * fringe));
     shaded = mix(shaded, chiselled, rock * (1.0 - rim));
     toon -= 0.75 * rock;
 #endif
@@ -135,7 +134,7 @@ void main() {
     color = lit(color * (1.0 - 0.32 * smoothstep(-0.2, -0.04, depth)), normalize(shaded), tint.a, toon, sunny);
     if (depth > 0.0 && submerged < 0.5) {
         float surf = (fresh_depth > 0.0 ? 0.4 : 1.0) * (0.05 + 0.02 * sin(time * 1.227) + 0.1 * (fine.r + broad.r));
-        color = mix(water_color(color, depth, sunny), 0.95 * daylight(), 0.75 * smoothstep(surf, surf - 0.012, depth));
+        color = mix(water_color(color, depth, sunny), 0.95 * daylight(), (fresh_depth > 0.0 ? smoothstep(0.0, 0.5, fine.b + 0.08) : 0.75) * fading(surf - 0.012, surf, depth));
     } else {
         color = mix(color * mix(vec3(1.0), vec3(0.3, 0.7, 0.75), submerged), air.rgb, air.a);
     }

@@ -1,4 +1,5 @@
 // A far prop, as a card that faces the eye, or in a shadow map the light.
+// Without FINE it is lit at its corners, as a ball would be.
 #include "frame.glsl"
 #include "card.glsl"
 #include "light.glsl"
@@ -13,6 +14,7 @@ flat out vec4 tint_and_mirror;
 flat out vec3 back;
 flat out vec4 air;
 out float sunny;
+out vec3 brightness;
 
 void main() {
     Instance prop = instance(gl_VertexID >> 2);
@@ -36,6 +38,14 @@ void main() {
     tint_and_mirror = vec4(prop.tint, mirror);
     air = air_at(prop.root);
     sunny = unclouded(prop.root) * unshadowed(mix(middle, position, 0.45) + light * prop.lift * 1.5, vec3(0.0));
+#if !FINE
+    vec3 bulge = right * corner.x + cross(back, right) * corner.y, white = vec3(0.5);
+    brightness = lit_prop(white, normalize(0.8 * bulge + back), 1.0, -back, sunny) + lit_prop(white, normalize(bulge + vec3(0.0, 0.5, 0.0)), 1.0, -back, sunny);
+    // Light and haze are applied to sRGB, by matching what they do to a middling green.
+    vec3 middling = vec3(0.33, 0.48, 0.24), hazed = encode(mix(vec3(0.0), air.rgb, air.a));
+    brightness = (encode(mix(decode(middling * prop.tint) * brightness, air.rgb, air.a)) - hazed) / middling;
+    air.rgb = hazed;
+#endif
     // It is drawn from a little nearer, so that the slope that it stands on does not cut it.
     position *= max(1.0 - prop.lift / length(position), 0.5);
 #endif
@@ -61,6 +71,17 @@ vec4 picture(sampler2DArray pictures) {
 void main() {
     if (picture(impostor_colors).a < 0.4) discard;
 }
+#elif !FINE
+flat in vec2 shows;
+flat in vec4 air;
+in vec3 brightness;
+out vec4 pixel;
+
+void main() {
+    vec4 color = picture(impostor_colors);
+    if (color.a < 0.38 || dissolved(shows)) discard;
+    pixel = vec4(color.rgb / color.a * brightness + air.rgb, 1.0);
+}
 #else
 flat in vec2 shows;
 flat in vec4 tint_and_mirror;
@@ -72,7 +93,7 @@ out vec4 pixel;
 
 void main() {
     vec4 color = picture(impostor_colors), traits = picture(impostor_normals);
-    if (color.a < (FINE == 1 ? 0.12 : 0.38) || dissolved(shows)) discard;
+    if (color.a < 0.12 || dissolved(shows)) discard;
     traits /= color.a;
     vec2 slope = (2.0 * traits.xy - 1.0) * vec2(tint_and_mirror.w, 1.0);
     vec3 right = normalize(vec3(back.z, 0.0, -back.x) + 1e-6);

@@ -41,10 +41,10 @@ float unshadowed(vec3 position, vec3 normal) {
 #endif
 }
 
-// The share of the sun that comes through the clouds. There are none overhead, where they would dull the view.
+// The share of the sun that comes through the clouds. None shade the eye, or blot a view of the whole land.
 float unclouded(vec3 position) {
-    float density = textureLod(mottle, (position.xz + eye.xz) / 4096.0 + time / 1024.0, 0.0).b;
-    return 1.0 - 0.6 * smoothstep(0.58, 0.68, density) * smoothstep(120.0, 500.0, length(position));
+    float density = textureLod(mottle, (position.xz + eye.xz) / 4096.0 + time / 1024.0, 0.0).b, range = length(position);
+    return 1.0 - 0.6 * smoothstep(0.58, 0.68, density) * smoothstep(120.0, 500.0, range) * fading(2500.0, 5000.0, range);
 }
 
 // Shade is not flat: the bright side of the sky and the sunlit land model it.
@@ -58,7 +58,9 @@ vec3 lit(vec3 color, vec3 normal, float open, float toon, float sunny) {
     vec3 steps = smoothstep(vec3(0.0, 0.26, 0.55), vec3(0.12, 0.44, 0.72), vec3(facing));
     float direct = dot(steps, vec3(0.2, 0.14, 0.1)) + 0.55 * max(facing, 0.0);
     direct = mix(0.92 * smoothstep(-0.2, 1.0, facing), direct, toon);
-    return color * (sunlight * direct * sunny * (0.5 + 0.5 * open) + ambient_on(normal) * (0.2 + 0.8 * open));
+    // Rock, which has less of the ramp, keeps its facets in the shade.
+    vec3 ambient = ambient_on(normal) * (1.0 + (1.0 - toon) * (vec3(0.5, 0.38, 0.34) + 0.75 * min(normal.y, 0.45) + 0.4 * dot(normal.xz, light.zx * vec2(1.0, -1.0))));
+    return color * (sunlight * direct * sunny * open + ambient * open * (0.4 + 0.6 * open));
 }
 
 // Light wraps round foliage, and shines through it when the sun is behind.

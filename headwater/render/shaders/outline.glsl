@@ -2,15 +2,14 @@
 #include "frame.glsl"
 
 #ifdef VERTEX
-layout(location = 0) in vec4 local_and_depth;
-layout(location = 5) in float slot;
-uniform samplerBuffer slots;
+#include "ground_vertex.glsl"
+
 flat out float level;
 
 void main() {
-    vec3 position = local_and_depth.xyz + texelFetch(slots, 2 * int(slot)).xyz;
+    vec3 position = placed().xyz;
 #if WIRES
-    level = texelFetch(slots, 2 * int(slot) + 1).z;
+    level = dither_and_level().z;
     position *= 0.998;
 #endif
     gl_Position = projection * vec4(position, 1.0);

@@ -9,6 +9,7 @@
 layout(location = 0) in vec4 local_and_sway;
 layout(location = 1) in vec4 normal_and_leafy;
 layout(location = 2) in vec4 color_and_tinted;
+layout(location = 3) in vec2 bark_and_stone;
 uniform int first;
 
 flat out int index;
@@ -19,6 +20,8 @@ centroid out vec4 normal_and_lift;
 centroid out vec2 leafy_and_clear;
 out vec4 air;
 out vec3 shaded;
+out vec3 local;
+flat out vec2 grains;
 
 vec3 turned(vec4 q, vec3 v) {
     return v + 2.0 * cross(q.xyz, cross(q.xyz, v) + q.w * v);
@@ -37,7 +40,10 @@ void main() {
     normal_and_lift = vec4(normal, prop.lift * leafy);
     leafy_and_clear = vec2(leafy, unclouded(prop.root));
     air = air_at(prop.root);
-    shows = prop.shows;
+    // Foliage that the eye is about to enter thins out.
+    shows = prop.shows * (leafy * prop.lift > 0.3 ? smoothstep(0.9, 1.7, length(position)) : 1.0);
+    local = local_and_sway.xyz * prop.scale;
+    grains = bark_and_stone;
 #if !FINE
     float sunny = leafy_and_clear.y * unshadowed(position + light * normal_and_lift.w, normal);
     shaded = encode(mix(lit_prop(albedo, normal, leafy, normalize(position), sunny), air.rgb, air.a));
@@ -58,6 +64,17 @@ centroid in vec3 albedo;
 centroid in vec4 normal_and_lift;
 centroid in vec2 leafy_and_clear;
 in vec4 air;
+in vec3 local;
+flat in vec2 grains;
+
+// Furrows that run up a trunk, or the pits and lichen of a stone.
+void roughen(inout vec3 color, inout vec3 normal) {
+    vec3 at = local * mix(vec3(0.3), vec3(1.1, 0.09, 1.1), grains.x);
+    vec4 grain = texture(mottle, vec2(at.x + 0.4 * at.z, at.y)) + texture(mottle, vec2(at.z - 0.4 * at.x, at.y + 0.2 * at.x) + 0.5) - 1.0;
+    float furrow = smoothstep(0.0, 0.16, abs(grain.r));
+    color *= 1.0 + grains.x * (0.6 * furrow - 0.42 + 0.4 * grain.g) + grains.y * (0.3 * grain.g + 0.2 * smoothstep(0.16, 0.2, grain.b));
+    normal += (grains.x + grains.y) * 0.55 * grain.rba;
+}
 #else
 in vec3 shaded;
 #endif
@@ -65,9 +82,10 @@ in vec3 shaded;
 void main() {
     if (dissolved(shows)) discard;
 #if FINE
-    vec3 normal = normalize(normal_and_lift.xyz);
+    vec3 normal = normalize(normal_and_lift.xyz), color = albedo;
     float sunny = leafy_and_clear.y * unshadowed(position + light * normal_and_lift.w, normal);
-    vec3 shaded = encode(mix(lit_prop(albedo, normal, leafy_and_clear.x, normalize(position), sunny), air.rgb, air.a));
+    roughen(color, normal);
+    vec3 shaded = encode(mix(lit_prop(color, normalize(normal), leafy_and_clear.x, normalize(position), sunny), air.rgb, air.a));
 #endif
     pixel = vec4(shaded, 1.0);
 }

@@ -35,13 +35,14 @@ vec3 with_clouds(vec3 sky, vec3 direction) {
         float up = (float(slice) + 0.6 * jitter) / float(SLICES);
         vec2 at = way * (1.0 + 0.2 * up) + drift;
         vec2 billows = texture(mottle, at * 5.0 + up * 0.08).gb - 0.5;
-        float top = cloud_top(at), inside = top - up * up * 0.8 - 0.06 * (1.0 - up) + 0.95 * billows.x;
+        float top = cloud_top(at), inside = top - up * up * 0.8 - 0.06 * (1.0 - up) + billows.x * clamp(1.0 + 4.0 * top, 0.0, 1.0);
         float sunny = 0.3 + 1.1 * up + 0.75 * (top - cloud_top(at + light.xz * 0.008)) - 0.75 * inside + 0.5 * billows.y;
         cloud += vec4(cloud_color(clamp(sunny, 0.0, 1.0), direction), 1.0) * 0.55 * smoothstep(0.0, 0.3, inside) * (1.0 - cloud.a);
     }
 #else
-    float base = cloud_top(way + drift), top = cloud_top(way * 1.1 + drift);
-    cloud = vec4(cloud_color(clamp(0.9 - 1.3 * base + 0.4 * top, 0.0, 1.0), direction), 1.0) * smoothstep(0.08, 0.3, max(base, top - 0.1));
+    float billow = texture(mottle, (way + drift) * 5.0).g - 0.5;
+    float base = cloud_top(way + drift) + billow, top = cloud_top(way * 1.07 + drift) + billow;
+    cloud = vec4(cloud_color(clamp(0.85 - 1.1 * base + 0.55 * top, 0.0, 1.0), direction), 1.0) * smoothstep(0.04, 0.3, max(base, top - 0.1));
 #endif
     cloud *= smoothstep(0.0, 0.2, direction.y);
     return sky * (1.0 - cloud.a) + cloud.rgb;
@@ -50,14 +51,14 @@ vec3 with_clouds(vec3 sky, vec3 direction) {
 float stars(vec3 direction) {
     vec3 cell = floor(direction * 160.0), spot = fract(cell * vec3(0.1031, 0.1173, 0.0973));
     spot = fract((spot + dot(spot, spot.yzx + 31.3)) * (spot.zxy + 17.7));
-    return step(0.97, spot.x) * spot.y * smoothstep(0.3, 0.05, length(direction * 160.0 - cell - 0.5));
+    return step(0.97, spot.x) * spot.y * fading(0.05, 0.3, length(direction * 160.0 - cell - 0.5));
 }
 
 void main() {
     vec3 direction = normalize(ray);
     float from_sun = 1.0 - dot(direction, sun), from_moon = 2.0 - from_sun;
-    vec3 color = sky_color(direction) + (1.0 - night) * sunlight * (0.0009 / (from_sun + 0.002) + 6.0 * smoothstep(4e-4, 3e-4, from_sun));
-    color += night * vec3(0.8, 0.85, 1.0) * (smoothstep(3e-4, 2.4e-4, from_moon) + 0.0002 / (from_moon + 0.002) + stars(direction) * min(4.0 * direction.y, 1.0));
+    vec3 color = sky_color(direction) + (1.0 - night) * sunlight * (0.0009 / (from_sun + 0.002) + 6.0 * fading(3e-4, 4e-4, from_sun));
+    color += night * vec3(0.8, 0.85, 1.0) * (fading(2.4e-4, 3e-4, from_moon) + 0.0002 / (from_moon + 0.002) + stars(direction) * min(4.0 * direction.y, 1.0));
     color = with_clouds(color, direction);
     // Under the sea plane, which is drawn over this, there is only deep water.
     if (direction.y < -1e-3 || submerged > 0.5) color = DEEP_WATER * daylight();

@@ -38,7 +38,7 @@ vec3 reflection(vec3 position, vec3 way, vec3 otherwise) {
         else clear = 0.5 * (clear + blocked);
     }
     vec2 at = (start + line * blocked).xy;
-    float known = met || textureLod(mirror_depths, at, 0.0).r == 1.0 ? smoothstep(1.0, 0.85, at.y) : 0.0;
+    float known = met || textureLod(mirror_depths, at, 0.0).r == 1.0 ? fading(0.85, 1.0, at.y) : 0.0;
     return mix(otherwise, textureLod(mirror_colors, at, 0.0).rgb, known);
 }
 #endif

@@ -21,7 +21,8 @@ LARGEST_SIZE = 2.0
 
 _PATH = LAYERS.index("path")
 _DRY = 0.03  # metres above any water
-_EDGE = (0.34 * 255, 0.5 * 255)  # a layer's weight where it begins to count, and where the shader shows it
+_EDGE = (0.45 * 255, 0.53 * 255)  # a layer's weight on each side of where the shader begins to show it
+_PATH_EDGE = 0.42 * 255  # a path's weight where the shader shows trodden earth
 _WALL_GRADIENT = 1.0  # a rise or drop steeper than this, within a rule's clearance, is a wall
 _ROUND = ((1.0, 0.0), (0.5, 0.87), (-0.5, 0.87), (-1.0, 0.0), (-0.5, -0.87), (0.5, -0.87))
 
@@ -74,14 +75,14 @@ def _is_free(soil: Soil, root: _Root) -> bool:
     depth = max(
         dot(root.weights, (soil.depths[a], soil.depths[b], soil.depths[c])), soil.sea_level - root.height
     )
-    return depth < -_DRY and _blended(soil.layers, root, _PATH) < _EDGE[1] / 1.3
+    return depth < -_DRY and _blended(soil.layers, root, _PATH) < _PATH_EDGE
 
 
 @inline
 def _layer_chance(soil: Soil, root: _Root, rule: Any) -> float:
     """Each layer covers those before it as it does in the shader, from the same weights."""
     chance = rule.layers[0]
-    for layer in range(1, _PATH + 1):
+    for layer in range(1, _PATH):
         chance += (rule.layers[layer] - chance) * ease(_blended(soil.layers, root, layer), *_EDGE)
     return chance  # type: ignore[no-any-return]
 

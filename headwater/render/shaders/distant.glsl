@@ -1,0 +1,68 @@
+// Far ground at `low`, shaded at its vertices. A software renderer shades 16 pixels for the smallest triangle.
+#include "frame.glsl"
+
+#ifdef VERTEX
+#define PASSED out
+#else
+#define PASSED in
+#endif
+PASSED vec4 dry_and_depth;
+PASSED vec3 wet;
+#if ROCK
+PASSED vec4 stone_and_share;
+PASSED vec3 on_strata;
+flat PASSED vec2 faces_x_and_clear;
+#endif
+#if DISSOLVING
+flat PASSED vec2 shows;
+#endif
+
+#ifdef VERTEX
+#include "ground_vertex.glsl"
+#include "light.glsl"
+#include "meadow.glsl"
+#include "waves.glsl"
+
+uniform vec3 layer_colors[6];
+
+void main() {
+    vec3 position = placed().xyz, at = position + eye, normal = normal_and_hem.xyz;
+    vec4 broad = textureLod(mottle, at.xz / 128.0, 2.0) - 0.5, air = air_at(position);
+    vec4 shares = smoothstep(0.3, 0.7, vec4(layers_a.yzw, layers_b.x) * (1.0 + broad.g));
+    float range = length(position), depth = max(sea_height - position.y, local_and_depth.w);
+    float sunny = unclouded(position) * unshadowed(position, normal);
+    vec3 color = mix(meadow(greenery(range), broad), layer_colors[1] * (0.8 + 1.5 * normal.y), 0.8 * shares.x);
+    color = mix(mix(color, layer_colors[3], shares.z), layer_colors[5], smoothstep(0.25, 0.6, layers_b.y));
+    color = lit(mix(color, layer_colors[4], shares.w), normal, tint_and_sky.a, 1.0, sunny);
+    dry_and_depth = vec4(encode(mix(color, air.rgb, air.a)), depth * (1.0 - submerged));
+    wet = encode(water_color(color, max(depth, 0.5), sunny));
+#if ROCK
+    vec3 stone = lit(layer_colors[2] * (1.0 + 0.8 * broad.a), normal, tint_and_sky.a, 0.25, sunny);
+    stone_and_share = vec4(encode(mix(stone, air.rgb, air.a)), max(shares.y, normal_and_hem.w));
+    on_strata = at / vec3(256.0, 128.0, 256.0);
+    faces_x_and_clear = vec2(abs(normal.x) > abs(normal.z), 1.0 - air.a);
+#endif
+#if DISSOLVING
+    shows = dither_and_level().xy;
+#endif
+    gl_Position = projection * vec4(position, 1.0);
+}
+#endif
+
+#ifdef FRAGMENT
+uniform sampler2D strata;
+out vec4 pixel;
+
+void main() {
+    vec3 color = dry_and_depth.rgb;
+#if ROCK
+    vec4 beds = texture(strata, faces_x_and_clear.x > 0.5 ? on_strata.zy : on_strata.xy);
+    vec3 shading = vec3(0.5, 0.38, 0.2) * (beds.b - 0.5) + 0.42 * (beds.a - 0.95) + 0.3 * (beds.g - 0.5);
+    color = mix(color, stone_and_share.rgb * (1.0 + shading * faces_x_and_clear.y), stone_and_share.a);
+#endif
+#if DISSOLVING
+    if (dissolved(shows)) discard;
+#endif
+    pixel = vec4(dry_and_depth.a > 0.0 ? wet : color, 1.0);
+}
+#endif

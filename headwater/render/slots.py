@@ -1,0 +1,83 @@
+"""The scene's table, which has a slot for each chunk that is drawn, and what each frame does to it."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from headwater.arrays import BoolArray, Float32Array, Float64Array, Int64Array
+from headwater.components.chunk import ChunkColumns
+from headwater.world.kernels import brief_kernel
+from headwater.world.view import box_within
+
+DISSOLVE = 0.4
+"""Seconds."""
+LEAVING, NEEDED, SPARE = 1, 2, 3
+"""What is to be done with a slot: free it; load it now; load it when there is time."""
+
+SLOT = np.dtype(
+    [
+        ("used", "?"),
+        ("loaded", "?"),
+        ("row", "i8"),  # of the chunk table; 0 once it is dissolving away
+        ("plantings", "i8"),
+        ("origin", "f8", 3),
+        ("level", "f8"),
+        ("box", "f8", 6),
+        ("distance", "f8"),
+        ("floor", "f8"),
+        ("times", "f8", 2),  # when it was hidden, and when it was shown
+        ("shows", "f8", 2),  # the range of the dither that it is drawn for
+        ("ground", "i8", 5),  # the first index, the ends of plain ground, rock and skirts; the first vertex
+        ("water", "i8", 3),  # the first index, the end, and the first vertex
+        ("props", "i8", 2),
+    ],
+    align=True,
+)
+
+
+@brief_kernel
+def advance(
+    slots: NDArray[Any], chunks: ChunkColumns, eye: Float64Array, now: float, still: bool
+) -> tuple[Float32Array, Int64Array]:
+    """Returns what `ground_vertex.glsl` reads of each slot, and what is to be done with it."""
+    places, duties, dissolving = np.zeros((len(slots), 8), np.float32), np.zeros(len(slots), np.int64), False
+    for n in range(len(slots)):
+        slot = slots[n]
+        for end in range(2 if slot.used else 0):
+            if still and slot.times[end] < math.inf:
+                slot.times[end] = -math.inf
+            slot.shows[end] = min(max((now - slot.times[end]) / DISSOLVE, 0.0), 1.0)
+        if slot.used:
+            dissolving |= 0 < slot.shows[1] - slot.shows[0] < 1 or (slot.shows[1] == 0)
+            duties[n] = LEAVING if slot.shows[0] == 1 else 0
+    for n in range(len(slots)):
+        slot = slots[n]
+        if slot.row:
+            # While old neighbours still show in part, a skirt must hide the gaps to those too.
+            slot.floor = min(chunks.skirt_floor[slot.row], slot.floor if dissolving else math.inf)
+            slot.distance = chunks.distance[slot.row]
+            duties[n] = 0 if slot.loaded else NEEDED if chunks.visible[slot.row] or still else SPARE
+        # The subtraction is in float64, so the GPU only ever sees small numbers near the eye.
+        for axis in range(3):
+            places[n, axis] = slot.origin[axis] - eye[axis]
+        places[n, 3], places[n, 6] = slot.floor - slot.origin[1], slot.level
+        places[n, 4], places[n, 5] = slot.shows[0], slot.shows[1]
+    return places, duties
+
+
+@brief_kernel
+def within(slots: NDArray[Any], planes: Float64Array, margin: float, visible: BoolArray) -> Float64Array:
+    """The distance of each loaded slot that comes within `margin` of the planes' inner side; otherwise inf.
+
+    If `visible` is not empty, it decides for the slots that have a row of the chunk table.
+    """
+    distances = np.full(len(slots), math.inf)
+    for n in range(len(slots)):
+        slot = slots[n]
+        if slot.loaded and (
+            visible[slot.row] if slot.row and visible.size else box_within(slot.box, planes, margin)
+        ):
+            distances[n] = slot.distance
+    return distances
