@@ -18,15 +18,13 @@ class Impostors:
         self._textures = []
         for sampler in _SAMPLERS:
             self._textures.append(
-                layered(sampler, (SIDE * _VIEWS, SIDE, max(kinds, 1)), gl.GL_RGBA8, gl.GL_RGBA)
+                layered(sampler, (SIDE * _VIEWS, SIDE, max(kinds, 1)), gl.GL_RGBA8, gl.GL_RGBA, _LEVELS)
             )
             smaller = gl.GL_LINEAR_MIPMAP_LINEAR if fine else gl.GL_NEAREST_MIPMAP_NEAREST
             gl.glTexParameteri(gl.GL_TEXTURE_2D_ARRAY, gl.GL_TEXTURE_MIN_FILTER, smaller)
-            gl.glTexParameteri(gl.GL_TEXTURE_2D_ARRAY, gl.GL_TEXTURE_MAX_LEVEL, _LEVELS)
             gl.glTexParameteri(
                 gl.GL_TEXTURE_2D_ARRAY, gl.GL_TEXTURE_MAG_FILTER, gl.GL_LINEAR if fine else gl.GL_NEAREST
             )
-            gl.glGenerateMipmap(gl.GL_TEXTURE_2D_ARRAY)
         self._program = Program("portrait")
         self._framebuffers = generate(gl.glGenFramebuffers), generate(gl.glGenFramebuffers)
         self._depth = generate(gl.glGenRenderbuffers)

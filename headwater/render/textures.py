@@ -92,11 +92,14 @@ def upload(pixels: ByteArray, blend_mipmaps: bool) -> int:
     return texture
 
 
-def layered(sampler: str, shape: tuple[int, int, int], layout: int, channels: int) -> int:
+def layered(sampler: str, shape: tuple[int, int, int], layout: int, channels: int, mipmaps: int = 0) -> int:
     """An empty array texture of that width, height and number of layers, left bound to `sampler`."""
     texture, kind = generate(gl.glGenTextures), gl.GL_TEXTURE_2D_ARRAY
     bind_texture(sampler, kind, texture)
-    gl.glTexImage3D(kind, 0, layout, *shape, 0, channels, gl.GL_UNSIGNED_BYTE, None)
+    for level in range(mipmaps + 1):
+        size = shape[0] >> level, shape[1] >> level, shape[2]
+        gl.glTexImage3D(kind, level, layout, *size, 0, channels, gl.GL_UNSIGNED_BYTE, None)
+    gl.glTexParameteri(kind, gl.GL_TEXTURE_MAX_LEVEL, mipmaps)
     gl.glTexParameteri(kind, gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR)
     for side in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):
         gl.glTexParameteri(kind, side, gl.GL_CLAMP_TO_EDGE)

@@ -14,7 +14,10 @@ from headwater.world.workers import Workers
 from headwater.world.world import World
 
 _EARLY, _KEPT = 6.0, 16.0  # metres beyond its reach at which a tile is made, and dropped
-_STRIDE = 2.0  # metres that a viewer goes before the tiles are looked over again
+_STRIDE, _PAUSE = (
+    2.0,
+    0.1,
+)  # the metres that a viewer goes, and the least seconds, between surveys of the tiles
 _MOST_JOBS = 4
 
 
@@ -24,15 +27,16 @@ class Covering:
         self._resident: dict[Block, tuple[Cover, list[int]] | None] = {}  # None if it failed
         self._wanted: dict[Block, float] = {}  # with its distance beyond reach, nearest first
         self._surveyed: object = None
+        self._rest = 0.0
 
     def __call__(self, world: World, dt: float) -> None:
         if not world.terrain.planter.scatterer.near:
             return
         viewers, chunks = plant_viewers(world), world.resource(ChunkTable)
         state = [(viewer.plants, *(at // _STRIDE for at in viewer.eye)) for viewer in viewers], chunks.showing
-        changed = False
-        if state != self._surveyed:
-            self._surveyed, self._wanted = state, _survey(world, viewers)
+        changed, self._rest = False, self._rest - dt
+        if state != self._surveyed and (self._rest <= 0 or not dt):
+            self._surveyed, self._wanted, self._rest = state, _survey(world, viewers), _PAUSE
             changed = self._drop_unwanted(world)
         try:
             changed |= self._receive(world)
@@ -87,13 +91,13 @@ def _survey(world: World, viewers: list[PlantViewer]) -> dict[Block, float]:
 
 
 def _tabulate(table: GrassTable, covers: list[Cover]) -> None:
-    parts, row = [no_grass()], 0
+    row = 0
     table.covers, table.first_rows = covers, {}
-    for index, cover in enumerate(covers):
-        batches, table.first_rows[cover] = len(cover.count), row
-        whole, shown = cover.count, np.ones(batches, np.bool_)
-        parts.append(
-            GrassColumns(np.full(batches, index, np.int32), cover.first, cover.count, cover.box, whole, shown)
-        )
-        row += batches
-    table.columns = GrassColumns(*map(np.concatenate, zip(*parts, strict=True)))
+    for cover in covers:
+        table.first_rows[cover], row = row, row + len(cover.count)
+    none = no_grass()
+    tile = np.repeat(np.arange(len(covers), dtype=np.int32), [len(cover.count) for cover in covers])
+    first = np.concatenate([none.first, *(cover.first for cover in covers)])
+    blades = np.concatenate([none.blades, *(cover.count for cover in covers)])
+    box = np.concatenate([none.box, *(cover.box for cover in covers)])
+    table.columns = GrassColumns(tile, first, blades, box, blades.copy(), np.ones(row, np.bool_))

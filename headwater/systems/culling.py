@@ -2,20 +2,35 @@
 
 import numpy as np
 
-from headwater.components.chunk import ChunkTable
-from headwater.components.plants import GrassTable
+from headwater.arrays import Float64Array
+from headwater.components.chunk import ChunkColumns, ChunkTable
+from headwater.components.plants import GrassColumns, GrassTable
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.world.chunk_tree import drawn_boxes
-from headwater.world.view import View, boxes_within
+from headwater.world.kernels import brief_kernel, inline
+from headwater.world.view import View, box_within
 from headwater.world.world import World
 
 
 def culling(world: World, dt: float) -> None:
     chunks, grass = world.resource(ChunkTable).columns, world.resource(GrassTable).columns
     views = [View.of(transform, camera).planes() for _, transform, camera in world.query(Transform, Camera)]
-    chunks.visible[:] = grass.visible[:] = not views
-    for planes in views:
-        chunks.visible[:] |= boxes_within(drawn_boxes(chunks, world.terrain.cell_size), planes)
-        grass.visible[:] |= boxes_within(grass.box, planes)
-    np.logical_and(chunks.visible, chunks.shown, out=chunks.visible)
+    planes = np.array(views, np.float64).reshape(-1, 4, 4)
+    _cull(chunks, drawn_boxes(chunks, world.terrain.cell_size), grass, planes)
+
+
+@inline
+def _is_seen(box: Float64Array, views: Float64Array) -> bool:
+    seen = len(views) == 0
+    for view in range(len(views)):
+        seen = seen or box_within(box, views[view], 0.0)
+    return seen
+
+
+@brief_kernel
+def _cull(chunks: ChunkColumns, boxes: Float64Array, grass: GrassColumns, views: Float64Array) -> None:
+    for row in range(len(boxes)):
+        chunks.visible[row] = chunks.shown[row] and _is_seen(boxes[row], views)
+    for row in range(len(grass.box)):
+        grass.visible[row] = _is_seen(grass.box[row], views)

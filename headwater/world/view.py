@@ -38,8 +38,14 @@ class View(NamedTuple):
         """The frustum's four sides, as rows of an inward unit normal and an offset."""
         w, h = self.half_width, self.half_height
         a, b = 1 / math.hypot(1, w), 1 / math.hypot(1, h)
-        normals = np.array([[a, 0, -a * w], [-a, 0, -a * w], [0, b, -b * h], [0, -b, -b * h]]).dot(self.axes)
-        return np.concatenate([normals, -normals.dot(self.eye)[:, None]], axis=1)
+        # Plain Python, since a matrix product would give up the GIL and might wait 5 ms to get it back.
+        (right, up, back), eye, rows = self.axes.tolist(), self.eye.tolist(), []
+        for axis, inward, half in ((right, a, w), (right, -a, w), (up, b, h), (up, -b, h)):
+            normal = [
+                inward * side - abs(inward) * half * away for side, away in zip(axis, back, strict=True)
+            ]
+            rows.append([*normal, -sum(part * at for part, at in zip(normal, eye, strict=True))])
+        return np.array(rows)
 
 
 def half_height_of(camera: Camera) -> float:

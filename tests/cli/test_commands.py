@@ -110,3 +110,13 @@ def test_errors_are_plain_and_exit_2(headwater, tmp_path, arguments, message):
     result = headwater(*arguments)
     assert (result.returncode, message in result.stderr, "Traceback" in result.stderr) == (2, True, False)
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_shot_takes_a_time_of_day(headwater, tmp_path, offscreen):
+    for name, time in (("noon", "12"), ("night", "23:30")):
+        assert (
+            headwater("shot", "blank", "--size", "64x48", "--time", time, "-o", f"{name}.png").returncode == 0
+        )
+    assert pixels(tmp_path / "night.png").mean() < pixels(tmp_path / "noon.png").mean() / 2
+    refused = headwater("shot", "blank", "--time", "25:00")
+    assert (refused.returncode, "17:45" in refused.stderr) == (2, True)

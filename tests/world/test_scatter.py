@@ -186,7 +186,7 @@ def test_a_biome_brings_its_own_rules(make_world):
 def test_a_recipe_changes_and_adds_rules(tmp_path):
     path = tmp_path / "recipe.toml"
     path.write_text(
-        'base = "blank"\n[scatter.tree.oak]\ndensity = 1\nscale = 2\n[scatter.avenue]\nmesh = "tree.cypress"\n'
+        'base = "blank"\n[scatter.tree.oak]\ndensity = 1\nscale = 2\n[scatter.avenue]\nmesh = "tree.cypress"'
     )
     with hw.World(path) as world:
         props = world.terrain.instances(AREA)

@@ -1,8 +1,8 @@
 // What all water shares: its colour by depth, and its surface.
 
 vec3 water_color(vec3 bed, float depth, float sunny) {
-    vec3 clear = exp(-depth * vec3(2.4, 1.05, 0.85));
-    return mix(mix(DEEP_WATER, vec3(0.025, 0.25, 0.31), exp(-0.3 * depth)) * daylight() * (0.7 + 0.3 * sunny), bed, clear * 0.9);
+    vec3 clear = exp(-depth * vec3(4.2, 1.7, 1.3));
+    return mix(mix(DEEP_WATER, vec3(0.015, 0.2, 0.27), exp(-0.3 * depth)) * daylight() * (0.7 + 0.3 * sunny), bed, clear * 0.9);
 }
 
 #if FINE
@@ -61,7 +61,7 @@ vec4 water_surface(vec3 position, vec2 ripple, float foam, float sunny) {
     float mirror = 0.07 + 0.36 * grazing * grazing + 0.14 * smoothstep(0.66, 0.72, grazing);
 #endif
     float glint = sunny * smoothstep(0.9965, 0.9995, dot(normalize(mirrored), light)), hazy = haze(position);
-    vec4 surface = mix(vec4(seen, 1.0) * mirror, vec4(sqrt(min(daylight() * (0.6 + 0.4 * sunny), 1.0)), 1.0), foam);
+    vec4 surface = mix(vec4(seen, 1.0) * mirror, vec4(sqrt(min(0.7 * skylight + 0.2 * bounce + sunlight * sunny * (0.15 + 0.4 * light.y), 1.0)), 1.0), foam);
     surface = mix(surface, vec4(sqrt(min(1.2 * sunlight, 1.0)), 1.0), glint);
     return mix(surface, vec4(encode(haze_color(direction, hazy)), 1.0), hazy);
 }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import Float32Array, Float64Array, Int64Array, Region
-from headwater.world.kernels import brief_kernel, inline, routine
+from headwater.world.kernels import brief_kernel, inline, kernel, routine
 from headwater.world.scatter.chance import part, stir
 
 _PERIOD = 64  # spacings along the side of the Poisson tile
@@ -102,7 +102,7 @@ def _repeated(
     return points[:, :count].copy(), keys[:count], ranks[:count]
 
 
-@brief_kernel
+@kernel
 def _jittered(
     spacing: float, seed: int, region: Region, share: float
 ) -> tuple[Float64Array, Int64Array, Float32Array]:

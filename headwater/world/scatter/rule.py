@@ -1,6 +1,5 @@
 """A scatter rule: what to place, and where."""
 
-import math
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Le, MinLen
@@ -141,7 +140,3 @@ class Scatter(Table):
     def seen_within(self) -> float:
         small = self.drawn_as == BLADES or self.spacing < _FINEST_FAR_SPACING
         return self.reach or (70.0 if small else min(150 * self.spacing, 2000.0))
-
-    @property
-    def minds_water(self) -> bool:
-        return self.water_distance[0] > 0 or math.isfinite(self.water_distance[1])

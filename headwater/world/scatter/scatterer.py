@@ -13,7 +13,7 @@ from headwater.world.climate.climate import Climate
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.grids import Samples, between_samples, mixed, require_finite, sample_points
 from headwater.world.fields.tape import Tape
-from headwater.world.kernels import brief_kernel
+from headwater.world.kernels import brief_kernel, kernel
 from headwater.world.land.grid import Grid
 from headwater.world.scatter.catalogue import Catalogue
 from headwater.world.scatter.chance import patch_tile
@@ -135,12 +135,12 @@ class Scatterer:
         inputs = self._climate.with_water(points)
         values, to_water = group.tape(inputs), inputs[2]
         require_finite(group.fields, values, points)
-        if any(rule.minds_water for rule in group.rules):
-            river, lake = (
-                f(points, _EXACT_WATER) for f in (self._water.river_distance, self._water.lake_distance)
+        if bounds := [end for rule in group.rules for end in rule.water_distance if 0 < end < np.inf]:
+            reach = min(max(bounds) + 2 * _FIELD_PITCH, _EXACT_WATER)
+            fresh = np.minimum(
+                self._water.river_distance(points, reach), self._water.lake_distance(points, reach)
             )
-            fresh = np.minimum(river, lake)
-            to_water = np.where(fresh < _EXACT_WATER, np.minimum(fresh, to_water), to_water)
+            to_water = np.where(fresh < reach, np.minimum(fresh, to_water), to_water)
         return np.concatenate([values, to_water[None]])
 
     def _read_densely(self, group: Group, region: Region, points: Float64Array) -> Float64Array:
@@ -183,7 +183,7 @@ def _weighted(weights: Float64Array, chances: Float64Array) -> Float64Array:
     return out
 
 
-@brief_kernel
+@kernel
 def _interpolated(values: Float64Array, nodes: Samples, points: Float64Array) -> Float64Array:
     out = np.empty((values.shape[2], points.shape[1]))
     for n in range(points.shape[1]):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import Float64Array, Int64Array, Region
-from headwater.world.kernels import brief_kernel, inline, kernel
+from headwater.world.kernels import brief_kernel, inline, kernel, routine
 from headwater.world.water.shapes import Gauge, Pond, Stream, Trail, WaterPlan
 
 # The columns. Those in pairs are for a segment's start and its end; TURN is where CLIFF changes between them.
@@ -19,6 +19,7 @@ _TRAIL_HALF_WIDTH = 0.27  # of `Gauge.pitch`
 _LAKE_SIDE = 3.0  # metres of cut that a lake's shore is blended as
 _CALM, _WHITE, _FALLING = 0.03, 0.3, 0.5  # gradients
 PLUNGE = 2.0  # the foam under a fall, where that of rapids is 1
+_FEW = 200  # segments, which are quicker to try one by one than to search
 
 
 class Segments(NamedTuple):
@@ -177,11 +178,37 @@ def _to_bank(row: Float64Array, x: float, z: float) -> float:
     return max(distance - (row[HALF_WIDTH] + (row[END_HALF_WIDTH] - row[HALF_WIDTH]) * t), 0.0)
 
 
+@routine
+def _gather_near(segments: Segments, points: Float64Array, reach: float, rows: Int64Array) -> int:
+    """Fill `rows` with the river segments that may be within reach. It counts one more if they do not fit."""
+    x0, z0, x1, z1 = math.inf, math.inf, -math.inf, -math.inf
+    for n in range(points.shape[1]):
+        x0, x1 = min(x0, points[0, n]), max(x1, points[0, n])
+        z0, z1 = min(z0, points[1, n]), max(z1, points[1, n])
+    x, z, count = (x0 + x1) / 2, (z0 + z1) / 2, 0
+    radius = reach + math.sqrt((x1 - x) ** 2 + (z1 - z) ** 2) + 1  # a metre more, since widths taper
+    for box in range(len(segments.river_boxes)):
+        if not _beyond(segments.river_boxes[box], x, z, radius):
+            for row in range(box * RUN, min((box + 1) * RUN, segments.rivers)):
+                if _to_bank(segments.table[row], x, z) <= radius:
+                    if count == rows.size:
+                        return count + 1
+                    rows[count], count = row, count + 1
+    return count
+
+
 @kernel
 def bank_distances(segments: Segments, points: Float64Array, most: float) -> Float64Array:
     """From each column (x, z) to the nearest river's water, up to `most`."""
     out, nearest = np.full(points.shape[1], most), 0
-    for n in range(out.size if segments.rivers else 0):
+    few = np.empty(_FEW, np.int64)
+    count = _gather_near(segments, points, most, few)
+    if count <= _FEW:
+        for near in few[:count]:
+            for n in range(out.size):
+                out[n] = min(out[n], _to_bank(segments.table[near], points[0, n], points[1, n]))
+        return out
+    for n in range(out.size):
         x, z = points[0, n], points[1, n]
         best = min(_to_bank(segments.table[nearest], x, z), most)  # the last point's answer is often near
         for region in range(len(segments.river_regions)):
