@@ -8,7 +8,7 @@ IMAGES = Path(__file__).parent / "images"
 PICTURES = {
     "continent": "shot --at -2531 2003 --look -2160 1779 --height 2.3 --pitch 2 --time 16:20 --size 1600x800",
     "woods": "shot --at -2342 -1991 --look -1854 -1840 --height 2.6 --pitch 1 --size 1200x600",
-    "evening": "shot --at -567 2014 --look -1000 1300 --height 45 --pitch -6 --time 17:30 --size 1200x600",
+    "evening": "shot --at -2900 2100 --look -2160 1500 --height 40 --pitch -4 --time 17:15 --size 1200x600",
     "map": "map --size 1000",
     "biomes": "map --layer biome --size 900",
 }

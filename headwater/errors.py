@@ -17,7 +17,8 @@ class HeadwaterWarning(UserWarning):
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
     """A message for a name that is not among `known`, offering the nearest one."""
     names = sorted(known)
-    nearest = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
+    nearest = [each for each in names if str(name).lower() in each.split(".")]
+    nearest += difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0.55)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return f"unknown {what} {name!r}.{hint} Choose from: {', '.join(names) or '(there are none)'}."
 

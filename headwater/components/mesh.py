@@ -1,5 +1,7 @@
 """The triangles of a prop."""
 
+import re
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,11 +12,11 @@ from headwater.errors import HeadwaterError
 class Mesh:
     """A shape in metres, with its root at the origin and y up. Both sides of each triangle are drawn.
 
-    `colors` are sRGB from 0 to 1. `sway` is how many metres the wind may move a vertex, `tinted` how far an
-    instance's tint colours it, `leafy` how much light passes through, and `bark` and `stone` how strongly
-    those grains mark it; the last four run from 0 to 1. Each is given for every vertex or once for all.
-    Without `normals`, faces that share vertices are shaded smoothly.
-    `far` is a cheaper form to draw when this one's triangles get small on screen.
+    `colors` are sRGB from 0 to 1, or one "#rrggbb". `sway` is how many metres the wind may move a vertex,
+    `tinted` how far an instance's tint colours it, `leafy` how much light passes through, and `bark` and
+    `stone` how strongly those grains mark it; the last four run from 0 to 1. Each is given for every vertex
+    or once for all. Without `normals`, faces that share vertices are shaded smoothly. `far` is a cheaper form
+    to draw when this one's triangles get small on screen.
     """
 
     def __init__(
@@ -36,6 +38,8 @@ class Mesh:
             raise HeadwaterError(f"a mesh's positions are rows of (x, y, z), not {self.positions.shape}")
         count = len(self.positions)
         self.triangles = _checked_triangles(triangles, count)
+        if isinstance(colors, str) and re.fullmatch(r"#[0-9a-fA-F]{6}", colors):
+            colors = [part / 255 for part in bytes.fromhex(colors[1:])]
         self.colors = _each("colors", colors, (count, 3), 1.0)
         self.sway = _each("sway", sway, (count,), 100.0)
         self.tinted, self.leafy = _each("tinted", tinted, (count,), 1.0), _each("leafy", leafy, (count,), 1.0)

@@ -10,7 +10,7 @@ from headwater.world.climate.biome import Biome
 from headwater.world.recipes.recipe import PathLike, Recipe
 from headwater.world.recipes.settings import Settings
 from headwater.world.scatter.catalogue import Catalogue, MeshMaker
-from headwater.world.scatter.rule import Scatter
+from headwater.world.scatter.rule import BLADES, Scatter
 from headwater.world.schedule import PHASES, System, SystemFunction
 
 Plugin = Callable[["Registry"], object]
@@ -92,6 +92,13 @@ class Registry:
         self._claim("mesh", name, self.meshes)
         make = (lambda _: mesh) if isinstance(mesh, Mesh) else mesh
         self.meshes[name] = MeshMaker(make, whole_number("variants", variants, 1, 16))
+
+    def replace_mesh(self, name: str, mesh: Mesh | Callable[[int], Mesh], variants: int = 1) -> None:
+        """Use it in the place of the mesh of that name."""
+        if name not in self.meshes or name == BLADES:
+            raise HeadwaterError(unknown("mesh to replace", name, set(self.meshes) - {BLADES}))
+        del self.meshes[name]
+        self.add_mesh(name, mesh, variants)
 
     def catalogue(self, settings: Settings) -> Catalogue:
         """The rules and meshes of a world. A rule may name a biome that has been disabled."""

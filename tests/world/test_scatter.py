@@ -195,6 +195,16 @@ def test_a_recipe_changes_and_adds_rules(tmp_path):
         assert props["avenue"].mesh == "tree.cypress"
 
 
+def test_a_recipe_does_not_bring_back_a_disabled_rule_and_a_mesh_can_be_swapped(make_world):
+    def plugin(app):
+        app.disable("bush")
+        app.replace_mesh("rock", SPIKE)
+
+    terrain = make_world(scatter={"bush": {"tint": 1.1}}, plugins=[plugin]).terrain
+    assert "bush" not in terrain.instances(AREA)
+    assert terrain.meshes("rock") == (SPIKE,)
+
+
 @pytest.mark.parametrize(
     ("scatter", "message"),
     [

@@ -8,8 +8,9 @@ from headwater.arrays import Float64Array, Int64Array
 from headwater.components.mesh import Mesh
 from headwater.plugins.plants.parts import UP, ball, bending, blend, kites, unit
 
-_FORMS = ((1, 0.72, 1.0), (0, 0.88, 2.1))
-"""From near to far: how finely a lobe's core is split, its size, and how much the leaves are enlarged."""
+_FORMS = ((0.5, 1.0), (0.72, 2.0))
+"""From near to far: the size of a lobe's solid core, and how much the leaves are enlarged."""
+_OUTER, _INNER = (0.8, 1.04), (0.52, 0.78)  # where in a lobe's radius each coat of leaves lies
 
 
 class Foliage(NamedTuple):
@@ -32,8 +33,12 @@ class Canopy:
         self._tones = random.normal(0, 0.06, len(lobes))
 
     def form(self, index: int) -> list[Mesh]:
-        splits, core, enlarged = _FORMS[index]
-        return [self._leaves(int(self._foliage.leaves / enlarged**2.3), enlarged), self._cores(splits, core)]
+        core, enlarged = _FORMS[index]
+        count = int(self._foliage.leaves / enlarged**2.1)
+        parts = [self._leaves(count, enlarged, _OUTER, 0.0), self._cores(core)]
+        if core < _INNER[0]:  # broad, dark leaves hide a core that would look like a ball from close by
+            parts.append(self._leaves(count // 3, 1.7 * enlarged, _INNER, -0.17))
+        return parts
 
     def _burial(self, points: Float64Array, own: Int64Array) -> Float64Array:
         """The distance to the centre of the nearest other lobe, in its radii."""
@@ -41,20 +46,20 @@ class Canopy:
         gaps[np.arange(len(own)), own] = 9
         return gaps.min(axis=1)  # type: ignore[no-any-return]
 
-    def _cores(self, splits: int, size: float) -> Mesh:
-        (ways, faces), count = ball(splits), len(self._centres)
+    def _cores(self, size: float) -> Mesh:
+        (ways, faces), count = ball(0), len(self._centres)
         own = np.repeat(np.arange(count), len(ways))
         points = self._centres[own] + size * self._radii[own] * np.tile(ways, (count, 1))
         triangles = (faces + len(ways) * np.arange(count)[:, None, None]).reshape(-1, 3)
-        shows = (self._burial(points, own) > 0.8 * size)[triangles].any(axis=1)
+        shows = (self._burial(points, own) > 0.7 * size)[triangles].any(axis=1)
         return self._shaded(points, triangles[shows], own, np.full(len(own), (size - 1) * 0.6 - 0.06))
 
-    def _leaves(self, count: int, enlarged: float) -> Mesh:
+    def _leaves(self, count: int, enlarged: float, coat: tuple[float, float], tone: float) -> Mesh:
         random, areas = self._random, self._radii[:, 0] * self._radii[:, :2].sum(axis=1)
         own = random.choice(len(areas), 3 * count, p=areas / areas.sum())
         ways = unit(random.normal(size=(len(own), 3)))
-        points = self._centres[own] + self._radii[own] * ways * random.uniform(0.78, 1.04, (len(own), 1))
-        kept = np.flatnonzero(self._burial(points, own) > 0.8)[:count]
+        points = self._centres[own] + self._radii[own] * ways * random.uniform(*coat, (len(own), 1))
+        kept = np.flatnonzero(self._burial(points, own) > coat[0])[:count]
         own, ways, points = own[kept], ways[kept], points[kept]
         facing = unit(ways / self._radii[own])
         facing = unit(facing + random.normal(0, 0.42, ways.shape))
@@ -64,7 +69,7 @@ class Canopy:
         length, width = self._foliage.leaf
         lengths, widths = along * length * sizes, unit(np.cross(along, facing)) * width * sizes
         positions, triangles = kites(points - lengths / 2, lengths, widths)
-        tones = random.normal(0, 0.1 / enlarged**0.7, (len(own), 1)) + np.array([-0.07, 0.0, 0.1, 0.05])
+        tones = random.normal(tone, 0.1 / enlarged**0.7, (len(own), 1)) + np.array([-0.07, 0.0, 0.1, 0.05])
         return self._shaded(positions, triangles, np.repeat(own, 4), tones.ravel())
 
     def _shaded(

@@ -60,7 +60,7 @@ def reeds(variant: int) -> Mesh:
         path = root + along * random.uniform(1.3, 1.6) * UP + 0.14 * along**2 * way
         positions, triangles, _ = tube(path, [0.009, 0.006, 0.023, 0.023, 0.002], 3)
         spikes.append(_herb(positions, triangles, blend("#86a052", "#5e3d26", np.arange(15) >= 6), 1.5))
-    return merged([leaves(14, 0.04, True), *spikes], far=leaves(8, 0.075, False))
+    return merged([leaves(14, 0.04, True), *spikes], far=merged([leaves(8, 0.075, False), spikes[0]]))
 
 
 def flowers(bloom: Bloom, _: int) -> Mesh:

@@ -30,7 +30,7 @@ def oak(variant: int) -> Mesh:
     centres = _round_the_trunk(random, spread * np.sqrt(1.02 - up**2), 4.5 + rise * up, 0.3)
     radii = random.uniform(1.35, 2.05, len(up))
     lobes = np.vstack([np.column_stack([centres, radii, 0.78 * radii]), (0, 5.9, 0, 2.5, 1.7)])
-    foliage = Foliage("#2c5533", "#84a545", (0.42, 0.24), 3600, 0.35, 0.16)
+    foliage = Foliage("#2c5533", "#84a545", (0.42, 0.24), 3300, 0.35, 0.16)
     return _tree(random, Trunk("#453b31", "#80735c", 0.36, 6.0, 0.22), lobes, foliage, 7)
 
 
@@ -121,7 +121,7 @@ def _tree(
         start, along = spine(np.array([fork])), np.linspace(0, 1, rings)[:, None]
         path = start + (end - start) * along ** np.array([1, 1.35, 1])
         path[1:-1] += random.normal(0, 0.4 * trunk.radius, (rings - 2, 3))
-        return wood(path, trunk.radius * (0.62 - 0.45 * fork / trunk.height) * (1 - 0.6 * along), sides)
+        return wood(path, trunk.radius * (0.62 - 0.45 * fork / trunk.height) * (1 - 0.5 * along), sides)
 
     ends = lobes[:boughs, :3]
     far = merged([*canopy.form(1), stem(6, 6), *(bough(end, 3, 3) for end in ends)])

@@ -32,10 +32,10 @@ void main() {
     float range = length(position), depth = max(sea_height - position.y, local_and_depth.w);
     float sunny = unclouded(position) * unshadowed(position, normal);
     vec3 color = mix(meadow(greenery(range), broad), layer_colors[1] * (0.8 + 1.5 * normal.y), 0.8 * shares.x);
-    color = mix(mix(color, layer_colors[3], shares.z), layer_colors[5], smoothstep(0.25, 0.6, layers_b.y));
+    color = mix(mix(color, layer_colors[3], shares.z), layer_colors[5], smoothstep(0.2, 0.5, layers_b.y * (1.0 + smoothstep(60.0, 200.0, range))));
     color = lit(mix(color, layer_colors[4], shares.w), normal, tint_and_sky.a, 1.0, sunny);
     dry_and_depth = vec4(encode(mix(color, air.rgb, air.a)), depth * (1.0 - submerged));
-    wet = encode(water_color(color, max(depth, 0.5), sunny));
+    wet = encode(mix(water_color(color, max(depth, 0.5), sunny), air.rgb, bed_haze(air.a, depth, range)));
 #if ROCK
     vec3 stone = lit(layer_colors[2] * (1.0 + 0.8 * broad.a), normal, tint_and_sky.a, 0.25, sunny);
     stone_and_share = vec4(encode(mix(stone, air.rgb, air.a)), max(shares.y, normal_and_hem.w));

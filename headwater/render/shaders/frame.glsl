@@ -68,7 +68,12 @@ float haze(vec3 position) {
 }
 
 vec3 haze_color(vec3 direction, float amount) {
-    return mix(near_haze, sky_color(vec3(direction.x, 0.0, direction.z)), 0.2 + 0.8 * amount * amount);
+    return mix(near_haze, sky_color(vec3(direction.x, 0.0, direction.z)), 0.08 + 0.92 * amount * amount * amount);
+}
+
+// Water's surface carries the haze for its bed, but far away it loses to a shallow bed in the depth buffer.
+float bed_haze(float haze, float depth, float range) {
+    return haze * fading(0.0, range * range / 2e6, depth);
 }
 
 // The colour that hides `position`, and how much of it does.

@@ -72,7 +72,8 @@ vec4 grain(vec3 at, vec3 normal, float size) {
 // A path: trodden earth, with flat stones set in it that grow fewer towards its edge.
 vec3 paved(vec3 color, vec3 at, vec4 fine, float weight) {
     vec3 trodden = layer_colors[5] * vec3(0.7, 0.64, 0.5) * (1.0 + 0.5 * fine.b);
-    color = mix(color, trodden, smoothstep(0.41, 0.44, weight + 0.2 * fine.r));
+    float edge = weight + 0.14 * fine.r;
+    color = mix(color, trodden * (0.6 + 0.4 * smoothstep(0.41, 0.52, edge)), smoothstep(0.4, 0.44, edge));
 #if FINE
     vec4 stone = texture(facets, at.xz / 8.0 + 0.006 * fine.rg);
     float laid = smoothstep(0.0, 0.05, weight - 0.44 - 0.17 * stone.x), gap = 0.9 - 0.7 * laid;
@@ -94,6 +95,10 @@ void main() {
 
     vec3 green = meadow(tint.rgb, broad) * (1.0 + 0.36 * fine.g);
 #if FINE
+    // Seen from above there is room between the blades, so flattened ones are painted there.
+    vec2 combed = at.xz + 0.35 * fine.ra;
+    float thatch = max(texture(mottle, combed / vec2(0.5, 4.0)).r, texture(mottle, combed / vec2(4.0, 0.5)).g);
+    green *= mix(vec3(1.0), mix(vec3(0.72, 0.77, 0.78), vec3(1.22, 1.17, 1.05), smoothstep(0.48, 0.72, thatch)), fading(6.0, 25.0, range));
     // Beyond the blades, tussocks stand in for them.
     vec4 tussocks = texture(mottle, at.xz / 32.0 + 0.1 * broad.ra) - 0.5;
     float rough = smoothstep(0.02, 0.14, tussocks.r + 0.5 * fine.a + 0.5 * broad.g) - 0.3;
@@ -135,6 +140,7 @@ void main() {
     if (depth > 0.0 && submerged < 0.5) {
         float surf = (fresh_depth > 0.0 ? 0.4 : 1.0) * (0.05 + 0.02 * sin(time * 1.227) + 0.1 * (fine.r + broad.r));
         color = mix(water_color(color, depth, sunny), 0.95 * daylight(), (fresh_depth > 0.0 ? smoothstep(0.0, 0.5, fine.b + 0.08) : 0.75) * fading(surf - 0.012, surf, depth));
+        color = mix(color, air.rgb, bed_haze(air.a, depth, range));
     } else {
         color = mix(color * mix(vec3(1.0), vec3(0.3, 0.7, 0.75), submerged), air.rgb, air.a);
     }

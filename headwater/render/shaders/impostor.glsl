@@ -41,6 +41,7 @@ void main() {
 #if !FINE
     vec3 bulge = right * corner.x + cross(back, right) * corner.y, white = vec3(0.5);
     brightness = lit_prop(white, normalize(0.8 * bulge + back), 1.0, -back, sunny) + lit_prop(white, normalize(bulge + vec3(0.0, 0.5, 0.0)), 1.0, -back, sunny);
+    brightness *= mix(vec3(0.9), vec3(0.42, 0.5, 0.55), max(-corner.y, 0.0) * (1.0 - down) * min(prop.lift, 1.0));
     // Light and haze are applied to sRGB, by matching what they do to a middling green.
     vec3 middling = vec3(0.33, 0.48, 0.24), hazed = encode(mix(vec3(0.0), air.rgb, air.a));
     brightness = (encode(mix(decode(middling * prop.tint) * brightness, air.rgb, air.a)) - hazed) / middling;

@@ -70,7 +70,7 @@ flat in vec2 grains;
 // Furrows that run up a trunk, or the pits and lichen of a stone.
 void roughen(inout vec3 color, inout vec3 normal) {
     vec3 at = local * mix(vec3(0.3), vec3(1.1, 0.09, 1.1), grains.x);
-    vec4 grain = texture(mottle, vec2(at.x + 0.4 * at.z, at.y)) + texture(mottle, vec2(at.z - 0.4 * at.x, at.y + 0.2 * at.x) + 0.5) - 1.0;
+    vec4 grain = texture(mottle, vec2(at.x + 0.4 * at.z, at.y)) + texture(mottle, vec2(at.z - 0.4 * at.x, at.y + (0.2 + grains.y) * at.x) + 0.5) - 1.0;
     float furrow = smoothstep(0.0, 0.16, abs(grain.r));
     color *= 1.0 + grains.x * (0.6 * furrow - 0.42 + 0.4 * grain.g) + grains.y * (0.3 * grain.g + 0.2 * smoothstep(0.16, 0.2, grain.b));
     normal += (grains.x + grains.y) * 0.55 * grain.rba;

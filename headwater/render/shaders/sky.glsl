@@ -32,7 +32,7 @@ vec3 with_clouds(vec3 sky, vec3 direction) {
     const int SLICES = 14;
     float jitter = fract(52.98 * fract(dot(gl_FragCoord.xy, vec2(0.06711, 0.005837))));
     for (int slice = 0; slice < SLICES; slice++) {
-        float up = (float(slice) + 0.6 * jitter) / float(SLICES);
+        float up = (float(slice) + 0.3 * jitter) / float(SLICES);
         vec2 at = way * (1.0 + 0.2 * up) + drift;
         vec2 billows = texture(mottle, at * 5.0 + up * 0.08).gb - 0.5;
         float top = cloud_top(at), inside = top - up * up * 0.8 - 0.06 * (1.0 - up) + billows.x * clamp(1.0 + 4.0 * top, 0.0, 1.0);

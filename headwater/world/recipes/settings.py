@@ -132,6 +132,7 @@ def described(model: type[Table], where: str) -> Iterator[None]:
         yield
     except ValidationError as error:
         faults = [_describe(model, fault) for fault in error.errors()]
+        faults = [f for n, f in enumerate(faults) if not n or f.replace(".1:", ".0:", 1) != faults[n - 1]]
         raise HeadwaterError("\n".join(f"{where}: {fault}" for fault in faults)) from None
 
 

@@ -23,7 +23,9 @@ class Catalogue:
     ) -> None:
         chosen = dict(rules)
         for name, settings in _flattened(overrides):
-            if name not in chosen and "mesh" not in settings and name not in makers:
+            if name not in chosen and "mesh" not in settings:
+                if name in makers:  # a plugin has disabled it
+                    continue
                 raise HeadwaterError(f"scatter: {unknown('rule', name, chosen)} A new one needs a mesh.")
             chosen[name] = chosen[name].changed(**settings) if name in chosen else Scatter(name, **settings)
         self.rules = tuple(chosen.values())
@@ -64,7 +66,8 @@ class Catalogue:
             return (
                 f"it has {rule.pattern} spacing of {rule.spacing:g} m, but {leader.name!r}, in the same "
                 f"group, has {leader.pattern} spacing of {leader.spacing:g} m. "
-                "Change all of the group, or give this rule another."
+                f"Change all of {', '.join(each.name for each in self.rules if each.group == rule.group)}, "
+                "or give the odd one a group of its own."
             )
         if (rule.seen_within > COVER_REACH) != (leader.seen_within > COVER_REACH):
             return f"{leader.name!r} is in its group, so both or neither must reach past {COVER_REACH:g} m"
