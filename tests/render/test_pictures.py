@@ -92,8 +92,10 @@ def test_mountains_show_from_5_km(continent, offscreen):
     back = -5000 * np.array([x, z]) / np.hypot(x, z)
     with offscreen(continent, SIZE) as camera:
         pixels = camera.shoot((x + back[0], 320, z + back[1]), (x, height - 25, z), fov=8).astype(int)
-        assert 4500 < camera.renderer.depths()[120, 160] < 5100
-    assert np.abs(pixels[130, 160] - pixels[5, 160]).sum() > 25  # not lost in the haze
+        depths = camera.renderer.depths()
+    assert 4500 < depths[120, 160] < 5100
+    contrast = np.abs(pixels - pixels[5, 160]).sum(axis=2)[(depths > 4500) & (depths < 5100)]
+    assert (contrast > 25).mean() > 0.75  # not lost in the haze, though shaded snow is as blue as the sky
 
 
 def test_a_river_is_blue_from_every_height_and_tints_the_view_from_under_it(make_world, offscreen):
