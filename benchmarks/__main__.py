@@ -5,7 +5,7 @@ import sys
 import numba
 from llvmlite import binding
 
-from benchmarks import drawing, generation, playing
+from benchmarks import drawing, generation, playing, saving
 from headwater.errors import unknown
 
 ALL = {
@@ -18,6 +18,7 @@ ALL = {
         drawing.submitted,
         drawing.python_share,
         drawing.software,
+        saving.snapshots,
         playing.window,
         playing.compiling,
     )

@@ -10,7 +10,19 @@ if TYPE_CHECKING:
     from headwater import fields, noise
     from headwater.components.chunk import Chunk
     from headwater.components.daylight import TimeOfDay
+    from headwater.components.events import (
+        AreaEntered,
+        AreaLeft,
+        BiomeChanged,
+        Quit,
+        Saved,
+        Started,
+        WaterEntered,
+        WaterLeft,
+    )
+    from headwater.components.hud import Hud
     from headwater.components.mesh import Mesh
+    from headwater.components.model import Collider, Model
     from headwater.components.plants import GrassBatch
     from headwater.components.surface import Surface
     from headwater.components.transform import Transform
@@ -21,33 +33,46 @@ if TYPE_CHECKING:
     from headwater.render.app import run
     from headwater.world.climate.biome import Biome
     from headwater.world.input import Input
+    from headwater.world.land.layers import Layer
+    from headwater.world.plugging.registry import Registry
     from headwater.world.recipes.recipe import Recipe
-    from headwater.world.registry import Registry
     from headwater.world.scatter.rule import Scatter
     from headwater.world.terrain import Terrain
     from headwater.world.world import World
 
 __all__ = [
+    "AreaEntered",
+    "AreaLeft",
     "Biome",
+    "BiomeChanged",
     "Camera",
     "Chunk",
+    "Collider",
     "GrassBatch",
     "HeadwaterError",
     "HeadwaterWarning",
+    "Hud",
     "Input",
     "Lake",
+    "Layer",
     "Mesh",
+    "Model",
     "Player",
+    "Quit",
     "Recipe",
     "Registry",
     "River",
+    "Saved",
     "Scatter",
+    "Started",
     "Surface",
     "Terrain",
     "TimeOfDay",
     "Transform",
     "Viewer",
     "Walker",
+    "WaterEntered",
+    "WaterLeft",
     "World",
     "fields",
     "noise",
@@ -55,27 +80,39 @@ __all__ = [
 ]
 
 _HOMES = {
+    "AreaEntered": "components.events",
+    "AreaLeft": "components.events",
     "Biome": "world.climate.biome",
+    "BiomeChanged": "components.events",
     "Camera": "components.viewer",
     "Chunk": "components.chunk",
+    "Collider": "components.model",
+    "GrassBatch": "components.plants",
     "HeadwaterError": "errors",
     "HeadwaterWarning": "errors",
+    "Hud": "components.hud",
     "Input": "world.input",
     "Lake": "components.water",
+    "Layer": "world.land.layers",
+    "Mesh": "components.mesh",
+    "Model": "components.model",
     "Player": "components.walker",
+    "Quit": "components.events",
     "Recipe": "world.recipes.recipe",
-    "Registry": "world.registry",
+    "Registry": "world.plugging.registry",
     "River": "components.water",
+    "Saved": "components.events",
+    "Scatter": "world.scatter.rule",
+    "Started": "components.events",
     "Surface": "components.surface",
     "Terrain": "world.terrain",
+    "TimeOfDay": "components.daylight",
     "Transform": "components.transform",
     "Viewer": "components.viewer",
     "Walker": "components.walker",
+    "WaterEntered": "components.events",
+    "WaterLeft": "components.events",
     "World": "world.world",
-    "GrassBatch": "components.plants",
-    "Mesh": "components.mesh",
-    "Scatter": "world.scatter.rule",
-    "TimeOfDay": "components.daylight",
     "run": "render.app",
 }
 

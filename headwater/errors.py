@@ -1,9 +1,16 @@
 """The error that users see, and the checks that many messages share."""
 
 import difflib
+import importlib
 import math
+import os
+import traceback
 from collections.abc import Iterable
 from numbers import Integral, Real
+from pathlib import Path
+
+_PACKAGE, _STANDARD_IMPORTS = (f"{Path(file).parent}{os.sep}" for file in (__file__, importlib.__file__))
+_TRACEBACK = "Traceback (most recent call last):"
 
 
 class HeadwaterError(ValueError):
@@ -11,7 +18,7 @@ class HeadwaterError(ValueError):
 
 
 class HeadwaterWarning(UserWarning):
-    """The world was made, but not quite as the recipe asked."""
+    """It was done, but not quite as asked."""
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
@@ -23,9 +30,17 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
     return f"unknown {what} {name!r}.{hint} Choose from: {', '.join(names) or '(there are none)'}."
 
 
-def cause_of(error: Exception) -> str:
-    """What went wrong, to follow the name of where it did."""
-    return str(error) if isinstance(error, HeadwaterError) else f"{type(error).__name__}: {error}"
+def cause_of(error: BaseException) -> str:
+    """What went wrong, to follow the name of where it did. It ends with the user's own traceback."""
+    what = str(error) if isinstance(error, HeadwaterError) else f"{type(error).__name__}: {error}"
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith((_PACKAGE, _STANDARD_IMPORTS, "<frozen"))
+    ]
+    if not frames or _TRACEBACK in what:
+        return what
+    return f"{what}\n{_TRACEBACK}\n{''.join(traceback.format_list(frames)).rstrip()}"
 
 
 def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:

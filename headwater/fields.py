@@ -11,6 +11,7 @@ from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.graph import Field
 from headwater.world.fields.nodes import (
     add,
+    call,
     clamp,
     coarse,
     curve,
@@ -36,6 +37,7 @@ from headwater.world.seeds import Seed, as_seed
 __all__ = [
     "Field",
     "add",
+    "call",
     "clamp",
     "coarse",
     "curve",

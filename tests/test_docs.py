@@ -17,11 +17,15 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 def blocks(language):
     pattern = re.compile(rf"^```{language}\n(.*?)^```", re.DOTALL | re.MULTILINE)
     found = [(page, text) for page in PAGES for text in pattern.findall(page.read_text(encoding="utf-8"))]
+    tutorial = "\n".join(text for page, text in found if page.stem == "tutorial")  # its blocks are one file
+    found = [(page, tutorial if page.stem == "tutorial" else text) for page, text in found]
+    found = list(dict.fromkeys(found))
     return [pytest.param(text, id=page.stem) for page, text in found]
 
 
 @pytest.mark.parametrize("code", blocks("python"))
-def test_python_in_the_manual_runs(code):
+def test_python_in_the_manual_runs(code, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
     exec(code, names)
     assert names["hw"] is hw

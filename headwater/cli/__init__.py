@@ -5,7 +5,10 @@ import warnings
 
 import typer
 
+from headwater.cli.inspect import inspect
 from headwater.cli.map import map_command
+from headwater.cli.new_plugin import new_plugin
+from headwater.cli.plugins import plugins
 from headwater.cli.query import query
 from headwater.cli.shot import shot
 from headwater.cli.walk import walk
@@ -23,6 +26,9 @@ app.command()(walk)
 app.command()(shot)
 app.command("map")(map_command)
 app.command()(query)
+app.command()(inspect)
+app.command()(plugins)
+app.command("new-plugin")(new_plugin)
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:

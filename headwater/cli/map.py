@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.options import Picture, Plugins, Seed, WorldName, open_world
+from headwater.cli.options import AnyGround, Picture, Plugins, Seed, WorldName, open_world
 
 
 def map_command(
     world: WorldName = "continent",
     seed: Seed = None,
     plugin: Plugins = None,
+    any_ground: AnyGround = False,
     output: Picture = Path("map.png"),
     region: Annotated[
         tuple[float, float, float, float] | None,
@@ -31,7 +32,7 @@ def map_command(
 
     picture_format(output)
     layer = check_layer(layer)
-    with open_world(world, seed, plugin) as opened:
+    with open_world(world, seed, plugin, any_ground=any_ground) as opened:
         terrain = opened.terrain
         drawn = map_region(terrain, as_region(region) if region else None)
         write_picture(output, annotate(*draw_chart(terrain, drawn, size, layer), drawn, terrain.start))

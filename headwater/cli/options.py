@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,11 +14,16 @@ from headwater.errors import HeadwaterError
 if TYPE_CHECKING:
     from headwater.world.world import World
 
-WorldName = Annotated[str, typer.Argument(metavar="[WORLD]", help="A preset's name or a recipe file.")]
+WorldName = Annotated[str, typer.Argument(metavar="[WORLD]", help="A preset's name, a recipe or a snapshot.")]
 Seed = Annotated[str | None, typer.Option(help="Any integer or text, in the place of the recipe's seed.")]
 Plugins = Annotated[
-    list[str] | None, typer.Option("--plugin", help="An installed plugin to use. Repeat for more.")
+    list[str] | None,
+    typer.Option("--plugin", help="An installed plugin, a module or a .py file. Repeatable."),
 ]
+AnyGround = Annotated[
+    bool, typer.Option("--any-ground", help="Open a snapshot even if its ground would now differ.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Picture = Annotated[Path, typer.Option("-o", "--output", help="The picture to write: .png, .jpg or .webp.")]
 Quality = Annotated[str | None, typer.Option(metavar="low|medium|high", help="How much detail to draw.")]
 Hour = Annotated[
@@ -27,17 +33,29 @@ Hour = Annotated[
 
 @contextmanager
 def open_world(
-    name: str, seed: str | None, plugins: list[str] | None, time: str | None = None
+    name: str, seed: str | None, plugins: list[str] | None, time: str | None = None, any_ground: bool = False
 ) -> Iterator["World"]:
     from headwater.cli.progress import compile_progress
     from headwater.components.daylight import TimeOfDay
     from headwater.world.world import World
 
     hour = None if time is None else _parse_hour(time)
-    with compile_progress(), World(name, seed=seed, plugins=plugins or ()) as world:
+    if names_snapshot(name) and seed is not None:
+        raise HeadwaterError(f"{name} is a snapshot, which has its own seed: leave out --seed")
+    if names_snapshot(name):
+        make = partial(World.load, name, check_ground=not any_ground)
+    else:
+        make = partial(World, name, seed=seed)
+    with compile_progress(), make(plugins=plugins or ()) as world:
         if hour is not None:
             world.resource(TimeOfDay).hour = hour
         yield world
+
+
+def names_snapshot(name: str) -> bool:
+    from headwater.world.snapshots.container import is_snapshot
+
+    return name.lower().endswith(".hws") or is_snapshot(Path(name))
 
 
 def _parse_hour(text: str) -> float:

@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from headwater.cli.options import Hour, Picture, Plugins, Quality, Seed, WorldName, open_world, parse_size
+from headwater.cli.options import (
+    AnyGround,
+    Hour,
+    Picture,
+    Plugins,
+    Quality,
+    Seed,
+    WorldName,
+    open_world,
+    parse_size,
+)
 from headwater.errors import HeadwaterError, number
 
 if TYPE_CHECKING:
@@ -21,6 +31,7 @@ def shot(
     world: WorldName = "continent",
     seed: Seed = None,
     plugin: Plugins = None,
+    any_ground: AnyGround = False,
     output: Picture = Path("shot.png"),
     at: Annotated[
         Place | None, typer.Option(metavar="X Z", help="Where to stand. By default, the start.")
@@ -47,7 +58,9 @@ def shot(
     picture_format(output)
     if overview and (at or look):
         raise HeadwaterError("--overview chooses its own view: leave out --at and --look, or use --height")
-    with open_world(world, seed, plugin, time) as opened:
+    with open_world(world, seed, plugin, time, any_ground=any_ground) as opened:
+        if not opened.time:
+            opened.tick()  # so that plugins set themselves up
         terrain = opened.terrain
         eye, target = offscreen.overview(terrain) if overview else _view(terrain, at, look, height)
         if pitch is not None:

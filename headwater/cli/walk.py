@@ -1,17 +1,30 @@
 """`headwater walk`."""
 
+import itertools
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from headwater.cli.options import Hour, Plugins, Quality, Seed, WorldName, open_world, parse_size
+from headwater.cli.options import (
+    AnyGround,
+    Hour,
+    Plugins,
+    Quality,
+    Seed,
+    WorldName,
+    names_snapshot,
+    open_world,
+    parse_size,
+)
+from headwater.errors import HeadwaterError
 
 
 def walk(
     world: WorldName = "continent",
     seed: Seed = None,
     plugin: Plugins = None,
+    any_ground: AnyGround = False,
     quality: Quality = None,
     time: Hour = None,
     tour: Annotated[bool, typer.Option("--tour", help="Follow a river upstream to its source.")] = False,
@@ -26,7 +39,27 @@ def walk(
     With no display, the player walks by itself and takes pictures.
     """
     from headwater.render.app import run
+    from headwater.world.snapshots.container import QUICK_SAVE
 
     pixels = parse_size(size) if size else None
-    with open_world(world, seed, plugin, time) as opened:
-        run(opened, tools=True, quality=quality, size=pixels, tour=tour, trip_folder=output)
+    with open_world(world, seed, plugin, time, any_ground=any_ground) as opened:
+        save_path = Path(world if names_snapshot(world) else QUICK_SAVE)
+        try:
+            run(
+                opened,
+                tools=True,
+                quality=quality,
+                size=pixels,
+                tour=tour,
+                trip_folder=output,
+                save_path=save_path,
+            )
+        except HeadwaterError as error:
+            if not opened.time:
+                raise
+            rescue = next(p for n in itertools.count(1) if not (p := Path(f"rescued-{n}.hws")).exists())
+            try:
+                opened.save(rescue)
+            except HeadwaterError as second:
+                raise HeadwaterError(f"{error}\nThen {second}") from error
+            raise HeadwaterError(f"{error}\nThe world as it stood is saved in {rescue}.") from error

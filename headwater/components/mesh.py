@@ -1,12 +1,14 @@
 """The triangles of a prop."""
 
+import math
 import re
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from headwater.arrays import Float32Array, Int32Array, coordinates
-from headwater.errors import HeadwaterError
+from headwater.arrays import Float32Array, Float64Array, Int32Array, coordinates, vector
+from headwater.errors import HeadwaterError, number
 
 
 class Mesh:
@@ -51,6 +53,66 @@ class Mesh:
             raise HeadwaterError(f"a mesh's far form is another Mesh, not {far!r:.80}")
         self.far = far
 
+    @classmethod
+    def box(cls, size: ArrayLike, color: ArrayLike = (0.7, 0.7, 0.7)) -> "Mesh":
+        """With the middle of its base at the origin."""
+        return cls._prism(np.array([(0.5, 0.5), (0.5, -0.5), (-0.5, -0.5), (-0.5, 0.5)]), size, color, False)
+
+    @classmethod
+    def cylinder(cls, size: ArrayLike, color: ArrayLike = (0.7, 0.7, 0.7)) -> "Mesh":
+        """Upright, and filling the box of that size."""
+        angles = np.arange(16) * np.pi / 8  # the ring is rounded, since a sine's last bit differs by CPU
+        return cls._prism(
+            np.round(np.column_stack([np.cos(angles), -np.sin(angles)]) / 2, 6), size, color, True
+        )
+
+    @classmethod
+    def join(cls, parts: Iterable["Mesh"], far: "Mesh | None" = None) -> "Mesh":
+        """One mesh of them all."""
+        parts = list(parts)
+        if not parts or not all(isinstance(part, Mesh) for part in parts):
+            raise HeadwaterError("join takes a list of one or more meshes")
+        firsts = np.cumsum([0, *(len(part.positions) for part in parts[:-1])])
+        triangles = np.concatenate(
+            [part.triangles + first for part, first in zip(parts, firsts, strict=True)]
+        )
+        each = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _OF_VERTICES}
+        return cls(triangles=triangles, far=far, **each)
+
+    def moved(
+        self, by: ArrayLike = (0, 0, 0), *, roll: float = 0.0, pitch: float = 0.0, yaw: float = 0.0
+    ) -> "Mesh":
+        """A copy, turned by degrees about z, then x, then y, and then moved."""
+        each = {name: getattr(self, name).astype(np.float64) for name in _OF_VERTICES}
+        for degrees, a, b in ((roll, 0, 1), (pitch, 1, 2), (yaw, 2, 0)):
+            angle = math.radians(number("an angle", degrees))
+            cos, sin = round(math.cos(angle), 9), round(math.sin(angle), 9)
+            for rows in (each["positions"], each["normals"]):
+                rows[:, a], rows[:, b] = (
+                    rows[:, a] * cos - rows[:, b] * sin,
+                    rows[:, a] * sin + rows[:, b] * cos,
+                )
+        each["positions"] += vector("by", by, 3)
+        far = self.far and self.far.moved(by, roll=roll, pitch=pitch, yaw=yaw)
+        return Mesh(triangles=self.triangles, far=far, **each)
+
+    @classmethod
+    def _prism(cls, ring: Float64Array, size: ArrayLike, color: ArrayLike, smooth: bool) -> "Mesh":
+        if not ((scale := vector("size", size, 3)) > 0).all():
+            raise HeadwaterError(f"each part of a size must be over 0, not {size!r:.80}")
+        low, high = (np.insert(ring, 1, y, axis=1) * scale for y in (0, 1))
+        here, count = np.arange(len(ring)), len(ring)
+        beside, fan = np.roll(here, -1), np.column_stack([0 * here[2:], here[1:-1], here[2:]])
+        points = np.vstack([low, high])
+        sides = np.column_stack([here, beside, beside + count, here, beside + count, here + count]).reshape(
+            -1, 3
+        )
+        if smooth:
+            wall = cls(points, sides, color, normals=points * (1, 0, 1) / scale**2)
+        else:
+            wall = cls(points[sides.ravel()], np.arange(sides.size).reshape(-1, 3), color)
+        return cls.join([wall, cls(low, fan[:, ::-1], color), cls(high, fan, color)])
+
     def __repr__(self) -> str:
         return f"Mesh({len(self.positions)} vertices, {len(self.triangles)} triangles)"
 
@@ -61,6 +123,7 @@ class Mesh:
         return normals
 
 
+_OF_VERTICES = "positions", "colors", "normals", "sway", "tinted", "leafy", "bark", "stone"
 _UP = np.array([0, 1, 0], np.float32)
 
 

@@ -25,6 +25,21 @@ class Transform:
         if yaw is not None:
             self.yaw = yaw
 
+    @classmethod
+    def many(cls, positions: ArrayLike, rotations: ArrayLike, scales: ArrayLike) -> list["Transform"]:
+        """One for each row, far more quickly than one by one. The numbers are kept exactly as they are."""
+        columns, made = [np.asarray(each, np.float64) for each in (positions, rotations, scales)], []
+        if [each.shape for each in columns] != [(len(columns[0]), width) for width in (3, 4, 3)]:
+            raise HeadwaterError("positions, rotations and scales are as many rows of 3, 4 and 3 numbers")
+        for position, rotation, scale in zip(*columns, strict=True):
+            made.append(transform := cls.__new__(cls))
+            transform._position, transform._rotation, transform._scale = (
+                position.copy(),
+                rotation.copy(),
+                scale.copy(),
+            )
+        return made
+
     def __repr__(self) -> str:
         return f"Transform(position={tuple(self._position.tolist())}, yaw={self.yaw:g})"
 

@@ -10,14 +10,23 @@ class Viewer:
     distance: float = 14_000.0  # metres
     cell_pixels: float = 9.0  # ordinary ground is refined until its cells look no wider than this
     plants: float = 1.0  # scales how far grass and props are placed and drawn; 0 for none
+    area_rings: int = 0  # how many rings of areas round its own count as entered
+
+
+@dataclass(slots=True)
+class FollowsQuality:
+    """Marks a `Viewer` that the window made, so that a snapshot does not bring another machine's quality."""
 
 
 @dataclass(kw_only=True, slots=True)
 class Camera:
-    """A first-person view along the entity's yaw. Detail and culling follow it."""
+    """A view along the entity's yaw. Detail and culling follow it."""
 
     pitch: float = 0.0  # degrees above level
+    yaw: float = 0.0  # degrees to the left of the entity's
+    distance: float = 0.0  # metres behind the head, for a third-person view; it comes in front of the ground
     fov: float = 60.0  # degrees from the bottom of the picture to the top
-    height: float = 1.65  # of the eye above the entity's position
+    height: float = 1.65  # of the head above the entity's position
     viewport: tuple[int, int] = (1280, 720)  # pixels
-    eye: tuple[float, float, float] | None = None  # reported: where the view is from, eased between steps
+    head: tuple[float, float, float] | None = None  # reported, and eased between steps
+    eye: tuple[float, float, float] | None = None  # reported: where the view is from

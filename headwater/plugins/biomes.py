@@ -3,7 +3,7 @@
 import math
 
 from headwater.world.climate.biome import Biome
-from headwater.world.registry import Registry
+from headwater.world.plugging.registry import Registry
 
 BIOMES = (
     Biome(

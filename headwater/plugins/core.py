@@ -1,8 +1,22 @@
-"""The core plugin: the built-in systems, in order."""
+"""The core plugin: the built-in components, events and resources, and the systems in order."""
 
+from headwater.components.daylight import TimeOfDay
+from headwater.components.events import (
+    AreaEntered,
+    AreaLeft,
+    BiomeChanged,
+    Quit,
+    Saved,
+    Started,
+    WaterEntered,
+    WaterLeft,
+)
+from headwater.components.hud import Hud
+from headwater.components.model import Collider, Model
 from headwater.components.transform import Transform
-from headwater.components.viewer import Camera, Viewer
+from headwater.components.viewer import Camera, FollowsQuality, Viewer
 from headwater.components.walker import Player, Route, Walker
+from headwater.systems.areas import Areas, areas
 from headwater.systems.camera import camera
 from headwater.systems.controls import ACTIONS, controls
 from headwater.systems.cover import Covering
@@ -17,18 +31,43 @@ from headwater.systems.prefetch import Prefetch
 from headwater.systems.refinement import Refinement
 from headwater.systems.scatter import Scattering
 from headwater.systems.streaming import streaming
+from headwater.systems.surroundings import Surroundings, surroundings
 from headwater.systems.thinning import thinning
-from headwater.world.registry import Registry
+from headwater.world.input import Pressed, Turned
+from headwater.world.plugging.registry import Registry
+
+
+def _name(cls: type) -> str:
+    """Snapshots hold these names, so a class that is renamed must keep its old one here."""
+    return f"headwater.{cls.__name__.lower()}"
 
 
 def core(app: Registry) -> None:
-    for component in (Transform, Walker, Player, Route, Viewer, Camera):
-        app.add_component(component, name=f"headwater.{component.__name__.lower()}")
+    for component in (Transform, Walker, Player, Route, Viewer, FollowsQuality, Camera, Model, Collider):
+        app.add_component(component, _name(component))
+    for event in (
+        Started,
+        Saved,
+        Quit,
+        WaterEntered,
+        WaterLeft,
+        BiomeChanged,
+        AreaEntered,
+        AreaLeft,
+        Pressed,
+        Turned,
+    ):
+        app.add_event(event, _name(event))
+    for resource in (TimeOfDay, Surroundings, Areas):
+        app.add_resource(resource, _name(resource))
+    app.add_resource(Hud, save=False)
     for action, keys in ACTIONS.items():
         app.add_action(action, keys)
     app.add_system(controls, phase="input")
     app.add_system(following, phase="simulate")
     app.add_system(movement, phase="simulate")
+    app.add_system(surroundings, phase="simulate")
+    app.add_system(areas, phase="simulate")
     app.add_system(daylight, phase="simulate")
     app.add_system(camera, phase="stream")
     app.add_system(Prefetch(), phase="stream", name="prefetch")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from headwater.errors import HeadwaterError, whole_number
 from headwater.render.quality import choose_quality
+from headwater.world.snapshots.container import QUICK_SAVE
 from headwater.world.world import World
 
 
@@ -18,12 +19,14 @@ def run(
     size: tuple[int, int] | None = None,
     tour: bool = False,
     trip_folder: str | os.PathLike[str] = "headwater-trip",
+    save_path: str | os.PathLike[str] = QUICK_SAVE,
 ) -> None:
     """Open a window on `world`, and return when it is closed.
 
     It looks through the first entity with a `Camera`; if there is none, it spawns a player at the start.
-    `tools` allows flying and teleporting, and shows the help and statistics. `quality` is "low", "medium"
-    or "high". With `tour`, the player follows a river upstream until a movement key is pressed.
+    `tools` allows flying, teleporting, and saving to `save_path`, and shows the help and statistics.
+    `quality` is "low", "medium" or "high".
+    With `tour`, the player follows a river upstream until a movement key is pressed.
     With no display, the player walks by itself and pictures of the trip go to `trip_folder`.
     """
     if not isinstance(world, World):
@@ -39,7 +42,7 @@ def run(
     from headwater.render.window import GameWindow
 
     if not HEADLESS:
-        GameWindow(world, title, tools, quality, size).run(tour)
+        GameWindow(world, title, tools, quality, size, save_path).run(tour)
         return
     print("There is no display, so the player will walk by itself and take pictures.", file=sys.stderr)
     for path in take_trip(world, Path(trip_folder), size or default_size, quality or "high", tour):

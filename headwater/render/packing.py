@@ -10,6 +10,7 @@ LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4), ("u1", 4), ("u1", 2), ("u2", 1), ("u1
 """Position and the depth of water; normal and a flag for the hem of a skirt; tint; layers; slot; wash."""
 WATER_LAYOUT = (("f4", 4), ("f4", 4), ("f4", 1))
 _STRIDE, _NORMAL, _HEM, _TINT, _LAYERS, _SLOT, _WASH = 36, 16, 19, 20, 24, 30, 32
+_BUILT_IN = len(LAYERS)  # plugins' layers are drawn by their tint
 _ROCK, _TRACE_OF_ROCK = LAYERS.index("rock"), 24  # out of 255; less never shows
 
 
@@ -50,7 +51,7 @@ def _vertices(
             vertices[vertex, _TINT + channel] = tints[source, channel]
             vertices[vertex, _WASH + channel] = wash[source, channel]
         vertices[vertex, _SLOT], vertices[vertex, _SLOT + 1] = slot & 255, slot >> 8
-        for layer in range(layers.shape[1]):
+        for layer in range(_BUILT_IN):
             vertices[vertex, _LAYERS + layer] = layers[source, layer]
     return vertices
 

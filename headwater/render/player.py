@@ -1,7 +1,7 @@
 """The entity that the window looks through."""
 
 from headwater.components.transform import Transform
-from headwater.components.viewer import Camera, Viewer
+from headwater.components.viewer import Camera, FollowsQuality, Viewer
 from headwater.components.walker import Player, Walker
 from headwater.render.quality import Quality
 from headwater.world.world import World
@@ -9,10 +9,15 @@ from headwater.world.world import World
 
 def player_of(world: World, quality: Quality) -> int:
     """The first entity with a camera. If there is none, a player is spawned at the start."""
+    if not (world.time or any(world.query(Camera))):
+        world.tick()  # a game spawns its own player when it reads `Started`
     entity = next((row[0] for row in world.query(Transform, Camera)), None)
     if entity is None:
         transform = Transform(world.terrain.start, yaw=world.terrain.start_yaw)
         entity = world.spawn(transform, Walker(), Player(), Camera())
     if not world.has(entity, Viewer):
-        world.add(entity, Viewer(cell_pixels=quality.cell_pixels, plants=quality.plants))
+        world.add(entity, Viewer(), FollowsQuality())
+    if world.has(entity, FollowsQuality):
+        viewer = world.get(entity, Viewer)
+        viewer.cell_pixels, viewer.plants = quality.cell_pixels, quality.plants
     return entity

@@ -30,7 +30,7 @@ _SHADOW_DETAIL = 0.45  # shadows make do with coarser forms
 class PropPass:
     def __init__(self, catalogue: Catalogue, quality: Quality, tally: Tally) -> None:
         self._catalogue, self._quality, self._tally = catalogue, quality, tally
-        self.store = PropStore(catalogue.rules, [catalogue.variants(rule) for rule in catalogue.rules])
+        self.store = PropStore(catalogue)
         self._kinds, self._held = np.zeros(len(self.store.kinds), KIND), dict[int, Held]()
         self.pool, self._instances = MeshPool(_LAYOUT, tally), Texels("instances")
         self._impostors = Impostors(len(self._kinds), quality.fine)
@@ -89,9 +89,10 @@ class PropPass:
         self._instances.write(instances)
         program, counts = self.programs["prop", casting], np.diff(starts)
         program.use()
-        first, buckets = program.location("first"), np.flatnonzero(counts[:-1])
+        widths = self._kinds["half_width"].tolist()
+        first, buckets = program.location("first_and_half_width"), np.flatnonzero(counts[:-1])
         for bucket, start, count in np.column_stack([buckets, starts[buckets], counts[buckets]]).tolist():
-            gl.glUniform1i(first, start)
+            gl.glUniform2f(first, start, widths[bucket // FORMS])
             self.pool.draw(self._held[bucket], count)
         if counts[-1]:
             self.programs["impostor", casting].use()

@@ -1,7 +1,6 @@
 """Every resident prop in one array, and the kernel that chooses which to draw, and in what form."""
 
 import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,8 @@ from headwater.arrays import Float32Array, Float64Array, Int64Array
 from headwater.components.plants import Scattered
 from headwater.render.ranges import Ranges
 from headwater.world.kernels import brief_kernel, inline
-from headwater.world.scatter.rule import BLADES, Scatter
+from headwater.world.scatter.catalogue import Catalogue
+from headwater.world.scatter.removals import among
 
 FORMS = 4
 """The most that a kind has, besides its impostor. Bucket `kind * FORMS + form` is drawn by one call."""
@@ -30,10 +30,12 @@ _PROP = np.dtype(
     [
         ("position", "f8", 3),
         ("rotation", "f4", 4),
-        ("scale", "f4", 2),
+        ("scale", "f4", 3),
         ("tint", "f4"),
         ("reach", "f4"),
-        ("kind", "i8"),
+        ("kind", "i4"),
+        ("hidden", "i4"),
+        ("id", "i8"),  # −1 for an entity's model
     ]
 )
 _SHRINKING = 0.2  # the last share of its reach
@@ -57,30 +59,50 @@ class Outlook(NamedTuple):
 class PropStore:
     """A kind is one variant of one mesh."""
 
-    def __init__(self, rules: Sequence[Scatter], variants: Sequence[int]) -> None:
-        counts = {r.drawn_as: n for r, n in zip(rules, variants, strict=True) if r.drawn_as != BLADES}
-        self.kinds = [(name, variant) for name, count in counts.items() for variant in range(count)]
-        firsts = [self.kinds.index((r.drawn_as, 0)) if r.drawn_as in counts else -1 for r in rules]
-        self._first_kinds, self._reaches = (
-            np.array(firsts, np.int64),
-            np.array([r.seen_within for r in rules]),
-        )
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.kinds = [(name, n) for name, maker in catalogue.makers.items() for n in range(maker.variants)]
+        firsts = [self.kinds.index((rule.drawn_as, 0)) for rule in catalogue.rules]
+        self._first_kinds = np.array(firsts, np.int64)
+        self._reaches = np.array([rule.seen_within for rule in catalogue.rules], np.float64)
+        self._removed, self.version = np.zeros(0, np.int64), 0  # it rises when a prop is removed or restored
         self.wanted = np.zeros(len(self.kinds), np.bool_)
         self._props, self._ranges = np.zeros(0, _PROP), Ranges()
         self._choices, self._instances = np.zeros((0, 4), np.float32), np.zeros((0, 12), np.float32)
 
     def add(self, placed: Scattered) -> range:
-        rows = self._ranges.take(len(placed.ids))
-        if self._ranges.end > len(self._props):
-            self._props = np.concatenate([self._props, np.zeros(len(rows) + len(self._props) // 2, _PROP)])
-            # Each may be in two forms at once. Pages that are never written take no memory.
-            self._choices = np.empty((2 * len(self._props), 4), np.float32)
-            self._instances = np.empty((2 * len(self._props), 12), np.float32)
-        _fill(self._props[rows.start : rows.stop], placed, self._first_kinds, self._reaches, self.wanted)
+        rows = self._take(len(placed.ids))
+        props = self._props[rows.start : rows.stop]
+        _fill(props, placed, self._first_kinds, self._reaches, self.wanted)
+        props["hidden"] = among(placed.ids, self._removed)
+        return rows
+
+    def add_models(self, models: Float64Array) -> range:
+        """From rows of position, rotation, scale, tint and kind."""
+        rows = self._take(len(models))
+        props, tints = self._props[rows.start : rows.stop], np.clip(np.round(models[:, 10:13] * 128), 0, 255)
+        props["position"], props["rotation"], props["scale"] = models[:, :3], models[:, 3:7], models[:, 7:10]
+        props["tint"], props["kind"] = (tints * (1, 256, 65536)).sum(axis=1), models[:, 13]
+        props["reach"], props["id"], props["hidden"] = np.inf, -1, False
+        self.wanted[props["kind"]] = True
         return rows
 
     def remove(self, rows: range) -> None:
         self._ranges.give_back(rows)
+
+    def hide(self, removed: Int64Array) -> None:
+        """Leave out the props with these ids, and no others."""
+        if removed is not self._removed:
+            self._removed, self.version = removed, self.version + 1
+            self._props["hidden"] = among(self._props["id"], removed)
+
+    def _take(self, count: int) -> range:
+        rows = self._ranges.take(count)
+        if self._ranges.end > len(self._props):
+            self._props = np.concatenate([self._props, np.zeros(count + len(self._props) // 2, _PROP)])
+            # Each may be in two forms at once. Pages that are never written take no memory.
+            self._choices = np.empty((2 * len(self._props), 4), np.float32)
+            self._instances = np.empty((2 * len(self._props), 12), np.float32)
+        return rows
 
     def choose(
         self, runs: Float64Array, kinds: NDArray[Any], outlook: Outlook
@@ -101,10 +123,10 @@ def _fill(
     for n in range(len(props)):
         prop, rule, look = props[n], placed.rules[n], placed.looks[n]
         for axis in range(3):
-            prop.position[axis] = placed.positions[n, axis]
+            prop.position[axis], prop.scale[axis] = placed.positions[n, axis], placed.scales[n, axis]
         for axis in range(4):
             prop.rotation[axis] = placed.rotations[n, axis]
-        prop.scale[0], prop.scale[1] = placed.scales[n, 0], placed.scales[n, 1]
+        prop.id = placed.ids[n]
         prop.tint = look[0] + 256 * look[1] + 65536 * look[2]  # float32 holds 24 bits exactly
         prop.reach = reaches[rule] * (1 - _RANK_REACH * placed.ranks[n])
         prop.kind = first_kinds[rule] + look[3]
@@ -132,11 +154,13 @@ def _is_within(prop: Any, radius: float, planes: Float64Array) -> bool:
 
 
 @inline
-def _bucket(kinds: NDArray[Any], kind: int, pixels: float) -> int:
+def _bucket(kinds: NDArray[Any], prop: Any, pixels: float) -> int:
+    """A model is never an impostor, which would not show how it is turned."""
+    kind = np.int64(prop.kind)
     for form in range(kinds[kind].forms):
         if pixels >= kinds[kind].pixels[form]:
-            return kind * FORMS + form
-    return len(kinds) * FORMS
+            return int(kind * FORMS + form)
+    return len(kinds) * FORMS if prop.id >= 0 else int(kind * FORMS + kinds[kind].forms - 1)
 
 
 @inline
@@ -159,21 +183,21 @@ def _choose(
         low, high = runs[run, 2], runs[run, 3]
         for row in range(int(runs[run, 0]), int(runs[run, 1])):
             prop = props[row]
-            reach = prop.reach * look.plants
-            if _distance_squared(prop, look.eye) >= reach * reach:
+            reach = prop.reach * look.plants if prop.id >= 0 else math.inf
+            if prop.hidden or _distance_squared(prop, look.eye) >= reach * reach:
                 continue
-            kind, scale = kinds[prop.kind], max(prop.scale[0], prop.scale[1])
-            if not _is_within(prop, (abs(kind.middle) + kind.radius) * scale, look.planes):
+            kind, scale = kinds[prop.kind], max(abs(prop.scale[0]), abs(prop.scale[1]), abs(prop.scale[2]))
+            if not (kind.forms and _is_within(prop, (abs(kind.middle) + kind.radius) * scale, look.planes)):
                 continue
             size, radius = min((1 - _distance(prop, look.eye) / reach) / _SHRINKING, 1.0), kind.radius * scale
             if look.texels:
                 if radius * look.texels > _FAINTEST_SHADOW:
                     count = _note(
-                        choices, count, row, _bucket(kinds, prop.kind, radius * look.texels), 0.0, 1.0, size
+                        choices, count, row, _bucket(kinds, prop, radius * look.texels), 0.0, 1.0, size
                     )
                 continue
-            old = _bucket(kinds, prop.kind, radius * look.focal_pixels / _distance(prop, look.before))
-            new = _bucket(kinds, prop.kind, radius * look.focal_pixels / _distance(prop, look.after))
+            old = _bucket(kinds, prop, radius * look.focal_pixels / _distance(prop, look.before))
+            new = _bucket(kinds, prop, radius * look.focal_pixels / _distance(prop, look.after))
             turn = high if old == new else min(max(look.progress, low), high)
             count = _note(choices, count, row, new, low, turn, size)
             count = _note(choices, count, row, old, turn, high, size)
@@ -208,5 +232,5 @@ def _arrange(
             for axis in range(4):
                 out[at, 4 + axis] = prop.rotation[axis]
         out[at, 3], out[at, 8] = prop.scale[0] * size, prop.scale[1] * size
-        out[at, 9], out[at, 10], out[at, 11] = prop.tint, choices[n, 2], kind.half_width
+        out[at, 9], out[at, 10], out[at, 11] = prop.tint, choices[n, 2], prop.scale[2] * size
     return starts

@@ -17,6 +17,7 @@ from headwater.render.context import delete, gl
 from headwater.render.frame import Frame
 from headwater.render.grass_pass import GrassPass
 from headwater.render.lighting import lighting_at
+from headwater.render.models import Models
 from headwater.render.program import bind_texture
 from headwater.render.prop_pass import PropPass, runs_of
 from headwater.render.quality import Quality
@@ -43,6 +44,7 @@ class Renderer:
         self.grass = GrassPass(self.props.store, quality, self.tally)
         if planter.grass_reach:
             self.grass.shape(world.terrain.meshes(BLADES)[0])
+        self._models, self.terrain = Models(self.props.store), world.terrain
         self.scene = Scene(self.props.store, self.tally)
         self._passes, self._shadows = ChunkPasses(self.scene, quality), Shadows(quality)
         self._sky, self._sea = sky_pass(quality.fine, self.tally), sea_pass(quality.fine, self.tally)
@@ -74,8 +76,10 @@ class Renderer:
         planes = view.planes()
         cover = self.grass.update(world.resource(GrassTable), planes, self._now, dt is None)
         self.props.update(viewer, dt)
+        self.props.store.hide(world.terrain.planter.removals.ids)
+        stirred = self._models.update(world, entity, view.eye, self.quality.shadow_radii[0])
         meshes = self.props.load(world.resource(Workers), dt is None)
-        self._light(view, self.scene.version + meshes, dt is None)
+        self._light(view, self.scene.version + meshes + self._models.version, stirred, dt is None)
         self._hand_over()
         self._look_through(view)
         # What is near and cheap to shade goes first, and hides some of the ground.
@@ -83,7 +87,7 @@ class Renderer:
             world.resource(GrassTable), view.eye, viewer.thinning(world.terrain.planter.grass_reach)
         )
         self._hand_over()
-        self.props.draw(np.concatenate([cover, runs_of(self.scene.near(planes))]), planes)
+        self.props.draw(np.concatenate([cover, self._models.runs, runs_of(self.scene.near(planes))]), planes)
         self._hand_over()
         self._draw_land(self.scene.visible(world, planes))
         gl.glDisable(gl.GL_DEPTH_TEST)
@@ -108,7 +112,7 @@ class Renderer:
         if not self.quality.fine:
             gl.glFlush()
 
-    def _light(self, view: View, version: int, still: bool) -> None:
+    def _light(self, view: View, version: int, stirred: bool, still: bool) -> None:
         lighting = lighting_at(number("TimeOfDay.hour", self.world.resource(TimeOfDay).hour))
         self._frame.describe(view.eye, self.world.time, lighting)
         for sampler, texture in self._textures.items():
@@ -116,7 +120,7 @@ class Renderer:
         columns = self.world.resource(ChunkTable).columns
         aloft = float(columns.distance[columns.shown].min(initial=1e5)) if columns.shown.any() else 0.0
         self._shadows.update(
-            self._frame, view.eye, lighting.light, aloft, self._now, version, self._cast, still
+            self._frame, view.eye, lighting.light, aloft, self._now, version, stirred, self._cast, still
         )
 
     def _cast(self, planes: Float64Array, texels: float) -> None:
@@ -129,7 +133,7 @@ class Renderer:
         self._passes.cast_shadows(slots)
         gl.glCullFace(gl.GL_BACK)
         gl.glDisable(gl.GL_CULL_FACE)
-        self.props.draw(runs_of(slots), planes, texels)
+        self.props.draw(np.concatenate([self._models.casters, runs_of(slots)]), planes, texels)
 
     def _look_through(self, view: View) -> None:
         (x, y, z), sea, block = view.eye.tolist(), self.world.terrain.sea_level, self._frame.block

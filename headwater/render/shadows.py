@@ -58,10 +58,14 @@ class Shadows:
         aloft: float,
         now: float,
         version: int,
+        stirred: bool,
         cast: Cast,
         still: bool,
     ) -> None:
-        """Redraw the map that has waited longest, or for a `still` all. `aloft` is how far the ground is."""
+        """Redraw the map that has waited longest, or for a `still` all.
+
+        `aloft` is how far the ground is. The nearest map is also redrawn if something there has `stirred`.
+        """
         widening = 2.0 ** math.ceil(math.log2(max(aloft, 1.0)))
         radii = [max(radius, widening * 2 ** (index + 1)) for index, radius in enumerate(self._radii)]
         due = [
@@ -69,7 +73,7 @@ class Shadows:
         ]
         if not still and len(self._cascades) == len(radii):
             due = sorted(due, key=lambda index: self._cascades[index].drawn_at)[:1]
-        for index in due:
+        for index in {*due, 0} if stirred else due:
             self._cascades[index] = _Cascade(*self._placed(eye, light, radii[index]), now, version)
             self._draw(index, frame, eye, cast)
         reach = 0.0

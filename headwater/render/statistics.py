@@ -1,6 +1,7 @@
 """The position and frame figures that the window shows."""
 
 import time
+from collections import Counter
 
 from headwater.components.chunk import ChunkTable
 from headwater.components.plants import GrassTable
@@ -10,6 +11,7 @@ from headwater.world.workers import Workers
 from headwater.world.world import World
 
 _PERIOD = 0.5  # seconds between updates
+_COLUMNS = 3
 _COMPASS = ("N", "NW", "W", "SW", "S", "SE", "E", "NE")
 
 
@@ -17,17 +19,24 @@ class Statistics:
     def __init__(self) -> None:
         self._since = time.perf_counter()
         self._frames, self._ticking = 0, 0.0
+        self._systems: Counter[str] = Counter()
 
-    def count_frame(self, tick_seconds: float) -> bool:
+    def count_frame(self, world: World, tick_seconds: float) -> bool:
         """Returns whether the figures are due to be shown again."""
         self._frames, self._ticking = self._frames + 1, self._ticking + tick_seconds
+        self._systems.update({system.name: system.seconds for system in world.schedule.systems})
         return time.perf_counter() - self._since >= _PERIOD
 
     def report(self, world: World, entity: int, renderer: Renderer) -> str:
         transform, table, now = world.get(entity, Transform), world.resource(ChunkTable), time.perf_counter()
         x, y, z = transform.position
         rate, tick = self._frames / (now - self._since), 1000 * self._ticking / self._frames
-        self._since, self._frames, self._ticking = now, 0, 0.0
+        cells = [
+            f"{name:<13.13}{1000 * seconds / self._frames:5.2f}" for name, seconds in self._systems.items()
+        ]
+        rows = -(-len(cells) // _COLUMNS)
+        systems = "".join("\n" + "  ".join(cells[row::rows]) for row in range(rows))
+        self._since, self._frames, self._ticking, self._systems = now, 0, 0.0, Counter()
         return (
             f"x {x:.0f}  y {y:.1f}  z {z:.0f}  facing {_COMPASS[round(transform.yaw / 45) % 8]}\n"
             f"{rate:.0f} frames/s at {renderer.quality.name}, tick {tick:.1f} ms\n"
@@ -35,5 +44,5 @@ class Statistics:
             f"{renderer.tally.triangles // 1000}k triangles in {renderer.tally.draw_calls} draws, "
             f"{world.resource(Workers).pending} jobs\n"
             f"{renderer.tally.blades:,} of {world.resource(GrassTable).columns.blades.sum():,} blades, "
-            f"{renderer.tally.props:,} props"
+            f"{renderer.tally.props:,} props\nms a tick in each system:{systems}"
         )

@@ -1,5 +1,6 @@
 """The window: it feeds keys and the mouse to a world, ticks it, and draws it."""
 
+import difflib
 import itertools
 import time
 from collections.abc import Callable
@@ -8,12 +9,14 @@ from pathlib import Path
 from pyglet.event import EVENT_HANDLED
 
 from headwater.components.daylight import TimeOfDay
+from headwater.components.events import Quit
+from headwater.components.hud import Hud
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.components.walker import Route, Walker
-from headwater.errors import HeadwaterError, unknown
+from headwater.errors import HeadwaterError, cause_of
 from headwater.render.context import key, open_window, renderer_name
-from headwater.render.hud import Hud
+from headwater.render.hud import Panels
 from headwater.render.map_overlay import MapOverlay
 from headwater.render.player import player_of
 from headwater.render.quality import choose_quality
@@ -22,9 +25,12 @@ from headwater.render.statistics import Statistics
 from headwater.world.files import write_picture
 from headwater.world.input import Input
 from headwater.world.navigation.tour import begin_tour
+from headwater.world.recipes.recipe import PathLike
+from headwater.world.snapshots.container import QUICK_SAVE
 from headwater.world.world import World
 
 _DEGREES_A_PIXEL = 0.12
+_BUTTONS = {1: "MOUSE_LEFT", 2: "MOUSE_MIDDLE", 4: "MOUSE_RIGHT"}  # by pyglet's numbers
 _LONGEST_FRAME = 0.5  # seconds; after a longer stall the world does not try to catch up
 _SHORTEST_FRAME = 1 / 240  # in case the driver ignores vsync
 _FIRST_SETTLE = 0.4  # seconds spent streaming before the first frame
@@ -32,16 +38,22 @@ _FIRST_SETTLE = 0.4  # seconds spent streaming before the first frame
 
 class GameWindow:
     def __init__(
-        self, world: World, title: str, tools: bool, quality: str | None, size: tuple[int, int] | None
+        self,
+        world: World,
+        title: str,
+        tools: bool,
+        quality: str | None,
+        size: tuple[int, int] | None,
+        save_path: PathLike = QUICK_SAVE,
     ) -> None:
-        self._world, self._input = world, world.resource(Input)
+        self._world, self._save_path = world, Path(save_path)
         _check_keys(self._input)
         self._window = open_window(size or choose_quality(quality).window, title)
         chosen = choose_quality(quality, renderer_name())
         self._window.set_size(*size or chosen.window)
         self.renderer, self._statistics = Renderer(world, chosen), Statistics()
         self._player = player_of(world, chosen)
-        self._hud = Hud(self._window.get_pixel_ratio())
+        self._hud = Panels(self._window.get_pixel_ratio())
         self._map, self._tools = MapOverlay(world), tools
         self._open, self._captured = True, False
         self._down: set[str] = set()
@@ -53,11 +65,19 @@ class GameWindow:
             "F2": ("screenshot", self._screenshot),
             "F3": ("statistics", self._toggle_statistics),
             "F4": ("wireframe and detail", self._toggle_wireframe),
+            **({"F5": ("save", self._save), "F9": ("load", self._load)} if tools else {}),
             "ESCAPE": ("free the mouse, then quit", self._escape),
         }
+        taken = {name for keys in self._input.keys.values() for name in keys} - {"ESCAPE"}
+        self._commands = {name: each for name, each in self._commands.items() if name not in taken}
+        self._update_actions()  # a snapshot may have had keys down
         self._hud.help.write(self._help(tools))
         self._hud.help.visible = self._hud.statistics.visible = tools
         self._window.push_handlers(self)
+
+    @property
+    def _input(self) -> Input:
+        return self._world.resource(Input)
 
     def show(self) -> None:
         """Stream the nearest ground, and then appear."""
@@ -84,16 +104,19 @@ class GameWindow:
     def frame(self, dt: float) -> None:
         self._window.switch_to()
         self._window.dispatch_events()
-        size = self._fit_camera()
+        self._fit_camera()
         started = time.perf_counter()
         self._world.tick(dt)
-        due = self._statistics.count_frame(time.perf_counter() - started)
+        due = self._statistics.count_frame(self._world, time.perf_counter() - started)
+        self._open &= not self._world.events(Quit)
+        size = self._fit_camera()
         self.renderer.draw(self._player, dt)
         self.renderer.target.show()
         if due and self._hud.statistics.visible:
             self._hud.statistics.write(self._statistics.report(self._world, self._player, self.renderer))
         if not self._map.draw(self._world.get(self._player, Transform), size):
-            self._hud.draw(size)
+            self._hud.draw(self._world.resource(Hud), size)
+            self._draw_overlays()
         self._window.flip()
 
     def on_key_press(self, symbol: int, modifiers: int) -> object:
@@ -112,11 +135,18 @@ class GameWindow:
         self._down.clear()  # their releases go to another window
         self._update_actions()
 
-    def on_mouse_press(self, x: int, y: int, *_: int) -> None:
-        if not self._map.visible:
+    def on_mouse_press(self, x: int, y: int, button: int, *_: int) -> None:
+        if self._captured:  # the click that takes the mouse is not an action
+            self._down.add(_BUTTONS.get(button, ""))
+            self._update_actions()
+        elif not self._map.visible:
             self._capture(True)
         elif self._tools and (place := self._map.place_at(x, y)):
             self._teleport(*place)
+
+    def on_mouse_release(self, x: int, y: int, button: int, *_: int) -> None:
+        self._down.discard(_BUTTONS.get(button, ""))
+        self._update_actions()
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int, *_: int) -> None:
         if self._captured:
@@ -129,6 +159,12 @@ class GameWindow:
         return EVENT_HANDLED
 
     def _fit_camera(self) -> tuple[int, int]:
+        if self.renderer.terrain is not self._world.terrain:  # a snapshot has been restored
+            self.renderer.close()
+            self.renderer, self._map = Renderer(self._world, self.renderer.quality), MapOverlay(self._world)
+            self._player = player_of(self._world, self.renderer.quality)
+            self._update_actions()
+            self._world.settle(_FIRST_SETTLE)
         if not self._world.has(self._player, Camera):  # the game has moved to another camera
             self._player = player_of(self._world, self.renderer.quality)
         width, height = self._window.get_framebuffer_size()
@@ -147,9 +183,16 @@ class GameWindow:
             (first["jump"], "jump, or fly up" if tools else "jump"),
             *([(first["descend"], "fly down")] if tools else []),
             (first["sprint"].replace("Lshift", "Shift"), "sprint"),
+            *(
+                (key, action)
+                for action, key in first.items()
+                if self._world.registry.owners.get(("action", action)) != "core"
+            ),
             *((name.capitalize(), label) for name, (label, _) in self._commands.items()),
         ]
-        return "\n".join(f"{keys:<9}{label}" for keys, label in rows)
+        cells, half = [f"{keys:<7} {label}" for keys, label in rows], (len(rows) + 1) // 2
+        width = max(map(len, cells[:half])) + 3
+        return "\n".join("".join(cell.ljust(width) for cell in cells[n::half]).rstrip() for n in range(half))
 
     def _capture(self, captured: bool) -> None:
         self._captured = captured
@@ -188,6 +231,27 @@ class GameWindow:
     def _toggle_wireframe(self) -> None:
         self.renderer.wireframe ^= True
 
+    def _save(self) -> None:
+        self._attempt(self._world.save, f"Saved {self._save_path}")
+
+    def _load(self) -> None:
+        self._attempt(self._world.restore, f"Loaded {self._save_path}")
+
+    def _attempt(self, work: Callable[[Path], None], success: str) -> None:
+        try:
+            work(self._save_path)
+            self._hud.notify(success)
+        except HeadwaterError as error:
+            self._hud.notify(str(error))
+
+    def _draw_overlays(self) -> None:
+        for name, overlay in self._world.registry.overlays.items():
+            try:
+                overlay(self._world, self._window)
+            except Exception as error:
+                plugin = self._world.registry.owners["overlay", name]
+                raise HeadwaterError(f"overlay {name!r} of plugin {plugin!r}: {cause_of(error)}") from error
+
     def _screenshot(self) -> None:
         path = next(p for n in itertools.count(1) if not (p := Path(f"headwater-{n:03}.png")).exists())
         try:
@@ -201,7 +265,10 @@ def _check_keys(actions: Input) -> None:
     known = [
         name.lstrip("_") for name, value in vars(key).items() if isinstance(value, int) and not name.islower()
     ]
+    known.extend(_BUTTONS.values())
     for action, keys in actions.keys.items():
         for name in keys:
             if name not in known:
-                raise HeadwaterError(f"action {action!r}: " + unknown("key", name, known).split(" Choose")[0])
+                nearest = difflib.get_close_matches(name, known, 2)
+                hint = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
+                raise HeadwaterError(f"action {action!r}: unknown key {name!r}.{hint}")

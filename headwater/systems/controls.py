@@ -32,7 +32,7 @@ def controls(world: World, dt: float) -> None:
         if ahead or aside:
             world.remove(entity, Route)
         speed = (player.fly_speed if walker.fly else player.walk_speed) / max(math.hypot(ahead, aside), 1)
-        yaw, pitch = math.radians(transform.yaw), math.radians(camera.pitch if walker.fly else 0)
+        yaw, pitch = math.radians(transform.yaw + camera.yaw), math.radians(camera.pitch if walker.fly else 0)
         forward, right = ahead * speed * math.cos(pitch), aside * speed
         sin, cos = math.sin(yaw), math.cos(yaw)
         walker.move = right * cos - forward * sin, -right * sin - forward * cos

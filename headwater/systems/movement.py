@@ -1,10 +1,12 @@
-"""Movement. Reads each `Walker`'s wishes; writes its `Transform` and what it reports."""
+"""Movement. Reads each `Walker`'s wishes, and colliders; writes its `Transform` and what it reports."""
 
 import math
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
-from headwater.arrays import MAX_COORDINATE, vector
+from headwater.arrays import MAX_COORDINATE, Float64Array, Region, vector
 from headwater.components.transform import Transform
 from headwater.components.walker import Walker
 from headwater.errors import HeadwaterError, number
@@ -32,14 +34,22 @@ _RANGES = {
 
 
 def movement(world: World, dt: float) -> None:
+    colliders = None
     for entity, transform, walker in world.query(Transform, Walker):
+        colliders = colliders or world.terrain.colliders()
         try:
-            _step(world.terrain, transform, walker, dt)
+            _step(world.terrain, partial(colliders.near, ignore=entity), transform, walker, dt)
         except HeadwaterError as error:
             raise HeadwaterError(f"entity {entity}: {error}") from error
 
 
-def _step(terrain: Terrain, transform: Transform, walker: Walker, dt: float) -> None:
+def _step(
+    terrain: Terrain,
+    colliders: Callable[[Region], Iterable[Float64Array]],
+    transform: Transform,
+    walker: Walker,
+    dt: float,
+) -> None:
     wish = _wish(walker)
     x0, z0, x1, z1 = bounds = terrain.source.grid.bounds
     x, y, z = transform.position.tolist()
@@ -57,7 +67,9 @@ def _step(terrain: Terrain, transform: Transform, walker: Walker, dt: float) -> 
     for _ in range(legs):
         round_it = state.x - reach, state.z - reach, state.x + reach, state.z + reach
         soup = nearby_triangles(terrain.source, round_it)
-        if not body.flying and (obstacles := nearby_obstacles(terrain.planter, round_it)):
+        if not body.flying and (
+            obstacles := [*nearby_obstacles(terrain.planter, round_it), *colliders(round_it)]
+        ):
             soup = np.concatenate([soup, *obstacles])
         state = advance(soup, body, state, wish, dt / legs, bounds)
     transform.position[:] = state[:3]

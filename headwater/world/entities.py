@@ -60,6 +60,36 @@ class Entities:
         self.add(entity, components)
         return entity
 
+    @property
+    def next_id(self) -> int:
+        return int(
+            repr(self._game_ids).removeprefix("count(").removesuffix(")")
+        )  # a count has no other window
+
+    def game_ids(self) -> list[int]:
+        return sorted(entity for entity in self._records if entity < FIRST_DERIVED_ID)
+
+    def holders(self, below: int) -> Iterator[tuple[type, list[int]]]:
+        """Each class of component, with the entities under an id that have one."""
+        for kind, holders in self._holders.items():
+            if chosen := sorted(entity for entity in holders if entity < below):
+                yield kind, chosen
+
+    def revive(self, entities: list[int], next_id: int) -> None:
+        """Make the entities of a snapshot, in a world that has none of its own."""
+        self._records.update((entity, {}) for entity in entities)
+        with _switched_to(self._name):
+            self._game_ids = esper._entity_count = itertools.count(next_id)
+
+    def add_each(self, entities: list[int], components: list[Any]) -> None:
+        """Give each entity its component. They are all of one class."""
+        if components:
+            kind = type(components[0])
+            for entity, component in zip(entities, components, strict=True):
+                self._records[entity][kind] = component
+            self._holders.setdefault(kind, set()).update(entities)
+            self._changed((kind,))
+
     def despawn(self, entity: int) -> None:
         record = self._records.pop(entity, {})
         for kind in record:

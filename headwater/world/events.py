@@ -29,5 +29,10 @@ class EventLog:
         for events in self._events.values():
             del events[: bisect.bisect_left(events, keep, key=lambda entry: entry[0])]
 
+    def since(self, first: int) -> list[tuple[int, Any]]:
+        """The events from that number on, in order, with their numbers."""
+        kept = (entry for events in self._events.values() for entry in events if entry[0] >= first)
+        return sorted(kept, key=lambda entry: entry[0])
+
     def end_tick(self) -> None:
         self._tick_end = self.count

@@ -44,19 +44,23 @@ class Clock:
 class Schedule:
     def __init__(self, systems: Iterable[System], events: EventLog) -> None:
         self.systems = sorted(systems, key=lambda system: PHASES.index(system.phase))
-        self._events = events
+        self.events, self.running = events, ""  # the plugin whose system is running
         self._phases = {phase: [each for each in self.systems if each.phase == phase] for phase in PHASES}
 
+    @property
+    def oldest_unread(self) -> int:
+        return min((each.events_read for each in self.systems), default=self.events.count)
+
     def begin_tick(self) -> None:
-        self._events.begin_tick(min((each.events_read for each in self.systems), default=self._events.count))
+        self.events.begin_tick(self.oldest_unread)
         for system in self.systems:
             system.seconds = 0.0
 
     def run(self, phase: str, world: object, dt: float) -> None:
-        events = self._events
+        events = self.events
         for system in self._phases[phase]:
             events.window = system.events_read, events.count
-            system.events_read = events.count
+            system.events_read, self.running = events.count, system.plugin
             started = time.perf_counter()
             try:
                 system.function(world, dt)
@@ -65,5 +69,5 @@ class Schedule:
                     f"system {system.name!r} of plugin {system.plugin!r}: {cause_of(error)}"
                 ) from error
             finally:
-                events.window = None
+                events.window, self.running = None, ""
                 system.seconds += time.perf_counter() - started

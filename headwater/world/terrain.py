@@ -1,14 +1,16 @@
 """The land as users query it."""
 
 from collections.abc import Collection, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 from numpy.typing import ArrayLike
 
 from headwater.arrays import Region, as_region, stacked
 from headwater.components.mesh import Mesh
+from headwater.world.entities import Entities
 from headwater.world.land.grid import ENDLESS
 from headwater.world.land.source import GroundSource
+from headwater.world.play.colliders import Colliders
 from headwater.world.queries.ground import Ground
 from headwater.world.queries.instances import Instances, Props
 from headwater.world.queries.rays import SOLID, Hit, cast_rays
@@ -23,8 +25,9 @@ class Terrain:
     Every answer comes from the full-detail triangles. Ground that is not loaded is built on the spot.
     """
 
-    def __init__(self, source: GroundSource) -> None:
+    def __init__(self, source: GroundSource, entities: Entities) -> None:
         self.source, self.planter = source, Planter(source)
+        self.colliders = partial(Colliders, entities, source.land.blueprint.catalogue)
 
     @property
     def bounds(self) -> Region | None:
@@ -43,15 +46,15 @@ class Terrain:
     @property
     def start(self) -> tuple[float, float, float]:
         """A good (x, y, z) to begin at."""
-        return self._outlook.position
+        return self.outlook.position
 
     @property
     def start_yaw(self) -> float:
         """The way to face there, for the view."""
-        return self._outlook.yaw
+        return self.outlook.yaw
 
     @cached_property
-    def _outlook(self) -> Outlook:
+    def outlook(self) -> Outlook:
         return find_start(self.source)
 
     def sample(self, x: ArrayLike, z: ArrayLike, below: ArrayLike | None = None) -> Ground:
@@ -65,9 +68,11 @@ class Terrain:
         directions: ArrayLike,
         max_distance: float = 500.0,
         include: Collection[str] = SOLID,
+        *,
+        ignore: int | None = None,
     ) -> Hit:
-        """The first thing along each ray. Rays pass through water unless `include` names it."""
-        return cast_rays(self.planter, origins, directions, max_distance, include)
+        """The first thing along each ray, but for the entity `ignore`, and water unless it is included."""
+        return cast_rays(self.planter, self.colliders, origins, directions, max_distance, include, ignore)
 
     def mesh(self, region: ArrayLike) -> GroundMesh:
         """The full-detail triangles that touch `region`, which is (x0, z0, x1, z1)."""

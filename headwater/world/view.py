@@ -20,7 +20,10 @@ class View(NamedTuple):
 
     @classmethod
     def of(cls, transform: Transform, camera: Camera) -> "View":
-        yaw, pitch = math.radians(transform.yaw), math.radians(number("Camera.pitch", camera.pitch))
+        yaw, pitch = (
+            math.radians(transform.yaw + number("Camera.yaw", camera.yaw)),
+            math.radians(number("Camera.pitch", camera.pitch)),
+        )
         sin_yaw, cos_yaw, sin_pitch, cos_pitch = (
             math.sin(yaw),
             math.cos(yaw),

@@ -2,26 +2,43 @@
 
 import os
 import time
+import warnings
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any, Self, TypeVar, cast, overload
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from headwater.components.chunk import ChunkTable
-from headwater.components.daylight import TimeOfDay
+from headwater.components.events import Saved, Started
+from headwater.components.hud import Hud
 from headwater.components.plants import GrassTable
-from headwater.errors import HeadwaterError, number, whole_number
-from headwater.world.discovery import load_plugins
+from headwater.components.transform import Transform
+from headwater.components.viewer import Camera
+from headwater.errors import HeadwaterError, HeadwaterWarning, number, whole_number
 from headwater.world.entities import Entities
 from headwater.world.events import EventLog
 from headwater.world.input import Input
+from headwater.world.land.blueprint import Blueprint
 from headwater.world.land.cache import SurfaceCache
 from headwater.world.land.source import GroundSource
 from headwater.world.land.stages import Land
-from headwater.world.recipes.recipe import DEFAULT_PRESET, PathLike, Recipe, resolve
-from headwater.world.registry import Plugin
+from headwater.world.play.sight import looked_at, neighbours
+from headwater.world.play.streams import Streams
+from headwater.world.plugging.assembly import blueprint_of, load_plugins
+from headwater.world.plugging.discovery import PluginSource
+from headwater.world.plugging.registry import Registry
+from headwater.world.queries.rays import SOLID, Hit
+from headwater.world.recipes.recipe import DEFAULT_PRESET, PathLike, Recipe
 from headwater.world.schedule import STEP, STEPS_PER_SECOND, STREAMING_PHASES, Clock, Schedule
 from headwater.world.seeds import Seed, as_seed
+from headwater.world.snapshots.kept import Kept
+from headwater.world.snapshots.loading import load_world
+from headwater.world.snapshots.saving import save_world
 from headwater.world.terrain import Terrain
 from headwater.world.water.entities import water_components
 from headwater.world.workers import Workers
@@ -46,36 +63,57 @@ class World:
         recipe: Recipe | PathLike = DEFAULT_PRESET,
         *,
         seed: Seed | None = None,
-        plugins: Iterable[Plugin | str] = (),
+        plugins: Iterable[PluginSource] = (),
         workers: int | None = None,
         cache_mb: float = 160,
     ) -> None:
-        if workers is None:
-            workers = min(max((os.cpu_count() or 1) - 1, 2), _MOST_DEFAULT_WORKERS)
-        cache = SurfaceCache(int(number("cache_mb", cache_mb, 0) * 2**20))
         registry = load_plugins(plugins)
         overrides = {} if seed is None else {"seed": as_seed(seed)}
-        settings = resolve(Recipe(recipe, **overrides), registry.presets)
-        self.seed = settings.seed
-        land = Land(settings, registry.chosen_biomes(settings.biomes), registry.catalogue(settings))
-        self.terrain = Terrain(GroundSource(land, cache))
-        self.paused = False
-        self.entities = Entities()
+        self._open(registry, blueprint_of(Recipe(recipe, **overrides), registry), workers, cache_mb)
+        self.emit(Started(loaded=False))
+
+    @classmethod
+    def load(
+        cls,
+        path: PathLike,
+        *,
+        plugins: Iterable[PluginSource] = (),
+        workers: int | None = None,
+        cache_mb: float = 160,
+        check_ground: bool = True,
+    ) -> Self:
+        """Open a snapshot, with `plugins` and those of its own that are installed.
+
+        If this build would make its ground differently, that is an error unless `check_ground` is off.
+        """
+        world = cls.__new__(cls)
+        load_world(
+            world, Path(path), plugins, partial(world._open, workers=workers, cache_mb=cache_mb), check_ground
+        )
+        return world
+
+    def _open(self, registry: Registry, blueprint: Blueprint, workers: int | None, cache_mb: float) -> None:
+        if workers is None:
+            workers = min(max((os.cpu_count() or 1) - 1, 2), _MOST_DEFAULT_WORKERS)
+        cache, self._cache_mb = SurfaceCache(int(number("cache_mb", cache_mb, 0) * 2**20)), cache_mb
+        self._workers, land = Workers(whole_number("workers", workers, 0, 256)), Land(blueprint)
+        self.registry, self.seed, self.paused, self.entities = (
+            registry,
+            blueprint.settings.seed,
+            False,
+            Entities(),
+        )
+        self.terrain = Terrain(GroundSource(land, cache), self.entities)
         waters = [self.entities.spawn((), derived=True) for _ in land.water.plan.waters]
         for entity, water in zip(waters, water_components(land, waters), strict=True):
             self.add(entity, water)
         self._events, self._clock = EventLog(), Clock()
-        self._workers = Workers(whole_number("workers", workers, 0, 256))
         self.schedule = Schedule(registry.systems.values(), self._events)
-        own = (
-            self._clock,
-            self._workers,
-            ChunkTable(),
-            GrassTable(),
-            Input(registry.actions, self._events),
-        )
-        self._resources = {TimeOfDay: TimeOfDay(), **registry.resources, **{type(each): each for each in own}}
+        actions = Input(registry.actions, self._events)
+        own = self._clock, self._workers, ChunkTable(), GrassTable(), Streams(self.seed), Kept(), actions
+        registry.resources.update({type(each): each for each in own})
         self._running = False
+        self._afterwards: list[Callable[[], None]] = []
         self._finalizer = weakref.finalize(self, _release, self._workers, self.entities, cache)
 
     def __enter__(self) -> Self:
@@ -105,6 +143,35 @@ class World:
                 self._clock.steps += 1
             self._stream(dt)
             self._events.end_tick()
+        while self._afterwards:
+            self._afterwards.pop(0)()
+
+    def save(self, path: PathLike) -> None:
+        """Write a snapshot, whole or not at all. In a system it waits for the tick to end; see `Saved`."""
+        if self._running:
+            self._afterwards.append(partial(self._save_and_tell, Path(path)))
+        else:
+            save_world(self, Path(path))
+
+    def restore(self, path: PathLike, *, check_ground: bool = True) -> None:
+        """Become what a snapshot holds, with the same plugins. In a system, it waits for the tick to end.
+
+        If the snapshot cannot be loaded nothing changes, and in a system the error is only a warning.
+        """
+        if self._running:
+            self._afterwards.append(partial(self._restore_or_warn, Path(path), check_ground))
+            return
+        plugins, workers = self.registry.plugins.values(), self._workers.count
+        other = World.load(
+            path, plugins=plugins, workers=workers, cache_mb=self._cache_mb, check_ground=check_ground
+        )
+        other.resource(Input).keys.update(self.resource(Input).keys)
+        self.close()
+        other._finalizer.detach()
+        vars(self).update(vars(other))
+        self._finalizer = weakref.finalize(
+            self, _release, self._workers, self.entities, self.terrain.source.cache
+        )
 
     def settle(self, timeout: float | None = None) -> bool:
         """Stream until nothing is pending, while simulated time stands still. False if it timed out."""
@@ -169,17 +236,62 @@ class World:
 
     def resource(self, kind: type[A]) -> A:
         """The world's one object of this type."""
-        if kind not in self._resources:
+        if kind not in self.registry.resources:
             raise HeadwaterError(f"there is no resource {kind!r}: a plugin adds it with app.add_resource")
-        return cast(A, self._resources[kind])
+        return cast(A, self.registry.resources[kind])
 
     def emit(self, event: object) -> None:
         """Announce an event, which is any object. Readers ask for it by its type."""
+        if isinstance(event, type):
+            raise HeadwaterError(f"{event.__name__} is a class: emit an event, such as {event.__name__}()")
         self._events.emit(event)
 
     def events(self, kind: type[A]) -> list[A]:
         """In a system, the events since it last ran. Outside one, those of the last tick and since."""
         return self._events.read(kind)
+
+    def rng(self, name: str | None = None) -> np.random.Generator:
+        """The random stream of that name, seeded and saved. In a system the name defaults to its plugin's."""
+        return self.resource(Streams).named(self.schedule.running if name is None else name)
+
+    def near(self, point: ArrayLike, radius: float, *kinds: type) -> list[tuple[Any, ...]]:
+        """(entity, component, ...) for each entity with a `Transform` and `kinds` in reach, nearest first."""
+        return neighbours(self.entities, point, radius, kinds)
+
+    def pick(self, entity: int, reach: float = 5.0, include: Collection[str] = SOLID) -> Hit:
+        """What is in the middle of an entity's view, within `reach` of its head."""
+        camera = self.try_get(entity, Camera) or Camera()
+        return looked_at(self.terrain, entity, self.get(entity, Transform), camera, reach, include)
+
+    def remove_prop(self, prop: int) -> bool:
+        """Take a scattered tree or rock away, by its id. False if it was gone already."""
+        return self.terrain.planter.removals.set(prop, True)
+
+    def restore_prop(self, prop: int) -> bool:
+        """Put it back. False if it had not been removed."""
+        return self.terrain.planter.removals.set(prop, False)
+
+    @property
+    def removed_props(self) -> list[int]:
+        return self.terrain.planter.removals.ids.tolist()  # type: ignore[no-any-return]
+
+    def _save_and_tell(self, path: Path) -> None:
+        try:
+            self.save(path)
+            self.emit(Saved(str(path)))
+        except HeadwaterError as error:
+            self.emit(Saved(str(path), str(error)))
+            self._warn(error)
+
+    def _restore_or_warn(self, path: Path, check_ground: bool) -> None:
+        try:
+            self.restore(path, check_ground=check_ground)
+        except HeadwaterError as error:
+            self._warn(error)
+
+    def _warn(self, error: HeadwaterError) -> None:
+        self.resource(Hud).notify(str(error).partition("\n")[0])
+        warnings.warn(str(error), HeadwaterWarning, stacklevel=4)
 
     def _stream(self, dt: float) -> None:
         self.entities.sweep()

@@ -120,3 +120,38 @@ def test_shot_takes_a_time_of_day(headwater, tmp_path, offscreen):
     assert pixels(tmp_path / "night.png").mean() < pixels(tmp_path / "noon.png").mean() / 2
     refused = headwater("shot", "blank", "--time", "25:00")
     assert (refused.returncode, "17:45" in refused.stderr) == (2, True)
+
+
+def test_commands_open_a_snapshot_and_inspect_describes_it(headwater, tmp_path):
+    with hw.World(hw.Recipe("blank", seed="a\x1b[2Jb", fields={"height": 17})) as world:
+        world.spawn(hw.Transform())
+        world.tick(2)
+        world.save(tmp_path / "My Game.HWS")
+    assert json.loads(headwater("query", "My Game.HWS", "--at", 0, 0, "--json").stdout)["height"] == 17
+    facts = json.loads(headwater("inspect", "My Game.HWS", "--json").stdout)
+    assert (facts["seed"], facts["time"], facts["components"][0]["count"]) == ("a\x1b[2Jb", 2, 1)
+    text = headwater("inspect", "My Game.HWS").stdout
+    assert "headwater.transform" in text and "\x1b" not in text
+    (tmp_path / "cut.hws").write_bytes((tmp_path / "My Game.HWS").read_bytes()[:99])
+    refused = headwater("inspect", "cut.hws")
+    assert (refused.returncode, "truncated" in refused.stderr, "Traceback" in refused.stderr) == (
+        2,
+        True,
+        False,
+    )
+
+
+def test_plugins_lists_what_each_adds_and_the_schedule(headwater, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "def plugin(app):\n    app.add_system(print, phase='lod', name='chatter')"
+    )
+    added, schedule = headwater("plugins", "--plugin", "mine.py").stdout.split("Schedule")
+    assert "mine (active)\n  system        chatter" in added and "tree.oak" in added
+    assert "lod, handover, thinning, chatter (mine)" in schedule
+
+
+def test_a_walk_that_a_plugin_ends_is_rescued(headwater, tmp_path, offscreen):
+    (tmp_path / "late.py").write_text("def plugin(app):\n    app.add_system(lambda w, dt: 1 / (w.time < 1))")
+    ended = headwater("walk", "blank", "--plugin", "late.py", "--size", "32x32", "--quality", "low")
+    assert (ended.returncode, 'late.py", line 2' in ended.stderr) == (2, True)
+    assert hw.World.load(tmp_path / "rescued-1.hws").time == 1

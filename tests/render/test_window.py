@@ -15,11 +15,30 @@ import json, pathlib, headwater as hw
 
 def report(world, dt):
     for _, transform, walker, camera in world.query(hw.Transform, hw.Walker, hw.Camera):
+        world.resource(hw.Hud).bar("health", 0.5, "{color} <b>", anchor="top", color="#ff0000")
         state = dict(position=transform.position.tolist(), yaw=transform.yaw, fly=walker.fly)
+        state["shots"] = len(list(world.query(hw.Model)))
         pathlib.Path("next").write_text(json.dumps(state | dict(time=world.time, size=camera.viewport)))
         pathlib.Path("next").replace("state.json")
 
-with hw.World(plugins=[lambda app: app.add_system(report, phase="input")]) as world:
+def shoot(world, dt):
+    if world.resource(hw.Input).pressed("shoot"):
+        world.spawn(hw.Transform(world.terrain.start), hw.Model("stone"))
+    if world.resource(hw.Input).pressed("leave"):
+        world.emit(hw.Quit())
+
+def badge(world, window):
+    import pyglet
+    pyglet.shapes.Rectangle(window.width - 30, 140, 30, 30, (255, 0, 255)).draw()
+
+def plugin(app):
+    app.add_action("shoot", "MOUSE_RIGHT")
+    app.add_action("leave", "Q")
+    app.add_overlay(badge)
+    app.add_system(report, phase="input")
+    app.add_system(shoot)
+
+with hw.World(plugins=[plugin]) as world:
     hw.run(world, title="Window test", tools=True, size=(480, 320))
 """
 
@@ -54,6 +73,24 @@ def game(display, tmp_path):
     yield game
     game.process.kill()
     game.process.wait()
+
+
+def test_a_games_hud_overlay_and_buttons_work_and_f9_goes_back_to_f5(game):
+    game.wait_for(lambda state: state["time"] > 0)
+    window = game.xdotool("search", "--sync", "--onlyvisible", "--name", "Window test").split()[0]
+    game.xdotool("mousemove", "--window", window, 200, 150, "windowfocus", "--sync", window, "key", "F3")
+    game.wait_for(lambda _: (game.screen(window)[:60] == (255, 0, 0)).all(axis=2).sum() == 85 * 10)
+    assert tuple(game.screen(window)[-155, -15]) == (255, 0, 255)
+    game.xdotool("click", 1, "click", 3)
+    game.wait_for(lambda state: state["shots"] == 1)
+    game.xdotool("key", "F5")
+    saved = game.wait_for(lambda _: (game.folder / "quicksave.hws").exists())
+    game.xdotool("click", 3, "keydown", "w")
+    game.wait_for(lambda state: state["shots"] == 2 and state["position"] != saved["position"])
+    game.xdotool("keyup", "w", "key", "F9")
+    assert game.wait_for(lambda state: state["shots"] == 1)["position"] == saved["position"]
+    game.xdotool("key", "q")
+    assert game.process.wait(60) == 0
 
 
 def test_real_keys_and_the_mouse_move_the_player(game):

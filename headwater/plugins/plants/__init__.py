@@ -4,7 +4,7 @@ from functools import partial
 
 from headwater.plugins.plants import herbs, rocks, trees
 from headwater.plugins.plants.rules import RULES
-from headwater.world.registry import Registry
+from headwater.world.plugging.registry import Registry
 
 
 def plants(app: Registry) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.components.mesh import Mesh
 from headwater.components.plants import BLADE_HEIGHT
-from headwater.plugins.plants.parts import UP, bending, blend, kites, merged, outwards, rgb, tube, unit
+from headwater.plugins.plants.parts import UP, bending, blend, kites, outwards, rgb, tube, unit
 
 
 class Bloom(NamedTuple):
@@ -60,7 +60,7 @@ def reeds(variant: int) -> Mesh:
         path = root + along * random.uniform(1.3, 1.6) * UP + 0.14 * along**2 * way
         positions, triangles, _ = tube(path, [0.009, 0.006, 0.023, 0.023, 0.002], 3)
         spikes.append(_herb(positions, triangles, blend("#86a052", "#5e3d26", np.arange(15) >= 6), 1.5))
-    return merged([leaves(14, 0.04, True), *spikes], far=merged([leaves(8, 0.075, False), spikes[0]]))
+    return Mesh.join([leaves(14, 0.04, True), *spikes], far=Mesh.join([leaves(8, 0.075, False), spikes[0]]))
 
 
 def flowers(bloom: Bloom, _: int) -> Mesh:
@@ -85,12 +85,12 @@ def flowers(bloom: Bloom, _: int) -> Mesh:
         return made
 
     stems = _stems(tops, bloom.height)
-    middle = merged([stems, *heads(5, 0.0, 1.0, 0.6)], far=merged(heads(3, 0.0, 1.45, 0.3)))
+    middle = Mesh.join([stems, *heads(5, 0.0, 1.0, 0.6)], far=Mesh.join(heads(3, 0.0, 1.45, 0.3)))
     eyes = [
         _herb(e.positions + 0.008 * UP, e.triangles, rgb(bloom.heart), bloom.height)
         for e in heads(6, 0.0, 0.3, 1.0)
     ]
-    return merged([stems, *heads(2 * bloom.petals, bloom.notch, 1.15, 0.6), *eyes], far=middle)
+    return Mesh.join([stems, *heads(2 * bloom.petals, bloom.notch, 1.15, 0.6), *eyes], far=middle)
 
 
 def lupins(_: int) -> Mesh:
@@ -106,7 +106,7 @@ def lupins(_: int) -> Mesh:
         near.append(_herb(positions, triangles, blend("#c9b2f0", "#6a55c4", np.repeat(down, 4)), 0.8))
         positions, triangles, _normals = tube([top - 0.3 * UP, top], [0.06, 0.008], 3)
         far.append(_herb(positions, triangles[::2], np.tile(rgb("#917cd8"), (6, 1)), 0.8))
-    return merged(near, far=merged(far))
+    return Mesh.join(near, far=Mesh.join(far))
 
 
 def _herb(positions: Float64Array, triangles: np.ndarray, colors: Float64Array, height: float) -> Mesh:

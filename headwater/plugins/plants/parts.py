@@ -2,14 +2,12 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from headwater.arrays import Float64Array, Int64Array
-from headwater.components.mesh import Mesh
 
 UP = np.array([0.0, 1.0, 0.0])
 
@@ -31,14 +29,6 @@ def outwards(turns: ArrayLike) -> Float64Array:
 
 def blend(low: str, high: str, shares: ArrayLike) -> Float64Array:
     return rgb(low) + np.clip(shares, 0, 1)[..., None] * (rgb(high) - rgb(low))  # type: ignore[no-any-return]
-
-
-def merged(parts: Sequence[Mesh], far: Mesh | None = None) -> Mesh:
-    firsts = np.cumsum([0, *(len(part.positions) for part in parts[:-1])])
-    triangles = np.concatenate([part.triangles + first for part, first in zip(parts, firsts, strict=True)])
-    names = "positions", "colors", "normals", "sway", "tinted", "leafy", "bark", "stone"
-    each = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
-    return Mesh(triangles=triangles, far=far, **each)
 
 
 @functools.cache

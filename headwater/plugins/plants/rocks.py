@@ -3,15 +3,15 @@
 import numpy as np
 
 from headwater.components.mesh import Mesh
-from headwater.plugins.plants.parts import UP, ball, blend, merged, rgb, unit
+from headwater.plugins.plants.parts import UP, ball, blend, rgb, unit
 
 
 def boulder(variant: int) -> Mesh:
-    return merged([_rock(variant, 3, 1.0)], far=_rock(variant, 1, 1.0))
+    return Mesh.join([_rock(variant, 3, 1.0)], far=_rock(variant, 1, 1.0))
 
 
 def stone(variant: int) -> Mesh:
-    return merged([_rock(10 + variant, 2, 0.24)], far=_rock(10 + variant, 0, 0.24))
+    return Mesh.join([_rock(10 + variant, 2, 0.24)], far=_rock(10 + variant, 0, 0.24))
 
 
 def _rock(variant: int, splits: int, size: float) -> Mesh:

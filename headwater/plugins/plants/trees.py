@@ -7,7 +7,7 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.components.mesh import Mesh
 from headwater.plugins.plants.canopy import Canopy, Foliage
-from headwater.plugins.plants.parts import UP, bending, blend, merged, outwards, tube
+from headwater.plugins.plants.parts import UP, bending, blend, outwards, tube
 
 _GOLDEN = 0.381966  # of a turn between one bough and the next
 _BURIED = 0.7  # metres of trunk under the root, so that none floats on a slope
@@ -75,7 +75,7 @@ def bush(variant: int) -> Mesh:
     radii = random.uniform(0.5, 0.78, len(up))
     foliage = Foliage("#30502f", "#7a9548", (0.19, 0.11), 1100, -0.3, 0.05)
     canopy = Canopy(np.column_stack([centres, radii, 0.85 * radii]), foliage, random)
-    return merged(canopy.form(0), far=merged(canopy.form(1)))
+    return Mesh.join(canopy.form(0), far=Mesh.join(canopy.form(1)))
 
 
 def _round_the_trunk(
@@ -124,6 +124,6 @@ def _tree(
         return wood(path, trunk.radius * (0.62 - 0.45 * fork / trunk.height) * (1 - 0.5 * along), sides)
 
     ends = lobes[:boughs, :3]
-    far = merged([*canopy.form(1), stem(6, 6), *(bough(end, 3, 3) for end in ends)])
+    far = Mesh.join([*canopy.form(1), stem(6, 6), *(bough(end, 3, 3) for end in ends)])
     near = stem(44, 7) if trunk.marked else stem(12, 16)
-    return merged([*canopy.form(0), near, *(bough(end, 5, 5) for end in ends)], far=far)
+    return Mesh.join([*canopy.form(0), near, *(bough(end, 5, 5) for end in ends)], far=far)

@@ -37,18 +37,18 @@ void main() {
     shows = prop.shows;
     tint_and_mirror = vec4(prop.tint, mirror);
     air = air_at(prop.root);
-    sunny = unclouded(prop.root) * unshadowed(mix(middle, position, 0.45) + light * prop.lift * 1.5, vec3(0.0));
+    sunny = unclouded(prop.root) * unshadowed(mix(middle, position, 0.45) + light * lift_of(prop, prop.pose.y) * 1.5, vec3(0.0));
 #if !FINE
     vec3 bulge = right * corner.x + cross(back, right) * corner.y, white = vec3(0.5);
     brightness = lit_prop(white, normalize(0.8 * bulge + back), 1.0, -back, sunny) + lit_prop(white, normalize(bulge + vec3(0.0, 0.5, 0.0)), 1.0, -back, sunny);
-    brightness *= mix(vec3(0.9), vec3(0.42, 0.5, 0.55), max(-corner.y, 0.0) * (1.0 - down) * min(prop.lift, 1.0));
+    brightness *= mix(vec3(0.9), vec3(0.42, 0.5, 0.55), max(-corner.y, 0.0) * (1.0 - down) * min(lift_of(prop, prop.pose.y), 1.0));
     // Light and haze are applied to sRGB, by matching what they do to a middling green.
     vec3 middling = vec3(0.33, 0.48, 0.24), hazed = encode(mix(vec3(0.0), air.rgb, air.a));
     brightness = (encode(mix(decode(middling * prop.tint) * brightness, air.rgb, air.a)) - hazed) / middling;
     air.rgb = hazed;
 #endif
     // It is drawn from a little nearer, so that the slope that it stands on does not cut it.
-    position *= max(1.0 - prop.lift / length(position), 0.5);
+    position *= max(1.0 - lift_of(prop, prop.pose.y) / length(position), 0.5);
 #endif
     gl_Position = projection * vec4(position, 1.0);
 }

@@ -8,12 +8,16 @@ struct Instance {
     vec4 pose; // a quaternion; or for an impostor its middle, half width, half height and picture
     vec3 tint;
     vec2 shows;
-    float lift; // how far towards the light its leaves look for shadow, so that they are not all in their own
 };
+
+// How far towards the light its leaves look for shadow, so that they are not all in their own.
+float lift_of(Instance prop, float half_width) {
+    return 0.5 * half_width * abs(prop.scale.x);
+}
 
 Instance instance(int index) {
     vec4 a = texelFetch(instances, 3 * index), c = texelFetch(instances, 3 * index + 2);
     vec3 tint = vec3((ivec3(c.y) >> ivec3(0, 8, 16)) & 255) / 128.0;
     vec2 shows = vec2((ivec2(c.z) >> ivec2(0, 8)) & 255) / 255.0;
-    return Instance(a.xyz, vec3(a.w, c.x, a.w), texelFetch(instances, 3 * index + 1), tint, shows, 0.5 * c.w * a.w);
+    return Instance(a.xyz, vec3(a.w, c.x, c.w), texelFetch(instances, 3 * index + 1), tint, shows);
 }

@@ -10,7 +10,7 @@ layout(location = 0) in vec4 local_and_sway;
 layout(location = 1) in vec4 normal_and_leafy;
 layout(location = 2) in vec4 color_and_tinted;
 layout(location = 3) in vec2 bark_and_stone;
-uniform int first;
+uniform vec2 first_and_half_width;
 
 flat out int index;
 flat out vec2 shows;
@@ -28,7 +28,7 @@ vec3 turned(vec4 q, vec3 v) {
 }
 
 void main() {
-    index = first + gl_InstanceID;
+    index = int(first_and_half_width.x) + gl_InstanceID;
     Instance prop = instance(index);
     position = prop.root + turned(prop.pose, local_and_sway.xyz * prop.scale);
 #if !CASTING
@@ -37,11 +37,11 @@ void main() {
     vec3 normal = normalize(turned(prop.pose, normal_and_leafy.xyz / prop.scale));
     float leafy = normal_and_leafy.w;
     albedo = decode(color_and_tinted.rgb * mix(vec3(1.0), prop.tint, color_and_tinted.a));
-    normal_and_lift = vec4(normal, prop.lift * leafy);
+    normal_and_lift = vec4(normal, lift_of(prop, first_and_half_width.y) * leafy);
     leafy_and_clear = vec2(leafy, unclouded(prop.root));
     air = air_at(prop.root);
     // Foliage that the eye is about to enter thins out.
-    shows = prop.shows * (leafy * prop.lift > 0.3 ? smoothstep(0.9, 1.7, length(position)) : 1.0);
+    shows = prop.shows * (leafy * lift_of(prop, first_and_half_width.y) > 0.3 ? smoothstep(0.9, 1.7, length(position)) : 1.0);
     local = local_and_sway.xyz * prop.scale;
     grains = bark_and_stone;
 #if !FINE

@@ -4,16 +4,17 @@ import functools
 import itertools
 import math
 from collections import ChainMap
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from headwater.arrays import Float64Array, Int64Array
 from headwater.errors import HeadwaterError, unknown
+from headwater.world.fields.calls import Call
 from headwater.world.fields.classic import permutations
 from headwater.world.fields.graph import Field
-from headwater.world.fields.nodes import ref
+from headwater.world.fields.nodes import KINDS, ref
 from headwater.world.fields.octaves import BASES, CLASSIC, COLUMNS, SEED, Fractal, octave_table
 from headwater.world.fields.tape import Op, Step, Tape
 from headwater.world.seeds import Seed, derive
@@ -35,6 +36,7 @@ class TapeWriter:
         self._knots: list[tuple[float, ...]] = []
         self._octaves: list[Float64Array] = []
         self._tables: list[Int64Array] = []
+        self._calls: list[Call] = []
 
     def write(self, step: Step, key: Hashable = None) -> int:
         key = key or step
@@ -72,15 +74,32 @@ class TapeWriter:
         step = Step(Op.NOISE, *place, first, len(self._octaves), basis, dimensions, ridged)
         return self.write(step, (fractal, seed, dimensions, place))
 
+    def call(self, name: str, function: Callable[..., Any], options: Any, arguments: Sequence[int]) -> int:
+        self._calls.append(
+            Call(name, function, options, np.array(arguments, np.int64), self._needed(arguments))
+        )
+        return self.write(Step(Op.INPUT, first=len(self.inputs) + len(self._calls) - 1))
+
+    def _needed(self, results: Sequence[int], skipping: bool = False) -> Int64Array:
+        """The steps so far, with those that `results` do not need made idle."""
+        steps, needed = np.array(self.steps, np.int64).reshape(-1, len(Step._fields)), set(results)
+        for index, step in reversed(list(enumerate(self.steps))):
+            if index in needed or (skipping and step.op == Op.SKIP):
+                needed.update((step.a, step.b, step.c))
+            else:
+                steps[index, 0] = Op.NOTHING
+        return steps
+
     def finish(self, results: Sequence[int]) -> Tape:
         return Tape(
-            steps=np.array(self.steps, np.int64).reshape(-1, len(Step._fields)),
+            steps=self._needed(results, skipping=True),
             results=np.array(results, np.int64),
             numbers=np.array(self._numbers, np.float64),
             knots=np.array(self._knots, np.float64).reshape(-1, 3),
             octaves=np.array(self._octaves, np.float64).reshape(-1, COLUMNS),
             tables=np.stack(self._tables) if self._tables else None,
             inputs=self.inputs,
+            calls=tuple(self._calls),
         )
 
 
@@ -94,8 +113,10 @@ def noise_tape(fractal: Fractal, seed: Seed, dimensions: int) -> Tape:
 class FieldSet:
     """Fields that may name each other, in a world with a seed."""
 
-    def __init__(self, fields: Mapping[str, Field], seed: Seed) -> None:
-        self.fields = dict(fields)
+    def __init__(
+        self, fields: Mapping[str, Field], seed: Seed, nodes: Mapping[str, Any] | None = None
+    ) -> None:
+        self.fields, self.nodes = dict(fields), nodes or {}
         self.seed = seed
         self._streams: dict[Field, tuple[Seed, ...]] = {}
         for name in sorted(self.fields):
@@ -211,6 +232,13 @@ class _Compilation:
         if field.kind == "noise":
             at = (place[0], sources[0] if sources else place[0], place[2])
             return writer.noise(field.value[0], self.fields.noise_seed(field), 2 + len(sources), at)
+        if field.kind == "call":
+            name, options = field.value
+            if name not in self.fields.nodes:
+                raise HeadwaterError(
+                    f"{self.path[-1]}: {unknown('kind of node', name, [*KINDS, *self.fields.nodes])}"
+                )
+            return writer.call(name, self.fields.nodes[name], options, sources)
         if field.kind == "curve":
             return writer.curve(sources[0], field.value)
         return writer.write(Step(Op[field.kind.upper()], *sources))

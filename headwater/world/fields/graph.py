@@ -1,5 +1,6 @@
 """A field: a number at every point, written as a graph of small nodes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
@@ -71,3 +72,15 @@ def as_field(value: Input) -> Field:
 
 def node(kind: str, *inputs: Input, value: Any = None) -> Field:
     return Field(kind, tuple(as_field(each) for each in inputs), value)
+
+
+def walk(fields: Iterable[Field]) -> list[Field]:
+    """Every node under `fields`, once each, with inputs before what reads them."""
+    done: dict[Field, None] = {}
+    pending = list(fields)[::-1]
+    while pending:
+        if waiting := [source for source in pending[-1].inputs if source not in done]:
+            pending.extend(reversed(waiting))
+        else:
+            done[pending.pop()] = None
+    return list(done)

@@ -162,6 +162,13 @@ def length(a: Input, b: Input) -> Field:
     return sqrt(as_field(a) ** 2 + as_field(b) ** 2)
 
 
+def call(name: str, *inputs: Input, **options: object) -> Field:
+    """A node that a plugin adds. It is given an array for each input, and the options as they are."""
+    if not inputs:
+        raise HeadwaterError(f"the node {name!r} needs at least one input, such as x")
+    return node("call", *inputs, value=(name, options))
+
+
 _NAMED: tuple[Callable[..., Field], ...] = (
     *(noise, fbm, ridged, warp, mask, coarse, curve, threshold, smoothstep, posterise),
     *(mix, clamp, add, floor, sqrt, length),

@@ -12,7 +12,7 @@ from typing import Any
 
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.fields.graph import Field, Input, as_field
-from headwater.world.fields.nodes import KINDS, ref
+from headwater.world.fields.nodes import KINDS, call, ref
 
 _OPERATORS: dict[type, Callable[[Field, Field], Field]] = {
     ast.Add: operator.add,
@@ -69,7 +69,7 @@ def _expression(tree: ast.expr) -> Field:
 
 def _call(kind: object, arguments: Sequence[object], keywords: Mapping[str, object]) -> Field:
     if not isinstance(kind, str) or kind not in KINDS:
-        raise HeadwaterError(unknown("kind of node", kind, KINDS))
+        return _plugins_node(kind, arguments, dict(keywords))
     signature = inspect.signature(KINDS[kind])
     for key in keywords:
         if key not in signature.parameters:
@@ -80,6 +80,20 @@ def _call(kind: object, arguments: Sequence[object], keywords: Mapping[str, obje
         raise HeadwaterError(f"{kind}({', '.join(signature.parameters)}): {error}") from None
     parameters = signature.parameters
     return KINDS[kind](**{name: _argument(parameters[name], value) for name, value in given.items()})
+
+
+def _plugins_node(kind: object, arguments: Sequence[object], keywords: dict[str, Any]) -> Field:
+    """Whether a plugin has it is checked once the plugins have run. In a table, `inputs` lists its inputs."""
+    try:
+        inputs = arguments or keywords.pop("inputs")
+        if not isinstance(kind, str) or not isinstance(inputs, list | tuple):
+            raise TypeError
+        return call(
+            kind, *map(_field, inputs), **{key: _option(key, value) for key, value in keywords.items()}
+        )
+    except (HeadwaterError, KeyError, TypeError):
+        hint = "A plugin's node takes one or more fields, and then plain values by name."
+        raise HeadwaterError(f"{unknown('kind of node', kind, KINDS)} {hint}") from None
 
 
 def _argument(parameter: inspect.Parameter, value: object) -> object:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import Float64Array, Int64Array
+from headwater.world.fields.calls import Call
 from headwater.world.fields.fractal import Points, make_scratch, sum_octaves
 from headwater.world.kernels import kernel, routine
 
@@ -15,6 +16,7 @@ BLOCK = 256  # points; small enough that the rows in use stay in the first-level
 
 
 class Op(IntEnum):
+    NOTHING = -1
     CONSTANT = 0
     INPUT = 1
     ADD = 2
@@ -56,9 +58,15 @@ class Tape(NamedTuple):
     # None unless the `opensimplex` basis is used, which spares everyone else the time of compiling it.
     tables: Int64Array | None
     inputs: Sequence[Hashable]
+    calls: Sequence[Call] = ()  # each one's result is one more row of input
 
     def __call__(self, inputs: Float64Array) -> Float64Array:
         """The outputs, (outputs, n), for the inputs, (inputs, n)."""
+        for call in self.calls:
+            arguments = _run(
+                call.steps, call.arguments, self.numbers, self.knots, self.octaves, self.tables, inputs
+            )
+            inputs = np.concatenate([inputs, call.result(arguments)])
         return _run(self.steps, self.results, self.numbers, self.knots, self.octaves, self.tables, inputs)
 
 

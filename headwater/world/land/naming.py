@@ -1,16 +1,13 @@
 """All the names that a recipe's formulas may use."""
 
-from collections.abc import Sequence
-
 from headwater.arrays import MAX_COORDINATE
 from headwater.errors import HeadwaterError
-from headwater.world.climate.biome import Biome
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.graph import as_field, node
 from headwater.world.fields.nodes import ref
+from headwater.world.land.blueprint import Blueprint
 from headwater.world.land.grid import Grid
 from headwater.world.recipes.settings import Settings
-from headwater.world.scatter.rule import Scatter
 
 SMOOTH_HEIGHT = "(height)"
 """The `height` field once `water_fraction` has lifted it. No formula can spell this name."""
@@ -31,10 +28,9 @@ def band_extents(settings: Settings) -> dict[str, tuple[float, float, int]]:
     return extents
 
 
-def field_set(
-    settings: Settings, grid: Grid, biomes: Sequence[Biome], rules: Sequence[Scatter], lift: float
-) -> FieldSet:
+def field_set(blueprint: Blueprint, grid: Grid, lift: float) -> FieldSet:
     """The recipe's fields with the built-in names. A fault in any field is reported now, used or not."""
+    settings = blueprint.settings
     numbers = {
         "sea_level": settings.sea_level,
         "half_width": min(grid.bounds[2], MAX_COORDINATE),
@@ -44,8 +40,9 @@ def field_set(
         numbers |= {f"terraces.{name}.base": base, f"terraces.{name}.top": base + step * levels}
     given = {name: as_field(value) for name, value in numbers.items()}
     given |= {f"terraces.{name}.cliffs": band.cliffs for name, band in settings.terraces.items()}
-    given |= {f"biomes.{biome.name}.detail": biome.detail for biome in biomes}
-    for rule in rules:
+    given |= {f"biomes.{biome.name}.detail": biome.detail for biome in blueprint.biomes}
+    given |= {f"layers.{layer.name}.weight": layer.weight for layer in blueprint.layers}
+    for rule in blueprint.catalogue.rules:
         given |= {f"scatter.{rule.name}.density": rule.density, f"scatter.{rule.name}.size": rule.size}
     given[SMOOTH_HEIGHT] = ref("height") + lift if lift else ref("height")
     given["elevation"] = ref(SMOOTH_HEIGHT) - settings.sea_level
@@ -53,6 +50,6 @@ def field_set(
     for name in settings.fields:
         if name in given or name in ("x", "y", "z"):
             raise HeadwaterError(f"fields.{name}: that name is built in, so choose another")
-    fields = FieldSet({**settings.fields, **given}, settings.seed)
+    fields = FieldSet({**settings.fields, **given}, settings.seed, blueprint.nodes)
     fields.tape(list(fields.fields), ("x", "z", "water_distance"))
     return fields

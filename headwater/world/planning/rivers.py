@@ -38,7 +38,7 @@ def plan_water(settings: Settings, grid: Grid, relief: Relief) -> WaterPlan:
         )
         remedy = ". They need bounds, and land that falls to a sea or a basin over rivers.min_length"
         warnings.warn(message + remedy, HeadwaterWarning, stacklevel=4)
-    return plan
+    return plan.rounded()
 
 
 class _Planner:

@@ -40,7 +40,7 @@ class Ground:
     @cached_property
     def layer(self) -> NDArray[np.str_]:
         """The ground layer that has the largest share."""
-        return self._named(LAYERS, np.nan_to_num(self._inspected[:, 1]).astype(int))
+        return self._named(self._land.layer_names, np.nan_to_num(self._inspected[:, 1]).astype(int))
 
     @cached_property
     def water_depth(self) -> Float64Array:

@@ -10,6 +10,7 @@ from headwater.components.plants import Scattered
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.scatter.patterns import expected
 from headwater.world.scatter.planter import Planter
+from headwater.world.scatter.removals import among
 from headwater.world.scatter.rooting import room_for
 from headwater.world.scatter.rule import BLADES
 from headwater.world.scatter.scatterer import Group, joined
@@ -45,7 +46,7 @@ class Props(Mapping[str, Instances]):
     """Each rule's instances in a region. They are placed when first read, so trees never wait for grass."""
 
     def __init__(self, planter: Planter, region: Region) -> None:
-        self._planter, self._region = planter, region
+        self._planter, self._region, self._removed = planter, region, planter.removals.ids
         self._indices = {rule.name: index for index, rule in enumerate(planter.scatterer.rules)}
         self._placed: dict[Group, Scattered] = {}
         self._read: dict[str, Instances] = {}
@@ -77,7 +78,7 @@ class Props(Mapping[str, Instances]):
                 placed = self._placed[group] if group in self._placed else self._place(group, rule.name)
                 if len(group.rules) > 1:
                     self._placed[group] = placed
-        rows = np.flatnonzero(placed.rules == index)
+        rows = np.flatnonzero((placed.rules == index) & ~among(placed.ids, self._removed))
         rows = rows[np.argsort(placed.ids[rows])]
         rotations, scales = (each[rows].astype(np.float64) for each in (placed.rotations, placed.scales))
         looks = placed.looks[rows]

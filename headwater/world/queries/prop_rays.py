@@ -14,8 +14,11 @@ from headwater.world.scatter.planter import Planter, Solids
 
 
 def hit_props(planter: Planter, rays: Float64Array, hits: Float64Array) -> Int64Array:
-    """Shorten `hits` (distance, normal) for `rays` (origin, direction, end, start). Returns ids, or −1."""
-    ids, rays = np.full(len(rays), -1), rays.copy()
+    """Shorten `hits` (distance, normal) for `rays` (origin, direction, end, start).
+
+    Returns rows of an id and a rule, or −1.
+    """
+    ids, rays = np.full((len(rays), 2), -1), rays.copy()
     if not planter.widest:
         return ids
     grid, cells = planter.source.grid, planter.scatterer.tile_cells
@@ -62,5 +65,5 @@ def _strike(
         for solid in range(solids.ids.size):
             distance, normal = _entry(solids.cylinders[solid], origin, way)
             if distance < hits[n, 0] and distance <= rays[n, 6]:
-                hits[n, 0], ids[n] = distance, solids.ids[solid]
+                hits[n, 0], ids[n, 0], ids[n, 1] = distance, solids.ids[solid], solids.rules[solid]
                 hits[n, 1], hits[n, 2], hits[n, 3] = normal

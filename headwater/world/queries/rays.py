@@ -1,4 +1,4 @@
-"""Rays against the ground, the water and props."""
+"""Rays against the ground, the water, props and colliders."""
 
 import math
 from collections.abc import Callable, Collection
@@ -14,6 +14,7 @@ from headwater.errors import HeadwaterError, number, unknown
 from headwater.world.kernels import inline, kernel, routine
 from headwater.world.land.grid import Grid
 from headwater.world.land.source import GroundSource
+from headwater.world.play.colliders import Colliders
 from headwater.world.queries.grouping import by_block
 from headwater.world.queries.prop_rays import hit_props
 from headwater.world.queries.triangles import Vector, bin_of, corners, ray_distance, unit_normal
@@ -34,6 +35,8 @@ class Hit:
     normal: Float64Array
     kind: NDArray[np.str_]
     prop: Int64Array  # the id of the trunk or boulder; otherwise −1
+    rule: NDArray[np.str_]  # the name of its rule; otherwise "none"
+    entity: Int64Array  # the one whose collider it is; otherwise −1
 
 
 @inline
@@ -85,7 +88,13 @@ def _advance(index: TriangleIndex, rays: Float64Array, chosen: Int64Array, hits:
 
 
 def cast_rays(
-    planter: Planter, origins: ArrayLike, directions: ArrayLike, reach: float, include: Collection[str]
+    planter: Planter,
+    colliders: Callable[[], Colliders],
+    origins: ArrayLike,
+    directions: ArrayLike,
+    reach: float,
+    include: Collection[str],
+    ignore: int | None,
 ) -> Hit:
     source = planter.source
     starts, ways, shape = _checked_rays(origins, directions)
@@ -107,10 +116,14 @@ def cast_rays(
         fresh = _first_hits(source.grid, source.water_index, starts, ways, np.minimum(hits[:, 0], reach))
         wet = fresh[:, 0] < hits[:, 0]
         hits[wet], kinds[wet] = fresh[wet], "water"
-    props = np.full(len(hits), -1)
+    props, entities = np.full((len(hits), 2), -1), np.full(len(hits), -1)
     if "prop" in include:
         props = hit_props(planter, _within(source.grid, starts, ways, reach), hits)
-        kinds[props >= 0] = "prop"
+        kinds[props[:, 0] >= 0] = "prop"
+    if "entity" in include:
+        entities = colliders().strike(np.array(starts), ways, float(reach), hits, ignore)
+        kinds[entities >= 0], props[entities >= 0] = "entity", -1
+    rules = np.array([*(rule.name for rule in planter.scatterer.rules), "none"])
     if "ground" not in include:  # the ground still hides what is behind it
         hits[kinds == "ground"], kinds[kinds == "ground"] = (np.inf, np.nan, np.nan, np.nan), "none"
     position = starts + ways * np.where(np.isfinite(hits[:, :1]), hits[:, :1], np.nan)
@@ -120,7 +133,9 @@ def cast_rays(
         position.reshape(shape),
         hits[:, 1:].reshape(shape),
         kinds.reshape(flat)[()],
-        props.reshape(flat)[()],
+        props[:, 0].reshape(flat)[()],
+        rules[props[:, 1]].reshape(flat)[()],
+        entities.reshape(flat)[()],
     )
 
 

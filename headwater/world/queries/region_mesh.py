@@ -6,10 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import ByteArray, Float32Array, Float64Array, Int32Array, Region
-from headwater.components.surface import LAYERS
 from headwater.errors import HeadwaterError
 from headwater.world.kernels import inline, kernel
-from headwater.world.land.palette import LAYER_COLORS
 from headwater.world.land.source import GroundSource
 
 MAX_CHUNKS = 20_000  # about 3 GB of arrays
@@ -28,7 +26,7 @@ class GroundMesh:
     normals: Float32Array  # (n, 3)
     colors: Float32Array  # (n, 3): sRGB from 0 to 1, unlit
     layers: Float32Array  # (n, layers): weights that sum to 1
-    layer_names: tuple[str, ...] = LAYERS
+    layer_names: tuple[str, ...]
 
 
 def region_mesh(source: GroundSource, region: Region) -> GroundMesh:
@@ -46,7 +44,9 @@ def region_mesh(source: GroundSource, region: Region) -> GroundMesh:
         )
     surfaces = [source.surface(block) for block in grid.blocks(wider)]
     most = sum(len(surface.positions) for surface in surfaces)
-    normals, colors, layers = (np.empty((most, columns), np.float32) for columns in (3, 3, len(LAYERS)))
+    normals, colors, layers = (
+        np.empty((most, columns), np.float32) for columns in (3, 3, len(source.land.layer_names))
+    )
     positions, triangles = np.empty((most, 3)), np.empty((sum(each.own for each in surfaces), 3), np.int32)
     out = _Arrays(positions, triangles, normals, colors, layers)
     counts = 0, 0
@@ -54,10 +54,15 @@ def region_mesh(source: GroundSource, region: Region) -> GroundMesh:
         piece = _Piece(
             each.positions, each.triangles[: each.own], each.normals, each.tints, each.layers, each.origin
         )
-        counts = _append(piece, region, LAYER_COLORS, out, counts)
+        counts = _append(piece, region, source.land.layer_colors, out, counts)
     vertices = counts[0]
     return GroundMesh(
-        positions[:vertices], triangles[: counts[1]], normals[:vertices], colors[:vertices], layers[:vertices]
+        positions[:vertices],
+        triangles[: counts[1]],
+        normals[:vertices],
+        colors[:vertices],
+        layers[:vertices],
+        source.land.layer_names,
     )
 
 

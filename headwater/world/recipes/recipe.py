@@ -3,21 +3,24 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.recipes.settings import Settings, described
-from headwater.world.recipes.slips import refuse_slips
+from headwater.world.recipes.slips import refuse_slips, refuse_unknown_nodes
 from headwater.world.recipes.text import read_text
 
 DEFAULT_PRESET = "continent"
 ROOT_PRESET = "blank"
+SNAPSHOT_SUFFIX = ".hws"
 _MAX_BYTES = 16 * 2**20
 _TWINS = {"scale": "frequency", "frequency": "scale"}  # two ways to say one thing of a noise
 
 PathLike = str | os.PathLike[str]
+Activate = Callable[[Any, Path | None], None]
+"""Takes a plugin, and the folder that a path to it starts from."""
 
 
 class Recipe:
@@ -40,6 +43,8 @@ class Recipe:
     def load(cls, path: PathLike) -> "Recipe":
         """Read a TOML file."""
         path = Path(path)
+        if path.suffix.lower() == SNAPSHOT_SUFFIX:
+            raise HeadwaterError(f"{path} is a snapshot, not a recipe: open it with World.load")
         text = read_text(path, _MAX_BYTES)
         if not text.strip():
             raise HeadwaterError(f'{path} is empty: a recipe needs at least a line such as base = "blank"')
@@ -52,10 +57,16 @@ class Recipe:
         return recipe
 
 
-def resolve(recipe: Recipe, presets: Mapping[str, Recipe]) -> Settings:
-    """Lay a recipe over its bases. Each layer is checked in turn, so an error names the file at fault."""
+def resolve(
+    recipe: Recipe, presets: Mapping[str, Recipe], activate: Activate, nodes: Collection[str]
+) -> Settings:
+    """Lay a recipe over its bases. Each layer is checked in turn, so an error names the file at fault.
+
+    A layer's plugins are activated before its base is looked up, since they may add to `presets` and `nodes`.
+    """
     layers = [recipe]
     while layers[-1] is not presets.get(ROOT_PRESET):
+        _activate_plugins(layers[-1], activate)
         base = _base_of(layers[-1], presets)
         if any(base is layer or _same_file(base, layer) for layer in layers):
             raise HeadwaterError(f"{base.path or base} is its own base, directly or through others")
@@ -63,13 +74,23 @@ def resolve(recipe: Recipe, presets: Mapping[str, Recipe]) -> Settings:
     keys: dict[str, Any] = {}
     settings = Settings()
     for layer in reversed(layers):
-        keys = _merged(keys, layer.keys)
+        keys = _merged(keys, {key: value for key, value in layer.keys.items() if key != "plugins"})
         inherited, where = settings, str(layer.path or "recipe")
         with described(Settings, where):
             settings = Settings.model_validate(keys)
+        refuse_unknown_nodes(settings, nodes, where)
         if layer not in presets.values():
             refuse_slips(settings, inherited, where)
     return settings
+
+
+def _activate_plugins(layer: Recipe, activate: Activate) -> None:
+    plugins = layer.keys.get("plugins", ())
+    try:
+        for plugin in plugins if isinstance(plugins, list | tuple) else [plugins]:
+            activate(plugin, layer.path.parent if layer.path else None)
+    except HeadwaterError as error:
+        raise HeadwaterError(f"{layer.path or 'recipe'}: {error}") from error
 
 
 def _same_file(a: Recipe, b: Recipe) -> bool:

@@ -123,6 +123,8 @@ class Settings(Table):
     biomes: tuple[str, ...] | None = None  # by default, all that are registered
     ground: Ground = Ground()
     scatter: dict[str, dict[str, Any]] = {}  # changes to the registered rules, and new ones
+    shapes: tuple[Any, ...] = ()  # tables with a kind, which plugins give a meaning
+    settings: dict[str, dict[str, Any]] = {}  # those of plugins
 
 
 @contextmanager
@@ -139,10 +141,10 @@ def described(model: type[Table], where: str) -> Iterator[None]:
 def _describe(model: type[Table], fault: Mapping[str, Any]) -> str:
     *parents, last = fault["loc"] or ("",)
     key = ".".join(map(str, fault["loc"]))
-    if fault["type"] == "extra_forbidden":
+    if fault["type"] == "extra_forbidden" and model is not Table:
         known = [
             *_table_at(model, parents).model_fields,
-            *(["base"] if model is Settings and not parents else []),
+            *(["base", "plugins"] if model is Settings and not parents else []),
         ]
         return (f"in [{'.'.join(parents)}], " if parents else "") + unknown("key", last, known)
     if fault["type"] == "value_error":

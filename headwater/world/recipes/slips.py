@@ -1,9 +1,11 @@
 """Catch misspelt names in the tables where any name is allowed."""
 
 import difflib
+from collections.abc import Collection
 
-from headwater.errors import HeadwaterError
-from headwater.world.fields.graph import Field
+from headwater.errors import HeadwaterError, unknown
+from headwater.world.fields.graph import Field, walk
+from headwater.world.fields.nodes import KINDS
 from headwater.world.recipes.settings import Settings
 
 _TYPO = 0.82  # how alike two names must be for an unused one to count as a slip
@@ -23,9 +25,13 @@ def refuse_slips(settings: Settings, inherited: Settings, where: str) -> None:
                 )
 
 
+def refuse_unknown_nodes(settings: Settings, nodes: Collection[str], where: str) -> None:
+    for name, field in settings.fields.items():
+        for node in walk([field]):
+            if node.kind == "call" and node.value[0] not in nodes:
+                fault = unknown("kind of node", node.value[0], [*KINDS, *nodes])
+                raise HeadwaterError(f"{where}: fields.{name}: {fault}")
+
+
 def _references(fields: list[Field]) -> set[str]:
-    seen = set(fields)
-    for field in fields:
-        fields.extend(set(field.inputs) - seen)
-        seen.update(field.inputs)
-    return {field.value for field in fields if field.kind == "ref"}
+    return {field.value for field in walk(fields) if field.kind == "ref"}

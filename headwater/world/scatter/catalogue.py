@@ -4,7 +4,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from headwater.components.mesh import Mesh
+from headwater.components.surface import LAYERS
 from headwater.errors import HeadwaterError, cause_of, unknown
+from headwater.world.land.layers import MOST_LAYERS
 from headwater.world.scatter.rule import BLADES, COVER_REACH, EVERY_OTHER, Scatter
 
 
@@ -20,7 +22,16 @@ class Catalogue:
         overrides: Mapping[str, Mapping[str, Any]],
         makers: Mapping[str, MeshMaker],
         biomes: Collection[str],
+        layers: Collection[str],
+        scattered: Mapping[str, int] | None = None,
     ) -> None:
+        """`scattered` is how many variants of each mesh are placed: a saved world keeps its own count."""
+        self._scattered = scattered or {}
+        self.layers = (*LAYERS, *layers)
+        if len(self.layers) > MOST_LAYERS:
+            raise HeadwaterError(
+                f"plugins can add {MOST_LAYERS - len(LAYERS)} layers, but these add {len(layers)}"
+            )
         chosen = dict(rules)
         for name, settings in _flattened(overrides):
             if name not in chosen and "mesh" not in settings:
@@ -29,7 +40,7 @@ class Catalogue:
                 raise HeadwaterError(f"scatter: {unknown('rule', name, chosen)} A new one needs a mesh.")
             chosen[name] = chosen[name].changed(**settings) if name in chosen else Scatter(name, **settings)
         self.rules = tuple(chosen.values())
-        self._makers = dict(makers)
+        self.makers = dict(makers)
         self._meshes: dict[str, tuple[Mesh, ...]] = {}
         leaders: dict[str, Scatter] = {}
         for rule in self.rules:
@@ -37,19 +48,23 @@ class Catalogue:
                 raise HeadwaterError(f"scatter rule {rule.name!r}: {fault}")
 
     def variants(self, rule: Scatter) -> int:
-        return 1 if rule.drawn_as == BLADES else self._makers[rule.drawn_as].variants
+        return (
+            1
+            if rule.drawn_as == BLADES
+            else self._scattered.get(rule.drawn_as) or self.makers[rule.drawn_as].variants
+        )
 
     def meshes(self, name: str) -> tuple[Mesh, ...]:
         """The variants of a mesh. They are made when first asked for, which a server never does."""
         if name not in self._meshes:
-            if name not in self._makers:
-                raise HeadwaterError(unknown("mesh", name, self._makers))
-            self._meshes[name] = tuple(self._made(name, n) for n in range(self._makers[name].variants))
+            if name not in self.makers:
+                raise HeadwaterError(unknown("mesh", name, self.makers))
+            self._meshes[name] = tuple(self._made(name, n) for n in range(self.makers[name].variants))
         return self._meshes[name]
 
     def _made(self, name: str, variant: int) -> Mesh:
         try:
-            mesh = self._makers[name].make(variant)
+            mesh = self.makers[name].make(variant)
         except Exception as error:
             raise HeadwaterError(f"mesh {name!r} could not be made: {cause_of(error)}") from error
         if not isinstance(mesh, Mesh):
@@ -57,11 +72,14 @@ class Catalogue:
         return mesh
 
     def _fault(self, rule: Scatter, leader: Scatter, biomes: Collection[str]) -> str | None:
-        if rule.drawn_as not in self._makers:
-            return unknown("mesh", rule.drawn_as, self._makers)
+        if rule.drawn_as not in self.makers:
+            return unknown("mesh", rule.drawn_as, self.makers)
         for name in rule.biomes:
             if name != EVERY_OTHER and name not in biomes:
                 return unknown("biome", name, biomes)
+        for name in rule.layers:
+            if name not in self.layers:
+                return unknown("layer", name, set(self.layers) - {"path"})
         if (rule.pattern, rule.spacing) != (leader.pattern, leader.spacing):
             return (
                 f"it has {rule.pattern} spacing of {rule.spacing:g} m, but {leader.name!r}, in the same "

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Float64Array, Int64Array
+from headwater.arrays import Float64Array, Int32Array, Int64Array
 from headwater.components.chunk import CHUNK_CELLS, Block
 from headwater.components.plants import Cover, Plants, Scattered
 from headwater.components.surface import Surface
 from headwater.world.land.source import GroundSource
 from headwater.world.meshing.binning import index_triangles
 from headwater.world.scatter.blades import cover_of
+from headwater.world.scatter.removals import Removals, among
 from headwater.world.scatter.rooting import LARGEST_SIZE, room_for
 from headwater.world.scatter.rule import BLADES
 from headwater.world.scatter.scatterer import Group
@@ -25,10 +26,11 @@ class Solids(NamedTuple):
 
     cylinders: Float64Array
     ids: Int64Array
+    rules: Int32Array
 
     @property
     def nbytes(self) -> int:
-        return self.cylinders.nbytes + self.ids.nbytes
+        return self.cylinders.nbytes + self.ids.nbytes + self.rules.nbytes
 
 
 def chunk_of(tile: Block) -> Block:
@@ -38,7 +40,7 @@ def chunk_of(tile: Block) -> Block:
 class Planter:
     def __init__(self, source: GroundSource) -> None:
         self.source, self.scatterer = source, source.land.scatterer
-        rules = self.scatterer.rules
+        rules, self.removals = self.scatterer.rules, Removals()
         self._is_blade = np.array([rule.drawn_as == BLADES for rule in rules], np.bool_)
         self._sizes = np.array([rule.solid for rule in rules]).reshape(-1, 2)
         self._solid = [group for group in self.scatterer.groups if any(min(r.solid) for r in group.rules)]
@@ -80,9 +82,10 @@ class Planter:
             placed = self.on_tile(tile, self._solid)
             sizes = self._sizes[placed.rules] * placed.scales[:, :2]
             kept = sizes.all(axis=1)
-            solids = Solids(np.hstack([placed.positions, sizes])[kept], placed.ids[kept])
+            solids = Solids(np.hstack([placed.positions, sizes])[kept], placed.ids[kept], placed.rules[kept])
             self.source.cache.put((tile, "solids"), solids)
-        return solids
+        gone = among(solids.ids, self.removals.ids)
+        return Solids(*(column[~gone] for column in solids)) if gone.any() else solids  # type: ignore[arg-type]
 
     def solids_near(self, x0: float, z0: float, x1: float, z1: float) -> Iterable[Solids]:
         """At least all that reach into a region."""

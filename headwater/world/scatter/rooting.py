@@ -82,7 +82,9 @@ def _is_free(soil: Soil, root: _Root) -> bool:
 def _layer_chance(soil: Soil, root: _Root, rule: Any) -> float:
     """Each layer covers those before it as it does in the shader, from the same weights."""
     chance = rule.layers[0]
-    for layer in range(1, _PATH):
+    for layer in range(1, soil.layers.shape[1]):
+        if layer == _PATH:
+            continue
         chance += (rule.layers[layer] - chance) * ease(_blended(soil.layers, root, layer), *_EDGE)
     return chance  # type: ignore[no-any-return]
 

@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal
 from annotated_types import Ge, Le, MinLen
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
-from headwater.components.surface import LAYERS
-from headwater.errors import number, unknown
+from headwater.errors import number
 from headwater.world.fields.graph import as_field
 from headwater.world.recipes.settings import (
     ANY,
@@ -59,11 +58,9 @@ def _chances(value: object) -> object:
     return dict.fromkeys(map(str, names), 1.0) if isinstance(names, list | tuple | set) else value
 
 
-def _known_layers(chances: dict[str, float]) -> dict[str, float]:
-    allowed = [name for name in LAYERS if name != "path"]
-    for name in chances:
-        if name not in allowed:
-            raise ValueError("nothing grows on a path" if name == "path" else unknown("layer", name, allowed))
+def _off_paths(chances: dict[str, float]) -> dict[str, float]:
+    if "path" in chances:
+        raise ValueError("nothing grows on a path")
     return chances
 
 
@@ -95,7 +92,7 @@ class Scatter(Table):
     patch_size: Annotated[Number, Ge(0.1), Le(100_000)] = 20.0
     patch_cover: Share = 1.0  # the share of the ground that lies in patches
     biomes: Chances = Field(default={EVERY_OTHER: 1.0})
-    layers: Annotated[Chances, AfterValidator(_known_layers)] = Field(default={"grass": 1.0, "earth": 1.0})
+    layers: Annotated[Chances, AfterValidator(_off_paths)] = Field(default={"grass": 1.0, "earth": 1.0})
     slope: Annotated[tuple[Degrees, Degrees], AfterValidator(_ordered)] = (0.0, 35.0)
     height: Range = ANY  # above the sea
     water_distance: Range = ANY

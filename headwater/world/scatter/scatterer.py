@@ -57,9 +57,7 @@ class Scatterer:
     ) -> None:
         self.catalogue, self.rules = catalogue, catalogue.rules
         self._climate, self._water, self._grid, self._sea_level = climate, water, grid, sea
-        self._table = tabulate(
-            self.rules, [catalogue.variants(rule) for rule in self.rules], fields.seed, sea
-        )
+        self._table = tabulate(catalogue, fields.seed, sea)
         self._chances = biome_chances(self.rules, [biome.name for biome in climate.biomes])
         members: dict[str, list[int]] = {}
         for index, rule in enumerate(self.rules):

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headwater.arrays import Float64Array
-from headwater.components.surface import LAYERS
+from headwater.world.land.layers import MOST_LAYERS
+from headwater.world.scatter.catalogue import Catalogue
 from headwater.world.scatter.rule import EVERY_OTHER, Scatter
 from headwater.world.seeds import Seed, derive
 
@@ -22,7 +23,7 @@ RULE = np.dtype(
         ("variants", "i8"),
         ("patch_size", "f8"),
         ("patch_cover", "f8"),
-        ("layers", "f8", len(LAYERS)),
+        ("layers", "f8", MOST_LAYERS),
         ("upward", "f8", 2),  # the range of the normal's upward part
         ("height", "f8", 2),
         ("water_distance", "f8", 2),
@@ -38,7 +39,8 @@ RULE = np.dtype(
 Rules = NDArray[Any]
 
 
-def tabulate(rules: Sequence[Scatter], variants: Sequence[int], seed: Seed, sea_level: float) -> Rules:
+def tabulate(catalogue: Catalogue, seed: Seed, sea_level: float) -> Rules:
+    rules, spare = catalogue.rules, MOST_LAYERS - len(catalogue.layers)
     table = np.zeros(len(rules), RULE)
     for index, (rule, row) in enumerate(zip(rules, table, strict=True)):
         # Rounded, since the last bit of a cosine differs between machines.
@@ -46,8 +48,8 @@ def tabulate(rules: Sequence[Scatter], variants: Sequence[int], seed: Seed, sea_
         worked_out = {
             "index": index,
             "seed": derive(seed, "scatter", rule.name),
-            "variants": variants[index],
-            "layers": [rule.layers.get(name, 0.0) for name in LAYERS],
+            "variants": catalogue.variants(rule),
+            "layers": [rule.layers.get(name, 0.0) for name in catalogue.layers] + [0.0] * spare,
             "upward": (max(steepest, STEEPEST), flattest + 1e-9),
             "height": np.add(rule.height, sea_level),
         }

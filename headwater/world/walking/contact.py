@@ -48,7 +48,7 @@ def nearby_triangles(source: GroundSource, region: Region) -> Float64Array:
 
 
 @inline
-def _triangle(soup: Float64Array, n: int) -> Triangle:
+def triangle_of(soup: Float64Array, n: int) -> Triangle:
     return (
         (soup[n, 0, 0], soup[n, 0, 1], soup[n, 0, 2]),
         (soup[n, 1, 0], soup[n, 1, 1], soup[n, 1, 2]),
@@ -60,7 +60,7 @@ def _triangle(soup: Float64Array, n: int) -> Triangle:
 def column_at(soup: Float64Array, x: float, y: float, z: float) -> Column:
     floor, normal, ceiling, top = -math.inf, (0.0, 1.0, 0.0), math.inf, math.inf
     for n in range(len(soup)):
-        a, b, c = _triangle(soup, n)
+        a, b, c = triangle_of(soup, n)
         height = floor_height((a, b, c), x, z)
         if height > y:
             top = min(top, height)
@@ -108,7 +108,7 @@ def clear_of_walls(
         dx = dz = 0.0
         for n in range(len(soup)):
             for y in heights:
-                push_x, push_z = _push_from(_triangle(soup, n), x, y, z, radius)
+                push_x, push_z = _push_from(triangle_of(soup, n), x, y, z, radius)
                 if push_x * push_x + push_z * push_z > dx * dx + dz * dz:
                     dx, dz = push_x, push_z
         x, z = x + dx, z + dz

@@ -4,8 +4,8 @@ A *floor* is the height of a valley's level bottom before terracing. With a clif
 height of the banks, and the water lies one freeboard below them.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -84,3 +84,13 @@ class Trail:
 class WaterPlan:
     waters: tuple[Stream | Pond, ...] = ()
     trails: tuple[Trail, ...] = ()  # one for each main stream, in order
+
+    def rounded(self) -> "WaterPlan":
+        """With places and sizes on a grid of 1/1024 m, which packs far smaller. Heights stay exact."""
+
+        def of(shape: Any) -> Any:
+            names = vars(shape).keys() & {"xz", "outline", "half_width", "depth", "side"}
+            arrays = {name: value for name in names if isinstance(value := getattr(shape, name), np.ndarray)}
+            return replace(shape, **{name: np.round(value * 1024) / 1024 for name, value in arrays.items()})
+
+        return WaterPlan(tuple(map(of, self.waters)), tuple(map(of, self.trails)))

@@ -1,0 +1,33 @@
+"""`headwater inspect`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from headwater.cli.options import AsJson
+
+
+def inspect(file: Annotated[Path, typer.Argument(help="A snapshot.")], as_json: AsJson = False) -> None:
+    """Describe a snapshot, without running its plugins."""
+    from headwater.world.snapshots.summary import summarise
+
+    facts = summarise(file)
+    if as_json:
+        print(json.dumps(facts))
+        return
+    components = facts.pop("components")
+    facts["time"] = f"{facts['time']:.1f} s"
+    for name, value in facts.items():
+        parts = value if isinstance(value, list) else [value]
+        print(f"{name.replace('_', ' '):<15}{', '.join(map(_shown, parts)) or 'none'}")
+    print("components" if components else "components     none")
+    for each in components:
+        name, plugin = _shown(each["name"]), _shown(each["plugin"])
+        print(f"{each['count']:>13,}  {name}, version {each['version']}, of {plugin}")
+
+
+def _shown(value: object) -> str:
+    """A file's text must not steer the terminal."""
+    return str(value) if str(value).isprintable() else ascii(value)

@@ -1,0 +1,64 @@
+"""The built-in events."""
+
+from dataclasses import dataclass
+
+from headwater.arrays import Region
+
+
+@dataclass(frozen=True)
+class Started:
+    """The world has been made, or loaded. Set a game up only if it was not `loaded`."""
+
+    loaded: bool
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A save that a system asked for has been tried. `error` says why it failed, if it did."""
+
+    path: str
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Quit:
+    """Emit it to close the window."""
+
+
+@dataclass(frozen=True)
+class WaterEntered:
+    """A walker's feet have gone under the surface of the "sea", a "lake" or a "river"."""
+
+    entity: int
+    kind: str
+
+
+@dataclass(frozen=True)
+class WaterLeft:
+    entity: int
+    kind: str
+
+
+@dataclass(frozen=True)
+class BiomeChanged:
+    """A walker is in another biome. `previous` is None on its first step."""
+
+    entity: int
+    biome: str
+    previous: str | None
+
+
+@dataclass(frozen=True)
+class AreaEntered:
+    """A square of the world's fixed grid has come within a viewer's `area_rings`."""
+
+    entity: int
+    area: tuple[int, int]
+    region: Region
+
+
+@dataclass(frozen=True)
+class AreaLeft:
+    entity: int
+    area: tuple[int, int]
+    region: Region

@@ -1,0 +1,67 @@
+"""Put each entity's `Model` among the props, afresh in any frame in which one has changed."""
+
+from typing import Any
+
+import numpy as np
+
+from headwater.arrays import Float64Array, vector
+from headwater.components.model import Model
+from headwater.components.transform import Transform
+from headwater.components.viewer import Camera
+from headwater.components.walker import Walker
+from headwater.errors import HeadwaterError, unknown
+from headwater.render.prop_store import PropStore
+from headwater.world.recipes.settings import as_color
+from headwater.world.schedule import STEP, Clock
+from headwater.world.world import World
+
+
+class Models:
+    def __init__(self, store: PropStore) -> None:
+        self._store, self._kinds = store, {kind: index for index, kind in enumerate(store.kinds)}
+        self._table, self._rows = np.zeros((0, 14)), range(0)
+        self._removals = store.version
+        self.version = 0
+        self.runs = self.casters = np.zeros((0, 4))  # a first-person camera's own model only casts a shadow
+
+    def update(self, world: World, watcher: int, eye: Float64Array, reach: float) -> bool:
+        """Returns whether a prop has come or gone, or a model within `reach` of the eye has changed."""
+        shown = [row for row in world.query(Transform, Model) if row[2].visible]
+        shown.sort(key=lambda row: row[0] == watcher)
+        table = np.array([self._row(world, *row) for row in shown], np.float64).reshape(-1, 14)
+        stirred, self._removals = self._removals != self._store.version, self._store.version
+        if stirred or not np.array_equal(table, self._table):
+            before, after = (
+                rows[np.abs(rows[:, :3] - eye).max(axis=1) < reach] for rows in (self._table, table)
+            )
+            stirred |= not np.array_equal(before, after)
+            self._store.remove(self._rows)
+            self._table, self._rows, self.version = table, self._store.add_models(table), self.version + 1
+        inside = bool(shown) and shown[-1][0] == watcher and not world.get(watcher, Camera).distance
+        self.casters = np.array([[self._rows.start, self._rows.stop, 0.0, 1.0]])
+        self.runs = self.casters - (0, inside, 0, 0)
+        return stirred
+
+    def _row(self, world: World, entity: int, transform: Transform, model: Model) -> list[float]:
+        position = transform.position
+        if walker := world.try_get(entity, Walker):  # as for the camera, frames fall between steps
+            position = position + np.multiply(walker.velocity, world.resource(Clock).owed * STEP)
+        try:
+            kind = self._kind(model)
+            tint: Any = model.tint
+            if isinstance(tint, str):
+                tint = [part / 255 for part in as_color(tint)]
+            elif not (type(tint) is tuple and len(tint) == 3 and all(type(part) is float for part in tint)):
+                tint = vector("tint", tint, 3).tolist()
+        except ValueError as error:
+            raise HeadwaterError(f"the Model of entity {entity}: {error}") from None
+        return [*position.tolist(), *transform.rotation.tolist(), *transform.scale.tolist(), *tint, kind]
+
+    def _kind(self, model: Model) -> int:
+        if not isinstance(model.mesh, str):
+            raise HeadwaterError(f"its mesh is a name given to app.add_mesh, not {model.mesh!r:.60}")
+        if (model.mesh, 0) not in self._kinds:
+            raise HeadwaterError(unknown("mesh", model.mesh, {name for name, _ in self._kinds}))
+        if (model.mesh, model.variant) not in self._kinds:
+            raise HeadwaterError(f"the mesh {model.mesh!r} has no variant {model.variant!r}")
+        return self._kinds[model.mesh, model.variant]

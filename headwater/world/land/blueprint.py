@@ -1,0 +1,25 @@
+"""All that decides a world's land."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from headwater.world.climate.biome import Biome
+from headwater.world.land.layers import Layer
+from headwater.world.recipes.settings import Settings
+from headwater.world.scatter.catalogue import Catalogue
+from headwater.world.water.shapes import WaterPlan
+
+VERSIONS = {"noise": 1, "mesher": 1, "water": 1, "scatter": 1}
+"""Of the code that turns a blueprint into ground and plants. Snapshots record them."""
+
+
+class Blueprint(NamedTuple):
+    settings: Settings
+    biomes: tuple[Biome, ...]
+    layers: tuple[Layer, ...]
+    catalogue: Catalogue
+    shapes: tuple[Any, ...]
+    nodes: Mapping[str, Callable[..., Any]]
+    # What was worked out when the world was first made. A new world has neither.
+    lift: float | None = None
+    plan: WaterPlan | None = None

@@ -1,0 +1,40 @@
+"""A plugin's own layer of ground."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import numpy as np
+from annotated_types import MinLen
+
+from headwater.arrays import ByteArray, Float64Array
+from headwater.components.surface import LAYERS
+from headwater.world.recipes.settings import Color, Formula, Table, described
+
+MOST_LAYERS = 16
+"""The built-in ones among them."""
+
+
+class Layer(Table):
+    """Ground of a plain colour. It takes the share `weight`, a field from 0 to 1, of what would be grass."""
+
+    name: Annotated[str, MinLen(1)]
+    color: Color
+    weight: Formula
+
+    def __init__(self, name: str, **settings: Any) -> None:
+        with described(Layer, f"layer {name!r}"):
+            super().__init__(**{"name": name, **settings})
+
+
+def overlay(layers: Sequence[Layer], weights: Float64Array, shares: ByteArray, tints: ByteArray) -> ByteArray:
+    """`shares` with a column for each of `layers`. They are drawn as grass is, so they colour `tints`."""
+    shares = np.hstack([shares, np.zeros((len(shares), len(layers)), np.uint8)])
+    color = tints[:, :3] * 1.0
+    left = np.ones(len(shares))
+    for column, (layer, weight) in enumerate(zip(layers, np.clip(weights, 0, 1), strict=True), len(LAYERS)):
+        shares[:, column] = np.floor(shares[:, 0] * weight + 0.5)
+        shares[:, 0] -= shares[:, column]
+        color += (layer.color - tints[:, :3] * 1.0) * (left * weight)[:, None]
+        left *= 1 - weight
+    tints[:, :3] = np.floor(color + 0.5)
+    return shares

@@ -1,0 +1,77 @@
+"""Run a world's plugins, and put them together with its recipe."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from headwater.errors import HeadwaterError, unknown
+from headwater.world.climate.biome import Biome
+from headwater.world.land.blueprint import Blueprint
+from headwater.world.plugging.discovery import PluginSource, built_in, find
+from headwater.world.plugging.registry import Registry
+from headwater.world.plugging.typed import from_table
+from headwater.world.recipes.recipe import Recipe, resolve
+from headwater.world.scatter.catalogue import Catalogue
+
+
+def listed(plugins: Iterable[PluginSource] | PluginSource) -> list[PluginSource]:
+    """One plugin stands for a list of one."""
+    return [plugins] if isinstance(plugins, str) or not isinstance(plugins, Iterable) else list(plugins)
+
+
+def load_plugins(plugins: Iterable[PluginSource] | PluginSource) -> Registry:
+    """Run the built-in plugins, and then `plugins`."""
+    registry = Registry()
+    for plugin in [*built_in(), *listed(plugins)]:
+        registry.require(plugin)
+    return registry
+
+
+def blueprint_of(recipe: Recipe, registry: Registry) -> Blueprint:
+    """It also runs the plugins that the recipe names, and gives each its settings."""
+
+    def activate(plugin: PluginSource, folder: Path | None) -> None:
+        registry.require(
+            plugin if isinstance(plugin, str) and plugin in registry.plugins else find(plugin, folder)[1]
+        )
+
+    settings = resolve(recipe, registry.presets, activate, registry.nodes)
+    for name in settings.settings:
+        if name not in registry.settings:
+            hint = "Is its plugin named in plugins?"
+            raise HeadwaterError(f"{unknown('table of settings', name, registry.settings)} {hint}")
+    for name, cls in registry.settings.items():
+        registry.resources[cls] = from_table(cls, settings.settings.get(name, {}), f"settings.{name}")
+    # A rule may name a biome that has been disabled.
+    biomes = [name for kind, name in registry.owners if kind == "biome"]
+    catalogue = Catalogue(registry.rules, settings.scatter, registry.meshes, biomes, registry.layers)
+    shapes = tuple(_shape(index, shape, registry) for index, shape in enumerate(settings.shapes))
+    layers = tuple(registry.layers.values())
+    return Blueprint(
+        settings, _chosen(settings.biomes, registry.biomes), layers, catalogue, shapes, registry.nodes
+    )
+
+
+def _chosen(names: Iterable[str] | None, biomes: Mapping[str, Biome]) -> tuple[Biome, ...]:
+    names = list(dict.fromkeys(biomes if names is None else names))
+    for name in names:
+        if name not in biomes:
+            raise HeadwaterError("biomes: " + unknown("biome", name, biomes))
+    if not names:
+        raise HeadwaterError("a world needs at least one biome, but all are disabled or left out")
+    return tuple(biomes[name] for name in names)
+
+
+def _shape(index: int, shape: Any, registry: Registry) -> Any:
+    where = f"shapes[{index}]"
+    if dataclasses.is_dataclass(shape):
+        if not any(saved.cls is type(shape) for saved in registry.shapes.values()):
+            raise HeadwaterError(f"{where}: no plugin has called add_shape({type(shape).__name__})")
+        return shape
+    if not isinstance(shape, Mapping) or not isinstance(shape.get("kind"), str):
+        raise HeadwaterError(f"{where} must be a table with a kind, not {shape!r:.80}")
+    if shape["kind"] not in registry.shapes:
+        raise HeadwaterError(f"{where}: {unknown('kind of shape', shape['kind'], registry.shapes)}")
+    keys = {key: value for key, value in shape.items() if key != "kind"}
+    return from_table(registry.shapes[shape["kind"]].cls, keys, where)

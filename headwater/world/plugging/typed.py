@@ -1,0 +1,26 @@
+"""Make a plugin's dataclass from a table of a recipe, checking it by its annotations."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pydantic import PydanticUserError, TypeAdapter
+
+from headwater.errors import HeadwaterError, unknown
+from headwater.world.recipes.settings import Table, described
+
+T = TypeVar("T")
+
+
+def from_table(cls: type[T], table: Mapping[str, Any], where: str) -> T:
+    known = [field.name for field in dataclasses.fields(cls)]  # type: ignore[arg-type]
+    for key in table:
+        if key not in known:
+            raise HeadwaterError(f"{where}: {unknown('key', key, known)}")
+    try:
+        with described(Table, where):
+            return TypeAdapter(cls).validate_python(dict(table))
+    except PydanticUserError as error:
+        raise HeadwaterError(
+            f"{where}: {cls.__name__} cannot be read from a recipe: {error.message}"
+        ) from None

@@ -1,0 +1,1 @@
+"""Save a world to a file, and load it again. docs/snapshots.md describes the format."""

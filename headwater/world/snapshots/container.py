@@ -1,0 +1,120 @@
+"""The file: a header with checksums, and a compressed msgpack document."""
+
+import hashlib
+import struct
+import zlib
+from pathlib import Path
+from typing import Any
+
+import msgpack
+
+from headwater.errors import HeadwaterError
+from headwater.world.files import replacing
+
+QUICK_SAVE = "quicksave.hws"
+MAGIC = b"\x89HWS\r\n\x1a\n"
+FORMAT_VERSION = 1
+MAX_BYTES = 512 * 2**20
+"""Of the document, unpacked."""
+MAX_VALUES = 50_000_000
+"""In all of its lists and maps together. An array's bytes are one value."""
+
+_HEADER = struct.Struct("<8sIQQ32s")  # magic, version, stored bytes, unpacked bytes, SHA-256 of the stored
+_SEAL = struct.Struct("<I")  # the header's CRC-32
+_START = _HEADER.size + _SEAL.size
+_TEXT = "surrogatepass"  # so that any Python string comes back as it was
+
+
+def write(path: Path, document: dict[str, Any]) -> None:
+    payload = msgpack.packb(document, unicode_errors=_TEXT)
+    if len(payload) > MAX_BYTES:
+        raise HeadwaterError(f"it would unpack to {len(payload):,} bytes, over the limit of {MAX_BYTES:,}")
+    if len(payload) > MAX_VALUES:  # only then can it have too many
+        _unpacked(payload)
+    data = sealed(payload)
+    with replacing(path) as file:
+        file.write(data)
+
+
+def sealed(payload: bytes, version: int = FORMAT_VERSION) -> bytes:
+    stored = zlib.compress(payload, 6 if len(payload) < 2**22 else 1)
+    header = _HEADER.pack(MAGIC, version, len(stored), len(payload), hashlib.sha256(stored).digest())
+    return header + _SEAL.pack(zlib.crc32(header)) + stored
+
+
+def read(path: Path) -> dict[str, Any]:
+    """Errors do not name the file."""
+    try:
+        with path.open("rb") as file:
+            length, size, digest = _checked_header(file.read(_START))
+            available = path.stat().st_size - _START
+            if available != length:
+                fault = "is truncated" if available < length else "has been altered"
+                raise HeadwaterError(
+                    f"it {fault}: it has {available + _START:,} bytes of {length + _START:,}"
+                )
+            stored = file.read(length)
+    except OSError as error:
+        raise HeadwaterError(error.strerror or str(error)) from None
+    if hashlib.sha256(stored).digest() != digest:
+        raise HeadwaterError("it has been altered or damaged: its checksum does not match")
+    inflater = zlib.decompressobj()
+    payload = inflater.decompress(stored, size + 1)
+    if len(payload) != size or not inflater.eof:
+        raise ValueError("it does not unpack to the size that its header gives")
+    return _unpacked(payload)
+
+
+def is_snapshot(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(MAGIC)) == MAGIC
+    except (OSError, ValueError):
+        return False
+
+
+def _checked_header(start: bytes) -> tuple[int, int, bytes]:
+    if not MAGIC.startswith(start[: len(MAGIC)]):
+        raise HeadwaterError("it is not a Headwater snapshot")
+    if len(start) < _START:
+        raise HeadwaterError(f"it is truncated: it has only {len(start)} bytes")
+    if _SEAL.unpack(start[_HEADER.size :])[0] != zlib.crc32(start[: _HEADER.size]):
+        raise HeadwaterError("it has been altered or damaged: its header's checksum does not match")
+    _, version, length, size, digest = _HEADER.unpack(start[: _HEADER.size])
+    if version > FORMAT_VERSION:
+        raise HeadwaterError(
+            f"it is from a newer Headwater: its format is {version}, and this reads up to {FORMAT_VERSION}"
+        )
+    if size > MAX_BYTES or length > 2 * MAX_BYTES:
+        raise HeadwaterError(f"it holds {max(size, length):,} bytes, over the limit of {MAX_BYTES:,}")
+    return length, size, digest
+
+
+def _unpacked(payload: bytes) -> dict[str, Any]:
+    values = 0
+
+    def counted(container: Any) -> Any:
+        nonlocal values
+        values += len(container)
+        if values > MAX_VALUES:
+            raise HeadwaterError(f"it holds more than the limit of {MAX_VALUES:,} values")
+        return container
+
+    def refuse(code: int, _: bytes) -> None:
+        raise ValueError(f"it has the msgpack extension {code}")
+
+    # Skipping allocates nothing, and shows that each list really has the length that it claims.
+    scout = msgpack.Unpacker(max_buffer_size=len(payload) + 1)
+    scout.feed(payload)
+    scout.skip()
+    hooks = {"list_hook": counted, "object_hook": counted} if len(payload) > MAX_VALUES else {}
+    limits = {"max_array_len": MAX_VALUES, "max_map_len": MAX_VALUES}
+    document = msgpack.unpackb(payload, unicode_errors=_TEXT, ext_hook=refuse, **hooks, **limits)
+    return expect(document, dict)  # type: ignore[no-any-return]
+
+
+def expect(value: Any, *kinds: type) -> Any:
+    """A part of a document, which is malformed unless that is exactly of one of `kinds`."""
+    if type(value) not in kinds:
+        raise ValueError(f"a {kinds[0].__name__} was expected, not {value!r:.60}")
+    return value

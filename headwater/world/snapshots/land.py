@@ -1,0 +1,99 @@
+"""The blueprint: the resolved recipe, with every biome, layer, rule and shape, and the plan."""
+
+from typing import Any
+
+from headwater.components.mesh import Mesh
+from headwater.errors import HeadwaterError, number, whole_number
+from headwater.world.climate.biome import Biome
+from headwater.world.land.blueprint import VERSIONS, Blueprint
+from headwater.world.land.layers import Layer
+from headwater.world.plugging.registry import Registry
+from headwater.world.recipes.settings import MAX_HEIGHT, Settings, described
+from headwater.world.scatter.catalogue import Catalogue, MeshMaker
+from headwater.world.scatter.rule import Scatter
+from headwater.world.snapshots.container import expect
+from headwater.world.snapshots.graphs import GraphReader, GraphWriter
+from headwater.world.snapshots.plans import pack_plan, unpack_plan
+from headwater.world.snapshots.tables import ids_of, instances_of, tables_of
+from headwater.world.snapshots.values import Codec
+from headwater.world.water.shapes import WaterPlan
+
+_FOLDED_IN = {"seed", "scatter", "shapes", "settings", "biomes"}  # settings that are saved in another form
+
+
+def pack_land(blueprint: Blueprint, registry: Registry) -> dict[str, Any]:
+    graphs, catalogue, shapes = GraphWriter(), blueprint.catalogue, list[Any]()
+    for saved in registry.shapes.values():
+        if places := [n for n, shape in enumerate(blueprint.shapes) if type(shape) is saved.cls]:
+            shapes.extend(tables_of(saved, places, [blueprint.shapes[n] for n in places], {}))
+    land = {
+        "versions": VERSIONS,
+        "seed": Codec().encode(blueprint.settings.seed),
+        "settings": graphs.plain({key: value for key, value in blueprint.settings if key not in _FOLDED_IN}),
+        "biomes": [graphs.plain({**dict(biome), "scatter": ()}) for biome in blueprint.biomes],
+        "layers": graphs.plain(blueprint.layers),
+        "rules": graphs.plain(catalogue.rules),
+        "variants": {rule.drawn_as: catalogue.variants(rule) for rule in catalogue.rules},
+        "nodes": graphs.nodes,
+        "shapes": shapes,
+        "lift": blueprint.lift,
+        "plan": pack_plan(blueprint.plan or WaterPlan()),
+    }
+    called = sorted({value[0] for kind, _, value in graphs.nodes if kind == "call"})
+    return {**land, "calls": {name: registry.owners["node", name] for name in called}}
+
+
+def unpack_land(land: Any, registry: Registry) -> tuple[Blueprint, list[str]]:
+    """With the names of the meshes that no plugin has, for which boxes stand in."""
+    for part, version in expect(land["versions"], dict).items():
+        if expect(version, int) > VERSIONS.get(part, 0):
+            raise HeadwaterError(f"it is from a newer Headwater: it needs version {version} of the {part}")
+    needs: list[tuple[str, str, str, Any]] = [
+        ("node", name, plugin, registry.nodes) for name, plugin in expect(land["calls"], dict).items()
+    ]
+    for kind, name, plugin, known in [
+        *needs,
+        *(("shape", t["name"], t["plugin"], registry.shapes) for t in land["shapes"]),
+    ]:
+        if name not in known:
+            raise HeadwaterError(
+                f"its ground is shaped by the {kind} {name!r} of plugin {plugin!r}, which is absent. "
+                "Install that plugin, or pass it with plugins= or --plugin."
+            )
+    graphs = GraphReader(land["nodes"])
+    with described(Settings, "its recipe"):
+        settings = Settings.model_validate(
+            {**graphs.restored(land["settings"]), "seed": Codec().decode(land["seed"])}
+        )
+    biomes = tuple(Biome(**graphs.restored(biome)) for biome in land["biomes"])
+    layers = tuple(Layer(**graphs.restored(layer)) for layer in land["layers"])
+    rules = {rule["name"]: Scatter(**graphs.restored(rule)) for rule in land["rules"]}
+    if not biomes:
+        raise ValueError("it has no biomes")
+    makers, missing = (
+        dict(registry.meshes),
+        [name for name in land["variants"] if name not in registry.meshes],
+    )
+    for name, count in land["variants"].items():
+        makers[name] = with_variants(makers.get(name), whole_number("variants", count, 1, 16))
+    named = [name for rule in rules.values() for name in rule.biomes]
+    catalogue = Catalogue(rules, {}, makers, named, [layer.name for layer in layers], land["variants"])
+    shapes: dict[int, Any] = {}
+    for table in land["shapes"]:
+        shapes.update(
+            zip(ids_of(table), instances_of(table, registry.shapes[table["name"]], {}), strict=True)
+        )
+    ordered, lift = (
+        tuple(shapes[n] for n in sorted(shapes)),
+        number("lift", land["lift"], -2 * MAX_HEIGHT, 2 * MAX_HEIGHT),
+    )
+    return Blueprint(
+        settings, biomes, layers, catalogue, ordered, registry.nodes, lift, unpack_plan(land["plan"])
+    ), missing
+
+
+def with_variants(maker: MeshMaker | None, count: int) -> MeshMaker:
+    """At least as many as were scattered, however many the plugin has now."""
+    if maker is None:
+        return MeshMaker(lambda _: Mesh.box((0.5, 0.5, 0.5)), count)
+    return MeshMaker(lambda variant: maker.make(variant % maker.variants), max(count, maker.variants))

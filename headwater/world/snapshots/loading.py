@@ -1,0 +1,205 @@
+"""Make a world from a snapshot. Only installed plugins and the caller's are run."""
+
+import bisect
+import contextlib
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from headwater.arrays import vector
+from headwater.components.events import Started
+from headwater.components.model import Collider, Model
+from headwater.errors import HeadwaterError, HeadwaterWarning, cause_of, number, whole_number
+from headwater.world.entities import FIRST_DERIVED_ID
+from headwater.world.input import Input
+from headwater.world.land.blueprint import Blueprint
+from headwater.world.play.streams import Streams
+from headwater.world.plugging.assembly import listed, load_plugins
+from headwater.world.plugging.discovery import PluginSource, find, installed
+from headwater.world.plugging.registry import Registry
+from headwater.world.plugging.typed import from_table
+from headwater.world.queries.start import Outlook
+from headwater.world.schedule import Clock
+from headwater.world.snapshots import container
+from headwater.world.snapshots.classes import attribute, fields_of
+from headwater.world.snapshots.container import expect
+from headwater.world.snapshots.fingerprint import check_fingerprint
+from headwater.world.snapshots.kept import Kept
+from headwater.world.snapshots.land import unpack_land, with_variants
+from headwater.world.snapshots.saving import nestable, without_collections
+from headwater.world.snapshots.tables import ids_of, instances_of
+from headwater.world.snapshots.values import Codec, check_depth
+
+if TYPE_CHECKING:
+    from headwater.world.world import World
+
+
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Whatever goes wrong with a document whose checksums are right, it was not written by Headwater."""
+    try:
+        yield
+    except HeadwaterError as error:
+        raise HeadwaterError(f"cannot load {path}: {error}") from error
+    except Exception as error:
+        cause = cause_of(error).partition("\n")[0]
+        raise HeadwaterError(f"cannot load {path}: it is malformed ({cause:.200})") from error
+
+
+def load_world(
+    world: "World",
+    path: Path,
+    plugins: Iterable[PluginSource],
+    begin: Callable[[Registry, Blueprint], None],
+    check_ground: bool,
+) -> None:
+    """`begin` makes `world` whole, with no entities."""
+    passed = [find(plugin) for plugin in listed(plugins)]
+    with reading(path), without_collections():
+        document = container.read(path)
+        names = [expect(name, str) for name in expect(document["plugins"], list)]
+        registry = _registry(names, passed)
+        blueprint, meshes = unpack_land(document["land"], registry)
+        begin(registry, blueprint)
+        try:
+            if check_ground:
+                check_fingerprint(world.terrain, document["fingerprint"])
+            world.resource(Kept).plugins = names
+            _ground(world, document)
+            _time(world, document)
+            _entities(world, document)
+            meshes.extend(_stand_ins(world))
+            _events(world, document)
+            _resources(world, document)  # last, since it changes objects that plugins may hold
+        except BaseException:
+            world.close()
+            raise
+    world.emit(Started(loaded=True))
+    _tell_of_absence(path, world.resource(Kept), meshes)
+
+
+def _registry(names: list[str], passed: list[tuple[str, Any]]) -> Registry:
+    """In the saved order, since that is the order of their systems."""
+    others, ordered = list(passed), []
+    for name in names:
+        if match := next((each for each in others if each[0] == name.partition("#")[0]), None):
+            others.remove(match)
+            ordered.append(match[1])
+        elif name in installed():
+            ordered.append(name)
+    return load_plugins([*ordered, *(function for _, function in others)])
+
+
+def _ground(world: "World", document: dict[str, Any]) -> None:
+    world.terrain.planter.removals.ids = np.unique(
+        np.frombuffer(expect(document["removed_props"], bytes), "<i8")
+    )
+    if document["start"] is not None:
+        x, y, z, yaw = vector("start", document["start"], 4).tolist()
+        world.terrain.outlook = Outlook((x, y, z), yaw)
+
+
+def _time(world: "World", document: dict[str, Any]) -> None:
+    clock, actions = world.resource(Clock), world.resource(Input)
+    clock.steps, clock.owed = (
+        whole_number("steps", document["steps"], 0, 2**62),
+        number("owed", document["owed"], -1, 1),
+    )
+    world.paused = expect(document["paused"], bool)
+    actions.down = set(document["held"]) & set(actions.keys)
+    for name, state in expect(document["streams"], dict).items():
+        world.resource(Streams).named(name).bit_generator.state = Codec().decode(state)
+
+
+def _entities(world: "World", document: dict[str, Any]) -> None:
+    registry, ids = world.registry, np.frombuffer(expect(document["entities"], bytes), "<i8")
+    following = whole_number("next_entity", document["next_entity"], 1, FIRST_DERIVED_ID)
+    if ids.size and not (ids.min() >= 1 and ids.max() < following):
+        raise ValueError("an entity's id is out of range")
+    world.entities.revive(ids.tolist(), following)
+    for table in expect(document["components"], list):
+        holders = ids_of(table)
+        if saved := registry.components.get(table["name"]):
+            world.entities.add_each(holders, instances_of(table, saved, nestable(registry)))
+        else:
+            check_depth(table)
+            world.resource(Kept).components.append(table)
+
+
+def _stand_ins(world: "World") -> Iterator[str]:
+    """Give the world each mesh that its entities name. Yields those that no plugin has."""
+    makers = world.terrain.source.land.blueprint.catalogue.makers
+    users: list[tuple[int, Model | Collider]] = [*world.query(Model), *world.query(Collider)]
+    for _, user in users:
+        if isinstance(user.mesh, str) and type(user.variant) is int and 0 <= user.variant < 16:
+            if (maker := makers.get(user.mesh)) is None:
+                yield user.mesh
+            if maker is None or user.variant >= maker.variants:
+                makers[user.mesh] = with_variants(maker, user.variant + 1)
+
+
+def _newcomers(registry: Registry, document: dict[str, Any]) -> set[str]:
+    """The plugins that the snapshot knows neither by name nor by any of their data."""
+    names = {table["name"] for table in (*document["components"], *document["resources"])}
+    saved = *registry.components.values(), *registry.saved_resources.values()
+    return set(registry.plugins) - {
+        *document["plugins"],
+        *(each.plugin for each in saved if each.name in names),
+    }
+
+
+def _events(world: "World", document: dict[str, Any]) -> None:
+    """An absent plugin's events are dropped, since none of its systems is there to read them."""
+    registry, events = world.registry, dict[int, Any]()
+    for table in expect(document["events"], list):
+        if saved := registry.events.get(table["name"]):
+            events.update(zip(ids_of(table), instances_of(table, saved, nestable(registry)), strict=True))
+    places, newcomers = sorted(events), _newcomers(registry, document)
+    fresh = bool(newcomers) and not any(type(event) is Started for event in events.values())
+    if fresh:  # the other systems begin reading after this one
+        world.emit(Started(loaded=False))
+    for place in places:
+        world.emit(events[place])
+    world.schedule.events.end_tick()
+    for system in world.schedule.systems:
+        read = bisect.bisect_left(places, expect(document["events_read"].get(system.name, 0), int))
+        system.events_read = 0 if system.plugin in newcomers else fresh + read
+
+
+def _resources(world: "World", document: dict[str, Any]) -> None:
+    registry, loaded = world.registry, {}
+    for table in expect(document["resources"], list):
+        if len(ids_of(table)) != 1:
+            raise ValueError("a resource does not have exactly one row")
+        if saved := registry.saved_resources.get(table["name"]):
+            (loaded[saved.cls],) = instances_of(table, saved, nestable(registry))
+        else:
+            check_depth(table)
+            world.resource(Kept).resources.append(table)
+    for name, cls in registry.settings.items():
+        if cls not in loaded:
+            loaded[cls] = from_table(cls, {}, f"settings.{name}")
+    for cls, resource in loaded.items():
+        if cls in registry.resources and not isinstance(resource, tuple):
+            for field in {*getattr(resource, "__dict__", ()), *map(attribute, fields_of(resource))}:
+                object.__setattr__(registry.resources[cls], field, getattr(resource, field))
+        else:
+            registry.resources[cls] = resource
+
+
+def _tell_of_absence(path: Path, kept: Kept, meshes: list[str]) -> None:
+    names: dict[str, set[str]] = {}
+    for table in (*kept.components, *kept.resources):
+        names.setdefault(table["plugin"], set()).add(table["name"])
+    messages = [
+        f"{path} holds {', '.join(sorted(own))} of plugin {plugin!r}, which is absent or no longer "
+        "registers that. It is kept, and will be saved again. To use it, name the plugin."
+        for plugin, own in names.items()
+    ]
+    if meshes:
+        messages.append(f"{path} uses meshes that no plugin has, so boxes stand in: {', '.join(meshes)}")
+    for message in messages:
+        warnings.warn(message, HeadwaterWarning, stacklevel=4)

@@ -1,0 +1,46 @@
+"""Describe a snapshot without running any plugin or building any ground."""
+
+import collections
+import json
+from pathlib import Path
+from typing import Any
+
+from headwater.world.schedule import STEPS_PER_SECOND
+from headwater.world.snapshots import container
+from headwater.world.snapshots.loading import reading
+from headwater.world.snapshots.tables import ids_of
+from headwater.world.snapshots.values import Codec
+
+
+def summarise(path: Path) -> dict[str, Any]:
+    with reading(path):
+        document = container.read(path)
+        land, counts = document["land"], collections.Counter[tuple[str, str, int]]()
+        for table in document["components"]:
+            counts[table["name"], table["plugin"], table["version"]] += len(ids_of(table))
+        waters = collections.Counter(water["kind"] for water in land["plan"]["waters"])
+        facts = {
+            "format": container.FORMAT_VERSION,
+            "written_by": document["written_by"],
+            "bytes": path.stat().st_size,
+            "seed": Codec().decode(land["seed"]),
+            "cells": land["settings"]["cells"],
+            "cell_size": land["settings"]["cell_size"],
+            "rivers": waters["stream"],
+            "lakes": waters["pond"],
+            "shapes": sum(len(ids_of(table)) for table in land["shapes"]),
+            "biomes": [biome["name"] for biome in land["biomes"]],
+            "time": document["steps"] / STEPS_PER_SECOND,
+            "plugins": document["plugins"],
+            "ground_needs": sorted({*land["calls"].values(), *(table["plugin"] for table in land["shapes"])}),
+            "entities": len(document["entities"]) // 8,
+            "removed_props": len(document["removed_props"]) // 8,
+            "streams": list(document["streams"]),
+            "resources": [table["name"] for table in document["resources"]],
+            "components": [
+                {"name": name, "plugin": plugin, "version": version, "count": count}
+                for (name, plugin, version), count in counts.items()
+            ],
+        }
+        json.dumps(facts, allow_nan=False)  # only a malformed document holds anything else
+        return facts
