@@ -19,6 +19,8 @@ from headwater.cli.options import (
 )
 from headwater.errors import HeadwaterError
 
+_WORTH_RESCUING = 0.5  # seconds played
+
 
 def walk(
     world: WorldName = "continent",
@@ -43,7 +45,7 @@ def walk(
 
     pixels = parse_size(size) if size else None
     with open_world(world, seed, plugin, time, any_ground=any_ground) as opened:
-        save_path = Path(world if names_snapshot(world) else QUICK_SAVE)
+        save_path, began = Path(world if names_snapshot(world) else QUICK_SAVE), opened.time
         try:
             run(
                 opened,
@@ -55,7 +57,7 @@ def walk(
                 save_path=save_path,
             )
         except HeadwaterError as error:
-            if not opened.time:
+            if opened.time - began < _WORTH_RESCUING:
                 raise
             rescue = next(p for n in itertools.count(1) if not (p := Path(f"rescued-{n}.hws")).exists())
             try:
