@@ -59,10 +59,10 @@ def graze(world, dt):
         if random.random() < 0.02:
             walker.move, sheep.memory.mood = tuple(random.uniform(-9, 9, 2)), Mood(random.integers(1, 3))
             sheep.memory.places.append(tuple(transform.position[::2].tolist()))
-        if random.random() < 0.002:
-            world.despawn(entity)
         if (hit := world.pick(entity, 25) if random.random() < 0.05 else None) and hit.kind == "prop":
             world.remove_prop(hit.prop)
+        if random.random() < 0.002:
+            world.despawn(entity)
     world.emit(Bleat(int(random.choice([0, *(row[0] for row in flock)]))))
 
 
