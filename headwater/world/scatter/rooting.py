@@ -75,7 +75,10 @@ def _is_free(soil: Soil, root: _Root) -> bool:
     depth = max(
         dot(root.weights, (soil.depths[a], soil.depths[b], soil.depths[c])), soil.sea_level - root.height
     )
-    return depth < -_DRY and _blended(soil.layers, root, _PATH) < _PATH_EDGE
+    path, most = _blended(soil.layers, root, _PATH), 0.0
+    for layer in range(soil.layers.shape[1] if path > 0 else 0):  # among several, less can be the main layer
+        most = max(most, _blended(soil.layers, root, layer))
+    return depth < -_DRY and path < _PATH_EDGE and not 0 < most <= path
 
 
 @inline
