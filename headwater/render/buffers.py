@@ -165,11 +165,10 @@ class Texels:
     """An array that shaders read by index, 16 bytes at a time and exactly."""
 
     def __init__(self, sampler: str, layout: int = gl.GL_RGBA32F) -> None:
-        self._sampler, self._layout, self.nbytes = sampler, layout, 0
+        self._sampler, self._layout = sampler, layout
         self._buffer, self._texture = generate(gl.glGenBuffers), generate(gl.glGenTextures)
 
     def write(self, data: NDArray[Any], usage: int = gl.GL_STREAM_DRAW) -> None:
-        self.nbytes = data.nbytes
         gl.glBindBuffer(gl.GL_TEXTURE_BUFFER, self._buffer)
         gl.glBufferData(gl.GL_TEXTURE_BUFFER, data.nbytes, data.ctypes.data, usage)
         self.bind()

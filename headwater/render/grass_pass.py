@@ -34,10 +34,6 @@ class GrassPass:
         self._grown: list[float] = []
         self.forms: list[tuple[Program, Pattern]] = []
 
-    @property
-    def nbytes(self) -> int:
-        return sum(tile.blades.nbytes for tile in self._tiles.values())
-
     def shape(self, mesh: Mesh) -> None:
         """At `low`, every blade takes its last form, which is one leaf."""
         far = mesh.far or mesh

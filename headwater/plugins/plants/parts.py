@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from headwater.arrays import Float64Array, Int64Array
+from headwater.world.recipes.settings import as_color
 
 UP = np.array([0.0, 1.0, 0.0])
 
 
 def rgb(code: str) -> Float64Array:
-    return np.array([part / 255 for part in bytes.fromhex(code[1:])])
+    return np.array([part / 255 for part in as_color(code)])
 
 
 def unit(vectors: ArrayLike) -> Float64Array:

@@ -61,7 +61,7 @@ def nestable(registry: Registry) -> dict[str, type]:
 
 def _document(world: "World", cautions: list[str]) -> dict[str, Any]:
     registry, kept, clock = world.registry, world.resource(Kept), world.resource(Clock)
-    resources = [table for table in kept.resources if table["name"] not in registry.saved_resources]
+    resources = list(kept.resources)
     for saved in registry.saved_resources.values():
         resources.extend(tables_of(saved, [0], [world.resource(saved.cls)], nestable(registry)))
     streams = world.resource(Streams).generators
