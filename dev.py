@@ -44,7 +44,7 @@ def main(command: str = "--help", *rest: str) -> int:
         sys.exit("Headwater needs Python 3.11 or later.")
     install(EXTRAS.get(command, ""))
     tasks = {
-        "test": [[PYTHON, "-m", "pytest", *rest]],
+        "test": [[PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile", *rest]],
         "bench": [[PYTHON, "-m", "benchmarks", *rest]],
         "pictures": [[PYTHON, "docs/pictures.py", *rest]],
         "lint": [

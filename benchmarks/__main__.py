@@ -5,7 +5,7 @@ import sys
 import numba
 from llvmlite import binding
 
-from benchmarks import drawing, generation, playing, saving
+from benchmarks import authoring, drawing, generation, playing, saving
 from headwater.errors import unknown
 
 ALL = {
@@ -14,6 +14,7 @@ ALL = {
         generation.noise,
         generation.plan,
         generation.cells,
+        authoring.shapes,
         playing.ticks,
         drawing.submitted,
         drawing.python_share,

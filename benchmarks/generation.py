@@ -22,7 +22,9 @@ def plan():
     with hw.World() as world:
         land = world.terrain.source.land
         planned, opened = best_times(
-            lambda: plan_water(land.settings, land.grid, land.relief), lambda: hw.World().close(), rounds=4
+            lambda: plan_water(land.settings, land.grid, land.relief, land.shaper),
+            lambda: hw.World().close(),
+            rounds=4,
         )
         rivers, lakes = (len(list(world.query(kind))) for kind in (hw.River, hw.Lake))
     yield f"planning {rivers} rivers and {lakes} lakes and pools", f"{planned:.2f} s", "about 1 s"

@@ -2,16 +2,46 @@
 
 from pathlib import Path
 
+import numpy as np
+
+import headwater as hw
 from headwater.cli import app
+from headwater.render.offscreen import Offscreen
+from headwater.world.files import write_picture
 
 IMAGES = Path(__file__).parent / "images"
 PICTURES = {
     "continent": "shot --at -2531 2003 --look -2160 1779 --height 2.3 --pitch 2 --time 16:20 --size 1600x800",
     "woods": "shot --at -2342 -1991 --look -1854 -1840 --height 2.6 --pitch 1 --size 1200x600",
     "evening": "shot --at -2900 2100 --look -2160 1500 --height 40 --pitch -4 --time 17:15 --size 1200x600",
+    "valley": "shot valley --at 46 372 --look -110 200 --height 4.5 --pitch 6 --time 16:10 --size 1400x700",
     "map": "map --size 1000",
     "biomes": "map --layer biome --size 900",
 }
 
 for name, command in PICTURES.items():
     app([*command.split(), "-o", str(IMAGES / f"{name}.jpg")], standalone_mode=False)
+
+KIT = {  # how far off to stand, and how high to look
+    "arch": (34, 9),
+    "pillar": (27, 9),
+    "sea_stack": (48, 16),
+    "overhang": (26, 5),
+    "cave_mouth": (32, 5),
+    "floating_rock": (36, 18),
+    "house": (13, 3),
+    "bridge": (19, 0),
+    "great_tree": (38, 12),
+}
+shapes = [hw.shapes.Landmark(name, (400 * n, 0), yaw=195) for n, name in enumerate(KIT)]
+shapes += [hw.shapes.River([(2700, 27), (2900, -27)])]
+bare = {f"tree.{name}": {"density": 0} for name in ("oak", "birch", "pine", "cypress")}
+with (
+    hw.World(hw.Recipe("wilds", fields={"height": 5}, scatter=bare, shapes=shapes)) as world,
+    Offscreen(world, (480, 320)) as camera,
+):
+    shots = [
+        camera.shoot((400 * n - 0.5 * away, 8.5, 0.9 * away), (400 * n, 5 + up, 0)).copy()
+        for n, (away, up) in enumerate(KIT.values())
+    ]
+write_picture(IMAGES / "kit.jpg", np.vstack([np.hstack(shots[row : row + 3]) for row in (0, 3, 6)]))

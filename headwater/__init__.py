@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from headwater import fields, noise
+    from headwater import fields, noise, shapes
     from headwater.components.chunk import Chunk
     from headwater.components.daylight import TimeOfDay
     from headwater.components.events import (
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         WaterEntered,
         WaterLeft,
     )
+    from headwater.components.footprint import Footprint
     from headwater.components.hud import Hud
     from headwater.components.mesh import Mesh
     from headwater.components.model import Collider, Model
@@ -48,6 +49,7 @@ __all__ = [
     "Camera",
     "Chunk",
     "Collider",
+    "Footprint",
     "GrassBatch",
     "HeadwaterError",
     "HeadwaterWarning",
@@ -77,6 +79,7 @@ __all__ = [
     "fields",
     "noise",
     "run",
+    "shapes",
 ]
 
 _HOMES = {
@@ -87,6 +90,7 @@ _HOMES = {
     "Camera": "components.viewer",
     "Chunk": "components.chunk",
     "Collider": "components.model",
+    "Footprint": "components.footprint",
     "GrassBatch": "components.plants",
     "HeadwaterError": "errors",
     "HeadwaterWarning": "errors",

@@ -12,13 +12,14 @@ import headwater as hw
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIALS = "tutorial", "valley"  # the blocks of each make one file
 
 
 def blocks(language):
     pattern = re.compile(rf"^```{language}\n(.*?)^```", re.DOTALL | re.MULTILINE)
     found = [(page, text) for page in PAGES for text in pattern.findall(page.read_text(encoding="utf-8"))]
-    tutorial = "\n".join(text for page, text in found if page.stem == "tutorial")  # its blocks are one file
-    found = [(page, tutorial if page.stem == "tutorial" else text) for page, text in found]
+    whole = {stem: "\n".join(text for page, text in found if page.stem == stem) for stem in TUTORIALS}
+    found = [(page, whole.get(page.stem, text)) for page, text in found]
     found = list(dict.fromkeys(found))
     return [pytest.param(text, id=page.stem) for page, text in found]
 

@@ -7,12 +7,14 @@ import typer
 
 from headwater.cli.inspect import inspect
 from headwater.cli.map import map_command
+from headwater.cli.new import new
 from headwater.cli.new_plugin import new_plugin
 from headwater.cli.plugins import plugins
 from headwater.cli.query import query
+from headwater.cli.schema import schema
 from headwater.cli.shot import shot
 from headwater.cli.walk import walk
-from headwater.errors import HeadwaterError
+from headwater.errors import HeadwaterError, HeadwaterWarning
 
 app = typer.Typer(
     help="Generate a world, and walk in it.",
@@ -26,6 +28,8 @@ app.command()(walk)
 app.command()(shot)
 app.command("map")(map_command)
 app.command()(query)
+app.command()(new)
+app.command()(schema)
 app.command()(inspect)
 app.command()(plugins)
 app.command("new-plugin")(new_plugin)
@@ -37,6 +41,7 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 
 def main() -> None:
     warnings.showwarning = _show_warning
+    warnings.simplefilter("always", HeadwaterWarning)  # a world that is watched warns at each save
     try:
         app(prog_name="headwater")
     except HeadwaterError as error:

@@ -1,19 +1,26 @@
 """`headwater map`."""
 
+import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from headwater.cli.options import AnyGround, Picture, Plugins, Seed, WorldName, open_world
+from headwater.cli.options import AnyGround, Overrides, Plugins, Seed, Watching, WorldName, maker, open_world
+from headwater.errors import HeadwaterError
 
 
 def map_command(
     world: WorldName = "continent",
     seed: Seed = None,
     plugin: Plugins = None,
+    overrides: Overrides = None,
     any_ground: AnyGround = False,
-    output: Picture = Path("map.png"),
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="The picture to write: .png, .jpg, .webp or .svg.")
+    ] = None,
     region: Annotated[
         tuple[float, float, float, float] | None,
         typer.Option(metavar="X0 Z0 X1 Z1", help="The part to draw. By default, all of it."),
@@ -22,18 +29,69 @@ def map_command(
     layer: Annotated[
         str, typer.Option(help="What to colour by: height, biome, moisture or temperature.")
     ] = "height",
+    svg: Annotated[
+        bool, typer.Option("--svg", help="Write a sheet with empty layers to draw shapes on.")
+    ] = False,
+    underlay: Annotated[
+        Path | None, typer.Option(help="A picture to put on the sheet, in the place of the map.")
+    ] = None,
+    watch: Watching = False,
 ) -> None:
     """Draw a hill-shaded map. It needs no GL."""
+    from PIL import Image
+
     from headwater.arrays import as_region
-    from headwater.world.files import picture_format, write_picture
+    from headwater.world.files import picture_format, replacing, write_picture
     from headwater.world.maps.chart import draw_chart, map_region
     from headwater.world.maps.layers import check_layer
     from headwater.world.maps.legend import annotate
+    from headwater.world.maps.sheet import read_underlay, sheet
 
-    picture_format(output)
-    layer = check_layer(layer)
-    with open_world(world, seed, plugin, any_ground=any_ground) as opened:
-        terrain = opened.terrain
-        drawn = map_region(terrain, as_region(region) if region else None)
-        write_picture(output, annotate(*draw_chart(terrain, drawn, size, layer), drawn, terrain.start))
-    print(output)
+    path = output or Path("map.svg" if svg or underlay else "map.png")
+    is_sheet, layer = path.suffix.lower() == ".svg", check_layer(layer)
+    if is_sheet:
+        _check_sheet(path, watch)
+    elif svg or underlay:
+        raise HeadwaterError(f"--svg and --underlay write an .svg file, but -o is {path}")
+    else:
+        picture_format(path)
+
+    def draw() -> None:
+        picture = underlay and read_underlay(underlay)
+        with open_world(maker(world, seed, plugin, overrides, any_ground)) as opened:
+            terrain, kinds = opened.terrain, opened.registry.shapes
+            drawn = map_region(terrain, as_region(region) if region else None)
+            if not picture:
+                pixels = annotate(*draw_chart(terrain, drawn, size, layer), drawn, terrain.start)
+        if is_sheet:
+            with replacing(path) as file:
+                file.write(sheet(picture or Image.fromarray(pixels), drawn, kinds))
+        else:
+            write_picture(path, pixels)
+        print(path, flush=True)
+
+    _keep_drawing(draw) if watch else draw()
+
+
+def _check_sheet(path: Path, watch: bool) -> None:
+    if watch:
+        raise HeadwaterError("--watch would write over what is drawn on the sheet: watch a .png")
+    if path.exists():
+        raise HeadwaterError(
+            f"{path} exists, and may have been drawn on: delete it, or choose another name with -o"
+        )
+
+
+def _keep_drawing(draw: Callable[[], None]) -> None:
+    from headwater.world.watching import INTERVAL, Watch
+
+    watch = Watch(draw)
+    watch()
+    print("Watching for saves. Ctrl+C stops.", file=sys.stderr, flush=True)
+    while True:
+        time.sleep(INTERVAL)
+        try:
+            if watch.is_stale():
+                watch()
+        except HeadwaterError as error:
+            print(f"headwater: {error}\nThe last good map is kept.", file=sys.stderr, flush=True)

@@ -1,11 +1,13 @@
 """The arguments that several commands take."""
 
+import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,11 +16,22 @@ from headwater.errors import HeadwaterError
 if TYPE_CHECKING:
     from headwater.world.world import World
 
-WorldName = Annotated[str, typer.Argument(metavar="[WORLD]", help="A preset's name, a recipe or a snapshot.")]
+WorldName = Annotated[
+    str, typer.Argument(metavar="[WORLD]", help="A preset, a recipe, a snapshot, a heightmap or a drawing.")
+]
 Seed = Annotated[str | None, typer.Option(help="Any integer or text, in the place of the recipe's seed.")]
 Plugins = Annotated[
     list[str] | None,
     typer.Option("--plugin", help="An installed plugin, a module or a .py file. Repeatable."),
+]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Override a recipe key, such as rivers.count=3. Repeatable."
+    ),
+]
+Watching = Annotated[
+    bool, typer.Option("--watch", help="Rebuild whenever the recipe or one of its files is saved.")
 ]
 AnyGround = Annotated[
     bool, typer.Option("--any-ground", help="Open a snapshot even if its ground would now differ.")
@@ -32,24 +45,48 @@ Hour = Annotated[
 
 
 @contextmanager
-def open_world(
-    name: str, seed: str | None, plugins: list[str] | None, time: str | None = None, any_ground: bool = False
-) -> Iterator["World"]:
+def open_world(make: Callable[[], "World"], time: str | None = None) -> Iterator["World"]:
     from headwater.cli.progress import compile_progress
     from headwater.components.daylight import TimeOfDay
-    from headwater.world.world import World
 
     hour = None if time is None else _parse_hour(time)
-    if names_snapshot(name) and seed is not None:
-        raise HeadwaterError(f"{name} is a snapshot, which has its own seed: leave out --seed")
-    if names_snapshot(name):
-        make = partial(World.load, name, check_ground=not any_ground)
-    else:
-        make = partial(World, name, seed=seed)
-    with compile_progress(), make(plugins=plugins or ()) as world:
+    with compile_progress(), make() as world:
         if hour is not None:
             world.resource(TimeOfDay).hour = hour
         yield world
+
+
+def maker(
+    name: str, seed: str | None, plugins: list[str] | None, overrides: list[str] | None, any_ground: bool
+) -> Callable[[], "World"]:
+    from headwater.world.recipes.recipe import Recipe
+    from headwater.world.world import World
+
+    if names_snapshot(name):
+        if seed is not None or overrides:
+            raise HeadwaterError(
+                f"{name} is a snapshot, which has its own seed and settings: leave out --seed and --set"
+            )
+        return partial(World.load, name, plugins=plugins or (), check_ground=not any_ground)
+    recipe = Recipe(name)
+    for text in overrides or ():
+        recipe = Recipe(recipe)
+        recipe.keys, recipe.origin = _parse_override(text), f"--set {text}"
+    return partial(World, recipe, seed=seed, plugins=plugins or ())
+
+
+def _parse_override(text: str) -> dict[str, Any]:
+    """The value is TOML; or else it is text, which spares a formula its quotes."""
+    key, sign, value = text.partition("=")
+    for line in (
+        (text, f"{key} = {json.dumps(value.strip(), ensure_ascii=False)}") if sign and value.strip() else ()
+    ):
+        with suppress(ValueError, RecursionError):
+            keys = tomllib.loads(line)
+            if "base" in keys:
+                raise typer.BadParameter("name the base as WORLD", param_hint="--set")
+            return keys
+    raise HeadwaterError(f"--set takes key=value, such as rivers.count=3, not {text!r}")
 
 
 def names_snapshot(name: str) -> bool:

@@ -6,7 +6,16 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.options import AnyGround, AsJson, Plugins, Seed, WorldName, open_world
+from headwater.cli.options import (
+    AnyGround,
+    AsJson,
+    Overrides,
+    Plugins,
+    Seed,
+    WorldName,
+    maker,
+    open_world,
+)
 from headwater.errors import HeadwaterError
 
 _UNITS = {
@@ -27,11 +36,12 @@ def query(
     world: WorldName = "continent",
     seed: Seed = None,
     plugin: Plugins = None,
+    overrides: Overrides = None,
     any_ground: AnyGround = False,
     as_json: AsJson = False,
 ) -> None:
     """Print the ground at a place."""
-    with open_world(world, seed, plugin, any_ground=any_ground) as opened:
+    with open_world(maker(world, seed, plugin, overrides, any_ground)) as opened:
         ground = opened.terrain.sample(*at)
         if math.isnan(ground.height):
             raise HeadwaterError(

@@ -9,11 +9,13 @@ import typer
 from headwater.cli.options import (
     AnyGround,
     Hour,
+    Overrides,
     Picture,
     Plugins,
     Quality,
     Seed,
     WorldName,
+    maker,
     open_world,
     parse_size,
 )
@@ -31,6 +33,7 @@ def shot(
     world: WorldName = "continent",
     seed: Seed = None,
     plugin: Plugins = None,
+    overrides: Overrides = None,
     any_ground: AnyGround = False,
     output: Picture = Path("shot.png"),
     at: Annotated[
@@ -58,7 +61,7 @@ def shot(
     picture_format(output)
     if overview and (at or look):
         raise HeadwaterError("--overview chooses its own view: leave out --at and --look, or use --height")
-    with open_world(world, seed, plugin, time, any_ground=any_ground) as opened:
+    with open_world(maker(world, seed, plugin, overrides, any_ground), time) as opened:
         if not opened.time:
             opened.tick()  # so that plugins set themselves up
         terrain = opened.terrain

@@ -9,10 +9,13 @@ import typer
 from headwater.cli.options import (
     AnyGround,
     Hour,
+    Overrides,
     Plugins,
     Quality,
     Seed,
+    Watching,
     WorldName,
+    maker,
     names_snapshot,
     open_world,
     parse_size,
@@ -26,10 +29,12 @@ def walk(
     world: WorldName = "continent",
     seed: Seed = None,
     plugin: Plugins = None,
+    overrides: Overrides = None,
     any_ground: AnyGround = False,
     quality: Quality = None,
     time: Hour = None,
     tour: Annotated[bool, typer.Option("--tour", help="Follow a river upstream to its source.")] = False,
+    watch: Watching = False,
     size: Annotated[str | None, typer.Option(metavar="WxH", help="The window's size in pixels.")] = None,
     output: Annotated[
         Path,
@@ -42,9 +47,12 @@ def walk(
     """
     from headwater.render.app import run
     from headwater.world.snapshots.container import QUICK_SAVE
+    from headwater.world.watching import Watch
 
     pixels = parse_size(size) if size else None
-    with open_world(world, seed, plugin, time, any_ground=any_ground) as opened:
+    make = maker(world, seed, plugin, overrides, any_ground)
+    watched = Watch(make) if watch else None
+    with open_world(watched or make, time) as opened:
         save_path, began = Path(world if names_snapshot(world) else QUICK_SAVE), opened.time
         try:
             run(
@@ -55,6 +63,7 @@ def walk(
                 tour=tour,
                 trip_folder=output,
                 save_path=save_path,
+                _watch=watched,
             )
         except HeadwaterError as error:
             if opened.time - began < _WORTH_RESCUING:

@@ -15,10 +15,10 @@ class Mesh:
     """A shape in metres, with its root at the origin and y up. Both sides of each triangle are drawn.
 
     `colors` are sRGB from 0 to 1, or one "#rrggbb". `sway` is how many metres the wind may move a vertex,
-    `tinted` how far an instance's tint colours it, `leafy` how much light passes through, and `bark` and
-    `stone` how strongly those grains mark it; the last four run from 0 to 1. Each is given for every vertex
-    or once for all. Without `normals`, faces that share vertices are shaded smoothly. `far` is a cheaper form
-    to draw when this one's triangles get small on screen.
+    `tinted` how far an instance's tint colours it, `leafy` how much light passes through, and `bark`,
+    `stone` and `strata` (a cliff's beds) how strongly those grains mark it; the last five run from 0 to 1.
+    Each is given for every vertex or once for all. Without `normals`, faces that share vertices are shaded
+    smoothly. `far` is a cheaper form to draw when this one's triangles get small on screen.
     """
 
     def __init__(
@@ -33,6 +33,7 @@ class Mesh:
         leafy: ArrayLike = 0.0,
         bark: ArrayLike = 0.0,
         stone: ArrayLike = 0.0,
+        strata: ArrayLike = 0.0,
         far: "Mesh | None" = None,
     ) -> None:
         self.positions: Float32Array = coordinates("positions", positions).astype(np.float32)
@@ -46,6 +47,7 @@ class Mesh:
         self.sway = _each("sway", sway, (count,), 100.0)
         self.tinted, self.leafy = _each("tinted", tinted, (count,), 1.0), _each("leafy", leafy, (count,), 1.0)
         self.bark, self.stone = _each("bark", bark, (count,), 1.0), _each("stone", stone, (count,), 1.0)
+        self.strata = _each("strata", strata, (count,), 1.0)
         given = self._smooth_normals() if normals is None else _each("normals", normals, (count, 3), None)
         lengths = np.linalg.norm(given, axis=1, keepdims=True)
         self.normals: Float32Array = np.where(lengths > 0, given / np.maximum(lengths, 1e-30), _UP)
@@ -123,7 +125,7 @@ class Mesh:
         return normals
 
 
-_OF_VERTICES = "positions", "colors", "normals", "sway", "tinted", "leafy", "bark", "stone"
+_OF_VERTICES = "positions", "colors", "normals", "sway", "tinted", "leafy", "bark", "stone", "strata"
 _UP = np.array([0, 1, 0], np.float32)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from headwater.errors import HeadwaterError, whole_number
 from headwater.render.quality import choose_quality
 from headwater.world.snapshots.container import QUICK_SAVE
+from headwater.world.watching import Watch
 from headwater.world.world import World
 
 
@@ -20,6 +21,7 @@ def run(
     tour: bool = False,
     trip_folder: str | os.PathLike[str] = "headwater-trip",
     save_path: str | os.PathLike[str] = QUICK_SAVE,
+    _watch: Watch[World] | None = None,
 ) -> None:
     """Open a window on `world`, and return when it is closed.
 
@@ -42,8 +44,10 @@ def run(
     from headwater.render.window import GameWindow
 
     if not HEADLESS:
-        GameWindow(world, title, tools, quality, size, save_path).run(tour)
+        GameWindow(world, title, tools, quality, size, save_path, _watch).run(tour)
         return
+    if _watch:
+        raise HeadwaterError("--watch needs a display. Without one, use headwater map --watch")
     print("There is no display, so the player will walk by itself and take pictures.", file=sys.stderr)
     for path in take_trip(world, Path(trip_folder), size or default_size, quality or "high", tour):
         print(path, flush=True)

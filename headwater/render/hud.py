@@ -1,5 +1,6 @@
 """Text and bars over the picture: a game's, and the help, statistics and notices."""
 
+import math
 import textwrap
 import time
 from typing import Any
@@ -12,6 +13,7 @@ _MARGIN, _PADDING, _GAP = 10, 8, 4
 _FIXED = ("DejaVu Sans Mono", "Consolas", "Menlo", "monospace")
 _PLAIN = ("DejaVu Sans", "Segoe UI", "Helvetica Neue", "sans-serif")
 _NOTICE_SECONDS, _NOTICE_COLUMNS = 4.0, 56
+_FAULT_LINES = 6
 _BAR = (170, 10)
 
 
@@ -88,6 +90,11 @@ class Panels:
     def notify(self, text: str) -> None:
         self._notice.write("\n".join(textwrap.fill(line, _NOTICE_COLUMNS) for line in text.splitlines()))
         self._notice_ends = time.monotonic() + _NOTICE_SECONDS + len(text) / 40
+
+    def show_fault(self, text: str) -> None:
+        """It stays until the next notice. With no text, it says that all is well."""
+        self.notify("\n".join(text.splitlines()[:_FAULT_LINES]) or "Rebuilt")
+        self._notice_ends += math.inf if text else 0
 
     def draw(self, hud: Hud, size: tuple[int, int]) -> None:
         if hud.notices and self._last_notice != (hud, hud.notices):

@@ -1,10 +1,12 @@
-"""Put each entity's `Model` among the props, afresh in any frame in which one has changed."""
+"""Put landmarks among the props, and each entity's `Model` afresh in any frame in which one has changed."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from headwater.arrays import Float64Array, vector
+from headwater.components.footprint import Footprint
 from headwater.components.model import Model
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
@@ -17,10 +19,14 @@ from headwater.world.world import World
 
 
 class Models:
-    def __init__(self, store: PropStore) -> None:
+    def __init__(self, store: PropStore, footprints: Sequence[Footprint]) -> None:
         self._store, self._kinds = store, {kind: index for index, kind in enumerate(store.kinds)}
         self._table, self._rows = np.zeros((0, 14)), range(0)
-        self._removals = store.version
+        fixed = [
+            [*each.position, *each.rotation, *[each.scale] * 3, 1, 1, 1, self._kinds[each.mesh, each.variant]]
+            for each in footprints
+        ]
+        self._landmarks, self._removals = store.add_models(np.reshape(fixed, (-1, 14))), store.version
         self.version = 0
         self.runs = self.casters = np.zeros((0, 4))  # a first-person camera's own model only casts a shadow
 
@@ -38,8 +44,9 @@ class Models:
             self._store.remove(self._rows)
             self._table, self._rows, self.version = table, self._store.add_models(table), self.version + 1
         inside = bool(shown) and shown[-1][0] == watcher and not world.get(watcher, Camera).distance
-        self.casters = np.array([[self._rows.start, self._rows.stop, 0.0, 1.0]])
-        self.runs = self.casters - (0, inside, 0, 0)
+        self.casters = np.array([[rows.start, rows.stop, 0.0, 1.0] for rows in (self._rows, self._landmarks)])
+        self.runs = self.casters.copy()
+        self.runs[0, 1] -= inside
         return stirred
 
     def _row(self, world: World, entity: int, transform: Transform, model: Model) -> list[float]:

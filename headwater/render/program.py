@@ -1,7 +1,6 @@
 """Shader programs, from the files in `shaders/`."""
 
 import ctypes
-import functools
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from headwater.errors import HeadwaterError
 from headwater.render.context import gl
+from headwater.world.recipes.text import read_text
 
 _FOLDER = Path(__file__).parent / "shaders"
 FRAME_BINDING = 7
@@ -28,6 +28,14 @@ _SAMPLERS = (
     "impostor_colors",
     "impostor_normals",
 )
+_INCLUDE = re.compile(r'^#include "(\w+)\.glsl"', re.MULTILINE)
+
+
+def read_shaders() -> dict[str, str]:
+    return {path.stem: read_text(path, 2**20) for path in _FOLDER.glob("*.glsl")}
+
+
+sources = read_shaders()
 
 
 def bind_texture(sampler: str, kind: int, texture: int) -> None:
@@ -101,7 +109,7 @@ def _strings(texts: Sequence[str]) -> Any:
     return ctypes.cast(array, ctypes.POINTER(ctypes.POINTER(ctypes.c_char)))
 
 
-@functools.cache
-def _source(name: str) -> str:
-    text = (_FOLDER / f"{name}.glsl").read_text(encoding="utf-8")
-    return re.sub(r'^#include "(\w+)\.glsl"', lambda found: _source(found[1]), text, flags=re.MULTILINE)
+def _source(name: str, within: tuple[str, ...] = ()) -> str:
+    if name not in sources or name in within:
+        raise HeadwaterError(f"{within[-1]}.glsl includes {name}.glsl, which is missing or includes it back")
+    return _INCLUDE.sub(lambda found: _source(found[1], (*within, name)), sources[name])

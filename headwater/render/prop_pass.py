@@ -22,7 +22,7 @@ from headwater.world.viewers import PlantViewer
 from headwater.world.workers import Workers
 
 _LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4), ("u1", 4))
-"""Position and sway; normal and leafy; colour and tinted; bark and stone, twice to fill four bytes."""
+"""Position and sway; normal and leafy; colour and tinted; bark, stone, and strata twice as padding."""
 _STRIDE = 5.0  # metres of travel in which forms finish dissolving, however quickly it is covered
 _SHADOW_DETAIL = 0.45  # shadows make do with coarser forms
 
@@ -142,8 +142,8 @@ def _vertices(mesh: Mesh) -> ByteArray:
     parts = (
         np.column_stack([mesh.positions, mesh.sway]).astype(np.float32),
         np.round(127 * np.column_stack([mesh.normals, mesh.leafy])).astype(np.int8),
-        np.round(255 * np.column_stack([mesh.colors, mesh.tinted, *[mesh.bark, mesh.stone] * 2])).astype(
-            np.uint8
-        ),
+        np.round(
+            255 * np.column_stack([mesh.colors, mesh.tinted, mesh.bark, mesh.stone, *[mesh.strata] * 2])
+        ).astype(np.uint8),
     )
     return np.ascontiguousarray(np.hstack([np.ascontiguousarray(part).view(np.uint8) for part in parts]))

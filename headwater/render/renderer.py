@@ -44,7 +44,8 @@ class Renderer:
         self.grass = GrassPass(self.props.store, quality, self.tally)
         if planter.grass_reach:
             self.grass.shape(world.terrain.meshes(BLADES)[0])
-        self._models, self.terrain = Models(self.props.store), world.terrain
+        self._models = Models(self.props.store, world.terrain.source.land.landmarks.footprints)
+        self.terrain = world.terrain
         self.scene = Scene(self.props.store, self.tally)
         self._passes, self._shadows = ChunkPasses(self.scene, quality), Shadows(quality)
         self._sky, self._sea = sky_pass(quality.fine, self.tally), sea_pass(quality.fine, self.tally)

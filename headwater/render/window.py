@@ -20,6 +20,7 @@ from headwater.render.hud import Panels
 from headwater.render.map_overlay import MapOverlay
 from headwater.render.player import player_of
 from headwater.render.quality import choose_quality
+from headwater.render.reloading import Reloader
 from headwater.render.renderer import Renderer
 from headwater.render.statistics import Statistics
 from headwater.world.files import write_picture
@@ -27,6 +28,7 @@ from headwater.world.input import Input
 from headwater.world.navigation.tour import begin_tour
 from headwater.world.recipes.recipe import PathLike
 from headwater.world.snapshots.container import QUICK_SAVE
+from headwater.world.watching import Watch
 from headwater.world.world import World
 
 _DEGREES_A_PIXEL = 0.12
@@ -45,7 +47,9 @@ class GameWindow:
         quality: str | None,
         size: tuple[int, int] | None,
         save_path: PathLike = QUICK_SAVE,
+        watch: Watch[World] | None = None,
     ) -> None:
+        self._reloader = watch and Reloader(watch)
         self._world, self._save_path = world, Path(save_path)
         _check_keys(self._input)
         self._window = open_window(size or choose_quality(quality).window, title)
@@ -104,6 +108,10 @@ class GameWindow:
     def frame(self, dt: float) -> None:
         self._window.switch_to()
         self._window.dispatch_events()
+        if self._reloader and self._reloader.poll(
+            self._world, self._player, self.renderer.quality, self._redraw
+        ):
+            self._hud.show_fault(self._reloader.fault)
         self._fit_camera()
         started = time.perf_counter()
         self._world.tick(dt)
@@ -158,10 +166,14 @@ class GameWindow:
         self._open = False
         return EVENT_HANDLED
 
+    def _redraw(self) -> None:
+        old, self.renderer = self.renderer, Renderer(self._world, self.renderer.quality)
+        old.close()
+
     def _fit_camera(self) -> tuple[int, int]:
-        if self.renderer.terrain is not self._world.terrain:  # a snapshot has been restored
-            self.renderer.close()
-            self.renderer, self._map = Renderer(self._world, self.renderer.quality), MapOverlay(self._world)
+        if self.renderer.terrain is not self._world.terrain:  # it has been restored or rebuilt
+            self._redraw()
+            self._map = MapOverlay(self._world)
             self._player = player_of(self._world, self.renderer.quality)
             self._update_actions()
             self._world.settle(_FIRST_SETTLE)

@@ -67,10 +67,13 @@ def _step(
     for _ in range(legs):
         round_it = state.x - reach, state.z - reach, state.x + reach, state.z + reach
         soup = nearby_triangles(terrain.source, round_it)
-        if not body.flying and (
-            obstacles := [*nearby_obstacles(terrain.planter, round_it), *colliders(round_it)]
-        ):
-            soup = np.concatenate([soup, *obstacles])
+        if not body.flying:
+            fixed = (
+                *nearby_obstacles(terrain.planter, round_it),
+                *terrain.source.land.landmarks.near(round_it),
+            )
+            if obstacles := [*fixed, *colliders(round_it)]:
+                soup = np.concatenate([soup, *obstacles])
         state = advance(soup, body, state, wish, dt / legs, bounds)
     transform.position[:] = state[:3]
     walker.velocity = (state.x - x) / dt, state.rise, (state.z - z) / dt

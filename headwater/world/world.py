@@ -107,6 +107,9 @@ class World:
         waters = [self.entities.spawn((), derived=True) for _ in land.water.plan.waters]
         for entity, water in zip(waters, water_components(land, waters), strict=True):
             self.add(entity, water)
+        land.landmarks.entities = [
+            self.entities.spawn((each,), derived=True) for each in land.landmarks.footprints
+        ]
         self._events, self._clock = EventLog(), Clock()
         self.schedule = Schedule(registry.systems.values(), self._events)
         actions = Input(registry.actions, self._events)
@@ -165,13 +168,7 @@ class World:
         other = World.load(
             path, plugins=plugins, workers=workers, cache_mb=self._cache_mb, check_ground=check_ground
         )
-        other.resource(Input).keys.update(self.resource(Input).keys)
-        self.close()
-        other._finalizer.detach()
-        vars(self).update(vars(other))
-        self._finalizer = weakref.finalize(
-            self, _release, self._workers, self.entities, self.terrain.source.cache
-        )
+        take_over(self, other)
 
     def settle(self, timeout: float | None = None) -> bool:
         """Stream until nothing is pending, while simulated time stands still. False if it timed out."""
@@ -310,6 +307,17 @@ class World:
                 yield
         finally:
             self._running = False
+
+
+def take_over(world: World, other: World) -> None:
+    """Close `world` and give it all that `other` holds, which must not be used afterwards."""
+    other.resource(Input).keys.update(world.resource(Input).keys)
+    world.close()
+    other._finalizer.detach()
+    vars(world).update(vars(other))
+    world._finalizer = weakref.finalize(
+        world, _release, world._workers, world.entities, world.terrain.source.cache
+    )
 
 
 def _release(workers: Workers, entities: Entities, cache: SurfaceCache) -> None:

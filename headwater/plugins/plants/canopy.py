@@ -42,9 +42,11 @@ class Canopy:
 
     def _burial(self, points: Float64Array, own: Int64Array) -> Float64Array:
         """The distance to the centre of the nearest other lobe, in its radii."""
-        gaps = np.linalg.norm((points[:, None] - self._centres) / self._radii, axis=2)
-        gaps[np.arange(len(own)), own] = 9
-        return gaps.min(axis=1)  # type: ignore[no-any-return]
+        scales = self._radii**-2
+        gaps = points**2 @ scales.T - 2 * points @ (self._centres * scales).T
+        gaps += (self._centres**2 * scales).sum(axis=1)
+        gaps[np.arange(len(own)), own] = 81
+        return np.sqrt(np.maximum(gaps.min(axis=1), 0))  # type: ignore[no-any-return]
 
     def _cores(self, size: float) -> Mesh:
         (ways, faces), count = ball(0), len(self._centres)

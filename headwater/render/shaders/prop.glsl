@@ -9,7 +9,7 @@
 layout(location = 0) in vec4 local_and_sway;
 layout(location = 1) in vec4 normal_and_leafy;
 layout(location = 2) in vec4 color_and_tinted;
-layout(location = 3) in vec2 bark_and_stone;
+layout(location = 3) in vec3 bark_stone_strata;
 uniform vec2 first_and_half_width;
 
 flat out int index;
@@ -21,7 +21,7 @@ centroid out vec2 leafy_and_clear;
 out vec4 air;
 out vec3 shaded;
 out vec3 local;
-flat out vec2 grains;
+out vec3 grains;
 
 vec3 turned(vec4 q, vec3 v) {
     return v + 2.0 * cross(q.xyz, cross(q.xyz, v) + q.w * v);
@@ -42,8 +42,9 @@ void main() {
     air = air_at(prop.root);
     // Foliage that the eye is about to enter thins out.
     shows = prop.shows * (leafy * lift_of(prop, first_and_half_width.y) > 0.3 ? smoothstep(0.9, 1.7, length(position)) : 1.0);
-    local = local_and_sway.xyz * prop.scale;
-    grains = bark_and_stone;
+    // Beds are projected along the world's axes, as the normal is.
+    local = bark_stone_strata.xy == vec2(0.0) ? position - prop.root : local_and_sway.xyz * prop.scale;
+    grains = bark_stone_strata;
 #if !FINE
     float sunny = leafy_and_clear.y * unshadowed(position + light * normal_and_lift.w, normal);
     shaded = encode(mix(lit_prop(albedo, normal, leafy, normalize(position), sunny), air.rgb, air.a));
@@ -65,7 +66,8 @@ centroid in vec4 normal_and_lift;
 centroid in vec2 leafy_and_clear;
 in vec4 air;
 in vec3 local;
-flat in vec2 grains;
+in vec3 grains;
+#include "rock.glsl"
 
 // Furrows that run up a trunk, or the pits and lichen of a stone.
 void roughen(inout vec3 color, inout vec3 normal) {
@@ -84,6 +86,12 @@ void main() {
 #if FINE
     vec3 normal = normalize(normal_and_lift.xyz), color = albedo;
     float sunny = leafy_and_clear.y * unshadowed(position + light * normal_and_lift.w, normal);
+    if (grains.z > 0.0) {
+        vec3 bedded = color, chiselled = normal;
+        rock_face(local, length(position), texture(mottle, (local.xy + local.zz) / 128.0) - 0.5, bedded, chiselled);
+        color = mix(color, bedded, grains.z);
+        normal = mix(normal, chiselled, grains.z);
+    }
     roughen(color, normal);
     vec3 shaded = encode(mix(lit_prop(color, normalize(normal), leafy_and_clear.x, normalize(position), sunny), air.rgb, air.a));
 #endif

@@ -10,8 +10,10 @@ from headwater.world.climate.biome import Biome
 from headwater.world.climate.water_distance import WaterDistance
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.grids import GridReader, Samples, require_finite, sample_points, spread
+from headwater.world.fields.tape import Tape
 from headwater.world.kernels import brief_kernel, inline
 from headwater.world.land.terracing import ease
+from headwater.world.shapes.shaper import Shaper
 
 FIELDS = ("moisture", "temperature", "elevation", "water_distance", "cover", "detail_scale")
 MOISTURE, TEMPERATURE, ELEVATION, WATER_DISTANCE, COVER, DETAIL_SCALE = range(len(FIELDS))
@@ -34,12 +36,21 @@ class Country(NamedTuple):
 
 class Climate:
     def __init__(
-        self, fields: FieldSet, biomes: Sequence[Biome], water: WaterDistance, cell_size: float
+        self,
+        fields: FieldSet,
+        unshaped: FieldSet,
+        biomes: Sequence[Biome],
+        water: WaterDistance,
+        shaper: Shaper,
+        cell_size: float,
     ) -> None:
-        self.biomes = tuple(biomes)
+        """Biomes' detail follows the `unshaped` climate, or it would change beyond the reach of a shape."""
+        self.biomes, self._shaper = tuple(biomes), shaper
+        self._unshaped = unshaped.tape(FIELDS, ("x", "z", "water_distance"))
+        self._at_elevation = unshaped.tape(FIELDS, ("x", "z", "water_distance", "elevation"))
         self._fields, self._water, self.pitch = fields, water, _PITCH * cell_size
         self._tape = fields.tape(FIELDS, ("x", "z", "water_distance"))
-        self._details = [GridReader(fields, [f"biomes.{biome.name}.detail"]) for biome in biomes]
+        self._details = [GridReader(unshaped, [f"biomes.{biome.name}.detail"]) for biome in biomes]
         self._ranges = np.array([[getattr(biome, name) for name in FIELDS[:_RANGES]] for biome in biomes])
         self._strengths = np.array([biome.strength for biome in biomes])
         self._palettes = np.array(
@@ -48,26 +59,29 @@ class Climate:
 
     def read(self, points: Float64Array) -> Float64Array:
         """FIELDS, a row each, at the columns (x, z) of `points`."""
-        values = self._tape(self.with_water(points))
-        require_finite(FIELDS, values, points)
-        np.minimum(np.maximum(values[:ELEVATION], 0), 1, out=values[:ELEVATION])
-        return values
+        return _checked(self._tape, self.with_water(points))
 
     def field(self, name: str, points: Float64Array) -> Float64Array:
         return self._fields.tape([name], self._tape.inputs)(self.with_water(points))[0]  # type: ignore[no-any-return,arg-type]
 
-    def weights(self, values: Float64Array) -> Float64Array:
+    def weights(self, values: Float64Array, points: Float64Array) -> Float64Array:
         """[biome, point], summing to 1, for what `read` gave."""
-        return _weigh(values, self._ranges, self._strengths)
+        weights = _weigh(values, self._ranges, self._strengths)
+        self._shaper.impose_biomes(points, weights)
+        return weights
 
     def over(self, samples: Samples) -> Country:
         nodes = samples.nodes(max(self.pitch, samples.spacing))
-        values = self.read(sample_points(nodes, 0))
-        weights = self.weights(values)
+        inputs = self.with_water(points := sample_points(nodes, 0))
+        values = _checked(self._unshaped, inputs)
+        weights = self.weights(values, points)
+        roughness = weights * values[DETAIL_SCALE]
+        if (raised := self._shaper.raising(points, values[ELEVATION])) is not None:
+            inputs = np.concatenate([inputs, [values[ELEVATION] + raised]])
+            values = np.where(raised, _checked(self._at_elevation, inputs), values)
+            weights = self.weights(values, points)
         looks = _blend_looks(weights, values[COVER], self._palettes)
-        return Country(
-            nodes, looks.reshape(nodes.rows, nodes.columns, PLANES), weights * values[DETAIL_SCALE]
-        )
+        return Country(nodes, looks.reshape(nodes.rows, nodes.columns, PLANES), roughness)
 
     def add_detail(self, country: Country, samples: Samples, detail: Float64Array) -> None:
         if samples.spacing > self.pitch:  # it is finer than such cells
@@ -79,6 +93,13 @@ class Climate:
 
     def with_water(self, points: Float64Array) -> Float64Array:
         return np.concatenate([points[:2], self._water.at(points)[None]])
+
+
+def _checked(tape: Tape, inputs: Float64Array) -> Float64Array:
+    values = tape(inputs)
+    require_finite(FIELDS, values, inputs)
+    np.minimum(np.maximum(values[:ELEVATION], 0), 1, out=values[:ELEVATION])
+    return values
 
 
 @inline

@@ -9,6 +9,8 @@ from headwater.world.fields.grids import Samples, sample_points
 from headwater.world.kernels import brief_kernel
 from headwater.world.land.grid import ENDLESS, Grid
 from headwater.world.land.relief import Relief
+from headwater.world.recipes.settings import Settings
+from headwater.world.shapes.shaper import Shaper
 from headwater.world.water.network import WaterNetwork
 
 FARTHEST = 1000.0
@@ -17,15 +19,17 @@ FARTHEST = 1000.0
 
 class WaterDistance:
     def __init__(
-        self, grid: Grid, cells_apart: int, relief: Relief, water: WaterNetwork, sea_level: float
+        self, grid: Grid, settings: Settings, relief: Relief, shaper: Shaper, water: WaterNetwork
     ) -> None:
         self._lattice, self._map = Samples(1.0, 0.5, 0.0, 0.0, 0, 0, 1, 1), np.full((1, 1), FARTHEST)
         if grid.bounds == ENDLESS:
             return
-        self._lattice = lattice = grid.coarse_lattice(cells_apart)
+        self._lattice = lattice = grid.coarse_lattice(settings.rivers.spacing)
         points, near = sample_points(lattice, 0), lattice.spacing
         fresh = np.minimum(water.river_distance(points, near), water.lake_distance(points, near))
-        known = np.where(relief.smooth_height(points) < sea_level, 0, np.where(fresh < near, fresh, FARTHEST))
+        # Any other shape that met the sea would change the climate, and so the ground, far beyond its reach.
+        heights = shaper.shaped(points, relief.smooth_height(points), only_coast=True)
+        known = np.where(heights < settings.sea_level, 0, np.where(fresh < near, fresh, FARTHEST))
         self._map = known.reshape(lattice.rows, lattice.columns)
         _sweep(self._map, lattice.spacing)
 

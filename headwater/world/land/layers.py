@@ -8,6 +8,7 @@ from annotated_types import MinLen
 
 from headwater.arrays import ByteArray, Float64Array
 from headwater.components.surface import LAYERS
+from headwater.world.fields.graph import as_field
 from headwater.world.recipes.settings import Color, Formula, Table, described
 
 MOST_LAYERS = 16
@@ -15,20 +16,22 @@ MOST_LAYERS = 16
 
 
 class Layer(Table):
-    """Ground of a plain colour. It takes the share `weight`, a field from 0 to 1, of what would be grass."""
+    """Ground of a plain colour. It takes the share `weight`, a field from 0 to 1, of what would be grass.
+
+    With no weight it lies only where it is painted.
+    """
 
     name: Annotated[str, MinLen(1)]
     color: Color
-    weight: Formula
+    weight: Formula = as_field(0.0)
 
     def __init__(self, name: str, **settings: Any) -> None:
         with described(Layer, f"layer {name!r}"):
             super().__init__(**{"name": name, **settings})
 
 
-def overlay(layers: Sequence[Layer], weights: Float64Array, shares: ByteArray, tints: ByteArray) -> ByteArray:
-    """`shares` with a column for each of `layers`. They are drawn as grass is, so they colour `tints`."""
-    shares = np.hstack([shares, np.zeros((len(shares), len(layers)), np.uint8)])
+def overlay(layers: Sequence[Layer], weights: Float64Array, shares: ByteArray, tints: ByteArray) -> None:
+    """Fill a column of `shares` for each of `layers`. They are drawn as grass is, so they colour `tints`."""
     color = tints[:, :3] * 1.0
     left = np.ones(len(shares))
     for column, (layer, weight) in enumerate(zip(layers, np.clip(weights, 0, 1), strict=True), len(LAYERS)):
@@ -37,4 +40,3 @@ def overlay(layers: Sequence[Layer], weights: Float64Array, shares: ByteArray, t
         color += (layer.color - tints[:, :3] * 1.0) * (left * weight)[:, None]
         left *= 1 - weight
     tints[:, :3] = np.floor(color + 0.5)
-    return shares

@@ -1,13 +1,16 @@
 """All the names that a recipe's formulas may use."""
 
+import numpy as np
+
 from headwater.arrays import MAX_COORDINATE
 from headwater.errors import HeadwaterError
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.graph import as_field, node
-from headwater.world.fields.nodes import ref
+from headwater.world.fields.nodes import call, ref
 from headwater.world.land.blueprint import Blueprint
 from headwater.world.land.grid import Grid
 from headwater.world.recipes.settings import Settings
+from headwater.world.shapes.shaper import Shaper
 
 SMOOTH_HEIGHT = "(height)"
 """The `height` field once `water_fraction` has lifted it. No formula can spell this name."""
@@ -28,11 +31,18 @@ def band_extents(settings: Settings) -> dict[str, tuple[float, float, int]]:
     return extents
 
 
-def field_set(blueprint: Blueprint, grid: Grid, lift: float) -> FieldSet:
-    """The recipe's fields with the built-in names. A fault in any field is reported now, used or not."""
-    settings = blueprint.settings
+def field_set(blueprint: Blueprint, grid: Grid, lift: float, shaper: Shaper | None = None) -> FieldSet:
+    """The recipe's fields with the built-in names. A fault in any field is reported now, used or not.
+
+    With a `shaper`, `elevation` follows the shapes.
+    """
+    settings, nodes, heightmap = blueprint.settings, dict(blueprint.nodes), blueprint.heightmap
     numbers = {
         "sea_level": settings.sea_level,
+        "ground.snow_height": settings.ground.snow_height,
+        "lowest_elevation": max(float(heightmap.heights.min()) - settings.sea_level, 0.0)
+        if heightmap
+        else 0.0,
         "half_width": min(grid.bounds[2], MAX_COORDINATE),
         "half_length": min(grid.bounds[3], MAX_COORDINATE),
     }
@@ -45,11 +55,17 @@ def field_set(blueprint: Blueprint, grid: Grid, lift: float) -> FieldSet:
     for rule in blueprint.catalogue.rules:
         given |= {f"scatter.{rule.name}.density": rule.density, f"scatter.{rule.name}.size": rule.size}
     given[SMOOTH_HEIGHT] = ref("height") + lift if lift else ref("height")
-    given["elevation"] = ref(SMOOTH_HEIGHT) - settings.sea_level
+    height = ref(SMOOTH_HEIGHT)
+    if shaper:
+        nodes["(shapes)"] = lambda x, z, heights: shaper.shaped(np.array([x, z]), heights)
+        height = call("(shapes)", ref("x"), ref("z"), height)
+    if heightmap:
+        nodes["(heightmap)"], given["heightmap"] = heightmap, call("(heightmap)", ref("x"), ref("z"))
+    given["elevation"] = height - settings.sea_level
     given["water_distance"] = node("unplanned")
     for name in settings.fields:
         if name in given or name in ("x", "y", "z"):
             raise HeadwaterError(f"fields.{name}: that name is built in, so choose another")
-    fields = FieldSet({**settings.fields, **given}, settings.seed, blueprint.nodes)
+    fields = FieldSet({**settings.fields, **given}, settings.seed, nodes)
     fields.tape(list(fields.fields), ("x", "z", "water_distance"))
     return fields

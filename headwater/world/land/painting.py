@@ -16,7 +16,6 @@ from headwater.world.water.carving import PATH as TO_PATH
 from headwater.world.water.carving import SHORE as TO_WATER
 
 GRASS, EARTH, ROCK, SAND, SNOW, PATH = range(len(LAYERS))
-_LAYER_COUNT = len(LAYERS)
 _BANK_SAND = 0.5  # metres from fresh water's edge to where sand and grass are even
 
 
@@ -24,6 +23,7 @@ class Paint(NamedTuple):
     shore: float  # the height where the sea's sand gives way to grass
     snow: float
     rock_gradient: float
+    layers: int  # how many there are
 
 
 class Sources(NamedTuple):
@@ -97,6 +97,6 @@ def paint_vertices(
 ) -> tuple[ByteArray, ByteArray]:
     """A surface's `layers` and `tints`."""
     count = len(mesh.positions)
-    layers, tints = np.zeros((count, _LAYER_COUNT), np.uint8), np.empty((count, 4), np.uint8)
+    layers, tints = np.zeros((count, paint.layers), np.uint8), np.empty((count, 4), np.uint8)
     _paint(mesh, origin, sources, paint, layers, tints)
     return layers, tints

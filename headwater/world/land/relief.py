@@ -11,11 +11,9 @@ from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.grids import GridReader, Samples, require_finite, sample_points, spread
 from headwater.world.fields.tape import Tape
 from headwater.world.land.naming import SMOOTH_HEIGHT, band_extents
-from headwater.world.land.terracing import MARGIN, CliffRule, Terraced, node_walls, terrace
+from headwater.world.land.terracing import MARGIN, SMALLEST_WALL, CliffRule, Terraced, node_walls, terrace
 from headwater.world.recipes.settings import MAX_HEIGHT, Settings
 from headwater.world.water.carving import CLIFF, NO_VALLEY, PLANES, PULL
-
-_SMALLEST_WALL = 0.2  # as a share of a coarse cell; lower walls are too small on screen to be worth meshing
 
 
 class _Band(NamedTuple):
@@ -74,7 +72,7 @@ class Relief:
         walls, extents = np.zeros((len(self._bands), samples.rows * samples.columns)), self._extents.copy()
         lowest, highest = (bisect.bisect_left(self._bases, h) for h in (values[0].min(), values[0].max()))
         for index, band in enumerate(self._bands):
-            if not every_wall and samples.spacing > max(self._cell_size, band.rule.wall / _SMALLEST_WALL):
+            if not every_wall and samples.spacing > max(self._cell_size, band.rule.wall / SMALLEST_WALL):
                 extents[index, 3] = 0
             elif lowest <= index <= highest:
                 nodes = samples.nodes(max(band.span, samples.spacing), MARGIN)

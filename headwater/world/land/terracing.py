@@ -18,6 +18,7 @@ _SLOPE_SIDE, _CLIFF_SIDE = 0.5, 0.0
 # A wall is at most _HEADROOM times as tall as the land within MARGIN nodes rises above it, or falls below,
 # counting only land a node wide. So it fades round narrow summits and pits, which would be towers and wells.
 MARGIN, _HEADROOM = 3, 2.6
+SMALLEST_WALL = 0.2  # as a share of a coarse cell; lower walls are too small on screen to be worth meshing
 
 
 class CliffRule(NamedTuple):

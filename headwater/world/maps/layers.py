@@ -56,7 +56,9 @@ def layer_values(land: Land, layer: str, points: Float64Array, height: Float64Ar
     if layer == "height":
         return height.ravel() - land.settings.sea_level
     climate = land.climate.read(points)
-    return land.climate.weights(climate).argmax(axis=0) if layer == "biome" else climate[_CLIMATES[layer][0]]  # type: ignore[no-any-return]
+    if layer == "biome":
+        return land.climate.weights(climate, points).argmax(axis=0)  # type: ignore[no-any-return]
+    return climate[_CLIMATES[layer][0]]  # type: ignore[no-any-return]
 
 
 def color_layer(land: Land, layer: str, values: Float64Array) -> tuple[Float64Array, Legend]:

@@ -10,6 +10,8 @@ from headwater.world.meshing.patch import BESIDE, CORNER_GRID, HALO, OWN, Patch,
 
 HALO_CELLS = 3
 """One ring is meshed with the block, the next shapes its curves, and the last places that ring's corners."""
+STOREY = 2.0**22
+"""Each authored wall has its tiers round its own multiple of this. No wall stands between two storeys."""
 
 _LOWEST_WALL = 0.02  # metres
 # Contours keep this share of a cell from its centre. The centre then stays inside it, so it cannot fold.
@@ -151,7 +153,7 @@ def _place_corners(cells: Cells, frame: Frame, patch: Patch, sides: Int32Array) 
                 _four(cells.wall, row, column),
             )
             dx, dz, cliff = 0.0, 0.0, False
-            if min(corner.wall) >= _LOWEST_WALL:
+            if min(corner.wall) >= _LOWEST_WALL and max(corner.tier) - min(corner.tier) < STOREY / 2:
                 dx, dz, cliff = _shift(corner.tier)
             if cliff:
                 made = _write_cliff(points, count, corner, (dx, dz, frame.spacing), sides)

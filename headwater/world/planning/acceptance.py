@@ -17,6 +17,7 @@ from headwater.world.water.shapes import Pond, Stream
 # Lengths are counted in steps of `Gauge.pitch`.
 _ROOM = 2.0  # kept clear outside a valley's level floor
 _SHORTEST, _LONGEST_ESTUARY = 14, 90
+_STRIDE = 3  # between the places where authored ground is looked for
 _PAST_FAULT = 4  # how far below a fault the source is tried again
 _LONGEST_SKIRTING = 150  # of an outlet along its lake's shore
 _GATHERING = 2.0  # a catchment is no larger than a square of this many times the length so far
@@ -29,21 +30,34 @@ _FORDABLE = 1.0  # the deepest that a lesser stream gets, so that the path can c
 class Waters:
     """The rivers and lakes accepted so far."""
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Survey, authored: list[Stream | Pond]) -> None:
         self.accepted: list[Stream | Pond] = []
         self._survey, self._rules, self._gauge = survey, survey.rules, survey.gauge
-        self._corridors = Corridors(2 * float(self._room(np.array([np.inf]))[0]))
+        widest = max((each.half_width.max() for each in authored if isinstance(each, Stream)), default=0.0)
+        self._corridors = Corridors(2 * float(self._room(np.array([np.inf]))[0] + widest))
+        self._authored = len(authored)
+        for water in authored:
+            self.keep(water)
 
     def streams(self, main: bool) -> list[Stream]:
-        return [water for water in self.accepted if isinstance(water, Stream) and water.main == main]
+        """Those that were not authored."""
+        planned = self.accepted[self._authored :]
+        return [water for water in planned if isinstance(water, Stream) and water.main == main]
 
-    def lakes(self) -> list[Pond]:
-        return [water for water in self.accepted if isinstance(water, Pond) and not water.pool]
+    def lakes(self, planned: bool = False) -> list[Pond]:
+        chosen = self.accepted[self._authored if planned else 0 :]
+        return [water for water in chosen if isinstance(water, Pond) and not water.pool]
 
     def has_room_for(self, lake: Pond) -> bool:
         """With room for its outlet too, which begins inside it."""
         room = self._room(np.zeros(len(lake.outline))) + self._gauge.pitch / 2
-        return not self._corridors.first_contact(lake.outline, room)
+        return not (self._corridors.first_contact(lake.outline, room) or self._drowns_authored(lake))
+
+    def _drowns_authored(self, lake: Pond) -> bool:
+        low, high, step = lake.outline.min(axis=0), lake.outline.max(axis=0), 4 * self._gauge.floor
+        places = np.mgrid[low[0] : high[0] : step, low[1] : high[1] : step].reshape(2, -1).T
+        places = np.vstack([lake.outline[::2], places[encloses(lake.outline, places)]])
+        return bool(self._survey.near_authored(places, 3 * self._gauge.floor).any())
 
     def keep(self, water: Stream | Pond) -> int:
         """Accept water unchecked. Returns its place in the plan."""
@@ -68,6 +82,9 @@ class Waters:
         half_width = gauge.half_widths(course[:, 2])
         banks = read_banks(self._survey, course, half_width)
         first = last_loop(course, half_width + gauge.floor, gauge.pitch) + 1
+        reach = half_width.max() + 2 * gauge.floor + POOL_REACH * gauge.pitch / 2
+        authored = _STRIDE * np.flatnonzero(self._survey.near_authored(course[::_STRIDE], reach))
+        first = max(first, authored.max(initial=-_STRIDE) + _STRIDE)
         while len(course) - first >= _SHORTEST + len(mouth.tail) and not (lake and first):
             part = mouth if lake else mouth._replace(course=_rising_small(course[first:]))
             if main and stations(part.course)[-1] < self._rules.min_length:

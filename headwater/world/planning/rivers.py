@@ -9,6 +9,7 @@ from headwater.errors import HeadwaterWarning
 from headwater.world.land.grid import ENDLESS, Grid
 from headwater.world.land.relief import Relief
 from headwater.world.planning.acceptance import Waters
+from headwater.world.planning.authored import authored_waters
 from headwater.world.planning.basins import Basin, closed_basins, lake_in, lowest_ground
 from headwater.world.planning.courses import wind
 from headwater.world.planning.drainage import Drainage, connected, drain
@@ -16,7 +17,8 @@ from headwater.world.planning.polylines import encloses, lengths, smoothed, stat
 from headwater.world.planning.survey import Survey
 from headwater.world.planning.trails import lay_trail
 from headwater.world.recipes.settings import Settings
-from headwater.world.water.shapes import WaterPlan
+from headwater.world.shapes.shaper import Shaper
+from headwater.world.water.shapes import Pond, Stream, WaterPlan, main_streams
 
 # Catchments are counted in nodes.
 _SOURCE_CATCHMENT, _TRIBUTARY_CATCHMENT, _SMALLEST_SEA = 2, 40, 60
@@ -25,25 +27,23 @@ _BLURS, _ROUGHNESS = (0, 3, 7, 14), 0.15  # radii in nodes; how much of the true
 _WINDING = 1.15  # a course is seldom longer than its route by more than this
 
 
-def plan_water(settings: Settings, grid: Grid, relief: Relief) -> WaterPlan:
+def plan_water(settings: Settings, grid: Grid, relief: Relief, shaper: Shaper) -> WaterPlan:
     """It warns if the world has room for fewer main rivers than the recipe asks for."""
-    wanted = settings.rivers.count
-    plan = (
-        _Planner(Survey(settings, grid, relief)).plan() if wanted and grid.bounds != ENDLESS else WaterPlan()
-    )
-    if len(plan.trails) < wanted:
+    wanted, survey = settings.rivers.count, Survey(settings, grid, relief, shaper)
+    waters = authored = authored_waters(survey, shaper.shapes)
+    if wanted and grid.bounds != ENDLESS:
+        waters = _Planner(survey, authored).plan()
+    if (found := len(main_streams(waters[len(authored) :]))) < wanted:
         reason = "is endless, so it has" if grid.bounds == ENDLESS else "has room for"
-        message = (
-            f"this world {reason} {len(plan.trails)} of the {wanted} main rivers that rivers.count asks for"
-        )
+        message = f"this world {reason} {found} of the {wanted} main rivers that rivers.count asks for"
         remedy = ". They need bounds, and land that falls to a sea or a basin over rivers.min_length"
         warnings.warn(message + remedy, HeadwaterWarning, stacklevel=4)
-    return plan.rounded()
+    return WaterPlan(tuple(waters), tuple(lay_trail(survey, each) for each in main_streams(waters))).rounded()
 
 
 class _Planner:
-    def __init__(self, survey: Survey) -> None:
-        self._survey, self._rules, self._waters = survey, survey.rules, Waters(survey)
+    def __init__(self, survey: Survey, authored: list[Stream | Pond]) -> None:
+        self._survey, self._rules, self._waters = survey, survey.rules, Waters(survey, authored)
         self._taken = np.zeros(survey.nodes.height.size, np.bool_)
         sea = connected(survey.nodes.height <= survey.sea_level, survey.nodes.columns)
         edge = np.ones((survey.lattice.rows, survey.lattice.columns), np.bool_)
@@ -53,7 +53,7 @@ class _Planner:
         self._good_end: BoolArray = (sea > 0) & (np.bincount(sea)[sea] >= _SMALLEST_SEA)
         self._drainage = self._drain()
 
-    def plan(self) -> WaterPlan:
+    def plan(self) -> list[Stream | Pond]:
         if not self._good_end.any():
             self._flood_lowest_ground()
         basins = closed_basins(self._survey, self._drainage)
@@ -70,8 +70,7 @@ class _Planner:
         for node in self._largest(branch & (drainage.catchment >= _TRIBUTARY_CATCHMENT)):
             if self._count(main=False) < most and not self._good_end[drainage.receiver[node]]:
                 self._add_river(self._route_through(node), main=False)
-        trails = (lay_trail(self._survey, stream) for stream in self._waters.streams(main=True))
-        return WaterPlan(tuple(self._waters.accepted), tuple(trails))
+        return self._waters.accepted
 
     def _drain(self, blur: int = 0) -> Drainage:
         nodes = self._survey.nodes
@@ -140,7 +139,7 @@ class _Planner:
 
     def _add_lake(self, basin: Basin) -> None:
         if (
-            len(self._waters.lakes()) >= self._rules.lakes
+            len(self._waters.lakes(planned=True)) >= self._rules.lakes
             or self._taken[basin.pit]
             or self._outlets[basin.pit]
         ):

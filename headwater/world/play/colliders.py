@@ -1,9 +1,7 @@
 """Entities' colliders, as triangles for walkers and rays."""
 
 import functools
-import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -13,10 +11,8 @@ from headwater.components.model import Collider
 from headwater.components.transform import Transform
 from headwater.errors import HeadwaterError, unknown, whole_number
 from headwater.world.entities import Entities
-from headwater.world.kernels import brief_kernel, inline
-from headwater.world.queries.triangles import dot, ray_distance, unit_normal
+from headwater.world.queries.soups import placed, strike_spheres, with_radius
 from headwater.world.scatter.catalogue import Catalogue
-from headwater.world.walking.contact import triangle_of
 
 _SHAPES = {"box": Mesh.box, "cylinder": Mesh.cylinder}
 
@@ -32,16 +28,16 @@ class Colliders:
             except HeadwaterError as error:
                 raise HeadwaterError(f"the Collider of entity {entity}: {error}") from None
         if self._rows:
-            self._centres = np.array([row[1].position for row in self._rows])
             scales = np.abs([row[1].scale for row in self._rows]).max(axis=1)
-            self._radii = scales * [radius for _, radius in self._forms]
+            radii = scales * [radius for _, radius in self._forms]
+            self._spheres = np.column_stack([[row[1].position for row in self._rows], radii])
 
     def near(self, region: Region, ignore: int) -> Iterator[Float64Array]:
         """Arrays of (n, 3, 3) in world space."""
         if self._rows:
-            xz = self._centres[:, ::2]
+            xz = self._spheres[:, :3:2]
             gaps = np.maximum(region[:2] - xz, xz - region[2:]).max(axis=1)
-            for index in np.flatnonzero(gaps < self._radii).tolist():
+            for index in np.flatnonzero(gaps < self._spheres[:, 3]).tolist():
                 if self._rows[index][0] != ignore:
                     soup = self._placed(index)
                     low, high = soup[..., ::2].min(axis=1), soup[..., ::2].max(axis=1)
@@ -51,28 +47,18 @@ class Colliders:
         self, starts: Float64Array, ways: Float64Array, reach: float, hits: Float64Array, ignore: int | None
     ) -> Int64Array:
         """Shorten `hits` (distance, normal). Returns the entity that each ray now ends on, or −1."""
-        struck = np.full(len(hits), -1)
-        if self._rows:
-            for index in np.flatnonzero(
-                _in_the_way(self._centres, self._radii, starts, ways, hits, reach)
-            ).tolist():
-                if (entity := self._rows[index][0]) != ignore:
-                    sphere = (*self._centres[index].tolist(), float(self._radii[index]))
-                    _strike(self._placed(index), sphere, starts, ways, reach, hits, struck, entity)
-        return struck
+        if not self._rows:
+            return np.full(len(hits), -1)
+        entities = np.array([*(row[0] for row in self._rows), -1])
+        others = np.flatnonzero(entities[:-1] != ignore)
+        struck = strike_spheres(
+            self._spheres[others], lambda n: self._placed(others[n]), starts, ways, reach, hits
+        )
+        return entities[np.append(others, -1)[struck]]  # type: ignore[no-any-return]
 
     def _placed(self, index: int) -> Float64Array:
-        """The sums are written out, since a matrix product's last bits differ by CPU."""
         transform = self._rows[index][1]
-        local, axis, w = (
-            self._forms[index][0] * transform.scale,
-            transform.rotation[:3],
-            transform.rotation[3],
-        )
-        turned = local + 2 * np.cross(axis, np.cross(axis, local) + w * local)
-        return np.ascontiguousarray(
-            (turned[:, ::-1] if transform.scale.prod() < 0 else turned) + transform.position
-        )
+        return placed(self._forms[index][0], transform.position, transform.rotation, transform.scale)
 
 
 def _form_of(collider: Collider, catalogue: Catalogue) -> tuple[Float64Array, float]:
@@ -95,52 +81,4 @@ def _solid(shape: str, size: tuple[float, ...], offset: tuple[float, ...]) -> tu
 
 @functools.lru_cache(256)
 def _triangles(mesh: Mesh, offset: tuple[float, ...]) -> tuple[Float64Array, float]:
-    soup = mesh.positions[mesh.triangles] + vector("offset", offset, 3)
-    soup = soup[np.cross(soup[:, 1] - soup[:, 0], soup[:, 2] - soup[:, 0]).any(axis=1)]
-    return soup, float(np.sqrt((soup * soup).sum(axis=2).max(initial=0))) + 1e-3
-
-
-@inline
-def _passes(sphere: Any, starts: Float64Array, ways: Float64Array, n: int, end: float) -> bool:
-    away = sphere[0] - starts[n, 0], sphere[1] - starts[n, 1], sphere[2] - starts[n, 2]
-    along = dot(away, (ways[n, 0], ways[n, 1], ways[n, 2]))
-    nearest = min(max(along, 0.0), end)
-    return bool(dot(away, away) + nearest * (nearest - 2 * along) <= sphere[3] * sphere[3])
-
-
-@brief_kernel
-def _in_the_way(
-    centres: Float64Array,
-    radii: Float64Array,
-    starts: Float64Array,
-    ways: Float64Array,
-    hits: Float64Array,
-    reach: float,
-) -> Any:
-    met = np.zeros(radii.size, np.bool_)
-    for index in range(radii.size):
-        sphere = centres[index, 0], centres[index, 1], centres[index, 2], radii[index]
-        for n in range(len(starts)):
-            met[index] = met[index] or _passes(sphere, starts, ways, n, min(hits[n, 0], reach))
-    return met
-
-
-@brief_kernel
-def _strike(
-    soup: Float64Array,
-    sphere: Any,
-    starts: Float64Array,
-    ways: Float64Array,
-    reach: float,
-    hits: Float64Array,
-    struck: Int64Array,
-    entity: int,
-) -> None:
-    for n in range(len(starts)):
-        origin, way = (starts[n, 0], starts[n, 1], starts[n, 2]), (ways[n, 0], ways[n, 1], ways[n, 2])
-        for face in range(len(soup) if _passes(sphere, starts, ways, n, min(hits[n, 0], reach)) else 0):
-            triangle = triangle_of(soup, face)
-            distance = ray_distance(triangle, origin, way)
-            if distance < hits[n, 0] and distance <= reach and distance < math.inf:
-                hits[n, 0], struck[n] = distance, entity
-                hits[n, 1], hits[n, 2], hits[n, 3] = unit_normal(triangle)
+    return with_radius(mesh.positions[mesh.triangles] + vector("offset", offset, 3))

@@ -1,16 +1,16 @@
 """Run a world's plugins, and put them together with its recipe."""
 
-import dataclasses
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.climate.biome import Biome
 from headwater.world.land.blueprint import Blueprint
+from headwater.world.plugging.authoring import Author
 from headwater.world.plugging.discovery import PluginSource, built_in, find
 from headwater.world.plugging.registry import Registry
 from headwater.world.plugging.typed import from_table
+from headwater.world.recipes.heightmaps import fitted_to
 from headwater.world.recipes.recipe import Recipe, resolve
 from headwater.world.scatter.catalogue import Catalogue
 
@@ -46,11 +46,15 @@ def blueprint_of(recipe: Recipe, registry: Registry) -> Blueprint:
     # A rule may name a biome that has been disabled.
     biomes = [name for kind, name in registry.owners if kind == "biome"]
     catalogue = Catalogue(registry.rules, settings.scatter, registry.meshes, biomes, registry.layers)
-    shapes = tuple(_shape(index, shape, registry) for index, shape in enumerate(settings.shapes))
-    layers = tuple(registry.layers.values())
-    return Blueprint(
-        settings, _chosen(settings.biomes, registry.biomes), layers, catalogue, shapes, registry.nodes
-    )
+    heightmap = mapped = None
+    if settings.heightmap:
+        from headwater.world.formats.heights import load_heightmap
+
+        heightmap, mapped = load_heightmap(settings.heightmap)
+        settings = fitted_to(heightmap, settings)
+    author, layers = Author(registry, catalogue), tuple(registry.layers.values())
+    chosen, shapes = _chosen(settings.biomes, registry.biomes), author.shapes(settings, mapped)
+    return Blueprint(settings, chosen, layers, catalogue, shapes, registry.nodes, heightmap, author.models)
 
 
 def _chosen(names: Iterable[str] | None, biomes: Mapping[str, Biome]) -> tuple[Biome, ...]:
@@ -61,17 +65,3 @@ def _chosen(names: Iterable[str] | None, biomes: Mapping[str, Biome]) -> tuple[B
     if not names:
         raise HeadwaterError("a world needs at least one biome, but all are disabled or left out")
     return tuple(biomes[name] for name in names)
-
-
-def _shape(index: int, shape: Any, registry: Registry) -> Any:
-    where = f"shapes[{index}]"
-    if dataclasses.is_dataclass(shape):
-        if not any(saved.cls is type(shape) for saved in registry.shapes.values()):
-            raise HeadwaterError(f"{where}: no plugin has called add_shape({type(shape).__name__})")
-        return shape
-    if not isinstance(shape, Mapping) or not isinstance(shape.get("kind"), str):
-        raise HeadwaterError(f"{where} must be a table with a kind, not {shape!r:.80}")
-    if shape["kind"] not in registry.shapes:
-        raise HeadwaterError(f"{where}: {unknown('kind of shape', shape['kind'], registry.shapes)}")
-    keys = {key: value for key, value in shape.items() if key != "kind"}
-    return from_table(registry.shapes[shape["kind"]].cls, keys, where)

@@ -21,6 +21,7 @@ from headwater.world.recipes.recipe import PathLike, Recipe
 from headwater.world.scatter.catalogue import MeshMaker
 from headwater.world.scatter.rule import BLADES, Scatter
 from headwater.world.schedule import PHASES, System, SystemFunction
+from headwater.world.shapes.kinds import Shape
 
 Migrations = Mapping[int, Migration] | None
 
@@ -181,8 +182,12 @@ class Registry:
     def add_shape(
         self, cls: type, kind: str | None = None, *, version: int = 1, migrations: Migrations = None
     ) -> None:
-        """Let recipes list a dataclass that has `bounds` and `apply(x, z, height)` among their `shapes`."""
-        if not (isinstance(cls, type) and dataclasses.is_dataclass(cls) and hasattr(cls, "apply")):
+        """Let recipes list a dataclass that has `bounds` and `apply(x, z, height)` among their `shapes`.
+
+        A class of `hw.shapes`, or a subclass of one, needs neither.
+        """
+        is_dataclass = isinstance(cls, type) and dataclasses.is_dataclass(cls)
+        if not (is_dataclass and (hasattr(cls, "apply") or issubclass(cls, Shape))):
             raise HeadwaterError(
                 f"a shape is a dataclass with bounds and apply(x, z, height), not {cls!r:.80}"
             )
@@ -195,8 +200,9 @@ class Registry:
         """Add a mesh, or a function that makes each of `variants` from its number when it is first drawn."""
         if not (isinstance(mesh, Mesh) or callable(mesh)):
             raise HeadwaterError(f"add_mesh takes a Mesh, or a function that makes one, not {mesh!r:.80}")
-        make = (lambda _: mesh) if isinstance(mesh, Mesh) else mesh
-        self._put("mesh", name, MeshMaker(make, whole_number("variants", variants, 1, 16)), self.meshes)
+        count = whole_number("variants", variants, 1, 16)
+        maker = MeshMaker.of(mesh, count) if isinstance(mesh, Mesh) else MeshMaker(mesh, count)
+        self._put("mesh", name, maker, self.meshes)
 
     def replace_mesh(self, name: str, mesh: Mesh | Callable[[int], Mesh], variants: int = 1) -> None:
         """Use it in the place of the mesh of that name."""

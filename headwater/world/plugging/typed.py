@@ -1,7 +1,8 @@
 """Make a plugin's dataclass from a table of a recipe, checking it by its annotations."""
 
 import dataclasses
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from pydantic import PydanticUserError, TypeAdapter
@@ -10,6 +11,7 @@ from headwater.errors import HeadwaterError, unknown
 from headwater.world.recipes.settings import Table, described
 
 T = TypeVar("T")
+_adapter: Callable[[Any], TypeAdapter[Any]] = functools.lru_cache(256)(TypeAdapter)
 
 
 def from_table(cls: type[T], table: Mapping[str, Any], where: str) -> T:
@@ -19,7 +21,7 @@ def from_table(cls: type[T], table: Mapping[str, Any], where: str) -> T:
             raise HeadwaterError(f"{where}: {unknown('key', key, known)}")
     try:
         with described(Table, where):
-            return TypeAdapter(cls).validate_python(dict(table))
+            return _adapter(cls).validate_python(dict(table))  # type: ignore[no-any-return]
     except PydanticUserError as error:
         raise HeadwaterError(
             f"{where}: {cls.__name__} cannot be read from a recipe: {error.message}"

@@ -60,7 +60,7 @@ class Ground:
         to_river, to_lake = water.river_distance(points, near), water.lake_distance(points, near)
         tidal = self._level[wet] <= self._land.settings.sea_level + _SEA_SLACK
         # An estuary is level with the sea, but it is a river until the land itself is under water.
-        at_sea = tidal & ((to_river >= near) | (self._land.relief.smooth_height(points) < self._level[wet]))
+        at_sea = tidal & ((to_river >= near) | (self._land.broad_height(points) < self._level[wet]))
         kinds = np.zeros(self._height.size, int)
         kinds[wet] = np.where(at_sea, 1, np.where((to_lake <= to_river) & ~tidal, 2, 3))
         return self._named(("none", "sea", "lake", "river"), kinds)
@@ -74,9 +74,8 @@ class Ground:
     def biome(self) -> NDArray[np.str_]:
         """The name of the biome that has the largest share."""
         climate = self._land.climate
-        return self._named(
-            tuple(biome.name for biome in climate.biomes), climate.weights(self._climate).argmax(axis=0)
-        )
+        weights = climate.weights(self._climate, self._places)
+        return self._named(tuple(biome.name for biome in climate.biomes), weights.argmax(axis=0))
 
     @cached_property
     def moisture(self) -> Float64Array:
@@ -95,8 +94,9 @@ class Ground:
 
     @cached_property
     def claimed(self) -> BoolArray:
-        """Whether the ground is in use, which it is where a path covers it."""
-        return self._shaped(self._inspected[:, 1] == LAYERS.index("path"))  # type: ignore[no-any-return]
+        """Whether the ground is in use, as a path, a road or a landmark's footprint."""
+        authored = (self._land.shaper.claim_distance(self._places) <= 0) & ~np.isnan(self._height)
+        return self._shaped(authored | (self._inspected[:, 1] == LAYERS.index("path")))  # type: ignore[no-any-return]
 
     def field(self, name: str) -> Float64Array:
         """Any field of the recipe, such as "cover", "grove" or "clump"."""

@@ -36,7 +36,7 @@ class Hit:
     kind: NDArray[np.str_]
     prop: Int64Array  # the id of the trunk or boulder; otherwise −1
     rule: NDArray[np.str_]  # the name of its rule; otherwise "none"
-    entity: Int64Array  # the one whose collider it is; otherwise −1
+    entity: Int64Array  # the one whose collider or footprint it is; otherwise −1
 
 
 @inline
@@ -107,7 +107,7 @@ def cast_rays(
         if kind not in KINDS:
             raise HeadwaterError(unknown("kind of hit", kind, KINDS))
     hits = _first_hits(source.grid, source.index, starts, ways, reach)
-    kinds = np.where(np.isfinite(hits[:, 0]), "ground", "none")
+    kinds = np.where(np.isfinite(hits[:, 0]), "ground", "none").astype("U8")
     if "water" in include:
         distance = _sea_distance(source, starts, ways, np.minimum(hits[:, 0], reach))
         wet = np.isfinite(distance)
@@ -120,9 +120,13 @@ def cast_rays(
     if "prop" in include:
         props = hit_props(planter, _within(source.grid, starts, ways, reach), hits)
         kinds[props[:, 0] >= 0] = "prop"
-    if "entity" in include:
-        entities = colliders().strike(np.array(starts), ways, float(reach), hits, ignore)
-        kinds[entities >= 0], props[entities >= 0] = "entity", -1
+    for kind in ("landmark", "entity"):
+        if kind in include:
+            rays = np.array(starts), ways, float(reach), hits
+            met = (
+                colliders().strike(*rays, ignore) if kind == "entity" else source.land.landmarks.strike(*rays)
+            )
+            kinds[met >= 0], props[met >= 0], entities[met >= 0] = kind, -1, met[met >= 0]
     rules = np.array([*(rule.name for rule in planter.scatterer.rules), "none"])
     if "ground" not in include:  # the ground still hides what is behind it
         hits[kinds == "ground"], kinds[kinds == "ground"] = (np.inf, np.nan, np.nan, np.nan), "none"

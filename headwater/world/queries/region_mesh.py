@@ -8,6 +8,7 @@ import numpy as np
 from headwater.arrays import ByteArray, Float32Array, Float64Array, Int32Array, Region
 from headwater.errors import HeadwaterError
 from headwater.world.kernels import inline, kernel
+from headwater.world.land.palette import LAYER_COLORS
 from headwater.world.land.source import GroundSource
 
 MAX_CHUNKS = 20_000  # about 3 GB of arrays
@@ -54,7 +55,7 @@ def region_mesh(source: GroundSource, region: Region) -> GroundMesh:
         piece = _Piece(
             each.positions, each.triangles[: each.own], each.normals, each.tints, each.layers, each.origin
         )
-        counts = _append(piece, region, source.land.layer_colors, out, counts)
+        counts = _append(piece, region, LAYER_COLORS, out, counts)
     vertices = counts[0]
     return GroundMesh(
         positions[:vertices],
@@ -85,10 +86,16 @@ class _Arrays(NamedTuple):
 
 @inline
 def _copy_vertex(piece: _Piece, vertex: int, palette: Float32Array, out: _Arrays, to: int) -> None:
+    tinted = piece.layers[vertex, 0] * 1.0
+    for layer in range(len(palette), piece.layers.shape[1]):  # a plugin's layer is in the tint, as grass is
+        tinted, out.layers[to, layer] = (
+            tinted + piece.layers[vertex, layer],
+            piece.layers[vertex, layer] / 255,
+        )
     for axis in range(3):
         out.positions[to, axis] = piece.positions[vertex, axis] + piece.origin[axis]
         out.normals[to, axis] = piece.normals[vertex, axis]
-        out.colors[to, axis] = piece.tints[vertex, axis] * (piece.layers[vertex, 0] * 255.0**-2)
+        out.colors[to, axis] = piece.tints[vertex, axis] * (tinted * 255.0**-2)
     for layer in range(len(palette)):
         weight = out.layers[to, layer] = piece.layers[vertex, layer] * (1 / 255)
         for channel in range(3 if weight else 0):

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import Float64Array
+from headwater.errors import HeadwaterError
 from headwater.world.fields.grids import Samples, sample_points
 from headwater.world.land.source import GroundSource
 from headwater.world.land.stages import Land
 from headwater.world.planning.polylines import lengths
 from headwater.world.queries.sampling import drop_points, water_level_at
 from headwater.world.view import yaw_towards
-from headwater.world.water.shapes import Stream
+from headwater.world.water.shapes import main_streams
 
 _SEARCH_POINTS = 96  # along each side, where there is no river to begin by
 _SEARCH_REACH = 6000.0  # metres from the origin
@@ -30,6 +31,21 @@ class Outlook(NamedTuple):
 
 
 def find_start(source: GroundSource) -> Outlook:
+    """Where the recipe says, and facing the way that it says; or the best that can be found."""
+    settings = source.land.settings
+    if settings.start is None:
+        found = _best_place(source)
+    else:
+        (x, z), y = settings.start, float(drop_points(source, np.array([settings.start]).T.copy())[0, 0])
+        if np.isnan(y):
+            raise HeadwaterError(
+                f"start is [{x:g}, {z:g}], which is outside the world's bounds {source.grid.bounds}"
+            )
+        found = Outlook((x, y, z), best_view(source, (x, y, z)))
+    return found if settings.start_yaw is None else found._replace(yaw=settings.start_yaw)
+
+
+def _best_place(source: GroundSource) -> Outlook:
     """Dry, level ground with a view: on a river's path if there is one. Failing that, the best there is."""
     places, headings, scores = (
         _beside_rivers(source.land) if source.land.water.plan.trails else _anywhere(source)
@@ -54,7 +70,7 @@ def _view(land: Land, places: Float64Array, heights: Float64Array, headings: Flo
     away = np.concatenate([_NEAR_GROUND, _FAR_GROUND])
     ahead = places[:, None] + (headings / lengths(headings)[:, None])[:, None] * away[:, None]
     ahead = np.clip(ahead, *np.reshape(land.grid.bounds, (2, 2)))
-    ground = land.relief.smooth_height(ahead.reshape(-1, 2).T.copy()).reshape(len(places), -1)
+    ground = land.broad_height(ahead.reshape(-1, 2).T.copy()).reshape(len(places), -1)
     near, far = np.split((ground - heights[:, None]) / away, 2, axis=1)
     return (np.minimum(far.max(axis=1), _FINE_VIEW) - 1.5 * np.maximum(near.max(axis=1), 0)) / _FINE_VIEW  # type: ignore[no-any-return]
 
@@ -62,8 +78,7 @@ def _view(land: Land, places: Float64Array, heights: Float64Array, headings: Flo
 def _beside_rivers(land: Land) -> tuple[Float64Array, Float64Array, Float64Array]:
     """Places on the paths, facing upstream. A wide river, a fall in view and a high source all count."""
     plan, found = land.water.plan, []
-    mains = (water for water in plan.waters if isinstance(water, Stream) and water.main)
-    for stream, trail in zip(mains, plan.trails, strict=True):
+    for stream, trail in zip(main_streams(plan.waters), plan.trails, strict=True):
         on_trail = np.arange(min(_UPSTREAM, len(trail.xz) - 1), len(trail.xz), 2)
         beside = 2 * on_trail
         faced = np.maximum(beside - _UPSTREAM, 0)
@@ -84,7 +99,7 @@ def _anywhere(source: GroundSource) -> tuple[Float64Array, Float64Array, Float64
     spacing = 2 * max(reach_x, reach_z) / _SEARCH_POINTS
     i, j = int(reach_x / spacing), int(reach_z / spacing)
     places = sample_points(Samples(spacing, 0.0, 0.0, 0.0, -i, -j, 2 * i + 1, 2 * j + 1), 0)
-    height = source.land.relief.smooth_height(places) - source.land.settings.sea_level
+    height = source.land.broad_height(places) - source.land.settings.sea_level
     water, near = source.land.water, 4 * source.grid.cell_size
     height[np.minimum(water.lake_distance(places, near), water.river_distance(places, near)) < near] = 0
     lowland = np.median(height[height > 0]) if (height > 0).any() else 0.0
@@ -95,4 +110,5 @@ def _anywhere(source: GroundSource) -> tuple[Float64Array, Float64Array, Float64
 def _is_sound(source: GroundSource, x: float, z: float) -> bool:
     found = drop_points(source, np.array([[x, x - 1, x + 1, x, x], [z, z, z, z - 1, z + 1]]))
     level = found[:, 2].min() > _LEVEL_ENOUGH and np.ptp(found[:, 0]) < 0.5
-    return bool(level and found[0, 0] > water_level_at(source, x, z))
+    free = source.land.shaper.claim_distance(np.array([[x], [z]]))[0] > 1
+    return bool(level and free and found[0, 0] > water_level_at(source, x, z))

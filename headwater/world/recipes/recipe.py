@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from headwater.errors import HeadwaterError, unknown
+from headwater.world.formats import suffixes
+from headwater.world.recipes.anchoring import anchored
 from headwater.world.recipes.settings import Settings, described
 from headwater.world.recipes.slips import refuse_slips, refuse_unknown_nodes
-from headwater.world.recipes.text import read_text
+from headwater.world.recipes.text import naming, read_text
 
 DEFAULT_PRESET = "continent"
 ROOT_PRESET = "blank"
 SNAPSHOT_SUFFIX = ".hws"
+_UNDER_FILES = "wilds"  # the preset under a heightmap or a drawing that is opened by itself
 _MAX_BYTES = 16 * 2**20
 _TWINS = {"scale": "frequency", "frequency": "scale"}  # two ways to say one thing of a noise
 
@@ -26,7 +29,8 @@ Activate = Callable[[Any, Path | None], None]
 class Recipe:
     """What a world is made from. It takes every TOML key, and overrides those of `base`.
 
-    `base` is a preset's name, a recipe file or another `Recipe`. A `World` checks the keys.
+    `base` is a preset's name, a recipe file, a heightmap, a drawing or another `Recipe`.
+    A `World` checks the keys.
     """
 
     def __init__(self, base: "PathLike | Recipe" = DEFAULT_PRESET, **keys: Any) -> None:
@@ -35,6 +39,7 @@ class Recipe:
         self.base = base
         self.keys = keys
         self.path: Path | None = None
+        self.origin = "recipe"  # what errors call it, if it has no path
 
     def __repr__(self) -> str:
         return f"Recipe({', '.join(f'{k}={v!r}' for k, v in {'base': self.base, **self.keys}.items())})"
@@ -74,8 +79,10 @@ def resolve(
     keys: dict[str, Any] = {}
     settings = Settings()
     for layer in reversed(layers):
-        keys = _merged(keys, {key: value for key, value in layer.keys.items() if key != "plugins"})
-        inherited, where = settings, str(layer.path or "recipe")
+        own = anchored(layer.keys, layer.path.parent) if layer.path else layer.keys
+        inherited, where = settings, str(layer.path or layer.origin)
+        with naming(where):
+            keys = _merged(keys, {key: value for key, value in own.items() if key != "plugins"})
         with described(Settings, where):
             settings = Settings.model_validate(keys)
         refuse_unknown_nodes(settings, nodes, where)
@@ -90,7 +97,7 @@ def _activate_plugins(layer: Recipe, activate: Activate) -> None:
         for plugin in plugins if isinstance(plugins, list | tuple) else [plugins]:
             activate(plugin, layer.path.parent if layer.path else None)
     except HeadwaterError as error:
-        raise HeadwaterError(f"{layer.path or 'recipe'}: {error}") from error
+        raise HeadwaterError(f"{layer.path or layer.origin}: {error}") from error
 
 
 def _same_file(a: Recipe, b: Recipe) -> bool:
@@ -104,17 +111,30 @@ def _base_of(recipe: Recipe, presets: Mapping[str, Recipe]) -> Recipe:
     if isinstance(base, str) and base.strip().lower() in presets:
         return presets[base.strip().lower()]
     path = recipe.path.parent / str(base).replace("\\", "/") if recipe.path else Path(base)
+    if path.suffix.lower() in suffixes.HEIGHTMAPS:
+        return Recipe(_UNDER_FILES, heightmap={"file": path})
+    if path.suffix.lower() in suffixes.DRAWINGS:
+        guesses = {} if path.suffix.lower() == suffixes.SVG else {"polygons": "coastline", "lines": "river"}
+        return Recipe(_UNDER_FILES, shapes=[{"file": path, "layers": guesses}])
     if not isinstance(base, str) or re.search(r"[./\\]", base) or os.path.isfile(path):  # noqa: PTH113 (never raises)
         return Recipe.load(path)
     raise HeadwaterError((f"{recipe.path}: " if recipe.path else "") + unknown("preset", base, presets))
 
 
 def _merged(base: Mapping[str, Any], override: Mapping[str, Any]) -> dict[str, Any]:
-    """Tables merge key by key, except that a field of another kind starts afresh."""
+    """Tables merge key by key, except that a field of another kind starts afresh.
+
+    A table whose keys are numbers changes those items of a list.
+    """
     replaced = [_TWINS[key] for key in override if key in _TWINS and "kind" in base]
     merged = {key: value for key, value in base.items() if key not in replaced}
     for key, value in override.items():
         old = merged.get(key)
+        if isinstance(old, list | tuple) and isinstance(value, Mapping) and value:
+            for place in value.keys() - set(map(str, range(len(old)))):
+                raise HeadwaterError(f"{key} has items 0 to {len(old) - 1}, and no item {place!r}")
+            merged[key] = list(_merged({str(n): item for n, item in enumerate(old)}, value).values())
+            continue
         tables = isinstance(old, Mapping) and isinstance(value, Mapping)
         merged[key] = _merged(old, value) if tables and _same_kind(old, value) else value  # type: ignore[arg-type]
     return merged

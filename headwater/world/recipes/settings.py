@@ -1,6 +1,7 @@
 """Every recipe key, with its unit, range and default."""
 
 import math
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -30,6 +31,14 @@ def _not_boolean(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError(f"must be a number, not {str(value).lower()}")
     return value
+
+
+def as_text(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _twice(value: object) -> object:
+    return value if value is None or isinstance(value, list | tuple) else (value, value)
 
 
 def as_color(value: object) -> tuple[int, ...]:
@@ -62,8 +71,10 @@ Number = Annotated[float, BeforeValidator(_not_boolean)]
 Count = Annotated[int, BeforeValidator(_not_boolean), Ge(0)]
 Share = Annotated[Number, Ge(0), Le(1)]
 Height = Annotated[Number, Ge(-MAX_HEIGHT), Le(MAX_HEIGHT)]
-Color = Annotated[tuple[int, int, int], PlainValidator(as_color)]
-Formula = Annotated[Field, PlainValidator(parse)]
+Color = Annotated[tuple[int, int, int], PlainValidator(as_color, json_schema_input_type=str | list[int])]
+Formula = Annotated[Field, PlainValidator(parse, json_schema_input_type=float | str | dict[str, Any])]
+FileName = Annotated[str, BeforeValidator(as_text)]
+Spacing = Annotated[Number, Ge(0.01), Le(100_000)]
 
 
 class Table(BaseModel):
@@ -108,15 +119,41 @@ class Ground(Table):
     rim_depth: Annotated[Number, Ge(0), Le(100)] = 0.5  # the soil at the top of a wall
 
 
+class HeightmapFile(Table):
+    """A grid of heights, centred on the origin with its first row to the north. It sets the bounds."""
+
+    file: FileName
+    range: tuple[Height, Height] | None = None  # of the lowest and highest value that the format can hold
+    spacing: Annotated[tuple[Spacing, Spacing] | None, BeforeValidator(_twice)] = (
+        None  # metres between samples
+    )
+    encoding: Literal["grey", "terrain-rgb"] | None = None  # of a picture
+    size: Annotated[tuple[Count, Count] | None, BeforeValidator(_twice)] = (
+        None  # a RAW file's width and height
+    )
+    bits: Literal[8, 16, 32] | None = None  # in a RAW file's sample; 32 is a float
+    byte_order: Literal["little", "big"] | None = None  # of a RAW file
+    missing: Height | None = (
+        None  # the height of cells with no data; by default, filled from those round them
+    )
+    smooth: bool = True  # whether the steps of 8 bits or fewer are smoothed away
+
+
 class Settings(Table):
     """A whole recipe, with its bases and defaults filled in."""
 
-    seed: Annotated[Seed, PlainValidator(as_seed)] = 0
-    cells: Annotated[tuple[int, int] | Literal["endless"], PlainValidator(_cells)] = (4096, 4096)
+    seed: Annotated[Seed, PlainValidator(as_seed, json_schema_input_type=int | str)] = 0
+    cells: Annotated[
+        tuple[int, int] | Literal["endless"],
+        PlainValidator(_cells, json_schema_input_type=int | tuple[int, int] | Literal["endless"]),
+    ] = (4096, 4096)
     cell_size: Annotated[Number, Ge(0.5), Le(200)] = 2.0
     sea_level: Height = 0.0
     water_fraction: Share | None = None
     uphill: tuple[Number, Number] = (-0.5, 0.87)  # (x, z)
+    start: tuple[Number, Number] | None = None  # (x, z); by default, a good place is found
+    start_yaw: Number | None = None  # degrees: 0 faces north and 90 west; by default, the best view
+    heightmap: HeightmapFile | None = None
     fields: dict[str, Formula] = {}
     terraces: dict[str, Terraces] = {}
     rivers: Rivers = Rivers()
@@ -160,4 +197,5 @@ def _table_at(model: Any, path: list[Any]) -> Any:
     for key in path:
         is_table = isinstance(model, type) and issubclass(model, Table)
         model = model.model_fields[key].annotation if is_table else get_args(model)[-1]
+        model = get_args(model)[0] if type(None) in get_args(model) else model
     return model

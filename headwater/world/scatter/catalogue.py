@@ -14,6 +14,10 @@ class MeshMaker(NamedTuple):
     make: Callable[[int], Mesh]  # from the variant's number
     variants: int
 
+    @classmethod
+    def of(cls, mesh: Mesh, variants: int = 1) -> "MeshMaker":
+        return cls(lambda _: mesh, variants)
+
 
 class Catalogue:
     def __init__(

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headwater.arrays import ByteArray, Float64Array, Region
+from headwater.arrays import ByteArray, Float64Array, Int64Array, Region
 from headwater.components.chunk import CHUNK_CELLS, Block
 from headwater.components.plants import Scattered
-from headwater.components.surface import Surface, TriangleIndex
+from headwater.components.surface import LAYERS, Surface, TriangleIndex
 from headwater.world.climate.climate import Climate
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.grids import Samples, between_samples, mixed, require_finite, sample_points
@@ -23,6 +23,8 @@ from headwater.world.scatter.rule import COVER_REACH, Scatter
 from headwater.world.scatter.tables import Rules, biome_chances, tabulate
 from headwater.world.scatter.wash import wash_over
 from headwater.world.seeds import derive
+from headwater.world.shapes.marking import FARTHEST_CLAIM
+from headwater.world.shapes.shaper import Shaper
 from headwater.world.water.network import WaterNetwork
 
 _TILE = 32.0  # metres along a tile's side, at most, unless one cell is wider
@@ -43,6 +45,7 @@ class Group:
     fields: tuple[str, ...]  # each rule's density, then each one's size
     tape: Tape
     reach: float
+    needs: Int64Array  # if it grows only on layers that plugins add, their places among those
 
 
 class Scatterer:
@@ -52,12 +55,13 @@ class Scatterer:
         fields: FieldSet,
         climate: Climate,
         water: WaterNetwork,
+        shaper: Shaper,
         grid: Grid,
         sea: float,
     ) -> None:
         self.catalogue, self.rules = catalogue, catalogue.rules
         self._climate, self._water, self._grid, self._sea_level = climate, water, grid, sea
-        self._table = tabulate(catalogue, fields.seed, sea)
+        self._shaper, self._table = shaper, tabulate(catalogue, fields.seed, sea)
         self._chances = biome_chances(self.rules, [biome.name for biome in climate.biomes])
         members: dict[str, list[int]] = {}
         for index, rule in enumerate(self.rules):
@@ -86,7 +90,10 @@ class Scatterer:
             return parts[0]
         soil = Soil(index, surface.normals, surface.layers, surface.tints, surface.depths, self._sea_level)
         nodes, biomes = self._biomes(block)
+        claims, added = self._shaper.has_claims(region), surface.layers[:, len(LAYERS) :]
         for group in groups:
+            if group.needs.size and not added[:, group.needs].any():
+                continue
             lead, share = group.rules[0], 1.0
             if block.level:
                 share = min(
@@ -98,7 +105,8 @@ class Scatterer:
             fields = self._read_densely(group, region, found.points) if lead.spacing < _FIELD_PITCH else None
             fields = self._read(group, found.points) if fields is None else fields
             given = Conditions(fields, biomes.take(group.table["index"], axis=2), nodes, patch_tile())
-            placed = self._limited(group, take_root(soil, found, group.table, given))
+            placed = take_root(soil, found, group.table, given)
+            placed = self._limited(group, self._off_claims(placed) if claims else placed)
             if share < 1:  # so that fewer of them still close the canopy
                 placed.scales[:] *= min(share**-0.3, _MOST_ENLARGED)
             parts.append(placed)
@@ -121,12 +129,15 @@ class Scatterer:
         names = tuple(f"scatter.{rule.name}.{field}" for field in ("density", "size") for rule in rules)
         tape = fields.tape(names, ("x", "z", "water_distance"))
         reach = max(rule.seen_within for rule in rules)
-        return Group(rules, self._table[list(rows)], derive(fields.seed, "pattern", name), names, tape, reach)
+        table, seed = self._table[list(rows)], derive(fields.seed, "pattern", name)
+        needs = np.flatnonzero(table["layers"].any(axis=0)) - len(LAYERS)
+        return Group(rules, table, seed, names, tape, reach, needs if (needs >= 0).all() else needs[:0])
 
     def _biomes(self, block: Block) -> tuple[Samples, Float64Array]:
         """[row, column, rule]: the chance that the biomes give, on the lattice that colours the ground."""
         nodes = _over(self._grid.square(block), max(self._climate.pitch, self._grid.spacing(block.level)))
-        weights = self._climate.weights(self._climate.read(sample_points(nodes, 0)))
+        points = sample_points(nodes, 0)
+        weights = self._climate.weights(self._climate.read(points), points)
         return nodes, _weighted(weights, self._chances).reshape(nodes.rows, nodes.columns, -1)
 
     def _read(self, group: Group, points: Float64Array) -> Float64Array:
@@ -145,6 +156,10 @@ class Scatterer:
         nodes = _over(region, _FIELD_PITCH)
         values = self._read(group, sample_points(nodes, 0)).T.copy()
         return _interpolated(values.reshape(nodes.rows, nodes.columns, -1), nodes, points)
+
+    def _off_claims(self, placed: Scattered) -> Scattered:
+        room = np.minimum(self._table["clearance"][placed.rules] * placed.scales[:, 0], FARTHEST_CLAIM / 2)
+        return placed.take(self._shaper.claim_distance(placed.positions[:, ::2].T.copy()) > room)
 
     def _limited(self, group: Group, placed: Scattered) -> Scattered:
         """A tile keeps its lowest ranks, so a coarse chunk, which has only those, agrees with it."""

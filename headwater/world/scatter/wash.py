@@ -3,7 +3,7 @@
 import numpy as np
 
 from headwater.arrays import ByteArray, Float32Array, Float64Array
-from headwater.components.surface import Surface
+from headwater.components.surface import LAYERS, Surface
 from headwater.world.fields.grids import Samples, between_samples, mixed, x_of, z_of
 from headwater.world.kernels import brief_kernel
 from headwater.world.scatter.chance import patch_share
@@ -13,7 +13,9 @@ from headwater.world.scatter.tables import Rules
 
 def wash_over(surface: Surface, rules: Rules, given: Conditions, spots: Samples) -> ByteArray:
     """`given` holds the fields at `spots`."""
-    return _at_vertices(_chances(rules, given, spots), spots, rules, surface.positions, surface.origin)
+    return _at_vertices(
+        _chances(rules, given, spots), spots, rules, surface.positions, surface.layers, surface.origin
+    )
 
 
 @brief_kernel
@@ -39,6 +41,7 @@ def _at_vertices(
     spots: Samples,
     rules: Rules,
     positions: Float32Array,
+    layers: ByteArray,
     origin: tuple[float, float, float],
 ) -> ByteArray:
     out = np.zeros((len(positions), 4), np.uint8)
@@ -49,6 +52,8 @@ def _at_vertices(
             rule = rules[which]
             if rule.height[0] <= positions[vertex, 1] + origin[1] <= rule.height[1]:
                 share = (1 - amount) * rule.wash_strength * min(max(mixed(chances, among, which), 0.0), 1.0)
+                for layer in range(len(LAYERS), layers.shape[1]):  # it would hide a field's own colour
+                    share *= 1 - (1 - rule.layers[layer]) * layers[vertex, layer] / 255
                 red, green = red + share * rule.wash[0], green + share * rule.wash[1]
                 blue, amount = blue + share * rule.wash[2], amount + share
         out[vertex, 0], out[vertex, 1] = int(red + 0.5), int(green + 0.5)

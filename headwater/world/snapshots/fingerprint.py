@@ -27,7 +27,8 @@ def take_fingerprint(terrain: Terrain, positions: Float64Array) -> list[Any]:
         for w in land.water.plan.waters
         if isinstance(w, Stream)
     ]
-    shapes = [np.reshape(shape.bounds, (2, 2)).mean(axis=0) for shape in land.blueprint.shapes]
+    boxes = land.shaper.table.rows["box"]
+    shapes = boxes[np.isfinite(boxes).all(axis=1)].reshape(-1, 2, 2).mean(axis=1)
     under = positions[(np.abs(positions) <= MAX_COORDINATE).all(axis=1), ::2]
     kinds = (banks, _BY_WATER), (shapes, _BY_SHAPES), (under, _BY_ENTITIES)
     points = np.vstack(

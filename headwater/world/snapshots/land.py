@@ -5,12 +5,15 @@ from typing import Any
 from headwater.components.mesh import Mesh
 from headwater.errors import HeadwaterError, number, whole_number
 from headwater.world.climate.biome import Biome
+from headwater.world.fields.heightmap import Heightmap
 from headwater.world.land.blueprint import VERSIONS, Blueprint
 from headwater.world.land.layers import Layer
 from headwater.world.plugging.registry import Registry
 from headwater.world.recipes.settings import MAX_HEIGHT, Settings, described
 from headwater.world.scatter.catalogue import Catalogue, MeshMaker
 from headwater.world.scatter.rule import Scatter
+from headwater.world.shapes.kinds import Landmark
+from headwater.world.snapshots.arrays import pack_array, unpack_array
 from headwater.world.snapshots.container import expect
 from headwater.world.snapshots.graphs import GraphReader, GraphWriter
 from headwater.world.snapshots.plans import pack_plan, unpack_plan
@@ -18,11 +21,20 @@ from headwater.world.snapshots.tables import ids_of, instances_of, tables_of
 from headwater.world.snapshots.values import Codec
 from headwater.world.water.shapes import WaterPlan
 
-_FOLDED_IN = {"seed", "scatter", "shapes", "settings", "biomes"}  # settings that are saved in another form
+_FOLDED_IN = {
+    "seed",
+    "scatter",
+    "shapes",
+    "settings",
+    "biomes",
+    "heightmap",
+}  # settings that are saved in another form
+_OF_MODELS = "positions", "triangles", "colors", "normals"
 
 
 def pack_land(blueprint: Blueprint, registry: Registry) -> dict[str, Any]:
     graphs, catalogue, shapes = GraphWriter(), blueprint.catalogue, list[Any]()
+    heightmap = blueprint.heightmap
     for saved in registry.shapes.values():
         if places := [n for n, shape in enumerate(blueprint.shapes) if type(shape) is saved.cls]:
             shapes.extend(tables_of(saved, places, [blueprint.shapes[n] for n in places], {}))
@@ -33,7 +45,16 @@ def pack_land(blueprint: Blueprint, registry: Registry) -> dict[str, Any]:
         "biomes": [graphs.plain({**dict(biome), "scatter": ()}) for biome in blueprint.biomes],
         "layers": graphs.plain(blueprint.layers),
         "rules": graphs.plain(catalogue.rules),
-        "variants": {rule.drawn_as: catalogue.variants(rule) for rule in catalogue.rules},
+        "variants": {
+            **{
+                s.mesh: catalogue.makers[s.mesh].variants for s in blueprint.shapes if isinstance(s, Landmark)
+            },
+            **{rule.drawn_as: catalogue.variants(rule) for rule in catalogue.rules},
+        },
+        "heightmap": heightmap and [pack_array(heightmap.heights), *heightmap.spacing],
+        "models": {
+            name: [pack_array(getattr(m, key)) for key in _OF_MODELS] for name, m in blueprint.models.items()
+        },
         "nodes": graphs.nodes,
         "shapes": shapes,
         "lift": blueprint.lift,
@@ -70,10 +91,9 @@ def unpack_land(land: Any, registry: Registry) -> tuple[Blueprint, list[str]]:
     rules = {rule["name"]: Scatter(**graphs.restored(rule)) for rule in land["rules"]}
     if not biomes:
         raise ValueError("it has no biomes")
-    makers, missing = (
-        dict(registry.meshes),
-        [name for name in land["variants"] if name not in registry.meshes],
-    )
+    models = {name: _model(arrays) for name, arrays in expect(land["models"], dict).items()}
+    makers = {**registry.meshes, **{name: MeshMaker.of(mesh) for name, mesh in models.items()}}
+    missing = [name for name in land["variants"] if name not in makers]
     for name, count in land["variants"].items():
         makers[name] = with_variants(makers.get(name), whole_number("variants", count, 1, 16))
     named = [name for rule in rules.values() for name in rule.biomes]
@@ -87,9 +107,24 @@ def unpack_land(land: Any, registry: Registry) -> tuple[Blueprint, list[str]]:
         tuple(shapes[n] for n in sorted(shapes)),
         number("lift", land["lift"], -2 * MAX_HEIGHT, 2 * MAX_HEIGHT),
     )
+    for shape in ordered:
+        if isinstance(shape, Landmark):
+            whole_number("a landmark's variant", shape.variant, 0, makers[shape.mesh].variants - 1)
+    heightmap, plan = land["heightmap"] and _heightmap(*land["heightmap"]), unpack_plan(land["plan"])
     return Blueprint(
-        settings, biomes, layers, catalogue, ordered, registry.nodes, lift, unpack_plan(land["plan"])
+        settings, biomes, layers, catalogue, ordered, registry.nodes, heightmap, models, lift, plan
     ), missing
+
+
+def _model(arrays: Any) -> Mesh:
+    return Mesh(**{key: unpack_array(packed) for key, packed in zip(_OF_MODELS, arrays, strict=True)})  # type: ignore[arg-type]
+
+
+def _heightmap(packed: Any, *spacing: Any) -> Heightmap:
+    heights, (across, down) = unpack_array(packed), (number("a spacing", each, 1e-3) for each in spacing)
+    if heights.dtype != "<f4" or heights.ndim != 2 or min(heights.shape) < 2:
+        raise ValueError(f"its heightmap is {heights.shape} of {heights.dtype}")
+    return Heightmap(heights, (across, down))
 
 
 def with_variants(maker: MeshMaker | None, count: int) -> MeshMaker:

@@ -17,6 +17,7 @@ _RANGES = {"x": _PLACE, "z": _PLACE, "floor": _HEIGHT, "level": _HEIGHT, "cliff"
 _COLUMNS = {
     "streams": ("floor", "cliff", "level", "half_width", "depth", "side"),
     "ponds": (),
+    "islands": (),
     "trails": ("floor", "side"),
 }
 
@@ -28,6 +29,7 @@ def pack_plan(plan: WaterPlan) -> dict[str, Any]:
         "waters": [_facts(water) for water in plan.waters],
         "streams": _packed([each.xz for each in streams], streams, _COLUMNS["streams"]),
         "ponds": _packed([each.outline for each in ponds], ponds, ()),
+        "islands": _packed([ring for each in ponds for ring in each.islands], (), ()),
         "trails": _packed([each.xz for each in plan.trails], plan.trails, _COLUMNS["trails"]),
     }
 
@@ -59,6 +61,8 @@ def unpack_plan(packed: Any) -> WaterPlan:
                     depth,
                     expect(facts["pool"], bool),
                     place(facts["outlet"]),
+                    None if facts["side"] is None else number("side", facts["side"], 1e-3, _SIZE[1]),
+                    tuple(next(lines["islands"])["xz"] for _ in range(expect(facts["islands"], int))),
                 )
             )
     trails = tuple(Trail(**line) for line in lines["trails"])
@@ -68,7 +72,11 @@ def unpack_plan(packed: Any) -> WaterPlan:
 
 
 def _facts(water: Stream | Pond) -> dict[str, Any]:
-    plain = {key: np.asarray(value).tolist() for key, value in vars(water).items() if not np.ndim(value)}
+    plain = {
+        key: len(value) if key == "islands" else np.asarray(value).tolist()
+        for key, value in vars(water).items()
+        if not isinstance(value, np.ndarray)
+    }
     return {"kind": "stream" if isinstance(water, Stream) else "pond", **plain}
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from headwater.components.events import Started
+from headwater.components.footprint import Footprint
 from headwater.components.transform import Transform
 from headwater.components.water import Lake, River
 from headwater.errors import HeadwaterError, HeadwaterWarning
@@ -96,16 +97,19 @@ def _ground(world: "World", cautions: list[str]) -> dict[str, Any]:
 
 
 def _components(world: "World", cautions: list[str]) -> Iterator[Table]:
-    """Those of game entities, and any that a game has put on rivers and lakes."""
+    """Those of game entities, and any that a game has put on rivers, lakes and footprints."""
     entities = world.entities
     by_class = {saved.cls: saved for saved in world.registry.components.values()}
-    holders = dict(entities.holders(FIRST_DERIVED_ID + len(world.terrain.source.land.water.plan.waters)))
+    land = world.terrain.source.land
+    holders = dict(
+        entities.holders(FIRST_DERIVED_ID + len(land.water.plan.waters) + len(land.landmarks.entities))
+    )
     for kind, saved in by_class.items():
         if ids := holders.pop(kind, None):
             yield from tables_of(
                 saved, ids, [entities.record(e)[kind] for e in ids], nestable(world.registry)
             )
-    if unsaved := sorted(kind.__name__ for kind in holders if kind not in (River, Lake)):
+    if unsaved := sorted(kind.__name__ for kind in holders if kind not in (River, Lake, Footprint)):
         cautions.append(
             f"without its components of {', '.join(unsaved)}: register them with app.add_component"
         )

@@ -9,6 +9,7 @@ from headwater.arrays import Float64Array, Region
 from headwater.components.surface import TriangleIndex
 from headwater.world.kernels import brief_kernel, inline, routine
 from headwater.world.land.source import GroundSource
+from headwater.world.queries.soups import triangle_of
 from headwater.world.queries.triangles import Triangle, Vector, bin_of, corners, floor_height, unit_normal
 
 _WALL = 0.25  # a triangle whose normal rises less than this is a wall to slide along
@@ -45,15 +46,6 @@ def nearby_triangles(source: GroundSource, region: Region) -> Float64Array:
     """(n, 3, 3) in world space: at least every triangle over `region`. It builds what is not loaded."""
     parts = [_gather(source.index(block), region) for block in source.grid.blocks(region)]
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-
-@inline
-def triangle_of(soup: Float64Array, n: int) -> Triangle:
-    return (
-        (soup[n, 0, 0], soup[n, 0, 1], soup[n, 0, 2]),
-        (soup[n, 1, 0], soup[n, 1, 1], soup[n, 1, 2]),
-        (soup[n, 2, 0], soup[n, 2, 1], soup[n, 2, 2]),
-    )
 
 
 @routine

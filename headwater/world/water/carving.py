@@ -103,7 +103,7 @@ def _dig(row: Float64Array, carver: Carver, samples: Samples, valley: Float64Arr
         max(row[column.END_HALF_WIDTH], carver.narrowest),
     )
     west, east, north, south = _window(
-        samples, row, end + (gauge.floor if row[column.KIND] == TRAIL else 2 * gauge.floor)
+        samples, row, max(start, end) + (gauge.floor if row[column.KIND] == TRAIL else 2 * gauge.floor)
     )
     scale = math.sqrt(span.inverse_square)
     for line in range(north, south):

@@ -5,6 +5,7 @@ import numpy as np
 from headwater.arrays import Float64Array, Int64Array, Region
 from headwater.components.chunk import CHUNK_CELLS
 from headwater.components.surface import Surface, WaterSurface
+from headwater.world.boxes import grown
 from headwater.world.fields.grids import Samples
 from headwater.world.meshing.binning import index_triangles
 from headwater.world.meshing.builder import Geometry
@@ -28,7 +29,7 @@ class WaterNetwork:
         """What the water does to some cells, as in `carving`; empty if it does not reach them."""
         segments, region = self._segments, samples.region(0.0)
         near = reaching(segments.table, self._runs(region), self.gauge.floor, region)
-        lakes = overlapping(segments.lake_boxes, region)
+        lakes = overlapping(segments.lake_boxes, grown(region, 2 * self.gauge.floor))
         if not (near.size or lakes.size):
             return NO_VALLEY
         carver = Carver(self.gauge, _LEAST_HALF_WIDTH * samples.spacing, self._has_channels(samples))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import Float64Array, Int64Array, Region
+from headwater.world.boxes import merged, touches
 from headwater.world.kernels import brief_kernel, inline, kernel, routine
 from headwater.world.water.shapes import Gauge, Pond, Stream, Trail, WaterPlan
 
@@ -40,14 +41,15 @@ def tabulate(plan: WaterPlan, gauge: Gauge, terrace_edges: Float64Array, sea_lev
     )
     count = sum(map(len, rivers))
     ends = count + np.cumsum([0, *map(len, shores)])
-    wet = _boxes(table, table[:, END_HALF_WIDTH])
-    lake_boxes = np.array([_merged(_boxes(rows, rows[:, HALF_WIDTH]), len(rows))[0] for rows in shores])
+    widest = table[:, HALF_WIDTH : END_HALF_WIDTH + 1].max(axis=1)
+    wet = _boxes(table, widest)
+    lake_boxes = np.array([merged(_boxes(rows, rows[:, HALF_WIDTH]), len(rows))[0] for rows in shores])
     return Segments(
         table,
         count,
-        _merged(_boxes(table, table[:, END_HALF_WIDTH] + table[:, SIDE] + gauge.floor), RUN),
-        _merged(wet[:count], RUN),
-        _merged(wet[:count], RUN * RUN),
+        merged(_boxes(table, widest + table[:, SIDE] + gauge.floor), RUN),
+        merged(wet[:count], RUN),
+        merged(wet[:count], RUN * RUN),
         np.column_stack([ends[:-1], ends[1:]]),
         lake_boxes.reshape(-1, 4),
     )
@@ -73,18 +75,18 @@ def _river_rows(stream: Stream, terrace_edges: Float64Array, sea_level: float) -
     start, end = rows[turning, FLOOR], rows[turning, END_FLOOR]
     rows[turning, TURN] = (start - terrace_edges[np.searchsorted(terrace_edges, end)]) / (start - end)
     gradient = -np.diff(stream.level) / np.sqrt((np.diff(stream.xz, axis=0) ** 2).sum(axis=1))
-    rows[:, FOAM] = np.where(
-        gradient > _FALLING, PLUNGE, np.clip((gradient - _CALM) / (_WHITE - _CALM), 0, 1)
-    )
+    falling = (gradient > _FALLING) & (stream.cliff[:-1] + stream.cliff[1:] > 0)
+    rows[:, FOAM] = np.where(falling, PLUNGE, np.clip((gradient - _CALM) / (_WHITE - _CALM), 0, 1))
     for _ in range(3):  # it drifts downstream, and dies away
         rows[1:, FOAM] = np.maximum(rows[1:, FOAM], 0.55 * rows[:-1, FOAM])
     return rows
 
 
 def _shore_rows(pond: Pond, gauge: Gauge) -> Float64Array:
-    rows = _rows(SHORE, pond.outline, np.full(len(pond.outline), pond.floor))
+    rings = pond.outline, *pond.islands
+    rows = np.vstack([_rows(SHORE, ring, np.full(len(ring), pond.floor)) for ring in rings])
     rows[:, [CLIFF, END_CLIFF]], rows[:, DEPTH] = pond.cliff, pond.depth
-    rows[:, SIDE] = gauge.valley_side(np.array(_LAKE_SIDE))
+    rows[:, SIDE] = pond.side or gauge.valley_side(np.array(_LAKE_SIDE))
     return rows
 
 
@@ -99,21 +101,11 @@ def _boxes(rows: Float64Array, reach: Float64Array) -> Float64Array:
     return np.hstack([np.minimum(start, end) - reach[:, None], np.maximum(start, end) + reach[:, None]])
 
 
-def _merged(boxes: Float64Array, run: int) -> Float64Array:
-    firsts = np.arange(0, len(boxes), run)
-    return np.hstack([np.minimum.reduceat(boxes[:, :2], firsts), np.maximum.reduceat(boxes[:, 2:], firsts)])
-
-
 @brief_kernel
 def overlapping(boxes: Float64Array, region: Region) -> Int64Array:
     found, count = np.empty(len(boxes), np.int64), 0
     for n in range(len(boxes)):
-        if (
-            boxes[n, 0] <= region[2]
-            and boxes[n, 2] >= region[0]
-            and boxes[n, 1] <= region[3]
-            and boxes[n, 3] >= region[1]
-        ):
+        if touches(boxes[n], region):
             found[count] = n
             count += 1
     return found[:count]
@@ -125,7 +117,8 @@ def reaching(table: Float64Array, runs: Int64Array, floor: float, region: Region
     found, count = np.empty(runs.size * RUN, np.int64), 0
     for run in runs:
         for n in range(run * RUN, min((run + 1) * RUN, len(table))):
-            row, reach = table[n], table[n, END_HALF_WIDTH] + table[n, SIDE] + floor
+            row = table[n]
+            reach = max(row[HALF_WIDTH], row[END_HALF_WIDTH]) + row[SIDE] + floor
             across = max(min(row[X], row[END_X]) - region[2], region[0] - max(row[X], row[END_X]), 0.0)
             down = max(min(row[Z], row[END_Z]) - region[3], region[1] - max(row[Z], row[END_Z]), 0.0)
             found[count] = n

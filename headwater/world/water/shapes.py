@@ -4,6 +4,7 @@ A *floor* is the height of a valley's level bottom before terracing. With a clif
 height of the banks, and the water lies one freeboard below them.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -71,6 +72,12 @@ class Pond:
     depth: float
     pool: bool = False  # dug at a river's source
     outlet: int | None = None
+    side: float | None = None  # how far the land takes to rise from its shore, if that is authored
+    islands: tuple[Float64Array, ...] = ()  # outlines
+
+
+def main_streams(waters: Iterable[Stream | Pond]) -> list[Stream]:
+    return [water for water in waters if isinstance(water, Stream) and water.main]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,41 @@
+"""The built-in kinds of shape, and the fields and flowerbeds that can be painted."""
+
+from headwater.world.land.layers import Layer
+from headwater.world.plugging.registry import Registry
+from headwater.world.scatter.rule import Scatter
+from headwater.world.shapes.kinds import KINDS
+
+_BEDDING = {"poppy": 0.3, "lupin": 0.25, "buttercup": 0.35, "daisy": 0.5}  # each takes from what is left
+
+
+def shapes(app: Registry) -> None:
+    for kind, cls in KINDS.items():
+        app.add_shape(cls, kind)
+    app.add_layer(Layer("field", color="#d2b45a"))
+    app.add_layer(Layer("flowerbed", color="#66683c"))
+    app.require("plants")
+    # Blades take the colour of the ground, so a field is whatever crop it is painted as.
+    app.add_scatter(
+        Scatter(
+            "crop",
+            mesh="grass",
+            pattern="grid",
+            spacing=0.17,
+            layers="field",
+            scale=(1.5, 1.9),
+            tint=(0.95, 1.1),
+        )
+    )
+    for name, share in _BEDDING.items():
+        app.add_scatter(
+            Scatter(
+                f"bedding.{name}",
+                mesh=f"flower.{name}",
+                group="bedding",
+                pattern="grid",
+                spacing=0.3,
+                density=f"{share} * (1 + 2 * noise(5))",
+                layers="flowerbed",
+                scale=(0.9, 1.35),
+            )
+        )

@@ -1,0 +1,33 @@
+"""Authored shapes in Python, for a `Recipe`'s `shapes`.
+
+>>> import headwater as hw
+>>> mesa = hw.shapes.Plateau(points=[(0, 0), (40, 0), (40, 40), (0, 40)], height=25, falloff=10)
+"""
+
+from headwater.world.shapes.kinds import (
+    BiomeArea,
+    Cliff,
+    Coastline,
+    HeightPoints,
+    Lake,
+    Landmark,
+    Paint,
+    Plateau,
+    Ridge,
+    River,
+    Road,
+)
+
+__all__ = [
+    "BiomeArea",
+    "Cliff",
+    "Coastline",
+    "HeightPoints",
+    "Lake",
+    "Landmark",
+    "Paint",
+    "Plateau",
+    "Ridge",
+    "River",
+    "Road",
+]

@@ -1,0 +1,1 @@
+"""Other tools' files: heightmaps, drawings, maps and models."""

@@ -1,0 +1,197 @@
+"""A glTF scene as one mesh. It reads nothing but the file, and files in or under its folder."""
+
+import base64
+import io
+import struct
+import urllib.parse
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pygltflib
+from PIL import Image
+
+from headwater.arrays import Float64Array, Int64Array
+from headwater.components.mesh import Mesh
+from headwater.errors import HeadwaterError, HeadwaterWarning
+from headwater.world.formats.features import MAX_BYTES, MAX_DEPTH
+from headwater.world.queries.soups import placed
+from headwater.world.recipes.text import naming, read_bytes, read_text
+
+MAX_TRIANGLES = 500_000
+_MOST_NODES = 100_000
+_COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
+_HARMLESS = ("KHR_materials_", "KHR_texture_transform", "KHR_mesh_quantization", "KHR_lights_")
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, struct.error, OSError)
+
+
+def read_gltf(path: Path) -> Mesh:
+    """Each vertex takes its colour from its material, its own colour and the base texture."""
+    data = read_bytes(path, MAX_BYTES)
+    text = None if data.startswith(b"glTF") else read_text(path, MAX_BYTES)
+    with naming(path):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                file = (
+                    pygltflib.GLTF2.load_from_bytes(data)
+                    if text is None
+                    else pygltflib.GLTF2.gltf_from_json(text)
+                )
+            scene = _Scene(file, path.parent)
+            parts = list(scene.meshes())
+        except HeadwaterError:
+            raise
+        except _MALFORMED as error:
+            raise HeadwaterError(f"it is not valid glTF 2 ({type(error).__name__}: {error!s:.100})") from None
+        if not parts:
+            raise HeadwaterError("its scene has no triangles")
+    if scene.skipped:
+        warnings.warn(f"{path}: skipped {', '.join(sorted(scene.skipped))}", HeadwaterWarning, stacklevel=2)
+    return Mesh.join(parts)
+
+
+class _Scene:
+    def __init__(self, file: Any, folder: Path) -> None:
+        self._file, self._folder, self.skipped = file, folder, set[str]()
+        self._nodes = self._triangles = 0
+        self._read: dict[str, bytes] = {}
+        self._images: dict[int, Any] = {}
+        for name in file.extensionsRequired:
+            if not name.startswith(_HARMLESS):
+                raise HeadwaterError(f"it needs {name}: export it again without that")
+
+    def meshes(self) -> Iterator[Mesh]:
+        file = self._file
+        children = {child for node in file.nodes for child in node.children}
+        roots = (
+            file.scenes[file.scene or 0].nodes
+            if file.scenes
+            else sorted({*range(len(file.nodes))} - children)
+        )
+        for root in roots:
+            yield from self._under(file.nodes[root], [])
+
+    def _under(self, node: Any, parents: list[Any]) -> Iterator[Mesh]:
+        self._nodes += 1
+        if len(parents) > MAX_DEPTH or self._nodes > _MOST_NODES:
+            raise HeadwaterError(f"it is over the limit of {_MOST_NODES:,} nodes, nested {MAX_DEPTH} deep")
+        for primitive in self._file.meshes[node.mesh].primitives if node.mesh is not None else ():
+            if primitive.mode not in (None, 4, 5, 6) or primitive.attributes.POSITION is None:
+                self.skipped.add("points and lines")
+            elif mesh := self._mesh(primitive, [node, *parents]):
+                yield mesh
+        for child in node.children:
+            yield from self._under(self._file.nodes[child], [node, *parents])
+
+    def _mesh(self, primitive: Any, nodes: list[Any]) -> Mesh | None:
+        given, points = primitive.attributes, self._values(primitive.attributes.POSITION)
+        order = np.arange(len(points)) if primitive.indices is None else self._values(primitive.indices)[:, 0]
+        faces = _faces(order.astype(np.int64), primitive.mode)
+        self._triangles += len(faces)
+        if self._triangles > MAX_TRIANGLES:
+            raise HeadwaterError(f"it is over the limit of {MAX_TRIANGLES:,} triangles")
+        if not len(faces):
+            return None
+        axes = np.vstack([np.zeros(3), np.eye(3)])
+        for node in nodes:
+            points, axes = _moved(points, node), _moved(axes, node)
+        axes = axes[1:] - axes[0]
+        cofactors = np.cross(np.roll(axes, -1, axis=0), np.roll(axes, -2, axis=0))
+        mirrored = (axes[0] * cofactors[0]).sum() < 0
+        faces, colors = faces[:, ::-1] if mirrored else faces, self._colors(primitive, len(points))
+        if given.NORMAL is None:  # which means flat faces
+            corners = faces.ravel()
+            return Mesh(points[corners], np.arange(corners.size).reshape(-1, 3), colors[corners])
+        return Mesh(
+            points, faces, colors, normals=self._values(given.NORMAL) @ cofactors * (-1 if mirrored else 1)
+        )
+
+    def _colors(self, primitive: Any, count: int) -> Float64Array:
+        linear, given = np.ones((count, 3)), primitive.attributes
+        if given.COLOR_0 is not None:
+            linear *= self._values(given.COLOR_0)[:, :3]
+        surface = (
+            primitive.material is not None and self._file.materials[primitive.material].pbrMetallicRoughness
+        )
+        if not surface:
+            linear *= 0.45 if given.COLOR_0 is None else 1.0
+        else:
+            linear *= (surface.baseColorFactor or [1, 1, 1])[:3]
+            if (texture := surface.baseColorTexture) and (pixels := self._image(texture.index)) is not None:
+                places = self._values(getattr(given, f"TEXCOORD_{texture.texCoord or 0}"))
+                places = np.where((places >= 0) & (places <= 1), places, places % 1) * pixels.shape[1::-1]
+                column, row = np.minimum(places.astype(int), np.array(pixels.shape[1::-1]) - 1).T
+                srgb = pixels[row, column] / 255
+                linear *= np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+        linear = np.clip(linear, 0, 1)
+        return np.minimum(
+            np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055), 1
+        )
+
+    def _image(self, texture: int) -> Any:
+        if texture not in self._images:
+            try:
+                image = self._file.images[self._file.textures[texture].source]
+                data = self._view(image.bufferView) if image.uri is None else self._fetch(image.uri)
+                picture = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP"))
+                picture.thumbnail((1024, 1024), Image.Resampling.NEAREST)
+                self._images[texture] = np.asarray(picture.convert("RGB"))
+            except (*_MALFORMED, Image.DecompressionBombError) as error:
+                self._images[texture] = None
+                self.skipped.add(f"a texture ({error!s:.120})")
+        return self._images[texture]
+
+    def _values(self, index: int) -> Float64Array:
+        accessor = self._file.accessors[index]
+        if accessor.count > 3 * MAX_TRIANGLES:
+            raise HeadwaterError(f"it is over the limit of {MAX_TRIANGLES:,} triangles")
+        dtype, shape = np.dtype(_COMPONENTS[accessor.componentType]), (accessor.count, _WIDTHS[accessor.type])
+        values = np.zeros(shape) if accessor.bufferView is None else self._array(accessor, dtype, shape)
+        if sparse := accessor.sparse:
+            rows = self._array(
+                sparse.indices, np.dtype(_COMPONENTS[sparse.indices.componentType]), (sparse.count, 1)
+            )
+            values[rows[:, 0].astype(int)] = self._array(sparse.values, dtype, (sparse.count, shape[1]))
+        return np.maximum(values / np.iinfo(dtype).max, -1) if accessor.normalized else values
+
+    def _array(self, place: Any, dtype: np.dtype[Any], shape: tuple[int, int]) -> Float64Array:
+        stride = self._file.bufferViews[place.bufferView].byteStride or dtype.itemsize * shape[1]
+        data, strides = self._view(place.bufferView), (stride, dtype.itemsize)
+        return np.ndarray(shape, dtype, data, place.byteOffset or 0, strides).astype(np.float64)
+
+    def _view(self, index: int) -> memoryview:
+        view = self._file.bufferViews[index]
+        uri, start = self._file.buffers[view.buffer].uri, view.byteOffset or 0
+        return memoryview(self._file.binary_blob() if uri is None else self._fetch(uri))[start:][
+            : view.byteLength
+        ]
+
+    def _fetch(self, uri: str) -> bytes:
+        if uri not in self._read and uri.startswith("data:"):
+            self._read[uri] = base64.b64decode(uri.partition(",")[2])
+        elif uri not in self._read:
+            name = urllib.parse.unquote(uri).replace("\\", "/")
+            if ":" in name or name.startswith("/") or ".." in name.split("/"):
+                raise HeadwaterError(
+                    f"it names {uri!r:.80}, which is not in its folder: export it as one .glb"
+                )
+            self._read[uri] = read_bytes(self._folder / name, MAX_BYTES)
+        return self._read[uri]
+
+
+def _faces(order: Int64Array, mode: int | None) -> Int64Array:
+    if mode in (None, 4):
+        return order[: len(order) // 3 * 3].reshape(-1, 3)
+    n = np.arange(max(len(order) - 2, 0))
+    return order[np.column_stack([n, n + 1 + n % 2, n + 2 - n % 2] if mode == 5 else [n + 1, n + 2, 0 * n])]
+
+
+def _moved(points: Float64Array, node: Any) -> Float64Array:
+    if node.matrix:
+        x, y, z, shift = np.reshape(node.matrix, (4, 4))[:, :3]
+        return points[:, :1] * x + points[:, 1:2] * y + points[:, 2:] * z + shift  # type: ignore[no-any-return]
+    scaled, turn = points * np.array(node.scale or [1, 1, 1]), np.array(node.rotation or [0, 0, 0, 1.0])
+    return placed(scaled, np.array(node.translation or [0, 0, 0]), turn, np.ones(3))

@@ -1,0 +1,10 @@
+"""Which files are what, by their extensions in lower case."""
+
+PICTURES = (".png", ".jpg", ".jpeg")
+RAW_BITS = {".raw": None, ".r8": 8, ".r16": 16, ".r32": 32}
+GEOTIFFS = (".tif", ".tiff")
+ASCII_GRID = ".asc"
+HEIGHTMAPS = (*PICTURES, *RAW_BITS, *GEOTIFFS, ASCII_GRID)
+SVG = ".svg"
+DRAWINGS = (SVG, ".geojson", ".json")
+MODELS = (".glb", ".gltf")

@@ -1,0 +1,119 @@
+"""Make a recipe's shapes, from its tables and its files."""
+
+import dataclasses
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from headwater.arrays import Region
+from headwater.components.mesh import Mesh
+from headwater.errors import HeadwaterError, HeadwaterWarning, unknown, whole_number
+from headwater.world.formats import suffixes
+from headwater.world.formats.drawings import ShapeFile, read_drawings
+from headwater.world.formats.features import Drawing, plain
+from headwater.world.formats.tables import Tables
+from headwater.world.land.grid import ENDLESS, Grid
+from headwater.world.plugging.registry import Registry
+from headwater.world.plugging.typed import from_table
+from headwater.world.recipes.anchoring import anchored_shape
+from headwater.world.recipes.settings import Settings, described
+from headwater.world.recipes.text import naming
+from headwater.world.scatter.catalogue import Catalogue, MeshMaker
+from headwater.world.shapes.kinds import Landmark
+from headwater.world.shapes.landmarks import footprint_of
+
+KIT = "kit."
+"""The kit's meshes are registered under this, and a landmark may leave it out."""
+_MOST_LISTED = 8  # of the things skipped for one reason
+
+
+class Author:
+    """`models` gathers the meshes that landmarks name by their files. They are added to the catalogue too."""
+
+    def __init__(self, registry: Registry, catalogue: Catalogue) -> None:
+        self._classes = {kind: saved.cls for kind, saved in registry.shapes.items()}
+        self._catalogue, self.models = catalogue, dict[str, Mesh]()
+        self._names: dict[Path, str] = {}
+        self._footprints: dict[tuple[str, int], Any] = {}
+
+    def shapes(self, settings: Settings, mapped: Region | None) -> tuple[Any, ...]:
+        """`mapped` is the longitude and latitude of the world's bounds, if they are known."""
+        files, bounds = {}, Grid.of(settings).bounds
+        for index, entry in enumerate(settings.shapes):
+            if self._names_file(entry):
+                with described(ShapeFile, f"shapes[{index}]"):
+                    files[index] = ShapeFile.model_validate(entry)
+        drawings, shapes = read_drawings(files, None if bounds == ENDLESS else bounds, mapped), list[Any]()
+        for index, entry in enumerate(settings.shapes):
+            if index in files:
+                with naming(files[index].file):
+                    shapes.extend(self._drawn(files[index], drawings[index]))
+            else:
+                shapes.append(self._shape(entry, f"shapes[{index}]"))
+        return tuple(shapes)
+
+    def _names_file(self, entry: Any) -> bool:
+        """A plugin's shape may have a `file` of its own."""
+        if not isinstance(entry, Mapping) or "file" not in entry:
+            return False
+        return "file" not in getattr(self._classes.get(str(entry.get("kind"))), "__dataclass_fields__", ())
+
+    def _drawn(self, given: ShapeFile, drawing: Drawing) -> Iterator[Any]:
+        tables = Tables(given, self._classes).of(drawing)
+        for where, table in tables:
+            yield self._shape(anchored_shape(table, Path(given.file).parent), where)
+        reasons: dict[str, list[str]] = {}
+        for reason, where in drawing.skipped:
+            reasons.setdefault(reason, []).append(where)
+        lines = [
+            f"\n  {len(places)} {reason}: {', '.join(places[:_MOST_LISTED])}"
+            + " and more" * (len(places) > _MOST_LISTED)
+            for reason, places in reasons.items()
+        ]
+        if "with no kind" in reasons:
+            lines.append(f"\nA layer's name, a label or the recipe gives a kind: {', '.join(self._classes)}.")
+        if lines:
+            warnings.warn(f"{given.file}: skipped{''.join(lines)}", HeadwaterWarning, stacklevel=2)
+
+    def _shape(self, shape: Any, where: str) -> Any:
+        if isinstance(shape, Mapping) and isinstance(kind := shape.get("kind"), str):
+            cls = self._classes.get(kind) or self._classes.get(plain(kind))
+            if cls is None:
+                raise HeadwaterError(f"{where}: {unknown('kind of shape', kind, self._classes)}")
+            shape = from_table(cls, {key: value for key, value in shape.items() if key != "kind"}, where)
+        elif not dataclasses.is_dataclass(shape):
+            raise HeadwaterError(f"{where} must be a table with a kind or a file, not {shape!r:.80}")
+        elif type(shape) not in self._classes.values():
+            raise HeadwaterError(f"{where}: no plugin has called add_shape({type(shape).__name__})")
+        with naming(where):
+            return self._with_mesh(shape) if isinstance(shape, Landmark) else shape
+
+    def _with_mesh(self, landmark: Landmark) -> Landmark:
+        """Its footprint is fixed now, so that a later change to the mesh moves no saved ground."""
+        name, footprint = self._mesh_called(landmark.mesh), landmark.footprint
+        variant = whole_number("variant", landmark.variant, 0, self._catalogue.makers[name].variants - 1)
+        if footprint is None:
+            if (name, variant) not in self._footprints:
+                self._footprints[name, variant] = footprint_of(self._catalogue.meshes(name)[variant])
+            footprint = self._footprints[name, variant]
+        return dataclasses.replace(landmark, mesh=name, footprint=footprint)
+
+    def _mesh_called(self, name: str) -> str:
+        makers, path = self._catalogue.makers, Path(name)
+        if path.suffix.lower() not in suffixes.MODELS:
+            for known in (name, KIT + plain(name)):
+                if known in makers:
+                    return known
+            raise HeadwaterError(
+                f"{unknown('mesh', name, {each.removeprefix(KIT) for each in makers})} Or name a .glb file."
+            )
+        if path not in self._names:
+            from headwater.world.formats.gltf import read_gltf
+
+            name = self._names[path] = (
+                path.name if path.name not in makers else f"{path.name}#{len(self._names)}"
+            )
+            self.models[name] = read_gltf(path)
+            makers[name] = MeshMaker.of(self.models[name])
+        return self._names[path]

@@ -1,0 +1,31 @@
+"""Make the paths in a recipe start from its own folder, before it is laid over others."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from headwater.world.formats import suffixes
+
+
+def anchored(keys: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    keys = dict(keys)
+    if "heightmap" in keys:
+        keys["heightmap"] = anchored_shape(keys["heightmap"], folder)
+    if isinstance(keys.get("shapes"), list):
+        keys["shapes"] = [anchored_shape(shape, folder) for shape in keys["shapes"]]
+    return keys
+
+
+def anchored_shape(table: Any, folder: Path) -> Any:
+    """Text becomes a `Path`, which is not anchored again."""
+    if not isinstance(table, Mapping):
+        return table
+    table = dict(table)
+    for key, value in table.items():
+        if isinstance(value, str) and (
+            key == "file" or (key == "mesh" and value.lower().endswith(suffixes.MODELS))
+        ):
+            table[key] = folder / value.replace("\\", "/")
+        elif key == "layers" and isinstance(value, Mapping):
+            table[key] = {name: anchored_shape(layer, folder) for name, layer in value.items()}
+    return table

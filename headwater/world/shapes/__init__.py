@@ -1,0 +1,1 @@
+"""Authored shapes: what they are, and what they do to the ground."""

@@ -1,0 +1,91 @@
+"""Check the points that users give, and put outlines in one form however they were drawn."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from headwater.arrays import BoolArray, Float64Array, coordinates
+from headwater.errors import HeadwaterError, HeadwaterWarning
+
+MAX_POINTS = 1_000_000
+"""In a shape, and in a file of shapes."""
+
+
+class TooFewPoints(HeadwaterError):
+    """A line of no length, or an outline with no area. A file's reader skips such a thing."""
+
+
+def as_numbers(value: Any) -> Float64Array:
+    """Numbers may be in quotes."""
+    try:
+        given = np.asarray(value)
+        given = given.astype(np.float64) if given.dtype.kind == "U" else given
+    except ValueError:
+        raise ValueError(f"must be numbers, in rows of one length, not {value!r:.80}") from None
+    return coordinates("it", given) + 0.0
+
+
+def as_points(value: Any) -> Float64Array:
+    points = as_numbers(value)
+    if points.ndim != 2 or points.shape[1] != 2 or not len(points):
+        raise ValueError(f"must be a list of [x, z], not {value!r:.80}")
+    if len(points) > MAX_POINTS:
+        raise ValueError(f"there are {len(points):,}, and the limit is {MAX_POINTS:,}")
+    return points
+
+
+def moving_on(points: Float64Array) -> BoolArray:
+    """Which points differ from the one before."""
+    return np.concatenate([[True], (points[1:] != points[:-1]).any(axis=1)])
+
+
+def closed(ring: Float64Array) -> Float64Array:
+    return np.concatenate([ring, ring[:1]])
+
+
+def tidy_rings(rings: Iterable[Float64Array], what: str) -> list[Float64Array]:
+    """Open, wound one way, and starting at the north-west. Those that cross themselves are parted there."""
+    import shapely
+
+    tidy = []
+    for ring in rings:
+        ring = ring[moving_on(ring)]
+        ring = ring[:-1] if (ring[0] == ring[-1]).all() else ring
+        if len(ring) < 3:
+            continue
+        if shapely.is_simple(shapely.linearrings(ring)):
+            tidy.append(_canonical(ring))
+        elif parts := rings_of(shapely.make_valid(shapely.polygons(ring))):
+            message = f"the outline of {what} at ({ring[0, 0]:g}, {ring[0, 1]:g}) crosses itself"
+            warnings.warn(f"{message}, and was repaired", HeadwaterWarning, stacklevel=2)
+            tidy.extend(parts)
+    if not tidy:
+        raise TooFewPoints(f"{what} needs three or more points that enclose some ground")
+    return tidy
+
+
+def rings_of(geometry: Any) -> list[Float64Array]:
+    """Of every polygon in a shapely geometry."""
+    import shapely
+
+    rings = shapely.get_rings(shapely.get_parts(shapely.get_parts(geometry)))
+    return [_canonical(shapely.get_coordinates(ring)[:-1]) for ring in rings]
+
+
+def area_of(rings: Sequence[Float64Array]) -> Any:
+    """What lies within an odd number of the rings, as a shapely geometry."""
+    import shapely
+
+    area = shapely.make_valid(shapely.polygons(rings[0]))
+    for ring in rings[1:]:
+        area = shapely.symmetric_difference(area, shapely.make_valid(shapely.polygons(ring)))
+    return area
+
+
+def _canonical(ring: Float64Array) -> Float64Array:
+    first = int(np.lexsort((ring[:, 0], ring[:, 1]))[0])
+    ring = np.concatenate([ring[first:], ring[:first]])
+    (ax, az), (bx, bz) = ring[1] - ring[0], ring[-1] - ring[0]  # the first corner is convex
+    return ring if ax * bz > az * bx else np.concatenate([ring[:1], ring[:0:-1]])

@@ -1,0 +1,121 @@
+"""A world's shapes, indexed by where they reach, as the stages and the queries use them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from headwater.arrays import BoolArray, Float64Array, Int64Array, Region
+from headwater.errors import HeadwaterError, cause_of
+from headwater.world.boxes import BoxTree, extent_of, grown
+from headwater.world.fields.grids import Samples, sample_points
+from headwater.world.land.terracing import Terraced
+from headwater.world.recipes.settings import MAX_HEIGHT, Settings
+from headwater.world.seeds import derive
+from headwater.world.shapes import kinds, marking
+from headwater.world.shapes.measuring import NOTHING, SHORE
+from headwater.world.shapes.sculpting import CLEARING, FIRM, HEIGHT, PLANES, Scale, sculpt
+from headwater.world.shapes.table import Known, name_of, tabulate
+from headwater.world.shapes.valleys import Valley, with_valley, without_valley
+from headwater.world.water.shapes import Gauge
+
+_AUTHORED = 0.98
+
+
+class Shaper:
+    """Points are the columns (x, z) of an array."""
+
+    def __init__(self, shapes: Sequence[Any], settings: Settings, known: Known) -> None:
+        self.shapes, self.table, self._gauge = shapes, tabulate(shapes, known), Gauge.of(settings)
+        seed, rows = derive(settings.seed, "shapes") % 2**31, self.table.rows
+        self._scale = Scale(settings.cell_size, settings.cell_size, settings.sea_level, seed)
+        self._in_python = np.array([not isinstance(shape, kinds.Shape) for shape in shapes], np.bool_)
+        self._sculptors, self._painters, self._biomes, self._claims = (
+            BoxTree(rows["box"][chosen], np.flatnonzero(chosen))
+            for chosen in (
+                (rows["op"] != NOTHING) | rows["claims"] | self._in_python,
+                rows["layer"] >= 0,
+                rows["biome"] >= 0,
+                rows["claims"],
+            )
+        )
+        self.sculpts = bool(self._sculptors)
+
+    def sculptors(self, region: Region, spacing: float) -> Int64Array:
+        """The shapes that may change the height of points `spacing` apart in a region."""
+        return self._sculptors.within(grown(region, CLEARING * spacing))
+
+    def shape_cells(
+        self, chosen: Int64Array, samples: Samples, cells: Terraced, valley: Valley | None
+    ) -> None:
+        ground = without_valley(cells, valley)
+        self._sculpt(chosen, sample_points(samples, 0), samples.spacing, ground)
+        if valley:
+            with_valley(ground, valley, self._gauge, cells)
+            return
+        for plane, shaped in zip(cells, ground, strict=False):
+            plane[:] = shaped.reshape(plane.shape)
+
+    def shaped(self, points: Float64Array, heights: Float64Array, only_coast: bool = False) -> Float64Array:
+        """What the smooth `heights` become."""
+        return self._over(points, heights, only_coast)[HEIGHT] if self.sculpts else heights
+
+    def raising(self, points: Float64Array, elevations: Float64Array) -> Float64Array | None:
+        """How far shapes raise land that is so high above the sea; None if they leave it all alone."""
+        if not self.sculpts:
+            return None
+        heights = elevations + self._scale.sea_level
+        raised = self.shaped(points, heights) - heights
+        return raised if raised.any() else None
+
+    def is_authored(self, points: Float64Array) -> BoolArray:
+        """Whether a shape has given the ground its very height."""
+        return self._over(points, np.zeros(points.shape[1]), False)[FIRM] > _AUTHORED  # type: ignore[no-any-return]
+
+    def _over(self, points: Float64Array, heights: Float64Array, only_coast: bool) -> Float64Array:
+        chosen = self.sculptors(extent_of(points, 0.0), self._scale.spacing)
+        chosen = chosen[self.table.rows["op"][chosen] == SHORE] if only_coast else chosen
+        ground = np.zeros((PLANES, heights.size))
+        ground[HEIGHT] = heights
+        self._sculpt(chosen, points, self._scale.spacing, ground)
+        return ground
+
+    def painters(self, region: Region, spacing: float) -> Int64Array:
+        """The shapes that may paint the vertices of a block."""
+        return self._painters.within(grown(region, (2 + marking.EDGE) * spacing))
+
+    def impose_biomes(self, points: Float64Array, weights: Float64Array) -> None:
+        if self._biomes and (chosen := self._biomes.within(extent_of(points, 1.0))).size:
+            marking.impose_biomes(self.table, chosen, points, weights)
+
+    def claim_distance(self, points: Float64Array) -> Float64Array:
+        """To the nearest footprint or road: negative on one, and at most FARTHEST_CLAIM."""
+        chosen = self._claims.within(extent_of(points, marking.FARTHEST_CLAIM))
+        if not chosen.size:
+            return np.full(points.shape[1], marking.FARTHEST_CLAIM)
+        return marking.claim_distances(self.table, chosen, points)
+
+    def has_claims(self, region: Region) -> bool:
+        return bool(self._claims.within(grown(region, marking.FARTHEST_CLAIM)).size)
+
+    def _sculpt(self, chosen: Int64Array, points: Float64Array, spacing: float, ground: Float64Array) -> None:
+        """The kernel runs every shape up to the next of a plugin's."""
+        scale, first = self._scale._replace(spacing=spacing), 0
+        for stop in [*np.flatnonzero(self._in_python[chosen]).tolist(), chosen.size]:
+            if stop > first:
+                sculpt(self.table, chosen[first:stop], points, scale, ground)
+            if stop < chosen.size:
+                self._apply(int(chosen[stop]), points, ground[HEIGHT])
+            first = stop + 1
+
+    def _apply(self, index: int, points: Float64Array, height: Float64Array) -> None:
+        """A plugin's shape is given only the points within its bounds."""
+        (x, z), (x0, z0, x1, z1), shape = points, self.table.rows["box"][index], self.shapes[index]
+        inside = (x >= x0) & (x <= x1) & (z >= z0) & (z <= z1)
+        try:
+            if inside.any():
+                height[inside] = shape.apply(x[inside], z[inside], height[inside])
+        except Exception as error:
+            raise HeadwaterError(f"{name_of(index, shape)}: {cause_of(error)}") from error
+        if not (np.abs(height[inside]) <= MAX_HEIGHT).all():
+            raise HeadwaterError(f"{name_of(index, shape)} gave a height that is not within ±{MAX_HEIGHT:g}")

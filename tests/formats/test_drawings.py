@@ -1,0 +1,204 @@
+import json
+
+import numpy as np
+import pytest
+import shapely
+
+import headwater as hw
+from headwater import shapes as s
+
+HEAD = 'xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
+BOX = '<rect x="10" y="20" width="30" height="10"/>'
+CORNERS = [[-400, -300], [-100, -300], [-100, -200], [-400, -200]]
+
+
+def svg(body, page='viewBox="0 0 100 100"'):
+    return f"<svg {HEAD} {page}>{body}</svg>"
+
+
+def layer(label, body):
+    return f'<g inkscape:groupmode="layer" inkscape:label="{label}">{body}</g>'
+
+
+@pytest.fixture
+def read(make_world, tmp_path):
+    """The shapes in a file, on a world 1,000 m across."""
+
+    def read(text, name="a.svg", encoding="utf-8", **keys):
+        (tmp_path / name).write_bytes((text if isinstance(text, str) else json.dumps(text)).encode(encoding))
+        world = make_world(cells=500, shapes=[{"file": tmp_path / name, **keys}])
+        return world.terrain.source.land.blueprint.shapes
+
+    return read
+
+
+ILLUSTRATOR = """<?xml version="1.0" encoding="utf-16"?>\r
+<!DOCTYPE svg PUBLIC "-//W3C//DTD SVG 1.1//EN" "http://www.w3.org/Graphics/SVG/1.1/DTD/svg11.dtd" [\r
+  <!ENTITY ns_ai "http://ns.adobe.com/AdobeIllustrator/10.0/">\r
+]><svg xmlns="http://www.w3.org/2000/svg" xmlns:i="&ns_ai;" viewBox="0 0 100 100">\r
+<style>.st0{fill:none}</style><switch><foreignObject/><g i:extraneous="self"><g id="PLATEAUS">
+<polygon id="height_x3D_25_1_" class="st0" points="40,20 10,20 10,30 10,30 40,30"/></g></g></switch></svg>"""
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        (svg(layer("plateau height=25", BOX)), {}),
+        (svg(layer("Plateau 2", BOX.replace("/>", " inkscape:label='Height = \"25\"'/>"))), {}),
+        (svg(layer("Mesas", BOX)), {"layers": {"mesas": {"kind": "plateau", "height": 25}}}),
+        (svg(BOX), {"kind": "plateau", "height": 25, "width": 3}),
+        (svg(BOX.replace("/>", ' class="x plateau" data-height="25"/>')), {}),
+        (svg('<path data-name="plateau height=25m" d="m10 20v10h30v-10"/>'), {}),
+        (
+            svg(
+                layer("plateau height=25", '<rect x="1in" y="50.8mm" width="216pt" height="10%"/>'),
+                'width="25.4cm" height="10in"',
+            ),
+            {},
+        ),
+        (
+            svg(
+                layer(
+                    "plateau height=25",
+                    '<g transform="translate(40 20) rotate(90)">'
+                    '<rect transform="scale(2)" width="5" height="15"/></g>',
+                )
+            ),
+            {},
+        ),
+        (
+            svg(
+                f'<defs><g id="a">{BOX}</g></defs><use href="#a" x="50" inkscape:label="plateau height=25"/>',
+                'viewBox="50 0 100 100"',
+            ),
+            {},
+        ),
+        (ILLUSTRATOR, {"encoding": "utf-16", "name": "Ébauche 1.SVG"}),
+    ],
+)
+def test_one_plateau_in_many_hands(read, text, keys):
+    (plateau,) = read(text, **keys)
+    assert (type(plateau), plateau.height, plateau.points.tolist()) == (s.Plateau, 25, CORNERS)
+
+
+def test_curves_arcs_and_holes(read):
+    ring = "M20 50A30 30 0 0 0 80 50a30 30 0 0 0-60 0ZM40 40h20v20h-20z M0 0h5v5z"
+    body = layer("lake", f'<path d="{ring}"/>') + layer("road width=7", '<path d="M0 50Q50-50 100 50"/>')
+    *lakes, road = read(svg(body))
+    lake = max(lakes, key=lambda each: len(each.points))
+    assert len(lakes) == 2 and np.allclose(np.hypot(*lake.points.T), 300, atol=0.002)
+    assert shapely.Polygon(lake.points, lake.holes).area == pytest.approx(np.pi * 300**2 - 200**2, rel=1e-3)
+    x, z = ((road.points[1:] + road.points[:-1]) / 2).T
+    assert road.width == 7 and np.abs(z - (x * x / 500 - 500)).max() < 0.11
+
+
+def test_each_kind_takes_what_it_needs_from_a_figure(read):
+    spots = "".join(f'<circle cx="{x}" cy="50" r="1" inkscape:label="height={x}"/>' for x in (10, 30))
+    house = '<circle cx="60" cy="60" r="2" inkscape:label="Mill mesh=house yaw=-30"/>'
+    body = layer("height points", spots) + layer("ridge height=20, 60,30", '<line x2="20"/>')
+    body += layer("landmarks", house) + layer(
+        "paint layer=sand", '<path style="stroke-width:0.5" d="M0 0h9"/>'
+    )
+    spots, ridge, house, paint = read(svg(body))
+    assert spots.points.tolist() == [[-400, 0], [-200, 0]] and spots.height.tolist() == [10, 30]
+    assert ridge.height.tolist() == [20, 60, 30]
+    assert (house.name, house.position, house.yaw, paint.width) == ("Mill", (100, 100), -30, 5)
+
+
+def test_what_is_skipped_is_listed(read):
+    body = layer("notes", f'{BOX}<text id="t1">hi</text>') + layer("lake", '<path id="dot" d="M1 1"/>')
+    body += '<g id="old" style="display:none"/><use href="http://localhost:9/a.svg#b"/>'
+    with pytest.warns(hw.HeadwaterWarning) as warned:
+        assert read(svg(body)) == ()
+    for part in (
+        "text or a picture: notes / t1",
+        "hidden: old",
+        "no kind: notes",
+        "few points: lake / dot",
+        "a link",
+    ):
+        assert part in str(warned[0].message)
+
+
+def bomb():
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
+    return f'<!DOCTYPE svg [<!ENTITY e0 "1 ">{entities}]>' + svg(layer("lake", '<path d="M&e12;"/>'))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (bomb(), "entity, and those are never expanded"),
+        ('<!DOCTYPE svg [<!ENTITY e SYSTEM "a.txt">]>' + svg('<path d="&e;"/>'), "never expanded"),
+        (svg("<g>" * 500 + "</g>" * 500), "nested more than the limit"),
+        (svg('<g id="a"><use href="#a"/></g>'), "uses itself"),
+        (svg(f'<polyline points="{"1 " * 2_000_002}"/>'), "limit of 1,000,000 points"),
+        (svg(layer("plateau", BOX)), "plateau / <rect>: height"),
+        (svg(layer("plateau hieght=3", BOX)), "Did you mean 'height'"),
+        (svg(layer("lake", '<path id="p" d="M0 0 L 5"/>')), "lake / p"),
+        (svg(BOX, ""), "page has no size"),
+        (svg(BOX)[:-3], "not valid SVG"),
+    ],
+    ids=range(10),
+)
+def test_a_bad_svg_is_refused(read, text, message):
+    with pytest.raises(hw.HeadwaterError, match=f"a.svg: .*{message}"):
+        read(text)
+
+
+def feature(kind, coordinates, **properties):
+    geometry = kind and {"type": kind, "coordinates": coordinates}
+    return {"type": "Feature", "properties": properties or None, "geometry": geometry}
+
+
+def collection(*features):
+    return {"type": "FeatureCollection", "features": features}
+
+
+def test_geojson_geometries_and_properties(read):
+    hole = [[-300, -260], [-200, -260], [-200, -240]]
+    document = collection(
+        feature(
+            "MultiPolygon",
+            [[CORNERS, hole], [np.add(CORNERS, 400).tolist()]],
+            Kind="Plateau",
+            HEIGHT="25",
+            id=4,
+        ),
+        feature(None, None, name="lost"),
+        feature("MultiLineString", [[[0, 0, 9], [90, 0, 12]], [[0, 50, 8], [90, 50, 3]]], width=None),
+    )
+    with pytest.warns(hw.HeadwaterWarning, match=r"1 with no geometry: feature 1 \(lost\)"):
+        first, second, road, _ = read(document, "a.geojson", "utf-8-sig", kind="road", width=9)
+    assert (first.points.tolist(), len(first.holes), second.height) == (CORNERS, 1, 25)
+    assert (road.width, road.height.tolist()) == (9, [9, 12])
+
+
+def test_longitude_and_latitude_are_fitted_north_up_and_together(make_world, tmp_path):
+    (tmp_path / "land.json").write_text(
+        json.dumps(feature("Polygon", [[[10, 59.5], [14, 59.5], [14, 60.5]]]))
+    )
+    (tmp_path / "road.json").write_text(json.dumps(feature("LineString", [[12, 60], [14, 60.5]])))
+    files = [
+        {"file": tmp_path / "land.json", "kind": "coast"},
+        {"file": tmp_path / "road.json", "kind": "road"},
+    ]
+    with pytest.warns(hw.HeadwaterWarning, match='units = "degrees"'):
+        _, road = make_world(cells=500, shapes=files).terrain.source.land.blueprint.shapes
+    assert np.allclose(road.points, [(0, 0), (450, -225)], atol=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"type": "Point", "coordinates": [1, 2],}', "not valid JSON.*line 1"),
+        ("[" * 100_000, "nested more than the limit"),
+        ('{"type": "Point", "coordinates": [1, NaN]}', "feature 0: .*NaN"),
+        ('{"type": "Polygon", "coordinates": [[1, 2], [3, 4]]}', "must be positions"),
+        ('{"type": "Topology"}', "unknown GeoJSON type"),
+    ],
+    ids=range(5),
+)
+def test_bad_geojson_is_refused(read, text, message):
+    with pytest.raises(hw.HeadwaterError, match=f"a.geojson: .*{message}"):
+        read(text, "a.geojson")
