@@ -65,7 +65,7 @@ def map_command(
                 pixels = annotate(*draw_chart(terrain, drawn, size, layer), drawn, terrain.start)
         if is_sheet:
             with replacing(path) as file:
-                file.write(sheet(picture or Image.fromarray(pixels), drawn, kinds))
+                file.write(sheet(picture or Image.fromarray(pixels), drawn, kinds, stretch=bool(region)))
         else:
             write_picture(path, pixels)
         print(path, flush=True)

@@ -174,6 +174,20 @@ def test_geojson_geometries_and_properties(read):
     assert (road.width, road.height.tolist()) == (9, [9, 12])
 
 
+def test_properties_that_gis_tools_add_are_not_taken_for_settings(read):
+    line = [[-200, 0], [200, 50]]
+    merged = [
+        feature("LineString", line, layer=name, path="C:/a.shp", width="7 m") for name in ("Roads", "rivers")
+    ]
+    road, river = read(collection(*merged), "a.geojson")
+    assert (road.points.tolist(), road.layer, road.width, river.path) == (line, "path", 7, False)
+
+
+def test_subpaths_that_overlap_are_joined(read):
+    (plateau,) = read(svg(layer("plateau height=3", '<path d="M10 10h40v40h-40z M30 30h40v40h-40z"/>')))
+    assert shapely.Polygon(plateau.points, plateau.holes).area == 280_000
+
+
 def test_longitude_and_latitude_are_fitted_north_up_and_together(make_world, tmp_path):
     (tmp_path / "land.json").write_text(
         json.dumps(feature("Polygon", [[[10, 59.5], [14, 59.5], [14, 60.5]]]))

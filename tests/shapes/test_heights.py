@@ -62,6 +62,19 @@ def test_a_shape_leaves_no_seam_and_changes_no_bit_beyond_its_reach(make_world, 
     assert oracles.face_normals(mesh)[:, 1].min() >= 0
 
 
+def test_drawn_water_changes_no_bit_beyond_its_reach(make_world):
+    shapes, points = [s.Lake(SQUARE), s.River([(-40, 0), (0, 0)], falloff=15)], lattice(250, 3.1)
+    before, after = (heights(make_world(base="wilds", shapes=each), points) for each in ([], shapes))
+    assert 50 < np.abs(points[before != after]).max() < 40 + 30 + 14
+
+
+def test_more_shapes_follow_those_of_the_base_and_strays_are_reported(make_world):
+    base = hw.Recipe("blank", cells=100, shapes=[s.Plateau(SQUARE, 9)])
+    with pytest.warns(hw.HeadwaterWarning, match="the Plateau 'lost' lies outside"):
+        more = [s.Plateau(np.negative(SQUARE), 7, 0), s.Plateau(np.add(SQUARE, 500), 7, name="lost")]
+        assert heights(make_world(base=base, more_shapes=more), [(20, 20), (-20, -20)]).tolist() == [9, 7]
+
+
 @pytest.mark.seeds(10)
 def test_a_heap_of_shapes_over_rivers_is_closed_and_has_no_spikes(make_world, seed):
     random, shapes = np.random.default_rng(derive(seed)), []
@@ -176,7 +189,10 @@ def test_an_outline_that_crosses_itself_is_repaired(make_world):
         ({"kind": "height_points", "points": SQUARE, "height": [1, 2]}, "4 points and 2 heights"),
         ({"kind": "height_points", "points": [(1, 1), (1, 1)], "height": [1, 2]}, "two different heights"),
         ({"kind": "paint", "points": SQUARE, "layer": "feild"}, "Did you mean 'field'"),
-        ({"kind": "biome_area", "points": SQUARE, "biome": "forrest"}, "Did you mean 'forest'"),
+        (
+            {"kind": "biome_area", "points": SQUARE, "biome": "forrest"},
+            r"at \(0, 0\): .*Did you mean 'forest'.*\.$",
+        ),
         ({"kind": "landmark", "mesh": "arc", "position": (0, 0)}, "Did you mean 'arch'"),
         (
             {"kind": "landmark", "mesh": "house", "position": (0, 0), "variant": 3},

@@ -27,7 +27,7 @@ class WaterDistance:
         self._lattice = lattice = grid.coarse_lattice(settings.rivers.spacing)
         points, near = sample_points(lattice, 0), lattice.spacing
         fresh = np.minimum(water.river_distance(points, near), water.lake_distance(points, near))
-        # Any other shape that met the sea would change the climate, and so the ground, far beyond its reach.
+        # Drawn water, or any other shape in the sea, would change the climate and so the ground far away.
         heights = shaper.shaped(points, relief.smooth_height(points), only_coast=True)
         known = np.where(heights < settings.sea_level, 0, np.where(fresh < near, fresh, FARTHEST))
         self._map = known.reshape(lattice.rows, lattice.columns)

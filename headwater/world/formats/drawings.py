@@ -85,7 +85,7 @@ def _units(given: ShapeFile, drawing: Drawing, bounds: Region | None) -> str:
     if given.units:
         return given.units
     west, south, east, north = given.extent or extent_of([drawing])
-    if max(-west, east) <= 360.001 and max(-south, north) <= 90.001:
+    if west >= -180.001 and max(east, east - west) <= 360.001 and max(-south, north) <= 90.001:
         if not given.extent:
             message = 'assuming units = "degrees", fitted to the world. For metres, give units = "world"'
             warnings.warn(f"{given.file}: {message}.", HeadwaterWarning, stacklevel=2)

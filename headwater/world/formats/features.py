@@ -21,6 +21,7 @@ class Label(NamedTuple):
     title: str  # perhaps a kind of shape, or a name in the recipe's `layers`
     settings: Mapping[str, Any]
     strict: bool = True  # whether a setting that its shape lacks is a mistake
+    foreign: bool = False  # whether other tools may have put in settings of their own
 
 
 class Feature(NamedTuple):

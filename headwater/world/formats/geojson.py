@@ -47,7 +47,9 @@ def read_geojson(text: str) -> Drawing:
         labels = [
             Label(str(properties[key]), {}) for key in ("featurecla", "layer", "class") if key in properties
         ]
-        labels.append(Label("", properties | {"name": str(properties.get("name", ""))}, strict=False))
+        labels.append(
+            Label("", properties | {"name": str(properties.get("name", ""))}, strict=False, foreign=True)
+        )
         try:
             found = list(_geometries(member.get("geometry") if is_feature else member, 0))
         except (ValueError, TypeError) as error:

@@ -38,7 +38,7 @@ def labels_of(element: Element) -> list[Label]:
         labels.append(parse_label(decoded, named=False))
     data = {plain(key[5:]): _value(v) for key, v in element.attrib.items() if key.startswith("data-")}
     data.pop("name", None)
-    return [*labels, Label("", data, strict=False)] if data else labels
+    return [*labels, Label("", data, strict=False, foreign=True)] if data else labels
 
 
 def parse_label(text: str, named: bool) -> Label:

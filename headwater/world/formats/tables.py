@@ -19,11 +19,13 @@ _OTHER_NAMES = {
     "cliff_band": "cliff",
     "river_course": "river",
     "biome": "biome_area",
-    "height": "height_points",
+    "heights": "height_points",
     "height_point": "height_points",
 }
 _COPY = re.compile(r"(_copy)?_?\d*$")
+_METRES = re.compile(r"(?<=[\d.])\s*m$")
 _GEOMETRY = ("points", "holes", "position", "at")
+_WITHIN = 0.95  # the share of a ring that must lie in another for it to be a hole
 _STROKE = 4.0  # metres, where a painted line gives no width
 
 
@@ -35,6 +37,7 @@ class Tables:
         self._fields = {kind: [f.name for f in dataclasses.fields(cls)] for kind, cls in classes.items()}
         self._names = _OTHER_NAMES | {plain(kind): kind for kind in classes}
         self._defaults = {**(given.model_extra or {}), **({"kind": given.kind} if given.kind else {})}
+        self.unused = set(map(plain, given.layers)) - {"points", "lines", "polygons", *self._names}
         self._layers = {
             plain(name): {"kind": each} if isinstance(each, str) else each
             for name, each in given.layers.items()
@@ -88,6 +91,7 @@ class Tables:
             kind = self._kind_called(str(label.settings.get("kind", label.title)))
             if "kind" in label.settings and label.strict and not kind:
                 raise HeadwaterError(unknown("kind of shape", label.settings["kind"], self._classes))
+            self.unused -= {plain(label.title), plain(str(label.settings.get("kind")))}
             own = {key: value for key, value in label.settings.items() if key != "kind"}
             if kind and own.get("name") == label.title:
                 del own["name"]
@@ -105,8 +109,9 @@ class Tables:
         general = self._defaults, self._layers.get(plain(kind), {})
         for label in [*(Label("", table, False) for table in general), *said]:
             for key, value in label.settings.items():
-                if key in self._fields[kind] and (label.strict or key not in _GEOMETRY):
-                    settings[key] = value
+                if key in self._fields[kind] and not (label.foreign and _is_foreign(kind, key, value)):
+                    is_text = key in ("name", "mesh") or not isinstance(value, str)
+                    settings[key] = value if is_text else _METRES.sub("", value)
                 elif label.strict and key != "name":
                     raise HeadwaterError(
                         unknown(f"{kind} setting", key, set(self._fields[kind]) - {*_GEOMETRY})
@@ -135,6 +140,13 @@ class Tables:
             yield {**({"height": part[:, 2].tolist()} if has_heights else {}), **settings, "points": points}
 
 
+def _is_foreign(kind: str, key: str, value: Any) -> bool:
+    """Whether a property that is named as a setting is some other tool's. QGIS adds `layer` and `path`."""
+    if key == "path":
+        return str(value).lower() not in ("true", "false", "yes", "no", "1", "0")
+    return key in _GEOMETRY or (key == "layer" and kind != "paint")
+
+
 def _middle(parts: list[Float64Array]) -> Float64Array:
     points = np.concatenate([part[:, :2] for part in parts])
     return np.round((points.min(axis=0) + points.max(axis=0)) / 2, 3)  # type: ignore[no-any-return]
@@ -147,9 +159,10 @@ def _polygons(parts: list[Float64Array], where: str) -> list[list[Float64Array]]
     rings = tidy_rings([part[:, :2] for part in parts], where)
     if len(rings) == 1:
         return [rings]
-    return [
-        rings for piece in shapely.get_parts(shapely.get_parts(area_of(rings))) if (rings := rings_of(piece))
-    ]
+    area = shapely.Polygon()
+    for piece in sorted((area_of([ring]) for ring in rings), key=lambda piece: -piece.area):
+        area = area - piece if (area & piece).area > _WITHIN * piece.area else area | piece
+    return [rings for piece in shapely.get_parts(shapely.get_parts(area)) if (rings := rings_of(piece))]
 
 
 def _add_spots(table: dict[str, Any], feature: Feature, settings: Mapping[str, Any]) -> None:

@@ -26,6 +26,7 @@ from headwater.world.meshing.patch import Patch
 from headwater.world.meshing.refine import refine_patch
 from headwater.world.planning.rivers import plan_water
 from headwater.world.scatter.scatterer import Scatterer
+from headwater.world.shapes import kinds
 from headwater.world.shapes.landmarks import Landmarks
 from headwater.world.shapes.marking import paint
 from headwater.world.shapes.settling import settle
@@ -34,6 +35,7 @@ from headwater.world.shapes.table import Known
 from headwater.world.shapes.valleys import Valley
 from headwater.world.water.carving import FAR, SHORE, cut_channels, lower_land
 from headwater.world.water.network import WaterNetwork
+from headwater.world.water.shapes import WaterPlan
 
 _RIMMED_LEVELS = 2  # at coarser levels a wall's rim is thinner than a pixel
 
@@ -79,7 +81,10 @@ class Land:
         self._layer_fields = [f"layers.{layer.name}.weight" for layer in layers]
         self._overlaid = not all(fields.is_zero(layer.weight) for layer in layers)
         self._layer_tape = fields.tape(self._layer_fields, ("x", "z", "water_distance"))
-        nearness = WaterDistance(self.grid, settings, self.relief, shaper, self.water)
+        planned = self.water
+        if drawn := sum(isinstance(shape, kinds.River | kinds.Lake) for shape in blueprint.shapes):
+            planned = WaterNetwork(WaterPlan(plan.waters[drawn:]), settings, self.relief.terrace_edges)
+        nearness = WaterDistance(self.grid, settings, self.relief, shaper, planned)
         self.climate = Climate(fields, unshaped, biomes, nearness, shaper, settings.cell_size)
         self.scatterer = Scatterer(catalogue, fields, self.climate, self.water, shaper, self.grid, sea)
         ground = settings.ground

@@ -1,12 +1,20 @@
 """A hill-shaded map of a region."""
 
-import numpy as np
-from PIL import Image, ImageDraw
+from collections.abc import Iterable
 
-from headwater.arrays import ByteArray, Float64Array, Region
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from headwater.arrays import BoolArray, ByteArray, Float64Array, Region
+from headwater.components.footprint import Footprint
+from headwater.components.surface import LAYERS
 from headwater.errors import HeadwaterError
 from headwater.world.fields.grids import Samples, sample_points
+from headwater.world.land.palette import LAYER_COLORS
+from headwater.world.land.stages import Land
 from headwater.world.maps.layers import Legend, color_layer, layer_values, ramp
+from headwater.world.maps.legend import INK, PAPER
+from headwater.world.shapes.marking import paint
 from headwater.world.terrain import Terrain
 from headwater.world.water.shapes import Pond, WaterPlan
 
@@ -14,6 +22,7 @@ _ENDLESS_REGION = (-4000.0, -4000.0, 4000.0, 4000.0)
 _BAND_PIXELS = 2**18  # read at a time, to bound memory
 _SEA = {0.0: (150, 208, 212), 4.0: (96, 168, 198), 20.0: (52, 116, 166), 55.0: (34, 84, 134)}  # by depth
 _FRESH, _TRAIL = (58, 132, 200), (122, 88, 56)
+_ESTUARY = 4.0  # metres of sea, in which a river is no longer drawn
 _TRAIL_SCALE = 4.0  # metres a pixel, beyond which a path would hide its river
 _SMOOTHING = 3  # water is drawn this much larger, and scaled down
 
@@ -32,24 +41,76 @@ def draw_chart(
     """North is up, and the longer side has `size` pixels."""
     land, spacing = terrain.source.land, max(region[2] - region[0], region[3] - region[1]) / size
     columns, rows = (max(round((region[k + 2] - region[k]) / spacing), 1) + 2 for k in (0, 1))
-    band, heights, values = max(_BAND_PIXELS // columns, 1), [], []
+    band, heights, values, paints = max(_BAND_PIXELS // columns, 1), [], [], []
     for first in range(0, rows, band):
         strip = Samples(spacing, 0.5, region[0], region[1], -1, first - 1, columns, min(band, rows - first))
         heights.append(land.read(strip).cells.height)
         values.append(layer_values(land, layer, sample_points(strip, 0), heights[-1]).reshape(-1, columns))
+        paints.append(_paint_over(land, strip))
     height = np.concatenate(heights)
     colors, legend = color_layer(land, layer, np.concatenate(values)[1:-1, 1:-1])
+    if layer == "height":
+        painted = np.concatenate(paints)[1:-1, 1:-1]
+        colors += (painted[..., :3] - colors) * (painted[..., 3:] / 255)
     shade = _hill_shade(height, spacing)[..., None]
     depth = terrain.sea_level - height[1:-1, 1:-1]
     colors = np.where(
         depth[..., None] > 0, ramp(depth, _SEA), colors * (shade if layer == "height" else 0.5 + shade / 2)
     )
     chart = Image.fromarray(np.clip(colors, 0, 255).astype(np.uint8))
-    _draw_water(chart, land.water.plan, region, spacing)
+    _draw_water(chart, land.water.plan, region, spacing, depth < _ESTUARY)
+    _draw_landmarks(chart, land.landmarks.footprints, region, spacing)
     return np.asarray(chart), legend
 
 
-def _draw_water(chart: Image.Image, plan: WaterPlan, region: Region, spacing: float) -> None:
+def _paint_over(land: Land, samples: Samples) -> ByteArray:
+    """[row, column]: the sRGB of roads and paint, and how much of it there is."""
+    count, painters = (
+        samples.rows * samples.columns,
+        land.shaper.painters(samples.region(0.0), samples.spacing),
+    )
+    if not painters.size:
+        return np.zeros((samples.rows, samples.columns, 4), np.uint8)
+    layers, tints = np.zeros((count, len(land.layer_names)), np.uint8), np.full((count, 4), 160, np.uint8)
+    layers[:, 0] = 255
+    paint(
+        land.shaper.table,
+        painters,
+        sample_points(samples, 0),
+        samples.spacing,
+        np.ones(count, bool),
+        layers,
+        tints,
+    )
+    palette, main = np.round(255 * LAYER_COLORS), layers[:, 1:].argmax(axis=1) + 1
+    palette[LAYERS.index("path")] = _TRAIL
+    plain = main < len(LAYERS)
+    tints[plain, :3], tints[:, 3] = palette[main[plain]], 255 - layers[:, 0]
+    return tints.reshape(samples.rows, samples.columns, 4)
+
+
+def _draw_landmarks(
+    chart: Image.Image, footprints: Iterable[Footprint], region: Region, spacing: float
+) -> None:
+    draw, font = ImageDraw.Draw(chart), ImageFont.load_default(max(max(chart.size) // 100, 9))
+    for each in footprints:
+        x, y = (each.position[0] - region[0]) / spacing, (each.position[2] - region[1]) / spacing
+        draw.rectangle((x - 3, y - 3, x + 3, y + 3), INK, PAPER)
+        if each.name:
+            draw.text(
+                (x + 7, y),
+                " ".join(each.name.split())[:60],
+                INK,
+                font,
+                "lm",
+                stroke_width=1,
+                stroke_fill=PAPER,
+            )
+
+
+def _draw_water(
+    chart: Image.Image, plan: WaterPlan, region: Region, spacing: float, ashore: BoolArray
+) -> None:
     zoom = _SMOOTHING if max(chart.size) <= 3000 else 1
     water, paths = (Image.new("L", (chart.width * zoom, chart.height * zoom)) for _ in range(2))
     scale = zoom / spacing
@@ -70,7 +131,7 @@ def _draw_water(chart: Image.Image, plan: WaterPlan, region: Region, spacing: fl
     for trail in plan.trails if spacing <= _TRAIL_SCALE else ():
         ImageDraw.Draw(paths).line(pixels(trail.xz), 200, zoom)
     chart.paste(_TRAIL, mask=paths.reduce(zoom))
-    chart.paste(_FRESH, mask=water.reduce(zoom))
+    chart.paste(_FRESH, mask=Image.fromarray(np.asarray(water.reduce(zoom)) * ashore))
 
 
 def _hill_shade(height: Float64Array, spacing: float) -> Float64Array:

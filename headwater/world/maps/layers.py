@@ -66,8 +66,10 @@ def color_layer(land: Land, layer: str, values: Float64Array) -> tuple[Float64Ar
         entries = [(biome.name, _BIOMES[n % len(_BIOMES)]) for n, biome in enumerate(land.climate.biomes)]
         return np.array([color for _, color in entries], float)[values.astype(int)], Legend(layer, entries)
     if layer == "height":
-        top = max(values.max(), _LEAST_RELIEF)
-        stops, label = {share * top: color for share, color in _HEIGHTS.items()}, "{:.0f} m"
+        low = max(values.min(), 0.0)
+        relief = max(values.max() - low, _LEAST_RELIEF)
+        stops = {low + share * relief: color for share, color in _HEIGHTS.items() if share or not low}
+        label = "{:.0f} m"
     else:
         stops, label = {n / 4: color for n, color in enumerate(_CLIMATES[layer][1])}, "{:.2f}"
     return ramp(values, stops), Legend(

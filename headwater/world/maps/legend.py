@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 from headwater.arrays import ByteArray, Region
 from headwater.world.maps.layers import Legend
 
-_INK, _PAPER = (30, 36, 44), (250, 248, 240)
+INK, PAPER = (30, 36, 44), (250, 248, 240)
 
 
 def annotate(
@@ -20,10 +20,10 @@ def annotate(
     font, metres = ImageFont.load_default(unit), (region[2] - region[0]) / image.width
 
     def write(at: tuple[float, float], text: str, anchor: str) -> None:
-        draw.text(at, text, _PAPER, font, anchor, stroke_width=max(unit // 8, 1), stroke_fill=_INK)
+        draw.text(at, text, PAPER, font, anchor, stroke_width=max(unit // 8, 1), stroke_fill=INK)
 
     x, y = (start[0] - region[0]) / metres, (start[2] - region[1]) / metres
-    draw.ellipse((x - unit / 3, y - unit / 3, x + unit / 3, y + unit / 3), (214, 58, 48), _PAPER, 2)
+    draw.ellipse((x - unit / 3, y - unit / 3, x + unit / 3, y + unit / 3), (214, 58, 48), PAPER, 2)
     write((x + unit * 1.3, y), "start", "lm")
     write((unit, unit), f"x {region[0]:g}, z {region[1]:g}", "la")
     write((image.width - unit, image.height - unit), f"x {region[2]:g}, z {region[3]:g}", "rd")
@@ -31,13 +31,13 @@ def annotate(
     quarter, top = length / metres / 4, image.height - 1.5 * unit
     for part in range(4):
         box = unit + part * quarter, top, unit + (part + 1) * quarter, top + unit / 2
-        draw.rectangle(box, _INK if part % 2 else _PAPER, _INK)
+        draw.rectangle(box, INK if part % 2 else PAPER, INK)
     write((unit, top - unit / 3), f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m", "ld")
     right = image.width - unit
     write((right, unit), legend.title, "ra")
     for row, (label, color) in enumerate(legend.entries):
         top = unit * (2.6 + 1.3 * row)
-        draw.rectangle((right - 1.3 * unit, top, right, top + 1.3 * unit), color, _INK)
+        draw.rectangle((right - 1.3 * unit, top, right, top + 1.3 * unit), color, INK)
         write((right - 1.8 * unit, top + 0.65 * unit), label, "rm")
     return np.asarray(image)
 

@@ -39,7 +39,7 @@ def read_underlay(path: Path) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
 
 
-def sheet(picture: Image.Image, region: Region, kinds: Iterable[str]) -> bytes:
+def sheet(picture: Image.Image, region: Region, kinds: Iterable[str], stretch: bool) -> bytes:
     """The frame lets it read back in place, even from an editor that changes the page or its units."""
     x0, z0, x1, z1 = region
     place = {"x": repr(x0), "y": repr(z0), "width": repr(x1 - x0), "height": repr(z1 - z0)}
@@ -58,7 +58,11 @@ def sheet(picture: Image.Image, region: Region, kinds: Iterable[str]) -> bytes:
     layer = {"inkscape:groupmode": "layer"}
     backdrop = SubElement(root, "g", {**named(BACKDROP), **layer, "sodipodi:insensitive": "true"})
     address = f"data:image/jpeg;base64,{base64.b64encode(data.getvalue()).decode()}"
-    SubElement(backdrop, "image", {**place, "xlink:href": address})
+    SubElement(
+        backdrop,
+        "image",
+        {**place, "preserveAspectRatio": "none" if stretch else "xMidYMid", "xlink:href": address},
+    )
     frame = named(f"{FRAME} region={','.join(map(repr, region))}")
     SubElement(
         backdrop,

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from headwater.arrays import Region
 from headwater.components.mesh import Mesh
 from headwater.errors import HeadwaterError, HeadwaterWarning, unknown, whole_number
@@ -20,12 +22,24 @@ from headwater.world.recipes.anchoring import anchored_shape
 from headwater.world.recipes.settings import Settings, described
 from headwater.world.recipes.text import naming
 from headwater.world.scatter.catalogue import Catalogue, MeshMaker
-from headwater.world.shapes.kinds import Landmark
+from headwater.world.shapes.kinds import Landmark, Shape
 from headwater.world.shapes.landmarks import footprint_of
 
 KIT = "kit."
 """The kit's meshes are registered under this, and a landmark may leave it out."""
+_OTHER_MODELS = (".obj", ".fbx", ".blend", ".stl", ".ply", ".dae", ".usdz")
 _MOST_LISTED = 8  # of the things skipped for one reason
+
+
+def _warn_of_strays(shapes: list[Any], bounds: Region) -> None:
+    def is_outside(shape: Shape) -> bool:
+        points = np.array([shape.position]) if isinstance(shape, Landmark) else vars(shape)["points"]
+        return bool((points.max(axis=0) < bounds[:2]).any() or (points.min(axis=0) > bounds[2:]).any())
+
+    if strays := [shape for shape in shapes if isinstance(shape, Shape) and is_outside(shape)]:
+        others = f", and so do {len(strays) - 1} more shapes" * (len(strays) > 1)
+        message = f"{strays[0].called} lies outside the world's bounds {bounds}{others}"
+        warnings.warn(message, HeadwaterWarning, stacklevel=2)
 
 
 class Author:
@@ -51,6 +65,7 @@ class Author:
                     shapes.extend(self._drawn(files[index], drawings[index]))
             else:
                 shapes.append(self._shape(entry, f"shapes[{index}]"))
+        _warn_of_strays(shapes, bounds)
         return tuple(shapes)
 
     def _names_file(self, entry: Any) -> bool:
@@ -60,9 +75,12 @@ class Author:
         return "file" not in getattr(self._classes.get(str(entry.get("kind"))), "__dataclass_fields__", ())
 
     def _drawn(self, given: ShapeFile, drawing: Drawing) -> Iterator[Any]:
-        tables = Tables(given, self._classes).of(drawing)
-        for where, table in tables:
+        tables = Tables(given, self._classes)
+        for where, table in tables.of(drawing):
             yield self._shape(anchored_shape(table, Path(given.file).parent), where)
+        drawing.skipped.extend(
+            ("of the recipe's layers, which it does not have", n) for n in sorted(tables.unused)
+        )
         reasons: dict[str, list[str]] = {}
         for reason, where in drawing.skipped:
             reasons.setdefault(reason, []).append(where)
@@ -101,6 +119,8 @@ class Author:
 
     def _mesh_called(self, name: str) -> str:
         makers, path = self._catalogue.makers, Path(name)
+        if path.suffix.lower() in _OTHER_MODELS:
+            raise HeadwaterError(f"{name} is not glTF: export it as a .glb file")
         if path.suffix.lower() not in suffixes.MODELS:
             for known in (name, KIT + plain(name)):
                 if known in makers:

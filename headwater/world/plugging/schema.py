@@ -45,6 +45,7 @@ def recipe_schema(registry: Registry) -> dict[str, Any]:
         "base": {"type": "string", "examples": list(registry.presets), "description": "A preset or a file."},
         "plugins": {"anyOf": [names, {"type": "string"}]},
         "shapes": {"type": "array", "items": item},
+        "more_shapes": {"$ref": "#/properties/shapes"},
         "settings": {"type": "object", "properties": {n: table(cls) for n, cls in registry.settings.items()}},
     }
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Headwater recipe"}

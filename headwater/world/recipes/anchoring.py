@@ -11,8 +11,9 @@ def anchored(keys: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     keys = dict(keys)
     if "heightmap" in keys:
         keys["heightmap"] = anchored_shape(keys["heightmap"], folder)
-    if isinstance(keys.get("shapes"), list):
-        keys["shapes"] = [anchored_shape(shape, folder) for shape in keys["shapes"]]
+    for key in ("shapes", "more_shapes"):
+        if isinstance(keys.get(key), list):
+            keys[key] = [anchored_shape(shape, folder) for shape in keys[key]]
     return keys
 
 

@@ -83,6 +83,11 @@ def resolve(
         inherited, where = settings, str(layer.path or layer.origin)
         with naming(where):
             keys = _merged(keys, {key: value for key, value in own.items() if key != "plugins"})
+            if "more_shapes" in keys:
+                lists = keys.get("shapes", ()), keys.pop("more_shapes")
+                if not all(isinstance(each, list | tuple) for each in lists):
+                    raise HeadwaterError("shapes and more_shapes are lists: write [[more_shapes]]")
+                keys["shapes"] = [*lists[0], *lists[1]]
         with described(Settings, where):
             settings = Settings.model_validate(keys)
         refuse_unknown_nodes(settings, nodes, where)

@@ -181,16 +181,20 @@ def _describe(model: type[Table], fault: Mapping[str, Any]) -> str:
     if fault["type"] == "extra_forbidden" and model is not Table:
         known = [
             *_table_at(model, parents).model_fields,
-            *(["base", "plugins"] if model is Settings and not parents else []),
+            *(["base", "plugins", "more_shapes"] if model is Settings and not parents else []),
         ]
         return (f"in [{'.'.join(parents)}], " if parents else "") + unknown("key", last, known)
     if fault["type"] == "value_error":
         return f"{key}: {fault['ctx']['error']}".removeprefix(": ")
+    if fault["type"] == "missing":
+        return f"{key}: it must be given"
+    if fault["type"] == "too_long":
+        return f"{key}: must have {fault['ctx']['max_length']} items, not {fault['input']!r:.80}"
     wanted = re.sub(
         r"valid (dictionary.*|tuple)", lambda m: "list" if m[1] == "tuple" else "table", fault["msg"]
     )
     wanted = re.sub(r", unable to parse.*", "", wanted).replace("Input should", "must")
-    return f"{key}: {wanted}" + ("" if fault["type"] == "missing" else f", not {fault['input']!r:.80}")
+    return f"{key}: {wanted}, not {fault['input']!r:.80}"
 
 
 def _table_at(model: Any, path: list[Any]) -> Any:

@@ -22,6 +22,7 @@ HEIGHT, TIER, WALL, FIRM, PLANES = range(5)
 _BAND, CLEARING = 1.5, 3.5
 _TIER_GRID = 2.0**18  # so that adding a shape's storey to a tier is exact
 _STEEP, _SHEER, _SCREE = 1.0, 1.6, 0.45  # gradients: where an edge begins to be a wall, is one, and its foot
+_GORGE = 0.97  # how firm a cliff is: not so firm that planned rivers keep off it
 _SPURS = 0.75  # the distance between a ridge's spurs, as a share of its falloff
 
 
@@ -94,6 +95,8 @@ def _step(row: Any, index: int, count: int, found: Float64Array, scale: Scale, g
         _clear_walls(ground, n, away, scale)
         if away <= 0:
             ground[HEIGHT, n] += rise
+        if not row.closed:  # so that a river cuts a gorge in it, and not a broad valley
+            ground[FIRM, n] = max(ground[FIRM, n], _GORGE * abs(rise) / (abs(rise) + 1))
         _raise_wall(ground, n, away, rise, index, scale)
 
 
@@ -119,7 +122,7 @@ def _crest(row: Any, at: Float64Array, found: Float64Array, scale: Scale, ground
             out = max(found[DISTANCE, n] - row.flat, 0.0) / run
             if row.roughness > 0:
                 crags = _crags(scale.seed, at[0, n] / (_SPURS * run), at[1, n] / (_SPURS * run))
-                out = min(max(out + row.roughness * crags * out * (1 - out), 0.0), 1.0)
+                out = min(max(out + row.roughness * crags * out * (1 - out) / (0.65 + out), 0.0), 1.0)
             low = 1 - 1.06 * out * out / (out + 0.06)  # rounded at the top, and hollow lower down
             say = low * low if out < 1 else 0.0
             _blend(ground, n, found[BLENDED, n], say, ease(say, 0.7, 1.0))

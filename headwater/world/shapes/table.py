@@ -38,10 +38,7 @@ class Entry(NamedTuple):
 
 
 def name_of(index: int, shape: Any) -> str:
-    cls = type(shape)
-    if isinstance(shape, kinds.Shape):
-        return shape.called
-    return f"shapes[{index}] ({cls.__module__}.{cls.__name__})"
+    return f"shapes[{index}] ({type(shape).__module__}.{type(shape).__name__})"
 
 
 def tabulate(shapes: Sequence[Any], known: Known) -> ShapeTable:
@@ -56,8 +53,10 @@ def tabulate(shapes: Sequence[Any], known: Known) -> ShapeTable:
                 continue
             entry = _shore(coasts) if coasts and shape is coasts[0] else _entry(shape, known)
         except Exception as error:
-            whose = "" if isinstance(shape, kinds.Shape) else "the bounds of "
-            raise HeadwaterError(f"{whose}{name_of(index, shape)}: {cause_of(error)}") from error
+            if isinstance(shape, kinds.Shape):
+                x, z = shape.position if isinstance(shape, kinds.Landmark) else vars(shape)["points"][0]
+                raise HeadwaterError(f"{shape.called} at ({x:g}, {z:g}): {error}") from error
+            raise HeadwaterError(f"the bounds of {name_of(index, shape)}: {cause_of(error)}") from error
         if entry:
             stop = count + len(entry.segments)
             ends = entry.segments[:, :4].reshape(-1, 2)
