@@ -5,7 +5,7 @@ import sys
 import numba
 from llvmlite import binding
 
-from benchmarks import authoring, drawing, generation, playing, saving
+from benchmarks import authoring, drawing, editing, generation, playing, saving
 from headwater.errors import unknown
 
 ALL = {
@@ -15,6 +15,8 @@ ALL = {
         generation.plan,
         generation.cells,
         authoring.shapes,
+        editing.edits,
+        editing.overview,
         playing.ticks,
         drawing.submitted,
         drawing.python_share,

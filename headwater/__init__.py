@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from headwater import fields, noise, shapes
+    from headwater import brushes, fields, noise, shapes
     from headwater.components.chunk import Chunk
     from headwater.components.daylight import TimeOfDay
     from headwater.components.events import (
@@ -76,6 +76,7 @@ __all__ = [
     "WaterEntered",
     "WaterLeft",
     "World",
+    "brushes",
     "fields",
     "noise",
     "run",

@@ -8,6 +8,7 @@ import numpy as np
 from headwater.arrays import BoolArray, Float64Array, Int32Array, Region
 
 CHUNK_CELLS = 32
+COARSEST_LEVEL = 7
 
 
 class Block(NamedTuple):
@@ -17,6 +18,10 @@ class Block(NamedTuple):
     i: int
     j: int
     size: int = CHUNK_CELLS
+
+    def chunk(self) -> "Block":
+        """The chunk that holds it."""
+        return Block(self.level, self.i * self.size // CHUNK_CELLS, self.j * self.size // CHUNK_CELLS)
 
     def children(self) -> list["Block"]:
         return [Block(self.level - 1, 2 * self.i + di, 2 * self.j + dj) for dj in (0, 1) for di in (0, 1)]
@@ -51,10 +56,11 @@ class ChunkColumns(NamedTuple):
     planted: Int32Array  # how many groups of scatter rules it has been given; −1 before any
     plantings: Int32Array  # rises whenever its `Plants` are replaced
     awaited: BoolArray  # its surface is ready, but it is not to be shown yet
+    stale: BoolArray  # an edit may have changed it
 
     @classmethod
     def zeros(cls, rows: int) -> "ChunkColumns":
-        types = "i4", "i4", "i4", "i4", "6f8", "f8", "f8", "?", "?", "?", "f8", "i4", "i4", "?"
+        types = "i4", "i4", "i4", "i4", "6f8", "f8", "f8", "?", "?", "?", "f8", "i4", "i4", "?", "?"
         return cls(*(np.zeros(rows, dtype) for dtype in types))
 
 
@@ -69,6 +75,8 @@ class ChunkTable:
         self.free: list[int] = []
         self.version = 0  # rises whenever a chunk comes, goes or changes stage or plants
         self.showing = 0  # rises whenever a chunk is newly shown
+        self.revised = 0  # rises whenever chunks are given edited ground
+        self.skirted = 0  # what that was when skirts were last hung
 
 
 class Chunk:

@@ -1,5 +1,6 @@
 """What is scattered on the ground: props by the chunk, and grass by the batch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -40,12 +41,17 @@ class Scattered(NamedTuple):
         return Scattered(*(column[rows] for column in self))
 
 
+def joined(parts: Sequence[Scattered]) -> Scattered:
+    return Scattered(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 @dataclass(frozen=True, eq=False)
 class Plants:
     """The props that a chunk shows, and the colour that they give its ground from afar."""
 
     props: Scattered
     wash: ByteArray  # for each vertex of the surface: sRGB, and how much of it
+    stamp: int = 0  # of the edits of the surface that they stand on
 
 
 @dataclass(eq=False)
@@ -59,6 +65,8 @@ class Cover:
     first: Int32Array
     count: Int32Array
     box: Float64Array  # the lowest x, y and z, then the highest
+    places: Int64Array  # in the tile's square of batches, along x first
+    edits: frozenset[Any] = frozenset()  # those that reach it
 
 
 class GrassColumns(NamedTuple):

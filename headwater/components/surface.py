@@ -1,7 +1,7 @@
 """The triangles of the ground. Drawing, collision and queries all read these."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from headwater.arrays import ByteArray, Float32Array, Int32Array
 
@@ -63,6 +63,7 @@ class Surface:
     high: float
     relief: float  # the height of the tallest triangle
     water: WaterSurface | None = None
+    revision: Any = None  # the edits that it was built with
 
     @property
     def shore(self) -> ByteArray:

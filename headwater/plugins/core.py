@@ -29,6 +29,7 @@ from headwater.systems.lod import lod
 from headwater.systems.movement import movement
 from headwater.systems.prefetch import Prefetch
 from headwater.systems.refinement import Refinement
+from headwater.systems.revising import Revising
 from headwater.systems.scatter import Scattering
 from headwater.systems.streaming import streaming
 from headwater.systems.surroundings import Surroundings, surroundings
@@ -74,6 +75,7 @@ def core(app: Registry) -> None:
     app.add_system(streaming, phase="stream")
     app.add_system(Generation(), phase="generate", name="generation")
     app.add_system(Refinement(), phase="refine", name="refinement")
+    app.add_system(Revising(), phase="refine", name="revising")
     app.add_system(Scattering(), phase="scatter", name="scatter")
     app.add_system(Covering(), phase="scatter", name="cover")
     app.add_system(lod, phase="lod")

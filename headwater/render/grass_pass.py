@@ -44,8 +44,10 @@ class GrassPass:
 
     def update(self, table: GrassTable, planes: Float64Array, now: float, still: bool) -> Float64Array:
         """Returns the runs of the props of the tiles in view."""
+        replaced = {}  # what an edit has replanted does not grow in again
         for cover in self._tiles.keys() - table.first_rows.keys():
             tile = self._tiles.pop(cover)
+            replaced[cover.tile] = tile.since
             tile.blades.close()
             self._store.remove(tile.props)
         for cover in table.covers:
@@ -54,7 +56,7 @@ class GrassPass:
                     Texels("instances", gl.GL_RGBA32UI),
                     self._store.add(cover.props),
                     _box_round(cover.props),
-                    now,
+                    replaced.get(cover.tile, now),
                 )
                 self._tiles[cover].blades.write(cover.blades, gl.GL_STATIC_DRAW)
         tiles = [self._tiles[cover] for cover in table.covers]

@@ -11,9 +11,9 @@ from headwater.components.hud import Hud, HudItem
 
 _MARGIN, _PADDING, _GAP = 10, 8, 4
 _FIXED = ("DejaVu Sans Mono", "Consolas", "Menlo", "monospace")
-_PLAIN = ("DejaVu Sans", "Segoe UI", "Helvetica Neue", "sans-serif")
+PLAIN = ("DejaVu Sans", "Segoe UI", "Helvetica Neue", "sans-serif")
 _NOTICE_SECONDS, _NOTICE_COLUMNS = 4.0, 56
-_FAULT_LINES = 6
+_MOST_LINES = 6
 _BAR = (170, 10)
 
 
@@ -79,7 +79,7 @@ class Panel:
 
 class Panels:
     def __init__(self, scale: float) -> None:
-        self.help, self.statistics, self._notice = Panel(scale), Panel(scale), Panel(scale, _PLAIN, 12)
+        self.help, self.statistics, self._notice = Panel(scale), Panel(scale), Panel(scale, PLAIN, 12)
         self._scale, self._notice_ends = scale, 0.0
         self._last_notice: tuple[Hud | None, int] = None, 0
         self._items: dict[str, tuple[HudItem, Panel]] = {}
@@ -91,12 +91,13 @@ class Panels:
         self._notice.write("\n".join(textwrap.fill(line, _NOTICE_COLUMNS) for line in text.splitlines()))
         self._notice_ends = time.monotonic() + _NOTICE_SECONDS + len(text) / 40
 
-    def show_fault(self, text: str) -> None:
-        """It stays until the next notice. With no text, it says that all is well."""
-        self.notify("\n".join(text.splitlines()[:_FAULT_LINES]) or "Rebuilt")
-        self._notice_ends += math.inf if text else 0
+    def insist(self, text: str) -> None:
+        """A notice that stays until the next."""
+        self.notify("\n".join(text.splitlines()[:_MOST_LINES]))
+        self._notice_ends = math.inf
 
-    def draw(self, hud: Hud, size: tuple[int, int]) -> None:
+    def draw(self, hud: Hud, size: tuple[int, int], floor: int = 0) -> None:
+        """What is at the bottom stands `floor` pixels up."""
         if hud.notices and self._last_notice != (hud, hud.notices):
             self._last_notice = hud, hud.notices
             self.notify(hud.notice)
@@ -110,7 +111,7 @@ class Panels:
                 0 if "bottom" in anchor else len(stacks[anchor]), panel
             )  # a game's stay put
         for anchor, panels in stacks.items():
-            _draw_stack(anchor, [panel for panel in panels if panel.size[1]], size)
+            _draw_stack(anchor, [panel for panel in panels if panel.size[1]], size, floor)
         for dot in self._crosshair if hud.crosshair else ():
             dot.position = size[0] / 2, size[1] / 2
             dot.draw()
@@ -118,19 +119,19 @@ class Panels:
     def _follow(self, hud: Hud) -> None:
         before, self._items = self._items, {}
         for key, item in hud.items.items():
-            shown, panel = before.get(key) or (None, Panel(self._scale, _PLAIN, 12))
+            shown, panel = before.get(key) or (None, Panel(self._scale, PLAIN, 12))
             if shown != item:
                 panel.write(item.text, item.color, item.value)
             self._items[key] = item, panel
 
 
-def _draw_stack(anchor: str, panels: list[Panel], size: tuple[int, int]) -> None:
+def _draw_stack(anchor: str, panels: list[Panel], size: tuple[int, int], floor: int) -> None:
     """From the top down. At the centre, it hangs under the crosshair."""
     total = sum(panel.size[1] + _GAP for panel in panels) - _GAP
     y = (
         size[1] - _MARGIN
         if "top" in anchor
-        else _MARGIN + total
+        else _MARGIN + floor + total
         if "bottom" in anchor
         else size[1] // 2 - 3 * _MARGIN
     )

@@ -32,13 +32,14 @@ class MapOverlay:
         self._world = world
         self._region: Region = (0, 0, 1, 1)
         self._job: Future[ByteArray] | None = None
+        self._charted: Terrain | None = None
         self._sprite: Any = None
 
     def toggle(self, player: Transform, size: tuple[int, int]) -> None:
         self.visible = not self.visible
         terrain, (x, _, z), reach = self._world.terrain, player.position.tolist(), _ENDLESS_REACH
-        if self.visible and (self._job is None or terrain.bounds is None):
-            x, z = round(x), round(z)
+        if self.visible and (self._charted is not terrain or terrain.bounds is None):
+            x, z, self._charted = round(x), round(z), terrain
             self._region = map_region(terrain, terrain.bounds or (x - reach, z - reach, x + reach, z + reach))
             workers, self._sprite = self._world.resource(Workers), None
             self._job = workers.submit(partial(_draw, terrain, self._region, max(int(min(size) * _FILL), 64)))

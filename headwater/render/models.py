@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from headwater.arrays import Float64Array, vector
-from headwater.components.footprint import Footprint
 from headwater.components.model import Model
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
@@ -15,18 +14,16 @@ from headwater.errors import HeadwaterError, unknown
 from headwater.render.prop_store import PropStore
 from headwater.world.recipes.settings import as_color
 from headwater.world.schedule import STEP, Clock
+from headwater.world.shapes.landmarks import Landmarks
 from headwater.world.world import World
 
 
 class Models:
-    def __init__(self, store: PropStore, footprints: Sequence[Footprint]) -> None:
+    def __init__(self, store: PropStore) -> None:
         self._store, self._kinds = store, {kind: index for index, kind in enumerate(store.kinds)}
         self._table, self._rows = np.zeros((0, 14)), range(0)
-        fixed = [
-            [*each.position, *each.rotation, *[each.scale] * 3, 1, 1, 1, self._kinds[each.mesh, each.variant]]
-            for each in footprints
-        ]
-        self._landmarks, self._removals = store.add_models(np.reshape(fixed, (-1, 14))), store.version
+        self._landmarks: dict[Landmarks, range] = {}
+        self._removals = store.version
         self.version = 0
         self.runs = self.casters = np.zeros((0, 4))  # a first-person camera's own model only casts a shadow
 
@@ -36,6 +33,7 @@ class Models:
         shown.sort(key=lambda row: row[0] == watcher)
         table = np.array([self._row(world, *row) for row in shown], np.float64).reshape(-1, 14)
         stirred, self._removals = self._removals != self._store.version, self._store.version
+        stirred |= self._follow(world.terrain.landmarks)
         if stirred or not np.array_equal(table, self._table):
             before, after = (
                 rows[np.abs(rows[:, :3] - eye).max(axis=1) < reach] for rows in (self._table, table)
@@ -44,10 +42,33 @@ class Models:
             self._store.remove(self._rows)
             self._table, self._rows, self.version = table, self._store.add_models(table), self.version + 1
         inside = bool(shown) and shown[-1][0] == watcher and not world.get(watcher, Camera).distance
-        self.casters = np.array([[rows.start, rows.stop, 0.0, 1.0] for rows in (self._rows, self._landmarks)])
+        self.casters = np.array(
+            [[rows.start, rows.stop, 0.0, 1.0] for rows in (self._rows, *self._landmarks.values())]
+        )
         self.runs = self.casters.copy()
         self.runs[0, 1] -= inside
         return stirred
+
+    def _follow(self, sets: Sequence[Landmarks]) -> bool:
+        if self._landmarks.keys() == set(sets):
+            return False
+        for gone in self._landmarks.keys() - set(sets):
+            self._store.remove(self._landmarks.pop(gone))
+        for new in (each for each in sets if each not in self._landmarks):
+            rows = [
+                [
+                    *each.position,
+                    *each.rotation,
+                    *[each.scale] * 3,
+                    1,
+                    1,
+                    1,
+                    self._kinds[each.mesh, each.variant],
+                ]
+                for each in new.footprints.values()
+            ]
+            self._landmarks[new] = self._store.add_models(np.reshape(rows, (-1, 14)))
+        return True
 
     def _row(self, world: World, entity: int, transform: Transform, model: Model) -> list[float]:
         position = transform.position

@@ -3,6 +3,8 @@
 import math
 from typing import Self
 
+import numpy as np
+
 from headwater.arrays import ByteArray
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera, Viewer
@@ -38,6 +40,8 @@ class Offscreen:
         self.world.get(entity, Camera).viewport = self.size
         self.world.settle()
         self._window.switch_to()
+        if self.renderer.is_outdated:
+            self.renderer = self.renderer.successor()
         self.renderer.draw(entity)
         return self.renderer.colors()
 
@@ -61,6 +65,7 @@ def _sharpening(eye: Point, target: Point) -> float:
 
 def overview(terrain: Terrain) -> tuple[Point, Point]:
     """An eye and a target that take in the whole world, or the middle of an endless one."""
-    half = min(max(terrain.bounds or [3000.0]), 50_000.0)
-    ground = max(float(terrain.sample(0, 0).height), terrain.sea_level)
-    return (0.0, ground + 1.05 * half, 1.12 * half), (0.0, ground, 0.3 * half)
+    grid = terrain.source.grid
+    (x, z), half = grid.middle, min(float(grid.half_size.max()), 50_000.0) if terrain.bounds else 3000.0
+    ground = float(np.fmax(terrain.sample(x, z).height, terrain.sea_level))
+    return (x, ground + 1.05 * half, z + 1.12 * half), (x, ground, z + 0.3 * half)

@@ -1,6 +1,7 @@
 """Rebuild a window's world when one of its files is saved, and its renderer when a shader is."""
 
 import sys
+import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -9,10 +10,11 @@ from headwater.components.daylight import TimeOfDay
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.components.walker import Walker
-from headwater.errors import HeadwaterError
+from headwater.errors import HeadwaterError, HeadwaterWarning
 from headwater.render.player import player_of
 from headwater.render.program import read_shaders, sources
 from headwater.render.quality import Quality
+from headwater.world.editing.editor import Editor
 from headwater.world.watching import Watch
 from headwater.world.world import World, take_over
 
@@ -63,12 +65,24 @@ class Reloader:
         """The new world takes over only once it has built the ground round the player."""
         other = self._worlds()
         try:
+            _edit_again(world, other)
             _carry_over(world, player, other, player_of(other, quality))
             other.settle(_TRIAL)
         except BaseException:
             other.close()
             raise
         take_over(world, other)
+
+
+def _edit_again(world: World, other: World) -> None:
+    """What was built is built on the new land, step by step."""
+    for step in world.resource(Editor).done:
+        with other.stroke():
+            for edit in step:
+                try:
+                    other.edit(edit.thing)
+                except HeadwaterError as error:
+                    warnings.warn(f"an edit could not be made again: {error}", HeadwaterWarning, stacklevel=2)
 
 
 def _carry_over(world: World, player: int, other: World, successor: int) -> None:

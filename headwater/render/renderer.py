@@ -44,8 +44,8 @@ class Renderer:
         self.grass = GrassPass(self.props.store, quality, self.tally)
         if planter.grass_reach:
             self.grass.shape(world.terrain.meshes(BLADES)[0])
-        self._models = Models(self.props.store, world.terrain.source.land.landmarks.footprints)
-        self.terrain = world.terrain
+        self._models, self.land = Models(self.props.store), world.terrain.source.land
+        self._meshes, self._revised = len(self.land.blueprint.catalogue.makers), 0
         self.scene = Scene(self.props.store, self.tally)
         self._passes, self._shadows = ChunkPasses(self.scene, quality), Shadows(quality)
         self._sky, self._sea = sky_pass(quality.fine, self.tally), sea_pass(quality.fine, self.tally)
@@ -55,6 +55,18 @@ class Renderer:
         }
         self._frame, self.target = Frame(), Target((1, 1))
         self._near, self._now = _NEAREST, 0.0
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the world has become another, or an edit has brought a mesh that is new to it."""
+        land = self.world.terrain.source.land
+        return land is not self.land or len(land.blueprint.catalogue.makers) != self._meshes
+
+    def successor(self) -> "Renderer":
+        """A new one for the world as it is. This one is closed, unless that fails."""
+        other = Renderer(self.world, self.quality)
+        self.close()
+        return other
 
     def draw(self, entity: int, dt: float | None = None) -> None:
         """Draw what the entity's `Camera` sees, at its viewport's size, into `target`.
@@ -79,6 +91,8 @@ class Renderer:
         self.props.update(viewer, dt)
         self.props.store.hide(world.terrain.planter.removals.ids)
         stirred = self._models.update(world, entity, view.eye, self.quality.shadow_radii[0])
+        revised, self._revised = self._revised, world.resource(ChunkTable).revised
+        stirred |= revised != self._revised
         meshes = self.props.load(world.resource(Workers), dt is None)
         self._light(view, self.scene.version + meshes + self._models.version, stirred, dt is None)
         self._hand_over()

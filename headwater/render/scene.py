@@ -109,7 +109,11 @@ class Scene:
             (rows > 0) & (self.slots["plantings"] != columns.plantings[rows])
         ).tolist():
             self.slots["plantings"][slot] = columns.plantings[rows[slot]]
-            self._contents[slot].plants = world.try_get(table.entities[rows[slot]], Plants)
+            entity, content = table.entities[rows[slot]], self._contents[slot]
+            surface, content.plants = world.get(entity, Surface), world.try_get(entity, Plants)
+            if surface is not content.surface:  # it has been edited
+                content.surface = surface
+                self.slots["box"][slot] = drawn_boxes(columns, world.terrain.cell_size)[rows[slot]]
             if self.slots["loaded"][slot]:
                 self._unload(slot)
                 self._load(slot)

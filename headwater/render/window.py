@@ -15,6 +15,7 @@ from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.components.walker import Route, Walker
 from headwater.errors import HeadwaterError, cause_of
+from headwater.render.building import BuildMode
 from headwater.render.context import key, open_window, renderer_name
 from headwater.render.hud import Panels
 from headwater.render.map_overlay import MapOverlay
@@ -23,6 +24,7 @@ from headwater.render.quality import choose_quality
 from headwater.render.reloading import Reloader
 from headwater.render.renderer import Renderer
 from headwater.render.statistics import Statistics
+from headwater.world.editing.editor import Editor
 from headwater.world.files import write_picture
 from headwater.world.input import Input
 from headwater.world.navigation.tour import begin_tour
@@ -59,11 +61,13 @@ class GameWindow:
         self._player = player_of(world, chosen)
         self._hud = Panels(self._window.get_pixel_ratio())
         self._map, self._tools = MapOverlay(world), tools
-        self._open, self._captured = True, False
+        self._build = BuildMode(world, self._window.get_pixel_ratio(), self._hud.notify)
+        self._open, self._captured, self._asking = True, False, False
         self._down: set[str] = set()
         self._commands: dict[str, tuple[str, Callable[[], None]]] = {
             **({"F": ("fly", self._toggle_flight)} if tools else {}),
             **({"T": ("an hour later", self._skip_an_hour)} if tools else {}),
+            **({"B": ("build", self._toggle_building)} if tools else {}),
             "M": ("map; click it to go there" if tools else "map", self._toggle_map),
             "F1": ("this help", self._toggle_help),
             "F2": ("screenshot", self._screenshot),
@@ -111,8 +115,10 @@ class GameWindow:
         if self._reloader and self._reloader.poll(
             self._world, self._player, self.renderer.quality, self._redraw
         ):
-            self._hud.show_fault(self._reloader.fault)
+            self._hud.insist(self._reloader.fault) if self._reloader.fault else self._hud.notify("Rebuilt")
         self._fit_camera()
+        if self._build.active and not self._map.visible:
+            self._build.update(self._player, dt)
         started = time.perf_counter()
         self._world.tick(dt)
         due = self._statistics.count_frame(self._world, time.perf_counter() - started)
@@ -123,12 +129,20 @@ class GameWindow:
         if due and self._hud.statistics.visible:
             self._hud.statistics.write(self._statistics.report(self._world, self._player, self.renderer))
         if not self._map.draw(self._world.get(self._player, Transform), size):
-            self._hud.draw(self._world.resource(Hud), size)
+            if self._build.active:
+                self._build.draw(self._player)
+            self._hud.draw(self._world.resource(Hud), size, self._build.height)
             self._draw_overlays()
         self._window.flip()
 
     def on_key_press(self, symbol: int, modifiers: int) -> object:
         name = key.symbol_string(symbol).lstrip("_")
+        if self._asking:
+            self._answer(name)
+            return EVENT_HANDLED
+        control = bool(modifiers & (key.MOD_CTRL | key.MOD_COMMAND))
+        if self._build.active and self._build.key(name, control, bool(modifiers & key.MOD_SHIFT)):
+            return EVENT_HANDLED
         if name in self._commands:
             self._commands[name][1]()
         self._down.add(name)
@@ -141,37 +155,71 @@ class GameWindow:
 
     def on_deactivate(self) -> None:
         self._down.clear()  # their releases go to another window
+        self._build.release()
         self._update_actions()
 
     def on_mouse_press(self, x: int, y: int, button: int, *_: int) -> None:
         if self._captured:  # the click that takes the mouse is not an action
             self._down.add(_BUTTONS.get(button, ""))
             self._update_actions()
+        elif self._build.active and not self._map.visible:
+            self.on_mouse_motion(x, y, 0, 0)
+            if _BUTTONS.get(button) == "MOUSE_LEFT" and not self._asking:
+                self._build.press(self._player)
         elif not self._map.visible:
             self._capture(True)
         elif self._tools and (place := self._map.place_at(x, y)):
             self._teleport(*place)
 
     def on_mouse_release(self, x: int, y: int, button: int, *_: int) -> None:
+        if _BUTTONS.get(button) == "MOUSE_LEFT":
+            self._build.release()
         self._down.discard(_BUTTONS.get(button, ""))
         self._update_actions()
 
-    def on_mouse_motion(self, x: int, y: int, dx: int, dy: int, *_: int) -> None:
-        if self._captured:
+    def on_mouse_motion(self, x: int, y: int, dx: int, dy: int, buttons: int = 0, *_: int) -> None:
+        scale = self._window.get_framebuffer_size()[0] / max(self._window.width, 1)
+        self._build.cursor = x * scale, y * scale
+        if self._captured or (self._build.active and _BUTTONS.get(buttons & ~1) == "MOUSE_RIGHT"):
             self._input.turn(-dx * _DEGREES_A_PIXEL, dy * _DEGREES_A_PIXEL)
 
     on_mouse_drag = on_mouse_motion
 
+    def on_mouse_scroll(self, x: int, y: int, across: float, notches: float) -> None:
+        if self._build.active:
+            self._build.scroll(notches)
+
     def on_close(self) -> object:
-        self._open = False
+        self._quit()
         return EVENT_HANDLED
 
+    def _quit(self) -> None:
+        self._open = self._asking = self._build.used and self._world.resource(Editor).unsaved
+        if self._asking:
+            self._map.visible = False
+            self.on_deactivate()
+            self._hud.insist(
+                f"Save your edits in {self._save_path}?\nY: save and quit\nN: quit\nEscape: go back"
+            )
+
+    def _answer(self, name: str) -> None:
+        if name in ("Y", "N", "ESCAPE"):
+            self._asking = False
+            self._hud.notify("")
+            if name == "Y":
+                self._save()
+            self._open = name == "ESCAPE" or (name == "Y" and self._world.resource(Editor).unsaved)
+
+    def _toggle_building(self) -> None:
+        self._capture(False)
+        self._build.toggle()
+        self._hud.help.visible &= not self._build.active
+
     def _redraw(self) -> None:
-        old, self.renderer = self.renderer, Renderer(self._world, self.renderer.quality)
-        old.close()
+        self.renderer = self.renderer.successor()
 
     def _fit_camera(self) -> tuple[int, int]:
-        if self.renderer.terrain is not self._world.terrain:  # it has been restored or rebuilt
+        if self.renderer.is_outdated:
             self._redraw()
             self._map = MapOverlay(self._world)
             self._player = player_of(self._world, self.renderer.quality)
@@ -211,7 +259,11 @@ class GameWindow:
         self._window.set_exclusive_mouse(captured)
 
     def _escape(self) -> None:
-        self._open, self._map.visible = self._captured or self._map.visible, False
+        if self._build.active and not self._map.visible:
+            self._build.toggle()
+        elif not (self._captured or self._map.visible):
+            self._quit()
+        self._map.visible = False
         self._capture(False)
 
     def _toggle_map(self) -> None:
@@ -247,6 +299,7 @@ class GameWindow:
         self._attempt(self._world.save, f"Saved {self._save_path}")
 
     def _load(self) -> None:
+        self._build.release()
         self._attempt(self._world.restore, f"Loaded {self._save_path}")
 
     def _attempt(self, work: Callable[[Path], None], success: str) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 
 from headwater.components.chunk import Block, ChunkTable
 from headwater.components.plants import Cover, GrassBatch, GrassColumns, GrassTable, no_grass
-from headwater.world.scatter.planter import chunk_of
 from headwater.world.viewers import PlantViewer, plant_viewers
 from headwater.world.workers import Workers
 from headwater.world.world import World
@@ -27,7 +26,8 @@ class Covering:
         self._resident: dict[Block, tuple[Cover, list[int]] | None] = {}  # None if it failed
         self._wanted: dict[Block, float] = {}  # with its distance beyond reach, nearest first
         self._surveyed: object = None
-        self._rest = 0.0
+        self._stale: set[Block] = set()  # resident tiles whose ground has been edited
+        self._rest, self._revised = 0.0, 0
 
     def __call__(self, world: World, dt: float) -> None:
         if not world.terrain.planter.scatterer.near:
@@ -38,6 +38,10 @@ class Covering:
         if state != self._surveyed and (self._rest <= 0 or not dt):
             self._surveyed, self._wanted, self._rest = state, _survey(world, viewers), _PAUSE
             changed = self._drop_unwanted(world)
+        if self._revised != chunks.revised:
+            self._revised = chunks.revised
+            covers = (each[0] for each in self._resident.values() if each)
+            self._stale = {cover.tile for cover in covers if _is_stale(world, cover)}
         try:
             changed |= self._receive(world)
         finally:
@@ -45,10 +49,16 @@ class Covering:
                 _tabulate(world.resource(GrassTable), [each[0] for each in self._resident.values() if each])
                 chunks.version += 1
         for tile, beyond in self._wanted.items():
-            if beyond > _EARLY or len(self._jobs) >= _MOST_JOBS:
+            if len(self._jobs) >= _MOST_JOBS or (beyond > _EARLY and not self._stale):
                 break
-            if tile not in self._resident and tile not in self._jobs:
-                self._jobs[tile] = world.resource(Workers).submit(partial(world.terrain.planter.cover, tile))
+            if beyond > _EARLY and tile not in self._stale:
+                continue
+            if (tile not in self._resident or tile in self._stale) and tile not in self._jobs:
+                self._stale.discard(tile)
+                old, _ = self._resident.get(tile) or (None, None)
+                self._jobs[tile] = world.resource(Workers).submit(
+                    partial(world.terrain.planter.cover, tile, old)
+                )
 
     def _drop_unwanted(self, world: World) -> bool:
         for tile in [tile for tile in self._jobs if tile not in self._wanted]:
@@ -57,6 +67,7 @@ class Covering:
         for _, entities in filter(None, gone):
             for entity in entities:
                 world.despawn(entity)
+        self._stale &= self._resident.keys()
         return bool(gone)
 
     def _receive(self, world: World) -> bool:
@@ -64,11 +75,20 @@ class Covering:
         tile = next((tile for tile, job in self._jobs.items() if job.done()), None)
         if tile is None:
             return False
+        _, entities = self._resident.get(tile) or (None, [])
+        for entity in entities:
+            world.despawn(entity)
         self._resident[tile] = None
         cover, table = self._jobs.pop(tile).result(), world.resource(GrassTable)
+        if _is_stale(world, cover):
+            self._stale.add(tile)
         parts = [cover, *(GrassBatch(table, cover, index) for index in range(len(cover.count)))]
         self._resident[tile] = cover, [world.entities.spawn((part,), derived=True) for part in parts]
         return True
+
+
+def _is_stale(world: World, cover: Cover) -> bool:
+    return (edits := world.terrain.planter.edits_on(cover.tile)) is not cover.edits and edits != cover.edits
 
 
 def _survey(world: World, viewers: list[PlantViewer]) -> dict[Block, float]:
@@ -80,7 +100,7 @@ def _survey(world: World, viewers: list[PlantViewer]) -> dict[Block, float]:
         reach = max(planter.scatterer.near[0].reach * viewer.plants, grass.reach)
         far = reach + _KEPT
         for tile in planter.scatterer.tiles((x - far, z - far, x + far, z + far)):
-            row = table.rows.get(chunk_of(tile), 0)
+            row = table.rows.get(tile.chunk(), 0)
             if table.columns.shown[row]:
                 x0, z0, x1, z1 = planter.source.grid.square(tile)
                 _, low, _, _, high, _ = table.columns.box[row].tolist()

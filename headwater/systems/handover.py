@@ -16,8 +16,8 @@ from headwater.world.world import World
 def handover(world: World, dt: float) -> None:
     table = world.resource(ChunkTable)
     columns = table.columns
-    if _show(columns):
-        table.showing += 1
+    if _show(columns) or table.skirted != table.revised:
+        table.showing, table.skirted = table.showing + 1, table.revised
         rows = np.flatnonzero(columns.shown)
         _hang_skirts(columns, rows[np.argsort(columns.box[rows, 0])])
 

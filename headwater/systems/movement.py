@@ -70,7 +70,7 @@ def _step(
         if not body.flying:
             fixed = (
                 *nearby_obstacles(terrain.planter, round_it),
-                *terrain.source.land.landmarks.near(round_it),
+                *(soup for each in terrain.landmarks for soup in each.near(round_it)),
             )
             if obstacles := [*fixed, *colliders(round_it)]:
                 soup = np.concatenate([soup, *obstacles])

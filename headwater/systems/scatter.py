@@ -30,6 +30,12 @@ class Scattering:
             return
         columns = table.columns
         for chunk, job in finished_jobs(self._jobs):
+            if (
+                not job.exception()
+                and job.result().stamp != world.get(table.entities[chunk.row], Surface).revision.stamp
+            ):
+                table.version += 1  # an edit has replaced the ground that they stand on
+                continue
             columns.awaited[chunk.row] = False
             columns.plantings[chunk.row] += 1
             table.version += 1

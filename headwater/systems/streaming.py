@@ -3,7 +3,7 @@
 import numpy as np
 
 from headwater.arrays import vector
-from headwater.components.chunk import CHUNK_CELLS, Block, ChunkTable, Stage
+from headwater.components.chunk import CHUNK_CELLS, COARSEST_LEVEL, Block, ChunkTable, Stage
 from headwater.components.transform import Transform
 from headwater.components.viewer import Viewer
 from headwater.errors import number
@@ -11,7 +11,6 @@ from headwater.world.chunk_tree import despawn_chunk, spawn_chunk
 from headwater.world.land.grid import Grid
 from headwater.world.world import World
 
-_COARSEST_LEVEL = 7
 _MOST_ROOTS_AWAY = 12  # bounds the tree in an endless world, whatever a viewer asks for
 _KEEP = 1.15  # roots are kept this much further out than they are wanted
 _MOST_CHANGES = 16  # chunks split or merged in a tick
@@ -58,6 +57,6 @@ def _update_roots(world: World, table: ChunkTable) -> None:
 def _root_level(grid: Grid) -> int:
     """The level at which four chunks cover the world."""
     level = 0
-    while level < _COARSEST_LEVEL and CHUNK_CELLS * grid.spacing(level) < max(grid.bounds):
+    while level < COARSEST_LEVEL and CHUNK_CELLS * grid.spacing(level) < max(map(abs, grid.bounds)):
         level += 1
     return level

@@ -15,6 +15,10 @@ class BoxTree:
     """A packed R-tree. Each box stands for a number: by default, its row."""
 
     def __init__(self, boxes: Float64Array, numbers: Int64Array | None = None) -> None:
+        self._numbers = np.arange(len(boxes)) if numbers is None else numbers
+        self._boxes, self._starts = boxes.reshape(-1, 4), np.array([0, len(boxes)])
+        if len(boxes) <= _BRANCHES:
+            return
         middles = np.clip(boxes, -1e12, 1e12).reshape(-1, 2, 2).sum(axis=1)
         per_strip = _BRANCHES * max(math.isqrt(len(boxes) // _BRANCHES), 1)
         strips = np.argsort(np.argsort(middles[:, 0], kind="stable"), kind="stable") // per_strip
@@ -22,7 +26,7 @@ class BoxTree:
         levels = [boxes[order].reshape(-1, 4)]
         while len(levels[-1]) > _BRANCHES:
             levels.append(merged(levels[-1], _BRANCHES))
-        self._numbers = order if numbers is None else numbers[order]
+        self._numbers = self._numbers[order]
         self._boxes, self._starts = np.vstack(levels), np.cumsum([0, *map(len, levels)])
 
     def __len__(self) -> int:
@@ -47,9 +51,20 @@ def grown(region: Any, margin: float) -> Region:
     return region[0] - margin, region[1] - margin, region[2] + margin, region[3] + margin
 
 
-@inline
-def touches(box: Any, region: Region) -> bool:
+def within(region: Region, bounds: Region) -> Region:
+    return (
+        max(region[0], bounds[0]),
+        max(region[1], bounds[1]),
+        min(region[2], bounds[2]),
+        min(region[3], bounds[3]),
+    )
+
+
+def overlap(box: Any, region: Region) -> bool:
     return bool(box[0] <= region[2] and box[2] >= region[0] and box[1] <= region[3] and box[3] >= region[1])
+
+
+touches = inline(overlap)
 
 
 @inline

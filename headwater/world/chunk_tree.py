@@ -45,7 +45,7 @@ def spawn_chunk(world: World, block: Block, parent: int = 0) -> None:
         region[3],
     )
     columns.distance[row] = columns.distance[parent]
-    columns.planted[row], columns.awaited[row] = -1, False
+    columns.planted[row], columns.awaited[row], columns.stale[row] = -1, False, False
     columns.children[parent] += 1
     table.chunks[row], table.rows[block] = Chunk(block, region, table, row), row
     table.entities[row] = world.entities.spawn((table.chunks[row],), derived=True)

@@ -15,7 +15,11 @@ import esper
 from headwater.errors import HeadwaterError
 
 FIRST_DERIVED_ID = 2**48
-"""Chunks and the like are numbered from here, so that streaming never changes a game entity's id."""
+"""Game entities come before it. Then come the recipe's water and landmarks, those of edits, and last of all
+chunks and the like, so that streaming changes no other id."""
+MOST_EDITS = 2**32
+FIRST_EDITED_ID = FIRST_DERIVED_ID + 2**32
+FIRST_STREAMED_ID = FIRST_EDITED_ID + MOST_EDITS
 
 _SWITCH = threading.RLock()  # the current esper world is a module global
 _NAMES = itertools.count()
@@ -33,7 +37,7 @@ class Entities:
             self._holders: dict[type, set[int]] = esper._components
             self._game_ids = esper._entity_count
             self._esper_caches: tuple[Any, Any] = esper._get_component_cache, esper._get_components_cache
-        self._derived_ids = itertools.count(FIRST_DERIVED_ID)
+        self._derived_ids = itertools.count(FIRST_STREAMED_ID)
         self._queries: dict[tuple[type, ...], list[tuple[Any, ...]]] = {}
         self._changed(())
 
@@ -55,7 +59,9 @@ class Entities:
     def spawn(self, components: tuple[object, ...], derived: bool = False) -> int:
         for component in components:
             _check_instance(component)
-        entity = next(self._derived_ids if derived else self._game_ids)
+        return self.spawn_as(next(self._derived_ids if derived else self._game_ids), components)
+
+    def spawn_as(self, entity: int, components: tuple[object, ...]) -> int:
         self._records[entity] = {}
         self.add(entity, components)
         return entity

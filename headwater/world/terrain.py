@@ -1,5 +1,6 @@
 """The land as users query it."""
 
+import copy
 from collections.abc import Collection, Mapping
 from functools import cached_property, partial
 
@@ -17,17 +18,29 @@ from headwater.world.queries.rays import SOLID, Hit, cast_rays
 from headwater.world.queries.region_mesh import GroundMesh, region_mesh
 from headwater.world.queries.start import Outlook, find_start
 from headwater.world.scatter.planter import Planter
+from headwater.world.shapes.landmarks import Landmarks
 
 
 class Terrain:
-    """The land of one recipe and seed. It never changes, and any thread may query it.
+    """The land of one recipe, seed and set of edits. It never changes, and any thread may query it.
 
     Every answer comes from the full-detail triangles. Ground that is not loaded is built on the spot.
     """
 
     def __init__(self, source: GroundSource, entities: Entities) -> None:
         self.source, self.planter = source, Planter(source)
-        self.colliders = partial(Colliders, entities, source.land.blueprint.catalogue)
+        catalogue = source.land.blueprint.catalogue
+        self.colliders = partial(Colliders, entities, catalogue)
+        self.landmarks = Landmarks(source.land.footprints, catalogue), Landmarks({}, catalogue)
+        """The recipe's, and those of edits."""
+        self.unedited: Terrain | None = None
+
+    def with_ground(self, source: GroundSource, landmarks: tuple[Landmarks, Landmarks]) -> "Terrain":
+        other = copy.copy(self)
+        vars(other).pop("outlook", None)
+        other.source, other.planter, other.landmarks = source, self.planter.on(source), landmarks
+        other.unedited = self.unedited or self
+        return other
 
     @property
     def bounds(self) -> Region | None:
@@ -55,7 +68,10 @@ class Terrain:
 
     @cached_property
     def outlook(self) -> Outlook:
-        return find_start(self.source)
+        if not self.unedited:
+            return find_start(self.source)
+        (x, _, z), yaw = self.unedited.outlook
+        return Outlook((x, float(self.sample(x, z).height), z), yaw)
 
     def sample(self, x: ArrayLike, z: ArrayLike, below: ArrayLike | None = None) -> Ground:
         """The topmost ground at each point, or the highest that is no higher than `below`."""
@@ -72,7 +88,9 @@ class Terrain:
         ignore: int | None = None,
     ) -> Hit:
         """The first thing along each ray, but for the entity `ignore`, and water unless it is included."""
-        return cast_rays(self.planter, self.colliders, origins, directions, max_distance, include, ignore)
+        return cast_rays(
+            self.planter, self.colliders, self.landmarks, origins, directions, max_distance, include, ignore
+        )
 
     def mesh(self, region: ArrayLike) -> GroundMesh:
         """The full-detail triangles that touch `region`, which is (x0, z0, x1, z1)."""

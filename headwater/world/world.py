@@ -5,7 +5,7 @@ import time
 import warnings
 import weakref
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast, overload
@@ -20,7 +20,8 @@ from headwater.components.plants import GrassTable
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.errors import HeadwaterError, HeadwaterWarning, number, whole_number
-from headwater.world.entities import Entities
+from headwater.world.editing.editor import Editor
+from headwater.world.entities import FIRST_DERIVED_ID, Entities
 from headwater.world.events import EventLog
 from headwater.world.input import Input
 from headwater.world.land.blueprint import Blueprint
@@ -103,18 +104,16 @@ class World:
             False,
             Entities(),
         )
-        self.terrain = Terrain(GroundSource(land, cache), self.entities)
-        waters = [self.entities.spawn((), derived=True) for _ in land.water.plan.waters]
-        for entity, water in zip(waters, water_components(land, waters), strict=True):
-            self.add(entity, water)
-        land.landmarks.entities = [
-            self.entities.spawn((each,), derived=True) for each in land.landmarks.footprints
-        ]
+        self._editor = Editor(Terrain(GroundSource(land, cache), self.entities), self.entities, registry)
+        waters = list(range(FIRST_DERIVED_ID, FIRST_DERIVED_ID + len(land.water.plan.waters)))
+        components = water_components(land.water, land.relief, waters)
+        for entity, component in (*zip(waters, components, strict=True), *land.footprints.items()):
+            self.entities.spawn_as(entity, (component,))
         self._events, self._clock = EventLog(), Clock()
         self.schedule = Schedule(registry.systems.values(), self._events)
         actions = Input(registry.actions, self._events)
         own = self._clock, self._workers, ChunkTable(), GrassTable(), Streams(self.seed), Kept(), actions
-        registry.resources.update({type(each): each for each in own})
+        registry.resources.update({type(each): each for each in (*own, self._editor)})
         self._running = False
         self._afterwards: list[Callable[[], None]] = []
         self._finalizer = weakref.finalize(self, _release, self._workers, self.entities, cache)
@@ -128,6 +127,31 @@ class World:
     def close(self) -> None:
         """Stop the workers, and free the cache. Entities and `terrain` can still be read."""
         self._finalizer()
+
+    @property
+    def terrain(self) -> Terrain:
+        """The land as it is now. An edit makes a new one, so read it again after each."""
+        return self._editor.terrain
+
+    def edit(self, shape: object, *, undoable: bool = True) -> int:
+        """Change the land with a shape or a brush. Returns an id for `revert`."""
+        return self._editor.edit(shape, undoable)
+
+    def stroke(self) -> AbstractContextManager[None]:
+        """The edits made within `with world.stroke():` are one step for `undo` and `redo`."""
+        return self._editor.stroke()
+
+    def undo(self) -> bool:
+        """Take back the last step. False if there is none."""
+        return self._editor.undo()
+
+    def redo(self) -> bool:
+        """Make again the last step that was undone. False if there is none."""
+        return self._editor.redo()
+
+    def revert(self, edit: int) -> bool:
+        """Remove that edit alone, for good. False if it is not in force."""
+        return self._editor.revert(edit)
 
     @property
     def time(self) -> float:

@@ -19,7 +19,7 @@ def test_a_new_plugin_installs_in_a_clean_environment_and_is_found_and_runs(tmp_
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    own = Path(run("-c", "import site; print(site.getsitepackages()[-1])").strip())
+    own = Path(run("-c", "import sysconfig; print(sysconfig.get_path('purelib'))").strip())
     (own / "borrowed.pth").write_text("\n".join([str(Path(hw.__file__).parents[1]), *site.getsitepackages()]))
     run("-m", "headwater", "new-plugin", "Fern-Glade")
     assert "Fern-Glade" not in run("-m", "headwater", "plugins")

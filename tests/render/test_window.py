@@ -10,14 +10,20 @@ import numpy as np
 import pytest
 from PIL import Image, ImageGrab
 
+import headwater as hw
+
 GAME = """
-import json, pathlib, headwater as hw
+import json, pathlib, sys, numpy, headwater as hw
+
+BUILDING, AHEAD = len(sys.argv) > 1, numpy.mgrid[-20:20, -30:0]
+RECIPE = hw.Recipe("blank", cells=100, start=(0, 0), start_yaw=0) if BUILDING else "continent"
 
 def report(world, dt):
     for _, transform, walker, camera in world.query(hw.Transform, hw.Walker, hw.Camera):
         world.resource(hw.Hud).bar("health", 0.5, "{color} <b>", anchor="top", color="#ff0000")
         state = dict(position=transform.position.tolist(), yaw=transform.yaw, fly=walker.fly)
         state["shots"] = len(list(world.query(hw.Model)))
+        state["paths"] = int((world.terrain.sample(*AHEAD).layer == "path").sum()) if BUILDING else 0
         pathlib.Path("next").write_text(json.dumps(state | dict(time=world.time, size=camera.viewport)))
         pathlib.Path("next").replace("state.json")
 
@@ -38,15 +44,17 @@ def plugin(app):
     app.add_system(report, phase="input")
     app.add_system(shoot)
 
-with hw.World(plugins=[plugin]) as world:
+with hw.World(RECIPE, plugins=[plugin]) as world:
     hw.run(world, title="Window test", tools=True, size=(480, 320))
 """
 
 
 class Game:
-    def __init__(self, display, folder):
+    def __init__(self, display, folder, *words):
         self.folder, self.environment = folder, os.environ | {"DISPLAY": display}
-        self.process = subprocess.Popen([sys.executable, "-c", GAME], cwd=folder, env=self.environment)
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", GAME, *words], cwd=folder, env=self.environment
+        )
 
     def xdotool(self, *words):
         return subprocess.check_output(
@@ -68,8 +76,8 @@ class Game:
 
 
 @pytest.fixture
-def game(display, tmp_path):
-    game = Game(display, tmp_path)
+def game(display, tmp_path, request):
+    game = Game(display, tmp_path, *getattr(request, "param", ()))
     yield game
     game.process.kill()
     game.process.wait()
@@ -136,3 +144,41 @@ def test_real_keys_and_the_mouse_move_the_player(game):
         assert np.asarray(picture).std() > 20
     game.xdotool("key", "Escape")
     assert game.process.wait(60) == 0
+
+
+@pytest.mark.parametrize("game", [["building"]], indirect=True)
+def test_the_mouse_paints_a_drag_is_one_step_and_quitting_asks_to_save(game):
+    game.wait_for(lambda state: state["time"] > 0)
+    window = game.xdotool("search", "--sync", "--onlyvisible", "--name", "Window test").split()[0]
+
+    def move(x):
+        return "mousemove", "--window", window, x, 190
+
+    def paved():
+        red, green, _ = game.screen(window)[186:194, 200:280].mean(axis=(0, 1))
+        return red > green
+
+    game.xdotool(
+        *move(150), "windowfocus", "--sync", window, "key", "F3", "b", "5", "click", "--repeat", 3, 5
+    )
+    game.wait_for(lambda _: (game.screen(window)[170:230] == (255, 214, 84)).all(axis=2).sum() > 50)
+    assert not paved()
+    game.xdotool("mousedown", 1)
+    dab = game.wait_for(lambda state: state["paths"])["paths"]
+    assert dab == pytest.approx(np.pi * (5 / 1.15**3) ** 2, rel=0.25)
+    game.xdotool(*move(330))
+    drag = game.wait_for(lambda state: state["paths"] > 2 * dab)["paths"]
+    game.xdotool("mouseup", 1, *move(20))
+    game.wait_for(lambda _: paved())
+    game.xdotool("key", "ctrl+z")
+    game.wait_for(lambda state: state["paths"] == 0 and not paved())
+    game.xdotool("key", "ctrl+y")
+    game.wait_for(lambda state: state["paths"] == drag and paved())
+
+    game.xdotool("key", "Escape", "Escape")
+    asked = game.wait_for(lambda _: (game.screen(window)[220:310, 120:360].min(axis=2) > 230).sum() > 200)
+    game.wait_for(lambda state: state["time"] > asked["time"] + 0.5)
+    game.xdotool("key", "y")
+    assert game.process.wait(60) == 0
+    with hw.World.load(game.folder / "quicksave.hws") as world:
+        assert (world.terrain.sample(*np.mgrid[-20:20, -30:0]).layer == "path").sum() == drag

@@ -8,6 +8,7 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.world.climate.biome import Biome
 from headwater.world.climate.water_distance import WaterDistance
+from headwater.world.editing.revision import Revision
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.grids import GridReader, Samples, require_finite, sample_points, spread
 from headwater.world.fields.tape import Tape
@@ -64,22 +65,22 @@ class Climate:
     def field(self, name: str, points: Float64Array) -> Float64Array:
         return self._fields.tape([name], self._tape.inputs)(self.with_water(points))[0]  # type: ignore[no-any-return,arg-type]
 
-    def weights(self, values: Float64Array, points: Float64Array) -> Float64Array:
+    def weights(self, values: Float64Array, points: Float64Array, revision: Revision) -> Float64Array:
         """[biome, point], summing to 1, for what `read` gave."""
         weights = _weigh(values, self._ranges, self._strengths)
-        self._shaper.impose_biomes(points, weights)
+        revision.impose_biomes(self._shaper, points, weights)
         return weights
 
-    def over(self, samples: Samples) -> Country:
+    def over(self, samples: Samples, revision: Revision) -> Country:
         nodes = samples.nodes(max(self.pitch, samples.spacing))
         inputs = self.with_water(points := sample_points(nodes, 0))
         values = _checked(self._unshaped, inputs)
-        weights = self.weights(values, points)
+        weights = self.weights(values, points, revision)
         roughness = weights * values[DETAIL_SCALE]
         if (raised := self._shaper.raising(points, values[ELEVATION])) is not None:
             inputs = np.concatenate([inputs, [values[ELEVATION] + raised]])
             values = np.where(raised, _checked(self._at_elevation, inputs), values)
-            weights = self.weights(values, points)
+            weights = self.weights(values, points, revision)
         looks = _blend_looks(weights, values[COVER], self._palettes)
         return Country(nodes, looks.reshape(nodes.rows, nodes.columns, PLANES), roughness)
 

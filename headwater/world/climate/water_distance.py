@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from headwater.arrays import Float64Array
-from headwater.world.fields.grids import Samples, sample_points
+from headwater.world.fields.grids import Samples, sample_points, spline_weights
 from headwater.world.kernels import brief_kernel
 from headwater.world.land.grid import ENDLESS, Grid
 from headwater.world.land.relief import Relief
@@ -59,9 +59,8 @@ def _look_up(values: Float64Array, lattice: Samples, points: Float64Array) -> Fl
         across = (points[0, n] - lattice.x) / lattice.spacing - lattice.i - lattice.shift
         down = (points[1, n] - lattice.z) / lattice.spacing - lattice.j - lattice.shift
         column, row = math.floor(across + 0.5), math.floor(down + 0.5)
-        s, t = across - column, down - row
-        along = 0.5 * (0.5 - s) ** 2, 0.75 - s * s, 0.5 * (0.5 + s) ** 2
-        for j, weight in enumerate((0.5 * (0.5 - t) ** 2, 0.75 - t * t, 0.5 * (0.5 + t) ** 2)):
+        along = spline_weights(across - column)
+        for j, weight in enumerate(spline_weights(down - row)):
             line = values[min(max(row + j - 1, 0), lattice.rows - 1)]
             for i in range(3):
                 out[n] += weight * along[i] * line[min(max(column + i - 1, 0), lattice.columns - 1)]

@@ -74,6 +74,12 @@ def _weights(place: float, bounded: bool) -> tuple[int, float, float, float]:
     return node, 0.0, 0.75 - s * s, 0.5 * (t - 0.5) ** 2
 
 
+@inline
+def spline_weights(t: float) -> tuple[float, float, float]:
+    """Of a quadratic B-spline, for the nodes before, at and after the one that is `t` (up to a half) away."""
+    return 0.5 * (0.5 - t) ** 2, 0.75 - t * t, 0.5 * (0.5 + t) ** 2
+
+
 @brief_kernel
 def spread(values: Float64Array, nodes: Samples, bounded: bool, samples: Samples, out: Float64Array) -> None:
     """Interpolate each row of `values`, given at `nodes`, to `samples`. Equal nodes give that very value."""

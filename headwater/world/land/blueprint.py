@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 from headwater.components.mesh import Mesh
 from headwater.world.climate.biome import Biome
 from headwater.world.fields.heightmap import Heightmap
+from headwater.world.graphs.levels import Levels
 from headwater.world.land.layers import Layer
 from headwater.world.recipes.settings import Settings
 from headwater.world.scatter.catalogue import Catalogue
 from headwater.world.water.shapes import WaterPlan
 
-VERSIONS = {"noise": 1, "mesher": 1, "water": 1, "scatter": 1, "shapes": 1}
+VERSIONS = {"noise": 1, "mesher": 1, "water": 1, "scatter": 1, "shapes": 1, "graph": 1}
 """Of the code that turns a blueprint into ground and plants. Snapshots record them."""
 
 
@@ -23,7 +24,8 @@ class Blueprint(NamedTuple):
     shapes: tuple[Any, ...]
     nodes: Mapping[str, Callable[..., Any]]
     heightmap: Heightmap | None
-    models: Mapping[str, Mesh]  # the meshes that came from files
-    # What was worked out when the world was first made. A new world has neither.
+    models: dict[str, Mesh]  # the meshes that came from files
+    # What was worked out when the world was first made. A new world has only what it gives of a graph.
+    levels: Levels | None = None
     lift: float | None = None
     plan: WaterPlan | None = None

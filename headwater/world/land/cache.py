@@ -31,9 +31,10 @@ class SurfaceCache:
 
     def put(self, key: Hashable, surface: Sized) -> None:
         with self._lock:
-            if key not in self._surfaces:
-                self._surfaces[key] = surface
-                self.nbytes += surface.nbytes + _OVERHEAD
+            if (old := self._surfaces.pop(key, None)) is not None:
+                self.nbytes -= old.nbytes + _OVERHEAD
+            self._surfaces[key] = surface
+            self.nbytes += surface.nbytes + _OVERHEAD
             while self.nbytes > self.limit:
                 self.nbytes -= self._surfaces.popitem(last=False)[1].nbytes + _OVERHEAD
 

@@ -3,8 +3,11 @@
 import math
 from dataclasses import dataclass
 
-from headwater.arrays import Region
+import numpy as np
+
+from headwater.arrays import Float64Array, Region
 from headwater.components.chunk import CHUNK_CELLS, Block
+from headwater.world.boxes import within
 from headwater.world.fields.grids import Samples
 from headwater.world.meshing.lattice import HALO_CELLS, Frame
 from headwater.world.meshing.patch import CORNER_GRID
@@ -37,6 +40,15 @@ class Grid:
         )
         return cls(size, offset_x, offset_z, (west, north, east, south))
 
+    @property
+    def middle(self) -> tuple[float, float]:
+        x0, z0, x1, z1 = self.bounds
+        return (0.0, 0.0) if self.bounds == ENDLESS else ((x0 + x1) / 2, (z0 + z1) / 2)
+
+    @property
+    def half_size(self) -> Float64Array:
+        return np.subtract(self.bounds[2:], self.middle)
+
     def spacing(self, level: int) -> float:
         return self.cell_size * (1 << level)
 
@@ -47,8 +59,7 @@ class Grid:
 
     def clip(self, region: Region) -> Region | None:
         """The part of `region` that is in the world, if any."""
-        x0, z0 = max(region[0], self.bounds[0]), max(region[1], self.bounds[1])
-        x1, z1 = min(region[2], self.bounds[2]), min(region[3], self.bounds[3])
+        x0, z0, x1, z1 = within(region, self.bounds)
         return (x0, z0, x1, z1) if x1 - x0 > 0.5 / CORNER_GRID and z1 - z0 > 0.5 / CORNER_GRID else None
 
     def coarse_lattice(self, cells_apart: int, most: int = 1500) -> Samples:

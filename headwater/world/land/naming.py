@@ -7,6 +7,7 @@ from headwater.errors import HeadwaterError
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.graph import as_field, node
 from headwater.world.fields.nodes import call, ref
+from headwater.world.graphs.levels import spread_out
 from headwater.world.land.blueprint import Blueprint
 from headwater.world.land.grid import Grid
 from headwater.world.recipes.settings import Settings
@@ -55,6 +56,13 @@ def field_set(blueprint: Blueprint, grid: Grid, lift: float, shaper: Shaper | No
     for rule in blueprint.catalogue.rules:
         given |= {f"scatter.{rule.name}.density": rule.density, f"scatter.{rule.name}.size": rule.size}
     given[SMOOTH_HEIGHT] = ref("height") + lift if lift else ref("height")
+    if settings.graph and (drawn := blueprint.levels) and drawn.given:
+        heights = np.array([drawn.levels]) * settings.graph.step
+        nodes["(graph)"] = lambda x, z: np.nan_to_num(
+            spread_out(drawn.quads, heights, np.inf, np.array([x, z]))[0],
+            nan=heights.min(),
+        )
+        given[SMOOTH_HEIGHT] = call("(graph)", ref("x"), ref("z"))
     height = ref(SMOOTH_HEIGHT)
     if shaper:
         nodes["(shapes)"] = lambda x, z, heights: shaper.shaped(np.array([x, z]), heights)

@@ -29,7 +29,8 @@ class Relief:
         self._cell_size = settings.cell_size
         self._reader, self._tape = GridReader(fields, [SMOOTH_HEIGHT, "detail"]), fields.tape([SMOOTH_HEIGHT])
         self._bands = []
-        for name, (base, step, levels) in band_extents(settings).items():
+        self._detail = fields.tape(["detail"])
+        for name, (base, step, levels) in band_extents(settings).items() if not settings.graph else ():
             band, (x, z) = settings.terraces[name], settings.uphill
             scale = 1 / math.sqrt(x * x + z * z) if band.directional and x * x + z * z > 0 else 0.0
             rule = CliffRule(step * band.cliff_fraction, base + lift, step, levels, x * scale, z * scale)
@@ -59,6 +60,10 @@ class Relief:
         """At the columns (x, z) of `points`."""
         values = self._tape(points)
         require_finite(("height",), values, points, MAX_HEIGHT)
+        return values[0]  # type: ignore[no-any-return]
+
+    def detail(self, points: Float64Array) -> Float64Array:
+        require_finite(("detail",), values := self._detail(points), points, MAX_HEIGHT)
         return values[0]  # type: ignore[no-any-return]
 
     def terrace(

@@ -1,15 +1,21 @@
 """Finished surfaces, from the cache or built on the spot."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import cast
 
+import numpy as np
+
+from headwater.arrays import Float64Array
 from headwater.components.chunk import Block
 from headwater.components.surface import Surface, TriangleIndex, WaterSurface
 from headwater.errors import HeadwaterError, cause_of
+from headwater.world.editing.index import Edits
 from headwater.world.land.cache import SurfaceCache
 from headwater.world.land.stages import Draft, Land
 from headwater.world.meshing.binning import index_triangles
+from headwater.world.water.network import WaterNetwork
 
 
 class GroundSource:
@@ -19,18 +25,35 @@ class GroundSource:
         self.land = land
         self.grid = land.grid
         self.cache = cache
+        self.edits = Edits(land.grid, land.edit_margins)
+        self.waters: tuple[WaterNetwork, ...] = ()  # those of edits
+
+    def edited(self, edits: Edits, waters: tuple[WaterNetwork, ...]) -> "GroundSource":
+        """Every version shares the cache, whose keys say which edits reach each block."""
+        other = copy.copy(self)
+        other.edits, other.waters = edits, waters
+        return other
+
+    def key(self, block: Block, what: str) -> Hashable:
+        return block, self.edits.at(block).stamp, what
+
+    def river_distance(self, points: Float64Array, most: float = np.inf) -> Float64Array:
+        return np.min([each.river_distance(points, most) for each in (self.land.water, *self.waters)], axis=0)  # type: ignore[no-any-return]
+
+    def lake_distance(self, points: Float64Array, most: float) -> Float64Array:
+        return np.min([each.lake_distance(points, most) for each in (self.land.water, *self.waters)], axis=0)  # type: ignore[no-any-return]
 
     def cached(self, block: Block) -> Surface | None:
-        return cast(Surface | None, self.cache.get(block))
+        return cast(Surface | None, self.cache.get(self.key(block, "surface")))
 
     def generate(self, block: Block) -> Draft:
         with self.naming(block):
-            return self.land.generate(block)
+            return self.land.generate(block, self.edits.at(block), self.cache)
 
     def refine(self, draft: Draft) -> Surface:
         with self.naming(draft.block):
             surface = self.land.refine(draft)
-        self.cache.put(draft.block, surface)
+        self.cache.put((draft.block, draft.revision.stamp, "surface"), surface)
         return surface
 
     def surface(self, block: Block) -> Surface:
@@ -38,13 +61,13 @@ class GroundSource:
 
     def index(self, block: Block) -> TriangleIndex:
         """The binned triangles of a full-detail block."""
-        index = self.cache.get((block, "index"))
+        index = self.cache.get(key := self.key(block, "index"))
         if not isinstance(index, TriangleIndex):
             ground = self.surface(block)
             index = index_triangles(
                 ground.positions, ground.triangles, ground.origin, self.grid.square(block), block.size
             )
-            self.cache.put((block, "index"), index)
+            self.cache.put(key, index)
         return index
 
     def water_index(self, block: Block) -> TriangleIndex:

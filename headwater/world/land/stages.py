@@ -1,19 +1,27 @@
 """The two stages that build a block. The systems and on-the-spot queries call the same ones."""
 
+import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Float64Array, Int64Array
-from headwater.components.chunk import Block
+from headwater.arrays import BoolArray, Float64Array, Int64Array
+from headwater.components.chunk import COARSEST_LEVEL, Block
 from headwater.components.surface import LAYERS, Surface
+from headwater.errors import whole_number
 from headwater.world.climate.climate import Climate, Country
 from headwater.world.climate.water_distance import WaterDistance
-from headwater.world.fields.grids import Samples, require_finite
+from headwater.world.editing.revision import UNEDITED, Place, Revision
+from headwater.world.entities import FIRST_DERIVED_ID
+from headwater.world.fields.grids import Samples, require_finite, sample_points
+from headwater.world.graphs.ground import BESIDE_RADII, GraphGround
+from headwater.world.graphs.levels import grid_of, read_levels
 from headwater.world.land.blueprint import Blueprint
+from headwater.world.land.cache import SurfaceCache
 from headwater.world.land.flooding import lift_for
-from headwater.world.land.grid import Grid, on_grid
+from headwater.world.land.grid import on_grid
 from headwater.world.land.layers import overlay
 from headwater.world.land.naming import field_set
 from headwater.world.land.painting import Paint, Sources, paint_vertices
@@ -21,27 +29,30 @@ from headwater.world.land.relief import Relief
 from headwater.world.land.terracing import Terraced
 from headwater.world.meshing.binning import measure_heights
 from headwater.world.meshing.builder import TOP
+from headwater.world.meshing.graph import graph_patch
 from headwater.world.meshing.lattice import HALO_CELLS, Cells, lattice_patch
 from headwater.world.meshing.patch import Patch
 from headwater.world.meshing.refine import refine_patch
 from headwater.world.planning.rivers import plan_water
+from headwater.world.recipes.settings import MAX_HEIGHT
 from headwater.world.scatter.scatterer import Scatterer
 from headwater.world.shapes import kinds
-from headwater.world.shapes.landmarks import Landmarks
-from headwater.world.shapes.marking import paint
+from headwater.world.shapes.landmarks import footprints_of
+from headwater.world.shapes.sculpting import CLEARING
 from headwater.world.shapes.settling import settle
 from headwater.world.shapes.shaper import Shaper
 from headwater.world.shapes.table import Known
 from headwater.world.shapes.valleys import Valley
 from headwater.world.water.carving import FAR, SHORE, cut_channels, lower_land
-from headwater.world.water.network import WaterNetwork
+from headwater.world.water.network import WaterNetwork, joined_valleys
 from headwater.world.water.shapes import WaterPlan
 
 _RIMMED_LEVELS = 2  # at coarser levels a wall's rim is thinner than a pixel
+_GRAPH_LEVELS = 2  # coarser chunks of a graph are resampled to a lattice
 
 
 class Reading(NamedTuple):
-    """Everything that the recipe says about some cells."""
+    """Everything that the recipe and the edits say about some cells."""
 
     samples: Samples
     cells: Cells
@@ -56,17 +67,18 @@ class Draft:
     block: Block
     patch: Patch
     reading: Reading
+    revision: Revision
 
 
 class Land:
     """A recipe with its water planned, ready to build any block. Both stages are pure, for any thread."""
 
     def __init__(self, blueprint: Blueprint) -> None:
-        settings, biomes, layers, catalogue, *_, lift, plan = blueprint
-        self.settings, self.grid, sea = settings, Grid.of(settings), settings.sea_level
+        settings, biomes, layers, catalogue, *_, levels, lift, plan = blueprint
+        self.settings, self.grid, sea = settings, grid_of(settings, levels), settings.sea_level
         colors = {**dict.fromkeys(LAYERS), **{layer.name: layer.color for layer in layers}}
-        known = Known(settings.cell_size, colors, [biome.name for biome in biomes])
-        self.shaper = shaper = Shaper(blueprint.shapes, settings, known)
+        self.known = Known(settings.cell_size, colors, [biome.name for biome in biomes])
+        self.shaper = shaper = Shaper(blueprint.shapes, settings, self.known)
         if lift is None and settings.water_fraction is not None:
             level = Relief(settings, field_set(blueprint, self.grid, 0.0), 0.0)
             lift = lift_for(settings.water_fraction, sea, self.grid, level, shaper)
@@ -74,10 +86,18 @@ class Land:
         fields = field_set(blueprint, self.grid, lift, shaper) if shaper.sculpts else unshaped
         self.relief = Relief(settings, unshaped, lift)
         plan = plan or plan_water(settings, self.grid, self.relief, shaper)
-        self.blueprint = blueprint._replace(lift=lift, plan=plan)
-        self.water = WaterNetwork(plan, settings, self.relief.terrace_edges)
-        settle(shaper, settings, self._beneath)
-        self.landmarks, self.layer_names = Landmarks(shaper, catalogue), tuple(colors)
+        self.water, self.graph = WaterNetwork(plan, settings, self.relief.terrace_edges), None
+        if settings.graph:
+            levels = read_levels(settings, settings.graph.step, levels, self.relief.smooth_height)
+            self.graph = GraphGround(settings, settings.graph, levels, shaper, self.water)
+        self.blueprint = blueprint._replace(levels=levels, lift=lift, plan=plan)
+        settle(shaper, settings, self.graph.beneath if self.graph else self._beneath)
+        if self.graph:
+            self.graph.finish(self.relief.detail(np.ascontiguousarray(self.graph.quads.middles.T)))
+        standing, first = footprints_of(shaper), FIRST_DERIVED_ID + len(plan.waters)
+        self.footprints = dict(enumerate(standing.values(), first))
+        self.landmark_shapes = dict(enumerate(standing, first))  # each entity's place among the shapes
+        self.layer_names = tuple(colors)
         self._layer_fields = [f"layers.{layer.name}.weight" for layer in layers]
         self._overlaid = not all(fields.is_zero(layer.weight) for layer in layers)
         self._layer_tape = fields.tape(self._layer_fields, ("x", "z", "water_distance"))
@@ -92,32 +112,76 @@ class Land:
             sea + ground.shore_height, sea + ground.snow_height, ground.rock_gradient, len(colors)
         )
 
+    @property
+    def overhang(self) -> float:
+        """Cells by which a chunk's own triangles may reach past its square."""
+        return BESIDE_RADII * self.graph.quads.radius / self.grid.cell_size if self.graph else 1.0
+
+    @cached_property
+    def edit_margins(self) -> list[float]:
+        """For each level, the metres past an edit's box within which it can change a chunk."""
+        margins = [(HALO_CELLS + CLEARING) * self.grid.spacing(level) for level in range(COARSEST_LEVEL + 1)]
+        if self.graph:  # where the box includes the cells that share a changed corner or curve
+            margins[:_GRAPH_LEVELS] = [self.overhang * self.grid.spacing(n) for n in range(_GRAPH_LEVELS)]
+        return margins
+
+    def level_height(self, level: int) -> float:
+        """A graph counts levels in its step, and terraces from their foot. Other ground counts in metres."""
+        edges, step = self.relief.terrace_edges, self.graph.step if self.graph else 1.0
+        if len(edges):
+            return float(edges[whole_number("the level", level, 0, len(edges) - 1)])
+        return step * whole_number("the level", level, -int(MAX_HEIGHT / step), int(MAX_HEIGHT / step))
+
+    def level_at(self, height: float, above: int = 0) -> int:
+        """The level nearest to a height; or so many above that, as far as there are any."""
+        if len(edges := self.relief.terrace_edges):
+            return min(max(int(np.abs(edges - height).argmin()) + above, 0), len(edges) - 1)
+        return round(height / self.level_height(1)) + above
+
+    def cell_middle(self, x: float, z: float) -> tuple[float, float]:
+        if self.graph:
+            cell = self.graph.quads.cell_at(x, z)
+            return (x, z) if cell is None else tuple(self.graph.quads.middles[cell].tolist())
+        size, west, north = self.grid.cell_size, self.grid.offset_x, self.grid.offset_z
+        return west + ((x - west) // size + 0.5) * size, north + ((z - north) // size + 0.5) * size
+
     def broad_height(self, points: Float64Array) -> Float64Array:
         """With shapes, but without terraces, valleys or detail, at the columns (x, z) of `points`."""
         return self.shaper.shaped(points, self.relief.smooth_height(points))
 
-    def read(self, samples: Samples) -> Reading:
-        values, country, valley = (
-            self.relief.read(samples),
-            self.climate.over(samples),
-            self.water.valley(samples),
-        )
-        self.climate.add_detail(country, samples, values[1])
-        terraced = self._ground(
-            samples, values, valley, self.shaper.sculptors(samples.region(0.0), samples.spacing)
-        )
-        water = np.full_like(terraced.height, -self.water.gauge.freeboard)
-        if valley.size:
-            cut_channels(valley, values[0], self.water.gauge, terraced.height, water)
-        shore = valley[..., SHORE].copy() if valley.size else np.full_like(water, FAR)
-        return Reading(samples, Cells(*terraced, shore, water), country, valley)
+    def read(
+        self, samples: Samples, revision: Revision = UNEDITED, memory: SurfaceCache | None = None
+    ) -> Reading:
+        country, valley = self.climate.over(samples, revision), self.water.valley(samples)
+        if self.graph:
+            cells = self.graph.resampled(sample_points(samples, 0), (samples.rows, samples.columns))
+        else:
+            cells = self._lattice_cells(samples, country, valley)
+        if revision.edits:
+            place = Place(
+                sample_points(samples, 0), samples.spacing, lambda net: net.valley(samples), self.water.gauge
+            )
+            revision.shape_cells(cells, place, (memory, samples))
+        return Reading(samples, cells, country, joined_valleys(valley, revision.waters, samples))
 
-    def generate(self, block: Block) -> Draft:
-        frame, side = self.grid.frame(block), block.size + 2 * HALO_CELLS
-        reading = self.read(
-            Samples(frame.spacing, 0.5, frame.offset_x, frame.offset_z, frame.i, frame.j, side, side)
-        )
-        return Draft(block, lattice_patch(reading.cells, frame), reading)
+    def generate(
+        self, block: Block, revision: Revision = UNEDITED, memory: SurfaceCache | None = None
+    ) -> Draft:
+        """`memory` may keep the cells as they stand after these edits, for the next."""
+        frame, graph = self.grid.frame(block), self.graph if block.level < _GRAPH_LEVELS else None
+        more = max(math.ceil(2.4 * graph.quads.radius / frame.spacing) + 1 - HALO_CELLS, 0) if graph else 0
+        side, i, j = block.size + 2 * (HALO_CELLS + more), frame.i - more, frame.j - more
+        samples = Samples(frame.spacing, 0.5, frame.offset_x, frame.offset_z, i, j, side, side)
+        if not graph:
+            reading = self.read(samples, revision, memory)
+            return Draft(block, lattice_patch(reading.cells, frame), reading, revision)
+        piece, cells, points = graph.piece(self.grid.square(block))
+        gauge = self.water.gauge._replace(bank=self.water.gauge.floor)
+        place = Place(points, graph.spacing, lambda net: net.valley_at(points), gauge)
+        revision.shape_cells(cells, place, (memory, samples))
+        valley = joined_valleys(self.water.valley(samples), revision.waters, samples)
+        reading = Reading(samples, cells, self.climate.over(samples, revision), valley)
+        return Draft(block, graph_patch(piece, cells, graph.rules), reading, revision)
 
     def refine(self, draft: Draft) -> Surface:
         square, (samples, _, country, valley) = self.grid.square(draft.block), draft.reading
@@ -126,21 +190,35 @@ class Land:
         mesh, own = refine_patch(draft.patch, square, (x, z), rim)
         sources = Sources(country.looks, country.nodes, valley, samples)
         layers, tints = paint_vertices(mesh, (x, z), sources, self._paint)
-        painters = self.shaper.painters(square, samples.spacing)
-        if self._overlaid or painters.size:
-            points = np.ascontiguousarray((mesh.positions[:, ::2] + np.array([x, z])).T)
-            if self._overlaid:
-                weights = self._layer_tape(self.climate.with_water(points))
-                require_finite(self._layer_fields, weights, points)
-                overlay(self.blueprint.layers, weights, layers, tints)
-            paint(self.shaper.table, painters, points, samples.spacing, mesh.part == TOP, layers, tints)
+
+        def vertices() -> tuple[Float64Array, BoolArray]:
+            return np.ascontiguousarray((mesh.positions[:, ::2] + np.array([x, z])).T), mesh.part == TOP
+
+        if self._overlaid and len(layers):
+            weights = self._layer_tape(self.climate.with_water(points := vertices()[0]))
+            require_finite(self._layer_fields, weights, points)
+            overlay(self.blueprint.layers, weights, layers, tints)
+        draft.revision.paint(self.shaper, samples.region(0.0), samples.spacing, vertices, (layers, tints))
         arrays = mesh.positions, mesh.normals, layers, tints, mesh.water, mesh.triangles
-        surface = Surface(
-            (x, 0.0, z), *arrays, own, mesh.outline, *measure_heights(mesh.positions, mesh.triangles)
-        )
+        empty = self.settings.sea_level, self.settings.sea_level, 0.0  # a graph may leave a square bare
+        heights = measure_heights(mesh.positions, mesh.triangles) if len(layers) else empty
+        surface = Surface((x, 0.0, z), *arrays, own, mesh.outline, *heights, revision=draft.revision)
         if not valley.size:
             return surface
-        return replace(surface, water=self.water.surface(surface, mesh, valley, samples, square))
+        water = self.water.surface(surface, mesh, valley, samples, square, draft.revision.waters)
+        return replace(surface, water=water)
+
+    def _lattice_cells(self, samples: Samples, country: Country, valley: Float64Array) -> Cells:
+        values = self.relief.read(samples)
+        self.climate.add_detail(country, samples, values[1])
+        terraced = self._ground(
+            samples, values, valley, self.shaper.sculptors(samples.region(0.0), samples.spacing)
+        )
+        water = np.full_like(terraced.height, -self.water.gauge.freeboard)
+        if valley.size:
+            cut_channels(valley, values[0], self.water.gauge, terraced.height, water)
+        shore = valley[..., SHORE].copy() if valley.size else np.full_like(water, FAR)
+        return Cells(*terraced, shore, water)
 
     def _ground(
         self, samples: Samples, values: Float64Array, valley: Float64Array, shapes: Int64Array
@@ -151,7 +229,7 @@ class Land:
             lower_land(valley, values[0], values[1])
         terraced = self.relief.terrace(samples, values, valley)
         if shapes.size:
-            self.shaper.shape_cells(shapes, samples, terraced, shared)
+            self.shaper.shape_cells(shapes, sample_points(samples, 0), samples.spacing, terraced, shared)
         return terraced
 
     def _beneath(self, x: float, z: float, index: int) -> tuple[float, float]:

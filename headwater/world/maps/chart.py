@@ -9,12 +9,12 @@ from headwater.arrays import BoolArray, ByteArray, Float64Array, Region
 from headwater.components.footprint import Footprint
 from headwater.components.surface import LAYERS
 from headwater.errors import HeadwaterError
+from headwater.world.editing.revision import Revision
 from headwater.world.fields.grids import Samples, sample_points
 from headwater.world.land.palette import LAYER_COLORS
 from headwater.world.land.stages import Land
 from headwater.world.maps.layers import Legend, color_layer, layer_values, ramp
 from headwater.world.maps.legend import INK, PAPER
-from headwater.world.shapes.marking import paint
 from headwater.world.terrain import Terrain
 from headwater.world.water.shapes import Pond, WaterPlan
 
@@ -42,11 +42,14 @@ def draw_chart(
     land, spacing = terrain.source.land, max(region[2] - region[0], region[3] - region[1]) / size
     columns, rows = (max(round((region[k + 2] - region[k]) / spacing), 1) + 2 for k in (0, 1))
     band, heights, values, paints = max(_BAND_PIXELS // columns, 1), [], [], []
+    revision = terrain.source.edits.over(region)
     for first in range(0, rows, band):
         strip = Samples(spacing, 0.5, region[0], region[1], -1, first - 1, columns, min(band, rows - first))
-        heights.append(land.read(strip).cells.height)
-        values.append(layer_values(land, layer, sample_points(strip, 0), heights[-1]).reshape(-1, columns))
-        paints.append(_paint_over(land, strip))
+        heights.append(land.read(strip, revision).cells.height)
+        values.append(
+            layer_values(land, layer, sample_points(strip, 0), heights[-1], revision).reshape(-1, columns)
+        )
+        paints.append(_paint_over(land, strip, revision))
     height = np.concatenate(heights)
     colors, legend = color_layer(land, layer, np.concatenate(values)[1:-1, 1:-1])
     if layer == "height":
@@ -58,30 +61,22 @@ def draw_chart(
         depth[..., None] > 0, ramp(depth, _SEA), colors * (shade if layer == "height" else 0.5 + shade / 2)
     )
     chart = Image.fromarray(np.clip(colors, 0, 255).astype(np.uint8))
-    _draw_water(chart, land.water.plan, region, spacing, depth < _ESTUARY)
-    _draw_landmarks(chart, land.landmarks.footprints, region, spacing)
+    plans = [each.plan for each in (land.water, *terrain.source.waters)]
+    plan = WaterPlan(sum((each.waters for each in plans), ()), sum((each.trails for each in plans), ()))
+    _draw_water(chart, plan, region, spacing, depth < _ESTUARY)
+    _draw_landmarks(
+        chart, (f for each in terrain.landmarks for f in each.footprints.values()), region, spacing
+    )
     return np.asarray(chart), legend
 
 
-def _paint_over(land: Land, samples: Samples) -> ByteArray:
+def _paint_over(land: Land, samples: Samples, revision: Revision) -> ByteArray:
     """[row, column]: the sRGB of roads and paint, and how much of it there is."""
-    count, painters = (
-        samples.rows * samples.columns,
-        land.shaper.painters(samples.region(0.0), samples.spacing),
-    )
-    if not painters.size:
-        return np.zeros((samples.rows, samples.columns, 4), np.uint8)
+    count = samples.rows * samples.columns
     layers, tints = np.zeros((count, len(land.layer_names)), np.uint8), np.full((count, 4), 160, np.uint8)
-    layers[:, 0] = 255
-    paint(
-        land.shaper.table,
-        painters,
-        sample_points(samples, 0),
-        samples.spacing,
-        np.ones(count, bool),
-        layers,
-        tints,
-    )
+    layers[:, 0], places = 255, (sample_points(samples, 0), np.ones(count, np.bool_))
+    if not revision.paint(land.shaper, samples.region(0.0), samples.spacing, lambda: places, (layers, tints)):
+        return np.zeros((samples.rows, samples.columns, 4), np.uint8)
     palette, main = np.round(255 * LAYER_COLORS), layers[:, 1:].argmax(axis=1) + 1
     palette[LAYERS.index("path")] = _TRAIL
     plain = main < len(LAYERS)

@@ -7,6 +7,7 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.climate.climate import MOISTURE, TEMPERATURE
+from headwater.world.editing.revision import Revision
 from headwater.world.land.stages import Land
 
 LAYERS = ("height", "biome", "moisture", "temperature")
@@ -51,13 +52,15 @@ def check_layer(layer: str) -> str:
     return layer.lower()
 
 
-def layer_values(land: Land, layer: str, points: Float64Array, height: Float64Array) -> Float64Array:
+def layer_values(
+    land: Land, layer: str, points: Float64Array, height: Float64Array, revision: Revision
+) -> Float64Array:
     """The number that `color_layer` reads at each point."""
     if layer == "height":
         return height.ravel() - land.settings.sea_level
     climate = land.climate.read(points)
     if layer == "biome":
-        return land.climate.weights(climate, points).argmax(axis=0)  # type: ignore[no-any-return]
+        return land.climate.weights(climate, points, revision).argmax(axis=0)  # type: ignore[no-any-return]
     return climate[_CLIMATES[layer][0]]  # type: ignore[no-any-return]
 
 

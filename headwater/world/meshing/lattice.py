@@ -13,7 +13,7 @@ HALO_CELLS = 3
 STOREY = 2.0**22
 """Each authored wall has its tiers round its own multiple of this. No wall stands between two storeys."""
 
-_LOWEST_WALL = 0.02  # metres
+LOWEST_WALL = 0.02  # metres
 # Contours keep this share of a cell from its centre. The centre then stays inside it, so it cannot fold.
 _CLEARANCE = 0.02
 _BANK = 1e6  # metres; distances to the shore, over this, are tiers whose only whole number is the shore
@@ -153,7 +153,7 @@ def _place_corners(cells: Cells, frame: Frame, patch: Patch, sides: Int32Array) 
                 _four(cells.wall, row, column),
             )
             dx, dz, cliff = 0.0, 0.0, False
-            if min(corner.wall) >= _LOWEST_WALL and max(corner.tier) - min(corner.tier) < STOREY / 2:
+            if min(corner.wall) >= LOWEST_WALL and max(corner.tier) - min(corner.tier) < STOREY / 2:
                 dx, dz, cliff = _shift(corner.tier)
             if cliff:
                 made = _write_cliff(points, count, corner, (dx, dz, frame.spacing), sides)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.climate.biome import Biome
+from headwater.world.graphs.levels import given_levels, grid_of
 from headwater.world.land.blueprint import Blueprint
 from headwater.world.plugging.authoring import Author
 from headwater.world.plugging.discovery import PluginSource, built_in, find
@@ -52,9 +53,16 @@ def blueprint_of(recipe: Recipe, registry: Registry) -> Blueprint:
 
         heightmap, mapped = load_heightmap(settings.heightmap)
         settings = fitted_to(heightmap, settings)
-    author, layers = Author(registry, catalogue), tuple(registry.layers.values())
-    chosen, shapes = _chosen(settings.biomes, registry.biomes), author.shapes(settings, mapped)
-    return Blueprint(settings, chosen, layers, catalogue, shapes, registry.nodes, heightmap, author.models)
+    if levels := given_levels(settings.graph) if settings.graph else None:
+        settings = settings.model_copy(update={"cell_size": max(levels.quads.radius, 0.5)})
+    author, layers = Author(registry, catalogue, {}), tuple(registry.layers.values())
+    chosen, shapes = (
+        _chosen(settings.biomes, registry.biomes),
+        author.shapes(settings, grid_of(settings, levels).bounds, mapped),
+    )
+    return Blueprint(
+        settings, chosen, layers, catalogue, shapes, registry.nodes, heightmap, author.models, levels
+    )
 
 
 def _chosen(names: Iterable[str] | None, biomes: Mapping[str, Biome]) -> tuple[Biome, ...]:

@@ -15,7 +15,7 @@ from headwater.world.formats import suffixes
 from headwater.world.formats.drawings import ShapeFile, read_drawings
 from headwater.world.formats.features import Drawing, plain
 from headwater.world.formats.tables import Tables
-from headwater.world.land.grid import ENDLESS, Grid
+from headwater.world.land.grid import ENDLESS
 from headwater.world.plugging.registry import Registry
 from headwater.world.plugging.typed import from_table
 from headwater.world.recipes.anchoring import anchored_shape
@@ -45,15 +45,15 @@ def _warn_of_strays(shapes: list[Any], bounds: Region) -> None:
 class Author:
     """`models` gathers the meshes that landmarks name by their files. They are added to the catalogue too."""
 
-    def __init__(self, registry: Registry, catalogue: Catalogue) -> None:
+    def __init__(self, registry: Registry, catalogue: Catalogue, models: dict[str, Mesh]) -> None:
         self._classes = {kind: saved.cls for kind, saved in registry.shapes.items()}
-        self._catalogue, self.models = catalogue, dict[str, Mesh]()
+        self._catalogue, self.models = catalogue, models
         self._names: dict[Path, str] = {}
         self._footprints: dict[tuple[str, int], Any] = {}
 
-    def shapes(self, settings: Settings, mapped: Region | None) -> tuple[Any, ...]:
+    def shapes(self, settings: Settings, bounds: Region, mapped: Region | None) -> tuple[Any, ...]:
         """`mapped` is the longitude and latitude of the world's bounds, if they are known."""
-        files, bounds = {}, Grid.of(settings).bounds
+        files = {}
         for index, entry in enumerate(settings.shapes):
             if self._names_file(entry):
                 with described(ShapeFile, f"shapes[{index}]"):
@@ -64,7 +64,7 @@ class Author:
                 with naming(files[index].file):
                     shapes.extend(self._drawn(files[index], drawings[index]))
             else:
-                shapes.append(self._shape(entry, f"shapes[{index}]"))
+                shapes.append(self.shape(entry, f"shapes[{index}]"))
         _warn_of_strays(shapes, bounds)
         return tuple(shapes)
 
@@ -77,7 +77,7 @@ class Author:
     def _drawn(self, given: ShapeFile, drawing: Drawing) -> Iterator[Any]:
         tables = Tables(given, self._classes)
         for where, table in tables.of(drawing):
-            yield self._shape(anchored_shape(table, Path(given.file).parent), where)
+            yield self.shape(anchored_shape(table, Path(given.file).parent), where)
         drawing.skipped.extend(
             ("of the recipe's layers, which it does not have", n) for n in sorted(tables.unused)
         )
@@ -94,14 +94,14 @@ class Author:
         if lines:
             warnings.warn(f"{given.file}: skipped{''.join(lines)}", HeadwaterWarning, stacklevel=2)
 
-    def _shape(self, shape: Any, where: str) -> Any:
+    def shape(self, shape: Any, where: str) -> Any:
         if isinstance(shape, Mapping) and isinstance(kind := shape.get("kind"), str):
             cls = self._classes.get(kind) or self._classes.get(plain(kind))
             if cls is None:
                 raise HeadwaterError(f"{where}: {unknown('kind of shape', kind, self._classes)}")
             shape = from_table(cls, {key: value for key, value in shape.items() if key != "kind"}, where)
-        elif not dataclasses.is_dataclass(shape):
-            raise HeadwaterError(f"{where} must be a table with a kind or a file, not {shape!r:.80}")
+        elif isinstance(shape, type) or not dataclasses.is_dataclass(shape):
+            raise HeadwaterError(f"{where} must be a shape, or a table with a kind, not {shape!r:.80}")
         elif type(shape) not in self._classes.values():
             raise HeadwaterError(f"{where}: no plugin has called add_shape({type(shape).__name__})")
         with naming(where):
@@ -132,7 +132,7 @@ class Author:
             from headwater.world.formats.gltf import read_gltf
 
             name = self._names[path] = (
-                path.name if path.name not in makers else f"{path.name}#{len(self._names)}"
+                path.name if path.name not in makers else f"{path.name}#{len(self.models)}"
             )
             self.models[name] = read_gltf(path)
             makers[name] = MeshMaker.of(self.models[name])

@@ -11,7 +11,7 @@ from pydantic import PydanticUserError, TypeAdapter
 
 from headwater.world.formats.drawings import ShapeFile
 from headwater.world.plugging.registry import Registry
-from headwater.world.recipes.settings import Ground, HeightmapFile, Rivers, Settings, Terraces
+from headwater.world.recipes.settings import Graph, Ground, HeightmapFile, Rivers, Settings, Terraces
 
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum"}
 _COMMENTED = re.compile(r"^    (\w+): (?:.*\n(?:        .*\n)*?    [)\]])?.*?  # (.+)$", re.MULTILINE)
@@ -35,7 +35,7 @@ def recipe_schema(registry: Registry) -> dict[str, Any]:
         return {"if": {"properties": {"kind": {"const": kind}}, "required": ["kind"]}, "then": found}
 
     root, names = table(Settings), {"type": "array", "items": {"type": "string"}}
-    for cls in (Ground, HeightmapFile, Rivers, Terraces):
+    for cls in (Graph, Ground, HeightmapFile, Rivers, Terraces):
         _explained(definitions[cls.__name__], cls)
     del definitions["HeightmapFile"]["required"]  # a base may name the file
     kinds = [shape(kind, saved.cls) for kind, saved in registry.shapes.items()]

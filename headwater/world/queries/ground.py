@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from headwater.arrays import BoolArray, Float64Array
+from headwater.arrays import BoolArray, Float64Array, Region
 from headwater.components.surface import LAYERS
+from headwater.world.boxes import extent_of
 from headwater.world.climate.climate import MOISTURE, TEMPERATURE
 from headwater.world.land.source import GroundSource
 from headwater.world.queries.sampling import drop_points, inspect_points
@@ -57,7 +58,10 @@ class Ground:
         """One of "sea", "lake", "river" or "none"."""
         wet, water = np.flatnonzero(self._level > self._height), self._land.water
         points, near = self._points[:2, wet].copy(), water.gauge.floor
-        to_river, to_lake = water.river_distance(points, near), water.lake_distance(points, near)
+        to_river, to_lake = (
+            self._source.river_distance(points, near),
+            self._source.lake_distance(points, near),
+        )
         tidal = self._level[wet] <= self._land.settings.sea_level + _SEA_SLACK
         # An estuary is level with the sea, but it is a river until the land itself is under water.
         at_sea = tidal & ((to_river >= near) | (self._land.broad_height(points) < self._level[wet]))
@@ -68,13 +72,13 @@ class Ground:
     @cached_property
     def river_distance(self) -> Float64Array:
         """Metres to the edge of the nearest river's water: 0 in one, and inf if there are none."""
-        return self._numbers(self._land.water.river_distance(self._places))
+        return self._numbers(self._source.river_distance(self._places))
 
     @cached_property
     def biome(self) -> NDArray[np.str_]:
         """The name of the biome that has the largest share."""
         climate = self._land.climate
-        weights = climate.weights(self._climate, self._places)
+        weights = climate.weights(self._climate, self._places, self._source.edits.over(self._extent))
         return self._named(tuple(biome.name for biome in climate.biomes), weights.argmax(axis=0))
 
     @cached_property
@@ -95,7 +99,9 @@ class Ground:
     @cached_property
     def claimed(self) -> BoolArray:
         """Whether the ground is in use, as a path, a road or a landmark's footprint."""
-        authored = (self._land.shaper.claim_distance(self._places) <= 0) & ~np.isnan(self._height)
+        revision = self._source.edits.over(self._extent)
+        distances = revision.claim_distance(self._land.shaper, lambda: self._places, self._extent)
+        authored = False if distances is None else (distances <= 0) & ~np.isnan(self._height)
         return self._shaped(authored | (self._inspected[:, 1] == LAYERS.index("path")))  # type: ignore[no-any-return]
 
     def field(self, name: str) -> Float64Array:
@@ -106,6 +112,10 @@ class Ground:
     def _places(self) -> Float64Array:
         """x and z, with the origin standing in for points that have no ground."""
         return np.where(np.isnan(self._height), 0.0, self._points[:2])
+
+    @cached_property
+    def _extent(self) -> Region:
+        return extent_of(self._places, 0.0) if self._height.size else (0.0, 0.0, 0.0, 0.0)
 
     @cached_property
     def _inspected(self) -> Float64Array:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from headwater.arrays import Float64Array, Int64Array, Region
-from headwater.components.plants import Scattered
+from headwater.components.plants import Scattered, joined
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.scatter.patterns import expected
 from headwater.world.scatter.planter import Planter
 from headwater.world.scatter.removals import among
 from headwater.world.scatter.rooting import room_for
 from headwater.world.scatter.rule import BLADES
-from headwater.world.scatter.scatterer import Group, joined
+from headwater.world.scatter.scatterer import Group
 
 _MOST_CANDIDATES = 20_000_000
 _MOST_TILES = 300_000

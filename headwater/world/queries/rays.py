@@ -1,8 +1,9 @@
 """Rays against the ground, the water, props and colliders."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +20,7 @@ from headwater.world.queries.grouping import by_block
 from headwater.world.queries.prop_rays import hit_props
 from headwater.world.queries.triangles import Vector, bin_of, corners, ray_distance, unit_normal
 from headwater.world.scatter.planter import Planter
+from headwater.world.shapes.landmarks import Landmarks
 
 KINDS = ("ground", "water", "prop", "landmark", "entity")
 SOLID = ("ground", "prop", "landmark", "entity")
@@ -90,6 +92,7 @@ def _advance(index: TriangleIndex, rays: Float64Array, chosen: Int64Array, hits:
 def cast_rays(
     planter: Planter,
     colliders: Callable[[], Colliders],
+    landmarks: Iterable[Landmarks],
     origins: ArrayLike,
     directions: ArrayLike,
     reach: float,
@@ -120,13 +123,11 @@ def cast_rays(
     if "prop" in include:
         props = hit_props(planter, _within(source.grid, starts, ways, reach), hits)
         kinds[props[:, 0] >= 0] = "prop"
-    for kind in ("landmark", "entity"):
-        if kind in include:
-            rays = np.array(starts), ways, float(reach), hits
-            met = (
-                colliders().strike(*rays, ignore) if kind == "entity" else source.land.landmarks.strike(*rays)
-            )
-            kinds[met >= 0], props[met >= 0], entities[met >= 0] = kind, -1, met[met >= 0]
+    strikers = [("landmark", each.strike) for each in landmarks if each.footprints and "landmark" in include]
+    strikers += [("entity", partial(colliders().strike, ignore=ignore))] if "entity" in include else []
+    for kind, strike in strikers:
+        met = strike(np.array(starts), ways, float(reach), hits)
+        kinds[met >= 0], props[met >= 0], entities[met >= 0] = kind, -1, met[met >= 0]
     rules = np.array([*(rule.name for rule in planter.scatterer.rules), "none"])
     if "ground" not in include:  # the ground still hides what is behind it
         hits[kinds == "ground"], kinds[kinds == "ground"] = (np.inf, np.nan, np.nan, np.nan), "none"

@@ -34,8 +34,8 @@ def region_mesh(source: GroundSource, region: Region) -> GroundMesh:
     grid = source.grid
     if grid.clip(region) is None and not grid.blocks(region):
         raise HeadwaterError(f"the region {region} lies outside the world, whose bounds are {grid.bounds}")
-    # Curves move a chunk's border by less than a cell, so a neighbour's triangles may cover the region too.
-    margin = grid.cell_size
+    # Curves move a chunk's border by about a cell, so a neighbour's triangles may cover the region too.
+    margin = source.land.overhang * grid.cell_size
     wider = region[0] - margin, region[1] - margin, region[2] + margin, region[3] + margin
     across, down = grid.ranges(wider)
     if len(across) * len(down) > MAX_CHUNKS:

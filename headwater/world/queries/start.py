@@ -6,6 +6,7 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterError
+from headwater.world.editing.revision import UNEDITED
 from headwater.world.fields.grids import Samples, sample_points
 from headwater.world.land.source import GroundSource
 from headwater.world.land.stages import Land
@@ -94,21 +95,24 @@ def _beside_rivers(land: Land) -> tuple[Float64Array, Float64Array, Float64Array
 
 
 def _anywhere(source: GroundSource) -> tuple[Float64Array, Float64Array, Float64Array]:
-    """Places of middling height, near the origin."""
-    reach_x, reach_z = (min(edge * 0.95, _SEARCH_REACH) for edge in source.grid.bounds[2:])
+    """Places of middling height, near the world's middle."""
+    middle, (reach_x, reach_z) = source.grid.middle, np.minimum(0.95 * source.grid.half_size, _SEARCH_REACH)
     spacing = 2 * max(reach_x, reach_z) / _SEARCH_POINTS
     i, j = int(reach_x / spacing), int(reach_z / spacing)
-    places = sample_points(Samples(spacing, 0.0, 0.0, 0.0, -i, -j, 2 * i + 1, 2 * j + 1), 0)
+    places = sample_points(Samples(spacing, 0.0, middle[0], middle[1], -i, -j, 2 * i + 1, 2 * j + 1), 0)
+    if graph := source.land.graph:  # it may not fill its bounds
+        places = graph.quads.middles[:: len(graph.quads.middles) // _SEARCH_POINTS**2 + 1].T.copy()
     height = source.land.broad_height(places) - source.land.settings.sea_level
     water, near = source.land.water, 4 * source.grid.cell_size
     height[np.minimum(water.lake_distance(places, near), water.river_distance(places, near)) < near] = 0
     lowland = np.median(height[height > 0]) if (height > 0).any() else 0.0
-    score = np.where(height > 1, -abs(height - lowland), height - 1e6) - lengths(places.T) / 300
+    score = np.where(height > 1, -abs(height - lowland), height - 1e6) - lengths(places.T - middle) / 300
     return places.T, np.zeros_like(places.T), score
 
 
 def _is_sound(source: GroundSource, x: float, z: float) -> bool:
     found = drop_points(source, np.array([[x, x - 1, x + 1, x, x], [z, z, z, z - 1, z + 1]]))
     level = found[:, 2].min() > _LEVEL_ENOUGH and np.ptp(found[:, 0]) < 0.5
-    free = source.land.shaper.claim_distance(np.array([[x], [z]]))[0] > 1
+    claim = UNEDITED.claim_distance(source.land.shaper, lambda: np.array([[x], [z]]), (x, z, x, z))
+    free = claim is None or claim[0] > 1
     return bool(level and free and found[0, 0] > water_level_at(source, x, z))

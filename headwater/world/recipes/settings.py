@@ -68,7 +68,8 @@ End = Annotated[float, AllowInfNan(True)]
 Range = Annotated[tuple[End, End], AfterValidator(_rising)]
 ANY = (-math.inf, math.inf)
 Number = Annotated[float, BeforeValidator(_not_boolean)]
-Count = Annotated[int, BeforeValidator(_not_boolean), Ge(0)]
+Whole = Annotated[int, BeforeValidator(_not_boolean)]
+Count = Annotated[Whole, Ge(0)]
 Share = Annotated[Number, Ge(0), Le(1)]
 Height = Annotated[Number, Ge(-MAX_HEIGHT), Le(MAX_HEIGHT)]
 Color = Annotated[tuple[int, int, int], PlainValidator(as_color, json_schema_input_type=str | list[int])]
@@ -139,6 +140,17 @@ class HeightmapFile(Table):
     smooth: bool = True  # whether the steps of 8 bits or fewer are smoothed away
 
 
+class Graph(Table):
+    """Ground on an irregular graph of quads, each at a whole level, in the place of a terraced lattice."""
+
+    step: Annotated[Number, Ge(0.05), Le(1000)] = 1.0  # metres from one level to the next
+    slope_max_step: Annotated[Count, Le(1_000_000)] = 1  # the most levels that a slope may join
+    directional: bool = True  # whether only ground that climbs along `uphill` may be a slope
+    corners: Any = None  # your own: rows of [x, z]
+    cells: Any = None  # rows of four corners' numbers
+    elevations: Any = None  # a level for each cell; by default, from the height
+
+
 class Settings(Table):
     """A whole recipe, with its bases and defaults filled in."""
 
@@ -154,6 +166,7 @@ class Settings(Table):
     start: tuple[Number, Number] | None = None  # (x, z); by default, a good place is found
     start_yaw: Number | None = None  # degrees: 0 faces north and 90 west; by default, the best view
     heightmap: HeightmapFile | None = None
+    graph: Graph | None = None
     fields: dict[str, Formula] = {}
     terraces: dict[str, Terraces] = {}
     rivers: Rivers = Rivers()

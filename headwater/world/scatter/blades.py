@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from headwater.arrays import BoolArray, Float64Array, Int32Array, Region
 from headwater.components.chunk import Block
-from headwater.components.plants import BLADE, BLADE_HEIGHT, Cover, Scattered
+from headwater.components.plants import BLADE, BLADE_HEIGHT, Cover, Scattered, joined
 from headwater.world.kernels import inline, kernel
 
 EASING = 1.3
@@ -42,10 +42,47 @@ def cover_of(tile: Block, square: Region, placed: Scattered, is_blade: BoolArray
     """`is_blade` says which rules are grass."""
     grass = is_blade[placed.rules]
     blades = np.zeros(grass.sum(), BLADE)
-    count, box = _batched(placed, grass, square, max(round((square[2] - square[0]) / _BATCH), 1), blades)
+    count, box = _batched(placed, grass, square, _across(square), blades)
     first, filled = (np.cumsum(count) - count).astype(np.int32), count > 0
     props, origin = placed.take(np.flatnonzero(~grass)), (square[0], 0.0, square[1])
-    return Cover(tile, origin, props, blades, first[filled], count[filled], box[filled])
+    return Cover(
+        tile, origin, props, blades, first[filled], count[filled], box[filled], np.flatnonzero(filled)
+    )
+
+
+def _across(square: Region) -> int:
+    return max(round((square[2] - square[0]) / _BATCH), 1)
+
+
+def whole_batches(square: Region, region: Region) -> tuple[Region, BoolArray]:
+    """The batches of a tile that touch a region: a box round them, and which they are."""
+    edges = np.linspace(square[:2], square[2:], _across(square) + 1)
+    touched = (edges[1:] >= region[:2]) & (edges[:-1] <= region[2:])
+    (west, east), (north, south) = (
+        edges[np.flatnonzero(touched[:, n])[[0, -1]] + np.arange(2), n].tolist() for n in (0, 1)
+    )
+    return (west, north, east, south), np.outer(touched[:, 1], touched[:, 0]).ravel()
+
+
+def spliced(old: Cover, new: Cover, region: Region, batches: BoolArray) -> Cover:
+    """`old`, with those batches and the props in their region taken from `new`."""
+
+    def inside(props: Scattered) -> Any:
+        return ((props.positions[:, ::2] >= region[:2]) & (props.positions[:, ::2] < region[2:])).all(axis=1)
+
+    rows = [
+        (each, row) for each in (old, new) for row in np.flatnonzero(batches[each.places] == (each is new))
+    ]
+    rows.sort(key=lambda pair: pair[0].places[pair[1]])
+    count, box, places = (
+        np.array([getattr(each, name)[row] for each, row in rows], getattr(old, name).dtype)
+        for name in ("count", "box", "places")
+    )
+    parts = (each.blades[each.first[row] :][: each.count[row]].view(np.uint8) for each, row in rows)
+    blades = np.concatenate([np.zeros(0, np.uint8), *parts]).view(BLADE)
+    props = joined([old.props.take(~inside(old.props)), new.props.take(inside(new.props))])
+    first = (np.cumsum(count) - count).astype(np.int32)
+    return Cover(old.tile, old.origin, props, blades, first, count, box.reshape(-1, 6), places)
 
 
 @inline

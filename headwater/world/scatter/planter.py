@@ -1,17 +1,20 @@
 """Scatter on a world's ground. The systems and on-the-spot queries call the same functions."""
 
+import copy
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Float64Array, Int32Array, Int64Array
-from headwater.components.chunk import CHUNK_CELLS, Block
+from headwater.arrays import Float64Array, Int32Array, Int64Array, Region
+from headwater.components.chunk import Block
 from headwater.components.plants import Cover, Plants, Scattered
 from headwater.components.surface import Surface
+from headwater.world.boxes import grown, merged, within
+from headwater.world.editing.revision import Edit
 from headwater.world.land.source import GroundSource
 from headwater.world.meshing.binning import index_triangles
-from headwater.world.scatter.blades import cover_of
+from headwater.world.scatter.blades import cover_of, spliced, whole_batches
 from headwater.world.scatter.removals import Removals, among
 from headwater.world.scatter.rooting import LARGEST_SIZE, room_for
 from headwater.world.scatter.rule import BLADES
@@ -33,10 +36,6 @@ class Solids(NamedTuple):
         return self.cylinders.nbytes + self.ids.nbytes + self.rules.nbytes
 
 
-def chunk_of(tile: Block) -> Block:
-    return Block(0, tile.i * tile.size // CHUNK_CELLS, tile.j * tile.size // CHUNK_CELLS)
-
-
 class Planter:
     def __init__(self, source: GroundSource) -> None:
         self.source, self.scatterer = source, source.land.scatterer
@@ -47,20 +46,44 @@ class Planter:
         widths = [r.solid[0] * r.scale[1] * LARGEST_SIZE for group in self._solid for r in group.rules]
         self.widest = max(widths, default=0.0)
         """The largest radius that a solid can have; 0 if there are none."""
-        grass = [r for group in self.scatterer.near for r in group.rules if r.drawn_as == BLADES]
+        near = [rule for group in self.scatterer.near for rule in group.rules]
+        self._counts_by_tile = any(rule.max_per_tile is not None for rule in near)
+        room = max((rule.clearance * rule.scale[1] * LARGEST_SIZE for rule in near), default=0.0)
+        self._margin = source.land.edit_margins[0] + room
+        grass = [rule for rule in near if rule.drawn_as == BLADES]
         self.grass_reach = max((rule.seen_within for rule in grass), default=0.0)
 
-    def on_tile(self, tile: Block, groups: Iterable[Group]) -> Scattered:
+    def on_tile(self, tile: Block, groups: Iterable[Group], part: Region | None = None) -> Scattered:
         """At full detail, on ground that is built if need be."""
-        chunk = chunk_of(tile)
+        chunk = tile.chunk()
         surface, index = self.source.surface(chunk), self.source.index(chunk)
         with self.source.naming(chunk):
-            return self.scatterer.place(groups, tile, surface, index)
+            return self.scatterer.place(groups, tile, surface, index, part)
 
-    def cover(self, tile: Block) -> Cover:
-        return cover_of(
-            tile, self.source.grid.square(tile), self.on_tile(tile, self.scatterer.near), self._is_blade
-        )
+    def cover(self, tile: Block, old: Cover | None = None) -> Cover:
+        """Given what stood there with other edits, it replants only the batches that those reach."""
+        square, edits, near = self.source.grid.square(tile), self.edits_on(tile), self.scatterer.near
+        if old and not self._counts_by_tile and (boxes := [edit.box for edit in edits ^ old.edits]):
+            changed = grown(merged(np.array(boxes), len(boxes))[0], self._margin + 0.01)
+            region, batches = whole_batches(square, changed)
+            new = cover_of(
+                tile, square, self.on_tile(tile, near, within(grown(region, 0.01), square)), self._is_blade
+            )
+            cover = spliced(old, new, region, batches)
+        else:
+            cover = cover_of(tile, square, self.on_tile(tile, near), self._is_blade)
+        cover.edits = edits
+        return cover
+
+    def edits_on(self, tile: Block) -> frozenset[Edit]:
+        """Those that can change what grows on a tile."""
+        return self.source.edits.at(tile).reaching(grown(self.source.grid.square(tile), self._margin))
+
+    def on(self, source: GroundSource) -> "Planter":
+        """The same rules and removals, on edited ground."""
+        other = copy.copy(self)
+        other.source = source
+        return other
 
     def plants(self, block: Block, surface: Surface, groups: int, before: Plants | None) -> Plants:
         """What a chunk of any level shows of the first `groups` of those that are seen from afar."""
@@ -71,19 +94,20 @@ class Planter:
                     surface.positions, surface.triangles, surface.origin, square, block.size
                 )
                 props = self.scatterer.place(self.scatterer.far[:groups], block, surface, index)
-            return Plants(props, before.wash if before else self.scatterer.wash(block, surface))
+            wash = before.wash if before else self.scatterer.wash(block, surface)
+            return Plants(props, wash, surface.revision.stamp)
 
     def has_solids(self, tile: Block) -> bool:
-        return self.source.cache.get((tile, "solids")) is not None
+        return self.source.cache.get(self.source.key(tile, "solids")) is not None
 
     def solids(self, tile: Block) -> Solids:
-        solids = self.source.cache.get((tile, "solids"))
+        solids = self.source.cache.get(key := self.source.key(tile, "solids"))
         if not isinstance(solids, Solids):
             placed = self.on_tile(tile, self._solid)
             sizes = self._sizes[placed.rules] * placed.scales[:, :2]
             kept = sizes.all(axis=1)
             solids = Solids(np.hstack([placed.positions, sizes])[kept], placed.ids[kept], placed.rules[kept])
-            self.source.cache.put((tile, "solids"), solids)
+            self.source.cache.put(key, solids)
         gone = among(solids.ids, self.removals.ids)
         return Solids(*(column[~gone] for column in solids)) if gone.any() else solids  # type: ignore[arg-type]
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from headwater.arrays import ByteArray, Float64Array, Int64Array, Region
 from headwater.components.chunk import CHUNK_CELLS, Block
-from headwater.components.plants import Scattered
+from headwater.components.plants import Scattered, joined
 from headwater.components.surface import LAYERS, Surface, TriangleIndex
 from headwater.world.climate.climate import Climate
+from headwater.world.editing.revision import Revision
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.grids import Samples, between_samples, mixed, require_finite, sample_points
 from headwater.world.fields.tape import Tape
@@ -82,15 +83,20 @@ class Scatterer:
         return [Block(0, i, j, self.tile_cells) for j in down for i in across]
 
     def place(
-        self, groups: Iterable[Group], block: Block, surface: Surface, index: TriangleIndex
+        self,
+        groups: Iterable[Group],
+        block: Block,
+        surface: Surface,
+        index: TriangleIndex,
+        part: Region | None = None,
     ) -> Scattered:
-        """What stands in `block`, which is a chunk or a tile of one, on that chunk's surface."""
-        region, parts = self._grid.clip(self._grid.square(block)), [room_for(0)]
+        """What stands in `block`, a chunk or a tile of one, on that chunk's surface; or only in `part`."""
+        region, parts = self._grid.clip(part or self._grid.square(block)), [room_for(0)]
         if region is None or surface.high <= self._sea_level:
             return parts[0]
         soil = Soil(index, surface.normals, surface.layers, surface.tints, surface.depths, self._sea_level)
-        nodes, biomes = self._biomes(block)
-        claims, added = self._shaper.has_claims(region), surface.layers[:, len(LAYERS) :]
+        nodes, biomes = self._biomes(block, surface.revision)
+        added = surface.layers[:, len(LAYERS) :]
         for group in groups:
             if group.needs.size and not added[:, group.needs].any():
                 continue
@@ -106,7 +112,7 @@ class Scatterer:
             fields = self._read(group, found.points) if fields is None else fields
             given = Conditions(fields, biomes.take(group.table["index"], axis=2), nodes, patch_tile())
             placed = take_root(soil, found, group.table, given)
-            placed = self._limited(group, self._off_claims(placed) if claims else placed)
+            placed = self._limited(group, self._off_claims(placed, surface.revision, region))
             if share < 1:  # so that fewer of them still close the canopy
                 placed.scales[:] *= min(share**-0.3, _MOST_ENLARGED)
             parts.append(placed)
@@ -116,7 +122,7 @@ class Scatterer:
         """For each vertex, the colour that the plants there give it from afar, and how much of it."""
         if self._washing is None or surface.high <= self._sea_level:
             return np.zeros((len(surface.positions), 4), np.uint8)
-        group, (nodes, biomes) = self._washing, self._biomes(block)
+        group, (nodes, biomes) = self._washing, self._biomes(block, surface.revision)
         spots = _over(
             self._grid.square(block), max(2 * self._grid.cell_size, self._grid.spacing(block.level))
         )
@@ -133,11 +139,11 @@ class Scatterer:
         needs = np.flatnonzero(table["layers"].any(axis=0)) - len(LAYERS)
         return Group(rules, table, seed, names, tape, reach, needs if (needs >= 0).all() else needs[:0])
 
-    def _biomes(self, block: Block) -> tuple[Samples, Float64Array]:
+    def _biomes(self, block: Block, revision: Revision) -> tuple[Samples, Float64Array]:
         """[row, column, rule]: the chance that the biomes give, on the lattice that colours the ground."""
         nodes = _over(self._grid.square(block), max(self._climate.pitch, self._grid.spacing(block.level)))
         points = sample_points(nodes, 0)
-        weights = self._climate.weights(self._climate.read(points), points)
+        weights = self._climate.weights(self._climate.read(points), points, revision)
         return nodes, _weighted(weights, self._chances).reshape(nodes.rows, nodes.columns, -1)
 
     def _read(self, group: Group, points: Float64Array) -> Float64Array:
@@ -157,9 +163,12 @@ class Scatterer:
         values = self._read(group, sample_points(nodes, 0)).T.copy()
         return _interpolated(values.reshape(nodes.rows, nodes.columns, -1), nodes, points)
 
-    def _off_claims(self, placed: Scattered) -> Scattered:
+    def _off_claims(self, placed: Scattered, revision: Revision, region: Region) -> Scattered:
+        distances = revision.claim_distance(self._shaper, lambda: placed.positions[:, ::2].T.copy(), region)
+        if distances is None:
+            return placed
         room = np.minimum(self._table["clearance"][placed.rules] * placed.scales[:, 0], FARTHEST_CLAIM / 2)
-        return placed.take(self._shaper.claim_distance(placed.positions[:, ::2].T.copy()) > room)
+        return placed.take(distances > room)
 
     def _limited(self, group: Group, placed: Scattered) -> Scattered:
         """A tile keeps its lowest ranks, so a coarse chunk, which has only those, agrees with it."""
@@ -173,10 +182,6 @@ class Scatterer:
                 spare = rows[order][np.arange(len(rows)) - np.searchsorted(tile, tile) >= rule.max_per_tile]
                 placed = placed.take(np.delete(np.arange(len(placed.ids)), spare))
         return placed
-
-
-def joined(parts: Sequence[Scattered]) -> Scattered:
-    return Scattered(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _over(region: Region, pitch: float) -> Samples:

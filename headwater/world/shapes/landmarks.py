@@ -2,7 +2,8 @@
 
 import functools
 import math
-from collections.abc import Iterator
+import weakref
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ from headwater.world.shapes.shaper import Shaper
 
 _FOOT = 2.5  # metres; what is lower than this gives a mesh its footprint
 _MARGIN = 1.0  # metres round that
-_SOLIDS_KEPT = 64
+_SOLIDS_KEPT = 32
+_SPHERES = weakref.WeakKeyDictionary[Footprint, tuple[float, ...]]()
 
 
 def footprint_of(mesh: Mesh) -> Float64Array:
@@ -36,20 +38,35 @@ def footprint_of(mesh: Mesh) -> Float64Array:
     return shapely.get_coordinates(shapely.box(x0, z0, x1, z1) & shapely.Polygon(diamond))  # type: ignore[no-any-return]
 
 
-class Landmarks:
-    """`entities` has one for each of `footprints`, once the world has spawned them."""
+def footprints_of(shaper: Shaper) -> dict[int, Footprint]:
+    """By each landmark's place among the shapes."""
+    rows = shaper.table.rows
+    return {
+        n: _standing(shape, rows[n]) for n, shape in enumerate(shaper.shapes) if isinstance(shape, Landmark)
+    }
 
-    def __init__(self, shaper: Shaper, catalogue: Catalogue) -> None:
-        pairs = zip(shaper.shapes, shaper.table.rows, strict=True)
-        self.footprints = [_standing(shape, row) for shape, row in pairs if isinstance(shape, Landmark)]
-        self.entities: list[int] = []
-        self._catalogue = catalogue
-        self._solid = functools.lru_cache(_SOLIDS_KEPT)(self._solid_afresh)
+
+class Landmarks:
+    """Some footprints, by their entities. It never changes."""
+
+    def __init__(self, footprints: Mapping[int, Footprint], catalogue: Catalogue) -> None:
+        self.footprints, self._catalogue = footprints, catalogue
+
+    def changed(self, footprints: Mapping[int, Footprint | None]) -> "Landmarks":
+        """None takes one away."""
+        both = {**self.footprints, **footprints}
+        return Landmarks({entity: both[entity] for entity in sorted(both) if both[entity]}, self._catalogue)  # type: ignore[misc]
+
+    def within(self, region: Region) -> list[tuple[int, Footprint]]:
+        """At least those whose mesh or footprint reaches a region."""
+        return (
+            [self._listed[index] for index in self._tree.within(region).tolist()] if self.footprints else []
+        )
 
     def near(self, region: Region) -> Iterator[Float64Array]:
         """Arrays of (n, 3, 3) in world space."""
-        for index in self._tree.within(region).tolist() if self.footprints else ():
-            soup, tree = self._solid(index)
+        for _, footprint in self.within(region):
+            soup, tree = _solid(self._mesh(footprint), footprint)
             yield soup[tree.within(region)]
 
     def strike(
@@ -58,14 +75,27 @@ class Landmarks:
         """Shorten `hits` (distance, normal). Returns the entity that each ray now ends on, or −1."""
         if not self.footprints:
             return np.full(len(hits), -1)
-        struck = strike_spheres(self._spheres, lambda index: self._solid(index)[0], starts, ways, reach, hits)
-        return np.where(struck < 0, -1, np.take(self.entities, struck))
+
+        def soup_of(index: int) -> Float64Array:
+            return _solid(self._mesh(footprint := self._listed[index][1]), footprint)[0]
+
+        return self._entities[strike_spheres(self._spheres, soup_of, starts, ways, reach, hits)]
+
+    @functools.cached_property
+    def _listed(self) -> list[tuple[int, Footprint]]:
+        return list(self.footprints.items())
+
+    @functools.cached_property
+    def _entities(self) -> Int64Array:
+        return np.array([*self.footprints, -1])
 
     @functools.cached_property
     def _spheres(self) -> Float64Array:
-        return np.array(
-            [(*each.position, each.scale * _form(self._mesh(each))[1]) for each in self.footprints]
-        )
+        for each in self.footprints.values():
+            if each not in _SPHERES:
+                outline = float(np.linalg.norm(each.outline - each.position, axis=1).max())
+                _SPHERES[each] = *each.position, max(each.scale * _form(self._mesh(each))[1], outline)
+        return np.array([_SPHERES[each] for each in self.footprints.values()])
 
     @functools.cached_property
     def _tree(self) -> BoxTree:
@@ -75,12 +105,11 @@ class Landmarks:
     def _mesh(self, footprint: Footprint) -> Mesh:
         return self._catalogue.meshes(footprint.mesh)[footprint.variant]
 
-    def _solid_afresh(self, index: int) -> tuple[Float64Array, BoxTree]:
-        each = self.footprints[index]
-        soup = placed(
-            _form(self._mesh(each))[0], each.position, np.array(each.rotation), np.full(3, each.scale)
-        )
-        return soup, BoxTree(np.hstack([soup[..., ::2].min(axis=1), soup[..., ::2].max(axis=1)]))
+
+@functools.lru_cache(_SOLIDS_KEPT)
+def _solid(mesh: Mesh, at: Footprint) -> tuple[Float64Array, BoxTree]:
+    soup = placed(_form(mesh)[0], at.position, np.array(at.rotation), np.full(3, at.scale))
+    return soup, BoxTree(np.hstack([soup[..., ::2].min(axis=1), soup[..., ::2].max(axis=1)]))
 
 
 def _standing(shape: Landmark, row: Any) -> Footprint:

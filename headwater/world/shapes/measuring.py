@@ -12,7 +12,7 @@ from headwater.world.kernels import inline, routine
 from headwater.world.land.terracing import ease
 from headwater.world.water.segments import END_X, END_Z, X, Z, crossing_at, nearest_on, span_of
 
-NOTHING, LEVEL, CREST, GRADE, STEP, SHORE, SPOTS = range(7)
+NOTHING, LEVEL, CREST, GRADE, STEP, SHORE, SPOTS, RAISE, BLUR, TERRACE = range(10)
 """What a row does to the height."""
 VALUE, END_VALUE, RISE, END_RISE, COLUMNS = range(4, 9)
 """A segment's columns after its ends: a cubic's values, and its slopes for the whole segment's length."""
@@ -28,17 +28,21 @@ ROW = np.dtype(
         ("box", "f8", 4),  # round all that it reaches
         ("first", "i8"),  # its segments
         ("stop", "i8"),
-        ("last_spot", "i8"),  # for SPOTS, a segment of no length for each follows `stop`
+        ("last_spot", "i8"),  # for SPOTS and BLUR, a segment of no length for each follows `stop`
         ("closed", "?"),
         ("claims", "?"),
         ("op", "i8"),
         ("flat", "f8"),  # how far from its line it has all of the say
         ("reach", "f8"),  # and how far it has any
+        ("strength", "f8"),
+        ("storey", "f8"),  # of its wall's tiers
         ("height", "f8"),
-        ("depth", "f8"),
+        ("depth", "f8"),  # for a TERRACE, its level
         ("roughness", "f8"),
         ("spot_reach", "f8"),
-        ("tilt", "f8", 4),  # the x and z where a LEVEL is at `height`, and its gradient along each
+        # The x and z where a LEVEL is at `height`, and its gradient along each; or for a BLUR's square of
+        # spots, the west, north, pitch and count along a side.
+        ("tilt", "f8", 4),
         ("half_width", "f8"),  # of the paint and the claim
         ("blur", "f8"),
         ("layer", "i8"),  # −1 for none, as for `biome`

@@ -9,6 +9,7 @@ import headwater.world.shapes.measuring as op
 from headwater.arrays import Float64Array, Int64Array
 from headwater.world.boxes import box_round, touches
 from headwater.world.fields.gradients import STRIDE_I, STRIDE_J
+from headwater.world.fields.grids import spline_weights
 from headwater.world.fields.simplex import SKEW, simplex2
 from headwater.world.kernels import f32, inline, kernel, routine, u32
 from headwater.world.land.terracing import SMALLEST_WALL, ease
@@ -59,19 +60,17 @@ def _clear_walls(ground: Float64Array, n: int, away: float, scale: Scale) -> Non
 
 
 @inline
-def _raise_wall(ground: Float64Array, n: int, away: float, rise: float, index: int, scale: Scale) -> None:
+def _raise_wall(ground: Float64Array, n: int, away: float, rise: float, storey: float, scale: Scale) -> None:
     """`away` is at most 0 on the side that is `rise` above the other."""
     if abs(away) < _BAND * scale.spacing:
         tier = np.floor(-away / (2 * _BAND * scale.spacing) * _TIER_GRID)
-        ground[TIER, n] = STOREY * (1 + index % 1000) + (tier if rise > 0 else -1 - tier) / _TIER_GRID
+        ground[TIER, n] = STOREY * storey + (tier if rise > 0 else -1 - tier) / _TIER_GRID
         shows = scale.spacing <= max(scale.cell_size, abs(rise) / SMALLEST_WALL)
         ground[WALL, n] = abs(rise) if shows else 0.0
 
 
 @routine
-def _level(
-    row: Any, index: int, at: Float64Array, found: Float64Array, scale: Scale, ground: Float64Array
-) -> None:
+def _level(row: Any, at: Float64Array, found: Float64Array, scale: Scale, ground: Float64Array) -> None:
     run = row.reach - row.flat
     for n in range(at.shape[1]):
         away, say = found[DISTANCE, n] - row.flat, _fall(found[DISTANCE, n], row)
@@ -81,11 +80,11 @@ def _level(
         gradient = abs(rise) / max(run, 1e-9)
         sloping = 1 + (_SCREE / gradient - 1) * ease(gradient, _STEEP, _SHEER) if gradient > _STEEP else 1.0
         _blend(ground, n, top, 1.0 if away <= 0 else sloping * say, say * say)
-        _raise_wall(ground, n, away, rise * (1 - sloping * say), index, scale)
+        _raise_wall(ground, n, away, rise * (1 - sloping * say), row.storey, scale)
 
 
 @routine
-def _step(row: Any, index: int, count: int, found: Float64Array, scale: Scale, ground: Float64Array) -> None:
+def _step(row: Any, count: int, found: Float64Array, scale: Scale, ground: Float64Array) -> None:
     for n in range(count):
         distance, side = found[DISTANCE, n], found[SIDE, n]
         away = distance if row.closed or side > 0 else -distance
@@ -97,7 +96,7 @@ def _step(row: Any, index: int, count: int, found: Float64Array, scale: Scale, g
             ground[HEIGHT, n] += rise
         if not row.closed:  # so that a river cuts a gorge in it, and not a broad valley
             ground[FIRM, n] = max(ground[FIRM, n], _GORGE * abs(rise) / (abs(rise) + 1))
-        _raise_wall(ground, n, away, rise, index, scale)
+        _raise_wall(ground, n, away, rise, row.storey, scale)
 
 
 @inline
@@ -167,6 +166,35 @@ def _spots(table: ShapeTable, row: Any, at: Float64Array, found: Float64Array, g
             _blend(ground, n, sums[n] / weights[n], say, say * firm)
 
 
+@inline
+def _blurred(table: ShapeTable, row: Any, x: float, z: float) -> float:
+    """A quadratic B-spline through the row's square of spots."""
+    across, down, total = (x - row.tilt[0]) / row.tilt[2], (z - row.tilt[1]) / row.tilt[2], 0.0
+    column, line = math.floor(across + 0.5), math.floor(down + 0.5)
+    for j, weight in enumerate(spline_weights(down - line)):
+        first = row.stop + (line + j - 1) * int(row.tilt[3]) + column - 1
+        for i, other in enumerate(spline_weights(across - column)):
+            total += weight * other * table.segments[first + i, op.VALUE]
+    return total
+
+
+@routine
+def _dab(table: ShapeTable, row: Any, at: Float64Array, found: Float64Array, ground: Float64Array) -> None:
+    """The ops that need no more than a point's distance."""
+    for n in range(at.shape[1]):
+        if found[DISTANCE, n] >= row.reach:
+            continue
+        say = row.strength * _fall(found[DISTANCE, n], row)
+        if row.op == op.RAISE:
+            ground[HEIGHT, n] += say * row.height
+        elif row.op == op.BLUR:
+            _blend(ground, n, _blurred(table, row, at[0, n], at[1, n]), say, 0.0)
+        elif row.op == op.TERRACE:
+            ground[HEIGHT, n], ground[TIER, n], ground[WALL, n] = row.height, row.depth + 0.5, 1.0
+        else:
+            _blend(ground, n, found[BLENDED, n], say, say * say)
+
+
 @kernel
 def sculpt(
     table: ShapeTable, chosen: Int64Array, points: Float64Array, scale: Scale, ground: Float64Array
@@ -184,9 +212,9 @@ def sculpt(
             walled = row.op == op.LEVEL or row.op == op.STEP
             measure(table, row, max(row.reach, row.flat + clearing) if walled else row.reach, x, z, found)
             if row.op == op.LEVEL:
-                _level(row, index, at, found, scale, part)
+                _level(row, at, found, scale, part)
             elif row.op == op.STEP:
-                _step(row, index, x.size, found, scale, part)
+                _step(row, x.size, found, scale, part)
             elif row.op == op.CREST:
                 _crest(row, at, found, scale, part)
             elif row.op == op.SHORE:
@@ -194,6 +222,4 @@ def sculpt(
             elif row.op == op.SPOTS:
                 _spots(table, row, at, found, part)
             else:
-                for n in range(x.size):
-                    say = _fall(found[DISTANCE, n], row)
-                    _blend(part, n, found[BLENDED, n], say, say * say)
+                _dab(table, row, at, found, part)

@@ -8,7 +8,6 @@ import numpy as np
 from headwater.arrays import BoolArray, Float64Array, Int64Array, Region
 from headwater.errors import HeadwaterError, cause_of
 from headwater.world.boxes import BoxTree, extent_of, grown
-from headwater.world.fields.grids import Samples, sample_points
 from headwater.world.land.terracing import Terraced
 from headwater.world.recipes.settings import MAX_HEIGHT, Settings
 from headwater.world.seeds import derive
@@ -39,17 +38,18 @@ class Shaper:
                 rows["claims"],
             )
         )
-        self.sculpts = bool(self._sculptors)
+        self.sculpts, self.has_biomes = bool(self._sculptors), bool(self._biomes)
+        self.marks = bool(self._painters or self._biomes or self._claims)
 
     def sculptors(self, region: Region, spacing: float) -> Int64Array:
         """The shapes that may change the height of points `spacing` apart in a region."""
         return self._sculptors.within(grown(region, CLEARING * spacing))
 
     def shape_cells(
-        self, chosen: Int64Array, samples: Samples, cells: Terraced, valley: Valley | None
+        self, chosen: Int64Array, points: Float64Array, spacing: float, cells: Terraced, valley: Valley | None
     ) -> None:
         ground = without_valley(cells, valley)
-        self._sculpt(chosen, sample_points(samples, 0), samples.spacing, ground)
+        self.sculpt(chosen, points, spacing, ground)
         if valley:
             with_valley(ground, valley, self._gauge, cells)
             return
@@ -77,7 +77,7 @@ class Shaper:
         chosen = chosen[self.table.rows["op"][chosen] == SHORE] if only_coast else chosen
         ground = np.zeros((PLANES, heights.size))
         ground[HEIGHT] = heights
-        self._sculpt(chosen, points, self._scale.spacing, ground)
+        self.sculpt(chosen, points, self._scale.spacing, ground)
         return ground
 
     def painters(self, region: Region, spacing: float) -> Int64Array:
@@ -88,17 +88,10 @@ class Shaper:
         if self._biomes and (chosen := self._biomes.within(extent_of(points, 1.0))).size:
             marking.impose_biomes(self.table, chosen, points, weights)
 
-    def claim_distance(self, points: Float64Array) -> Float64Array:
-        """To the nearest footprint or road: negative on one, and at most FARTHEST_CLAIM."""
-        chosen = self._claims.within(extent_of(points, marking.FARTHEST_CLAIM))
-        if not chosen.size:
-            return np.full(points.shape[1], marking.FARTHEST_CLAIM)
-        return marking.claim_distances(self.table, chosen, points)
+    def claims(self, region: Region) -> Int64Array:
+        return self._claims.within(region)
 
-    def has_claims(self, region: Region) -> bool:
-        return bool(self._claims.within(grown(region, marking.FARTHEST_CLAIM)).size)
-
-    def _sculpt(self, chosen: Int64Array, points: Float64Array, spacing: float, ground: Float64Array) -> None:
+    def sculpt(self, chosen: Int64Array, points: Float64Array, spacing: float, ground: Float64Array) -> None:
         """The kernel runs every shape up to the next of a plugin's."""
         scale, first = self._scale._replace(spacing=spacing), 0
         for stop in [*np.flatnonzero(self._in_python[chosen]).tolist(), chosen.size]:

@@ -20,6 +20,7 @@ from headwater.world.shapes.rings import area_of, closed, rings_of
 # In cells: how far past its line a shape stays level, so that the triangles on the line are at its height.
 # A triangle's corners read cells up to 2.13 away, but those beyond 1.5 count for next to nothing.
 _GUARD, _STRICT_GUARD = 1.5, 2.2
+_STOREYS = 1000
 _ROAD_PITCH = 5.0  # cells between the places where a road reads the land
 
 
@@ -29,6 +30,7 @@ class Known(NamedTuple):
     cell_size: float
     layers: Mapping[str, tuple[int, int, int] | None]  # in order; with a colour, if it is drawn by its tint
     biomes: Sequence[str]
+    first_storey: int = 0  # walls that may meet need different ones
 
 
 class Entry(NamedTuple):
@@ -46,15 +48,16 @@ def tabulate(shapes: Sequence[Any], known: Known) -> ShapeTable:
     rows, parts, count = np.zeros(len(shapes), ROW), [np.zeros((0, COLUMNS))], 0
     coasts = [shape for shape in shapes if isinstance(shape, kinds.Coastline)]
     rows["layer"] = rows["biome"] = rows["color"] = -1
+    rows["strength"], rows["storey"] = 1.0, (known.first_storey + np.arange(len(shapes))) % _STOREYS + 1
     for index, (shape, row) in enumerate(zip(shapes, rows, strict=True)):
         try:
             if not isinstance(shape, kinds.Shape):
                 row["box"] = as_region(shape.bounds)
                 continue
-            entry = _shore(coasts) if coasts and shape is coasts[0] else _entry(shape, known)
+            entry = _shore(coasts) if coasts and shape is coasts[0] else entry_of(shape, known)
         except Exception as error:
             if isinstance(shape, kinds.Shape):
-                x, z = shape.position if isinstance(shape, kinds.Landmark) else vars(shape)["points"][0]
+                x, z = vars(shape).get("position") or vars(shape)["points"][0]
                 raise HeadwaterError(f"{shape.called} at ({x:g}, {z:g}): {error}") from error
             raise HeadwaterError(f"the bounds of {name_of(index, shape)}: {cause_of(error)}") from error
         if entry:
@@ -90,7 +93,7 @@ def road_curve(road: kinds.Road, cell_size: float) -> Curve:
     return road.curves()[0].divided(_ROAD_PITCH * cell_size)
 
 
-def _segments(lines: Sequence[Float64Array], value: Any = 0.0) -> Float64Array:
+def segments_of(lines: Sequence[Float64Array], value: Any = 0.0) -> Float64Array:
     segments = np.zeros((sum(map(len, lines)) - len(lines), COLUMNS))
     segments[:, :2] = np.concatenate([line[:-1] for line in lines])
     segments[:, 2:4] = np.concatenate([line[1:] for line in lines])
@@ -99,17 +102,17 @@ def _segments(lines: Sequence[Float64Array], value: Any = 0.0) -> Float64Array:
 
 
 def _outline(shape: kinds.Drawn) -> Float64Array:
-    return _segments([curve.xz for curve in shape.curves()])
+    return segments_of([curve.xz for curve in shape.curves()])
 
 
 def _profiled(curve: Curve, profile: Profile) -> Float64Array:
     curve = curve.with_points(profile.knots)
-    segments = _segments([curve.xz])
+    segments = segments_of([curve.xz])
     segments[:, op.VALUE :] = values_along(curve, profile)
     return segments
 
 
-def _painted(layer: str, known: Known, color: Any = None) -> dict[str, Any]:
+def painted(layer: str, known: Known, color: Any = None) -> dict[str, Any]:
     names = list(known.layers)
     layer = layer if layer in names else layer.strip().lower()
     if layer not in names:
@@ -128,7 +131,7 @@ def _shore(coasts: Sequence[kinds.Coastline]) -> Entry:
     islands, tree = islands[shapely.area(islands) > 0], shapely.STRtree(areas)
     owners = [tree.query(shapely.point_on_surface(each), "dwithin", 1e-3).min() for each in islands]
     parts = [
-        _segments([closed(ring) for ring in rings_of(island)], coasts[owner].falloff)
+        segments_of([closed(ring) for ring in rings_of(island)], coasts[owner].falloff)
         for island, owner in zip(islands, owners, strict=True)
     ]
     reach, height, depth = (
@@ -146,19 +149,19 @@ def _shore(coasts: Sequence[kinds.Coastline]) -> Entry:
 
 
 @functools.singledispatch
-def _entry(shape: kinds.Shape, known: Known) -> Entry | None:
+def entry_of(shape: kinds.Shape, known: Known) -> Entry | None:
     """Rivers and lakes have none, since they are planned with the other water."""
     return None
 
 
-@_entry.register
+@entry_of.register
 def _(shape: kinds.Plateau, known: Known) -> Entry:
     flat = min(_GUARD * known.cell_size, shape.falloff / 2)
     settings = {"op": op.LEVEL, "closed": True, "flat": flat, "reach": shape.falloff, "height": shape.height}
     return Entry(_outline(shape), settings)
 
 
-@_entry.register
+@entry_of.register
 def _(shape: kinds.Ridge, known: Known) -> Entry:
     (curve,), falloff = shape.curves(), shape.falloff or max(2.5 * np.abs(shape.height).max(), 40.0)
     flat = shape.width / 2 + min(_GUARD * known.cell_size, falloff / 2)
@@ -171,7 +174,7 @@ def _(shape: kinds.Ridge, known: Known) -> Entry:
     return Entry(_profiled(curve, curve.profile(shape.height)), settings)
 
 
-@_entry.register
+@entry_of.register
 def _(shape: kinds.Cliff, known: Known) -> Entry:
     (curve,), step = shape.curves(), shape.step
     if len(shape.points) > 3 and (shape.points[0] == shape.points[-1]).all():
@@ -185,7 +188,7 @@ def _(shape: kinds.Cliff, known: Known) -> Entry:
     return Entry(_profiled(curve, Profile(curve.along, steps)), settings)
 
 
-@_entry.register
+@entry_of.register
 def _(shape: kinds.HeightPoints, known: Known) -> Entry:
     import shapely
 
@@ -197,31 +200,33 @@ def _(shape: kinds.HeightPoints, known: Known) -> Entry:
     spots[:, :2], spots[:, 2:4], spots[:, op.VALUE] = shape.points, shape.points, shape.height
     flat = min(_GUARD * known.cell_size, shape.falloff / 2, sides.min(initial=np.inf) / 3)
     settings = {"op": op.SPOTS, "closed": True, "flat": flat, "reach": shape.falloff}
-    return Entry(_segments([closed(hull)]), settings | {"spot_reach": 1.5 * (widest + shape.falloff)}, spots)
+    return Entry(
+        segments_of([closed(hull)]), settings | {"spot_reach": 1.5 * (widest + shape.falloff)}, spots
+    )
 
 
-@_entry.register
+@entry_of.register
 def _(shape: kinds.Road, known: Known) -> Entry:
     flat = shape.width / 2 + _STRICT_GUARD * known.cell_size
     settings = {"flat": flat, "reach": flat + shape.falloff, "half_width": shape.width / 2, "claims": True}
-    settings |= _painted(shape.layer, known)
+    settings |= painted(shape.layer, known)
     if shape.height is None:
-        return Entry(_segments([road_curve(shape, known.cell_size).xz]), settings)
+        return Entry(segments_of([road_curve(shape, known.cell_size).xz]), settings)
     (curve,) = shape.curves()
     return Entry(_profiled(curve, curve.profile(shape.height)), settings | {"op": op.GRADE})
 
 
-@_entry.register
+@entry_of.register
 def _(shape: kinds.Landmark, known: Known) -> Entry:
     flat = _STRICT_GUARD * known.cell_size
     settings: dict[str, Any] = {"closed": True, "claims": True, "flat": flat, "reach": flat + shape.falloff}
     settings |= {"height": shape.height or 0.0, "tilt": (*shape.position, 0.0, 0.0)}
     settings |= {"op": op.LEVEL} if shape.stance == "level" and shape.height is not None else {}
-    bare = {**_painted("earth", known), "only_grass": True, "blur": 3.0}
-    return Entry(_segments([closed(shape.outline())]), settings | bare)
+    bare = {**painted("earth", known), "only_grass": True, "blur": 3.0}
+    return Entry(segments_of([closed(shape.outline())]), settings | bare)
 
 
-@_entry.register
+@entry_of.register
 def _(shape: kinds.BiomeArea, known: Known) -> Entry:
     name = shape.biome if shape.biome in known.biomes else shape.biome.strip().lower()
     if name not in known.biomes:
@@ -229,7 +234,7 @@ def _(shape: kinds.BiomeArea, known: Known) -> Entry:
     return Entry(_outline(shape), {"closed": True, "blur": shape.falloff, "biome": known.biomes.index(name)})
 
 
-@_entry.register
+@entry_of.register
 def _(shape: kinds.Paint, known: Known) -> Entry:
     settings = {"closed": not shape.width, "half_width": (shape.width or 0.0) / 2, "blur": shape.falloff}
-    return Entry(_outline(shape), settings | _painted(shape.layer, known, shape.color))
+    return Entry(_outline(shape), settings | painted(shape.layer, known, shape.color))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from headwater.arrays import MAX_COORDINATE, Float64Array, coordinates
+from headwater.arrays import MAX_COORDINATE, Float64Array, Region, coordinates
 from headwater.errors import HeadwaterError
 from headwater.world.snapshots.arrays import pack_array, unpack_array
 from headwater.world.terrain import Terrain
@@ -17,8 +17,8 @@ _MOST = 4096
 _ENDLESS_REACH = 20_000.0
 
 
-def take_fingerprint(terrain: Terrain, positions: Float64Array) -> list[Any]:
-    """All over the world, beside its rivers, in its shapes, and under some of the `positions` of entities."""
+def take_fingerprint(terrain: Terrain, positions: Float64Array, edits: list[Region]) -> list[Any]:
+    """All over the world, beside its rivers, in its shapes and `edits`, and under some `positions`."""
     land, steps = terrain.source.land, np.arange(1, _SPREAD + 1)[:, None]
     low, high = np.reshape(np.clip(terrain.source.grid.bounds, -_ENDLESS_REACH, _ENDLESS_REACH), (2, 2))
     spread = low + (high - low) * (steps * np.array([0.7548776662, 0.5698402910]) % 1)
@@ -27,7 +27,7 @@ def take_fingerprint(terrain: Terrain, positions: Float64Array) -> list[Any]:
         for w in land.water.plan.waters
         if isinstance(w, Stream)
     ]
-    boxes = land.shaper.table.rows["box"]
+    boxes = np.vstack([land.shaper.table.rows["box"], *edits])
     shapes = boxes[np.isfinite(boxes).all(axis=1)].reshape(-1, 2, 2).mean(axis=1)
     under = positions[(np.abs(positions) <= MAX_COORDINATE).all(axis=1), ::2]
     kinds = (banks, _BY_WATER), (shapes, _BY_SHAPES), (under, _BY_ENTITIES)

@@ -1,15 +1,20 @@
 """The blueprint: the resolved recipe, with every biome, layer, rule and shape, and the plan."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
+
+import numpy as np
 
 from headwater.components.mesh import Mesh
 from headwater.errors import HeadwaterError, number, whole_number
 from headwater.world.climate.biome import Biome
 from headwater.world.fields.heightmap import Heightmap
+from headwater.world.graphs.levels import Levels, given_levels
 from headwater.world.land.blueprint import VERSIONS, Blueprint
 from headwater.world.land.layers import Layer
 from headwater.world.plugging.registry import Registry
-from headwater.world.recipes.settings import MAX_HEIGHT, Settings, described
+from headwater.world.plugging.saved import SavedType
+from headwater.world.recipes.settings import MAX_HEIGHT, Graph, Settings, described
 from headwater.world.scatter.catalogue import Catalogue, MeshMaker
 from headwater.world.scatter.rule import Scatter
 from headwater.world.shapes.kinds import Landmark
@@ -17,38 +22,57 @@ from headwater.world.snapshots.arrays import pack_array, unpack_array
 from headwater.world.snapshots.container import expect
 from headwater.world.snapshots.graphs import GraphReader, GraphWriter
 from headwater.world.snapshots.plans import pack_plan, unpack_plan
-from headwater.world.snapshots.tables import ids_of, instances_of, tables_of
+from headwater.world.snapshots.tables import Table, ids_of, instances_of, tables_of
 from headwater.world.snapshots.values import Codec
 from headwater.world.water.shapes import WaterPlan
 
-_FOLDED_IN = {
-    "seed",
-    "scatter",
-    "shapes",
-    "settings",
-    "biomes",
-    "heightmap",
-}  # settings that are saved in another form
+# Settings that are saved in another form.
+_FOLDED_IN = {"seed", "scatter", "shapes", "settings", "biomes", "heightmap"}
 _OF_MODELS = "positions", "triangles", "colors", "normals"
+_OF_GRAPHS = "corners", "cells", "elevations"
 
 
-def pack_land(blueprint: Blueprint, registry: Registry) -> dict[str, Any]:
-    graphs, catalogue, shapes = GraphWriter(), blueprint.catalogue, list[Any]()
-    heightmap = blueprint.heightmap
-    for saved in registry.shapes.values():
-        if places := [n for n, shape in enumerate(blueprint.shapes) if type(shape) is saved.cls]:
-            shapes.extend(tables_of(saved, places, [blueprint.shapes[n] for n in places], {}))
+def pack_shapes(shapes: Mapping[int, Any], classes: Mapping[str, SavedType]) -> list[Table]:
+    tables = list[Table]()
+    for saved in classes.values():
+        if places := [n for n, shape in shapes.items() if type(shape) is saved.cls]:
+            tables.extend(tables_of(saved, places, [shapes[n] for n in places], {}))
+    return tables
+
+
+def unpack_shapes(tables: Any, classes: Mapping[str, SavedType]) -> dict[int, Any]:
+    """In the order of their numbers."""
+    shapes: dict[int, Any] = {}
+    for table in expect(tables, list):
+        _require("shape", table["name"], table["plugin"], classes)
+        shapes.update(zip(ids_of(table), instances_of(table, classes[table["name"]], {}), strict=True))
+    return dict(sorted(shapes.items()))
+
+
+def _require(kind: str, name: str, plugin: str, known: Mapping[str, Any]) -> None:
+    if name not in known:
+        raise HeadwaterError(
+            f"its ground is shaped by the {kind} {name!r} of plugin {plugin!r}, which is absent. "
+            "Install that plugin, or pass it with plugins= or --plugin."
+        )
+
+
+def pack_land(blueprint: Blueprint, registry: Registry, edited: Iterable[Any]) -> dict[str, Any]:
+    """`edited` are the shapes of edits, whose meshes are recorded too."""
+    graphs, catalogue, heightmap = GraphWriter(), blueprint.catalogue, blueprint.heightmap
+    settings = {key: value for key, value in blueprint.settings if key not in _FOLDED_IN}
+    if graph := blueprint.settings.graph:
+        settings["graph"] = {key: value for key, value in graph if key not in _OF_GRAPHS}
+    landmarks = [each for each in (*blueprint.shapes, *edited) if isinstance(each, Landmark)]
     land = {
         "versions": VERSIONS,
         "seed": Codec().encode(blueprint.settings.seed),
-        "settings": graphs.plain({key: value for key, value in blueprint.settings if key not in _FOLDED_IN}),
+        "settings": graphs.plain(settings),
         "biomes": [graphs.plain({**dict(biome), "scatter": ()}) for biome in blueprint.biomes],
         "layers": graphs.plain(blueprint.layers),
         "rules": graphs.plain(catalogue.rules),
         "variants": {
-            **{
-                s.mesh: catalogue.makers[s.mesh].variants for s in blueprint.shapes if isinstance(s, Landmark)
-            },
+            **{each.mesh: catalogue.makers[each.mesh].variants for each in landmarks},
             **{rule.drawn_as: catalogue.variants(rule) for rule in catalogue.rules},
         },
         "heightmap": heightmap and [pack_array(heightmap.heights), *heightmap.spacing],
@@ -56,7 +80,8 @@ def pack_land(blueprint: Blueprint, registry: Registry) -> dict[str, Any]:
             name: [pack_array(getattr(m, key)) for key in _OF_MODELS] for name, m in blueprint.models.items()
         },
         "nodes": graphs.nodes,
-        "shapes": shapes,
+        "shapes": pack_shapes(dict(enumerate(blueprint.shapes)), registry.shapes),
+        "graph": blueprint.levels and _pack_levels(blueprint.levels),
         "lift": blueprint.lift,
         "plan": pack_plan(blueprint.plan or WaterPlan()),
     }
@@ -69,18 +94,9 @@ def unpack_land(land: Any, registry: Registry) -> tuple[Blueprint, list[str]]:
     for part, version in expect(land["versions"], dict).items():
         if expect(version, int) > VERSIONS.get(part, 0):
             raise HeadwaterError(f"it is from a newer Headwater: it needs version {version} of the {part}")
-    needs: list[tuple[str, str, str, Any]] = [
-        ("node", name, plugin, registry.nodes) for name, plugin in expect(land["calls"], dict).items()
-    ]
-    for kind, name, plugin, known in [
-        *needs,
-        *(("shape", t["name"], t["plugin"], registry.shapes) for t in land["shapes"]),
-    ]:
-        if name not in known:
-            raise HeadwaterError(
-                f"its ground is shaped by the {kind} {name!r} of plugin {plugin!r}, which is absent. "
-                "Install that plugin, or pass it with plugins= or --plugin."
-            )
+    for name, plugin in expect(land["calls"], dict).items():
+        _require("node", name, plugin, registry.nodes)
+    ordered = tuple(unpack_shapes(land["shapes"], registry.shapes).values())
     graphs = GraphReader(land["nodes"])
     with described(Settings, "its recipe"):
         settings = Settings.model_validate(
@@ -98,22 +114,29 @@ def unpack_land(land: Any, registry: Registry) -> tuple[Blueprint, list[str]]:
         makers[name] = with_variants(makers.get(name), whole_number("variants", count, 1, 16))
     named = [name for rule in rules.values() for name in rule.biomes]
     catalogue = Catalogue(rules, {}, makers, named, [layer.name for layer in layers], land["variants"])
-    shapes: dict[int, Any] = {}
-    for table in land["shapes"]:
-        shapes.update(
-            zip(ids_of(table), instances_of(table, registry.shapes[table["name"]], {}), strict=True)
-        )
-    ordered, lift = (
-        tuple(shapes[n] for n in sorted(shapes)),
-        number("lift", land["lift"], -2 * MAX_HEIGHT, 2 * MAX_HEIGHT),
-    )
+    lift = number("lift", land["lift"], -2 * MAX_HEIGHT, 2 * MAX_HEIGHT)
     for shape in ordered:
         if isinstance(shape, Landmark):
             whole_number("a landmark's variant", shape.variant, 0, makers[shape.mesh].variants - 1)
     heightmap, plan = land["heightmap"] and _heightmap(*land["heightmap"]), unpack_plan(land["plan"])
+    levels = _unpack_levels(land["graph"], settings.graph) if settings.graph else None
     return Blueprint(
-        settings, biomes, layers, catalogue, ordered, registry.nodes, heightmap, models, lift, plan
+        settings, biomes, layers, catalogue, ordered, registry.nodes, heightmap, models, levels, lift, plan
     ), missing
+
+
+def _pack_levels(levels: Levels) -> dict[str, Any]:
+    arrays = levels.quads.corners, levels.quads.cells.astype("<i4"), np.array(levels.levels, "<i4")
+    return {
+        **dict(zip(_OF_GRAPHS, map(pack_array, arrays), strict=True)),
+        "woven": levels.woven,
+        "given": levels.given,
+    }
+
+
+def _unpack_levels(packed: Any, graph: Graph) -> Levels | None:
+    graph = graph.model_copy(update={key: unpack_array(packed[key]) for key in _OF_GRAPHS})
+    return given_levels(graph, expect(packed["woven"], bool), expect(packed["given"], bool))
 
 
 def _model(arrays: Any) -> Mesh:

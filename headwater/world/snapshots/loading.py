@@ -13,6 +13,7 @@ from headwater.arrays import vector
 from headwater.components.events import Started
 from headwater.components.model import Collider, Model
 from headwater.errors import HeadwaterError, HeadwaterWarning, cause_of, number, whole_number
+from headwater.world.editing.editor import Editor
 from headwater.world.entities import FIRST_DERIVED_ID
 from headwater.world.input import Input
 from headwater.world.land.blueprint import Blueprint
@@ -26,6 +27,7 @@ from headwater.world.schedule import Clock
 from headwater.world.snapshots import container
 from headwater.world.snapshots.classes import attribute, fields_of
 from headwater.world.snapshots.container import expect
+from headwater.world.snapshots.edits import unpack_edits
 from headwater.world.snapshots.fingerprint import check_fingerprint
 from headwater.world.snapshots.kept import Kept
 from headwater.world.snapshots.land import unpack_land, with_variants
@@ -65,10 +67,11 @@ def load_world(
         blueprint, meshes = unpack_land(document["land"], registry)
         begin(registry, blueprint)
         try:
+            _ground(world, document)
+            unpack_edits(document["edits"], world.resource(Editor), registry)
             if check_ground:
                 check_fingerprint(world.terrain, document["fingerprint"])
             world.resource(Kept).plugins = names
-            _ground(world, document)
             _time(world, document)
             _entities(world, document)
             meshes.extend(_stand_ins(world))

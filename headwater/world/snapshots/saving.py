@@ -15,13 +15,15 @@ from headwater.components.footprint import Footprint
 from headwater.components.transform import Transform
 from headwater.components.water import Lake, River
 from headwater.errors import HeadwaterError, HeadwaterWarning
-from headwater.world.entities import FIRST_DERIVED_ID
+from headwater.world.editing.editor import Editor
+from headwater.world.entities import FIRST_STREAMED_ID
 from headwater.world.input import Input
 from headwater.world.play.streams import Streams
 from headwater.world.plugging.registry import Registry
 from headwater.world.schedule import Clock
 from headwater.world.snapshots import container
 from headwater.world.snapshots.arrays import pack_array
+from headwater.world.snapshots.edits import every_edit, pack_edits
 from headwater.world.snapshots.fingerprint import take_fingerprint
 from headwater.world.snapshots.kept import Kept
 from headwater.world.snapshots.land import pack_land
@@ -39,6 +41,7 @@ def save_world(world: "World", path: Path) -> None:
             container.write(path, _document(world, cautions))
     except HeadwaterError as error:
         raise HeadwaterError(f"the world was not saved: {error}") from error
+    world.resource(Editor).saved_stamp = world.terrain.source.edits.stamp
     for caution in cautions:
         warnings.warn(f"{path} was saved, but {caution}", HeadwaterWarning, stacklevel=3)
 
@@ -65,11 +68,14 @@ def _document(world: "World", cautions: list[str]) -> dict[str, Any]:
     resources = list(kept.resources)
     for saved in registry.saved_resources.values():
         resources.extend(tables_of(saved, [0], [world.resource(saved.cls)], nestable(registry)))
+    editor = world.resource(Editor)
+    edited = [edit.thing for edit in every_edit(editor).values()]
     streams = world.resource(Streams).generators
     return {
         "written_by": metadata.version("headwater"),
         "plugins": list(dict.fromkeys([*kept.plugins, *registry.plugins])),
-        "land": pack_land(world.terrain.source.land.blueprint, registry),
+        "land": pack_land(world.terrain.source.land.blueprint, registry, edited),
+        "edits": pack_edits(editor, registry),
         **_ground(world, cautions),
         "removed_props": world.terrain.planter.removals.ids.astype("<i8").tobytes(),
         "steps": clock.steps,
@@ -88,9 +94,10 @@ def _document(world: "World", cautions: list[str]) -> dict[str, Any]:
 def _ground(world: "World", cautions: list[str]) -> dict[str, Any]:
     """A plugin that can no longer build the ground must not stop the game from being saved."""
     positions = np.array([row[1].position for row in world.query(Transform)]).reshape(-1, 3)
+    edits = [edit.box for edit in world.resource(Editor).edits.values()]
     try:
-        (x, y, z), yaw = world.terrain.outlook
-        return {"fingerprint": take_fingerprint(world.terrain, positions), "start": [x, y, z, yaw]}
+        (x, y, z), yaw = (world.terrain.unedited or world.terrain).outlook
+        return {"fingerprint": take_fingerprint(world.terrain, positions, edits), "start": [x, y, z, yaw]}
     except HeadwaterError as error:
         cautions.append(f"with no fingerprint of its ground: {error}")
         return {"fingerprint": pack_array(np.zeros((0, 3))), "start": None}
@@ -100,10 +107,7 @@ def _components(world: "World", cautions: list[str]) -> Iterator[Table]:
     """Those of game entities, and any that a game has put on rivers, lakes and footprints."""
     entities = world.entities
     by_class = {saved.cls: saved for saved in world.registry.components.values()}
-    land = world.terrain.source.land
-    holders = dict(
-        entities.holders(FIRST_DERIVED_ID + len(land.water.plan.waters) + len(land.landmarks.entities))
-    )
+    holders = dict(entities.holders(FIRST_STREAMED_ID))
     for kind, saved in by_class.items():
         if ids := holders.pop(kind, None):
             yield from tables_of(

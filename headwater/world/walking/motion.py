@@ -34,6 +34,8 @@ class State(NamedTuple):
 
 @routine
 def _can_enter(soup: Float64Array, body: Body, state: State, x: float, z: float, there: Column) -> bool:
+    if there.floor == -math.inf:  # rock, or the edge of a graph
+        return False
     if there.overburden > -math.inf or there.ceiling - max(there.floor, state.y) < body.height:
         return False
     if there.floor <= state.y or there.normal[1] >= body.flattest_normal:

@@ -1,16 +1,28 @@
 """A world's planned water, as the stages and the queries use it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from headwater.arrays import Float64Array, Int64Array, Region
 from headwater.components.chunk import CHUNK_CELLS
 from headwater.components.surface import Surface, WaterSurface
-from headwater.world.boxes import grown
+from headwater.world.boxes import grown, merged
 from headwater.world.fields.grids import Samples
 from headwater.world.meshing.binning import index_triangles
 from headwater.world.meshing.builder import Geometry
 from headwater.world.recipes.settings import Settings
-from headwater.world.water.carving import NO_VALLEY, Carver, shape_valley
+from headwater.world.water.carving import (
+    FAR,
+    FLOW_X,
+    FOAM,
+    NO_VALLEY,
+    PATH,
+    PLANES,
+    SHORE,
+    Carver,
+    shape_valley,
+)
 from headwater.world.water.segments import bank_distances, overlapping, reaching, shore_distances, tabulate
 from headwater.world.water.shapes import Gauge, WaterPlan
 from headwater.world.water.surfaces import ribbons_over, water_over
@@ -35,16 +47,45 @@ class WaterNetwork:
         carver = Carver(self.gauge, _LEAST_HALF_WIDTH * samples.spacing, self._has_channels(samples))
         return shape_valley(segments.table, near, segments.lakes[lakes], carver, samples)
 
+    def valley_at(self, points: Float64Array) -> Float64Array:
+        """The same for the columns (x, z) of `points`, as one row. It is never empty."""
+        valley = np.zeros((1, points.shape[1], PLANES))
+        valley[..., [SHORE, PATH]] = FAR
+        near = np.zeros(points.shape[1], np.bool_)
+        for box in [*self._segments.boxes, *self._segments.lake_boxes]:
+            x0, z0, x1, z1 = grown(box, self.gauge.floor)
+            near |= (points[0] >= x0) & (points[0] <= x1) & (points[1] >= z0) & (points[1] <= z1)
+        for n in np.flatnonzero(near).tolist():
+            found = self.valley(Samples(self._cell_size, 0.0, *points[:, n].tolist(), 0, 0, 1, 1))  # type: ignore[call-arg]
+            valley[0, n] = found if found.size else valley[0, n]
+        return valley
+
+    @property
+    def box(self) -> Region:
+        """Round all that it shapes."""
+        return grown(merged(self._segments.boxes, len(self._segments.boxes))[0].tolist(), self.gauge.floor)
+
     def surface(
-        self, ground: Surface, mesh: Geometry, valley: Float64Array, samples: Samples, square: Region
+        self,
+        ground: Surface,
+        mesh: Geometry,
+        valley: Float64Array,
+        samples: Samples,
+        square: Region,
+        others: Sequence["WaterNetwork"],
     ) -> WaterSurface | None:
+        """With the water of `others` too, which `valley` includes."""
         origin = ground.origin[::2]
         vertices, triangles, own = water_over(mesh, ground.own, origin, valley, samples, self._sea_level)
         if not self._has_channels(samples):
             index = index_triangles(ground.positions, ground.triangles, ground.origin, square, CHUNK_CELLS)
-            more, faces = ribbons_over(index, self._segments, self._runs(square))
-            vertices, triangles = np.vstack([vertices, more]), np.vstack([faces + len(vertices), triangles])
-            own += len(faces)
+            for each in (self, *others):
+                more, faces = ribbons_over(index, each._segments, each._runs(square))
+                vertices, triangles = (
+                    np.vstack([vertices, more]),
+                    np.vstack([faces + len(vertices), triangles]),
+                )
+                own += len(faces)
         return WaterSurface(vertices, triangles, own) if len(triangles) else None
 
     def river_distance(self, points: Float64Array, most: float = np.inf) -> Float64Array:
@@ -58,3 +99,14 @@ class WaterNetwork:
 
     def _has_channels(self, samples: Samples) -> bool:
         return samples.spacing <= _COARSEST_CHANNEL * self._cell_size
+
+
+def joined_valleys(valley: Float64Array, others: Sequence[WaterNetwork], samples: Samples) -> Float64Array:
+    """With the shores, flows and paths of other water, for painting the ground and moving the water."""
+    for other in others:
+        if (more := other.valley(samples)).size and valley.size:
+            nearer = more[..., SHORE] < valley[..., SHORE]
+            valley[nearer, FLOW_X : FOAM + 1] = more[nearer, FLOW_X : FOAM + 1]
+            valley[..., [SHORE, PATH]] = np.minimum(valley[..., [SHORE, PATH]], more[..., [SHORE, PATH]])
+        valley = valley if valley.size else more
+    return valley

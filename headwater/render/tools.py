@@ -1,0 +1,64 @@
+"""The tools of build mode: what each does where the cursor is."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from headwater.world.editing import brushes
+from headwater.world.plugging.authoring import KIT
+from headwater.world.shapes.kinds import Landmark
+from headwater.world.terrain import Terrain
+
+_RISE = 0.035  # of a dab, as a share of its radius
+_LEVELS = {"as clicked": 0, "one up": 1, "one down": -1}
+
+
+class Dab(NamedTuple):
+    terrain: Terrain
+    position: tuple[float, float]
+    radius: float
+    option: str
+    anchor: float  # the height where the drag began
+    yaw: float  # of the view
+
+
+class Tool(NamedTuple):
+    name: str
+    make: Callable[[Dab], Any]
+    options: Callable[[Terrain], Sequence[str]] = lambda _: ("",)
+    flows: bool = False  # whether it goes on while the button is held still
+    drags: bool = True
+
+
+def _layers(terrain: Terrain) -> list[str]:
+    return sorted(terrain.source.land.layer_names, key=lambda name: (name != "path", name == "grass"))
+
+
+def _kit(terrain: Terrain) -> list[str]:
+    names = [
+        name.removeprefix(KIT)
+        for name in terrain.source.land.blueprint.catalogue.makers
+        if name.startswith(KIT)
+    ]
+    return sorted(names, key=lambda name: name != "house")
+
+
+def _set_level(dab: Dab) -> brushes.SetLevel:
+    level = dab.terrain.source.land.level_at(dab.anchor, _LEVELS[dab.option])
+    return brushes.SetLevel(dab.position, level, dab.radius)
+
+
+TOOLS = (
+    Tool("raise", lambda dab: brushes.Raise(dab.position, dab.radius, _RISE * dab.radius), flows=True),
+    Tool("lower", lambda dab: brushes.Lower(dab.position, dab.radius, _RISE * dab.radius), flows=True),
+    Tool("flatten", lambda dab: brushes.Flatten(dab.position, dab.radius, dab.anchor, 0.5), flows=True),
+    Tool("smooth", lambda dab: brushes.Smooth(dab.position, dab.radius, 0.5), flows=True),
+    Tool("paint", lambda dab: brushes.Paint(dab.position, dab.radius, dab.option), _layers),
+    Tool("level", _set_level, lambda _: list(_LEVELS)),
+    Tool(
+        "place",
+        lambda dab: Landmark(KIT + dab.option, dab.position, yaw=dab.yaw + 180, falloff=4),
+        _kit,
+        drags=False,
+    ),
+    Tool("remove", lambda dab: brushes.RemoveLandmark(dab.position, dab.radius), drags=False),
+)

@@ -1,0 +1,79 @@
+"""Revising. Has workers rebuild the chunks that edits have reached; replaces their `Surface` and `Plants`.
+
+The old ground stays until all of a batch is ready, so that no crack opens between neighbours. A chunk that
+finer ones stand for waits until it is needed again.
+"""
+
+from concurrent.futures import Future
+from functools import partial
+
+import numpy as np
+
+from headwater.components.chunk import Block, Chunk, ChunkTable, Stage
+from headwater.components.plants import Plants
+from headwater.components.surface import Surface
+from headwater.world.chunk_tree import finish_chunk
+from headwater.world.editing.editor import Editor
+from headwater.world.scatter.planter import Planter
+from headwater.world.workers import Workers
+from headwater.world.world import World
+
+_BATCH = 48  # chunks
+
+
+class Revising:
+    def __init__(self) -> None:
+        self._jobs: dict[Chunk, tuple[int, Future[tuple[Surface, Plants | None]]]] = {}
+
+    def __call__(self, world: World, dt: float) -> None:
+        table = world.resource(ChunkTable)
+        if self._jobs and all(job.done() for _, job in self._jobs.values()):
+            self._swap(world, table)
+        _mark(world, table)
+        columns = table.columns
+        if self._jobs or not columns.stale.any():
+            return
+        needed = columns.stale & (columns.stage == Stage.READY.value) & (columns.shown | ~columns.split)
+        rows, terrain = np.flatnonzero(needed), world.terrain
+        for row in rows[np.argsort(columns.distance[rows], kind="stable")].tolist():
+            if len(self._jobs) == _BATCH:
+                break
+            chunk, groups, columns.stale[row] = table.chunks[row], int(columns.planted[row]), False
+            if (
+                world.get(table.entities[row], Surface).revision.stamp
+                != terrain.source.edits.at(chunk.block).stamp
+            ):
+                work = partial(_rebuilt, terrain.planter, chunk.block, groups)
+                self._jobs[chunk] = groups, world.resource(Workers).submit(work)
+
+    def _swap(self, world: World, table: ChunkTable) -> None:
+        jobs, self._jobs = self._jobs, {}
+        for chunk, (groups, job) in jobs.items():
+            if row := chunk.row:
+                surface, plants = job.result()
+                finish_chunk(world, row, surface)
+                world.add(table.entities[row], plants) if plants else world.remove(
+                    table.entities[row], Plants
+                )
+                table.columns.planted[row] = groups
+                table.columns.plantings[row] += 1
+                table.columns.awaited[row] &= not plants
+        table.revised += 1
+
+
+def _mark(world: World, table: ChunkTable) -> None:
+    editor, columns = world.resource(Editor), table.columns
+    touched, editor.touched = editor.touched, []
+    if touched is None:
+        columns.stale[:] = True
+    for edit in touched or ():
+        margins = np.take(world.terrain.source.land.edit_margins, columns.level) + 1
+        x0, z0, x1, z1 = edit.box
+        gaps = np.maximum(columns.box[:, :3:2] - (x1, z1), (x0, z0) - columns.box[:, 3::2]).max(axis=1)
+        columns.stale[:] |= gaps <= margins
+    columns.stale[:] &= columns.stage != Stage.UNUSED.value
+
+
+def _rebuilt(planter: Planter, block: Block, groups: int) -> tuple[Surface, Plants | None]:
+    surface = planter.source.surface(block)
+    return surface, planter.plants(block, surface, groups, None) if groups >= 0 else None

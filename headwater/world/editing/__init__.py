@@ -1,0 +1,1 @@
+"""Edits: brushes, their index, what they do to a chunk, and their history."""

@@ -1,0 +1,121 @@
+"""The brushes. Each is one round dab, which `table.py` turns into a row as it does a shape."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from annotated_types import Ge, Le
+
+import headwater.world.shapes.measuring as op
+from headwater.world.recipes.settings import Color, Height, Number, Share, Whole
+from headwater.world.shapes.kinds import Coordinate, Length, Name, Shape, Size
+from headwater.world.shapes.table import Entry, Known, entry_of, painted, segments_of
+
+Radius = Annotated[Size, Le(5000)]
+SMOOTHING_SIDE, SMOOTHING_PITCH = 13, 0.25  # of the heights that `Smooth` reads; as a share of its radius
+
+
+@dataclass(frozen=True, eq=False)
+class Brush(Shape):
+    position: tuple[Coordinate, Coordinate]
+
+    def dab(self, value: float = 0.0) -> Any:
+        return segments_of([np.array([self.position] * 2)], value)
+
+
+@dataclass(frozen=True, eq=False)
+class Raise(Brush):
+    """A smooth mound, `amount` high in the middle."""
+
+    radius: Radius = 8.0
+    amount: Annotated[Number, Ge(-2000), Le(2000)] = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Lower(Raise):
+    """A smooth hollow, `amount` deep in the middle."""
+
+
+@dataclass(frozen=True, eq=False)
+class Flatten(Brush):
+    """Its inner half goes `strength` of the way to `height`, which is by default that of its middle."""
+
+    radius: Radius = 8.0
+    height: Height | None = None
+    strength: Share = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Smooth(Brush):
+    """It blurs bumps and walls that are smaller than about half of its radius."""
+
+    radius: Radius = 8.0
+    strength: Share = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Paint(Brush):
+    """A disc of a ground layer."""
+
+    radius: Radius = 4.0
+    layer: Name = "path"
+    _: KW_ONLY
+    color: Color | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class SetLevel(Brush):
+    """It puts the cell at `position` on a level, and every other whose middle is within `radius` of that."""
+
+    level: Annotated[Whole, Ge(-100_000), Le(100_000)]
+    radius: Annotated[Length, Le(5000)] = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class RemoveLandmark(Brush):
+    """It takes away the nearest landmark whose footprint is within `radius`. Its levelled ground stays."""
+
+    radius: Annotated[Length, Le(5000)] = 1.0
+
+
+BRUSHES: dict[str, type[Brush]] = {
+    "raise": Raise,
+    "lower": Lower,
+    "flatten": Flatten,
+    "smooth": Smooth,
+    "paint": Paint,
+    "set_level": SetLevel,
+    "remove_landmark": RemoveLandmark,
+}
+
+
+@entry_of.register
+def _(brush: Raise, known: Known) -> Entry:
+    amount = -brush.amount if isinstance(brush, Lower) else brush.amount
+    return Entry(brush.dab(), {"op": op.RAISE, "reach": brush.radius, "height": amount})
+
+
+@entry_of.register
+def _(brush: Flatten, known: Known) -> Entry:
+    settings = {"op": op.GRADE, "flat": brush.radius / 2, "reach": brush.radius, "strength": brush.strength}
+    return Entry(brush.dab(brush.height or 0.0), settings)
+
+
+@entry_of.register
+def _(brush: Smooth, known: Known) -> Entry:
+    pitch = SMOOTHING_PITCH * brush.radius
+    grid = (*np.subtract(brush.position, SMOOTHING_SIDE // 2 * pitch), pitch, SMOOTHING_SIDE)
+    settings = {"op": op.BLUR, "flat": brush.radius / 2, "reach": brush.radius, "strength": brush.strength}
+    return Entry(brush.dab(), {**settings, "tilt": grid}, np.zeros((SMOOTHING_SIDE**2, op.COLUMNS)))
+
+
+@entry_of.register
+def _(brush: Paint, known: Known) -> Entry:
+    return Entry(brush.dab(), {"half_width": brush.radius, **painted(brush.layer, known, brush.color)})
+
+
+@entry_of.register
+def _(brush: SetLevel, known: Known) -> Entry:
+    """Its op and its height depend on the kind of world, so they are filled in when it is used."""
+    reach = brush.radius + 1e-3
+    return Entry(brush.dab(), {"op": op.LEVEL, "flat": reach, "reach": reach, "depth": brush.level})

@@ -1,0 +1,141 @@
+"""A world's edits, their history, and the terrain that they make."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from headwater.errors import HeadwaterError
+from headwater.world.editing.brushes import BRUSHES
+from headwater.world.editing.preparing import prepare
+from headwater.world.editing.revision import Edit
+from headwater.world.entities import FIRST_EDITED_ID, Entities
+from headwater.world.plugging.authoring import Author
+from headwater.world.plugging.registry import Registry
+from headwater.world.shapes.landmarks import Landmarks
+from headwater.world.terrain import Terrain
+from headwater.world.water.entities import water_components
+
+Step = list[Edit]
+_MOST_TOUCHED = 2000  # edits that wait to be drawn; past it, every chunk is checked
+
+
+class Editor:
+    """A resource. `touched` has the edits made or unmade since the chunks last looked; None for very many."""
+
+    def __init__(self, terrain: Terrain, entities: Entities, registry: Registry) -> None:
+        self.terrain, self._entities, blueprint = terrain, entities, terrain.source.land.blueprint
+        self._author = Author(registry, blueprint.catalogue, blueprint.models)
+        self.edits: dict[int, Edit] = {}  # those in force
+        self.done, self.undone, self.next_id = list[Step](), list[Step](), 1
+        self.touched: list[Edit] | None = []
+        self.saved_stamp = 0
+        self._stroke: Step | None = None
+        self._removals: dict[int, int] = {}  # for a landmark's entity, how many edits remove it
+        self._shelved: dict[int, tuple[object, ...]] = {}  # the components of entities that are edited away
+
+    @property
+    def unsaved(self) -> bool:
+        return self.terrain.source.edits.stamp != self.saved_stamp
+
+    def edit(self, thing: Any, undoable: bool) -> int:
+        if type(thing) not in BRUSHES.values():
+            thing = self._author.shape(thing, "edit")
+        edit = prepare(self.next_id, thing, self.terrain)
+        self.change([edit], [])
+        self.next_id += 1
+        if undoable:
+            step = [] if self._stroke is None else self._stroke
+            if not step:
+                self.done.append(step)
+            step.append(edit)
+            self._forget([edit for step in self.undone for edit in step])
+            self.undone.clear()
+        return edit.id
+
+    @contextlib.contextmanager
+    def stroke(self) -> Iterator[None]:
+        outermost, self._stroke = self._stroke is None, [] if self._stroke is None else self._stroke
+        try:
+            yield
+        finally:
+            self._stroke = None if outermost else self._stroke
+
+    def undo(self) -> bool:
+        self._stroke = None if self._stroke is None else []
+        if not self.done:
+            return False
+        self.undone.append(self.done.pop())
+        self.change([], self.undone[-1])
+        return True
+
+    def redo(self) -> bool:
+        self._stroke = None if self._stroke is None else []
+        if not self.undone:
+            return False
+        self.done.append(self.undone.pop())
+        self.change(self.done[-1], [])
+        return True
+
+    def revert(self, number: int) -> bool:
+        if isinstance(number, bool) or not isinstance(number, int) or not 0 < number < self.next_id:
+            raise HeadwaterError(
+                f"there has been no edit {number!r:.40}: revert takes an id that edit returned"
+            )
+        edit = self.edits.get(number)
+        if edit is None:
+            return False
+        for place in range(len(self.done) - 1, -1, -1):
+            if edit in (step := self.done[place]):
+                step.remove(edit)
+                self.done[place : place + 1] = [step] if step else []
+                break
+        self.change([], [edit])
+        self._forget([edit])
+        return True
+
+    def change(self, added: Sequence[Edit], removed: Sequence[Edit]) -> None:
+        """Put some edits in force and others out of it, whatever the history says."""
+        for edits, sign in ((removed, -1), (added, 1)):
+            for edit in edits:
+                self.edits.pop(edit.id) if sign < 0 else self.edits.setdefault(edit.id, edit)
+                if edit.removes >= 0:
+                    self._removals[edit.removes] = self._removals.get(edit.removes, 0) + sign
+        both, terrain = [*removed, *added], self.terrain
+        landmarks, waters = terrain.landmarks, terrain.source.waters
+        if any(edit.water for edit in both):
+            waters = tuple(edit.water for edit in self.edits.values() if edit.water)
+        if standing := [edit for edit in both if edit.footprint or edit.removes >= 0]:
+            landmarks = self._landmarks_after(standing)
+        source = terrain.source.edited(terrain.source.edits.changed(added, removed), waters)
+        self.terrain = terrain.with_ground(source, landmarks)
+        for edit in both:
+            if edit.water:
+                component = water_components(edit.water, source.land.relief, [edit.entity])[0]
+                self._show(edit.entity, component if edit.id in self.edits else None)
+        full = self.touched is None or len(self.touched) + len(both) > _MOST_TOUCHED
+        self.touched = None if full else [*(self.touched or ()), *both]
+
+    def _landmarks_after(self, edits: list[Edit]) -> tuple[Landmarks, Landmarks]:
+        """The recipe's and the edits'. One that is not affected stays the same object, with its index."""
+        land, sets = self.terrain.source.land, list(self.terrain.landmarks)
+        changes: tuple[dict[int, Any], dict[int, Any]] = {}, {}
+        for entity in sorted({edit.entity if edit.footprint else edit.removes for edit in edits}):
+            placed = self.edits.get(entity - FIRST_EDITED_ID)
+            footprint = placed.footprint if placed else land.footprints.get(entity)
+            footprint = None if self._removals.get(entity) else footprint
+            changes[entity not in land.footprints][entity] = footprint
+            self._show(entity, footprint)
+        recipe, edited = (old.changed(new) if new else old for old, new in zip(sets, changes, strict=True))
+        return recipe, edited
+
+    def _show(self, entity: int, component: object) -> None:
+        """An entity that comes back has the components that a game had given it."""
+        if component is None and self._entities.exists(entity):
+            self._shelved[entity] = tuple(self._entities.record(entity).values())
+            self._entities.despawn(entity)
+        elif component is not None and not self._entities.exists(entity):
+            self._entities.spawn_as(entity, (*self._shelved.pop(entity, ()), component))
+
+    def _forget(self, edits: list[Edit]) -> None:
+        for edit in edits:
+            self._shelved.pop(edit.entity, None)

@@ -1,0 +1,1 @@
+"""Finite ground on an irregular graph of quads."""

@@ -1,0 +1,56 @@
+"""A world's edits, with their history. Each is its shape or brush, and what that read of the ground."""
+
+from typing import Any
+
+import numpy as np
+
+from headwater.errors import whole_number
+from headwater.world.editing.brushes import BRUSHES
+from headwater.world.editing.editor import Editor
+from headwater.world.editing.preparing import prepare
+from headwater.world.editing.revision import Edit
+from headwater.world.entities import MOST_EDITS
+from headwater.world.plugging.registry import Registry
+from headwater.world.plugging.saved import SavedType
+from headwater.world.snapshots.container import expect
+from headwater.world.snapshots.land import pack_shapes, unpack_shapes
+
+
+def every_edit(editor: Editor) -> dict[int, Edit]:
+    """Those in force, and those that can be redone, in order."""
+    undone = {edit.id: edit for step in editor.undone for edit in step}
+    return dict(sorted((editor.edits | undone).items()))
+
+
+def pack_edits(editor: Editor, registry: Registry) -> dict[str, Any]:
+    edits = every_edit(editor)
+    return {
+        "things": pack_shapes({number: edit.thing for number, edit in edits.items()}, _classes(registry)),
+        "readings": [edit.readings.astype("<f8").tobytes() for edit in edits.values()],
+        "done": [[edit.id for edit in step] for step in editor.done],
+        "undone": [[edit.id for edit in step] for step in editor.undone],
+        "next": editor.next_id,
+    }
+
+
+def unpack_edits(packed: Any, editor: Editor, registry: Registry) -> None:
+    editor.next_id = whole_number("the next edit", packed["next"], 1, MOST_EDITS)
+    things, edits = unpack_shapes(packed["things"], _classes(registry)), {}
+    for (number, thing), data in zip(things.items(), packed["readings"], strict=True):
+        whole_number("an edit's id", number, 1, editor.next_id - 1)
+        edits[number] = prepare(
+            number, thing, editor.terrain, np.frombuffer(expect(data, bytes), "<f8").copy()
+        )
+    waiting = dict(edits)
+    editor.done, editor.undone = (
+        [[waiting.pop(number) for number in step] for step in expect(packed[key], list)]
+        for key in ("done", "undone")
+    )
+    undone = {edit for step in editor.undone for edit in step}
+    editor.change([edit for edit in edits.values() if edit not in undone], [])
+    editor.saved_stamp = editor.terrain.source.edits.stamp
+
+
+def _classes(registry: Registry) -> dict[str, SavedType]:
+    brushes = (SavedType(cls, f"brush.{name}", "core", 1, {}) for name, cls in BRUSHES.items())
+    return {**registry.shapes, **{saved.name: saved for saved in brushes}}
