@@ -15,7 +15,7 @@ PICTURES = {
     "woods": "shot --at -2342 -1991 --look -1854 -1840 --height 2.6 --pitch 1 --size 1200x600",
     "evening": "shot --at -2900 2100 --look -2160 1500 --height 40 --pitch -4 --time 17:15 --size 1200x600",
     "valley": "shot valley --at 46 372 --look -110 200 --height 4.5 --pitch 6 --time 16:10 --size 1400x700",
-    "island": "shot island --at -34 146 --look -14 10 --height 44 --time 16:00 --size 1400x700",
+    "island": "shot island --at -46 152 --look -22 10 --height 42 --time 16:00 --size 1400x700",
     "map": "map --size 1000",
     "biomes": "map --layer biome --size 900",
 }

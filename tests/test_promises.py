@@ -98,6 +98,10 @@ print(terrain.start)
 for centre in terrain.start[::2], places.tallest_cliff(terrain):
     print(oracles.digest(terrain.mesh(oracles.square(*centre, 200))))
     print(oracles.instances_digest(terrain.instances(oracles.square(*centre, 60))))
+for name in "valley", "island":
+    world = hw.World(name)
+    world.edit(hw.brushes.Smooth((30, -10), 20))
+    print(oracles.digest(world.terrain.mesh((-100, -300, 300, 460))))
 for basis in "perlin", "opensimplex2s":
     print(hw.noise.fbm(range(40), 0.5, y=0.3, frequency=0.13, basis=basis).tolist())
 """

@@ -11,6 +11,7 @@ from headwater.components.viewer import Camera, Viewer
 from headwater.render.context import open_window, renderer_name
 from headwater.render.quality import choose_quality
 from headwater.render.renderer import Renderer
+from headwater.world.fields.grids import sample_points
 from headwater.world.terrain import Terrain
 from headwater.world.view import aim
 from headwater.world.world import World
@@ -67,5 +68,10 @@ def overview(terrain: Terrain) -> tuple[Point, Point]:
     """An eye and a target that take in the whole world, or the middle of an endless one."""
     grid = terrain.source.grid
     (x, z), half = grid.middle, min(float(grid.half_size.max()), 50_000.0) if terrain.bounds else 3000.0
+    if terrain.bounds:  # an island in a wide sea fills the picture
+        places = sample_points(grid.coarse_lattice(1, 64), 0)
+        dry = places[:, terrain.source.land.broad_height(places) > terrain.sea_level]
+        if dry.size and (reach := float(np.abs(dry.T - (x, z)).max())) < 0.75 * half:
+            half = max(0.9 * reach, half / 8)
     ground = float(np.fmax(terrain.sample(x, z).height, terrain.sea_level))
     return (x, ground + 1.05 * half, z + 1.12 * half), (x, ground, z + 0.3 * half)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from headwater.world.editing import brushes
+from headwater.world.editing.levels import level_at
 from headwater.world.plugging.authoring import KIT
 from headwater.world.shapes.kinds import Landmark
 from headwater.world.terrain import Terrain
@@ -43,7 +44,7 @@ def _kit(terrain: Terrain) -> list[str]:
 
 
 def _set_level(dab: Dab) -> brushes.SetLevel:
-    level = dab.terrain.source.land.level_at(dab.anchor, _LEVELS[dab.option])
+    level = level_at(dab.terrain.source.land, dab.anchor, _LEVELS[dab.option])
     return brushes.SetLevel(dab.position, level, dab.radius)
 
 

@@ -4,6 +4,7 @@ import difflib
 import itertools
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from pyglet.event import EVENT_HANDLED
@@ -62,7 +63,8 @@ class GameWindow:
         self._hud = Panels(self._window.get_pixel_ratio())
         self._map, self._tools = MapOverlay(world), tools
         self._build = BuildMode(world, self._window.get_pixel_ratio(), self._hud.notify)
-        self._open, self._captured, self._asking = True, False, False
+        self._open, self._captured = True, False
+        self._asking: dict[str, Callable[[], None]] = {}  # what each key answers
         self._down: set[str] = set()
         self._commands: dict[str, tuple[str, Callable[[], None]]] = {
             **({"F": ("fly", self._toggle_flight)} if tools else {}),
@@ -194,21 +196,27 @@ class GameWindow:
         return EVENT_HANDLED
 
     def _quit(self) -> None:
-        self._open = self._asking = self._build.used and self._world.resource(Editor).unsaved
-        if self._asking:
-            self._map.visible = False
-            self.on_deactivate()
-            self._hud.insist(
-                f"Save your edits in {self._save_path}?\nY: save and quit\nN: quit\nEscape: go back"
-            )
+        def save_and_quit() -> None:
+            self._save()
+            self._open = self._world.resource(Editor).unsaved
+
+        question = f"Save your edits in {self._save_path}?\nY: save and quit\nN: quit"
+        self._ask_if_unsaved(question, {"Y": save_and_quit, "N": partial(setattr, self, "_open", False)}, "N")
+
+    def _ask_if_unsaved(self, question: str, answers: dict[str, Callable[[], None]], otherwise: str) -> None:
+        self._build.release()
+        if not (self._build.used and self._world.resource(Editor).unsaved):
+            answers[otherwise]()
+            return
+        self._asking, self._map.visible = {**answers, "ESCAPE": lambda: None}, False
+        self.on_deactivate()
+        self._hud.insist(f"{question}\nEscape: go back")
 
     def _answer(self, name: str) -> None:
-        if name in ("Y", "N", "ESCAPE"):
-            self._asking = False
+        if answer := self._asking.get(name):
+            self._asking = {}
             self._hud.notify("")
-            if name == "Y":
-                self._save()
-            self._open = name == "ESCAPE" or (name == "Y" and self._world.resource(Editor).unsaved)
+            answer()
 
     def _toggle_building(self) -> None:
         self._capture(False)
@@ -299,8 +307,8 @@ class GameWindow:
         self._attempt(self._world.save, f"Saved {self._save_path}")
 
     def _load(self) -> None:
-        self._build.release()
-        self._attempt(self._world.restore, f"Loaded {self._save_path}")
+        load = partial(self._attempt, self._world.restore, f"Loaded {self._save_path}")
+        self._ask_if_unsaved("Lose your unsaved edits?\nY: load", {"Y": load}, "Y")
 
     def _attempt(self, work: Callable[[Path], None], success: str) -> None:
         try:

@@ -150,7 +150,7 @@ class World:
         return self._editor.redo()
 
     def revert(self, edit: int) -> bool:
-        """Remove that edit alone, for good. False if it is not in force."""
+        """Remove that edit alone, for good. False if it is gone already."""
         return self._editor.revert(edit)
 
     @property

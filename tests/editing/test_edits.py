@@ -4,6 +4,7 @@ import pytest
 import headwater as hw
 from headwater import brushes as b
 from headwater import shapes as s
+from headwater.world.editing.levels import cell_middle
 from headwater.world.seeds import derive
 from tests import oracles
 from tests.world.test_plugins import Mound, mounds
@@ -94,7 +95,7 @@ def test_each_brush_does_what_it_says(make_world, keys):
     assert after(b.Raise((20, 20), 20, 6), b.Flatten((30, 20), 30), at=(22, 20)).slope == 0
     assert after(b.Raise((20, 20), 5, 4), b.Smooth((20, 20), 14)).height < 11
     assert after(b.Paint((20, 20), 4, "snow")).layer == "snow"
-    middle = world.terrain.source.land.cell_middle(20.5, 20.5)
+    middle = cell_middle(world.terrain.source.land, 20.5, 20.5)
     assert after(b.SetLevel((20.5, 20.5), 14), at=middle).height == 14
     assert after(b.SetLevel((20.5, 20.5), 14), at=np.add(middle, (2.6, 0))).height == 10
     assert after(s.Plateau(SQUARE, height=25, falloff=10)).height == 25
@@ -122,6 +123,10 @@ def test_history(make_world):
     assert world.revert(one) and world.undo() and height() == 2 and not world.undo()
     world.edit(b.Raise((0, 0), 99, 16))
     assert not world.redo() and height() == 18
+    last = world.edit(b.Raise((0, 0), 99, 32))
+    assert world.undo() and world.revert(last) and not world.redo()
+    with pytest.warns(hw.HeadwaterWarning, match="outside the world"):
+        world.edit(b.Raise((9000, 0)))
 
 
 def test_a_bad_edit_changes_nothing(make_world):
@@ -246,17 +251,26 @@ def test_a_walker_on_raised_ground_rises_with_it(make_world):
     assert transform.position.tolist() == [20, 2, 20]
 
 
+def test_a_walker_gets_out_of_a_tree_that_is_put_on_it(make_world):
+    world = make_world()
+    world.spawn(transform := hw.Transform((0, 2, 0)), walker := hw.Walker())
+    world.edit(s.Landmark("great_tree", (0, 0)))
+    walker.move = tuple(np.where(transform.position[::2] < 0, -3.0, 3.0))
+    world.tick(4)
+    assert np.hypot(*transform.position[::2]) > 15
+
+
 def test_an_edit_uploads_only_its_chunks_and_shows(make_world, offscreen):
-    world = make_world(base="island")
-    player = world.spawn(hw.Transform((-40, 40, 60)), hw.Camera(pitch=-45), hw.Viewer())
+    world = make_world(base="island", fields={"plants": 0})
+    player = world.spawn(hw.Transform((40, 40, 72)), hw.Camera(pitch=-45), hw.Viewer())
     with offscreen(world, (160, 120)) as camera:
         first, scene = camera.through(player).astype(int), camera.renderer.scene
         held = {slot: each.ground for slot, each in scene._contents.items()}
-        world.edit(b.Paint((-40, 24), 9, "snow"))
+        world.edit(b.Paint((40, 34), 9, "snow"))
         second = camera.through(player).astype(int)
         assert 1 <= sum(scene._contents[slot].ground is not each for slot, each in held.items()) <= 4
         assert second[60, 80].min() > 170 > first[60, 80].min()
-        world.edit(s.Landmark("house", (-40, 24)))
+        world.edit(s.Landmark("house", (40, 34)))
         red, _, blue = camera.through(player).astype(int)[56, 80]
         assert red > blue + 40
         assert world.undo() and world.undo()

@@ -175,7 +175,7 @@ def test_the_mouse_paints_a_drag_is_one_step_and_quitting_asks_to_save(game):
     game.xdotool("key", "ctrl+y")
     game.wait_for(lambda state: state["paths"] == drag and paved())
 
-    game.xdotool("key", "Escape", "Escape")
+    game.xdotool("key", "F9", "Escape", "Escape", "Escape")  # the first Escape declines to load
     asked = game.wait_for(lambda _: (game.screen(window)[220:310, 120:360].min(axis=2) > 230).sum() > 200)
     game.wait_for(lambda state: state["time"] > asked["time"] + 0.5)
     game.xdotool("key", "y")

@@ -191,3 +191,29 @@ def test_shapes_meet_their_heights_and_raise_walls_on_a_graph(make_world):
     terrain = make_world(3, cells=80, graph={}, shapes=[hw.shapes.Plateau(square, 20.5, 0)]).terrain
     assert (terrain.sample(*np.mgrid[3:38, 3:38]).height == 20.5).all()
     assert np.allclose(oracles.wall_heights(terrain.mesh(terrain.bounds))[1], 17.5)
+
+
+def test_a_walker_that_roams_the_island_is_never_under_the_ground(make_world, seed):
+    world, random = make_world(base="island", seed=seed), np.random.default_rng(0)
+    world.spawn(transform := hw.Transform(world.terrain.start), walker := hw.Walker())
+    for step in range(3000):
+        if step % 200 == 0:
+            walker.move, walker.jump = tuple(random.uniform(-14, 14, 2)), True
+        world.tick()
+        x, y, z = transform.position
+        assert y >= world.terrain.sample(x, z).height - 1e-6
+
+
+def test_the_islands_overview_submits_few_of_its_blades(make_world, offscreen):
+    world = make_world(base="island")
+    blades = len(world.terrain.instances(world.terrain.bounds)["grass"])
+    with offscreen(world, (1280, 720)) as camera:
+        camera.shoot((20, 35, 70), (0, 5, 0))
+        assert 0 < camera.renderer.tally.blades <= 0.05 * blades
+
+
+@pytest.mark.parametrize("cells", [1, 3, (40, 1)])
+def test_a_tiny_world_is_woven_whole(make_world, cells):
+    terrain = make_world(cells=cells, cell_size=0.5, graph={}).terrain
+    x0, z0, x1, z1 = terrain.bounds
+    assert oracles.face_normals(terrain.mesh(terrain.bounds))[:, 1].sum() / 2 == (x1 - x0) * (z1 - z0)

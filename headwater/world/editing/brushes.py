@@ -92,7 +92,8 @@ BRUSHES: dict[str, type[Brush]] = {
 @entry_of.register
 def _(brush: Raise, known: Known) -> Entry:
     amount = -brush.amount if isinstance(brush, Lower) else brush.amount
-    return Entry(brush.dab(), {"op": op.RAISE, "reach": brush.radius, "height": amount})
+    flat = min(1.5 * known.cell_size, brush.radius / 3)  # or the cells round its middle would blunt it
+    return Entry(brush.dab(), {"op": op.RAISE, "flat": flat, "reach": brush.radius, "height": amount})
 
 
 @entry_of.register

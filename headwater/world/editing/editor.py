@@ -1,11 +1,15 @@
 """A world's edits, their history, and the terrain that they make."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+import dataclasses
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from headwater.errors import HeadwaterError
+from headwater.errors import HeadwaterError, HeadwaterWarning
+from headwater.world.boxes import overlap
 from headwater.world.editing.brushes import BRUSHES
+from headwater.world.editing.freeing import free_walkers
 from headwater.world.editing.preparing import prepare
 from headwater.world.editing.revision import Edit
 from headwater.world.entities import FIRST_EDITED_ID, Entities
@@ -38,9 +42,14 @@ class Editor:
         return self.terrain.source.edits.stamp != self.saved_stamp
 
     def edit(self, thing: Any, undoable: bool) -> int:
+        if not (dataclasses.is_dataclass(type(thing)) or isinstance(thing, Mapping)):
+            raise HeadwaterError(f"edit takes one of hw.shapes or hw.brushes, not {thing!r:.80}")
         if type(thing) not in BRUSHES.values():
             thing = self._author.shape(thing, "edit")
         edit = prepare(self.next_id, thing, self.terrain)
+        if not overlap(edit.box, self.terrain.source.grid.bounds):
+            message = f"this edit lies outside the world's bounds {self.terrain.bounds}"
+            warnings.warn(message, HeadwaterWarning, stacklevel=3)
         self.change([edit], [])
         self.next_id += 1
         if undoable:
@@ -81,17 +90,18 @@ class Editor:
             raise HeadwaterError(
                 f"there has been no edit {number!r:.40}: revert takes an id that edit returned"
             )
-        edit = self.edits.get(number)
-        if edit is None:
-            return False
-        for place in range(len(self.done) - 1, -1, -1):
-            if edit in (step := self.done[place]):
-                step.remove(edit)
-                self.done[place : place + 1] = [step] if step else []
-                break
-        self.change([], [edit])
-        self._forget([edit])
-        return True
+        found = [self.edits[number]] if number in self.edits else []
+        if found:
+            self.change([], found)
+        for steps in (self.undone, self.done):
+            for place in range(len(steps) - 1, -1, -1):
+                if own := [edit for edit in steps[place] if edit.id == number]:
+                    found = own
+                    steps[place].remove(own[0])
+                    steps[place : place + 1] = [steps[place]] if steps[place] else []
+                    break
+        self._forget(found)
+        return bool(found)
 
     def change(self, added: Sequence[Edit], removed: Sequence[Edit]) -> None:
         """Put some edits in force and others out of it, whatever the history says."""
@@ -112,6 +122,9 @@ class Editor:
             if edit.water:
                 component = water_components(edit.water, source.land.relief, [edit.entity])[0]
                 self._show(edit.entity, component if edit.id in self.edits else None)
+        for edit in added:
+            if edit.footprint:
+                free_walkers(self._entities, self.terrain, edit.entity, edit.footprint)
         full = self.touched is None or len(self.touched) + len(both) > _MOST_TOUCHED
         self.touched = None if full else [*(self.touched or ()), *both]
 

@@ -11,6 +11,7 @@ from headwater.arrays import Float64Array, Region
 from headwater.errors import HeadwaterError
 from headwater.world.boxes import grown
 from headwater.world.editing import brushes
+from headwater.world.editing.levels import cell_middle, level_height
 from headwater.world.editing.revision import Edit
 from headwater.world.entities import FIRST_EDITED_ID
 from headwater.world.land.stages import Land
@@ -96,7 +97,7 @@ def prepare(number: int, thing: Any, terrain: Terrain, kept: Float64Array | None
         heights = reader.heights(np.stack([x + west, z + north], axis=-1))
         shaper.table.segments[row["stop"] :, op.VALUE] = smoothed(smoothed(heights, 1).T, 1).T.ravel()
     elif isinstance(thing, brushes.SetLevel):
-        row["op"], row["height"] = op.TERRACE if land.graph else op.LEVEL, land.level_height(thing.level)
+        row["op"], row["height"] = op.TERRACE if land.graph else op.LEVEL, level_height(land, thing.level)
     elif not isinstance(thing, kinds.Shape) and kept is None:  # a plugin's fault shows now, not on a worker
         trial = np.array([np.linspace(box[0], box[2], 5), np.linspace(box[1], box[3], 5)])
         shaper.shaped(trial, np.zeros(5))
@@ -117,7 +118,7 @@ def _placed(thing: Any, land: Land, reader: Reader) -> Any:
     if isinstance(thing, brushes.SetLevel):
         least = 0.0 if land.graph else 0.6 * land.grid.cell_size
         return dataclasses.replace(
-            thing, position=land.cell_middle(*thing.position), radius=max(thing.radius, least)
+            thing, position=cell_middle(land, *thing.position), radius=max(thing.radius, least)
         )
     return thing
 

@@ -10,7 +10,6 @@ import numpy as np
 from headwater.arrays import BoolArray, Float64Array, Int64Array
 from headwater.components.chunk import COARSEST_LEVEL, Block
 from headwater.components.surface import LAYERS, Surface
-from headwater.errors import whole_number
 from headwater.world.climate.climate import Climate, Country
 from headwater.world.climate.water_distance import WaterDistance
 from headwater.world.editing.revision import UNEDITED, Place, Revision
@@ -34,7 +33,6 @@ from headwater.world.meshing.lattice import HALO_CELLS, Cells, lattice_patch
 from headwater.world.meshing.patch import Patch
 from headwater.world.meshing.refine import refine_patch
 from headwater.world.planning.rivers import plan_water
-from headwater.world.recipes.settings import MAX_HEIGHT
 from headwater.world.scatter.scatterer import Scatterer
 from headwater.world.shapes import kinds
 from headwater.world.shapes.landmarks import footprints_of
@@ -124,26 +122,6 @@ class Land:
         if self.graph:  # where the box includes the cells that share a changed corner or curve
             margins[:_GRAPH_LEVELS] = [self.overhang * self.grid.spacing(n) for n in range(_GRAPH_LEVELS)]
         return margins
-
-    def level_height(self, level: int) -> float:
-        """A graph counts levels in its step, and terraces from their foot. Other ground counts in metres."""
-        edges, step = self.relief.terrace_edges, self.graph.step if self.graph else 1.0
-        if len(edges):
-            return float(edges[whole_number("the level", level, 0, len(edges) - 1)])
-        return step * whole_number("the level", level, -int(MAX_HEIGHT / step), int(MAX_HEIGHT / step))
-
-    def level_at(self, height: float, above: int = 0) -> int:
-        """The level nearest to a height; or so many above that, as far as there are any."""
-        if len(edges := self.relief.terrace_edges):
-            return min(max(int(np.abs(edges - height).argmin()) + above, 0), len(edges) - 1)
-        return round(height / self.level_height(1)) + above
-
-    def cell_middle(self, x: float, z: float) -> tuple[float, float]:
-        if self.graph:
-            cell = self.graph.quads.cell_at(x, z)
-            return (x, z) if cell is None else tuple(self.graph.quads.middles[cell].tolist())
-        size, west, north = self.grid.cell_size, self.grid.offset_x, self.grid.offset_z
-        return west + ((x - west) // size + 0.5) * size, north + ((z - north) // size + 0.5) * size
 
     def broad_height(self, points: Float64Array) -> Float64Array:
         """With shapes, but without terraces, valleys or detail, at the columns (x, z) of `points`."""

@@ -9,7 +9,7 @@ from headwater.world.kernels import inline, kernel, routine
 from headwater.world.meshing.lattice import LOWEST_WALL, STOREY, Cells
 from headwater.world.meshing.patch import Patch, Points, following, make_points
 
-_FAINTEST = 0.3  # where shapes, brushes or a valley leave less than this of a cell's cliffs, it has none
+_FAINTEST = 0.3  # where shapes, brushes or a valley leave less than this of two cells' cliffs, they have none
 
 
 class Rules(NamedTuple):
@@ -45,7 +45,7 @@ def _connects(piece: Piece, cells: Cells, rules: Rules, edge: int) -> bool:
     )
     if max(cells.tier[0, a], cells.tier[0, b]) > STOREY / 2:  # beside an authored wall
         return bool(abs(rise) != 1 or wall < LOWEST_WALL)
-    if rise == 0 or wall < _FAINTEST:
+    if rise == 0 or max(cells.wall[0, a], cells.wall[0, b]) < _FAINTEST:
         return True
     along_x, along_z = (
         piece.xz[following(edge), 0] - piece.xz[edge, 0],

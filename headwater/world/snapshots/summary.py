@@ -19,6 +19,8 @@ def summarise(path: Path) -> dict[str, Any]:
         for table in document["components"]:
             counts[table["name"], table["plugin"], table["version"]] += len(ids_of(table))
         waters = collections.Counter(water["kind"] for water in land["plan"]["waters"])
+        edits = document["edits"]
+        shapes = *land["shapes"], *edits["things"]
         facts = {
             "format": container.FORMAT_VERSION,
             "written_by": document["written_by"],
@@ -29,10 +31,11 @@ def summarise(path: Path) -> dict[str, Any]:
             "rivers": waters["stream"],
             "lakes": waters["pond"],
             "shapes": sum(len(ids_of(table)) for table in land["shapes"]),
+            "edits": len(edits["readings"]) - sum(map(len, edits["undone"])),
             "biomes": [biome["name"] for biome in land["biomes"]],
             "time": document["steps"] / STEPS_PER_SECOND,
             "plugins": document["plugins"],
-            "ground_needs": sorted({*land["calls"].values(), *(table["plugin"] for table in land["shapes"])}),
+            "ground_needs": sorted({*land["calls"].values(), *(table["plugin"] for table in shapes)}),
             "entities": len(document["entities"]) // 8,
             "removed_props": len(document["removed_props"]) // 8,
             "streams": list(document["streams"]),
