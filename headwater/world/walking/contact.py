@@ -13,6 +13,7 @@ from headwater.world.queries.soups import triangle_of
 from headwater.world.queries.triangles import Triangle, Vector, bin_of, corners, floor_height, unit_normal
 
 _WALL = 0.25  # a triangle whose normal rises less than this is a wall to slide along
+_SHEET = 1e-6  # metres; the two sides of one face may differ by rounding
 
 
 class Column(NamedTuple):
@@ -61,7 +62,7 @@ def column_at(soup: Float64Array, x: float, y: float, z: float) -> Column:
         elif height == -math.inf:
             roof = floor_height((a, c, b), x, z)
             ceiling = min(ceiling, roof) if roof > y else ceiling
-    return Column(floor, normal, ceiling, top if top < ceiling else -math.inf)
+    return Column(floor, normal, ceiling, top if top < ceiling - _SHEET else -math.inf)
 
 
 @inline
