@@ -27,7 +27,7 @@ i32 = cast(Callable[[Any], int], np.int32)
 u32 = cast(Callable[[Any], int], np.uint32)
 
 _PACKAGE_PARENT = Path(__file__).parents[2]
-_IMPORT = re.compile(rb"^from (headwater[\w.]*) import", re.MULTILINE)
+_IMPORT = re.compile(rb"^(?:from|import) (headwater[\w.]*)", re.MULTILINE)
 _KEEP_SECONDS = 30 * 24 * 3600
 
 
