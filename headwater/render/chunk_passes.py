@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headwater.render.context import gl
-from headwater.render.lighting import linear
 from headwater.render.program import Program
 from headwater.render.quality import Quality
 from headwater.render.scene import Scene
-from headwater.world.land.palette import LAYER_COLORS
+from headwater.world.land.palette import LAYER_COLORS, linear_light
 
 _DISTANT = 45.0  # metres; at `low`, chunks further off are shaded at their vertices
 
@@ -24,7 +23,7 @@ class ChunkPasses:
         for name in ("ground",) if quality.fine else ("ground", "distant"):
             for rock, dissolving in ((False, False), (True, False), (True, True))[quality.fine :]:
                 program = Program(name, FINE=quality.fine, ROCK=rock, DISSOLVING=dissolving)
-                program.set_vectors("layer_colors", linear(LAYER_COLORS))
+                program.set_vectors("layer_colors", linear_light(LAYER_COLORS))
                 self._programs[name, rock, dissolving] = program
         self._water = Program("water", FINE=quality.fine)
         self._wires, self._caster = Program("outline", WIRES=1), Program("outline", WIRES=0)

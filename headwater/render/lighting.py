@@ -5,7 +5,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from headwater.arrays import Float64Array
 
@@ -51,8 +50,3 @@ def lighting_at(hour: float) -> Lighting:
     light[1] = math.hypot(max(light[1], 0), 0.07)  # level light would stretch shadows without end
     night = float(np.interp(sun[1], (-0.24, _MOON_RISES), (1, 0)))
     return Lighting(light / np.linalg.norm(light), sun, night, colors)
-
-
-def linear(srgb: ArrayLike) -> Float64Array:
-    color = np.asarray(srgb, np.float64)
-    return np.where(color < 0.04045, color / 12.92, ((color + 0.055) / 1.055) ** 2.4)

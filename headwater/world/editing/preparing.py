@@ -18,7 +18,7 @@ from headwater.world.land.stages import Land
 from headwater.world.planning.authored import authored_waters
 from headwater.world.planning.polylines import lengths, smoothed
 from headwater.world.planning.survey import Survey
-from headwater.world.planning.trails import lay_trail
+from headwater.world.planning.trails import with_trails
 from headwater.world.shapes import kinds
 from headwater.world.shapes.landmarks import footprints_of
 from headwater.world.shapes.marking import FARTHEST_CLAIM
@@ -27,7 +27,6 @@ from headwater.world.shapes.settling import settle
 from headwater.world.shapes.shaper import Shaper
 from headwater.world.terrain import Terrain
 from headwater.world.water.network import WaterNetwork
-from headwater.world.water.shapes import WaterPlan, main_streams
 
 
 class Reader:
@@ -82,9 +81,8 @@ def prepare(number: int, thing: Any, terrain: Terrain, kept: Float64Array | None
     settle(shaper, land.settings, lambda x, z, _: (reader.heights(np.array([[x, z]])).item(),) * 2)
     if isinstance(thing, kinds.River | kinds.Lake):
         survey = _EditedSurvey(land, reader)
-        waters = authored_waters(survey, [thing])
-        plan = WaterPlan(tuple(waters), tuple(lay_trail(survey, each) for each in main_streams(waters)))
-        more["water"] = water = WaterNetwork(plan.rounded(), land.settings, land.relief.terrace_edges)
+        plan = with_trails(survey, authored_waters(survey, [thing]))
+        more["water"] = water = WaterNetwork(plan, land.settings, land.relief.terrace_edges)
         box = water.box
     elif isinstance(thing, kinds.Landmark):
         (more["footprint"],) = footprints_of(shaper).values()

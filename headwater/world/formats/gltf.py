@@ -17,6 +17,7 @@ from headwater.arrays import Float64Array, Int64Array
 from headwater.components.mesh import Mesh
 from headwater.errors import HeadwaterError, HeadwaterWarning
 from headwater.world.formats.features import MAX_BYTES, MAX_DEPTH
+from headwater.world.land.palette import linear_light
 from headwater.world.queries.soups import placed
 from headwater.world.recipes.text import naming, read_bytes, read_text
 
@@ -124,8 +125,7 @@ class _Scene:
                 places = self._values(getattr(given, f"TEXCOORD_{texture.texCoord or 0}"))
                 places = np.where((places >= 0) & (places <= 1), places, places % 1) * pixels.shape[1::-1]
                 column, row = np.minimum(places.astype(int), np.array(pixels.shape[1::-1]) - 1).T
-                srgb = pixels[row, column] / 255
-                linear *= np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+                linear *= linear_light(pixels[row, column] / 255)
         linear = np.clip(linear, 0, 1)
         return np.minimum(
             np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055), 1

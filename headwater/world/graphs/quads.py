@@ -7,6 +7,7 @@ import numpy as np
 
 from headwater.arrays import BoolArray, Float64Array, Int64Array, Region
 from headwater.errors import HeadwaterError
+from headwater.world.boxes import grown
 from headwater.world.meshing.patch import CORNER_GRID
 from headwater.world.planning.polylines import encloses, lengths
 
@@ -88,7 +89,7 @@ class Quads:
         return (x >= region[0]) & (z >= region[1]) & (x < region[2]) & (z < region[3])  # type: ignore[no-any-return]
 
     def cell_at(self, x: float, z: float) -> int | None:
-        for cell in self.within((x - self._side, z - self._side, x + self._side, z + self._side)).tolist():
+        for cell in self.within(grown((x, z, x, z), self._side)).tolist():
             if encloses(self.corners[self.cells[cell, [0, 1, 2, 3, 0]]], np.array([[x, z]]))[0]:
                 return cell  # type: ignore[no-any-return]
         return None

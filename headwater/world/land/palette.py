@@ -1,7 +1,9 @@
 """The colours of the ground's layers. Grass has none of its own: it takes each vertex's tint."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from headwater.arrays import Float64Array
 from headwater.components.surface import LAYERS
 
 _SRGB = {
@@ -13,3 +15,8 @@ _SRGB = {
     "path": (176, 164, 138),
 }
 LAYER_COLORS = (np.array([_SRGB[name] for name in LAYERS]) / 255).astype(np.float32)
+
+
+def linear_light(srgb: ArrayLike) -> Float64Array:
+    color = np.asarray(srgb, np.float64)
+    return np.where(color < 0.04045, color / 12.92, ((color + 0.055) / 1.055) ** 2.4)

@@ -15,7 +15,7 @@ from headwater.world.planning.courses import wind
 from headwater.world.planning.drainage import Drainage, connected, drain
 from headwater.world.planning.polylines import encloses, lengths, smoothed, stations
 from headwater.world.planning.survey import Survey
-from headwater.world.planning.trails import lay_trail
+from headwater.world.planning.trails import with_trails
 from headwater.world.recipes.settings import Settings
 from headwater.world.shapes.shaper import Shaper
 from headwater.world.water.shapes import Pond, Stream, WaterPlan, main_streams
@@ -38,7 +38,7 @@ def plan_water(settings: Settings, grid: Grid, relief: Relief, shaper: Shaper) -
         message = f"this world {reason} {found} of the {wanted} main rivers that rivers.count asks for"
         remedy = ". They need bounds, and land that falls to a sea or a basin over rivers.min_length"
         warnings.warn(message + remedy, HeadwaterWarning, stacklevel=4)
-    return WaterPlan(tuple(waters), tuple(lay_trail(survey, each) for each in main_streams(waters))).rounded()
+    return with_trails(survey, waters)
 
 
 class _Planner:

@@ -9,13 +9,19 @@ import numpy as np
 from headwater.arrays import BoolArray, Float64Array
 from headwater.world.planning.polylines import eased, lengths, sideways, smoothed, widened
 from headwater.world.planning.survey import Survey
-from headwater.world.water.shapes import Stream, Trail
+from headwater.world.water.shapes import Pond, Stream, Trail, WaterPlan, main_streams
 
 _GAP = 1.15  # steps of `Gauge.pitch` between the valley's level floor and the path
 _SWING, _LEAST_SWING = 2.0, 1.7  # metres out for each metre that the river is above or below the path
 
 
-def lay_trail(survey: Survey, stream: Stream) -> Trail:
+def with_trails(survey: Survey, waters: list[Stream | Pond]) -> WaterPlan:
+    """The finished plan: a path beside each main river, and every number rounded."""
+    trails = (_lay_trail(survey, stream) for stream in main_streams(waters))
+    return WaterPlan(tuple(waters), tuple(trails)).rounded()
+
+
+def _lay_trail(survey: Survey, stream: Stream) -> Trail:
     gauge = survey.gauge
     apart = widened(np.abs(stream.level + gauge.freeboard - stream.floor), 4)
     near = stream.half_width + gauge.floor + _GAP * gauge.pitch

@@ -7,6 +7,7 @@ import numpy as np
 
 from headwater.arrays import ByteArray, Float32Array, Float64Array, Int32Array, Region
 from headwater.errors import HeadwaterError
+from headwater.world.boxes import grown
 from headwater.world.kernels import inline, kernel
 from headwater.world.land.palette import LAYER_COLORS
 from headwater.world.land.source import GroundSource
@@ -35,8 +36,7 @@ def region_mesh(source: GroundSource, region: Region) -> GroundMesh:
     if grid.clip(region) is None and not grid.blocks(region):
         raise HeadwaterError(f"the region {region} lies outside the world, whose bounds are {grid.bounds}")
     # Curves move a chunk's border by about a cell, so a neighbour's triangles may cover the region too.
-    margin = source.land.overhang * grid.cell_size
-    wider = region[0] - margin, region[1] - margin, region[2] + margin, region[3] + margin
+    wider = grown(region, source.land.overhang * grid.cell_size)
     across, down = grid.ranges(wider)
     if len(across) * len(down) > MAX_CHUNKS:
         raise HeadwaterError(
