@@ -5,7 +5,7 @@ import sys
 import numba
 from llvmlite import binding
 
-from benchmarks import authoring, drawing, editing, generation, playing, saving
+from benchmarks import authoring, density, drawing, editing, generation, playing, saving
 from headwater.errors import unknown
 
 ALL = {
@@ -14,6 +14,8 @@ ALL = {
         generation.noise,
         generation.plan,
         generation.cells,
+        density.cubes,
+        density.sectors,
         authoring.shapes,
         editing.edits,
         editing.overview,

@@ -1,6 +1,8 @@
 """Redraw the pictures in docs/images."""
 
+import runpy
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -16,12 +18,26 @@ PICTURES = {
     "evening": "shot --at -2900 2100 --look -2160 1500 --height 40 --pitch -4 --time 17:15 --size 1200x600",
     "valley": "shot valley --at 46 372 --look -110 200 --height 4.5 --pitch 6 --time 16:10 --size 1400x700",
     "island": "shot island --at -46 152 --look -22 10 --height 42 --time 16:00 --size 1400x700",
+    "arches": "shot arches --at 8 26 --look -52 10 --height 3 --pitch 7 --time 9:30 --size 1400x700",
+    "park": "shot park --at -200 -100 --look 200 100 --height 14 --pitch 0 --size 1400x700",
+    "tuscany": "shot tuscany --at -640 -1130 --look -620 -1260 --height 30 --pitch -8 --size 1400x700",
+    "wilds": "shot wilds --height 70 --pitch -8 --size 900x400",
+    "blank": "shot blank --height 12 --pitch -3 --size 900x240",
     "map": "map --size 1000",
     "biomes": "map --layer biome --size 900",
 }
 
 for name, command in PICTURES.items():
     app([*command.split(), "-o", str(IMAGES / f"{name}.jpg")], standalone_mode=False)
+
+
+def photograph(world, **_):
+    with Offscreen(world, (1200, 600)) as camera:
+        write_picture(IMAGES / "noise.jpg", camera.shoot((150, 95, 290), (0, 50, 0)))
+
+
+with mock.patch("headwater.run", photograph):
+    runpy.run_path(IMAGES.parents[1] / "examples/unfiltered_noise.py")
 
 KIT = {  # how far off to stand, and how high to look
     "arch": (34, 9),

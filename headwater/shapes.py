@@ -13,13 +13,16 @@ from headwater.world.shapes.kinds import (
     Landmark,
     Paint,
     Plateau,
+    Playable,
     Ridge,
     River,
     Road,
 )
+from headwater.world.shapes.volumes import Box, Sphere, Tunnel
 
 __all__ = [
     "BiomeArea",
+    "Box",
     "Cliff",
     "Coastline",
     "HeightPoints",
@@ -27,7 +30,10 @@ __all__ = [
     "Landmark",
     "Paint",
     "Plateau",
+    "Playable",
     "Ridge",
     "River",
     "Road",
+    "Sphere",
+    "Tunnel",
 ]

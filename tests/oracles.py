@@ -48,6 +48,17 @@ def open_edges(mesh):
     return places[np.column_stack(np.divmod(unmatched, len(places)))]
 
 
+def most_faces_on_an_edge(mesh):
+    faces = np.unique(mesh.positions + 0.0, axis=0, return_inverse=True)[1].reshape(-1)[mesh.triangles]
+    a, b = faces.ravel(), np.roll(faces, -1, axis=1).ravel()
+    return np.unique(np.minimum(a, b) * len(mesh.positions) + np.maximum(a, b), return_counts=True)[1].max()
+
+
+def is_in_rock(terrain, point):
+    """Whether the first face above it is seen from behind."""
+    return terrain.raycast(point, (0, 1, 0), 2000, include=["ground"]).normal[1] > 0
+
+
 def open_edges_inside(mesh, region):
     x, z = open_edges(mesh)[:, :, ::2].transpose(2, 0, 1)
     inside = (x > region[0]) & (x < region[2]) & (z > region[1]) & (z < region[3])
@@ -75,3 +86,18 @@ def wall_heights(mesh):
     np.minimum.at(low, which.ravel(), mesh.positions[:, 1])
     np.maximum.at(high, which.ravel(), mesh.positions[:, 1])
     return places[high > low], (high - low)[high > low]
+
+
+def volume(mesh):
+    """Within a closed mesh; negative if it faces inwards."""
+    a, b, c = (corners(mesh) - mesh.positions[0]).transpose(1, 0, 2)
+    return (a * np.cross(b, c)).sum() / 6
+
+
+def crossings_above(mesh, point):
+    """How many faces lie straight above a point."""
+    flat = corners(mesh) - point
+    x, z = flat[..., 0], flat[..., 2]
+    weights = np.roll(x, 1, axis=1) * np.roll(z, 2, axis=1) - np.roll(z, 1, axis=1) * np.roll(x, 2, axis=1)
+    over = (weights > 0).all(axis=1) | (weights < 0).all(axis=1)
+    return int(((weights * flat[..., 1])[over].sum(axis=1) / weights[over].sum(axis=1) > 0).sum())

@@ -1,5 +1,6 @@
-"""The five promises, on real continents."""
+"""The five promises, on every preset."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -11,21 +12,42 @@ import numpy as np
 import pytest
 
 import headwater as hw
+from headwater.world.plugging.assembly import load_plugins
 from headwater.world.workers import Workers
 from tests import oracles
 from tests.places import tallest_cliff
 
+PRESETS = sorted(load_plugins(()).presets)
+FAR = 1_000_000
+
+
+@pytest.fixture(params=[*PRESETS, "park, 1,000 km out"])
+def recipe(request, seed):
+    if request.param in PRESETS:
+        return hw.Recipe(request.param, seed=seed)
+    return hw.Recipe("park", seed=seed, start=(0.6 * FAR + 0.3, -0.8 * FAR))
+
+
+@pytest.fixture
+def world(recipe):
+    with hw.World(recipe, workers=2) as world:
+        yield world
+
 
 def regions(terrain, half):
-    x, _, z = terrain.start
-    edge = 7000 - half
-    corners = [(sx * edge, sz * edge) for sx in (-1, 1) for sz in (-1, 1)]
-    return [oracles.square(*centre, half) for centre in [(x, z), tallest_cliff(terrain), (0, 0), *corners]]
+    """`half` is in cells. A graph does not fill the corners of its bounds."""
+    half *= terrain.cell_size
+    centres = [terrain.start[::2], tallest_cliff(terrain), (0, 0)]
+    if terrain.source.land.graph:
+        return [oracles.square(*np.clip(centre, -60, 60), min(half, 70)) for centre in centres]
+    if terrain.bounds:
+        centres += itertools.product(*(np.reshape(terrain.bounds, (2, 2)) + np.array([[half], [-half]])).T)
+    return [oracles.square(*centre, half) for centre in centres]
 
 
-def test_sample_agrees_with_brute_force_rays_on_the_mesh(continent):
-    terrain, random = continent.terrain, np.random.default_rng(0)
-    for x0, z0, x1, z1 in regions(terrain, 40):
+def test_sample_agrees_with_brute_force_rays_on_the_mesh(world):
+    terrain, random = world.terrain, np.random.default_rng(0)
+    for x0, z0, x1, z1 in regions(terrain, 20):
         mesh = terrain.mesh((x0, z0, x1, z1))
         x, z = random.uniform(x0, x1, 150), random.uniform(z0, z1, 150)
         x[:40], z[20:60] = np.round(x[:40] / 2) * 2, np.round(z[20:60] / 2) * 2  # on cells' edges and corners
@@ -34,63 +56,67 @@ def test_sample_agrees_with_brute_force_rays_on_the_mesh(continent):
         assert np.abs(terrain.sample(x, z).height - oracles.heights(mesh, x, z)).max() < 1e-3
 
 
-def test_sample_gives_the_top_of_a_wall_on_its_very_line(continent):
-    region = oracles.square(*tallest_cliff(continent.terrain), 100)
-    x, y, z = continent.terrain.mesh(region).positions.T
-    assert (continent.terrain.sample(x, z).height >= y - 1e-6).all()
+def test_sample_gives_the_top_of_a_wall_on_its_very_line(world):
+    x, y, z = world.terrain.mesh(regions(world.terrain, 50)[1]).positions.T
+    assert (world.terrain.sample(x, z).height >= y - 1e-6).all()
 
 
-def test_raycast_agrees_with_brute_force(continent):
-    terrain, random = continent.terrain, np.random.default_rng(1)
+def test_raycast_agrees_with_brute_force(world):
+    terrain, random = world.terrain, np.random.default_rng(1)
     for x, z in (terrain.start[::2], tallest_cliff(terrain)):
         origins = random.uniform(-25, 25, (80, 3)) + np.array([x, 0, z])
         origins[:, 1] = terrain.sample(origins[:, 0], origins[:, 2]).height + random.uniform(0.1, 20, 80)
         directions = random.normal(size=(80, 3))
         directions[:6] = np.vstack([np.eye(3), -np.eye(3)])
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-        expected = oracles.ray_distances(terrain.mesh(oracles.square(x, z, 90)), origins, directions)
+        expected = oracles.ray_distances(terrain.mesh(oracles.square(x, z, 86)), origins, directions)
         expected[expected > 60] = np.inf
         assert 10 < np.isfinite(expected).sum() < 70
         hit = terrain.raycast(origins, directions, max_distance=60, include=["ground"])
         np.testing.assert_allclose(hit.distance, expected, atol=1e-6)
 
 
-def test_the_ground_is_closed_and_no_face_is_folded(continent):
-    for region in regions(continent.terrain, 220):
-        mesh = continent.terrain.mesh(region)
+def test_the_ground_is_closed_and_no_face_is_folded(world):
+    density = world.terrain.source.land.settings.density
+    for region in regions(world.terrain, 110):
+        mesh = world.terrain.mesh(region)
         assert oracles.open_edges_inside(mesh, region) == 0
         normals = oracles.face_normals(mesh)
-        assert normals[:, 1].min() >= 0
         assert np.linalg.norm(normals, axis=1).min() > 0
+        if density and not density.smooth:  # a face may be a roof, but no edge has more than two
+            assert oracles.most_faces_on_an_edge(mesh) == 2
+        else:
+            assert normals[:, 1].min() >= 0
 
 
-def streamed_digest(seed, workers):
-    with hw.World("continent", seed=seed, workers=workers) as world:
+def streamed_digest(recipe, workers):
+    with hw.World(recipe, workers=workers) as world:
         x, _, z = start = world.terrain.start
-        world.spawn(hw.Transform(start), hw.Viewer(cell_pixels=14))
+        world.spawn(hw.Transform(start), hw.Viewer(cell_pixels=14 if recipe.base == "continent" else 40))
         world.settle()
         shown = [(chunk.block, s.positions.tobytes()) for _, chunk, s in world.query(hw.Chunk, hw.Surface)]
         return sorted(shown), oracles.digest(world.terrain.mesh(oracles.square(x, z, 150)))
 
 
-def test_workers_change_no_bit(seed):
-    assert streamed_digest(seed, 1) == streamed_digest(seed, 2) == streamed_digest(seed, 8)
+def test_workers_change_no_bit(recipe):
+    assert streamed_digest(recipe, 1) == streamed_digest(recipe, 2) == streamed_digest(recipe, 8)
 
 
-def test_the_cache_and_the_size_of_a_query_change_no_bit(continent, seed):
+def test_the_cache_and_the_size_of_a_query_change_no_bit(world, recipe):
     x, z = (
-        np.random.default_rng(2).uniform(-30, 30, (2, 200))
-        + np.array(tallest_cliff(continent.terrain))[:, None]
+        np.random.default_rng(2).uniform(-30, 30, (2, 200)) + np.array(tallest_cliff(world.terrain))[:, None]
     )
     x[:50], z[:50] = np.round(x[:50] / 2) * 2, np.round(z[:50] / 2) * 2
-    together = continent.terrain.sample(x, z)
-    with hw.World("continent", seed=seed, cache_mb=0) as forgetful:
+    together = world.terrain.sample(x, z)
+    with hw.World(recipe, cache_mb=0) as forgetful:
         singly = [forgetful.terrain.sample(*point) for point in zip(x, z, strict=True)]
+        assert [ground.layer for ground in singly[::5]] == together.layer[::5].tolist()
     assert [ground.height for ground in singly] == together.height.tolist()
     assert [ground.normal.tolist() for ground in singly] == together.normal.tolist()
 
 
 FINGERPRINT = """
+import sys
 import headwater as hw
 from tests import oracles, places
 terrain = hw.World("continent", seed="fjord").terrain
@@ -98,10 +124,15 @@ print(terrain.start)
 for centre in terrain.start[::2], places.tallest_cliff(terrain):
     print(oracles.digest(terrain.mesh(oracles.square(*centre, 200))))
     print(oracles.instances_digest(terrain.instances(oracles.square(*centre, 60))))
-for name in "valley", "island":
+for name in sys.argv[1:]:
     world = hw.World(name)
     world.edit(hw.brushes.Smooth((30, -10), 20))
+    if name in ("arches", "park"):
+        world.edit(hw.shapes.Tunnel([(0, 3, 0), (20, 1, -30), (-10, 5, -60)]))
+    near = oracles.square(*world.terrain.start[::2], 25)
+    print(near, oracles.instances_digest(world.terrain.instances(near)))
     print(oracles.digest(world.terrain.mesh((-100, -300, 300, 460))))
+print(oracles.digest(hw.World("park").terrain.mesh(oracles.square(6e5, -8e5, 200))))
 for basis in "perlin", "opensimplex2s":
     print(hw.noise.fbm(range(40), 0.5, y=0.3, frequency=0.13, basis=basis).tolist())
 """
@@ -109,7 +140,7 @@ for basis in "perlin", "opensimplex2s":
 
 def test_the_hash_seed_and_the_vector_width_change_no_bit():
     def fingerprint(**environment):
-        command, root = [sys.executable, "-c", FINGERPRINT], Path(__file__).parents[1]
+        command, root = [sys.executable, "-c", FINGERPRINT, *PRESETS], Path(__file__).parents[1]
         return subprocess.check_output(command, env=os.environ | environment, cwd=root)
 
     narrow = {"NUMBA_CPU_NAME": "generic", "NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4"}
@@ -129,14 +160,14 @@ def play(world, streaming):
     for step in range(400):
         walker.jump = step % 50 == 0
         world.tick(1 / 60)
-        assert position[1] >= world.terrain.sample(position[0], position[2]).height - 1e-6
+        assert not oracles.is_in_rock(world.terrain, position + np.array([0, 1e-4, 0]))
         seen.append((world.spawn(Footstep(step)), *position))
     return seen, [entity for entity, _ in world.query(Footstep)]
 
 
-def test_nobody_falls_and_nothing_waits_with_workers_stalled(continent, seed):
+def test_nobody_falls_and_nothing_waits_with_workers_stalled(world, recipe):
     gate = threading.Event()
-    with hw.World("continent", seed=seed, workers=2) as stalled:
+    with hw.World(recipe, workers=2) as stalled:
         try:
             for _ in range(2):
                 stalled.resource(Workers).submit(gate.wait)
@@ -145,10 +176,10 @@ def test_nobody_falls_and_nothing_waits_with_workers_stalled(continent, seed):
             assert not list(stalled.query(hw.Surface))
         finally:
             gate.set()
-    assert seen == play(continent, streaming=True)
+    assert seen == play(world, streaming=True)
 
 
 @pytest.mark.seeds(2)
-def test_gameplay_is_the_same_with_no_streaming_at_all(continent, seed):
-    with hw.World("continent", seed=seed, workers=0) as server:
-        assert play(server, streaming=False) == play(continent, streaming=True)
+def test_gameplay_is_the_same_with_no_streaming_at_all(world, recipe):
+    with hw.World(recipe, workers=0) as server:
+        assert play(server, streaming=False) == play(world, streaming=True)

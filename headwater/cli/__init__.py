@@ -10,6 +10,7 @@ from headwater.cli.map import map_command
 from headwater.cli.new import new
 from headwater.cli.new_plugin import new_plugin
 from headwater.cli.plugins import plugins
+from headwater.cli.presets import presets
 from headwater.cli.query import query
 from headwater.cli.schema import schema
 from headwater.cli.shot import shot
@@ -28,6 +29,7 @@ app.command()(walk)
 app.command()(shot)
 app.command("map")(map_command)
 app.command()(query)
+app.command()(presets)
 app.command()(new)
 app.command()(schema)
 app.command()(inspect)

@@ -46,6 +46,7 @@ def map_command(
     from headwater.world.maps.layers import check_layer
     from headwater.world.maps.legend import annotate
     from headwater.world.maps.sheet import read_underlay, sheet
+    from headwater.world.shapes.volumes import Volume
 
     path = output or Path("map.svg" if svg or underlay else "map.png")
     is_sheet, layer = path.suffix.lower() == ".svg", check_layer(layer)
@@ -59,7 +60,10 @@ def map_command(
     def draw() -> None:
         picture = underlay and read_underlay(underlay)
         with open_world(maker(world, seed, plugin, overrides, any_ground)) as opened:
-            terrain, kinds = opened.terrain, opened.registry.shapes
+            terrain = opened.terrain
+            kinds = [
+                kind for kind, saved in opened.registry.shapes.items() if not issubclass(saved.cls, Volume)
+            ]
             drawn = map_region(terrain, as_region(region) if region else None)
             if not picture:
                 pixels = annotate(*draw_chart(terrain, drawn, size, layer), drawn, terrain.start)

@@ -36,6 +36,9 @@ Watching = Annotated[
 AnyGround = Annotated[
     bool, typer.Option("--any-ground", help="Open a snapshot even if its ground would now differ.")
 ]
+DiskCache = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="Keep meshed ground here, up to 1 GB.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Picture = Annotated[Path, typer.Option("-o", "--output", help="The picture to write: .png, .jpg or .webp.")]
 Quality = Annotated[str | None, typer.Option(metavar="low|medium|high", help="How much detail to draw.")]
@@ -57,7 +60,12 @@ def open_world(make: Callable[[], "World"], time: str | None = None) -> Iterator
 
 
 def maker(
-    name: str, seed: str | None, plugins: list[str] | None, overrides: list[str] | None, any_ground: bool
+    name: str,
+    seed: str | None,
+    plugins: list[str] | None,
+    overrides: list[str] | None,
+    any_ground: bool,
+    disk_cache: Path | None = None,
 ) -> Callable[[], "World"]:
     from headwater.world.recipes.recipe import Recipe
     from headwater.world.world import World
@@ -67,12 +75,14 @@ def maker(
             raise HeadwaterError(
                 f"{name} is a snapshot, which has its own seed and settings: leave out --seed and --set"
             )
-        return partial(World.load, name, plugins=plugins or (), check_ground=not any_ground)
+        return partial(
+            World.load, name, plugins=plugins or (), check_ground=not any_ground, disk_cache=disk_cache
+        )
     recipe = Recipe(name)
     for text in overrides or ():
         recipe = Recipe(recipe)
         recipe.keys, recipe.origin = _parse_override(text), f"--set {text}"
-    return partial(World, recipe, seed=seed, plugins=plugins or ())
+    return partial(World, recipe, seed=seed, plugins=plugins or (), disk_cache=disk_cache)
 
 
 def _parse_override(text: str) -> dict[str, Any]:

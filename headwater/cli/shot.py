@@ -8,6 +8,7 @@ import typer
 
 from headwater.cli.options import (
     AnyGround,
+    DiskCache,
     Hour,
     Overrides,
     Picture,
@@ -35,6 +36,7 @@ def shot(
     plugin: Plugins = None,
     overrides: Overrides = None,
     any_ground: AnyGround = False,
+    disk_cache: DiskCache = None,
     output: Picture = Path("shot.png"),
     at: Annotated[
         Place | None, typer.Option(metavar="X Z", help="Where to stand. By default, the start.")
@@ -61,7 +63,7 @@ def shot(
     picture_format(output)
     if overview and (at or look):
         raise HeadwaterError("--overview chooses its own view: leave out --at and --look, or use --height")
-    with open_world(maker(world, seed, plugin, overrides, any_ground), time) as opened:
+    with open_world(maker(world, seed, plugin, overrides, any_ground, disk_cache), time) as opened:
         if not opened.time:
             opened.tick()  # so that plugins set themselves up
         terrain = opened.terrain

@@ -8,6 +8,7 @@ import typer
 
 from headwater.cli.options import (
     AnyGround,
+    DiskCache,
     Hour,
     Overrides,
     Plugins,
@@ -31,6 +32,7 @@ def walk(
     plugin: Plugins = None,
     overrides: Overrides = None,
     any_ground: AnyGround = False,
+    disk_cache: DiskCache = None,
     quality: Quality = None,
     time: Hour = None,
     tour: Annotated[bool, typer.Option("--tour", help="Follow a river upstream to its source.")] = False,
@@ -50,7 +52,7 @@ def walk(
     from headwater.world.watching import Watch
 
     pixels = parse_size(size) if size else None
-    make = maker(world, seed, plugin, overrides, any_ground)
+    make = maker(world, seed, plugin, overrides, any_ground, disk_cache)
     watched = Watch(make) if watch else None
     with open_world(watched or make, time) as opened:
         save_path, began = Path(world if names_snapshot(world) else QUICK_SAVE), opened.time

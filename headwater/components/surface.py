@@ -64,6 +64,9 @@ class Surface:
     relief: float  # the height of the tallest triangle
     water: WaterSurface | None = None
     revision: Any = None  # the edits that it was built with
+    # Where the ground may overhang, `outline` names an edge once for each part of it, and this has a row
+    # for each. For both ends: how far along the edge it is, and the roof where its skirt stops, or −inf.
+    hems: Float32Array | None = None
 
     @property
     def shore(self) -> ByteArray:

@@ -157,7 +157,13 @@ class BuildMode:
             places = places or [here] * (tool.flows and self._waited >= _FLOW)
         for place in places:
             dab = Dab(
-                self._world.terrain, tuple(place.tolist()), self._radius, self._option(), self._anchor, yaw
+                self._world.terrain,
+                tuple(place.tolist()),
+                self._radius,
+                self._option(),
+                self._anchor,
+                yaw,
+                float(aim[1]),
             )
             self._world.edit(tool.make(dab))
             self._last, self._waited, self.used = here, 0.0, True
@@ -166,7 +172,8 @@ class BuildMode:
 
     def _draw_ring(self, aim: Float64Array, view: View, size: tuple[int, int]) -> None:
         xz = aim[::2] + self._radius * _RING
-        heights = np.nan_to_num(self._world.terrain.sample(*xz.T).height, nan=aim[1])
+        ceiling = aim[1] + self._radius if self._world.terrain.source.land.density else None  # in a cave
+        heights = np.nan_to_num(self._world.terrain.sample(xz[:, 0], xz[:, 1], ceiling).height, nan=aim[1])
         right, up, back = ((np.insert(xz, 1, heights, axis=1) - view.eye)[None] * view.axes[:, None]).sum(
             axis=2
         )

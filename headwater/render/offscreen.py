@@ -68,6 +68,9 @@ def overview(terrain: Terrain) -> tuple[Point, Point]:
     """An eye and a target that take in the whole world, or the middle of an endless one."""
     grid = terrain.source.grid
     (x, z), half = grid.middle, min(float(grid.half_size.max()), 50_000.0) if terrain.bounds else 3000.0
+    x0, z0, x1, z1 = terrain.source.land.shaper.playable(grid.bounds)
+    if not terrain.bounds and x1 < math.inf:
+        x, z, half = (x0 + x1) / 2, (z0 + z1) / 2, 0.7 * max(x1 - x0, z1 - z0)
     if terrain.bounds:  # an island in a wide sea fills the picture
         places = sample_points(grid.coarse_lattice(1, 64), 0)
         dry = places[:, terrain.source.land.broad_height(places) > terrain.sea_level]

@@ -17,8 +17,14 @@ _ROCK, _TRACE_OF_ROCK = LAYERS.index("rock"), 24  # out of 255; less never shows
 def pack(surface: Surface, wash: ByteArray, slot: int) -> tuple[ByteArray, Int32Array, int]:
     """The vertices, the triangles, and how many of those at the front have no rock. Skirts come last."""
     each = surface.positions, surface.depths, surface.normals, surface.tints, surface.layers
-    vertices = _vertices(*each, wash, surface.outline, slot)
-    return vertices, *_triangles(surface.triangles, surface.layers, surface.outline)
+    count, outline = len(surface.positions), surface.outline
+    if surface.hems is None:
+        vertices = _vertices(*each, wash, outline.ravel(), slot)
+    else:
+        vertices = _vertices(*each, wash, np.tile(outline.ravel(), 2), slot)
+        _fit_skirts(vertices[count:], surface.hems)
+        outline = np.arange(count + outline.size, len(vertices), dtype=np.int32).reshape(-1, 2)
+    return vertices, *_triangles(surface.triangles, surface.layers, outline)
 
 
 def pack_water(water: WaterSurface, slot: int) -> tuple[ByteArray, Int32Array]:
@@ -35,14 +41,15 @@ def _vertices(
     tints: ByteArray,
     layers: ByteArray,
     wash: ByteArray,
-    outline: Int32Array,
+    hems: Int32Array,
     slot: int,
 ) -> ByteArray:
+    """With a copy of each of the vertices `hems` after them."""
     count = len(positions)
-    vertices = np.zeros((count + outline.size, _STRIDE), np.uint8)
+    vertices = np.zeros((count + hems.size, _STRIDE), np.uint8)
     floats = vertices.view(np.float32)
     for vertex in range(len(vertices)):
-        source = vertex if vertex < count else outline[(vertex - count) // 2, (vertex - count) % 2]
+        source = vertex if vertex < count else hems[vertex - count]
         for axis in range(3):
             floats[vertex, axis] = positions[source, axis]
             vertices[vertex, _NORMAL + axis] = (int(normals[source, axis] * 127 + 128.5) - 128) & 255
@@ -54,6 +61,26 @@ def _vertices(
         for layer in range(_BUILT_IN):
             vertices[vertex, _LAYERS + layer] = layers[source, layer]
     return vertices
+
+
+@brief_kernel
+def _fit_skirts(vertices: ByteArray, hems: Float32Array) -> None:
+    """`vertices` has the ends of each edge twice: for the foot of its skirt, and then for the top."""
+    floats, count = vertices.view(np.float32), 2 * len(hems)
+    for foot in range(count):
+        top, first, along, roof = (
+            count + foot,
+            foot & ~1,
+            hems[foot // 2, foot % 2 * 2],
+            hems[foot // 2, foot % 2 * 2 + 1],
+        )
+        for axis in range(3):
+            floats[top, axis] = floats[first, axis] * (1 - along) + floats[first + 1, axis] * along
+        vertices[top, _HEM], vertices[foot, _HEM] = 0, 127 * (roof == -np.inf)
+    for foot in range(count):
+        roof = hems[foot // 2, foot % 2 * 2 + 1]
+        for axis in range(3):
+            floats[foot, axis] = roof if axis == 1 and roof > -np.inf else floats[count + foot, axis]
 
 
 @brief_kernel

@@ -7,6 +7,7 @@ from headwater.world.editing import brushes
 from headwater.world.editing.levels import level_at
 from headwater.world.plugging.authoring import KIT
 from headwater.world.shapes.kinds import Landmark
+from headwater.world.shapes.volumes import Sphere
 from headwater.world.terrain import Terrain
 
 _RISE = 0.035  # of a dab, as a share of its radius
@@ -20,6 +21,7 @@ class Dab(NamedTuple):
     option: str
     anchor: float  # the height where the drag began
     yaw: float  # of the view
+    height: float  # of the ground under the cursor
 
 
 class Tool(NamedTuple):
@@ -48,6 +50,10 @@ def _set_level(dab: Dab) -> brushes.SetLevel:
     return brushes.SetLevel(dab.position, level, dab.radius)
 
 
+def _dig(dab: Dab) -> Sphere:
+    return Sphere((dab.position[0], dab.height, dab.position[1]), dab.radius, fill=dab.option == "fill")
+
+
 TOOLS = (
     Tool("raise", lambda dab: brushes.Raise(dab.position, dab.radius, _RISE * dab.radius), flows=True),
     Tool("lower", lambda dab: brushes.Lower(dab.position, dab.radius, _RISE * dab.radius), flows=True),
@@ -62,4 +68,5 @@ TOOLS = (
         drags=False,
     ),
     Tool("remove", lambda dab: brushes.RemoveLandmark(dab.position, dab.radius), drags=False),
+    Tool("dig", _dig, lambda _: ["out", "fill"], drags=False),
 )

@@ -3,6 +3,7 @@
 from functools import partial
 
 from headwater.components.chunk import ChunkTable, Stage
+from headwater.components.surface import Surface
 from headwater.world.chunk_tree import QUEUE_LENGTH, JobQueue, finish_chunk, set_stage
 from headwater.world.world import World
 
@@ -13,9 +14,12 @@ class Generation:
 
     def __call__(self, world: World, dt: float) -> None:
         table, source = world.resource(ChunkTable), world.terrain.source
-        for row, draft in self.queue.finished(table):
-            world.add(table.entities[row], draft)
-            set_stage(table, row, Stage.GENERATED)
+        for row, made in self.queue.finished(table):
+            if isinstance(made, Surface):
+                finish_chunk(world, row, made)
+            else:
+                world.add(table.entities[row], made)
+                set_stage(table, row, Stage.GENERATED)
         if (table.columns.stage == Stage.GENERATED.value).sum() > QUEUE_LENGTH:
             return  # drafts are large, so let refinement catch up
         for row in self.queue.next_rows(table):

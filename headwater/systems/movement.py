@@ -50,13 +50,13 @@ def _step(
     walker: Walker,
     dt: float,
 ) -> None:
-    wish = _wish(walker)
-    x0, z0, x1, z1 = bounds = terrain.source.grid.bounds
+    wish, source = _wish(walker), terrain.source
+    x0, z0, x1, z1 = bounds = source.grid.bounds
     x, y, z = transform.position.tolist()
     if not abs(x) + abs(y) + abs(z) <= MAX_COORDINATE:
         vector("position", transform.position, 3)
     x, z = min(max(x, x0), x1), min(max(z, z0), z1)
-    body = _body(walker, water_level_at(terrain.source, x, z))
+    body = _body(walker, water_level_at(source, x, z))
     rise = float(walker.climb if walker.fly else walker.velocity[1])
     if walker.jump and (walker.grounded or walker.swimming) and not walker.fly:
         rise = math.sqrt(2 * walker.gravity * walker.jump_height)
@@ -66,10 +66,11 @@ def _step(
     reach = distance / legs + 2 * (body.radius + SLIDE_SPEED * dt)
     for _ in range(legs):
         round_it = state.x - reach, state.z - reach, state.x + reach, state.z + reach
-        soup = nearby_triangles(terrain.source, round_it)
+        soup = nearby_triangles(source, round_it)
         if not body.flying:
             fixed = (
                 *nearby_obstacles(terrain.planter, round_it),
+                *(fence.near(round_it) for fence in source.edits.over(round_it).fences(source.land.shaper)),
                 *(soup for each in terrain.landmarks for soup in each.near(round_it)),
             )
             if obstacles := [*fixed, *colliders(round_it)]:

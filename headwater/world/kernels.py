@@ -25,6 +25,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 f32 = cast(Callable[[Any], float], np.float32)
 i32 = cast(Callable[[Any], int], np.int32)
 u32 = cast(Callable[[Any], int], np.uint32)
+i64 = cast(Callable[[Any], int], np.int64)
 
 _PACKAGE_PARENT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^(?:from|import) (headwater[\w.]*)", re.MULTILINE)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast, overload
+from typing import Any, NamedTuple, Self, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,6 +37,7 @@ from headwater.world.queries.rays import SOLID, Hit
 from headwater.world.recipes.recipe import DEFAULT_PRESET, PathLike, Recipe
 from headwater.world.schedule import STEP, STEPS_PER_SECOND, STREAMING_PHASES, Clock, Schedule
 from headwater.world.seeds import Seed, as_seed
+from headwater.world.snapshots.identity import disk_cache_for
 from headwater.world.snapshots.kept import Kept
 from headwater.world.snapshots.loading import load_world
 from headwater.world.snapshots.saving import save_world
@@ -52,11 +53,21 @@ D = TypeVar("D")
 _MOST_DEFAULT_WORKERS = 4  # more mostly wait for the GIL
 
 
+class _Means(NamedTuple):
+    """What a world may use. None of it changes what the world is."""
+
+    workers: int | None
+    cache_mb: float
+    disk_cache: PathLike | None
+    disk_cache_mb: float
+
+
 class World:
     """A world made from a preset's name, a recipe's path or a `Recipe`.
 
     `seed` overrides the recipe's. `workers` threads stream the ground; with 0, only `settle` streams.
-    Built ground is cached up to `cache_mb`. Use it from one thread, and close it or use `with`.
+    Built ground is cached up to `cache_mb`, and up to `disk_cache_mb` in the folder `disk_cache` if there is
+    one. Use it from one thread, and close it or use `with`.
     """
 
     def __init__(
@@ -67,10 +78,13 @@ class World:
         plugins: Iterable[PluginSource] = (),
         workers: int | None = None,
         cache_mb: float = 160,
+        disk_cache: PathLike | None = None,
+        disk_cache_mb: float = 1024,
     ) -> None:
         registry = load_plugins(plugins)
         overrides = {} if seed is None else {"seed": as_seed(seed)}
-        self._open(registry, blueprint_of(Recipe(recipe, **overrides), registry), workers, cache_mb)
+        means = _Means(workers, cache_mb, disk_cache, disk_cache_mb)
+        self._open(means, registry, blueprint_of(Recipe(recipe, **overrides), registry))
         self.emit(Started(loaded=False))
 
     @classmethod
@@ -81,30 +95,38 @@ class World:
         plugins: Iterable[PluginSource] = (),
         workers: int | None = None,
         cache_mb: float = 160,
+        disk_cache: PathLike | None = None,
+        disk_cache_mb: float = 1024,
         check_ground: bool = True,
     ) -> Self:
         """Open a snapshot, with `plugins` and those of its own that are installed.
 
         If this build would make its ground differently, that is an error unless `check_ground` is off.
         """
-        world = cls.__new__(cls)
-        load_world(
-            world, Path(path), plugins, partial(world._open, workers=workers, cache_mb=cache_mb), check_ground
-        )
+        world, means = cls.__new__(cls), _Means(workers, cache_mb, disk_cache, disk_cache_mb)
+        load_world(world, Path(path), plugins, partial(world._open, means), check_ground)
         return world
 
-    def _open(self, registry: Registry, blueprint: Blueprint, workers: int | None, cache_mb: float) -> None:
+    def _open(self, means: _Means, registry: Registry, blueprint: Blueprint) -> None:
+        self._means, workers, disk = means, means.workers, None
         if workers is None:
             workers = min(max((os.cpu_count() or 1) - 1, 2), _MOST_DEFAULT_WORKERS)
-        cache, self._cache_mb = SurfaceCache(int(number("cache_mb", cache_mb, 0) * 2**20)), cache_mb
+        cache = SurfaceCache(int(number("cache_mb", means.cache_mb, 0) * 2**20))
         self._workers, land = Workers(whole_number("workers", workers, 0, 256)), Land(blueprint)
+        if means.disk_cache is not None:
+            if not isinstance(means.disk_cache, str | os.PathLike) or not str(means.disk_cache):
+                raise HeadwaterError(f"disk_cache is the path of a folder, not {means.disk_cache!r:.80}")
+            limit = int(number("disk_cache_mb", means.disk_cache_mb, 0) * 2**20)
+            disk = disk_cache_for(land.blueprint, registry, Path(means.disk_cache), limit)
         self.registry, self.seed, self.paused, self.entities = (
             registry,
             blueprint.settings.seed,
             False,
             Entities(),
         )
-        self._editor = Editor(Terrain(GroundSource(land, cache), self.entities), self.entities, registry)
+        self._editor = Editor(
+            Terrain(GroundSource(land, cache, disk), self.entities), self.entities, registry
+        )
         waters = list(range(FIRST_DERIVED_ID, FIRST_DERIVED_ID + len(land.water.plan.waters)))
         components = water_components(land.water, land.relief, waters)
         for entity, component in (*zip(waters, components, strict=True), *land.footprints.items()):
@@ -188,11 +210,8 @@ class World:
         if self._running:
             self._afterwards.append(partial(self._restore_or_warn, Path(path), check_ground))
             return
-        plugins, workers = self.registry.plugins.values(), self._workers.count
-        other = World.load(
-            path, plugins=plugins, workers=workers, cache_mb=self._cache_mb, check_ground=check_ground
-        )
-        take_over(self, other)
+        plugins = self.registry.plugins.values()
+        take_over(self, World.load(path, plugins=plugins, check_ground=check_ground, **self._means._asdict()))
 
     def settle(self, timeout: float | None = None) -> bool:
         """Stream until nothing is pending, while simulated time stands still. False if it timed out."""

@@ -138,3 +138,17 @@ def test_a_walk_that_a_plugin_ends_is_rescued(headwater, tmp_path, offscreen):
     ended = headwater("walk", "blank", "--plugin", "late.py", "--size", "32x32", "--quality", "low")
     assert (ended.returncode, 'late.py", line 2' in ended.stderr) == (2, True)
     assert hw.World.load(tmp_path / "rescued-1.hws").time == 1
+
+
+def test_presets_lists_each_with_what_it_is(headwater):
+    lines = [line.split(maxsplit=1) for line in headwater("presets").stdout.splitlines()]
+    assert [name for name, _ in lines] == [
+        "arches",
+        "blank",
+        "continent",
+        "island",
+        "park",
+        "tuscany",
+        "valley",
+        "wilds",
+    ]

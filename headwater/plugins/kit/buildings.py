@@ -6,41 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from headwater.components.mesh import Mesh
-from headwater.plugins.plants.parts import blend, rgb
+from headwater.plugins.kit.blocks import Block, Span, block, built, wedge
+from headwater.plugins.plants.parts import blend
 
-_FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
 _TIMBER, _GLASS, _STONE = "#57412e", "#2b3944", ("#86827a", "#bdb39d")
-
-Span = tuple[float, float]
-
-
-class _Block(NamedTuple):
-    corners: Any  # eight, counted along z, then y, then x
-    color: Any
-    stone: float
-
-
-def _mesh(blocks: list[_Block], far: Mesh | None = None) -> Mesh:
-    corners = np.array([block.corners for block in blocks], np.float64)[:, _FACES].reshape(-1, 3)
-    colors = np.repeat(
-        [rgb(each.color) if isinstance(each.color, str) else each.color for each in blocks], 24, 0
-    )
-    quads = np.arange(0, len(corners), 4)[:, None] + np.array([0, 1, 2, 0, 2, 3])
-    return Mesh(
-        corners, quads.reshape(-1, 3), colors, stone=np.repeat([b.stone for b in blocks], 24), far=far
-    )
-
-
-def _block(x: Span, y: Span, z: Span, color: Any, stone: float = 0.0) -> _Block:
-    return _Block(list(itertools.product(sorted(x), sorted(y), sorted(z))), color, stone)
-
-
-def _wedge(x: Span, z: Span, low: Any, high: Any, color: Any, stone: float = 0.0) -> _Block:
-    """A block whose underside and top have a height at each end along z."""
-    ends = sorted((0, 1), key=lambda end: z[end])
-    return _Block(
-        [(across, y[end], z[end]) for across in sorted(x) for y in (low, high) for end in ends], color, stone
-    )
 
 
 class _House(NamedTuple):
@@ -66,24 +35,24 @@ def house(variant: int) -> Mesh:
     (x, z), eaves = plan[:2], _PLINTH + _STOREY * plan.storeys
     ridge = eaves + _PITCH * z
     shell = [
-        _block((-x - 0.07, x + 0.07), (-1.5, _PLINTH), (-z - 0.07, z + 0.07), blend(*_STONE, 0.3), 1.0),
-        *(_wedge((-x, x), (0, side * z), (0, 0), (ridge, eaves), plan.wall, 0.25) for side in (-1, 1)),
-        _block((x - 1.7, x - 0.8), (eaves, ridge + 0.9), (0.1, 0.9), blend(*_STONE, 0.4), 1.0),
+        block((-x - 0.07, x + 0.07), (-1.5, _PLINTH), (-z - 0.07, z + 0.07), blend(*_STONE, 0.3), 1.0),
+        *(wedge((-x, x), (0, side * z), (0, 0), (ridge, eaves), plan.wall, 0.25) for side in (-1, 1)),
+        block((x - 1.7, x - 0.8), (eaves, ridge + 0.9), (0.1, 0.9), blend(*_STONE, 0.4), 1.0),
     ]
-    parts = [_block((x - 1.8, x - 0.7), (ridge + 0.9, ridge + 1.05), (0, 1), blend(*_STONE, 0.1), 1.0)]
-    parts.append(_block((-x - 0.5, x + 0.5), (ridge + 0.1, ridge + 0.33), (-0.13, 0.13), plan.roof[0]))
+    parts = [block((x - 1.8, x - 0.7), (ridge + 0.9, ridge + 1.05), (0, 1), blend(*_STONE, 0.1), 1.0)]
+    parts.append(block((-x - 0.5, x + 0.5), (ridge + 0.1, ridge + 0.33), (-0.13, 0.13), plan.roof[0]))
     for side in (-1, 1):
         edge = ridge - _PITCH * (z + 0.55)
         slab = (-x - 0.4, x + 0.4), (0, side * (z + 0.55)), (ridge, edge), (ridge + 0.14, edge + 0.14)
-        shell.append(_wedge(*slab, blend(*plan.roof, 0.4)))
+        shell.append(wedge(*slab, blend(*plan.roof, 0.4)))
         parts += _tiles(plan, side, ridge + 0.14, random)
     walls = [
         _front(plan, *((z, x) if turn % 2 else (x, z)), not turn).moved(yaw=90 * turn) for turn in range(4)
     ]
-    return Mesh.join([_mesh([*shell, *parts]), *walls], far=Mesh.join([_mesh(shell), *walls]))
+    return Mesh.join([built([*shell, *parts]), *walls], far=Mesh.join([built(shell), *walls]))
 
 
-def _tiles(plan: _House, side: int, top: float, random: np.random.Generator) -> list[_Block]:
+def _tiles(plan: _House, side: int, top: float, random: np.random.Generator) -> list[Block]:
     tiles, courses = [], np.linspace(0, plan.half_depth + 0.62, 11)
     for course, (start, end) in enumerate(itertools.pairwise(courses)):
         joints = np.clip(
@@ -93,15 +62,15 @@ def _tiles(plan: _House, side: int, top: float, random: np.random.Generator) -> 
         for across in itertools.pairwise(np.unique(joints)):
             color, lift = blend(*plan.roof, random.normal(0.55, 0.17)), random.uniform(0.08, 0.12)
             heights = (upper - 0.03, lower - 0.03), (upper + 0.02, lower + lift)
-            tiles.append(_wedge(across, (side * start, side * end), *heights, color, 0.5))
+            tiles.append(wedge(across, (side * start, side * end), *heights, color, 0.5))
     return tiles
 
 
 def _front(plan: _House, half: float, out: float, door: bool) -> Mesh:
     """The timbers and openings of a wall that faces north, `out` from the middle."""
 
-    def piece(x: Span, y: Span, proud: float, color: Any) -> _Block:
-        return _block(x, y, (-out - proud, -out + 0.01), color)
+    def piece(x: Span, y: Span, proud: float, color: Any) -> Block:
+        return block(x, y, (-out - proud, -out + 0.01), color)
 
     eaves, bays = _PLINTH + _STOREY * plan.storeys, 3 if half > 4 else 1
     posts = np.linspace(-half + 0.08, half - 0.08, bays + 1)
@@ -127,12 +96,12 @@ def _front(plan: _House, half: float, out: float, door: bool) -> Mesh:
                 )
                 for pane in ((sill, sill + 0.54), (sill + 0.61, head)):
                     parts.append(piece((x + side * 0.035, x + side * 0.46), pane, 0.05, _GLASS))
-    return _mesh(parts)
+    return built(parts)
 
 
 def bridge(_: int) -> Mesh:
     """A stone arch 12 m wide under a deck that runs 28 m along z, and 5 m across."""
-    random, joints, parts = np.random.default_rng(9), np.linspace(-14, 14, 57), list[_Block]()
+    random, joints, parts = np.random.default_rng(9), np.linspace(-14, 14, 57), list[Block]()
 
     def deck(z: Any) -> Any:
         near = 1 - (z / 14) ** 2
@@ -148,19 +117,19 @@ def bridge(_: int) -> Mesh:
     for span in itertools.pairwise(joints):
         z = np.array(span)
         top, under = deck(z), soffit(z) if abs(z.mean()) < 6 else np.full(2, -4.0)
-        body.append(_wedge((-2.5, 2.5), span, under, top, blend(*_STONE, 0.25), 1.0))
+        body.append(wedge((-2.5, 2.5), span, under, top, blend(*_STONE, 0.25), 1.0))
         setts = np.linspace(-2.1, 2.1, 7) + np.pad(random.normal(0, 0.16, 5), 1)
         inner = (span[0] + 0.025, span[1] - 0.025)
         for a, b in itertools.pairwise(setts):
-            parts.append(_wedge((a + 0.025, b - 0.025), inner, top - 0.05, top + 0.02, tone(0.6), 1.0))
+            parts.append(wedge((a + 0.025, b - 0.025), inner, top - 0.05, top + 0.02, tone(0.6), 1.0))
         for side in (-1, 1):
             body.append(
-                _wedge((side * 2.1, side * 2.5), span, top - 0.1, top + 0.85, blend(*_STONE, 0.25), 1.0)
+                wedge((side * 2.1, side * 2.5), span, top - 0.1, top + 0.85, blend(*_STONE, 0.25), 1.0)
             )
-            parts.append(_wedge((side * 2.03, side * 2.6), inner, top + 0.85, top + 1.0, tone(0.85), 1.0))
+            parts.append(wedge((side * 2.03, side * 2.6), inner, top + 0.85, top + 1.0, tone(0.85), 1.0))
             if abs(z.mean()) < 6:
                 parts.append(
-                    _wedge((side * 2.3, side * 2.6), inner, under - 0.02, under + 0.55, tone(0.85), 1.0)
+                    wedge((side * 2.3, side * 2.6), inner, under - 0.02, under + 0.55, tone(0.85), 1.0)
                 )
     for course, y in enumerate(np.arange(-2.0, 2.7, 0.42)):
         for z0 in np.arange(-14 + 0.45 * (course % 2), 13.2, 0.9):
@@ -169,8 +138,8 @@ def bridge(_: int) -> Mesh:
                 high = np.minimum(top, y + 0.38)
                 for side in (-1, 1):
                     parts.append(
-                        _wedge((side * 2.07, side * 2.54), (z[0], z[1]), (y, y), high, tone(0.55), 1.0)
+                        wedge((side * 2.07, side * 2.54), (z[0], z[1]), (y, y), high, tone(0.55), 1.0)
                     )
     for x, end in itertools.product((-2.3, 2.3), (-14.2, 14.2)):
-        body.append(_block((x - 0.38, x + 0.38), (-2, 1.25), (end - 0.38, end + 0.38), tone(0.7), 1.0))
-    return _mesh([*body, *parts], far=_mesh(body))
+        body.append(block((x - 0.38, x + 0.38), (-2, 1.25), (end - 0.38, end + 0.38), tone(0.7), 1.0))
+    return built([*body, *parts], far=built(body))

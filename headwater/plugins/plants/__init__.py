@@ -4,6 +4,7 @@ from functools import partial
 
 from headwater.plugins.plants import herbs, rocks, trees
 from headwater.plugins.plants.rules import RULES
+from headwater.world.land.layers import Layer
 from headwater.world.plugging.registry import Registry
 
 
@@ -18,5 +19,6 @@ def plants(app: Registry) -> None:
     app.add_mesh("flower.lupin", herbs.lupins)
     for name, bloom in herbs.BLOOMS.items():
         app.add_mesh(f"flower.{name}", partial(herbs.flowers, bloom))
+    app.add_layer(Layer("moor", color="#858350"))
     for rule in RULES:
         app.add_scatter(rule)

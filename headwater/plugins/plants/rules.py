@@ -15,6 +15,7 @@ def _rule(name: str, density: str, **settings: Any) -> Scatter:
 def _standing(name: str, density: str, **settings: Any) -> Scatter:
     """Trees and boulders share their candidates, so there is always room to walk between them."""
     usual = {"reach": 2600, "clearance": 1.3, "scale": (0.75, 1.25), "stretch": 0.12, "tint": _GREENS}
+    usual["layers"] = ["grass", "earth", "moor"]
     return _rule(name, density, group="standing", spacing=6.5, **{**usual, **settings})
 
 
@@ -76,7 +77,7 @@ RULES = (
         "rock",
         "0.012 + 0.3 * smoothstep(noise(70), 0.5, 0.8) + 0.12 * mountain",
         biomes={"*": 0.5, "scrub": 1, "alpine": 1},
-        layers=["grass", "earth", "rock", "sand", "snow"],
+        layers=["grass", "earth", "rock", "sand", "snow", "moor"],
         slope=(0, 42),
         scale=(0.55, 1.8),
         stretch=0.2,
@@ -91,6 +92,7 @@ RULES = (
         " * smoothstep(clump, -0.2, 0.4)",
         spacing=2.8,
         biomes={"*": 1, "beach": 0.1, "alpine": 0.3},
+        layers=["grass", "earth", "moor"],
         clearance=0.8,
         scale=(0.6, 1.45),
         stretch=0.2,
@@ -102,7 +104,7 @@ RULES = (
         "stone",
         "(0.03 + 0.25 * mountain + 0.3 * smoothstep(water_distance, 20, 0)) * smoothstep(clump, 0.1, -0.5)",
         spacing=1.4,
-        layers={"grass": 0.4, "earth": 1, "rock": 1, "sand": 0.8},
+        layers={"grass": 0.4, "earth": 1, "rock": 1, "sand": 0.8, "moor": 1},
         slope=(0, 45),
         clearance=0.25,
         scale=(0.4, 1.6),
@@ -143,7 +145,7 @@ RULES = (
         "1",
         pattern="grid",
         spacing=0.18,
-        layers={"grass": 1, "earth": 0.35, "rock": 0.2},
+        layers={"grass": 1, "earth": 0.35, "rock": 0.2, "moor": 1},
         slope=(0, 90),
         scale=(0.7, 1.15),
         size="0.86 + 0.36 * clump - 0.25 * mountain",

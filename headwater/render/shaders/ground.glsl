@@ -107,7 +107,8 @@ void main() {
     // Among the blades, the ground lies in their shade.
     vec3 color = green * (0.72 + 0.28 * smoothstep(4.0, 45.0, range));
     color = mix(color, layer_colors[1] * (2.3 + 1.2 * fine.a), 0.8 * covers(earth_rock_sand_snow.x, ragged));
-    float sand = smoothstep(0.48, 0.52, earth_rock_sand_snow.z + 0.2 * fine.r + 0.12 * broad.g);
+    // Sand's share is of what rock leaves, or grass would show between the two.
+    float sand = smoothstep(0.48, 0.52, earth_rock_sand_snow.z / max(1.0 - earth_rock_sand_snow.y, 0.02) + 0.2 * fine.r + 0.12 * broad.g);
     color = mix(color, layer_colors[3] * (1.0 + 0.2 * fine.b + 0.2 * broad.b), sand);
     color = paved(color, at, fine, path_and_clear.x * (1.0 + 0.5 * smoothstep(40.0, 200.0, range)));
     color = mix(color, layer_colors[4], covers(earth_rock_sand_snow.w, ragged));

@@ -63,7 +63,7 @@ class Climate:
         return _checked(self._tape, self.with_water(points))
 
     def field(self, name: str, points: Float64Array) -> Float64Array:
-        return self._fields.tape([name], self._tape.inputs)(self.with_water(points))[0]  # type: ignore[no-any-return,arg-type]
+        return self._fields.tape([name], self._tape.inputs)(self.with_water(points))[0]  # type: ignore[no-any-return]
 
     def weights(self, values: Float64Array, points: Float64Array, revision: Revision) -> Float64Array:
         """[biome, point], summing to 1, for what `read` gave."""

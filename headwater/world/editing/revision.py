@@ -18,14 +18,17 @@ from headwater.world.land.cache import SurfaceCache
 from headwater.world.meshing.lattice import Cells
 from headwater.world.planning.polylines import eased
 from headwater.world.shapes import marking
-from headwater.world.shapes.sculpting import FIRM, HEIGHT, TIER, WALL
+from headwater.world.shapes.fences import Fence
+from headwater.world.shapes.sculpting import FIRM, HEIGHT, PLANES, TIER, WALL
 from headwater.world.shapes.shaper import Shaper
+from headwater.world.shapes.volumes import PIECE
 from headwater.world.water.network import WaterNetwork
 from headwater.world.water.shapes import Gauge
 
-_SHORE, _WATER = FIRM + 1, FIRM + 2  # further rows of the ground
+_SHORE, _WATER = PLANES, PLANES + 1  # further rows of the ground
 BY_ID = attrgetter("id")
 _FEW = 64
+_ITS_ROW = np.zeros(1, np.int64)  # an edit's table has one
 _WORTH_RESUMING = 6  # edits in a chunk
 
 
@@ -107,7 +110,7 @@ class Revision:
         if not self.edits:
             return
         height, tier, wall, shore, water = (each.ravel() for each in cells)
-        ground, done = np.array([height, tier, wall, 0 * wall, shore, water]), 0
+        ground, done = np.array([height, tier, wall, 0 * wall, 0 * wall, shore, water]), 0
         cache, key = memory if len(self.edits) >= _WORTH_RESUMING else (None, None)
         if cache and isinstance(last := cache.get(key), _Checkpoint):
             count = len(last.edits)
@@ -122,6 +125,28 @@ class Revision:
             cache.put(key, _Checkpoint(self.edits, ground))
         for each, row in zip(cells, (HEIGHT, TIER, WALL, _SHORE, _WATER), strict=True):
             each[:] = ground[row].reshape(each.shape)
+
+    def sculpt_dry(self, points: Float64Array, spacing: float, ground: Float64Array) -> None:
+        """In a world with no fresh water to keep clear of."""
+        for edit in self.edits:
+            if edit.shaper.sculpts:
+                edit.shaper.sculpt(_ITS_ROW, points, spacing, ground)
+
+    def pieces(self, recipe: Shaper, region: Region) -> Any:
+        """Of the volumes that reach a region, in order."""
+        own = [
+            edit.shaper.pieces(region)
+            for edit in self.edits
+            if edit.shaper.digs and overlap(edit.box, region)
+        ]
+        return np.concatenate([recipe.pieces(region), *own], dtype=PIECE) if own else recipe.pieces(region)
+
+    def fences(self, recipe: Shaper) -> list[Fence]:
+        return [*recipe.fences, *self._fences]
+
+    @cached_property
+    def _fences(self) -> list[Fence]:
+        return [fence for shaper in self._markers for fence in shaper.fences]
 
     @cached_property
     def waters(self) -> list[WaterNetwork]:
@@ -183,7 +208,7 @@ def _sculpt(ground: Float64Array, shaper: Shaper, place: Place) -> None:
     bank, free = place.gauge.bank, place.gauge.bank + place.gauge.floor
     near = np.flatnonzero(ground[_SHORE] < free)
     before = ground[:FIRM, near]
-    shaper.sculpt(np.zeros(1, np.int64), place.points, place.spacing, ground)
+    shaper.sculpt(_ITS_ROW, place.points, place.spacing, ground)
     if near.size:
         say, after = eased(ground[_SHORE, near], bank, free), ground[:FIRM, near]
         moved = (after[TIER] != before[TIER]) & (say > 0)

@@ -122,9 +122,9 @@ class FieldSet:
         for name in sorted(self.fields):
             self._name_noise(name)
 
-    def tape(self, outputs: Sequence[str], inputs: Sequence[str] = ("x", "z")) -> Tape:
-        """A tape from the rows `inputs` to the fields `outputs`. It ignores `coarse`."""
-        return _Compilation(self, inputs).finish([ref(name) for name in outputs])
+    def tape(self, outputs: Sequence[str | Field], inputs: Sequence[Hashable] = ("x", "z")) -> Tape:
+        """A tape from the rows `inputs` to `outputs`, each a name or a node. It ignores `coarse`."""
+        return _Compilation(self, inputs).finish([ref(f) if isinstance(f, str) else f for f in outputs])
 
     def split_tape(self, outputs: Sequence[str], spacing: float) -> tuple[Tape, list[tuple[float, Tape]]]:
         """For points `spacing` apart: a tape for each pitch of `coarse` field that is worth interpolating,
@@ -207,12 +207,12 @@ class _Compilation:
     def _compile(self, field: Field, place: Place) -> int:
         writer = self.writer
         match field.kind:
+            case _ if place == self._origin and field in writer.inputs:
+                return writer.input(field)
             case "constant":
                 return writer.constant(field.value)
             case "ref":
                 return self.named(field.value, place)
-            case "coarse" if place == self._origin and field in writer.inputs:
-                return writer.input(field)
             case "coarse" if place == self._origin and field.value >= self._least_pitch:
                 self.coarse[field] = None
                 return writer.constant(0.0)

@@ -71,7 +71,7 @@ class Tape(NamedTuple):
 
 
 @routine
-def _arithmetic(op: int, a: Float64Array, b: Float64Array, out: Float64Array) -> None:
+def arithmetic(op: int, a: Float64Array, b: Float64Array, out: Float64Array) -> None:
     count = out.size
     if op == Op.ADD:
         for n in range(count):
@@ -100,7 +100,7 @@ def _arithmetic(op: int, a: Float64Array, b: Float64Array, out: Float64Array) ->
 
 
 @routine
-def _unary(op: int, a: Float64Array, out: Float64Array) -> None:
+def unary(op: int, a: Float64Array, out: Float64Array) -> None:
     if op == Op.SQRT:
         for n in range(out.size):
             out[n] = math.sqrt(0.0 if a[n] < 0 else a[n])
@@ -114,7 +114,7 @@ def _unary(op: int, a: Float64Array, out: Float64Array) -> None:
 
 
 @routine
-def _curve(knots: Float64Array, a: Float64Array, out: Float64Array) -> None:
+def curve(knots: Float64Array, a: Float64Array, out: Float64Array) -> None:
     """Hermite pieces. Every piece is tried on every point, which vectorises where a search would not."""
     for n in range(out.size):
         out[n] = knots[0, 1] + a[n] * 0
@@ -170,11 +170,11 @@ def _run(
             if op == Op.INPUT:
                 _copy(inputs[first][start:], out)
             elif Op.ADD <= op <= Op.MASK:
-                _arithmetic(op, a, b, out)
+                arithmetic(op, a, b, out)
             elif Op.SQRT <= op <= Op.EASE:
-                _unary(op, a, out)
+                unary(op, a, out)
             elif op == Op.CURVE:
-                _curve(knots[first:last], a, out)
+                curve(knots[first:last], a, out)
             elif op == Op.NOISE:
                 at = Points(a, b, registers[step[3]][:count])
                 sum_octaves(octaves[first:last], (step[6], step[7], step[8] != 0), tables, at, scratch)

@@ -12,7 +12,7 @@ from headwater.world.recipes.settings import Settings
 from headwater.world.scatter.catalogue import Catalogue
 from headwater.world.water.shapes import WaterPlan
 
-VERSIONS = {"noise": 1, "mesher": 1, "water": 1, "scatter": 1, "shapes": 1, "graph": 1}
+VERSIONS = {"noise": 1, "mesher": 1, "water": 1, "scatter": 1, "shapes": 1, "graph": 1, "density": 1}
 """Of the code that turns a blueprint into ground and plants. Snapshots record them."""
 
 
@@ -29,3 +29,4 @@ class Blueprint(NamedTuple):
     levels: Levels | None = None
     lift: float | None = None
     plan: WaterPlan | None = None
+    make_shape: Callable[[Any, str], Any] | None = None  # until the stamps have been copied among the shapes

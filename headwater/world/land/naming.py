@@ -4,13 +4,15 @@ import numpy as np
 
 from headwater.arrays import MAX_COORDINATE
 from headwater.errors import HeadwaterError
+from headwater.world.density.function import density_fields
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.graph import as_field, node
-from headwater.world.fields.nodes import call, ref
+from headwater.world.fields.nodes import add, call, ref
 from headwater.world.graphs.levels import spread_out
 from headwater.world.land.blueprint import Blueprint
 from headwater.world.land.grid import Grid
 from headwater.world.recipes.settings import Settings
+from headwater.world.shapes.marking import FARTHEST_CLAIM
 from headwater.world.shapes.shaper import Shaper
 
 SMOOTH_HEIGHT = "(height)"
@@ -35,7 +37,7 @@ def band_extents(settings: Settings) -> dict[str, tuple[float, float, int]]:
 def field_set(blueprint: Blueprint, grid: Grid, lift: float, shaper: Shaper | None = None) -> FieldSet:
     """The recipe's fields with the built-in names. A fault in any field is reported now, used or not.
 
-    With a `shaper`, `elevation` follows the shapes.
+    With a `shaper`, `elevation` and `claim_distance` follow the shapes.
     """
     settings, nodes, heightmap = blueprint.settings, dict(blueprint.nodes), blueprint.heightmap
     numbers = {
@@ -55,7 +57,13 @@ def field_set(blueprint: Blueprint, grid: Grid, lift: float, shaper: Shaper | No
     given |= {f"layers.{layer.name}.weight": layer.weight for layer in blueprint.layers}
     for rule in blueprint.catalogue.rules:
         given |= {f"scatter.{rule.name}.density": rule.density, f"scatter.{rule.name}.size": rule.size}
-    given[SMOOTH_HEIGHT] = ref("height") + lift if lift else ref("height")
+        given |= {f"scatter.{rule.name}.rows": rule.rows} if rule.rows else {}
+    given |= {f"stamps.{name}.at": stamp.at for name, stamp in settings.stamps.items()}
+    height = ref("height")
+    if settings.density:
+        named, level_terms = density_fields(settings.density, settings.fields)
+        given, height = given | named, add([height, *level_terms])
+    given[SMOOTH_HEIGHT] = height + lift if lift else height
     if settings.graph and (drawn := blueprint.levels) and drawn.given:
         heights = np.array([drawn.levels]) * settings.graph.step
         nodes["(graph)"] = lambda x, z: np.nan_to_num(
@@ -64,7 +72,10 @@ def field_set(blueprint: Blueprint, grid: Grid, lift: float, shaper: Shaper | No
         )
         given[SMOOTH_HEIGHT] = call("(graph)", ref("x"), ref("z"))
     height = ref(SMOOTH_HEIGHT)
+    given["claim_distance"] = as_field(FARTHEST_CLAIM)
     if shaper:
+        nodes["(claims)"] = lambda x, z: shaper.claim_distance(np.array([x, z]))
+        given["claim_distance"] = call("(claims)", ref("x"), ref("z"))
         nodes["(shapes)"] = lambda x, z, heights: shaper.shaped(np.array([x, z]), heights)
         height = call("(shapes)", ref("x"), ref("z"), height)
     if heightmap:

@@ -8,11 +8,12 @@ from typing import cast
 import numpy as np
 
 from headwater.arrays import Float64Array
-from headwater.components.chunk import Block
+from headwater.components.chunk import CHUNK_CELLS, Block
 from headwater.components.surface import Surface, TriangleIndex, WaterSurface
 from headwater.errors import HeadwaterError, cause_of
 from headwater.world.editing.index import Edits
 from headwater.world.land.cache import SurfaceCache
+from headwater.world.land.disk import DiskCache
 from headwater.world.land.stages import Draft, Land
 from headwater.world.meshing.binning import index_triangles
 from headwater.world.water.network import WaterNetwork
@@ -21,10 +22,10 @@ from headwater.world.water.network import WaterNetwork
 class GroundSource:
     """Runs the land's stages, keeps the results, and names the chunk when a stage fails."""
 
-    def __init__(self, land: Land, cache: SurfaceCache) -> None:
+    def __init__(self, land: Land, cache: SurfaceCache, disk: DiskCache | None = None) -> None:
         self.land = land
         self.grid = land.grid
-        self.cache = cache
+        self.cache, self.disk = cache, disk
         self.edits = Edits(land.grid, land.edit_margins)
         self.waters: tuple[WaterNetwork, ...] = ()  # those of edits
 
@@ -46,18 +47,26 @@ class GroundSource:
     def cached(self, block: Block) -> Surface | None:
         return cast(Surface | None, self.cache.get(self.key(block, "surface")))
 
-    def generate(self, block: Block) -> Draft:
+    def generate(self, block: Block) -> Draft | Surface:
+        """A chunk that is in the disk cache comes finished."""
+        revision = self.edits.at(block)
+        if self.disk and block.size == CHUNK_CELLS and (surface := self.disk.get(block, revision)):
+            self.cache.put((block, revision.stamp, "surface"), surface)
+            return surface
         with self.naming(block):
-            return self.land.generate(block, self.edits.at(block), self.cache)
+            return self.land.generate(block, revision, self.cache)
 
     def refine(self, draft: Draft) -> Surface:
         with self.naming(draft.block):
             surface = self.land.refine(draft)
         self.cache.put((draft.block, draft.revision.stamp, "surface"), surface)
+        if self.disk and draft.block.size == CHUNK_CELLS:
+            self.disk.put(draft.block, surface)
         return surface
 
     def surface(self, block: Block) -> Surface:
-        return self.cached(block) or self.refine(self.generate(block))
+        made = self.cached(block) or self.generate(block)
+        return made if isinstance(made, Surface) else self.refine(made)
 
     def index(self, block: Block) -> TriangleIndex:
         """The binned triangles of a full-detail block."""

@@ -12,6 +12,7 @@ from headwater.components.chunk import COARSEST_LEVEL, Block
 from headwater.components.surface import LAYERS, Surface
 from headwater.world.climate.climate import Climate, Country
 from headwater.world.climate.water_distance import WaterDistance
+from headwater.world.density.ground import MARGIN, Cubes, DensityGround
 from headwater.world.editing.revision import UNEDITED, Place, Revision
 from headwater.world.entities import FIRST_DERIVED_ID
 from headwater.world.fields.grids import Samples, require_finite, sample_points
@@ -39,9 +40,10 @@ from headwater.world.shapes.landmarks import footprints_of
 from headwater.world.shapes.sculpting import CLEARING
 from headwater.world.shapes.settling import settle
 from headwater.world.shapes.shaper import Shaper
+from headwater.world.shapes.stamping import Stamper
 from headwater.world.shapes.table import Known
 from headwater.world.shapes.valleys import Valley
-from headwater.world.water.carving import FAR, SHORE, cut_channels, lower_land
+from headwater.world.water.carving import FAR, NO_VALLEY, SHORE, cut_channels, lower_land
 from headwater.world.water.network import WaterNetwork, joined_valleys
 from headwater.world.water.shapes import WaterPlan
 
@@ -52,7 +54,6 @@ _GRAPH_LEVELS = 2  # coarser chunks of a graph are resampled to a lattice
 class Reading(NamedTuple):
     """Everything that the recipe and the edits say about some cells."""
 
-    samples: Samples
     cells: Cells
     country: Country
     valley: Float64Array
@@ -63,8 +64,10 @@ class Draft:
     """A block's cells and corners. A chunk holds it between generation and refinement."""
 
     block: Block
-    patch: Patch
-    reading: Reading
+    patch: Patch | Cubes
+    samples: Samples
+    country: Country
+    valley: Float64Array
     revision: Revision
 
 
@@ -72,7 +75,7 @@ class Land:
     """A recipe with its water planned, ready to build any block. Both stages are pure, for any thread."""
 
     def __init__(self, blueprint: Blueprint) -> None:
-        settings, biomes, layers, catalogue, *_, levels, lift, plan = blueprint
+        settings, biomes, layers, catalogue, *_, levels, lift, plan, make_shape = blueprint
         self.settings, self.grid, sea = settings, grid_of(settings, levels), settings.sea_level
         colors = {**dict.fromkeys(LAYERS), **{layer.name: layer.color for layer in layers}}
         self.known = Known(settings.cell_size, colors, [biome.name for biome in biomes])
@@ -81,15 +84,24 @@ class Land:
             level = Relief(settings, field_set(blueprint, self.grid, 0.0), 0.0)
             lift = lift_for(settings.water_fraction, sea, self.grid, level, shaper)
         unshaped = field_set(blueprint, self.grid, lift := lift or 0.0)
-        fields = field_set(blueprint, self.grid, lift, shaper) if shaper.sculpts else unshaped
         self.relief = Relief(settings, unshaped, lift)
         plan = plan or plan_water(settings, self.grid, self.relief, shaper)
         self.water, self.graph = WaterNetwork(plan, settings, self.relief.terrace_edges), None
+        if settings.stamps and make_shape:
+            stamper = Stamper(
+                settings, self.grid, field_set(blueprint, self.grid, lift, shaper), shaper, self.water
+            )
+            blueprint = blueprint._replace(shapes=(*blueprint.shapes, *stamper.shapes(make_shape)))
+            self.shaper = shaper = Shaper(blueprint.shapes, settings, self.known)
+        fields = field_set(blueprint, self.grid, lift, shaper) if shaper.sculpts else unshaped
         if settings.graph:
             levels = read_levels(settings, settings.graph.step, levels, self.relief.smooth_height)
             self.graph = GraphGround(settings, settings.graph, levels, shaper, self.water)
-        self.blueprint = blueprint._replace(levels=levels, lift=lift, plan=plan)
-        settle(shaper, settings, self.graph.beneath if self.graph else self._beneath)
+        self.blueprint = blueprint._replace(levels=levels, lift=lift, plan=plan, make_shape=None)
+        self.density = settings.density and DensityGround(
+            settings.density, self.grid, unshaped, self.relief, shaper
+        )
+        settle(shaper, settings, (self.graph or self.density or self).beneath)
         if self.graph:
             self.graph.finish(self.relief.detail(np.ascontiguousarray(self.graph.quads.middles.T)))
         standing, first = footprints_of(shaper), FIRST_DERIVED_ID + len(plan.waters)
@@ -121,7 +133,7 @@ class Land:
         margins = [(HALO_CELLS + CLEARING) * self.grid.spacing(level) for level in range(COARSEST_LEVEL + 1)]
         if self.graph:  # where the box includes the cells that share a changed corner or curve
             margins[:_GRAPH_LEVELS] = [self.overhang * self.grid.spacing(n) for n in range(_GRAPH_LEVELS)]
-        return margins
+        return [margin + MARGIN for margin in margins] if self.density else margins
 
     def broad_height(self, points: Float64Array) -> Float64Array:
         """With shapes, but without terraces, valleys or detail, at the columns (x, z) of `points`."""
@@ -131,6 +143,12 @@ class Land:
         self, samples: Samples, revision: Revision = UNEDITED, memory: SurfaceCache | None = None
     ) -> Reading:
         country, valley = self.climate.over(samples, revision), self.water.valley(samples)
+        if self.density:
+            height, _ = self.density.heights(sample_points(samples, 0), samples.spacing, revision)
+            level = np.zeros((samples.rows, samples.columns))
+            return Reading(
+                Cells(height.reshape(level.shape), level, level, level + FAR, level), country, valley
+            )
         if self.graph:
             cells = self.graph.resampled(sample_points(samples, 0), (samples.rows, samples.columns))
         else:
@@ -140,7 +158,7 @@ class Land:
                 sample_points(samples, 0), samples.spacing, lambda net: net.valley(samples), self.water.gauge
             )
             revision.shape_cells(cells, place, (memory, samples))
-        return Reading(samples, cells, country, joined_valleys(valley, revision.waters, samples))
+        return Reading(cells, country, joined_valleys(valley, revision.waters, samples))
 
     def generate(
         self, block: Block, revision: Revision = UNEDITED, memory: SurfaceCache | None = None
@@ -150,24 +168,33 @@ class Land:
         more = max(math.ceil(2.4 * graph.quads.radius / frame.spacing) + 1 - HALO_CELLS, 0) if graph else 0
         side, i, j = block.size + 2 * (HALO_CELLS + more), frame.i - more, frame.j - more
         samples = Samples(frame.spacing, 0.5, frame.offset_x, frame.offset_z, i, j, side, side)
+        if self.density:
+            cubes = self.density.generate(block, revision)
+            return Draft(block, cubes, samples, self.climate.over(samples, revision), NO_VALLEY, revision)
         if not graph:
-            reading = self.read(samples, revision, memory)
-            return Draft(block, lattice_patch(reading.cells, frame), reading, revision)
+            cells, country, valley = self.read(samples, revision, memory)
+            return Draft(block, lattice_patch(cells, frame), samples, country, valley, revision)
         piece, cells, points = graph.piece(self.grid.square(block))
         gauge = self.water.gauge._replace(bank=self.water.gauge.floor)
         place = Place(points, graph.spacing, lambda net: net.valley_at(points), gauge)
         revision.shape_cells(cells, place, (memory, samples))
         valley = joined_valleys(self.water.valley(samples), revision.waters, samples)
-        reading = Reading(samples, cells, self.climate.over(samples, revision), valley)
-        return Draft(block, graph_patch(piece, cells, graph.rules), reading, revision)
+        patch, country = graph_patch(piece, cells, graph.rules), self.climate.over(samples, revision)
+        return Draft(block, patch, samples, country, valley, revision)
 
     def refine(self, draft: Draft) -> Surface:
-        square, (samples, _, country, valley) = self.grid.square(draft.block), draft.reading
+        square, samples, valley = self.grid.square(draft.block), draft.samples, draft.valley
         x, z = on_grid(square[0]), on_grid(square[1])
-        rim = self.settings.ground.rim_depth if draft.block.level < _RIMMED_LEVELS else 0.0
-        mesh, own = refine_patch(draft.patch, square, (x, z), rim)
-        sources = Sources(country.looks, country.nodes, valley, samples)
+        if isinstance(draft.patch, Patch):
+            rim = self.settings.ground.rim_depth if draft.block.level < _RIMMED_LEVELS else 0.0
+            (mesh, own), hems = refine_patch(draft.patch, square, (x, z), rim), None
+        elif self.density:
+            mesh, hems = self.density.refine(draft.patch, square, draft.revision)
+            own = len(mesh.triangles)
+        sources = Sources(draft.country.looks, draft.country.nodes, valley, samples)
         layers, tints = paint_vertices(mesh, (x, z), sources, self._paint)
+        if self.density and isinstance(draft.patch, Cubes):
+            self.density.darken(draft.patch, square, draft.revision, mesh.positions, (layers, tints))
 
         def vertices() -> tuple[Float64Array, BoolArray]:
             return np.ascontiguousarray((mesh.positions[:, ::2] + np.array([x, z])).T), mesh.part == TOP
@@ -180,7 +207,7 @@ class Land:
         arrays = mesh.positions, mesh.normals, layers, tints, mesh.water, mesh.triangles
         empty = self.settings.sea_level, self.settings.sea_level, 0.0  # a graph may leave a square bare
         heights = measure_heights(mesh.positions, mesh.triangles) if len(layers) else empty
-        surface = Surface((x, 0.0, z), *arrays, own, mesh.outline, *heights, revision=draft.revision)
+        surface = Surface((x, 0.0, z), *arrays, own, mesh.outline, *heights, None, draft.revision, hems)
         if not valley.size:
             return surface
         water = self.water.surface(surface, mesh, valley, samples, square, draft.revision.waters)
@@ -210,7 +237,7 @@ class Land:
             self.shaper.shape_cells(shapes, sample_points(samples, 0), samples.spacing, terraced, shared)
         return terraced
 
-    def _beneath(self, x: float, z: float, index: int) -> tuple[float, float]:
+    def beneath(self, x: float, z: float, index: int) -> tuple[float, float]:
         samples = Samples(self.grid.cell_size, 0.0, x, z, 0, 0, 1, 1)
         values, shapes = self.relief.read(samples), self.shaper.sculptors((x, z, x, z), samples.spacing)
         values[1] = 0

@@ -13,6 +13,7 @@ from headwater.world.plugging.registry import Registry
 from headwater.world.plugging.typed import from_table
 from headwater.world.recipes.heightmaps import fitted_to
 from headwater.world.recipes.recipe import Recipe, resolve
+from headwater.world.recipes.settings import Settings
 from headwater.world.scatter.catalogue import Catalogue
 
 
@@ -55,14 +56,37 @@ def blueprint_of(recipe: Recipe, registry: Registry) -> Blueprint:
         settings = fitted_to(heightmap, settings)
     if levels := given_levels(settings.graph) if settings.graph else None:
         settings = settings.model_copy(update={"cell_size": max(levels.quads.radius, 0.5)})
+    if settings.density:
+        settings = _for_density(settings)
     author, layers = Author(registry, catalogue, {}), tuple(registry.layers.values())
     chosen, shapes = (
         _chosen(settings.biomes, registry.biomes),
         author.shapes(settings, grid_of(settings, levels).bounds, mapped),
     )
     return Blueprint(
-        settings, chosen, layers, catalogue, shapes, registry.nodes, heightmap, author.models, levels
+        settings,
+        chosen,
+        layers,
+        catalogue,
+        shapes,
+        registry.nodes,
+        heightmap,
+        author.models,
+        levels,
+        make_shape=author.shape,
     )
+
+
+def _for_density(settings: Settings) -> Settings:
+    """Its cells' edges must be places that a vertex can have."""
+    terraced = [f"terraces.{name}.levels = 0" for name, band in settings.terraces.items() if band.levels]
+    if settings.graph:
+        raise HeadwaterError(
+            "the ground is a graph or a density, not both: start from a base with no [graph]"
+        )
+    if changes := terraced + ["rivers.count = 0"] * bool(settings.rivers.count):
+        raise HeadwaterError(f"a density world has no terraces or rivers: set {', '.join(changes)}")
+    return settings.model_copy(update={"cell_size": round(settings.cell_size * 128) / 128})
 
 
 def _chosen(names: Iterable[str] | None, biomes: Mapping[str, Biome]) -> tuple[Biome, ...]:

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from headwater.arrays import Region
 from headwater.components.mesh import Mesh
 from headwater.errors import HeadwaterError, HeadwaterWarning, unknown, whole_number
@@ -33,7 +31,7 @@ _MOST_LISTED = 8  # of the things skipped for one reason
 
 def _warn_of_strays(shapes: list[Any], bounds: Region) -> None:
     def is_outside(shape: Shape) -> bool:
-        points = np.array([shape.position]) if isinstance(shape, Landmark) else vars(shape)["points"]
+        points = shape.plan()
         return bool((points.max(axis=0) < bounds[:2]).any() or (points.min(axis=0) > bounds[2:]).any())
 
     if strays := [shape for shape in shapes if isinstance(shape, Shape) and is_outside(shape)]:

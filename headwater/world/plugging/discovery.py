@@ -14,6 +14,7 @@ from typing import Any
 from headwater.errors import HeadwaterError, cause_of, unknown
 
 GROUP = "headwater.plugins"
+_OPTIONAL = "headwater.plugins.optional."
 
 Plugin = Callable[[Any], object]
 PluginSource = Plugin | str | os.PathLike[str]
@@ -25,7 +26,9 @@ def installed() -> dict[str, metadata.EntryPoint]:
 
 
 def built_in() -> list[str]:
-    names = sorted(name for name, point in installed().items() if point.module.startswith("headwater."))
+    """Those that are active in every world."""
+    own = {name: point.module for name, point in installed().items() if point.module.startswith("headwater.")}
+    names = sorted(name for name, module in own.items() if not module.startswith(_OPTIONAL))
     if not names:
         raise HeadwaterError("Headwater's own plugins were not found: install it with pip, or use dev.py")
     return names

@@ -11,7 +11,17 @@ from pydantic import PydanticUserError, TypeAdapter
 
 from headwater.world.formats.drawings import ShapeFile
 from headwater.world.plugging.registry import Registry
-from headwater.world.recipes.settings import Graph, Ground, HeightmapFile, Rivers, Settings, Terraces
+from headwater.world.recipes import ranges
+from headwater.world.recipes.settings import (
+    Density,
+    Graph,
+    Ground,
+    HeightmapFile,
+    Rivers,
+    Settings,
+    Stamp,
+    Terraces,
+)
 
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum"}
 _COMMENTED = re.compile(r"^    (\w+): (?:.*\n(?:        .*\n)*?    [)\]])?.*?  # (.+)$", re.MULTILINE)
@@ -35,9 +45,11 @@ def recipe_schema(registry: Registry) -> dict[str, Any]:
         return {"if": {"properties": {"kind": {"const": kind}}, "required": ["kind"]}, "then": found}
 
     root, names = table(Settings), {"type": "array", "items": {"type": "string"}}
-    for cls in (Graph, Ground, HeightmapFile, Rivers, Terraces):
+    for cls in (Density, Graph, Ground, HeightmapFile, Rivers, Stamp, Terraces):
         _explained(definitions[cls.__name__], cls)
     del definitions["HeightmapFile"]["required"]  # a base may name the file
+    del definitions["Stamp"]["required"]
+    definitions["Stamp"]["properties"]["shapes"] |= {"items": {"$ref": "#/properties/shapes/items"}}
     kinds = [shape(kind, saved.cls) for kind, saved in registry.shapes.items()]
     drawn = {"required": ["kind"], "properties": {"kind": {"enum": list(registry.shapes)}}, "allOf": kinds}
     item = {"type": "object", "if": {"required": ["file"]}, "then": table(ShapeFile), "else": drawn}
@@ -54,11 +66,12 @@ def recipe_schema(registry: Registry) -> dict[str, Any]:
 
 
 def _with_bounds(table: dict[str, Any]) -> dict[str, Any]:
-    """pydantic leaves a bound under its own name where a validator comes before it."""
-    return {
-        _BOUNDS.get(key, key) if table.get("type") in ("number", "integer") else key: v
-        for key, v in table.items()
-    }
+    """pydantic leaves a bound under its own name after a validator. And any number may be a range."""
+    if table.get("type") not in ("number", "integer"):
+        return table
+    ends = {"type": "array", "items": {"type": table["type"]}, "minItems": 2, "maxItems": 2}
+    ranged = {"type": [table["type"], "object"], "required": [ranges.KEY], "properties": {ranges.KEY: ends}}
+    return {_BOUNDS.get(key, key): value for key, value in table.items()} | ranged
 
 
 def _explained(schema: dict[str, Any], cls: type) -> dict[str, Any]:

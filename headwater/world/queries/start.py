@@ -18,6 +18,8 @@ from headwater.world.water.shapes import main_streams
 _SEARCH_POINTS = 96  # along each side, where there is no river to begin by
 _SEARCH_REACH = 6000.0  # metres from the origin
 _CANDIDATES = 48
+_OUTLOOK = 100.0  # metres of the wrong height that an `outlook` of 1 makes up for
+_LANDMARK = 30.0, 250.0  # metres: how near and how far one may be, to be faced
 _LEVEL_ENOUGH = 0.97  # the normal's upward part
 _NEAR_GROUND = np.array([40.0, 80.0, 140.0, 220.0, 320.0])  # metres; what would block a view
 _FAR_GROUND = np.array([700.0, 1000.0, 1400.0, 1900.0, 2500.0])  # what would make one
@@ -59,7 +61,13 @@ def _best_place(source: GroundSource) -> Outlook:
 
 
 def best_view(source: GroundSource, position: tuple[float, float, float]) -> float:
-    """The yaw from `position` with the finest skyline."""
+    """The yaw from `position` to a landmark near by, or else with the finest skyline."""
+    ways = (
+        np.array([each.position[::2] for each in source.land.footprints.values()]).reshape(-1, 2)
+        - position[::2]
+    )
+    if len(ways) and _LANDMARK[0] < lengths(nearest := ways[lengths(ways).argmin()]) < _LANDMARK[1]:
+        return yaw_towards(*nearest)
     places = np.tile(position[::2], (len(_HEADINGS), 1))
     return yaw_towards(
         *_HEADINGS[_view(source.land, places, np.full(len(places), position[1]), _HEADINGS).argmax()]
@@ -95,8 +103,10 @@ def _beside_rivers(land: Land) -> tuple[Float64Array, Float64Array, Float64Array
 
 
 def _anywhere(source: GroundSource) -> tuple[Float64Array, Float64Array, Float64Array]:
-    """Places of middling height, near the world's middle."""
-    middle, (reach_x, reach_z) = source.grid.middle, np.minimum(0.95 * source.grid.half_size, _SEARCH_REACH)
+    """Places of middling height, near the middle of the playable area, where the `outlook` field is high."""
+    low, high = np.reshape(source.land.shaper.playable(source.grid.bounds), (2, 2))
+    middle = (low + high) / 2 if np.isfinite(low).all() else np.zeros(2)
+    reach_x, reach_z = np.minimum(0.95 * (high - low) / 2, _SEARCH_REACH)
     spacing = 2 * max(reach_x, reach_z) / _SEARCH_POINTS
     i, j = int(reach_x / spacing), int(reach_z / spacing)
     places = sample_points(Samples(spacing, 0.0, middle[0], middle[1], -i, -j, 2 * i + 1, 2 * j + 1), 0)
@@ -107,6 +117,9 @@ def _anywhere(source: GroundSource) -> tuple[Float64Array, Float64Array, Float64
     height[np.minimum(water.lake_distance(places, near), water.river_distance(places, near)) < near] = 0
     lowland = np.median(height[height > 0]) if (height > 0).any() else 0.0
     score = np.where(height > 1, -abs(height - lowland), height - 1e6) - lengths(places.T - middle) / 300
+    score += _OUTLOOK * source.land.climate.field(
+        "outlook", places
+    ) - 1e7 * source.land.shaper.is_out_of_play(places)
     return places.T, np.zeros_like(places.T), score
 
 

@@ -14,6 +14,10 @@ def anchored(keys: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     for key in ("shapes", "more_shapes"):
         if isinstance(keys.get(key), list):
             keys[key] = [anchored_shape(shape, folder) for shape in keys[key]]
+    if isinstance(stamps := keys.get("stamps"), Mapping):
+        keys["stamps"] = {
+            n: anchored(each, folder) if isinstance(each, Mapping) else each for n, each in stamps.items()
+        }
     return keys
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.formats import suffixes
 from headwater.world.recipes.anchoring import anchored
+from headwater.world.recipes.ranges import EXTREMES, Choice, by_seed, is_range, picked
 from headwater.world.recipes.settings import Settings, described
 from headwater.world.recipes.slips import refuse_slips, refuse_unknown_nodes
 from headwater.world.recipes.text import naming, read_text
@@ -40,6 +41,7 @@ class Recipe:
         self.keys = keys
         self.path: Path | None = None
         self.origin = "recipe"  # what errors call it, if it has no path
+        self.summary = ""  # the comment on its file's first line
 
     def __repr__(self) -> str:
         return f"Recipe({', '.join(f'{k}={v!r}' for k, v in {'base': self.base, **self.keys}.items())})"
@@ -59,6 +61,7 @@ class Recipe:
         except (ValueError, RecursionError) as error:
             raise HeadwaterError(f"{path}: {error}{_quote_line(text, str(error))}") from None
         recipe.keys, recipe.path = keys, path
+        recipe.summary = text.partition("\n")[0].lstrip("#").strip() if text.startswith("#") else ""
         return recipe
 
 
@@ -88,12 +91,29 @@ def resolve(
                 if not all(isinstance(each, list | tuple) for each in lists):
                     raise HeadwaterError("shapes and more_shapes are lists: write [[more_shapes]]")
                 keys["shapes"] = [*lists[0], *lists[1]]
-        with described(Settings, where):
-            settings = Settings.model_validate(keys)
+        settings = _validated(keys, where)
         refuse_unknown_nodes(settings, nodes, where)
         if layer not in presets.values():
             refuse_slips(settings, inherited, where)
     return settings
+
+
+def _validated(keys: dict[str, Any], where: str) -> Settings:
+    """Ranges are tried at both ends, so that what works for one seed works for all. Stamps pick their own."""
+
+    def settled(choose: Choice) -> dict[str, Any]:
+        with naming(where):
+            return {
+                key: each if key == "stamps" else picked(each, choose, (key,)) for key, each in keys.items()
+            }
+
+    with described(Settings, where):
+        seed = Settings.model_validate({"seed": keys.get("seed", 0)}).seed
+        chosen = settled(by_seed(seed))
+        if any(chosen[key] is not value for key, value in keys.items()):
+            for choose in EXTREMES:
+                Settings.model_validate(settled(choose))
+        return Settings.model_validate(chosen)
 
 
 def _activate_plugins(layer: Recipe, activate: Activate) -> None:
@@ -146,6 +166,8 @@ def _merged(base: Mapping[str, Any], override: Mapping[str, Any]) -> dict[str, A
 
 
 def _same_kind(old: Any, new: Any) -> bool:
+    if is_range(old) or is_range(new):
+        return False
     return "kind" not in new or "kind" not in old or new["kind"] == old["kind"]
 
 

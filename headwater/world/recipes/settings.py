@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal, get_args
 
-from annotated_types import Ge, Le
+from annotated_types import Ge, Le, MinLen
 from pydantic import (
     AfterValidator,
     AllowInfNan,
@@ -20,11 +20,13 @@ from pydantic import (
 
 from headwater.errors import HeadwaterError, unknown, whole_number
 from headwater.world.fields.graph import Field, as_field
+from headwater.world.fields.nodes import mask
 from headwater.world.fields.parsing import parse
 from headwater.world.seeds import Seed, as_seed
 
 MAX_HEIGHT = 50_000.0
 """Metres above or below zero. Heights are float32, which resolves 4 mm there."""
+_TERM_KEYS = "amplitude", "dimensions", "octaves", "scale", "frequency", "lacunarity", "gain", "basis", "seed"
 
 
 def _not_boolean(value: object) -> object:
@@ -64,6 +66,23 @@ def _rising(span: tuple[float, float]) -> tuple[float, float]:
     return span
 
 
+def _term(value: object) -> Field:
+    """A table with no kind is a fractal's settings, with its amplitude and its dimensions."""
+    if not isinstance(value, Mapping) or "kind" in value:
+        return parse(value)
+    for key in value.keys() - set(_TERM_KEYS):
+        raise HeadwaterError(unknown("key of a term", key, _TERM_KEYS))
+    if "amplitude" not in value:
+        raise ValueError(
+            "a term needs an amplitude: the metres that it adds, or takes away if it is negative"
+        )
+    table = {"kind": "fbm", **value}
+    amplitude, dimensions = parse(table.pop("amplitude")), str(table.pop("dimensions", 2))
+    if dimensions not in ("2", "3"):
+        raise ValueError(f"dimensions must be 2 or 3, not {dimensions}")
+    return mask(amplitude, parse(table | ({"y": "y"} if dimensions == "3" else {})))
+
+
 End = Annotated[float, AllowInfNan(True)]
 Range = Annotated[tuple[End, End], AfterValidator(_rising)]
 ANY = (-math.inf, math.inf)
@@ -74,6 +93,7 @@ Share = Annotated[Number, Ge(0), Le(1)]
 Height = Annotated[Number, Ge(-MAX_HEIGHT), Le(MAX_HEIGHT)]
 Color = Annotated[tuple[int, int, int], PlainValidator(as_color, json_schema_input_type=str | list[int])]
 Formula = Annotated[Field, PlainValidator(parse, json_schema_input_type=float | str | dict[str, Any])]
+Term = Annotated[Field, PlainValidator(_term, json_schema_input_type=float | str | dict[str, Any])]
 FileName = Annotated[str, BeforeValidator(as_text)]
 Spacing = Annotated[Number, Ge(0.01), Le(100_000)]
 
@@ -151,6 +171,26 @@ class Graph(Table):
     elevations: Any = None  # a level for each cell; by default, from the height
 
 
+class Density(Table):
+    """Ground as a density, which is positive in rock: the height less y, plus the terms. It can overhang."""
+
+    terms: dict[str, Term] = {}  # each a formula, or octaves, scale, amplitude and dimensions
+    hollows: dict[str, Formula] = {}  # air wherever one is positive, whatever the terms say
+    range: Annotated[tuple[Height, Height], AfterValidator(_rising)] | None = None  # rock below, air above
+    sector_size: Annotated[Number, Ge(16), Le(4096)] = 256.0
+    smooth: bool = False  # whether each vertex is moved to the height; the terms must then all be 2D
+
+
+class Stamp(Table):
+    """A group of shapes that is copied to the peaks of a field, wherever there is room on dry land."""
+
+    at: Formula  # its peaks that are over 0 are taken, the highest first
+    shapes: Annotated[tuple[Any, ...], MinLen(1)]  # round the origin
+    spacing: Annotated[Number, Ge(10), Le(100_000)] = 300.0  # the least between copies
+    most: Annotated[Count, Le(2000)] = 200
+    yaw: Any = 0.0  # degrees. A range here, or in a shape, is picked for each copy.
+
+
 class Settings(Table):
     """A whole recipe, with its bases and defaults filled in."""
 
@@ -167,6 +207,7 @@ class Settings(Table):
     start_yaw: Number | None = None  # degrees: 0 faces north and 90 west; by default, the best view
     heightmap: HeightmapFile | None = None
     graph: Graph | None = None
+    density: Density | None = None
     fields: dict[str, Formula] = {}
     terraces: dict[str, Terraces] = {}
     rivers: Rivers = Rivers()
@@ -174,6 +215,7 @@ class Settings(Table):
     ground: Ground = Ground()
     scatter: dict[str, dict[str, Any]] = {}  # changes to the registered rules, and new ones
     shapes: tuple[Any, ...] = ()  # tables with a kind, which plugins give a meaning
+    stamps: dict[str, Stamp] = {}
     settings: dict[str, dict[str, Any]] = {}  # those of plugins
 
 

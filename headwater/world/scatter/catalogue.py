@@ -84,6 +84,8 @@ class Catalogue:
         for name in rule.layers:
             if name not in self.layers:
                 return unknown("layer", name, set(self.layers) - {"path"})
+        if rule is not leader and rule.rows is not None:
+            return f"it is in rows, so it cannot share the candidates of {leader.name!r}: leave out group"
         if (rule.pattern, rule.spacing) != (leader.pattern, leader.spacing):
             return (
                 f"it has {rule.pattern} spacing of {rule.spacing:g} m, but {leader.name!r}, in the same "

@@ -81,7 +81,8 @@ class Scatter(Table):
     mesh: Name | None = None  # by default, the one called `name`
 
     # The candidates.
-    pattern: Literal["poisson", "grid"] = "poisson"
+    pattern: Literal["poisson", "grid", "rows"] = "poisson"
+    rows: Formula | None = None  # for that pattern: they lie where it is a whole number
     spacing: Annotated[Number, Ge(0.1), Le(10_000)] = 8.0
     group: Name | None = (
         None  # rules of one group share candidates, so they keep their spacing from each other
@@ -119,6 +120,8 @@ class Scatter(Table):
             super().__init__(**{"name": name, **settings})
 
     def model_post_init(self, _: object) -> None:
+        if (self.pattern == "rows") != (self.rows is not None):
+            raise ValueError('pattern = "rows" and a formula for rows go together')
         if self.seen_within > COVER_REACH and (self.drawn_as == BLADES or self.spacing < _FINEST_FAR_SPACING):
             raise ValueError(
                 f"grass, and what is under {_FINEST_FAR_SPACING:g} m apart, can be seen from "

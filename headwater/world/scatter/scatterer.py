@@ -9,6 +9,7 @@ from headwater.arrays import ByteArray, Float64Array, Int64Array, Region
 from headwater.components.chunk import CHUNK_CELLS, Block
 from headwater.components.plants import Scattered, joined
 from headwater.components.surface import LAYERS, Surface, TriangleIndex
+from headwater.world.boxes import grown
 from headwater.world.climate.climate import Climate
 from headwater.world.editing.revision import Revision
 from headwater.world.fields.compiler import FieldSet
@@ -18,8 +19,9 @@ from headwater.world.kernels import brief_kernel, kernel
 from headwater.world.land.grid import Grid
 from headwater.world.scatter.catalogue import Catalogue
 from headwater.world.scatter.chance import patch_tile
-from headwater.world.scatter.patterns import candidates, expected
+from headwater.world.scatter.patterns import Candidates, candidates, expected
 from headwater.world.scatter.rooting import Conditions, Soil, room_for, take_root
+from headwater.world.scatter.rows import in_rows
 from headwater.world.scatter.rule import COVER_REACH, Scatter
 from headwater.world.scatter.tables import Rules, biome_chances, tabulate
 from headwater.world.scatter.wash import wash_over
@@ -33,6 +35,7 @@ _FIELD_PITCH = 1.0  # metres; rules that are denser read their fields this far a
 _EXACT_WATER = 100.0  # metres within which the distance to a river or a lake is measured, not estimated
 _COARSE_CANDIDATES = 6000  # of a group, on a chunk that is not at full detail
 _SPARSEST_SHARE = 1 / 50  # a chunk that would keep less shows the group only as its wash
+_SPARSEST_ROWS = 1 / 16  # the same for rows, which are never thinned
 _MOST_ENLARGED = 1.9
 
 
@@ -47,6 +50,7 @@ class Group:
     tape: Tape
     reach: float
     needs: Int64Array  # if it grows only on layers that plugins add, their places among those
+    rows: Tape | None
 
 
 class Scatterer:
@@ -105,9 +109,12 @@ class Scatterer:
                 share = min(
                     _COARSE_CANDIDATES / expected(lead.pattern, lead.spacing, self._grid.square(block)), 1.0
                 )
-            if share < _SPARSEST_SHARE:
+            if share < (_SPARSEST_ROWS if group.rows else _SPARSEST_SHARE):
                 continue
-            found = candidates(lead.pattern, lead.spacing, group.seed, region, share)
+            if group.rows:
+                found, share = self._in_rows(group, group.rows, region), 1.0
+            else:
+                found = candidates(lead.pattern, lead.spacing, group.seed, region, share)
             fields = self._read_densely(group, region, found.points) if lead.spacing < _FIELD_PITCH else None
             fields = self._read(group, found.points) if fields is None else fields
             given = Conditions(fields, biomes.take(group.table["index"], axis=2), nodes, patch_tile())
@@ -137,7 +144,18 @@ class Scatterer:
         reach = max(rule.seen_within for rule in rules)
         table, seed = self._table[list(rows)], derive(fields.seed, "pattern", name)
         needs = np.flatnonzero(table["layers"].any(axis=0)) - len(LAYERS)
-        return Group(rules, table, seed, names, tape, reach, needs if (needs >= 0).all() else needs[:0])
+        rows_tape = fields.tape([f"scatter.{rules[0].name}.rows"], tape.inputs) if rules[0].rows else None
+        return Group(
+            rules, table, seed, names, tape, reach, needs if (needs >= 0).all() else needs[:0], rows_tape
+        )
+
+    def _in_rows(self, group: Group, tape: Tape, region: Region) -> Candidates:
+        def field(points: Float64Array) -> Float64Array:
+            values = tape(self._climate.with_water(points))
+            require_finite([f"scatter.{group.rules[0].name}.rows"], values, points, 1e15)
+            return values[0]  # type: ignore[no-any-return]
+
+        return in_rows(field, _over(grown(region, 0.01), group.rules[0].spacing), group.seed, region)
 
     def _biomes(self, block: Block, revision: Revision) -> tuple[Samples, Float64Array]:
         """[row, column, rule]: the chance that the biomes give, on the lattice that colours the ground."""

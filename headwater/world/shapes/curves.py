@@ -11,7 +11,7 @@ from headwater.arrays import Float64Array, Int64Array
 from headwater.errors import HeadwaterError
 from headwater.world.fields.compiler import noise_tape
 from headwater.world.fields.octaves import Fractal
-from headwater.world.planning.polylines import lengths, stations
+from headwater.world.planning.polylines import lengths
 from headwater.world.shapes.rings import MAX_POINTS
 
 _PIECES, _SHORTEST_PIECE = 16, 3.0  # of the curve between two points; metres
@@ -40,7 +40,7 @@ class Profile(NamedTuple):
 
 
 class Curve(NamedTuple):
-    xz: Float64Array  # a ring ends with its first point
+    xz: Float64Array  # a ring ends with its first point. A tunnel's has y too.
     along: Float64Array  # the distance to each point, before it was made ragged
     given: Float64Array  # the same for each of the shape's own points
 
@@ -68,7 +68,7 @@ class Curve(NamedTuple):
 
 def curve_through(points: Float64Array, smooth: bool, ragged: float) -> Curve:
     xz, given = _rounded(points) if smooth and len(points) > 2 else (points, np.arange(len(points)))
-    along = stations(xz)
+    along = np.concatenate([[0.0], np.cumsum(_sizes(np.diff(xz, axis=0)))])
     curve = Curve(xz, along, along[given])
     if not ragged:
         return curve
@@ -78,6 +78,11 @@ def curve_through(points: Float64Array, smooth: bool, ragged: float) -> Curve:
     shifts = np.column_stack([noise_tape(_RAGGED, axis, 2)(places)[0] for axis in (1, 2)])
     shifts *= 2 / np.sqrt(1 + 4 * lengths(shifts) ** 2)[:, None]  # under 1 long
     return curve._replace(xz=curve.xz + ragged * shifts)
+
+
+def _sizes(vectors: Float64Array) -> Float64Array:
+    """In plan, or for a tunnel in space."""
+    return np.sqrt(sum(axis * axis for axis in vectors.T))  # type: ignore[no-any-return]
 
 
 def _pieces(counts: Float64Array) -> tuple[Int64Array, Float64Array]:
@@ -92,11 +97,11 @@ def _pieces(counts: Float64Array) -> tuple[Int64Array, Float64Array]:
 def _rounded(points: Float64Array) -> tuple[Float64Array, Int64Array]:
     """A cubic through the points, which leaves each halfway between its two chords; and their new places."""
     chords = np.diff(points, axis=0)
-    sizes = lengths(chords)[:, None]
+    sizes = _sizes(chords)[:, None]
     ways, ring = chords / sizes, (points[0] == points[-1]).all()
     ways = np.concatenate([ways[-1:] if ring else ways[:1], ways, ways[:1] if ring else ways[-1:]])
     tangents = ways[:-1] + ways[1:]
-    tangents /= np.maximum(lengths(tangents), 1.0)[:, None]
+    tangents /= np.maximum(_sizes(tangents), 1.0)[:, None]
     span, t = _pieces(np.minimum(np.ceil(sizes[:, 0] / _SHORTEST_PIECE), _PIECES))
     t, s = t[:, None], 1 - t[:, None]
     bend = (tangents[span] * s - tangents[span + 1] * t) * sizes[span] * t * s

@@ -27,7 +27,7 @@ from headwater.world.shapes.curves import Curve, curve_through
 from headwater.world.shapes.rings import TooFewPoints, as_numbers, as_points, closed, moving_on, tidy_rings
 
 
-def _along(low: float, high: float) -> PlainValidator:
+def along(low: float, high: float) -> PlainValidator:
     def checked(value: object) -> Float64Array:
         values = np.atleast_1d(as_numbers(value))
         if values.ndim != 1 or not values.size:
@@ -39,14 +39,26 @@ def _along(low: float, high: float) -> PlainValidator:
     return PlainValidator(checked, json_schema_input_type=float | list[float])
 
 
+def turn_of(degrees: float) -> tuple[float, float]:
+    """The sine and cosine; rounded, since their last bits differ by CPU."""
+    angle = math.radians(degrees)
+    return round(math.sin(angle), 9), round(math.cos(angle), 9)
+
+
+def turned(points: Float64Array, yaw: float, place: tuple[float, float]) -> Float64Array:
+    """Rows of (x, z), turned about the origin and then moved."""
+    (x, z), (sin, cos) = points.T, turn_of(yaw)
+    return np.column_stack([x * cos + z * sin, z * cos - x * sin]) + np.array(place)  # type: ignore[no-any-return]
+
+
 def _lower_case(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
 # These hold arrays once they are checked, but take any sequence.
 Points = Annotated[Any, PlainValidator(as_points, json_schema_input_type=list[tuple[float, float]])]
-Heights = Annotated[Any, _along(-MAX_HEIGHT, MAX_HEIGHT)]
-Sizes = Annotated[Any, _along(0.1, 2000)]
+Heights = Annotated[Any, along(-MAX_HEIGHT, MAX_HEIGHT)]
+Sizes = Annotated[Any, along(0.1, 2000)]
 Length = Annotated[Number, Ge(0), Le(100_000)]
 Size = Annotated[Length, Gt(0)]
 Coordinate = Annotated[Number, Ge(-MAX_COORDINATE), Le(MAX_COORDINATE)]
@@ -72,6 +84,10 @@ class Shape:
     @property
     def called(self) -> str:
         return f"the {type(self).__name__}" + (f" {self.name!r}" if self.name else "")
+
+    def plan(self) -> Float64Array:
+        """Rows of (x, z) that show where it is."""
+        return np.array([vars(self)["position"]]) if "position" in vars(self) else vars(self)["points"]
 
     def _tidied(self) -> dict[str, Any]:
         return {}
@@ -242,6 +258,16 @@ class Paint(Area):
 
 
 @dataclass(frozen=True, eq=False)
+class Playable(Area):
+    """Where the game is. Everywhere else, another layer takes the place of grass."""
+
+    _: KW_ONLY
+    outside: Name = "moor"
+    falloff: Length = 0.0  # the width of its blurred edge
+    confine: bool = False  # whether it holds walkers in
+
+
+@dataclass(frozen=True, eq=False)
 class Landmark(Shape):
     """A mesh on ground that is claimed and free of noise. With no `height` it takes that of the land."""
 
@@ -261,15 +287,9 @@ class Landmark(Shape):
     def _tidied(self) -> dict[str, Any]:
         return {} if self.footprint is None else {"footprint": tidy_rings([self.footprint], self.called)[0]}
 
-    def turn(self, share: float = 1.0) -> tuple[float, float]:
-        """The sine and cosine of that share of its yaw; rounded, since their last bits differ by CPU."""
-        angle = math.radians(self.yaw * share)
-        return round(math.sin(angle), 9), round(math.cos(angle), 9)
-
     def outline(self) -> Float64Array:
         """The footprint in the world."""
-        (x, z), (sin, cos) = np.array(self.footprint).T * self.scale, self.turn()
-        return np.column_stack([x * cos + z * sin, z * cos - x * sin]) + np.array(self.position)  # type: ignore[no-any-return]
+        return turned(np.array(self.footprint) * self.scale, self.yaw, self.position)
 
 
 KINDS: dict[str, type[Shape]] = {
@@ -283,5 +303,6 @@ KINDS: dict[str, type[Shape]] = {
     "lake": Lake,
     "biome_area": BiomeArea,
     "paint": Paint,
+    "playable": Playable,
     "landmark": Landmark,
 }

@@ -14,7 +14,7 @@ from headwater.components.mesh import Mesh
 from headwater.world.boxes import BoxTree
 from headwater.world.queries.soups import placed, strike_spheres, with_radius
 from headwater.world.scatter.catalogue import Catalogue
-from headwater.world.shapes.kinds import Landmark
+from headwater.world.shapes.kinds import Landmark, turn_of
 from headwater.world.shapes.shaper import Shaper
 
 _FOOT = 2.5  # metres; what is lower than this gives a mesh its footprint
@@ -114,7 +114,7 @@ def _solid(mesh: Mesh, at: Footprint) -> tuple[Float64Array, BoxTree]:
 
 def _standing(shape: Landmark, row: Any) -> Footprint:
     (x, z), height, (east, south) = shape.position, float(row["height"]), row["tilt"][2:].tolist()
-    outline, (sin, cos) = shape.outline(), shape.turn(0.5)
+    outline, (sin, cos) = shape.outline(), turn_of(shape.yaw / 2)
     heights = height + (outline[:, 0] - x) * east + (outline[:, 1] - z) * south
     w = 1 + math.sqrt(east * east + 1 + south * south)  # halfway from upright to the ground's normal
     turn = -south * cos - east * sin, w * sin, east * cos - south * sin, w * cos

@@ -25,7 +25,7 @@ def edge_distances(table: ShapeTable, index: int, points: Float64Array, most: fl
         if touches(row.box, box_round(x, z, most)):
             measure(table, row, row.half_width + most, x, z, found)
             for n in range(x.size):
-                out[start + n] = found[DISTANCE, n] - row.half_width
+                out[start + n] = -found[DISTANCE, n] if row.inverted else found[DISTANCE, n] - row.half_width
     return out
 
 

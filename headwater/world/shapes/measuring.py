@@ -46,6 +46,7 @@ ROW = np.dtype(
         ("half_width", "f8"),  # of the paint and the claim
         ("blur", "f8"),
         ("layer", "i8"),  # −1 for none, as for `biome`
+        ("inverted", "?"),  # whether it paints what is outside it
         ("only_grass", "?"),  # whether the paint leaves other layers alone
         ("color", "f8", 3),  # negative for none
         ("biome", "i8"),

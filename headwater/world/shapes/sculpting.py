@@ -16,8 +16,9 @@ from headwater.world.land.terracing import SMALLEST_WALL, ease
 from headwater.world.meshing.lattice import STOREY
 from headwater.world.shapes.measuring import BLENDED, BLOCK, DISTANCE, SIDE, ShapeTable, measure, next_near
 
-HEIGHT, TIER, WALL, FIRM, PLANES = range(5)
-"""The rows of the ground: the mesher's three, and how far its height is authored, from 0 to 1."""
+HEIGHT, TIER, WALL, FIRM, SAID, PLANES = range(6)
+"""The rows of the ground: the mesher's three; and, from 0 to 1, how far its very height is authored, and how
+much of the land's own has been blended away."""
 
 # In cells to each side of a wall: those that belong to it, and those where other walls give way to it.
 _BAND, CLEARING = 1.5, 3.5
@@ -47,6 +48,7 @@ def _blend(ground: Float64Array, n: int, target: float, say: float, firm: float)
     if say > 0:
         ground[HEIGHT, n] = target + (ground[HEIGHT, n] - target) * (1 - say)
         ground[WALL, n] *= 1 - say
+        ground[SAID, n] = 1 - (1 - ground[SAID, n]) * (1 - say)
         ground[FIRM, n] = max(ground[FIRM, n] * (1 - say), firm)
 
 

@@ -7,24 +7,40 @@ import numpy as np
 
 from headwater.arrays import BoolArray, Float64Array, Int64Array, Region
 from headwater.errors import HeadwaterError, cause_of
-from headwater.world.boxes import BoxTree, extent_of, grown
+from headwater.world.boxes import BoxTree, extent_of, grown, within
 from headwater.world.land.terracing import Terraced
 from headwater.world.recipes.settings import MAX_HEIGHT, Settings
 from headwater.world.seeds import derive
 from headwater.world.shapes import kinds, marking
+from headwater.world.shapes.fences import Fence
 from headwater.world.shapes.measuring import NOTHING, SHORE
 from headwater.world.shapes.sculpting import CLEARING, FIRM, HEIGHT, PLANES, Scale, sculpt
 from headwater.world.shapes.table import Known, name_of, tabulate
 from headwater.world.shapes.valleys import Valley, with_valley, without_valley
+from headwater.world.shapes.volumes import Volume, pieces_of
 from headwater.world.water.shapes import Gauge
 
 _AUTHORED = 0.98
+
+
+def _require_suited(shape: Any, settings: Settings) -> None:
+    if isinstance(shape, Volume) and not settings.density:
+        raise HeadwaterError(
+            f"{shape.called} needs ground that can overhang: give the recipe a [density] table"
+        )
+    if isinstance(shape, kinds.River | kinds.Lake) and settings.density:
+        raise HeadwaterError(
+            f"{shape.called} cannot be in a density world, whose only water is the sea: "
+            "for a pond, lower the ground below sea_level"
+        )
 
 
 class Shaper:
     """Points are the columns (x, z) of an array."""
 
     def __init__(self, shapes: Sequence[Any], settings: Settings, known: Known) -> None:
+        for shape in shapes:
+            _require_suited(shape, settings)
         self.shapes, self.table, self._gauge = shapes, tabulate(shapes, known), Gauge.of(settings)
         seed, rows = derive(settings.seed, "shapes") % 2**31, self.table.rows
         self._scale = Scale(settings.cell_size, settings.cell_size, settings.sea_level, seed)
@@ -40,6 +56,28 @@ class Shaper:
         )
         self.sculpts, self.has_biomes = bool(self._sculptors), bool(self._biomes)
         self.marks = bool(self._painters or self._biomes or self._claims)
+        self._pieces = pieces_of(shapes)
+        self._volumes, self.digs = (
+            BoxTree(self._pieces["box"][..., ::2].reshape(-1, 4)),
+            bool(len(self._pieces)),
+        )
+        self._areas = np.flatnonzero(rows["inverted"]).tolist()
+        self.fences = [Fence(shapes[index]) for index in self._areas if shapes[index].confine]
+
+    def playable(self, bounds: Region) -> Region:
+        """A box round the playable area, within the world's bounds."""
+        for index in self._areas:
+            bounds = within(extent_of(self.shapes[index].points.T.copy(), 0.0), bounds)
+        return bounds
+
+    def is_out_of_play(self, points: Float64Array) -> BoolArray:
+        """Or within a metre of being so."""
+        outside = [marking.edge_distances(self.table, index, points, 2.0) < 1 for index in self._areas]
+        return np.any([np.zeros(points.shape[1], np.bool_), *outside], axis=0)  # type: ignore[no-any-return]
+
+    def pieces(self, region: Region) -> Any:
+        """Of the volumes that reach a region, in order."""
+        return self._pieces[self._volumes.within(region)]
 
     def sculptors(self, region: Region, spacing: float) -> Int64Array:
         """The shapes that may change the height of points `spacing` apart in a region."""
@@ -90,6 +128,12 @@ class Shaper:
 
     def claims(self, region: Region) -> Int64Array:
         return self._claims.within(region)
+
+    def claim_distance(self, points: Float64Array) -> Float64Array:
+        """To the nearest road or footprint, and negative on one; at most `FARTHEST_CLAIM`."""
+        return marking.claim_distances(
+            self.table, self.claims(extent_of(points, marking.FARTHEST_CLAIM)), points
+        )
 
     def sculpt(self, chosen: Int64Array, points: Float64Array, spacing: float, ground: Float64Array) -> None:
         """The kernel runs every shape up to the next of a plugin's."""

@@ -16,6 +16,7 @@ from headwater.world.shapes import kinds
 from headwater.world.shapes.curves import Curve, Profile
 from headwater.world.shapes.measuring import COLUMNS, ROW, RUN, ShapeTable
 from headwater.world.shapes.rings import area_of, closed, rings_of
+from headwater.world.shapes.volumes import Volume
 
 # In cells: how far past its line a shape stays level, so that the triangles on the line are at its height.
 # A triangle's corners read cells up to 2.13 away, but those beyond 1.5 count for next to nothing.
@@ -57,7 +58,7 @@ def tabulate(shapes: Sequence[Any], known: Known) -> ShapeTable:
             entry = _shore(coasts) if coasts and shape is coasts[0] else entry_of(shape, known)
         except Exception as error:
             if isinstance(shape, kinds.Shape):
-                x, z = vars(shape).get("position") or vars(shape)["points"][0]
+                x, z = shape.plan()[0]
                 raise HeadwaterError(f"{shape.called} at ({x:g}, {z:g}): {error}") from error
             raise HeadwaterError(f"the bounds of {name_of(index, shape)}: {cause_of(error)}") from error
         if entry:
@@ -232,6 +233,19 @@ def _(shape: kinds.BiomeArea, known: Known) -> Entry:
     if name not in known.biomes:
         raise HeadwaterError(unknown("biome", shape.biome, known.biomes))
     return Entry(_outline(shape), {"closed": True, "blur": shape.falloff, "biome": known.biomes.index(name)})
+
+
+@entry_of.register
+def _(shape: kinds.Playable, known: Known) -> Entry:
+    settings = {"closed": True, "inverted": True, "only_grass": True, "blur": shape.falloff, "box": ENDLESS}
+    return Entry(_outline(shape), settings | painted(shape.outside, known))
+
+
+@entry_of.register
+def _(shape: Volume, known: Known) -> Entry:
+    """It does nothing to the height: its row is only a box."""
+    corners = shape.plan()
+    return Entry(segments_of([np.array([corners.min(axis=0), corners.max(axis=0)])]), {})
 
 
 @entry_of.register

@@ -22,10 +22,15 @@ def every_edit(editor: Editor) -> dict[int, Edit]:
     return dict(sorted((editor.edits | undone).items()))
 
 
+def pack_things(things: dict[int, Any], registry: Registry) -> Any:
+    """Shapes and brushes, by the ids of their edits."""
+    return pack_shapes(things, _classes(registry))
+
+
 def pack_edits(editor: Editor, registry: Registry) -> dict[str, Any]:
     edits = every_edit(editor)
     return {
-        "things": pack_shapes({number: edit.thing for number, edit in edits.items()}, _classes(registry)),
+        "things": pack_things({number: edit.thing for number, edit in edits.items()}, registry),
         "readings": [edit.readings.astype("<f8").tobytes() for edit in edits.values()],
         "done": [[edit.id for edit in step] for step in editor.done],
         "undone": [[edit.id for edit in step] for step in editor.undone],

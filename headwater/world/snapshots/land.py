@@ -27,7 +27,7 @@ from headwater.world.snapshots.values import Codec
 from headwater.world.water.shapes import WaterPlan
 
 # Settings that are saved in another form.
-_FOLDED_IN = {"seed", "scatter", "shapes", "settings", "biomes", "heightmap"}
+_FOLDED_IN = {"seed", "scatter", "shapes", "stamps", "settings", "biomes", "heightmap"}
 _OF_MODELS = "positions", "triangles", "colors", "normals"
 _OF_GRAPHS = "corners", "cells", "elevations"
 

@@ -1,0 +1,42 @@
+"""Build meshes from blocks and wedges."""
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from headwater.components.mesh import Mesh
+from headwater.plugins.plants.parts import rgb
+
+_FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
+
+Span = tuple[float, float]
+
+
+class Block(NamedTuple):
+    corners: Any  # eight, counted along z, then y, then x
+    color: Any
+    stone: float
+
+
+def built(blocks: list[Block], far: Mesh | None = None) -> Mesh:
+    corners = np.array([each.corners for each in blocks], np.float64)[:, _FACES].reshape(-1, 3)
+    colors = np.repeat(
+        [rgb(each.color) if isinstance(each.color, str) else each.color for each in blocks], 24, 0
+    )
+    quads = np.arange(0, len(corners), 4)[:, None] + np.array([0, 1, 2, 0, 2, 3])
+    return Mesh(
+        corners, quads.reshape(-1, 3), colors, stone=np.repeat([b.stone for b in blocks], 24), far=far
+    )
+
+
+def block(x: Span, y: Span, z: Span, color: Any, stone: float = 0.0) -> Block:
+    return Block(list(itertools.product(sorted(x), sorted(y), sorted(z))), color, stone)
+
+
+def wedge(x: Span, z: Span, low: Any, high: Any, color: Any, stone: float = 0.0) -> Block:
+    """A block whose underside and top have a height at each end along z."""
+    ends = sorted((0, 1), key=lambda end: z[end])
+    return Block(
+        [(across, y[end], z[end]) for across in sorted(x) for y in (low, high) for end in ends], color, stone
+    )

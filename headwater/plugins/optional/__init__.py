@@ -1,0 +1,1 @@
+"""Built-in plugins that are active only in the worlds that name them."""

@@ -1,0 +1,23 @@
+"""Tuscany's biomes, crops, trees and farmhouses. The `tuscany` preset says where each goes."""
+
+import functools
+
+from headwater.plugins.optional.tuscany import farmhouse, growing
+from headwater.plugins.optional.tuscany.country import BIOMES, LAYERS, RULES
+from headwater.world.plugging.registry import Registry
+
+_farmhouse = functools.cache(farmhouse.farmhouse)
+
+
+def tuscany(app: Registry) -> None:
+    app.add_mesh("farmhouse", _farmhouse, variants=3)
+    app.add_mesh("tree.olive", growing.olive, variants=3)
+    app.add_mesh("tree.stone_pine", growing.stone_pine, variants=2)
+    app.add_mesh("vine", growing.vine, variants=2)
+    app.add_mesh("bale", growing.bale)
+    for biome in BIOMES:
+        app.add_biome(biome)
+    for layer in LAYERS:
+        app.add_layer(layer)
+    for rule in RULES:
+        app.add_scatter(rule)

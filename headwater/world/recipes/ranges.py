@@ -1,0 +1,61 @@
+"""Settings that the seed picks: `{ between = [low, high] }` in the place of any number."""
+
+import contextlib
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any
+
+from headwater.errors import HeadwaterError, number
+from headwater.world.seeds import Seed, derive
+
+KEY = "between"
+_DEEPEST = 64
+
+Path = tuple[Seed, ...]
+Choice = Callable[[Path], float]
+"""How far along its range the setting at some path is, from 0 up to but not including 1."""
+EXTREMES: tuple[Choice, ...] = (lambda _: 0.0, lambda _: 1 - 2**-40)
+
+
+def is_range(value: object) -> bool:
+    return isinstance(value, dict) and list(value) == [KEY]
+
+
+def by_seed(seed: Seed) -> Choice:
+    """Each setting is picked by its own path, so that adding one moves no other."""
+    return lambda path: derive(seed, KEY, *path) // 2**10 / 2**53
+
+
+def picked(value: Any, choose: Choice, path: Path = ()) -> Any:
+    """`value` with each range replaced. It is the same object if it has none."""
+    if is_range(value):
+        return _one(value[KEY], choose(path), ".".join(map(str, path)))
+    if len(path) > _DEEPEST:
+        return value
+    if isinstance(value, dict):
+        changed = {key: picked(part, choose, (*path, str(key))) for key, part in value.items()}
+        return changed if any(changed[key] is not part for key, part in value.items()) else value
+    if isinstance(value, list | tuple) and any(isinstance(part, dict) for part in value):
+        items = picked(by_place := dict(enumerate(value)), choose, path)
+        return value if items is by_place else list(items.values())
+    return value
+
+
+def _one(ends: Any, share: float, where: str) -> float:
+    if not isinstance(ends, list | tuple) or len(ends) != 2:
+        raise HeadwaterError(f"{where}: {KEY} takes [low, high], not {ends!r:.80}")
+    low, high = (_end(end, where) for end in ends)
+    if low > high:
+        raise HeadwaterError(f"{where}: {KEY} takes [low, high], but {low:g} is over {high:g}")
+    if isinstance(low, int) and isinstance(high, int):
+        return low + int(share * (high - low + 1))
+    return low + share * (high - low)
+
+
+def _end(value: Any, where: str) -> float:
+    """A number may be in quotes. A whole one stays whole."""
+    if isinstance(value, str):
+        with contextlib.suppress(ValueError):
+            value = int(value) if value.strip().lstrip("+-").isdecimal() else float(value)
+    checked = number(f"{where}: each end of {KEY}", value, -1e15, 1e15)
+    return int(value) if isinstance(value, Integral) else checked
