@@ -5,7 +5,7 @@ import sys
 import numba
 from llvmlite import binding
 
-from benchmarks import authoring, density, drawing, editing, generation, playing, saving
+from benchmarks import authoring, density, drawing, editing, generation, navigation, playing, saving
 from headwater.errors import unknown
 
 ALL = {
@@ -19,6 +19,10 @@ ALL = {
         authoring.shapes,
         editing.edits,
         editing.overview,
+        navigation.sites,
+        navigation.paths,
+        navigation.flow,
+        navigation.crowds,
         playing.ticks,
         drawing.submitted,
         drawing.python_share,

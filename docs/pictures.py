@@ -12,6 +12,7 @@ from headwater.render.offscreen import Offscreen
 from headwater.world.files import write_picture
 
 IMAGES = Path(__file__).parent / "images"
+HAMLET = 2
 PICTURES = {
     "continent": "shot --at -2531 2003 --look -2160 1779 --height 2.3 --pitch 2 --time 16:20 --size 1600x800",
     "woods": "shot --at -2342 -1991 --look -1854 -1840 --height 2.6 --pitch 1 --size 1200x600",
@@ -38,6 +39,20 @@ def photograph(world, **_):
 
 with mock.patch("headwater.run", photograph):
     runpy.run_path(IMAGES.parents[1] / "examples/unfiltered_noise.py")
+
+with hw.World() as world, Offscreen(world, (1400, 640)) as camera:
+    x, y, z = middle = [town for _, town in world.query(hw.Settlement)][HAMLET].position
+    ways = np.vstack([road.course for _, road in world.query(hw.Road)]) - middle
+    lane = ways[np.abs(np.linalg.norm(ways, axis=1) - 36).argmin()] * (1, 0, 1)
+    world.spawn(hw.Transform(middle + 2 * lane), hw.Walker())
+    world.tick(20)
+    eyes = {
+        "hamlet": (62, 58, 88),
+        "lane": lane + np.array([0, 1.9, 0]),
+        "square": lane / 3 + np.array([0, 2.2, 0]),
+    }
+    for name, eye in eyes.items():
+        write_picture(IMAGES / f"{name}.jpg", camera.shoot(np.add(middle, eye), (x, y + 2.5, z)))
 
 KIT = {  # how far off to stand, and how high to look
     "arch": (34, 9),

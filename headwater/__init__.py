@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from headwater import brushes, fields, noise, shapes
     from headwater.components.chunk import Chunk
+    from headwater.components.crowd import Crowd
     from headwater.components.daylight import TimeOfDay
     from headwater.components.events import (
         AreaEntered,
@@ -24,20 +25,27 @@ if TYPE_CHECKING:
     from headwater.components.hud import Hud
     from headwater.components.mesh import Mesh
     from headwater.components.model import Collider, Model
+    from headwater.components.places import Plot, Road, Settlement
     from headwater.components.plants import GrassBatch
     from headwater.components.surface import Surface
     from headwater.components.transform import Transform
     from headwater.components.viewer import Camera, Viewer
-    from headwater.components.walker import Player, Walker
+    from headwater.components.walker import Player, Route, Walker
     from headwater.components.water import Lake, River
     from headwater.errors import HeadwaterError, HeadwaterWarning
     from headwater.render.app import run
     from headwater.world.climate.biome import Biome
     from headwater.world.input import Input
     from headwater.world.land.layers import Layer
+    from headwater.world.navigation.flow import FlowField
+    from headwater.world.navigation.search import find_path
+    from headwater.world.plugging.planning import Planning
     from headwater.world.plugging.registry import Registry
     from headwater.world.recipes.recipe import Recipe
+    from headwater.world.roads.network import plan_roads
     from headwater.world.scatter.rule import Scatter
+    from headwater.world.sites.estimate import Estimate
+    from headwater.world.sites.screening import Site, find_sites
     from headwater.world.terrain import Terrain
     from headwater.world.world import World
 
@@ -49,6 +57,9 @@ __all__ = [
     "Camera",
     "Chunk",
     "Collider",
+    "Crowd",
+    "Estimate",
+    "FlowField",
     "Footprint",
     "GrassBatch",
     "HeadwaterError",
@@ -59,13 +70,19 @@ __all__ = [
     "Layer",
     "Mesh",
     "Model",
+    "Planning",
     "Player",
+    "Plot",
     "Quit",
     "Recipe",
     "Registry",
     "River",
+    "Road",
+    "Route",
     "Saved",
     "Scatter",
+    "Settlement",
+    "Site",
     "Started",
     "Surface",
     "Terrain",
@@ -78,7 +95,10 @@ __all__ = [
     "World",
     "brushes",
     "fields",
+    "find_path",
+    "find_sites",
     "noise",
+    "plan_roads",
     "run",
     "shapes",
 ]
@@ -91,6 +111,9 @@ _HOMES = {
     "Camera": "components.viewer",
     "Chunk": "components.chunk",
     "Collider": "components.model",
+    "Crowd": "components.crowd",
+    "Estimate": "world.sites.estimate",
+    "FlowField": "world.navigation.flow",
     "Footprint": "components.footprint",
     "GrassBatch": "components.plants",
     "HeadwaterError": "errors",
@@ -101,13 +124,19 @@ _HOMES = {
     "Layer": "world.land.layers",
     "Mesh": "components.mesh",
     "Model": "components.model",
+    "Planning": "world.plugging.planning",
     "Player": "components.walker",
+    "Plot": "components.places",
     "Quit": "components.events",
     "Recipe": "world.recipes.recipe",
     "Registry": "world.plugging.registry",
     "River": "components.water",
+    "Road": "components.places",
+    "Route": "components.walker",
     "Saved": "components.events",
     "Scatter": "world.scatter.rule",
+    "Settlement": "components.places",
+    "Site": "world.sites.screening",
     "Started": "components.events",
     "Surface": "components.surface",
     "Terrain": "world.terrain",
@@ -118,6 +147,9 @@ _HOMES = {
     "WaterEntered": "components.events",
     "WaterLeft": "components.events",
     "World": "world.world",
+    "find_path": "world.navigation.search",
+    "find_sites": "world.sites.screening",
+    "plan_roads": "world.roads.network",
     "run": "render.app",
 }
 

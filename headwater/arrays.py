@@ -50,6 +50,22 @@ def vector(name: str, values: ArrayLike, size: int) -> Float64Array:
     return array.copy()
 
 
+def places_of(name: str, values: ArrayLike) -> Float64Array:
+    """Rows of (x, z), from one or more (x, z) or (x, y, z)."""
+    array = np.atleast_2d(coordinates(name, values))
+    if array.ndim != 2 or not len(array) or array.shape[1] not in (2, 3):
+        raise HeadwaterError(f"{name} must be one or more of (x, z) or (x, y, z), not {values!r:.80}")
+    return array[:, [0, -1]].copy(order="C")
+
+
+def place_of(name: str, values: ArrayLike) -> Float64Array:
+    """(x, z), from that or from (x, y, z)."""
+    array = coordinates(name, values)
+    if array.shape not in ((2,), (3,)):
+        raise HeadwaterError(f"{name} must be (x, z) or (x, y, z), not {values!r:.80}")
+    return array[[0, -1]]
+
+
 def stacked(**named: ArrayLike) -> tuple[Float64Array, tuple[int, ...]]:
     """Checked arguments, broadcast together, as the rows of one new array; and their common shape."""
     arrays = [coordinates(name, values) for name, values in named.items()]

@@ -14,6 +14,7 @@ from headwater.cli.presets import presets
 from headwater.cli.query import query
 from headwater.cli.schema import schema
 from headwater.cli.shot import shot
+from headwater.cli.sites import sites
 from headwater.cli.walk import walk
 from headwater.errors import HeadwaterError, HeadwaterWarning
 
@@ -29,6 +30,7 @@ app.command()(walk)
 app.command()(shot)
 app.command("map")(map_command)
 app.command()(query)
+app.command()(sites)
 app.command()(presets)
 app.command()(new)
 app.command()(schema)

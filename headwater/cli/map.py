@@ -27,7 +27,7 @@ def map_command(
     ] = None,
     size: Annotated[int, typer.Option(min=64, max=8192, help="Pixels along the longer side.")] = 1400,
     layer: Annotated[
-        str, typer.Option(help="What to colour by: height, biome, moisture or temperature.")
+        str, typer.Option(help="What to colour by: height, biome, moisture, temperature or sites.")
     ] = "height",
     svg: Annotated[
         bool, typer.Option("--svg", help="Write a sheet with empty layers to draw shapes on.")
@@ -47,6 +47,7 @@ def map_command(
     from headwater.world.maps.legend import annotate
     from headwater.world.maps.sheet import read_underlay, sheet
     from headwater.world.shapes.volumes import Volume
+    from headwater.world.sites.screening import Screening
 
     path = output or Path("map.svg" if svg or underlay else "map.png")
     is_sheet, layer = path.suffix.lower() == ".svg", check_layer(layer)
@@ -66,7 +67,8 @@ def map_command(
             ]
             drawn = map_region(terrain, as_region(region) if region else None)
             if not picture:
-                pixels = annotate(*draw_chart(terrain, drawn, size, layer), drawn, terrain.start)
+                scores = Screening(opened, drawn, 12.0, 6.0, None).chart if layer == "sites" else None
+                pixels = annotate(*draw_chart(terrain, drawn, size, layer, scores), drawn, terrain.start)
         if is_sheet:
             with replacing(path) as file:
                 file.write(sheet(picture or Image.fromarray(pixels), drawn, kinds, stretch=bool(region)))

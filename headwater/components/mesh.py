@@ -17,6 +17,7 @@ class Mesh:
     `colors` are sRGB from 0 to 1, or one "#rrggbb". `sway` is how many metres the wind may move a vertex,
     `tinted` how far an instance's tint colours it, `leafy` how much light passes through, and `bark`,
     `stone` and `strata` (a cliff's beds) how strongly those grains mark it; the last five run from 0 to 1.
+    `gait` is how far it swings along z when an agent of a crowd walks, from −1 to 1.
     Each is given for every vertex or once for all. Without `normals`, faces that share vertices are shaded
     smoothly. `far` is a cheaper form to draw when this one's triangles get small on screen.
     """
@@ -34,6 +35,7 @@ class Mesh:
         bark: ArrayLike = 0.0,
         stone: ArrayLike = 0.0,
         strata: ArrayLike = 0.0,
+        gait: ArrayLike = 0.0,
         far: "Mesh | None" = None,
     ) -> None:
         self.positions: Float32Array = coordinates("positions", positions).astype(np.float32)
@@ -48,6 +50,7 @@ class Mesh:
         self.tinted, self.leafy = _each("tinted", tinted, (count,), 1.0), _each("leafy", leafy, (count,), 1.0)
         self.bark, self.stone = _each("bark", bark, (count,), 1.0), _each("stone", stone, (count,), 1.0)
         self.strata = _each("strata", strata, (count,), 1.0)
+        self.gait = _each("gait", gait, (count,), None).clip(-1, 1)
         given = self._smooth_normals() if normals is None else _each("normals", normals, (count, 3), None)
         lengths = np.linalg.norm(given, axis=1, keepdims=True)
         self.normals: Float32Array = np.where(lengths > 0, given / np.maximum(lengths, 1e-30), _UP)
@@ -120,12 +123,13 @@ class Mesh:
 
     def _smooth_normals(self) -> Float32Array:
         a, b, c = self.positions[self.triangles.T]
-        normals = np.zeros_like(self.positions)
-        np.add.at(normals, self.triangles, np.cross(b - a, c - a)[:, None])
-        return normals
+        (ux, uy, uz), (vx, vy, vz), corners = (b - a).T, (c - a).T, self.triangles.ravel()
+        faces = uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
+        sums = [np.bincount(corners, axis.repeat(3), len(self.positions)) for axis in faces]
+        return np.stack(sums, axis=1, dtype=np.float32)
 
 
-_OF_VERTICES = "positions", "colors", "normals", "sway", "tinted", "leafy", "bark", "stone", "strata"
+_OF_VERTICES = "positions", "colors", "normals", "sway", "tinted", "leafy", "bark", "stone", "strata", "gait"
 _UP = np.array([0, 1, 0], np.float32)
 
 
@@ -140,6 +144,8 @@ def _checked_triangles(triangles: ArrayLike, vertices: int) -> Int32Array:
 
 
 def _each(name: str, values: ArrayLike, shape: tuple[int, ...], most: float | None) -> Float32Array:
+    if type(values) is float and 0 <= values <= 1 and len(shape) == 1:
+        return np.full(shape, values, np.float32)
     array = coordinates(name, values)
     if array.shape not in (shape, shape[1:]):
         raise HeadwaterError(f"a mesh's {name} must have the shape {shape} or {shape[1:]}, not {array.shape}")

@@ -1,5 +1,6 @@
 """The core plugin: the built-in components, events and resources, and the systems in order."""
 
+from headwater.components.crowd import Crowd
 from headwater.components.daylight import TimeOfDay
 from headwater.components.events import (
     AreaEntered,
@@ -20,6 +21,7 @@ from headwater.systems.areas import Areas, areas
 from headwater.systems.camera import camera
 from headwater.systems.controls import ACTIONS, controls
 from headwater.systems.cover import Covering
+from headwater.systems.crowds import Crowds
 from headwater.systems.culling import culling
 from headwater.systems.daylight import daylight
 from headwater.systems.following import following
@@ -44,7 +46,18 @@ def _name(cls: type) -> str:
 
 
 def core(app: Registry) -> None:
-    for component in (Transform, Walker, Player, Route, Viewer, FollowsQuality, Camera, Model, Collider):
+    for component in (
+        Transform,
+        Walker,
+        Player,
+        Route,
+        Viewer,
+        FollowsQuality,
+        Camera,
+        Model,
+        Collider,
+        Crowd,
+    ):
         app.add_component(component, _name(component))
     for event in (
         Started,
@@ -67,6 +80,7 @@ def core(app: Registry) -> None:
     app.add_system(controls, phase="input")
     app.add_system(following, phase="simulate")
     app.add_system(movement, phase="simulate")
+    app.add_system(Crowds(), phase="simulate", name="crowds")
     app.add_system(surroundings, phase="simulate")
     app.add_system(areas, phase="simulate")
     app.add_system(daylight, phase="simulate")

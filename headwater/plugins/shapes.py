@@ -1,4 +1,6 @@
-"""The built-in kinds of shape, and the fields and flowerbeds that can be painted."""
+"""The built-in kinds of shape, and the fields, lawns, orchards and flowerbeds that can be painted."""
+
+from typing import Any
 
 from headwater.world.land.layers import Layer
 from headwater.world.plugging.registry import Registry
@@ -14,7 +16,27 @@ def shapes(app: Registry) -> None:
         app.add_shape(cls, kind)
     app.add_layer(Layer("field", color="#d2b45a"))
     app.add_layer(Layer("flowerbed", color="#66683c"))
+    app.add_layer(Layer("lawn", color="#6f9843"))
+    app.add_layer(Layer("orchard", color="#789a48"))
     app.require("plants")
+    app.add_scatter(
+        Scatter(
+            "turf", mesh="grass", pattern="grid", spacing=0.18, layers=["lawn", "orchard"], scale=(0.3, 0.5)
+        )
+    )
+    trees: dict[str, Any] = {"mesh": "tree.apple", "scale": (0.85, 1.2), "reach": 1200, "solid": (0.2, 2.5)}
+    app.add_scatter(Scatter("tree.specimen", spacing=11, density=0.3, layers="lawn", clearance=3, **trees))
+    app.add_scatter(
+        Scatter(
+            "tree.apple",
+            pattern="rows",
+            rows="(0.8 * x + 0.6 * z) / 9",
+            spacing=6.5,
+            layers="orchard",
+            clearance=2.5,
+            **trees,
+        )
+    )
     # Blades take the colour of the ground, so a field is whatever crop it is painted as.
     app.add_scatter(
         Scatter(

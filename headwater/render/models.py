@@ -11,6 +11,7 @@ from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.components.walker import Walker
 from headwater.errors import HeadwaterError, unknown
+from headwater.render.people import People
 from headwater.render.prop_store import PropStore
 from headwater.world.recipes.settings import as_color
 from headwater.world.schedule import STEP, Clock
@@ -23,7 +24,7 @@ class Models:
         self._store, self._kinds = store, {kind: index for index, kind in enumerate(store.kinds)}
         self._table, self._rows = np.zeros((0, 14)), range(0)
         self._landmarks: dict[Landmarks, range] = {}
-        self._removals = store.version
+        self._removals, self._people = store.version, People(store)
         self.version = 0
         self.runs = self.casters = np.zeros((0, 4))  # a first-person camera's own model only casts a shadow
 
@@ -41,9 +42,13 @@ class Models:
             stirred |= not np.array_equal(before, after)
             self._store.remove(self._rows)
             self._table, self._rows, self.version = table, self._store.add_models(table), self.version + 1
+        stirred |= self._people.update(world, eye, reach)
         inside = bool(shown) and shown[-1][0] == watcher and not world.get(watcher, Camera).distance
         self.casters = np.array(
-            [[rows.start, rows.stop, 0.0, 1.0] for rows in (self._rows, *self._landmarks.values())]
+            [
+                [rows.start, rows.stop, 0.0, 1.0]
+                for rows in (self._rows, self._people.rows, *self._landmarks.values())
+            ]
         )
         self.runs = self.casters.copy()
         self.runs[0, 1] -= inside

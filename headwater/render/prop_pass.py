@@ -22,7 +22,7 @@ from headwater.world.viewers import PlantViewer
 from headwater.world.workers import Workers
 
 _LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4), ("u1", 4))
-"""Position and sway; normal and leafy; colour and tinted; bark, stone, and strata twice as padding."""
+"""Position and sway; normal and leafy; colour and tinted; bark, stone, strata and gait."""
 _STRIDE = 5.0  # metres of travel in which forms finish dissolving, however quickly it is covered
 _SHADOW_DETAIL = 0.45  # shadows make do with coarser forms
 
@@ -143,7 +143,10 @@ def _vertices(mesh: Mesh) -> ByteArray:
         np.column_stack([mesh.positions, mesh.sway]).astype(np.float32),
         np.round(127 * np.column_stack([mesh.normals, mesh.leafy])).astype(np.int8),
         np.round(
-            255 * np.column_stack([mesh.colors, mesh.tinted, mesh.bark, mesh.stone, *[mesh.strata] * 2])
+            255
+            * np.column_stack(
+                [mesh.colors, mesh.tinted, mesh.bark, mesh.stone, mesh.strata, (128 + 127 * mesh.gait) / 255]
+            )
         ).astype(np.uint8),
     )
     return np.ascontiguousarray(np.hstack([np.ascontiguousarray(part).view(np.uint8) for part in parts]))

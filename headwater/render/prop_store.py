@@ -34,7 +34,8 @@ _PROP = np.dtype(
         ("tint", "f4"),
         ("reach", "f4"),
         ("kind", "i4"),
-        ("hidden", "i4"),
+        ("hidden", "i2"),
+        ("stride", "i2"),  # how far its limbs are swung, of 127
         ("id", "i8"),  # −1 for an entity's model
     ]
 )
@@ -76,14 +77,14 @@ class PropStore:
         props["hidden"] = among(placed.ids, self._removed)
         return rows
 
-    def add_models(self, models: Float64Array) -> range:
-        """From rows of position, rotation, scale, tint and kind."""
+    def add_models(self, models: Float64Array, strides: Any = 0.0) -> range:
+        """From rows of position, rotation, scale, tint and kind. `strides` run from −1 to 1."""
         rows = self._take(len(models))
         props, tints = self._props[rows.start : rows.stop], np.clip(np.round(models[:, 10:13] * 128), 0, 255)
         props["position"], props["rotation"], props["scale"] = models[:, :3], models[:, 3:7], models[:, 7:10]
         props["tint"], props["kind"] = (tints * (1, 256, 65536)).sum(axis=1), models[:, 13]
         props["reach"], props["id"], props["hidden"] = np.inf, -1, False
-        self.wanted[props["kind"]] = True
+        props["stride"], self.wanted[props["kind"]] = np.round(127 * strides), True
         return rows
 
     def remove(self, rows: range) -> None:
@@ -126,7 +127,7 @@ def _fill(
             prop.position[axis], prop.scale[axis] = placed.positions[n, axis], placed.scales[n, axis]
         for axis in range(4):
             prop.rotation[axis] = placed.rotations[n, axis]
-        prop.id = placed.ids[n]
+        prop.id, prop.stride = placed.ids[n], 0
         prop.tint = look[0] + 256 * look[1] + 65536 * look[2]  # float32 holds 24 bits exactly
         prop.reach = reaches[rule] * (1 - _RANK_REACH * placed.ranks[n])
         prop.kind = first_kinds[rule] + look[3]
@@ -233,4 +234,5 @@ def _arrange(
                 out[at, 4 + axis] = prop.rotation[axis]
         out[at, 3], out[at, 8] = prop.scale[0] * size, prop.scale[1] * size
         out[at, 9], out[at, 10], out[at, 11] = prop.tint, choices[n, 2], prop.scale[2] * size
+        out[at, 10] += 65536 * (prop.stride + 128)
     return starts

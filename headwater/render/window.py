@@ -38,7 +38,7 @@ _DEGREES_A_PIXEL = 0.12
 _BUTTONS = {1: "MOUSE_LEFT", 2: "MOUSE_MIDDLE", 4: "MOUSE_RIGHT"}  # by pyglet's numbers
 _LONGEST_FRAME = 0.5  # seconds; after a longer stall the world does not try to catch up
 _SHORTEST_FRAME = 1 / 240  # in case the driver ignores vsync
-_FIRST_SETTLE = 0.4  # seconds spent streaming before the first frame
+_FIRST_SETTLE = 0.25  # seconds spent streaming before the first frame
 
 
 class GameWindow:

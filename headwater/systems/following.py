@@ -8,7 +8,7 @@ from headwater.world.view import yaw_towards
 from headwater.world.world import World
 
 _NEAR = 0.5  # metres; a waypoint may be as near to a wall as the walker's radius
-_LOOK_AHEAD = 14  # waypoints
+_LOOK_AHEAD = 4  # waypoints
 _TURNING = 1.2  # the share of the angle to the way ahead that is turned in a second
 
 

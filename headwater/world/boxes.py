@@ -9,10 +9,11 @@ from headwater.arrays import Float64Array, Int64Array, Region
 from headwater.world.kernels import brief_kernel, inline
 
 _BRANCHES = 16
+_FIRST = np.ones(1, np.bool_)
 
 
 class BoxTree:
-    """A packed R-tree. Each box stands for a number: by default, its row."""
+    """A packed R-tree. Each box stands for a number: by default, its row. Several may share one."""
 
     def __init__(self, boxes: Float64Array, numbers: Int64Array | None = None) -> None:
         self._numbers = np.arange(len(boxes)) if numbers is None else numbers
@@ -36,9 +37,10 @@ class BoxTree:
         """The numbers of the boxes that touch `region`, in rising order."""
         if not len(self._numbers):
             return self._numbers
-        found = self._numbers[_search(self._boxes, self._starts, region)]
-        found.sort()
-        return found
+        return _each_once(self._numbers[_search(self._boxes, self._starts, region)])
+
+    def boxes_within(self, region: Region) -> Float64Array:
+        return self._boxes[_search(self._boxes, self._starts, region)]
 
 
 def merged(boxes: Float64Array, run: int) -> Float64Array:
@@ -79,6 +81,13 @@ def box_round(x: Float64Array, z: Float64Array, margin: float) -> Region:
 def extent_of(points: Float64Array, margin: float) -> Region:
     """The box round the columns (x, z) of `points`."""
     return box_round(points[0], points[1], margin)
+
+
+def _each_once(numbers: Int64Array) -> Int64Array:
+    if numbers.size < 2:
+        return numbers
+    numbers.sort()
+    return numbers[np.concatenate([_FIRST, numbers[1:] != numbers[:-1]])]
 
 
 @brief_kernel

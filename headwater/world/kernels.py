@@ -1,23 +1,16 @@
-"""The decorators that compile hot loops, and where the compiled code is kept.
+"""The decorators that compile hot loops.
 
 No kernel uses `fastmath` or `parallel`: the first makes results differ by CPU, and the second can abort
 the process when two threads enter it.
 """
 
-import contextlib
-import functools
-import hashlib
-import os
-import re
-import shutil
-import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-import platformdirs
+
+from headwater.world.compile_cache import keep_compiled
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,10 +19,6 @@ f32 = cast(Callable[[Any], float], np.float32)
 i32 = cast(Callable[[Any], int], np.int32)
 u32 = cast(Callable[[Any], int], np.uint32)
 i64 = cast(Callable[[Any], int], np.int64)
-
-_PACKAGE_PARENT = Path(__file__).parents[2]
-_IMPORT = re.compile(rb"^(?:from|import) (headwater[\w.]*)", re.MULTILINE)
-_KEEP_SECONDS = 30 * 24 * 3600
 
 
 def kernel(function: F) -> F:
@@ -64,40 +53,5 @@ def _internal(function: F, **options: bool) -> F:
 
 def _cached(function: F, nogil: bool) -> F:
     compiled = numba.njit(error_model="numpy", nogil=nogil, no_cfunc_wrapper=True)(function)
-    # numba reads its cache folder once, here. It is put back so that a game's own kernels are unaffected.
-    previous = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_cache_folder(function.__module__))
-    try:
-        with contextlib.suppress(RuntimeError):  # nowhere is writable: compile on every run
-            compiled.enable_caching()
-    finally:
-        numba.config.CACHE_DIR = previous
+    keep_compiled(compiled, function.__module__)
     return cast(F, compiled)
-
-
-@functools.cache
-def _cache_folder(module: str) -> Path:
-    """A folder named for the module's source and all it imports, since numba misses changes to callees."""
-    seen, pending = {module}, [module]
-    while pending:
-        found = {name.decode() for name in _IMPORT.findall(_source(pending.pop()))} - seen
-        seen |= found
-        pending.extend(found)
-    digest = hashlib.sha256(b"".join(_source(name) for name in sorted(seen))).hexdigest()[:16]
-    root = Path(os.environ.get("HEADWATER_CACHE") or platformdirs.user_cache_dir("headwater")) / "kernels"
-    folder = root / f"{module}-{digest}"
-    with contextlib.suppress(OSError):
-        if not folder.exists():
-            for other in root.glob(f"{module}-*"):
-                if time.time() - other.stat().st_mtime > _KEEP_SECONDS:
-                    shutil.rmtree(other)
-    return folder
-
-
-@functools.cache
-def _source(module: str) -> bytes:
-    path = _PACKAGE_PARENT.joinpath(*module.split("."))
-    for candidate in (path.with_suffix(".py"), path / "__init__.py"):
-        if candidate.is_file():
-            return candidate.read_bytes()
-    return b""

@@ -3,11 +3,13 @@
 import copy
 from collections.abc import Collection, Mapping
 from functools import cached_property, partial
+from typing import Protocol, TypeAlias, TypeVar
 
 from numpy.typing import ArrayLike
 
 from headwater.arrays import Region, as_region, stacked
 from headwater.components.mesh import Mesh
+from headwater.errors import HeadwaterError
 from headwater.world.entities import Entities
 from headwater.world.land.grid import ENDLESS
 from headwater.world.land.source import GroundSource
@@ -19,6 +21,8 @@ from headwater.world.queries.region_mesh import GroundMesh, region_mesh
 from headwater.world.queries.start import Outlook, find_start
 from headwater.world.scatter.planter import Planter
 from headwater.world.shapes.landmarks import Landmarks
+
+T = TypeVar("T")
 
 
 class Terrain:
@@ -100,6 +104,26 @@ class Terrain:
         """The grass and props that are rooted in `region`, by the name of their rule."""
         return Props(self.planter, as_region(region))
 
+    def marks(self, kind: type[T]) -> list[T]:
+        """Its roads, plots or settlements: the recipe's, and then those of edits."""
+        edited = (edit.mark for edit in self.source.edits.over(ENDLESS).edits)
+        return [mark for mark in (*self.source.land.marks.values(), *edited) if isinstance(mark, kind)]
+
     def meshes(self, name: str) -> tuple[Mesh, ...]:
         """The variants of a registered mesh, such as "tree.oak"."""
         return self.planter.scatterer.catalogue.meshes(name)
+
+
+class _Holder(Protocol):
+    @property
+    def terrain(self) -> Terrain: ...
+
+
+HasTerrain: TypeAlias = _Holder | Terrain
+
+
+def terrain_of(world: HasTerrain) -> Terrain:
+    terrain = getattr(world, "terrain", world)
+    if not isinstance(terrain, Terrain):
+        raise HeadwaterError(f"the first argument is a World or its terrain, not {world!r:.80}")
+    return terrain

@@ -27,11 +27,11 @@ from headwater.world.input import Input
 from headwater.world.land.blueprint import Blueprint
 from headwater.world.land.cache import SurfaceCache
 from headwater.world.land.source import GroundSource
-from headwater.world.land.stages import Land
 from headwater.world.play.sight import looked_at, neighbours
 from headwater.world.play.streams import Streams
 from headwater.world.plugging.assembly import blueprint_of, load_plugins
 from headwater.world.plugging.discovery import PluginSource
+from headwater.world.plugging.planning import planned_land
 from headwater.world.plugging.registry import Registry
 from headwater.world.queries.rays import SOLID, Hit
 from headwater.world.recipes.recipe import DEFAULT_PRESET, PathLike, Recipe
@@ -40,7 +40,7 @@ from headwater.world.seeds import Seed, as_seed
 from headwater.world.snapshots.identity import disk_cache_for
 from headwater.world.snapshots.kept import Kept
 from headwater.world.snapshots.loading import load_world
-from headwater.world.snapshots.saving import save_world
+from headwater.world.snapshots.saving import save_world, without_collections
 from headwater.world.terrain import Terrain
 from headwater.world.water.entities import water_components
 from headwater.world.workers import Workers
@@ -84,7 +84,8 @@ class World:
         registry = load_plugins(plugins)
         overrides = {} if seed is None else {"seed": as_seed(seed)}
         means = _Means(workers, cache_mb, disk_cache, disk_cache_mb)
-        self._open(means, registry, blueprint_of(Recipe(recipe, **overrides), registry))
+        with without_collections():
+            self._open(means, registry, blueprint_of(Recipe(recipe, **overrides), registry))
         self.emit(Started(loaded=False))
 
     @classmethod
@@ -112,7 +113,10 @@ class World:
         if workers is None:
             workers = min(max((os.cpu_count() or 1) - 1, 2), _MOST_DEFAULT_WORKERS)
         cache = SurfaceCache(int(number("cache_mb", means.cache_mb, 0) * 2**20))
-        self._workers, land = Workers(whole_number("workers", workers, 0, 256)), Land(blueprint)
+        self._workers, land = (
+            Workers(whole_number("workers", workers, 0, 256)),
+            planned_land(blueprint, registry),
+        )
         if means.disk_cache is not None:
             if not isinstance(means.disk_cache, str | os.PathLike) or not str(means.disk_cache):
                 raise HeadwaterError(f"disk_cache is the path of a folder, not {means.disk_cache!r:.80}")
@@ -129,7 +133,11 @@ class World:
         )
         waters = list(range(FIRST_DERIVED_ID, FIRST_DERIVED_ID + len(land.water.plan.waters)))
         components = water_components(land.water, land.relief, waters)
-        for entity, component in (*zip(waters, components, strict=True), *land.footprints.items()):
+        for entity, component in (
+            *zip(waters, components, strict=True),
+            *land.footprints.items(),
+            *land.marks.items(),
+        ):
             self.entities.spawn_as(entity, (component,))
         self._events, self._clock = EventLog(), Clock()
         self.schedule = Schedule(registry.systems.values(), self._events)
@@ -138,7 +146,7 @@ class World:
         registry.resources.update({type(each): each for each in (*own, self._editor)})
         self._running = False
         self._afterwards: list[Callable[[], None]] = []
-        self._finalizer = weakref.finalize(self, _release, self._workers, self.entities, cache)
+        self._finalizer = weakref.finalize(self, _release, self._workers, self.entities, self.terrain.source)
 
     def __enter__(self) -> Self:
         return self
@@ -276,9 +284,7 @@ class World:
 
     def resource(self, kind: type[A]) -> A:
         """The world's one object of this type."""
-        if kind not in self.registry.resources:
-            raise HeadwaterError(f"there is no resource {kind!r}: a plugin adds it with app.add_resource")
-        return cast(A, self.registry.resources[kind])
+        return self.registry.resource(kind)
 
     def emit(self, event: object) -> None:
         """Announce an event, which is any object. Readers ask for it by its type."""
@@ -358,12 +364,11 @@ def take_over(world: World, other: World) -> None:
     world.close()
     other._finalizer.detach()
     vars(world).update(vars(other))
-    world._finalizer = weakref.finalize(
-        world, _release, world._workers, world.entities, world.terrain.source.cache
-    )
+    world._finalizer = weakref.finalize(world, _release, world._workers, world.entities, world.terrain.source)
 
 
-def _release(workers: Workers, entities: Entities, cache: SurfaceCache) -> None:
+def _release(workers: Workers, entities: Entities, source: GroundSource) -> None:
     workers.close()
     entities.close()
-    cache.clear()
+    source.cache.clear()
+    source.derived.clear()

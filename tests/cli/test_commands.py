@@ -40,12 +40,12 @@ def test_each_map_layer_shows_the_rivers_and_has_its_own_legend(headwater, tmp_p
     river = max((river for _, river in hw.World().query(hw.River)), key=lambda river: river.length)
     x, _, z = river.course[len(river.course) // 2]
     legends = set()
-    for layer in ("height", "biome", "moisture", "temperature"):
+    for layer in ("height", "biome", "moisture", "temperature", "sites"):
         headwater("map", "--layer", layer, "--size", 400, "--region", x - 100, z - 100, x + 100, z + 100)
         chart = pixels(tmp_path / "map.png")
         assert chart[200, 200].tolist() == [58, 132, 200]
         legends.add(chart[28:80:12, 385].tobytes())
-    assert len(legends) == 4
+    assert len(legends) == 5
 
 
 @pytest.mark.parametrize("view", [[], ["--overview"], ["--at", 10, -20, "--look", -500, 0, "--height", 30]])
@@ -152,3 +152,12 @@ def test_presets_lists_each_with_what_it_is(headwater):
         "valley",
         "wilds",
     ]
+
+
+def test_sites_are_printed_as_a_table_or_json(headwater):
+    options = "island", "--count", "2", "--radius", "5", "--weight", "water=3"
+    sites = json.loads(headwater("sites", *options, "--json").stdout)
+    header, *rows = (line.split() for line in headwater("sites", *options).stdout.splitlines())
+    assert header == ["x", "y", "z", "score", *sites[0]["parts"]]
+    assert [float(row[0]) for row in rows] == pytest.approx([site["position"][0] for site in sites], abs=0.06)
+    assert len(rows) == 2

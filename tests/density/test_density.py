@@ -189,4 +189,11 @@ def test_shapes_level_the_3d_noise_too_and_nothing_grows_on_a_house(make_world):
 )
 def test_faults_name_their_cause(make_world, keys, message):
     with pytest.raises(hw.HeadwaterError, match=message):
-        make_world(**keys).terrain.sample(0, 0)
+        make_world(**keys)
+
+
+@pytest.mark.seeds(20)
+def test_the_start_is_dry_and_fit_to_stand_on_among_crags(make_world, seed):
+    terrain = make_world("30 - length(x, z) / 12", base="wilds", seed=seed, density={"terms": ISLAND}).terrain
+    ground = terrain.sample(*terrain.start[::2])
+    assert (ground.water_depth, ground.slope < 25) == (0, True)

@@ -139,3 +139,19 @@ def test_a_bad_volume_is_refused_and_changes_nothing(make_world, table, message)
     with pytest.raises(hw.HeadwaterError, match=message):
         world.edit(table)
     assert not world.undo()
+
+
+@pytest.mark.parametrize(
+    ("edit", "place", "height"),
+    [
+        (hw.brushes.Raise((18, 25), radius=8, amount=5), (18, 25), 5.1),
+        (hw.brushes.Flatten((18, 25), radius=8, height=6), (18, 25), 6),
+        (hw.shapes.Plateau([(0, -25), (30, -25), (30, 40), (0, 40)], 10, falloff=2), (20, -9), 10),
+        (hw.shapes.Ridge([(0, 100), (40, 100)], height=90), (20, 100), 90),
+        (hw.shapes.Landmark("house", position=(18, 25), height=5), (20, 27), 5),
+    ],
+)
+def test_a_hollow_does_not_undo_an_edit(make_world, edit, place, height):
+    world = make_world(base="arches")
+    world.edit(edit)
+    assert world.terrain.sample(*place).height == pytest.approx(height, abs=0.1)

@@ -32,7 +32,7 @@ def test_a_landmarks_ground_is_identical_on_ten_seeds(make_world):
     for seed in range(10):
         shapes = [s.Landmark("house", (x, z), yaw=33, height=21.5)]
         world = make_world(base="continent", seed=seed, shapes=shapes)
-        ((_, footprint),) = world.query(hw.Footprint)
+        _, footprint = next(world.query(hw.Footprint))
         ground = world.terrain.sample(*within(footprint))
         assert ground.claimed.all() and (ground.height == 21.5).all()
         found.add((footprint.position, footprint.rotation, ground.normal.tobytes()))

@@ -36,7 +36,7 @@ def test_compiling_shows_progress_and_is_cached_until_an_imported_file_changes(t
 def test_the_cache_follows_a_module_that_is_imported_under_another_name(tmp_path):
     package = shutil.copytree(Path(headwater.__file__).parent, tmp_path / "headwater")
     (package / "caller.py").write_text("import headwater.callee as other\n")
-    code = "from headwater.world.kernels import _cache_folder; print(_cache_folder('headwater.caller'))"
+    code = "from headwater.world.compile_cache import _cache_folder; print(_cache_folder('headwater.caller'))"
     environment = os.environ | {"HEADWATER_CACHE": str(tmp_path / "cache")}
 
     def folder(source):

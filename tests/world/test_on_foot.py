@@ -4,8 +4,7 @@ from scipy.spatial import KDTree
 
 import headwater as hw
 from headwater.components.walker import Route
-from headwater.world.navigation.search import WalkGrid, path_in_corridor
-from headwater.world.navigation.tour import way_upstream
+from headwater.world.navigation.tour import path_in_corridor, way_upstream
 from tests import oracles
 
 
@@ -14,7 +13,7 @@ def main_rivers(world):
 
 
 def way_from_the_mouth(world, river):
-    return way_upstream(world.terrain.planter, river, river.trail[-1, ::2], hw.Walker())
+    return way_upstream(world.terrain, river, river.trail[-1, ::2], hw.Walker())
 
 
 def test_every_main_river_has_a_way_within_100_m(continent):
@@ -43,12 +42,13 @@ def test_the_walker_gets_from_a_mouth_to_a_source_on_foot(continent):
 
 def test_nine_tenths_of_the_dry_lowland_near_the_start_can_be_reached(continent):
     terrain, start = continent.terrain, np.array(continent.terrain.start[::2])
-    grid = WalkGrid(terrain.planter, terrain.source.grid.blocks(oracles.square(*start, 1100)), hw.Walker())
-    near = np.flatnonzero(np.linalg.norm(grid.positions[:, ::2] - start, axis=1) < 1000)[::7]
-    ground = terrain.sample(*grid.positions[near, ::2].T)
-    lowland = near[(ground.water_depth == 0) & (ground.height <= 30)]
-    assert len(lowland) > 10_000
-    assert grid.reachable(start)[lowland].mean() >= 0.9
+    flow = hw.FlowField(continent, start, oracles.square(*start, 1100))
+    near = np.mgrid[-1000:1000:5.3, -1000:1000:5.3].reshape(2, -1)
+    x, z = near[:, np.linalg.norm(near, axis=0) < 1000] + start[:, None]
+    ground = terrain.sample(x, z)
+    lowland = (ground.water_depth == 0) & (ground.height <= 30)
+    assert lowland.sum() > 10_000
+    assert np.isfinite(flow.cost(x, z))[lowland].mean() >= 0.9
 
 
 def test_the_start_is_near_a_river(continent):
@@ -64,9 +64,9 @@ def test_the_start_is_near_a_river(continent):
     ],
 )
 def test_the_grid_follows_the_walkers_own_limits(make_world, height, limit, tight, loose):
-    planter, line = make_world(height).terrain.planter, np.linspace((-30, 1), (30, 1), 30)
+    terrain, line = make_world(height).terrain, np.linspace((-30, 1), (30, 1), 30)
     ways = [
-        path_in_corridor(planter, line, 20, line[0], line[-1], hw.Walker(**{limit: v}))
+        path_in_corridor(terrain, line, 20, line[0], line[-1], hw.Walker(**{limit: v}))
         for v in (tight, loose)
     ]
     assert ways[0] is None
@@ -75,7 +75,7 @@ def test_the_grid_follows_the_walkers_own_limits(make_world, height, limit, tigh
 
 def test_a_path_goes_round_a_wall_only_if_the_corridor_allows(make_world):
     band = {"levels": 1, "directional": False, "span": 4, "cliffs": "smoothstep(z, 50, 40)"}
-    planter = make_world("2 + x / 4", terraces={"band": band}, sea_level=-50).terrain.planter
+    terrain = make_world("2 + x / 4", terraces={"band": band}, sea_level=-50).terrain
     line = np.linspace((-20, 0), (20, 0), 20)
-    assert path_in_corridor(planter, line, 30, line[0], line[-1], hw.Walker()) is None
-    assert 40 < path_in_corridor(planter, line, 80, line[0], line[-1], hw.Walker())[:, 2].max() < 60
+    assert path_in_corridor(terrain, line, 30, line[0], line[-1], hw.Walker()) is None
+    assert 40 < path_in_corridor(terrain, line, 80, line[0], line[-1], hw.Walker())[:, 2].max() < 60

@@ -98,3 +98,12 @@ def test_a_tiny_world_has_a_start(make_world, cells):
 def test_a_mesh_too_large_for_memory_is_refused(make_world):
     with pytest.raises(hw.HeadwaterError, match="in parts"):
         make_world(cells="endless").terrain.mesh((-1e8, -1e8, 1e8, 1e8))
+
+
+@pytest.mark.parametrize("east", [90, -90])
+def test_a_wall_on_the_border_between_chunks_gives_its_top(make_world, east):
+    world = make_world(
+        shapes=[hw.shapes.Plateau([(0, -90), (east, -90), (east, 90), (0, 90)], 14, falloff=0)]
+    )
+    assert world.terrain.sample(0, 5).height == 14
+    assert (world.terrain.sample(0, np.arange(-50, 50)).height == 14).all()

@@ -2,18 +2,19 @@
 
 import functools
 
-from headwater.plugins.kit import buildings, rocks, trees
+from headwater.plugins.kit import buildings, people, rocks, trees
 from headwater.world.plugging.registry import Registry
 
 _MAKERS = (
     *(rocks.arch, rocks.pillar, rocks.sea_stack, rocks.overhang, rocks.cave_mouth, rocks.floating_rock),
     *(buildings.bridge, trees.great_tree),
 )
-_house = functools.cache(buildings.house)
+_house, _person = functools.cache(buildings.house), functools.cache(people.person)
 _cached = [functools.cache(make) for make in _MAKERS]  # a world that is watched is made again and again
 
 
 def kit(app: Registry) -> None:
     for make in _cached:
-        app.add_mesh(f"kit.{make.__name__}", make)
-    app.add_mesh("kit.house", _house, variants=3)
+        app.add_mesh(f"kit.{make.__name__}", make, radius=16 if make.__name__ == "bridge" else None)
+    app.add_mesh("kit.house", _house, variants=3, radius=11)
+    app.add_mesh("person", _person, variants=people.VARIANTS)

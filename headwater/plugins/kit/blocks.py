@@ -7,6 +7,7 @@ import numpy as np
 
 from headwater.components.mesh import Mesh
 from headwater.plugins.plants.parts import rgb
+from headwater.world.shapes.kinds import turn_of
 
 _FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
 
@@ -40,3 +41,8 @@ def wedge(x: Span, z: Span, low: Any, high: Any, color: Any, stone: float = 0.0)
     return Block(
         [(across, y[end], z[end]) for across in sorted(x) for y in (low, high) for end in ends], color, stone
     )
+
+
+def turned(piece: Block, yaw: float) -> Block:
+    (x, y, z), (sin, cos) = np.transpose(piece.corners), turn_of(yaw)
+    return piece._replace(corners=np.column_stack([x * cos + z * sin, y, z * cos - x * sin]))

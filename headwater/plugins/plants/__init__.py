@@ -9,7 +9,7 @@ from headwater.world.plugging.registry import Registry
 
 
 def plants(app: Registry) -> None:
-    for tree in (trees.oak, trees.birch, trees.pine, trees.cypress):
+    for tree in (trees.oak, trees.birch, trees.pine, trees.cypress, trees.apple):
         app.add_mesh(f"tree.{tree.__name__}", tree, variants=3)
     app.add_mesh("bush", trees.bush, variants=3)
     app.add_mesh("rock", rocks.boulder, variants=4)

@@ -13,8 +13,11 @@ from headwater.world.recipes.settings import as_color
 UP = np.array([0.0, 1.0, 0.0])
 
 
+@functools.cache
 def rgb(code: str) -> Float64Array:
-    return np.array([part / 255 for part in as_color(code)])
+    color = np.array([part / 255 for part in as_color(code)])
+    color.flags.writeable = False
+    return color
 
 
 def unit(vectors: ArrayLike) -> Float64Array:
@@ -29,7 +32,7 @@ def outwards(turns: ArrayLike) -> Float64Array:
 
 
 def blend(low: str, high: str, shares: ArrayLike) -> Float64Array:
-    return rgb(low) + np.clip(shares, 0, 1)[..., None] * (rgb(high) - rgb(low))  # type: ignore[no-any-return]
+    return rgb(low) + np.minimum(np.maximum(shares, 0), 1)[..., None] * (rgb(high) - rgb(low))
 
 
 @functools.cache

@@ -70,6 +70,19 @@ def cypress(variant: int) -> Mesh:
     return grown_tree(random, Trunk("#453b31", "#756853", 0.19, 3.0, 0.02), lobes, foliage, 0)
 
 
+def apple(variant: int) -> Mesh:
+    """The last variant is in blossom."""
+    random, up = np.random.default_rng([6, variant]), np.linspace(0.0, 1.0, 9) ** 1.4
+    centres = round_the_trunk(random, 1.55 * np.sqrt(1.05 - up**2), 2.7 + 1.6 * up, 0.18)
+    radii = random.uniform(0.9, 1.2, len(up))
+    colors = ("#a8707c", "#f2d3d6") if variant == 2 else ("#35602f", "#93b24d")
+    foliage, trunk = (
+        Foliage(*colors, (0.26, 0.16), 1900, 0.3, 0.09),
+        Trunk("#453b31", "#80735c", 0.17, 2.6, 0.14),
+    )
+    return grown_tree(random, trunk, np.column_stack([centres, radii, 0.85 * radii]), foliage, 5)
+
+
 def bush(variant: int) -> Mesh:
     random = np.random.default_rng([5, variant])
     up = np.linspace(0.0, 1.0, 6) ** 2

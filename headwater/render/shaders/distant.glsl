@@ -7,10 +7,10 @@
 #define PASSED in
 #endif
 PASSED vec4 dry_and_depth;
-PASSED vec3 wet;
+PASSED vec4 wet_and_fresh_depth;
 #if ROCK
 PASSED vec4 stone_and_share;
-PASSED vec3 on_strata;
+PASSED vec4 on_strata_and_nearness;
 flat PASSED vec2 faces_x_and_clear;
 #endif
 #if DISSOLVING
@@ -34,12 +34,13 @@ void main() {
     vec3 color = mix(meadow(greenery(range), broad), layer_colors[1] * (0.8 + 1.5 * normal.y), 0.8 * shares.x);
     color = mix(mix(color, layer_colors[3], shares.z), layer_colors[5], smoothstep(0.2, 0.5, layers_b.y * (1.0 + smoothstep(60.0, 200.0, range))));
     color = lit(mix(color, layer_colors[4], shares.w), normal, tint_and_sky.a, 1.0, sunny);
-    dry_and_depth = vec4(encode(mix(color, air.rgb, air.a)), depth * (1.0 - submerged));
-    wet = encode(mix(water_color(color, max(depth, 0.5), sunny), air.rgb, bed_haze(air.a, depth, range)));
+    dry_and_depth = vec4(encode(mix(color, air.rgb, air.a)), (sea_height - position.y) * (1.0 - submerged));
+    vec3 wet = encode(mix(water_color(color, max(depth, 0.5), sunny), air.rgb, bed_haze(air.a, depth, range)));
+    wet_and_fresh_depth = vec4(wet, local_and_depth.w * (1.0 - submerged));
 #if ROCK
-    vec3 stone = lit(layer_colors[2] * (1.0 + 0.8 * broad.a), normal, tint_and_sky.a, 0.25, sunny);
+    vec3 stone = lit(layer_colors[2] * vec3(1.02, 0.97, 0.88) * (1.0 + 0.8 * broad.a), normal, tint_and_sky.a, 0.25, sunny);
     stone_and_share = vec4(encode(mix(stone, air.rgb, air.a)), max(shares.y, normal_and_hem.w));
-    on_strata = at / vec3(256.0, 128.0, 256.0);
+    on_strata_and_nearness = vec4(at, fading(50.0, 320.0, range));
     faces_x_and_clear = vec2(abs(normal.x) > abs(normal.z), 1.0 - air.a);
 #endif
 #if DISSOLVING
@@ -56,13 +57,15 @@ out vec4 pixel;
 void main() {
     vec3 color = dry_and_depth.rgb;
 #if ROCK
-    vec4 beds = texture(strata, faces_x_and_clear.x > 0.5 ? on_strata.zy : on_strata.xy);
+    vec2 face = faces_x_and_clear.x > 0.5 ? on_strata_and_nearness.zy : on_strata_and_nearness.xy;
+    vec4 beds = texture(strata, face / vec2(256.0, 128.0));
+    beds += (texture(strata, face / vec2(32.0, 12.0)) - vec4(0.5, 0.5, 0.5, 0.85)) * on_strata_and_nearness.w;
     vec3 shading = vec3(0.5, 0.38, 0.2) * (beds.b - 0.5) + 0.42 * (beds.a - 0.95) + 0.3 * (beds.g - 0.5);
     color = mix(color, stone_and_share.rgb * (1.0 + shading * faces_x_and_clear.y), stone_and_share.a);
 #endif
 #if DISSOLVING
     if (dissolved(shows)) discard;
 #endif
-    pixel = vec4(dry_and_depth.a > 0.0 ? wet : color, 1.0);
+    pixel = vec4(max(dry_and_depth.a, wet_and_fresh_depth.a) > 0.0 ? wet_and_fresh_depth.rgb : color, 1.0);
 }
 #endif

@@ -128,6 +128,7 @@ void main() {
     color = mix(color, green * (0.62 + fringe), on_wall * smoothstep(0.76, 0.8, soil + 0.5 * fine.b + 0.45 * fringe));
     shaded = mix(shaded, chiselled, rock * (1.0 - rim));
     toon -= 0.75 * rock;
+    sand *= 1.0 - rock;
 #endif
 
     float sea_depth = sea_height - position.y, fresh_depth = normal_and_depth.w;
@@ -137,6 +138,7 @@ void main() {
 #else
     float sunny = path_and_clear.y * quick_shadow(in_near_map, in_far_map, range);
 #endif
+    color *= mix(vec3(1.0), vec3(1.55, 1.2, 0.98), sand * (1.0 - sunny)); // shaded sand is lit by sunlit sand
     color = lit(color * (1.0 - 0.32 * smoothstep(-0.2, -0.04, depth)), normalize(shaded), tint.a, toon, sunny);
     if (depth > 0.0 && submerged < 0.5) {
         float surf = (fresh_depth > 0.0 ? 0.4 : 1.0) * (0.05 + 0.02 * sin(time * 1.227) + 0.1 * (fine.r + broad.r));

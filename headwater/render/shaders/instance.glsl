@@ -8,6 +8,7 @@ struct Instance {
     vec4 pose; // a quaternion; or for an impostor its middle, half width, half height and picture
     vec3 tint;
     vec2 shows;
+    float stride;
 };
 
 // How far towards the light its leaves look for shadow, so that they are not all in their own.
@@ -19,5 +20,5 @@ Instance instance(int index) {
     vec4 a = texelFetch(instances, 3 * index), c = texelFetch(instances, 3 * index + 2);
     vec3 tint = vec3((ivec3(c.y) >> ivec3(0, 8, 16)) & 255) / 128.0;
     vec2 shows = vec2((ivec2(c.z) >> ivec2(0, 8)) & 255) / 255.0;
-    return Instance(a.xyz, vec3(a.w, c.x, c.w), texelFetch(instances, 3 * index + 1), tint, shows);
+    return Instance(a.xyz, vec3(a.w, c.x, c.w), texelFetch(instances, 3 * index + 1), tint, shows, float((int(c.z) >> 16) - 128) / 127.0);
 }

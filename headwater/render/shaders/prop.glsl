@@ -9,7 +9,7 @@
 layout(location = 0) in vec4 local_and_sway;
 layout(location = 1) in vec4 normal_and_leafy;
 layout(location = 2) in vec4 color_and_tinted;
-layout(location = 3) in vec3 bark_stone_strata;
+layout(location = 3) in vec4 grains_and_gait;
 uniform vec2 first_and_half_width;
 
 flat out int index;
@@ -30,7 +30,8 @@ vec3 turned(vec4 q, vec3 v) {
 void main() {
     index = int(first_and_half_width.x) + gl_InstanceID;
     Instance prop = instance(index);
-    position = prop.root + turned(prop.pose, local_and_sway.xyz * prop.scale);
+    float swing = prop.stride * (grains_and_gait.w * 255.0 - 128.0) / 127.0;
+    position = prop.root + turned(prop.pose, (local_and_sway.xyz + vec3(0.0, 0.0, swing)) * prop.scale);
 #if !CASTING
     float push = wind(prop.root, 40.0 * prop.pose.y + dot(local_and_sway.xyz, vec3(0.9, 0.5, 0.7)));
     position += DOWNWIND * push * local_and_sway.w * prop.scale.y;
@@ -43,8 +44,8 @@ void main() {
     // Foliage that the eye is about to enter thins out.
     shows = prop.shows * (leafy * lift_of(prop, first_and_half_width.y) > 0.3 ? smoothstep(0.9, 1.7, length(position)) : 1.0);
     // Beds are projected along the world's axes, as the normal is.
-    local = bark_stone_strata.xy == vec2(0.0) ? position - prop.root : local_and_sway.xyz * prop.scale;
-    grains = bark_stone_strata;
+    local = grains_and_gait.xy == vec2(0.0) ? position - prop.root : local_and_sway.xyz * prop.scale;
+    grains = grains_and_gait.xyz;
 #if !FINE
     float sunny = leafy_and_clear.y * unshadowed(position + light * normal_and_lift.w, normal);
     shaded = encode(mix(lit_prop(albedo, normal, leafy, normalize(position), sunny), air.rgb, air.a));

@@ -26,7 +26,9 @@ class WaterDistance:
             return
         self._lattice = lattice = grid.coarse_lattice(settings.rivers.spacing)
         points, near = sample_points(lattice, 0), lattice.spacing
-        fresh = np.minimum(water.river_distance(points, near), water.lake_distance(points, near))
+        planes = np.full((2, lattice.rows, lattice.columns), np.inf, np.float32)
+        water.sound(lattice, near, planes)
+        fresh = planes[0].ravel().astype(np.float64)
         # Drawn water, or any other shape in the sea, would change the climate and so the ground far away.
         heights = shaper.shaped(points, relief.smooth_height(points), only_coast=True)
         known = np.where(heights < settings.sea_level, 0, np.where(fresh < near, fresh, FARTHEST))

@@ -1,6 +1,7 @@
 """A recipe's density as one function. What does not change with height is worked out once for each column."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,11 +10,12 @@ from headwater.errors import HeadwaterError
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.graph import Field, as_field, walk
 from headwater.world.fields.grids import require_finite
-from headwater.world.fields.nodes import add, mask, maximum, minimum, ref
+from headwater.world.fields.nodes import add, mask, maximum, minimum, ref, smoothstep
 from headwater.world.recipes.settings import Density
 
 _GROUND, _WILD = "(ground)", "(wild)"  # the height with its shapes; how much of the land they leave alone
 _DENSITY = "(density)"
+_CRUST, _FILLING = 6.0, 60.0  # metres under authored ground in which hollows are filled; by how much
 
 
 def density_fields(density: Density, fields: Mapping[str, Field]) -> tuple[dict[str, Field], list[Field]]:
@@ -29,8 +31,9 @@ def density_fields(density: Density, fields: Mapping[str, Field]) -> tuple[dict[
         )
     if solid:
         total = total + mask(ref(_WILD), add(solid))
+    crust = mask(1 - ref(_WILD), _FILLING * smoothstep(ref("density.depth"), 2 * _CRUST, _CRUST))
     for name in hollows:
-        total = minimum(total, -ref(name))
+        total = minimum(total, crust - ref(name))
     if density.range:
         total = minimum(maximum(total, density.range[0] - ref("y")), density.range[1] - ref("y"))
     named |= {_DENSITY: total, _GROUND: as_field(0.0), _WILD: as_field(1.0)}
@@ -56,8 +59,14 @@ class _Rising:
         return self._known[field]
 
 
+class Heights(NamedTuple):
+    ground: Float64Array  # without 3D terms, hollows and volumes
+    wild: Float64Array  # how much shapes leave of those terms
+    raised: Float64Array  # by shapes and edits
+
+
 class DensityFunction:
-    """`tape` takes the rows that `columns` gives, and then y."""
+    """`tape` takes the rows that `columns` gives, with y for the last."""
 
     def __init__(self, fields: FieldSet) -> None:
         rising, level, pending, seen = _Rising(fields.fields), [], [fields.fields[_DENSITY]], set()
@@ -74,6 +83,9 @@ class DensityFunction:
         self._level = fields.tape(level)
         self.tape = fields.tape([_DENSITY], ["x", "z", _GROUND, _WILD, *level, "y"])
 
-    def columns(self, points: Float64Array, ground: Float64Array, wild: Float64Array) -> Float64Array:
+    def columns(self, points: Float64Array, heights: Heights) -> Float64Array:
+        """With a last row of how far each is lifted, which is to be taken from y."""
+        ground, wild, raised = heights
+        lift = np.where(raised > 0, raised, raised * wild)
         require_finite(["density"] * len(self._level.results), level := self._level(points), points)
-        return np.concatenate([points, [ground, wild], level])
+        return np.concatenate([points, [ground - lift, wild], level, [lift]])

@@ -10,7 +10,7 @@ from headwater.components.chunk import Block
 from headwater.world.boxes import extent_of, grown, within
 from headwater.world.density import shade
 from headwater.world.density.digging import Lattice
-from headwater.world.density.function import DensityFunction
+from headwater.world.density.function import DensityFunction, Heights
 from headwater.world.density.marching import Marched, march, stacked
 from headwater.world.density.sectors import Stack
 from headwater.world.density.skirts import skirts
@@ -46,17 +46,17 @@ class DensityGround:
     ) -> None:
         self._density, self._grid, self._relief, self._shaper = density, grid, relief, shaper
         self._function = DensityFunction(fields)
+        self.beneath(*grid.middle, 0)  # a density that has no end is reported now
 
     def heights(
         self, points: Float64Array, spacing: float, revision: Revision, shapes: Int64Array | None = None
-    ) -> tuple[Float64Array, Float64Array]:
-        """The ground without 3D terms, hollows and volumes; and how much shapes leave of those terms."""
+    ) -> Heights:
         ground = np.zeros((PLANES, points.shape[1]))
-        ground[HEIGHT] = self._relief.smooth_height(points) + self._relief.detail(points)
+        ground[HEIGHT] = natural = self._relief.smooth_height(points) + self._relief.detail(points)
         shapes = self._shaper.sculptors(extent_of(points, 0.0), spacing) if shapes is None else shapes
         self._shaper.sculpt(shapes, points, spacing, ground)
         revision.sculpt_dry(points, spacing, ground)
-        return ground[HEIGHT], 1 - ground[SAID]
+        return Heights(ground[HEIGHT], 1 - ground[SAID], ground[HEIGHT] - natural)
 
     def beneath(self, x: float, z: float, index: int) -> tuple[float, float]:
         """The top of the ground under the shape of some index, as `settle` asks for it."""
@@ -81,7 +81,7 @@ class DensityGround:
         if self._density.smooth:
             triangles, moved = welded(cubes.marched, cubes.lattice, cubes.dug)
             if moved.size:
-                heights, _ = self.heights(points[moved, ::2].T.copy(), cubes.lattice.spacing, revision)
+                heights = self.heights(points[moved, ::2].T.copy(), cubes.lattice.spacing, revision).ground
                 points[moved, 1] = heights.astype(np.float32)
         positions, normals, triangles = own_part(points, triangles, square)
         inner = np.subtract(self._grid.bounds, square) * (-1, -1, 1, 1) > 0
@@ -136,7 +136,7 @@ class DensityGround:
         self, lattice: Lattice, revision: Revision, pieces: Any, shapes: Int64Array | None = None
     ) -> Stack:
         points = lattice.points()
-        columns = self._function.columns(points, *self.heights(points, lattice.spacing, revision, shapes))
+        columns = self._function.columns(points, self.heights(points, lattice.spacing, revision, shapes))
         return Stack(self._function.tape, lattice, columns, pieces, self._density.sector_size)
 
     @staticmethod

@@ -26,7 +26,7 @@ _MOST_CELLS = 16_384  # up a column
 
 
 class Stack:
-    """The sectors over a lattice. `columns` has the tape's inputs there, but for y."""
+    """The sectors over a lattice. `columns` is as `DensityFunction` gives it."""
 
     def __init__(
         self, tape: Tape, lattice: Lattice, columns: Float64Array, pieces: Any, sector_size: float
@@ -49,7 +49,7 @@ class Stack:
             or (states == _UNKNOWN).sum() * tall * _BRICK > _MOST_CELLS + 2 * tall * _BRICK
         ):
             raise HeadwaterError(
-                "nothing in the density makes sure that it is rock below and air above, within "
+                "a term or a hollow of the density may go on for ever up or down, or for over "
                 f"{_MOST_CELLS:,} cells: set density.range to the lowest and highest ground"
             )
         for sector in sectors[states == _UNKNOWN].tolist():
@@ -72,10 +72,11 @@ class Stack:
 
     def _states(self, low: Float64Array, high: Float64Array, bricks: Int64Array, tall: int) -> ByteArray:
         """[brick, column]. A brick takes in the layers at both of its ends."""
-        ends = np.empty((2, len(low) + 1, bricks.size, low.shape[1]))
-        ends[0, :-1], ends[1, :-1] = low[:, None], high[:, None]
-        ends[:, -1] = (np.array([bricks, bricks + tall])[..., None] * _BRICK + LIFT) * self._lattice.spacing
-        least, most = bounds(self._tape, *ends.reshape(2, len(low) + 1, -1))
+        ends = np.empty((2, len(low), bricks.size, low.shape[1]))
+        ends[0], ends[1] = low[:, None], high[:, None]
+        heights = (np.array([bricks, bricks + tall])[..., None] * _BRICK + LIFT) * self._lattice.spacing
+        ends[:, -1] = heights - ends[::-1, -1]
+        least, most = bounds(self._tape, *ends.reshape(2, len(low), -1))
         return ((least > _SURE) * np.uint8(_ROCK) + (most < -_SURE) * np.uint8(_AIR)).reshape(bricks.size, -1)  # type: ignore[no-any-return]
 
     def _filled(self, brick: int, layers: ByteArray) -> Float32Array:
@@ -127,12 +128,13 @@ def _lay_out(
                     values[layer, row, column] = 1 if here[column] == _ROCK else -1
                     exact[layer, row, column] |= agreed == _UNKNOWN
     count = exact.sum()
-    wanted, inputs, flat, n = np.empty(count, np.int64), np.empty((len(columns) + 1, count)), exact.ravel(), 0
+    wanted, inputs, flat, n = np.empty(count, np.int64), np.empty((len(columns), count)), exact.ravel(), 0
     for layer in range(len(values)):
         for column in range(rows * across):
             if flat[layer * rows * across + column]:
-                wanted[n], inputs[-1, n] = layer * rows * across + column, (first + layer + LIFT) * spacing
-                for source in range(len(columns)):
+                for source in range(len(columns) - 1):
                     inputs[source, n] = columns[source, column]
+                wanted[n] = layer * rows * across + column
+                inputs[-1, n] = (first + layer + LIFT) * spacing - columns[-1, column]
                 n += 1
     return values, wanted, inputs

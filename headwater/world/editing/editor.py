@@ -122,6 +122,8 @@ class Editor:
             if edit.water:
                 component = water_components(edit.water, source.land.relief, [edit.entity])[0]
                 self._show(edit.entity, component if edit.id in self.edits else None)
+            if edit.mark:
+                self._show(edit.entity, edit.mark if edit.id in self.edits else None)
         for edit in added:
             if edit.footprint:
                 free_walkers(self._entities, self.terrain, edit.entity, edit.footprint)
@@ -147,7 +149,7 @@ class Editor:
             self._shelved[entity] = tuple(self._entities.record(entity).values())
             self._entities.despawn(entity)
         elif component is not None and not self._entities.exists(entity):
-            self._entities.spawn_as(entity, (*self._shelved.pop(entity, ()), component))
+            self._entities.spawn_as(entity, (component, *self._shelved.pop(entity, ())))
 
     def _forget(self, edits: list[Edit]) -> None:
         for edit in edits:

@@ -1,6 +1,7 @@
 """A set of edits, indexed by chunk. It never changes: adding one copies only the parts that it touches."""
 
 import copy
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from headwater.arrays import Region
@@ -41,8 +42,7 @@ class Edits:
         side, level = max(clipped[2] - clipped[0], clipped[3] - clipped[1]), 0
         while level < COARSEST_LEVEL and CHUNK_CELLS * self._grid.spacing(level) < side:
             level += 1
-        across, down = self._grid.ranges(clipped, level)
-        if len(across) * len(down) > _MOST_CHUNKS:
+        if side == math.inf or math.prod(map(len, self._grid.ranges(clipped, level))) > _MOST_CHUNKS:
             revisions = [each for shard in self._shards for each in shard.values()] + [self._broad]
         else:
             revisions = [self.at(block) for block in self._grid.blocks(clipped, level)]

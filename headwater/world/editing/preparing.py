@@ -22,6 +22,7 @@ from headwater.world.planning.trails import with_trails
 from headwater.world.shapes import kinds
 from headwater.world.shapes.landmarks import footprints_of
 from headwater.world.shapes.marking import FARTHEST_CLAIM
+from headwater.world.shapes.marks import marks_of
 from headwater.world.shapes.sculpting import CLEARING
 from headwater.world.shapes.settling import settle
 from headwater.world.shapes.shaper import Shaper
@@ -99,6 +100,10 @@ def prepare(number: int, thing: Any, terrain: Terrain, kept: Float64Array | None
     elif not isinstance(thing, kinds.Shape) and kept is None:  # a plugin's fault shows now, not on a worker
         trial = np.array([np.linspace(box[0], box[2], 5), np.linspace(box[1], box[3], 5)])
         shaper.shaped(trial, np.zeros(5))
+    for mark in marks_of(shaper, reader.heights):
+        more["mark"] = mark
+    if isinstance(thing, kinds.Settlement | kinds.Crowd):
+        box = (*thing.plan()[0].tolist(),) * 2
     if land.graph:
         box = land.graph.influence(
             grown(box, CLEARING * land.graph.spacing * (row["op"] in (op.LEVEL, op.STEP)))

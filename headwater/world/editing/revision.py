@@ -43,9 +43,10 @@ class Edit:
     shaper: Shaper
     water: WaterNetwork | None = None
     footprint: Footprint | None = None
+    mark: Any = None  # the component of a road, a plot, a settlement or a crowd
     removes: int = -1  # the entity of a landmark
     removes_shape: int = -1  # and its place among the recipe's shapes, if it is one of those
-    entity: int = -1  # that of its own landmark or water
+    entity: int = -1  # that of its own landmark, water or mark
     token: int = field(default_factory=lambda: secrets.randbits(128))
 
 

@@ -11,7 +11,7 @@ from headwater.components.surface import LAYERS
 from headwater.world.fields.graph import as_field
 from headwater.world.recipes.settings import Color, Formula, Table, described
 
-MOST_LAYERS = 16
+MOST_LAYERS = 24
 """The built-in ones among them."""
 
 

@@ -18,6 +18,8 @@ from headwater.world.land.stages import Draft, Land
 from headwater.world.meshing.binning import index_triangles
 from headwater.world.water.network import WaterNetwork
 
+_LEAST_DERIVED = 2**24  # bytes
+
 
 class GroundSource:
     """Runs the land's stages, keeps the results, and names the chunk when a stage fails."""
@@ -26,6 +28,8 @@ class GroundSource:
         self.land = land
         self.grid = land.grid
         self.cache, self.disk = cache, disk
+        self.derived = SurfaceCache(max(cache.limit // 4, _LEAST_DERIVED))
+        """Walkability and overviews, which a long search's own surfaces would push out of the other."""
         self.edits = Edits(land.grid, land.edit_margins)
         self.waters: tuple[WaterNetwork, ...] = ()  # those of edits
 

@@ -15,6 +15,7 @@ from headwater.world.climate.water_distance import WaterDistance
 from headwater.world.density.ground import MARGIN, Cubes, DensityGround
 from headwater.world.editing.revision import UNEDITED, Place, Revision
 from headwater.world.entities import FIRST_DERIVED_ID
+from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.grids import Samples, require_finite, sample_points
 from headwater.world.graphs.ground import BESIDE_RADII, GraphGround
 from headwater.world.graphs.levels import grid_of, read_levels
@@ -37,6 +38,7 @@ from headwater.world.planning.rivers import plan_water
 from headwater.world.scatter.scatterer import Scatterer
 from headwater.world.shapes import kinds
 from headwater.world.shapes.landmarks import footprints_of
+from headwater.world.shapes.marks import marks_of
 from headwater.world.shapes.sculpting import CLEARING
 from headwater.world.shapes.settling import settle
 from headwater.world.shapes.shaper import Shaper
@@ -74,7 +76,8 @@ class Draft:
 class Land:
     """A recipe with its water planned, ready to build any block. Both stages are pure, for any thread."""
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint, before: "Land | None" = None) -> None:
+        """`before` is the same land without its last shapes, which move no water."""
         settings, biomes, layers, catalogue, *_, levels, lift, plan, make_shape = blueprint
         self.settings, self.grid, sea = settings, grid_of(settings, levels), settings.sea_level
         colors = {**dict.fromkeys(LAYERS), **{layer.name: layer.color for layer in layers}}
@@ -83,10 +86,15 @@ class Land:
         if lift is None and settings.water_fraction is not None:
             level = Relief(settings, field_set(blueprint, self.grid, 0.0), 0.0)
             lift = lift_for(settings.water_fraction, sea, self.grid, level, shaper)
-        unshaped = field_set(blueprint, self.grid, lift := lift or 0.0)
-        self.relief = Relief(settings, unshaped, lift)
+        lift = lift or 0.0
+        self.unshaped: FieldSet = before.unshaped if before else field_set(blueprint, self.grid, lift)
+        self.relief: Relief = before.relief if before else Relief(settings, self.unshaped, lift)
+        unshaped = self.unshaped
         plan = plan or plan_water(settings, self.grid, self.relief, shaper)
-        self.water, self.graph = WaterNetwork(plan, settings, self.relief.terrace_edges), None
+        self.water: WaterNetwork = (
+            before.water if before else WaterNetwork(plan, settings, self.relief.terrace_edges)
+        )
+        self.graph = None
         if settings.stamps and make_shape:
             stamper = Stamper(
                 settings, self.grid, field_set(blueprint, self.grid, lift, shaper), shaper, self.water
@@ -107,6 +115,8 @@ class Land:
         standing, first = footprints_of(shaper), FIRST_DERIVED_ID + len(plan.waters)
         self.footprints = dict(enumerate(standing.values(), first))
         self.landmark_shapes = dict(enumerate(standing, first))  # each entity's place among the shapes
+        marks = marks_of(shaper, lambda places: self.broad_height(places.T.copy()))
+        self.marks = dict(enumerate(marks, first + len(standing)))
         self.layer_names = tuple(colors)
         self._layer_fields = [f"layers.{layer.name}.weight" for layer in layers]
         self._overlaid = not all(fields.is_zero(layer.weight) for layer in layers)
@@ -114,7 +124,10 @@ class Land:
         planned = self.water
         if drawn := sum(isinstance(shape, kinds.River | kinds.Lake) for shape in blueprint.shapes):
             planned = WaterNetwork(WaterPlan(plan.waters[drawn:]), settings, self.relief.terrace_edges)
-        nearness = WaterDistance(self.grid, settings, self.relief, shaper, planned)
+        nearness = (
+            before.nearness if before else WaterDistance(self.grid, settings, self.relief, shaper, planned)
+        )
+        self.nearness: WaterDistance = nearness
         self.climate = Climate(fields, unshaped, biomes, nearness, shaper, settings.cell_size)
         self.scatterer = Scatterer(catalogue, fields, self.climate, self.water, shaper, self.grid, sea)
         ground = settings.ground
@@ -144,10 +157,9 @@ class Land:
     ) -> Reading:
         country, valley = self.climate.over(samples, revision), self.water.valley(samples)
         if self.density:
-            height, _ = self.density.heights(sample_points(samples, 0), samples.spacing, revision)
             level = np.zeros((samples.rows, samples.columns))
             return Reading(
-                Cells(height.reshape(level.shape), level, level, level + FAR, level), country, valley
+                Cells(self.heights(samples, revision), level, level, level + FAR, level), country, valley
             )
         if self.graph:
             cells = self.graph.resampled(sample_points(samples, 0), (samples.rows, samples.columns))
@@ -159,6 +171,16 @@ class Land:
             )
             revision.shape_cells(cells, place, (memory, samples))
         return Reading(cells, country, joined_valleys(valley, revision.waters, samples))
+
+    def heights(self, samples: Samples, revision: Revision) -> Float64Array:
+        """Those that `read` gives. They are quicker where the biomes' detail is too fine to show."""
+        if self.density:
+            heights = self.density.heights(sample_points(samples, 0), samples.spacing, revision).ground
+            return heights.reshape(samples.rows, samples.columns)
+        if self.graph or revision.edits or samples.spacing <= self.climate.pitch:
+            return self.read(samples, revision).cells.height
+        shapes = self.shaper.sculptors(samples.region(0.0), samples.spacing)
+        return self._ground(samples, self.relief.read(samples), self.water.valley(samples), shapes).height
 
     def generate(
         self, block: Block, revision: Revision = UNEDITED, memory: SurfaceCache | None = None

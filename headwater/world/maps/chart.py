@@ -1,12 +1,11 @@
 """A hill-shaded map of a region."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from headwater.arrays import BoolArray, ByteArray, Float64Array, Region
-from headwater.components.footprint import Footprint
 from headwater.components.surface import LAYERS
 from headwater.errors import HeadwaterError
 from headwater.world.editing.revision import Revision
@@ -14,7 +13,7 @@ from headwater.world.fields.grids import Samples, sample_points
 from headwater.world.land.palette import LAYER_COLORS
 from headwater.world.land.stages import Land
 from headwater.world.maps.layers import Legend, color_layer, layer_values, ramp
-from headwater.world.maps.legend import INK, PAPER
+from headwater.world.maps.places import draw_places
 from headwater.world.terrain import Terrain
 from headwater.world.water.shapes import Pond, WaterPlan
 
@@ -36,9 +35,13 @@ def map_region(terrain: Terrain, region: Region | None) -> Region:
 
 
 def draw_chart(
-    terrain: Terrain, region: Region, size: int, layer: str = "height"
+    terrain: Terrain,
+    region: Region,
+    size: int,
+    layer: str = "height",
+    scores: Callable[[Float64Array], Float64Array] | None = None,
 ) -> tuple[ByteArray, Legend]:
-    """North is up, and the longer side has `size` pixels."""
+    """North is up, and the longer side has `size` pixels. `scores` gives the layer "sites"."""
     land, spacing = terrain.source.land, max(region[2] - region[0], region[3] - region[1]) / size
     columns, rows = (max(round((region[k + 2] - region[k]) / spacing), 1) + 2 for k in (0, 1))
     band, heights, values, paints = max(_BAND_PIXELS // columns, 1), [], [], []
@@ -46,9 +49,9 @@ def draw_chart(
     for first in range(0, rows, band):
         strip = Samples(spacing, 0.5, region[0], region[1], -1, first - 1, columns, min(band, rows - first))
         heights.append(land.read(strip, revision).cells.height)
-        values.append(
-            layer_values(land, layer, sample_points(strip, 0), heights[-1], revision).reshape(-1, columns)
-        )
+        points = sample_points(strip, 0)
+        read = scores(points) if scores else layer_values(land, layer, points, heights[-1], revision)
+        values.append(read.reshape(-1, columns))
         paints.append(_paint_over(land, strip, revision))
     height = np.concatenate(heights)
     colors, legend = color_layer(land, layer, np.concatenate(values)[1:-1, 1:-1])
@@ -64,9 +67,7 @@ def draw_chart(
     plans = [each.plan for each in (land.water, *terrain.source.waters)]
     plan = WaterPlan(sum((each.waters for each in plans), ()), sum((each.trails for each in plans), ()))
     _draw_water(chart, plan, region, spacing, depth < _ESTUARY)
-    _draw_landmarks(
-        chart, (f for each in terrain.landmarks for f in each.footprints.values()), region, spacing
-    )
+    draw_places(chart, terrain, region, spacing)
     return np.asarray(chart), legend
 
 
@@ -82,25 +83,6 @@ def _paint_over(land: Land, samples: Samples, revision: Revision) -> ByteArray:
     plain = main < len(LAYERS)
     tints[plain, :3], tints[:, 3] = palette[main[plain]], 255 - layers[:, 0]
     return tints.reshape(samples.rows, samples.columns, 4)
-
-
-def _draw_landmarks(
-    chart: Image.Image, footprints: Iterable[Footprint], region: Region, spacing: float
-) -> None:
-    draw, font = ImageDraw.Draw(chart), ImageFont.load_default(max(max(chart.size) // 100, 9))
-    for each in footprints:
-        x, y = (each.position[0] - region[0]) / spacing, (each.position[2] - region[1]) / spacing
-        draw.rectangle((x - 3, y - 3, x + 3, y + 3), INK, PAPER)
-        if each.name:
-            draw.text(
-                (x + 7, y),
-                " ".join(each.name.split())[:60],
-                INK,
-                font,
-                "lm",
-                stroke_width=1,
-                stroke_fill=PAPER,
-            )
 
 
 def _draw_water(

@@ -10,7 +10,7 @@ from headwater.world.climate.climate import MOISTURE, TEMPERATURE
 from headwater.world.editing.revision import Revision
 from headwater.world.land.stages import Land
 
-LAYERS = ("height", "biome", "moisture", "temperature")
+LAYERS = ("height", "biome", "moisture", "temperature", "sites")
 
 Color = tuple[int, int, int]
 
@@ -34,6 +34,14 @@ _CLIMATES = {
         [(72, 66, 152), (140, 170, 214), (240, 236, 206), (240, 164, 92), (178, 48, 42)],
     ),
 }
+_SCORES = {
+    0.2: (84, 48, 110),
+    0.4: (58, 104, 140),
+    0.6: (52, 160, 130),
+    0.8: (150, 208, 84),
+    1.0: (252, 232, 60),
+}
+_NO_SITE = (150, 148, 144)
 # Biomes' own greens are too alike for a legend, so they take these in order.
 _BIOMES = [
     *((156, 196, 96), (52, 116, 66), (214, 172, 92), (112, 104, 60), (244, 232, 178), (164, 156, 176)),
@@ -68,6 +76,10 @@ def color_layer(land: Land, layer: str, values: Float64Array) -> tuple[Float64Ar
     if layer == "biome":
         entries = [(biome.name, _BIOMES[n % len(_BIOMES)]) for n, biome in enumerate(land.climate.biomes)]
         return np.array([color for _, color in entries], float)[values.astype(int)], Legend(layer, entries)
+    if layer == "sites":
+        colors = np.where(np.isnan(values)[..., None], _NO_SITE, ramp(np.nan_to_num(values), _SCORES))
+        entries = [(f"{score:.1f}", color) for score, color in reversed(_SCORES.items())]
+        return colors, Legend("site score", [*entries, ("none", _NO_SITE)])
     if layer == "height":
         low = max(values.min(), 0.0)
         relief = max(values.max() - low, _LEAST_RELIEF)

@@ -14,8 +14,10 @@ def _span(a: float, b: float, c: float, start: float, scale: float, bins: int) -
     """The bins that a triangle enters along one axis. Merely touching the next bin does not count."""
     first = math.floor((min(a, b, c) - start) * scale)
     last = max(math.ceil((max(a, b, c) - start) * scale) - 1, first)
-    if first == bins and min(a, b, c) == max(a, b, c):  # a wall exactly on the far border
+    if (min(a, b, c) - start) * scale == bins:  # but it does at the border, where a wall may stand
         first = bins - 1
+    if max(a, b, c) == start:
+        last = 0
     return max(first, 0), min(last, bins - 1)
 
 

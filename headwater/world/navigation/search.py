@@ -1,131 +1,166 @@
-"""Search the walkability grid over some chunks."""
+"""Find a path of any length: first through areas of chunks, led by the guide, and then node by node.
+
+An area is a part of one chunk that is joined within it. A chunk is baked only when the search enters it. The
+search runs from both ends, so if either is shut in it soon runs dry.
+"""
 
 import heapq
+import itertools
 import math
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from headwater.arrays import BoolArray, ByteArray, Float32Array, Float64Array, Int64Array
-from headwater.components.chunk import CHUNK_CELLS, Block
+from headwater.arrays import Float64Array, place_of
+from headwater.components.chunk import Block
 from headwater.components.walker import Walker
-from headwater.world.kernels import inline, kernel
-from headwater.world.navigation.walkability import WAYS, Limits, bake
-from headwater.world.scatter.planter import Planter
+from headwater.errors import HeadwaterError, number
+from headwater.world.boxes import grown, within
+from headwater.world.navigation.baking import baked
+from headwater.world.navigation.grid import SNAP, WalkGrid
+from headwater.world.navigation.guide import guide_over
+from headwater.world.navigation.spreading import SIDE, TILE
+from headwater.world.navigation.walkability import WAYS, Limits, Tile, bake
+from headwater.world.terrain import HasTerrain, Terrain, terrain_of
 
-_TILE = CHUNK_CELLS * CHUNK_CELLS
-_SNAP = 3.0  # cells within which a place counts as being at a node
+Area = tuple[Block, int]
+Guess = Callable[[Float64Array], Float64Array]
+"""The cost from the columns (x, z) to an end."""
 
-
-class _Graph(NamedTuple):
-    """Node n is in tile n // _TILE."""
-
-    open: ByteArray
-    cost: Float32Array
-    beside: Int64Array  # [tile, way]: the neighbouring tile, or −1
-
-
-class WalkGrid:
-    """Where `walker` can go within `blocks`, without jumping, dropping or swimming."""
-
-    def __init__(self, planter: Planter, blocks: Iterable[Block], walker: Walker) -> None:
-        source = planter.source
-        slots = {block: slot for slot, block in enumerate(dict.fromkeys(blocks))}
-        limits, self._cell_size = Limits.of(walker, source.land.settings.sea_level), source.grid.cell_size
-        tiles = [bake(planter, block, limits) for block in slots]
-        beside = [[slots.get(Block(0, block.i + di, block.j + dj), -1) for di, dj in WAYS] for block in slots]
-        opens, height, cost = (np.array(part).ravel() for part in zip(*tiles, strict=True))
-        self._graph = _Graph(opens, cost, np.array(beside))
-        within = (np.stack(np.divmod(np.arange(_TILE), CHUNK_CELLS)[::-1], axis=1) + 0.5) * self._cell_size
-        xz = np.array([source.grid.square(block)[:2] for block in slots])[:, None] + within
-        self.positions: Float64Array = np.insert(xz.reshape(-1, 2), 1, height, axis=1)
-        """(nodes, 3). The height is NaN where one cannot stand."""
-
-    def keep_within(self, line: Float64Array, distance: float) -> None:
-        """Close the nodes that are further than `distance` from every (x, z) of `line`."""
-        for first in range(0, len(self.positions), _TILE):
-            places = self.positions[first : first + _TILE, ::2]
-            near = line[
-                (np.abs(line - places.mean(axis=0)) < distance + CHUNK_CELLS * self._cell_size / 2).all(
-                    axis=1
-                )
-            ]
-            gaps = (places[:, :1] - near[:, 0]) ** 2 + (places[:, 1:] - near[:, 1]) ** 2
-            self._graph.open[first : first + _TILE][~(gaps <= distance**2).any(axis=1)] = 0
-
-    def reachable(self, start: Float64Array) -> BoolArray:
-        """Which nodes can be walked to from an (x, z)."""
-        return _explore(self._graph, self._node_at(start), -1) >= 0
-
-    def path(self, start: Float64Array, goal: Float64Array) -> Float64Array | None:
-        """The cheapest way between two (x, z), as (n, 3) waypoints; or None."""
-        first, nodes = self._node_at(start), [self._node_at(goal)]
-        came_from = _explore(self._graph, first, nodes[0])
-        if nodes[0] < 0 or came_from[nodes[0]] < 0:
-            return None
-        while nodes[-1] != first:
-            nodes.append(came_from[nodes[-1]])
-        return self.positions[nodes[::-1]]
-
-    def _node_at(self, place: Float64Array) -> int:
-        gaps = ((self.positions[:, ::2] - place) ** 2).sum(axis=1)
-        gaps[self._graph.open == 0] = np.inf
-        return int(gaps.argmin()) if gaps.min() <= (_SNAP * self._cell_size) ** 2 else -1
+_NEARBY, _GLANCE = 4, 24  # chunks between ends that are tried with no guide; and the areas entered then
+_PATIENCE, _FOR_EACH_CHUNK = 400, 6  # areas entered; and more for each chunk of the guide's route
+_ROOM = 24  # chunks round the ends that the guide covers, at least, where it cannot cover the world
+_WHOLE = 256  # chunks along the side of a world that it can
+_LONGEST = 4000  # chunks between the ends
+_BEHIND = 0.4  # how much the way so far counts, beside the guess
+_ALONG = np.arange(SIDE)
+_EDGES = _ALONG * SIDE + SIDE - 1, TILE - SIDE + _ALONG, _ALONG * SIDE, _ALONG  # each side's nodes
 
 
-def path_in_corridor(
-    planter: Planter,
-    line: Float64Array,
-    reach: float,
-    start: Float64Array,
-    goal: Float64Array,
-    walker: Walker,
+def find_path(
+    world: HasTerrain, start: ArrayLike, goal: ArrayLike, *, walker: Walker | None = None, effort: float = 1.0
 ) -> Float64Array | None:
-    """Waypoints from `start` to `goal` that stay within `reach` of `line`, all given as (x, z); or None."""
-    line = np.vstack([line[::3], line[-1:]])
-    squares = ((x - reach, z - reach, x + reach, z + reach) for x, z in line.tolist())
-    grid = WalkGrid(
-        planter, (block for square in squares for block in planter.source.grid.blocks(square)), walker
-    )
-    grid.keep_within(line, reach)
-    return grid.path(start, goal)
+    """Waypoints (n, 3) that `walker` can follow between two places, or None if it finds no way.
+
+    `effort` multiplies how far it searches before it gives up.
+    """
+    terrain, ends = terrain_of(world), np.array([place_of("start", start), place_of("goal", goal)])
+    limits, effort = Limits.of(walker, terrain.sea_level), number("effort", effort, 0.01, 1000)
+    grid, side, gap = terrain.source.grid, SIDE * terrain.cell_size, math.dist(*ends)
+    first, last = (_area_at(terrain, end, limits) for end in ends)
+    if first is None or last is None:
+        return None
+    if gap > _LONGEST * side:
+        raise HeadwaterError(f"a path may span {_LONGEST * side:,.0f} m, not {gap:,.0f}: find it in stages")
+    search, blocks = _Search(terrain, limits, (first, last), ends), None
+    if gap < _NEARBY * side:
+        blocks = search.run([_as_the_crow_flies(end) for end in ends[::-1]], _GLANCE)
+    if blocks is None:
+        region = grid.bounds
+        if 2 * grid.half_size.max() > _WHOLE * side:
+            box = grown(
+                (*ends.min(axis=0), *ends.max(axis=0)), max(_ROOM * side, gap / 2) * max(effort, 1) ** 0.5
+            )
+            region = within(box, grid.bounds)
+        guide = guide_over(terrain.source, region, limits)
+        flows = [guide.flow_to(end) for end in ends[::-1]]
+        if (metres := guide.metres(flows[0], ends[0])) == np.inf:
+            return None
+        guesses = [lambda at, f=flow: f.spent[guide.nodes_at(at)] * guide.overview.pitch for flow in flows]
+        blocks = search.run(guesses, int(effort * (_PATIENCE + _FOR_EACH_CHUNK * metres / side)))  # type: ignore[arg-type]
+    if not blocks:
+        return None
+    widened = (near for block in blocks for near in grid.blocks(grown(grid.square(block), side / 2)))
+    return WalkGrid(terrain, widened, limits).path(*ends)
 
 
-@inline
-def _step(graph: _Graph, node: int, way: int) -> int:
-    """The node that one step leads to, or −1."""
-    if node < 0 or not graph.open[node] >> way & 1:
-        return -1
-    column, row = node % CHUNK_CELLS + WAYS[way][0], node % _TILE // CHUNK_CELLS + WAYS[way][1]
-    tile = (
-        node // _TILE
-        if 0 <= min(column, row) <= max(column, row) < CHUNK_CELLS
-        else graph.beside[node // _TILE, way]
-    )
-    other = tile * _TILE + row % CHUNK_CELLS * CHUNK_CELLS + column % CHUNK_CELLS
-    return other if tile >= 0 and graph.open[other] >> (way + 2) % 4 & 1 else -1
+def _as_the_crow_flies(end: Float64Array) -> Guess:
+    return lambda at: np.sqrt((at[0] - end[0]) ** 2 + (at[1] - end[1]) ** 2)
 
 
-@kernel
-def _explore(graph: _Graph, start: int, goal: int) -> Int64Array:
-    """Dijkstra's search, as far as `goal`. Each node gets the one before it, or −1."""
-    came_from, spent = np.full(graph.open.size, -1), np.full(graph.open.size, np.inf)
-    if start < 0:
-        return came_from
-    heap, came_from[start], spent[start] = [(0.0, start)], start, 0.0
-    while heap:
-        so_far, node = heapq.heappop(heap)
-        if node == goal:
-            break
-        for move in range(8 if so_far == spent[node] else 0):
-            way, length = move // 2, 1.0
-            other = _step(graph, node, way)
-            if move % 2:  # a diagonal, if both ways round are open
-                turn = (way + 1) % 4
-                other, length = _step(graph, other, turn), math.sqrt(2)
-                other = other if other == _step(graph, _step(graph, node, turn), way) else -1
-            if other >= 0 and so_far + length * graph.cost[other] < spent[other]:
-                spent[other], came_from[other] = so_far + length * graph.cost[other], node
-                heapq.heappush(heap, (spent[other], other))
-    return came_from
+def _area_at(terrain: Terrain, place: Float64Array, limits: Limits) -> Area | None:
+    reach = (SNAP + 1) * terrain.cell_size
+    if not (blocks := terrain.source.grid.blocks(grown((*place, *place), reach))):
+        return None
+    grid = WalkGrid(terrain, blocks, limits)
+    if (node := grid.node_near(place)) < 0:
+        return None
+    return grid.blocks[node // TILE], int(grid.tiles[node // TILE].areas.flat[node % TILE])
+
+
+class _Search:
+    def __init__(
+        self, terrain: Terrain, limits: Limits, areas: tuple[Area, Area], ends: Float64Array
+    ) -> None:
+        self._terrain, self._limits, self._areas, self._ends = terrain, limits, areas, ends
+        self._tiles: dict[Block, Tile] = {}
+        self._order = itertools.count()
+
+    def run(self, guesses: list[Guess], most: int) -> list[Block] | None:
+        """The chunks of a way; none if there is no way; or None if it has entered `most` areas in vain."""
+        came_from: list[dict[Area, Area | None]] = [{area: None} for area in self._areas]
+        gates: list[list[tuple[float, int, float, tuple[float, float], Area, int]]] = [[], []]
+        if self._areas[0] == self._areas[1]:
+            return [self._areas[0][0]]
+        for end in range(2):
+            self._leave(self._areas[end], 0.0, tuple(self._ends[end]), guesses[end], gates[end])
+        for turn in range(most):
+            end, entered = turn % 2, list[Area]()
+            while not entered:
+                if not gates[end]:
+                    return []
+                _, _, gone, place, area, way = heapq.heappop(gates[end])
+                entered = [each for each in self._through(area, way) if each not in came_from[end]]
+            for other in entered:
+                came_from[end][other] = area
+                if other in came_from[1 - end]:
+                    return [block for trail in came_from for block in _back_from(other, trail)]
+                self._leave(other, gone, place, guesses[end], gates[end])
+        return None
+
+    def _tile(self, block: Block) -> Tile:
+        if block not in self._tiles:
+            self._tiles[block] = baked(self._terrain, block, self._limits, bake)
+        return self._tiles[block]
+
+    def _edge(self, area: Area, way: int) -> np.ndarray:
+        """Which of a side's nodes are in the area, and open to that side."""
+        tile, nodes = self._tile(area[0]), _EDGES[way]
+        return (tile.areas.take(nodes) == area[1]) & (tile.open.take(nodes) & 1 << way != 0)  # type: ignore[no-any-return]
+
+    def _leave(self, area: Area, gone: float, place: tuple[float, ...], guess: Guess, gates: list) -> None:  # type: ignore[type-arg]
+        """Queue each side that it is open to, by the most promising point of that."""
+        grid = self._terrain.source.grid
+        points = _BEYOND * grid.cell_size + np.reshape(grid.square(area[0])[:2], (2, 1))
+        for way, costs in enumerate(guess(points).reshape(4, -1)):
+            if (edge := np.flatnonzero(self._edge(area, way))).size:
+                best = edge[costs[edge].argmin()]
+                x, z = points[:, way * SIDE + best].tolist()
+                further = gone + math.dist((x, z), place)
+                if grid.bounds[0] < x < grid.bounds[2] and grid.bounds[1] < z < grid.bounds[3]:
+                    rank = costs[best] + _BEHIND * further
+                    heapq.heappush(gates, (rank, next(self._order), further, (x, z), area, way))
+
+    def _through(self, area: Area, way: int) -> list[Area]:
+        block, back = Block(0, area[0].i + WAYS[way][0], area[0].j + WAYS[way][1]), (way + 2) % 4
+        nodes, tile = _EDGES[back][self._edge(area, way)], self._tile(block)
+        found = tile.areas.take(nodes)[tile.open.take(nodes) & 1 << back != 0]
+        return [(block, number) for number in sorted(set(found.tolist()))]
+
+
+_BEYOND = np.hstack(
+    [
+        np.array(np.divmod(nodes, SIDE)[::-1]) + 0.5 + np.array(way)[:, None]
+        for nodes, way in zip(_EDGES, WAYS, strict=True)
+    ]
+)
+"""The nodes just outside each side, in cells from the chunk's corner."""
+
+
+def _back_from(area: Area | None, came_from: dict[Area, Area | None]) -> list[Block]:
+    blocks = []
+    while area is not None:
+        blocks.append(area[0])
+        area = came_from[area]
+    return blocks

@@ -54,6 +54,8 @@ class Waters:
         return not (self._corridors.first_contact(lake.outline, room) or self._drowns_authored(lake))
 
     def _drowns_authored(self, lake: Pond) -> bool:
+        if not self._survey.has_shapes:
+            return False
         low, high, step = lake.outline.min(axis=0), lake.outline.max(axis=0), 4 * self._gauge.floor
         places = np.mgrid[low[0] : high[0] : step, low[1] : high[1] : step].reshape(2, -1).T
         places = np.vstack([lake.outline[::2], places[encloses(lake.outline, places)]])

@@ -3,6 +3,8 @@
 Only arithmetic that is exact on every CPU is used, since these lines shape the ground.
 """
 
+import math
+
 import numpy as np
 
 from headwater.arrays import BoolArray, Float64Array
@@ -20,10 +22,28 @@ def stations(line: Float64Array) -> Float64Array:
 
 def resampled(line: Float64Array, pitch: float) -> Float64Array:
     """The same line, with the same ends, at even steps of about `pitch`."""
-    along = stations(line)
-    count = max(round(along[-1] / pitch), 1)
-    wanted = np.arange(count + 1) * (along[-1] / count)
-    return np.column_stack([np.interp(wanted, along, column) for column in line.T])
+    return _resampled(np.array(line, np.float64, order="C"), float(pitch))
+
+
+@brief_kernel
+def _resampled(line: Float64Array, pitch: float) -> Float64Array:
+    along = np.zeros(len(line))
+    for n in range(1, len(line)):
+        along[n] = along[n - 1] + math.sqrt(
+            (line[n, 0] - line[n - 1, 0]) ** 2 + (line[n, 1] - line[n - 1, 1]) ** 2
+        )
+    count, at = max(round(along[-1] / pitch), 1), 0
+    out = np.empty((count + 1, line.shape[1]))
+    for n in range(count + 1):
+        wanted = n * (along[-1] / count) if n < count else along[-1]
+        while at + 1 < len(line) and along[at + 1] <= wanted:
+            at += 1
+        for column in range(line.shape[1]):
+            out[n, column] = line[at, column]
+            if at + 1 < len(line):
+                slope = (line[at + 1, column] - line[at, column]) / (along[at + 1] - along[at])
+                out[n, column] += slope * (wanted - along[at])
+    return out
 
 
 def smoothed(values: Float64Array, radius: int, closed: bool = False) -> Float64Array:
@@ -35,8 +55,8 @@ def smoothed(values: Float64Array, radius: int, closed: bool = False) -> Float64
 @brief_kernel
 def _running_mean(values: Float64Array, radius: int, closed: bool) -> Float64Array:
     out, last = np.empty_like(values), len(values) - 1
-    for column in range(values.shape[1]):
-        for row in range(last + 1):
+    for row in range(last + 1):
+        for column in range(values.shape[1]):
             total = 0.0
             for other in range(row - radius, row + radius + 1):
                 if 0 <= other <= last:

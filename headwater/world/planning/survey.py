@@ -27,7 +27,7 @@ class Survey:
         self.rules, self.sea_level = settings.rivers, settings.sea_level
         self.gauge, self.bounds, self.relief = Gauge.of(settings), grid.bounds, relief
         self._wiggle = noise_tape(_WIGGLE, derive(settings.seed, "rivers"), 2)
-        self._grid, self._shaper = grid, shaper
+        self._grid, self._shaper, self.has_shapes = grid, shaper, shaper.sculpts
 
     @cached_property
     def lattice(self) -> Samples:

@@ -113,6 +113,8 @@ class Author:
             if (name, variant) not in self._footprints:
                 self._footprints[name, variant] = footprint_of(self._catalogue.meshes(name)[variant])
             footprint = self._footprints[name, variant]
+        elif name == landmark.mesh:
+            return landmark
         return dataclasses.replace(landmark, mesh=name, footprint=footprint)
 
     def _mesh_called(self, name: str) -> str:

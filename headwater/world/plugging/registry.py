@@ -5,13 +5,13 @@ import dataclasses
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import esper
 
 from headwater.components.mesh import Mesh
 from headwater.components.surface import LAYERS
-from headwater.errors import HeadwaterError, cause_of, unknown, whole_number
+from headwater.errors import HeadwaterError, cause_of, number, unknown, whole_number
 from headwater.world.climate.biome import Biome
 from headwater.world.fields.nodes import KINDS
 from headwater.world.land.layers import Layer
@@ -22,8 +22,11 @@ from headwater.world.scatter.catalogue import MeshMaker
 from headwater.world.scatter.rule import BLADES, Scatter
 from headwater.world.schedule import PHASES, System, SystemFunction
 from headwater.world.shapes.kinds import Shape
+from headwater.world.sites.scoring import Criterion
 
+T = TypeVar("T")
 Migrations = Mapping[int, Migration] | None
+Planner = Callable[[Any], Iterable[Any] | None]
 
 
 class Registry:
@@ -47,7 +50,14 @@ class Registry:
         self.shapes: dict[str, SavedType] = {}
         self.rules: dict[str, Scatter] = {}
         self.meshes: dict[str, MeshMaker] = {}
+        self.criteria: dict[str, Criterion] = {}
+        self.planners: dict[str, Planner] = {}
         self._running: list[str] = []
+
+    def resource(self, kind: type[T]) -> T:
+        if kind not in self.resources:
+            raise HeadwaterError(f"there is no resource {kind!r}: a plugin adds it with app.add_resource")
+        return cast(T, self.resources[kind])
 
     def require(self, plugin: PluginSource) -> None:
         """Run another plugin now, unless it has run. A path starts from the requiring plugin's file."""
@@ -86,16 +96,23 @@ class Registry:
         self.owners["system", name] = self._plugin
 
     def disable(self, name: str) -> None:
-        """Leave out the system, biome or scatter rule called `name`. A biome takes its own rules with it."""
-        kinds: tuple[dict[str, Any], ...] = self.systems, self.biomes, self.rules
+        """Leave out the system, biome, scatter rule, planner or criterion. A biome takes its own rules."""
+        kinds: tuple[dict[str, Any], ...] = (
+            self.systems,
+            self.biomes,
+            self.rules,
+            self.planners,
+            self.criteria,
+        )
         holder = next((kind for kind in kinds if name in kind), None)
         if holder is None and any(
-            (kind, name) in self.owners for kind in ("system", "biome", "scatter rule")
+            (kind, name) in self.owners
+            for kind in ("system", "biome", "scatter rule", "planner", "criterion")
         ):
             return  # another plugin has disabled it
         if holder is None:
             names = (name for kind in kinds for name in kind)
-            raise HeadwaterError(unknown("system, biome or scatter rule", name, names))
+            raise HeadwaterError(unknown("system, biome, scatter rule, planner or criterion", name, names))
         if isinstance(gone := holder.pop(name), Biome):
             for rule in gone.scatter:
                 self.rules.pop(rule.name, None)
@@ -193,15 +210,35 @@ class Registry:
             )
         self._save("shape", self.shapes, cls, kind or cls.__name__.lower(), version, migrations)
 
+    def add_criterion(self, fn: Callable[[Any], Any], name: str | None = None, weight: float = 1.0) -> None:
+        """Let `fn(estimate)` score places for `find_sites`, from 0 to 1. NaN rules one out."""
+        if not callable(fn):
+            raise HeadwaterError(f"a criterion is a function of an Estimate, not {fn!r:.80}")
+        self._put(
+            "criterion", name or _name_of(fn), Criterion(fn, number("weight", weight, 0, 1e9)), self.criteria
+        )
+
+    def add_planner(self, fn: Planner, name: str | None = None) -> None:
+        """Let `fn(planning)` give shapes to each new world, after its water and the planners so far."""
+        if not callable(fn):
+            raise HeadwaterError(f"a planner is a function of a Planning, not {fn!r:.80}")
+        self._put("planner", name or _unused(_name_of(fn), self.planners), fn, self.planners)
+
     def add_scatter(self, rule: Scatter) -> None:
         self._put("scatter rule", _checked(rule, Scatter).name, rule, self.rules)
 
-    def add_mesh(self, name: str, mesh: Mesh | Callable[[int], Mesh], variants: int = 1) -> None:
-        """Add a mesh, or a function that makes each of `variants` from its number when it is first drawn."""
+    def add_mesh(
+        self, name: str, mesh: Mesh | Callable[[int], Mesh], variants: int = 1, *, radius: float | None = None
+    ) -> None:
+        """Add a mesh, or a function that makes each of `variants` from its number when it is first drawn.
+
+        Given a `radius` that they lie within, a landmark's is not made until a walker or a ray comes near.
+        """
         if not (isinstance(mesh, Mesh) or callable(mesh)):
             raise HeadwaterError(f"add_mesh takes a Mesh, or a function that makes one, not {mesh!r:.80}")
+        radius = None if radius is None else number("radius", radius, 1e-3)
         count = whole_number("variants", variants, 1, 16)
-        maker = MeshMaker.of(mesh, count) if isinstance(mesh, Mesh) else MeshMaker(mesh, count)
+        maker = MeshMaker.of(mesh, count) if isinstance(mesh, Mesh) else MeshMaker(mesh, count, radius)
         self._put("mesh", name, maker, self.meshes)
 
     def replace_mesh(self, name: str, mesh: Mesh | Callable[[int], Mesh], variants: int = 1) -> None:

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 import headwater.world.scatter.planter as column
-from headwater.arrays import Float64Array, Int64Array
+from headwater.arrays import MAX_COORDINATE, Float64Array, Int64Array
 from headwater.world.kernels import brief_kernel, inline
 from headwater.world.queries.grouping import by_block
 from headwater.world.queries.triangles import Vector
@@ -21,6 +21,7 @@ def hit_props(planter: Planter, rays: Float64Array, hits: Float64Array) -> Int64
     ids, rays = np.full((len(rays), 2), -1), rays.copy()
     if not planter.widest:
         return ids
+    rays[:, 6] = np.minimum(rays[:, 6], MAX_COORDINATE)  # an upright ray never leaves the world
     grid, cells = planter.source.grid, planter.scatterer.tile_cells
     side, start, live = cells * grid.cell_size, rays[:, 7], np.arange(len(rays))
     # Each round looks at the box round a leg of every ray, at points no more than a tile apart.

@@ -17,7 +17,7 @@ from headwater.world.water.shapes import main_streams
 
 _SEARCH_POINTS = 96  # along each side, where there is no river to begin by
 _SEARCH_REACH = 6000.0  # metres from the origin
-_CANDIDATES = 48
+_CANDIDATES, _CRAGGY = 48, 6  # and how many times as many where the fields do not show all of the ground
 _OUTLOOK = 100.0  # metres of the wrong height that an `outlook` of 1 makes up for
 _LANDMARK = 30.0, 250.0  # metres: how near and how far one may be, to be faced
 _LEVEL_ENOUGH = 0.97  # the normal's upward part
@@ -53,8 +53,12 @@ def _best_place(source: GroundSource) -> Outlook:
     places, headings, scores = (
         _beside_rivers(source.land) if source.land.water.plan.trails else _anywhere(source)
     )
-    best = np.argsort(-scores, kind="stable")[:_CANDIDATES]
-    chosen = next((index for index in best if _is_sound(source, *places[index])), best[0])
+    best, chosen, flattest = np.argsort(-scores, kind="stable"), 0, -1.0
+    for index in best[: _CANDIDATES * (_CRAGGY if source.land.density else 1)].tolist():
+        if (flatness := _flatness(source, *places[index])) > flattest:
+            chosen, flattest = index, flatness
+        if flattest > _LEVEL_ENOUGH:
+            break
     (x, z), heading = places[chosen].tolist(), headings[chosen]
     y = float(drop_points(source, np.array([[x], [z]]))[0, 0])
     return Outlook((x, y, z), yaw_towards(*heading) if heading.any() else best_view(source, (x, y, z)))
@@ -123,9 +127,10 @@ def _anywhere(source: GroundSource) -> tuple[Float64Array, Float64Array, Float64
     return places.T, np.zeros_like(places.T), score
 
 
-def _is_sound(source: GroundSource, x: float, z: float) -> bool:
+def _flatness(source: GroundSource, x: float, z: float) -> float:
+    """The least upward part of the normals round it; less if there is a step; 0 if it is wet or claimed."""
     found = drop_points(source, np.array([[x, x - 1, x + 1, x, x], [z, z, z, z - 1, z + 1]]))
-    level = found[:, 2].min() > _LEVEL_ENOUGH and np.ptp(found[:, 0]) < 0.5
+    level = np.nan_to_num(found[:, 2].min() / max(2 * np.ptp(found[:, 0]), 1))
     claim = UNEDITED.claim_distance(source.land.shaper, lambda: np.array([[x], [z]]), (x, z, x, z))
     free = claim is None or claim[0] > 1
-    return bool(level and free and found[0, 0] > water_level_at(source, x, z))
+    return float(level) if free and found[0, 0] > water_level_at(source, x, z) else 0.0

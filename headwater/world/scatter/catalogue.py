@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from headwater.components.mesh import Mesh
 from headwater.components.surface import LAYERS
 from headwater.errors import HeadwaterError, cause_of, unknown
@@ -13,6 +15,7 @@ from headwater.world.scatter.rule import BLADES, COVER_REACH, EVERY_OTHER, Scatt
 class MeshMaker(NamedTuple):
     make: Callable[[int], Mesh]  # from the variant's number
     variants: int
+    radius: float | None = None  # that it is promised to lie within
 
     @classmethod
     def of(cls, mesh: Mesh, variants: int = 1) -> "MeshMaker":
@@ -73,6 +76,12 @@ class Catalogue:
             raise HeadwaterError(f"mesh {name!r} could not be made: {cause_of(error)}") from error
         if not isinstance(mesh, Mesh):
             raise HeadwaterError(f"the function for mesh {name!r} must return a Mesh, not {mesh!r:.80}")
+        if (radius := self.makers[name].radius) and (
+            out := np.linalg.norm(mesh.positions, axis=1).max()
+        ) > radius:
+            raise HeadwaterError(
+                f"mesh {name!r} reaches {out:.2f} m from its origin, but its radius is {radius:g}"
+            )
         return mesh
 
     def _fault(self, rule: Scatter, leader: Scatter, biomes: Collection[str]) -> str | None:

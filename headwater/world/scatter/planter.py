@@ -101,6 +101,10 @@ class Planter:
         return self.source.cache.get(self.source.key(tile, "solids")) is not None
 
     def solids(self, tile: Block) -> Solids:
+        gone = among((solids := self._every_solid(tile)).ids, self.removals.ids)
+        return Solids(*(column[~gone] for column in solids)) if gone.any() else solids  # type: ignore[arg-type]
+
+    def _every_solid(self, tile: Block) -> Solids:
         solids = self.source.cache.get(key := self.source.key(tile, "solids"))
         if not isinstance(solids, Solids):
             placed = self.on_tile(tile, self._solid)
@@ -108,12 +112,23 @@ class Planter:
             kept = sizes.all(axis=1)
             solids = Solids(np.hstack([placed.positions, sizes])[kept], placed.ids[kept], placed.rules[kept])
             self.source.cache.put(key, solids)
-        gone = among(solids.ids, self.removals.ids)
-        return Solids(*(column[~gone] for column in solids)) if gone.any() else solids  # type: ignore[arg-type]
+        return solids
 
     def solids_near(self, x0: float, z0: float, x1: float, z1: float) -> Iterable[Solids]:
         """At least all that reach into a region."""
-        more = self.widest
-        return map(
-            self.solids, self.scatterer.tiles((x0 - more, z0 - more, x1 + more, z1 + more)) if more else ()
-        )
+        return map(self.solids, self._tiles_near((x0, z0, x1, z1)))
+
+    def solid_ids_near(self, region: Region) -> list[Int64Array]:
+        """Of those that may reach a region, with those that are removed."""
+        low, high = np.reshape(grown(region, self.widest), (2, 2))
+        return [
+            each.ids[
+                ((each.cylinders[:, X : Z + 1 : 2] > low) & (each.cylinders[:, X : Z + 1 : 2] < high)).all(
+                    axis=1
+                )
+            ]
+            for each in map(self._every_solid, self._tiles_near(region))
+        ]
+
+    def _tiles_near(self, region: Region) -> list[Block]:
+        return self.scatterer.tiles(grown(region, self.widest)) if self.widest else []

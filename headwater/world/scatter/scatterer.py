@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -37,6 +38,7 @@ _COARSE_CANDIDATES = 6000  # of a group, on a chunk that is not at full detail
 _SPARSEST_SHARE = 1 / 50  # a chunk that would keep less shows the group only as its wash
 _SPARSEST_ROWS = 1 / 16  # the same for rows, which are never thinned
 _MOST_ENLARGED = 1.9
+_INPUTS = "x", "z", "water_distance"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +49,18 @@ class Group:
     table: Rules
     seed: int
     fields: tuple[str, ...]  # each rule's density, then each one's size
-    tape: Tape
+    source: FieldSet
     reach: float
     needs: Int64Array  # if it grows only on layers that plugins add, their places among those
-    rows: Tape | None
+
+    @cached_property
+    def tape(self) -> Tape:
+        return self.source.tape(self.fields, _INPUTS)
+
+    @cached_property
+    def rows(self) -> Tape | None:
+        lead = self.rules[0]
+        return self.source.tape([f"scatter.{lead.name}.rows"], _INPUTS) if lead.rows else None
 
 
 class Scatterer:
@@ -96,14 +106,13 @@ class Scatterer:
     ) -> Scattered:
         """What stands in `block`, a chunk or a tile of one, on that chunk's surface; or only in `part`."""
         region, parts = self._grid.clip(part or self._grid.square(block)), [room_for(0)]
-        if region is None or surface.high <= self._sea_level:
+        added = surface.layers[:, len(LAYERS) :]
+        groups = [group for group in groups if not group.needs.size or added[:, group.needs].any()]
+        if region is None or surface.high <= self._sea_level or not groups:
             return parts[0]
         soil = Soil(index, surface.normals, surface.layers, surface.tints, surface.depths, self._sea_level)
         nodes, biomes = self._biomes(block, surface.revision)
-        added = surface.layers[:, len(LAYERS) :]
         for group in groups:
-            if group.needs.size and not added[:, group.needs].any():
-                continue
             lead, share = group.rules[0], 1.0
             if block.level:
                 share = min(
@@ -140,14 +149,10 @@ class Scatterer:
     def _group(self, name: str, rows: Sequence[int], fields: FieldSet) -> Group:
         rules = tuple(self.rules[row] for row in rows)
         names = tuple(f"scatter.{rule.name}.{field}" for field in ("density", "size") for rule in rules)
-        tape = fields.tape(names, ("x", "z", "water_distance"))
         reach = max(rule.seen_within for rule in rules)
         table, seed = self._table[list(rows)], derive(fields.seed, "pattern", name)
         needs = np.flatnonzero(table["layers"].any(axis=0)) - len(LAYERS)
-        rows_tape = fields.tape([f"scatter.{rules[0].name}.rows"], tape.inputs) if rules[0].rows else None
-        return Group(
-            rules, table, seed, names, tape, reach, needs if (needs >= 0).all() else needs[:0], rows_tape
-        )
+        return Group(rules, table, seed, names, fields, reach, needs if (needs >= 0).all() else needs[:0])
 
     def _in_rows(self, group: Group, tape: Tape, region: Region) -> Candidates:
         def field(points: Float64Array) -> Float64Array:

@@ -268,6 +268,35 @@ class Playable(Area):
 
 
 @dataclass(frozen=True, eq=False)
+class Plot(Area):
+    """A parcel of land. Its layer takes the place of grass and earth, and so decides what grows there."""
+
+    layer: Name = "lawn"
+    _: KW_ONLY
+    height: Height | None = None  # if it is to be level
+    falloff: Length = 10.0  # from that height to the land's
+    color: Color | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Settlement(Shape):
+    """Gives a place its name, on the map and as an entity. It changes no ground."""
+
+    position: tuple[Coordinate, Coordinate]
+    radius: Size = 60.0
+
+
+@dataclass(frozen=True, eq=False)
+class Crowd(Shape):
+    """People who walk between the points."""
+
+    points: Points
+    count: Annotated[Count, Le(100_000)] = 20
+    _: KW_ONLY
+    mesh: Name = "person"
+
+
+@dataclass(frozen=True, eq=False)
 class Landmark(Shape):
     """A mesh on ground that is claimed and free of noise. With no `height` it takes that of the land."""
 
@@ -304,5 +333,8 @@ KINDS: dict[str, type[Shape]] = {
     "biome_area": BiomeArea,
     "paint": Paint,
     "playable": Playable,
+    "plot": Plot,
     "landmark": Landmark,
+    "settlement": Settlement,
+    "crowd": Crowd,
 }

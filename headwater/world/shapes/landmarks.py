@@ -66,7 +66,7 @@ class Landmarks:
     def near(self, region: Region) -> Iterator[Float64Array]:
         """Arrays of (n, 3, 3) in world space."""
         for _, footprint in self.within(region):
-            soup, tree = _solid(self._mesh(footprint), footprint)
+            soup, tree = _solid(self.mesh_of(footprint), footprint)
             yield soup[tree.within(region)]
 
     def strike(
@@ -77,7 +77,7 @@ class Landmarks:
             return np.full(len(hits), -1)
 
         def soup_of(index: int) -> Float64Array:
-            return _solid(self._mesh(footprint := self._listed[index][1]), footprint)[0]
+            return _solid(self.mesh_of(footprint := self._listed[index][1]), footprint)[0]
 
         return self._entities[strike_spheres(self._spheres, soup_of, starts, ways, reach, hits)]
 
@@ -94,7 +94,8 @@ class Landmarks:
         for each in self.footprints.values():
             if each not in _SPHERES:
                 outline = float(np.linalg.norm(each.outline - each.position, axis=1).max())
-                _SPHERES[each] = *each.position, max(each.scale * _form(self._mesh(each))[1], outline)
+                radius = self._catalogue.makers[each.mesh].radius or _radius_of(self.mesh_of(each))
+                _SPHERES[each] = *each.position, max(each.scale * radius, outline)
         return np.array([_SPHERES[each] for each in self.footprints.values()])
 
     @functools.cached_property
@@ -102,13 +103,13 @@ class Landmarks:
         xz, radii = self._spheres[:, :3:2], self._spheres[:, 3:]
         return BoxTree(np.hstack([xz - radii, xz + radii]))
 
-    def _mesh(self, footprint: Footprint) -> Mesh:
+    def mesh_of(self, footprint: Footprint) -> Mesh:
         return self._catalogue.meshes(footprint.mesh)[footprint.variant]
 
 
 @functools.lru_cache(_SOLIDS_KEPT)
 def _solid(mesh: Mesh, at: Footprint) -> tuple[Float64Array, BoxTree]:
-    soup = placed(_form(mesh)[0], at.position, np.array(at.rotation), np.full(3, at.scale))
+    soup = placed(form_of(mesh)[0], at.position, np.array(at.rotation), np.full(3, at.scale))
     return soup, BoxTree(np.hstack([soup[..., ::2].min(axis=1), soup[..., ::2].max(axis=1)]))
 
 
@@ -127,14 +128,21 @@ def _standing(shape: Landmark, row: Any) -> Footprint:
 
 
 @functools.lru_cache(256)
-def _form(mesh: Mesh) -> tuple[Float64Array, float]:
+def _radius_of(mesh: Mesh) -> float:
+    return float(np.linalg.norm(mesh.positions.astype(np.float64), axis=1).max()) + 1e-3
+
+
+@functools.lru_cache(256)
+def form_of(mesh: Mesh) -> tuple[Float64Array, float]:
     """Its triangles but for leaves, and its radius.
 
     A walker under a face that looks up takes itself to be in rock, so an open mesh gets its backs too.
     """
     faces = mesh.triangles[mesh.leafy[mesh.triangles].min(axis=1) < 0.5]
     soup = mesh.positions[faces].astype(np.float64)
-    welded = np.unique(mesh.positions + 0.0, axis=0, return_inverse=True)[1].ravel()[faces].astype(np.int64)
+    order, welded = np.lexsort(mesh.positions.T), np.empty(len(mesh.positions), np.int64)
+    welded[order] = np.cumsum(np.diff(mesh.positions[order], axis=0, prepend=np.inf).any(axis=1))
+    welded = welded[faces]
     a, b = welded.ravel(), np.roll(welded, 1, axis=1).ravel()
     if not np.array_equal(np.sort(a << 32 | b), np.sort(b << 32 | a)):
         soup = np.concatenate([soup, soup[:, ::-1]])

@@ -33,7 +33,7 @@ def edge_distances(table: ShapeTable, index: int, points: Float64Array, most: fl
 def _cover(row: Any, share: float, layers: ByteArray, tint: ByteArray) -> None:
     """The layers still sum to what they did."""
     taken = 0
-    for layer in range(1 if row.only_grass else layers.size):
+    for layer in range(row.covers if row.covers else layers.size):
         part = int(layers[layer] * share + 0.5)
         layers[layer], taken = layers[layer] - part, taken + part
     layers[row.layer] += taken

@@ -47,7 +47,7 @@ ROW = np.dtype(
         ("blur", "f8"),
         ("layer", "i8"),  # −1 for none, as for `biome`
         ("inverted", "?"),  # whether it paints what is outside it
-        ("only_grass", "?"),  # whether the paint leaves other layers alone
+        ("covers", "i8"),  # how many layers the paint replaces, from the first: grass, then earth; 0 for all
         ("color", "f8", 3),  # negative for none
         ("biome", "i8"),
     ],

@@ -17,6 +17,9 @@ class TooFewPoints(HeadwaterError):
     """A line of no length, or an outline with no area. A file's reader skips such a thing."""
 
 
+_FEW = 24
+
+
 def as_numbers(value: Any) -> Float64Array:
     """Numbers may be in quotes."""
     try:
@@ -51,6 +54,9 @@ def tidy_rings(rings: Iterable[Float64Array], what: str) -> list[Float64Array]:
 
     tidy = []
     for ring in rings:
+        if len(ring) < _FEW and _is_convex(ring.tolist()):
+            tidy.append(_canonical(ring))
+            continue
         ring = ring[moving_on(ring)]
         ring = ring[:-1] if (ring[0] == ring[-1]).all() else ring
         if len(ring) < 3:
@@ -64,6 +70,14 @@ def tidy_rings(rings: Iterable[Float64Array], what: str) -> list[Float64Array]:
     if not tidy:
         raise TooFewPoints(f"{what} needs three or more points that enclose some ground")
     return tidy
+
+
+def _is_convex(ring: list[list[float]]) -> bool:
+    """Whether it turns one way at every corner, and goes round once. It is quicker than shapely on a few."""
+    sides = [(b[0] - a[0], b[1] - a[1]) for a, b in zip(ring, ring[1:] + ring[:1], strict=True)]
+    pairs = list(zip(sides, sides[1:] + sides[:1], strict=True))
+    turns = [a[0] * b[1] - a[1] * b[0] for a, b in pairs]
+    return (min(turns) > 0 or max(turns) < 0) and sum((a[0] > 0) != (b[0] > 0) for a, b in pairs) == 2
 
 
 def rings_of(geometry: Any) -> list[Float64Array]:

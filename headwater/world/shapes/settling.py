@@ -27,7 +27,7 @@ def settle(shaper: Shaper, settings: Settings, beneath: Beneath) -> None:
         if isinstance(shape, kinds.Road) and shape.height is None:
             curve = road_curve(shape, settings.cell_size)
             land = np.array([beneath(x, z, index)[1] for x, z in curve.xz.tolist()])
-            heights = _graded(
+            heights = graded(
                 np.maximum(land, settings.sea_level + _CAUSEWAY), curve.along * shape.max_gradient
             )
             values = values_along(curve, Profile(curve.along, heights))
@@ -46,7 +46,7 @@ def settle(shaper: Shaper, settings: Settings, beneath: Beneath) -> None:
                 row["op"] = LEVEL
 
 
-def _graded(land: Float64Array, allowed: Float64Array) -> Float64Array:
+def graded(land: Float64Array, allowed: Float64Array) -> Float64Array:
     """Halfway between all cutting and all embankment. `allowed` is the most that it may have risen so far."""
 
     def under(heights: Float64Array) -> Float64Array:

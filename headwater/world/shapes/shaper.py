@@ -15,7 +15,7 @@ from headwater.world.shapes import kinds, marking
 from headwater.world.shapes.fences import Fence
 from headwater.world.shapes.measuring import NOTHING, SHORE
 from headwater.world.shapes.sculpting import CLEARING, FIRM, HEIGHT, PLANES, Scale, sculpt
-from headwater.world.shapes.table import Known, name_of, tabulate
+from headwater.world.shapes.table import Known, name_of, parts_of, tabulate
 from headwater.world.shapes.valleys import Valley, with_valley, without_valley
 from headwater.world.shapes.volumes import Volume, pieces_of
 from headwater.world.water.shapes import Gauge
@@ -45,8 +45,9 @@ class Shaper:
         seed, rows = derive(settings.seed, "shapes") % 2**31, self.table.rows
         self._scale = Scale(settings.cell_size, settings.cell_size, settings.sea_level, seed)
         self._in_python = np.array([not isinstance(shape, kinds.Shape) for shape in shapes], np.bool_)
+        boxes, owners = parts_of(self.table)
         self._sculptors, self._painters, self._biomes, self._claims = (
-            BoxTree(rows["box"][chosen], np.flatnonzero(chosen))
+            BoxTree(boxes[chosen[owners]], owners[chosen[owners]])
             for chosen in (
                 (rows["op"] != NOTHING) | rows["claims"] | self._in_python,
                 rows["layer"] >= 0,
@@ -78,6 +79,10 @@ class Shaper:
     def pieces(self, region: Region) -> Any:
         """Of the volumes that reach a region, in order."""
         return self._pieces[self._volumes.within(region)]
+
+    def boxes(self, region: Region) -> Float64Array:
+        """Round each part of the shapes that may change the ground in a region."""
+        return np.vstack([self._sculptors.boxes_within(region), self._volumes.boxes_within(region)])
 
     def sculptors(self, region: Region, spacing: float) -> Int64Array:
         """The shapes that may change the height of points `spacing` apart in a region."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import headwater.world.shapes.measuring as op
-from headwater.arrays import Float64Array, as_region
+from headwater.arrays import Float64Array, Int64Array, as_region
 from headwater.errors import HeadwaterError, cause_of, unknown
 from headwater.world.boxes import grown, merged
 from headwater.world.land.grid import ENDLESS
@@ -83,6 +83,19 @@ def tabulate(shapes: Sequence[Any], known: Known) -> ShapeTable:
     )
 
 
+def parts_of(table: ShapeTable) -> tuple[Float64Array, Int64Array]:
+    """Boxes round all that the shapes reach, and the row of each. A long road has one for each stretch."""
+    rows = table.rows
+    long = rows["claims"] & ~rows["closed"] & (rows["stop"] - rows["first"] > RUN)
+    boxes, owners = [rows["box"][~long]], [np.flatnonzero(~long)]
+    for index in np.flatnonzero(long).tolist():
+        ends = table.segments[rows["first"][index] : rows["stop"][index], :4].reshape(-1, 2, 2)
+        runs = merged(np.hstack([ends.min(axis=1), ends.max(axis=1)]), RUN)
+        boxes.append(runs + rows["reach"][index] * np.array([-1, -1, 1, 1]))
+        owners.append(np.full(len(runs), index))
+    return np.vstack(boxes), np.concatenate(owners)
+
+
 def values_along(curve: Curve, profile: Profile) -> Float64Array:
     """The columns from VALUE on, for each segment of a curve that has a point at every knot."""
     (values, slopes), widths = profile.at(curve.along), np.diff(curve.along)
@@ -123,6 +136,11 @@ def painted(layer: str, known: Known, color: Any = None) -> dict[str, Any]:
     return {"layer": names.index(layer), "color": color or known.layers[layer] or -1.0}
 
 
+def _levelled(height: float, falloff: float, known: Known) -> dict[str, Any]:
+    flat = min(_GUARD * known.cell_size, falloff / 2)
+    return {"op": op.LEVEL, "closed": True, "flat": flat, "reach": falloff, "height": height}
+
+
 def _shore(coasts: Sequence[kinds.Coastline]) -> Entry:
     """They make one shore, since each alone would drown the others. Each island keeps its own falloff."""
     import shapely
@@ -151,15 +169,13 @@ def _shore(coasts: Sequence[kinds.Coastline]) -> Entry:
 
 @functools.singledispatch
 def entry_of(shape: kinds.Shape, known: Known) -> Entry | None:
-    """Rivers and lakes have none, since they are planned with the other water."""
+    """Rivers and lakes have none, as they are planned with the other water; nor has a mere entity."""
     return None
 
 
 @entry_of.register
 def _(shape: kinds.Plateau, known: Known) -> Entry:
-    flat = min(_GUARD * known.cell_size, shape.falloff / 2)
-    settings = {"op": op.LEVEL, "closed": True, "flat": flat, "reach": shape.falloff, "height": shape.height}
-    return Entry(_outline(shape), settings)
+    return Entry(_outline(shape), _levelled(shape.height, shape.falloff, known))
 
 
 @entry_of.register
@@ -223,7 +239,7 @@ def _(shape: kinds.Landmark, known: Known) -> Entry:
     settings: dict[str, Any] = {"closed": True, "claims": True, "flat": flat, "reach": flat + shape.falloff}
     settings |= {"height": shape.height or 0.0, "tilt": (*shape.position, 0.0, 0.0)}
     settings |= {"op": op.LEVEL} if shape.stance == "level" and shape.height is not None else {}
-    bare = {**painted("earth", known), "only_grass": True, "blur": 3.0}
+    bare = {**painted("earth", known), "covers": 1, "blur": 3.0}
     return Entry(segments_of([closed(shape.outline())]), settings | bare)
 
 
@@ -237,8 +253,16 @@ def _(shape: kinds.BiomeArea, known: Known) -> Entry:
 
 @entry_of.register
 def _(shape: kinds.Playable, known: Known) -> Entry:
-    settings = {"closed": True, "inverted": True, "only_grass": True, "blur": shape.falloff, "box": ENDLESS}
+    settings = {"closed": True, "inverted": True, "covers": 1, "blur": shape.falloff, "box": ENDLESS}
     return Entry(_outline(shape), settings | painted(shape.outside, known))
+
+
+@entry_of.register
+def _(shape: kinds.Plot, known: Known) -> Entry:
+    settings = {"closed": True, "covers": 0 if shape.layer == "path" else 2}
+    if shape.height is not None:
+        settings |= _levelled(shape.height, shape.falloff, known)
+    return Entry(_outline(shape), settings | painted(shape.layer, known, shape.color))
 
 
 @entry_of.register

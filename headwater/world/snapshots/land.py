@@ -154,4 +154,6 @@ def with_variants(maker: MeshMaker | None, count: int) -> MeshMaker:
     """At least as many as were scattered, however many the plugin has now."""
     if maker is None:
         return MeshMaker(lambda _: Mesh.box((0.5, 0.5, 0.5)), count)
-    return MeshMaker(lambda variant: maker.make(variant % maker.variants), max(count, maker.variants))
+    return MeshMaker(
+        lambda variant: maker.make(variant % maker.variants), max(count, maker.variants), maker.radius
+    )

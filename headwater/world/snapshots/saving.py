@@ -12,6 +12,7 @@ import numpy as np
 
 from headwater.components.events import Started
 from headwater.components.footprint import Footprint
+from headwater.components.places import Plot, Road, Settlement
 from headwater.components.transform import Transform
 from headwater.components.water import Lake, River
 from headwater.errors import HeadwaterError, HeadwaterWarning
@@ -32,6 +33,8 @@ from headwater.world.snapshots.values import Codec
 
 if TYPE_CHECKING:
     from headwater.world.world import World
+
+_OF_THE_LAND = River, Lake, Footprint, Road, Plot, Settlement  # they are made again from the blueprint
 
 
 def save_world(world: "World", path: Path) -> None:
@@ -104,7 +107,7 @@ def _ground(world: "World", cautions: list[str]) -> dict[str, Any]:
 
 
 def _components(world: "World", cautions: list[str]) -> Iterator[Table]:
-    """Those of game entities, and any that a game has put on rivers, lakes and footprints."""
+    """Those of game entities, and any that a game has put on those of the land."""
     entities = world.entities
     by_class = {saved.cls: saved for saved in world.registry.components.values()}
     holders = dict(entities.holders(FIRST_STREAMED_ID))
@@ -113,7 +116,7 @@ def _components(world: "World", cautions: list[str]) -> Iterator[Table]:
             yield from tables_of(
                 saved, ids, [entities.record(e)[kind] for e in ids], nestable(world.registry)
             )
-    if unsaved := sorted(kind.__name__ for kind in holders if kind not in (River, Lake, Footprint)):
+    if unsaved := sorted(kind.__name__ for kind in holders if kind not in _OF_THE_LAND):
         cautions.append(
             f"without its components of {', '.join(unsaved)}: register them with app.add_component"
         )

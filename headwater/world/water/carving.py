@@ -35,7 +35,7 @@ class Carver(NamedTuple):
 
 
 @inline
-def _window(samples: Samples, row: Float64Array, reach: float) -> tuple[int, int, int, int]:
+def window_of(samples: Samples, row: Float64Array, reach: float) -> tuple[int, int, int, int]:
     """The first and after-last column, then row, of the cells within `reach` of a segment's box."""
     west, east = min(row[column.X], row[column.END_X]) - reach, max(row[column.X], row[column.END_X]) + reach
     north, south = (
@@ -57,7 +57,7 @@ def _blend(
 ) -> None:
     """Add a segment's say, weighted by inverse square distance, which leaves no crease between two bends."""
     span, flat = span_of(row), row[column.HALF_WIDTH] + level_floor
-    west, east, north, south = _window(samples, row, flat + row[column.SIDE])
+    west, east, north, south = window_of(samples, row, flat + row[column.SIDE])
     floor, rise, per_side = row[column.FLOOR], row[column.END_FLOOR] - row[column.FLOOR], 1 / row[column.SIDE]
     cliff, tidal = row[column.CLIFF], row[column.TIDAL]
     strengths, weights, floors = xs[samples.columns :], xs[2 * samples.columns :], xs[3 * samples.columns :]
@@ -102,7 +102,7 @@ def _dig(row: Float64Array, carver: Carver, samples: Samples, valley: Float64Arr
         max(row[column.HALF_WIDTH], carver.narrowest),
         max(row[column.END_HALF_WIDTH], carver.narrowest),
     )
-    west, east, north, south = _window(
+    west, east, north, south = window_of(
         samples, row, max(start, end) + (gauge.floor if row[column.KIND] == TRAIL else 2 * gauge.floor)
     )
     scale = math.sqrt(span.inverse_square)
@@ -130,7 +130,7 @@ def _flood(
     reach = max(_LAKE_SHELF * depth, 2 * gauge.floor)
     work[0][:], work[1][:] = reach, 1.0
     for row in shore:
-        west, east, north, south = _window(samples, row, reach)
+        west, east, north, south = window_of(samples, row, reach)
         for line in range(north, south):
             z = z_of(samples, line)
             for n in range(west, east):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from headwater.arrays import Float64Array, Int64Array, Region
+from headwater.arrays import Float32Array, Float64Array, Int64Array, Region
 from headwater.components.chunk import CHUNK_CELLS
 from headwater.components.surface import Surface, WaterSurface
 from headwater.world.boxes import grown, merged
@@ -25,6 +25,7 @@ from headwater.world.water.carving import (
 )
 from headwater.world.water.segments import bank_distances, overlapping, reaching, shore_distances, tabulate
 from headwater.world.water.shapes import Gauge, WaterPlan
+from headwater.world.water.soundings import sound
 from headwater.world.water.surfaces import ribbons_over, water_over
 
 _COARSEST_CHANNEL = 2  # times the world's cell; coarser ground gets ribbons
@@ -93,6 +94,9 @@ class WaterNetwork:
 
     def lake_distance(self, points: Float64Array, most: float) -> Float64Array:
         return shore_distances(self._segments, points, most)
+
+    def sound(self, nodes: Samples, reach: float, planes: Float32Array) -> None:
+        sound(self._segments, nodes, reach, planes)
 
     def _runs(self, region: Region) -> Int64Array:
         return overlapping(self._segments.boxes, region)

@@ -65,7 +65,8 @@ def _blades(layer: str, scale: tuple[float, float]) -> Scatter:
 RULES = (
     _cypresses(
         "cypress.avenue",
-        "0.95 * threshold(5, claim_distance) * threshold(claim_distance, 2)",
+        "0.95 * threshold(5, claim_distance) * threshold(claim_distance, 2)"
+        " * smoothstep(2 * rolls + noise(600), -0.2, -0.1)",
         "(claim_distance - 3.5) / 20",
     ),
     _cypresses(

@@ -1,0 +1,56 @@
+"""The fields round a hamlet: a patchwork, cut by its roads."""
+
+from typing import Any
+
+import numpy as np
+
+from headwater import shapes
+from headwater.plugins.settlements.layout import RING, Layout
+from headwater.world.planning.polylines import lengths
+from headwater.world.plugging.planning import Planning
+
+_REACH, _BALK, _SMALLEST = 150.0, 2.5, 500.0  # metres; half of the strip between two; square metres
+_SIZE, _STEEPEST, _MOST = (46.0, 64.0), 0.14, 11
+_CROPS = (
+    *(("field", "#d2b45a", "wheat"), ("field", "#c9bc72", "barley"), ("field", "#cfa94e", "wheat")),
+    *(("field", "#7fa04a", "oats"), ("orchard", None, "orchard"), ("lawn", "#86a24c", "pasture")),
+)
+
+
+def fields_round(planning: Planning, layout: Layout, random: np.random.Generator) -> list[Any]:
+    import shapely
+
+    way = RING[int(random.random() * 16)]
+    steps = np.moveaxis(np.mgrid[-4:5, -3:4] + 0.22 * (random.random((2, 9, 7)) - 0.5), 0, -1) * _SIZE
+    posts = layout.middle + steps[..., :1] * way + steps[..., 1:] * way[::-1] * (-1, 1)
+    corners = np.stack([posts[:-1, :-1], posts[1:, :-1], posts[1:, 1:], posts[:-1, 1:]], axis=2).reshape(
+        -1, 4, 2
+    )
+    away = lengths(corners.mean(axis=1) - layout.middle) * (0.75 + 0.5 * random.random(len(corners)))
+    corners = corners[np.argsort(away, kind="stable")[: (away < _REACH).sum()]]
+    corners = corners[_is_arable(planning, corners)]
+    taken = shapely.buffer(
+        shapely.union_all([shapely.polygons(layout.outline), *layout.ways]), 2 * _BALK, quad_segs=1
+    )
+    cut = shapely.difference(shapely.buffer(shapely.polygons(corners), -_BALK, join_style="mitre"), taken)
+    parts = shapely.simplify(shapely.get_parts(cut), 1.0)
+    fields = []
+    for part in parts[(shapely.area(parts) > np.maximum(_SMALLEST, 6 * shapely.length(parts)))][:_MOST]:
+        layer, color, name = _CROPS[int(random.random() * len(_CROPS))]
+        outline, *holes = (np.round(shapely.get_coordinates(ring), 2) for ring in shapely.get_rings(part))
+        fields.append(shapes.Plot(outline, layer, holes=tuple(holes), color=color, name=name))  # type: ignore[arg-type]
+    return fields
+
+
+def _is_arable(planning: Planning, corners: np.ndarray) -> np.ndarray:
+    u, v = np.mgrid[0:5, 0:5].reshape(2, -1, 1) / 4
+    a, b, c, d = corners.swapaxes(0, 1)[:, :, None]
+    x, z = ((a + (b - a) * u) * (1 - v) + (d + (c - d) * u) * v).reshape(-1, 2).T
+    land, (x0, z0, x1, z1) = planning.estimate(x, z), planning.region
+    good = (
+        (land.gradient < _STEEPEST)
+        & (land.height > planning.terrain.sea_level + 2)
+        & (land.bank_distance > 14)
+    )
+    good &= (land.claim_distance > 8) & (x > x0) & (x < x1) & (z > z0) & (z < z1)
+    return ~np.isin(np.arange(len(corners)), np.flatnonzero(~good) // u.size)

@@ -1,0 +1,119 @@
+"""Choose the hamlets' sites, join them with roads, and lay each one out."""
+
+import functools
+import math
+import warnings
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from annotated_types import Ge, Le
+
+from headwater import shapes
+from headwater.arrays import BoolArray
+from headwater.errors import HeadwaterWarning
+from headwater.plugins.settlements.farmland import fields_round
+from headwater.plugins.settlements.layout import REACH, RING, Layout
+from headwater.plugins.settlements.names import name_for
+from headwater.world.boxes import grown
+from headwater.world.plugging.planning import Planning
+from headwater.world.recipes.settings import Count, Number
+from headwater.world.roads.network import plan_roads
+from headwater.world.sites.estimate import Estimate
+from headwater.world.sites.screening import Site, find_sites
+
+_COARSEST = 3.0  # metres along a cell, past which a lane would not show
+_SQUARE = 9.0  # metres that must be flat before the ground is levelled
+_NEAR_START = 130.0, 420.0, 700.0, 1000.0  # metres: the least, and then how far it looks in turn
+_WEIGHTS = {"country": 2.0}
+
+
+@dataclass
+class Hamlets:
+    count: Annotated[Count, Le(400)] = 0  # the most that there will be
+    spacing: Annotated[Number, Ge(350), Le(100_000)] = 1500.0  # the least between them
+    houses: tuple[Annotated[Count, Le(40)], Annotated[Count, Le(40)]] = (
+        8,
+        14,
+    )  # the fewest and the most wanted
+    villagers: Annotated[Number, Ge(0), Le(50)] = 1.6  # for each house
+    roads: bool = True
+
+
+def hamlets(planning: Planning) -> list[Any]:
+    settings, terrain = planning.resource(Hamlets), planning.terrain
+    if not settings.count:
+        return []
+    if terrain.cell_size > _COARSEST:
+        message = f"there are no hamlets, since they need a cell_size of {_COARSEST:g} or less"
+        warnings.warn(f"{message}: set settings.hamlets.count = 0", HeadwaterWarning, stacklevel=2)
+        return []
+    sites, start = _sites(planning, settings), terrain.start[::2]
+    places = [site.position[::2] for site in sites]
+    if places and math.dist(places[0], start) <= _NEAR_START[-1]:
+        places.append(start)
+    ways = plan_roads(planning, places, width=4.5) if settings.roads and len(places) > 1 else []
+    roads = [way for way in ways if isinstance(way, shapes.Road)]
+    fields, built, names = list[Any](), list[Any](), list[str]()
+    for site in sites:
+        random = planning.rng(f"at {site.position[0]:.0f} {site.position[2]:.0f}")
+        (x, _, z), (fewest, most) = site.position, sorted(settings.houses)
+        round_it = planning.estimate(x + 150 * RING[:, 0], z + 150 * RING[:, 1])
+        beside = "sea" if round_it.height.min() < terrain.sea_level else "land"
+        names.append(name_for(random, "river" if round_it.bank_distance.min() < 50 else beside, names))
+        layout = Layout(site.position, roads, ways[len(roads) :], random)
+        layout.build(fewest + int(random.random() * (most - fewest + 1)))
+        fields += fields_round(planning, layout, random)
+        built += layout.shapes(names[-1], settings.villagers)
+    return [*fields, *roads, *built, *ways[len(roads) :]]
+
+
+def _sites(planning: Planning, settings: Hamlets) -> list[Site]:
+    """The first is the best that is a short walk from the start, if there is one."""
+    (x, _, z), sea, first = planning.terrain.start, planning.terrain.sea_level, list[Site]()
+    options: dict[str, Any] = {"radius": _SQUARE, "weights": _WEIGHTS, "spacing": settings.spacing}
+
+    def apart(places: Estimate, at: tuple[float, float], least: float, most: float = math.inf) -> BoolArray:
+        squared = (places.x - at[0]) ** 2 + (places.z - at[1]) ** 2
+        return (squared > least * least) & (squared < most * most)  # type: ignore[no-any-return]
+
+    def near_start(places: Estimate, most: float) -> BoolArray:
+        return _has_room(
+            planning, places, apart(places, (x, z), _NEAR_START[0], most), sea, most > _NEAR_START[1]
+        )
+
+    for most in _NEAR_START[1:]:
+        region = grown((x, z, x, z), most)
+        first = first or find_sites(
+            planning, 1, region=region, where=functools.partial(near_start, most=most), **options
+        )
+
+    def elsewhere(places: Estimate) -> BoolArray:
+        allowed = apart(places, (x, z), _NEAR_START[0])
+        for site in first:
+            allowed &= apart(places, site.position[::2], settings.spacing)
+        return _has_room(planning, places, allowed, sea, False)
+
+    return first + find_sites(planning, settings.count - len(first), where=elsewhere, **options)
+
+
+def _has_room(
+    planning: Planning, places: Estimate, allowed: BoolArray, sea: float, lenient: bool
+) -> BoolArray:
+    """Whether the land round each is dry and unclaimed, and can be levelled without a scar."""
+    x0, z0, x1, z1 = grown(planning.terrain.bounds or planning.region, -REACH - 20)
+    allowed = allowed & (places.x > x0) & (places.x < x1) & (places.z > z0) & (places.z < z1)
+    allowed &= (places.water_distance > REACH + 15) & (places.height > sea + 1.8)
+    height, at = places.height[allowed], np.flatnonzero(allowed)
+    for dx, dz in [*(REACH * RING[::2]), *((REACH + 25) * RING[1::2])]:
+        other = planning.estimate(places.x[at] + dx, places.z[at] + dz).height
+        kept = (np.abs(other - height) < math.hypot(dx, dz) * (0.09 if lenient else 0.05)) & (other > sea + 1)
+        height, at = height[kept], at[kept]
+    if planning.shapes and at.size:
+        for dx, dz in [
+            step for step in (np.mgrid[-4:5, -4:5].reshape(2, -1).T * 22.0) if math.hypot(*step) < REACH + 25
+        ]:
+            at = at[planning.estimate(places.x[at] + dx, places.z[at] + dz).claim_distance > 15.9]
+    allowed[:] = False
+    allowed[at] = True
+    return allowed  # type: ignore[no-any-return]

@@ -1,0 +1,195 @@
+"""One hamlet: its square, its lanes, and the plots and houses along them, on one shelf of level ground."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from headwater import shapes
+from headwater.arrays import Float64Array
+from headwater.plugins.settlements import meshes
+from headwater.world.planning.polylines import lengths, resampled, sideways
+from headwater.world.view import yaw_towards
+
+REACH = 66.0
+"""Metres from the middle within which all of its plots lie."""
+RING = np.round([(math.cos(n * math.tau / 16), math.sin(n * math.tau / 16)) for n in range(16)], 6)
+
+_SQUARE, _LANE, _VERGE = 10.0, 3.6, 1.2  # the square's radius, a lane's width, and from a lane to a fence
+_ARMS = 4
+_FALLOFF = 26.0
+_NEAR = 220.0  # metres within which roads matter to it
+_BED = np.array([(-2.0, -1.0), (2.0, -1.0), (2.0, 1.0), (-2.0, 1.0)])
+_MOST_STOPS = 7
+_PARISH = 5  # houses that have a chapel
+
+
+class Frontage(NamedTuple):
+    """The middle of a plot's front, and the way from there to its lane."""
+
+    gate: Float64Array
+    facing: Float64Array
+
+    def at(self, local: Any) -> Float64Array:
+        """From x and z as a mesh has them, with its front to the north."""
+        x, z = np.transpose(local)
+        places = (
+            self.gate + np.multiply.outer(x, self.facing[::-1] * (-1, 1)) - np.multiply.outer(z, self.facing)
+        )
+        return np.round(places * 64) / 64
+
+    def plot(self, width: float, depth: float) -> Float64Array:
+        return self.at([(-width / 2, 0), (width / 2, 0), (width / 2, depth), (-width / 2, depth)])
+
+
+class Layout:
+    def __init__(
+        self,
+        position: tuple[float, float, float],
+        roads: Sequence[Any],
+        bridges: Sequence[Any],
+        random: np.random.Generator,
+    ) -> None:
+        import shapely
+
+        self.middle, self._level, self._random = np.array(position[::2]), round(position[1] * 64) / 64, random
+        near = [(road, lengths(road.points - self.middle) < _NEAR) for road in roads]
+        self.streets = [(road.points, road.width) for road, close in near if close.any()]
+        self._lanes = self._more_lanes()
+        self.streets += [(lane, _LANE) for lane in self._lanes]
+        self._square = self.middle + np.round(RING * _SQUARE * (0.94 + 0.12 * random.random((16, 1))), 2)
+        box = (*(self.middle - _NEAR), *(self.middle + _NEAR))
+        lines = [shapely.clip_by_rect(shapely.linestrings(line), *box) for line, _ in self.streets]
+        self.ways = shapely.buffer(lines, [width / 2 + _VERGE / 2 for _, width in self.streets], quad_segs=2)
+        self._taken = [*self.ways, shapely.polygons(self._square)]
+        for bridge in bridges:  # it shapes the ground round it after the hamlet has
+            if math.dist(bridge.position, self.middle) < _NEAR:
+                self._taken.append(shapely.buffer(shapely.polygons(bridge.outline()), bridge.falloff + 8))
+        self._homes: list[Frontage] = []
+        self._chapel: Frontage | None = None
+        self.outline = self._square
+
+    def build(self, houses: int) -> None:
+        import shapely
+
+        frontages = self._frontages()
+        self._chapel = next(iter(self._claim(*frontages, meshes.CHURCHYARD, houses >= _PARISH)), None)
+        self._homes = self._claim(*frontages, meshes.PLOT, houses)
+        corners = [self._square, *(home.plot(*meshes.PLOT) for home in self._homes)]
+        corners += [self._chapel.plot(*meshes.CHURCHYARD)] if self._chapel else []
+        self.outline = shapely.get_coordinates(shapely.convex_hull(shapely.multipoints(np.vstack(corners))))
+
+    def shapes(self, name: str, villagers: float) -> list[Any]:
+        """The shelf comes first, so that it levels the roads that pass through."""
+        level, (x, z) = self._level, self.middle.tolist()
+        made: list[Any] = [shapes.Plateau(self.outline, level, falloff=_FALLOFF, name=name)]
+        made += [
+            shapes.Road(lane, width=_LANE, height=level, falloff=4, name="lane")
+            for lane in self._used_lanes()
+        ]
+        made.append(shapes.Plot(self._square, "path", name="square"))
+        made.append(self._stand("well", Frontage(self._well(), RING[1]), 0.0, 1.2 * RING[::2]))
+        if self._chapel:
+            made.append(shapes.Plot(self._chapel.plot(*meshes.CHURCHYARD), "lawn", name="churchyard"))
+            made.append(self._stand("chapel", self._chapel, meshes.CHAPEL_BACK, meshes.CHAPEL_FOOT))
+        for home in self._homes:
+            house, garden = (
+                int(self._random.random() * len(meshes.HOUSE_FEET)),
+                int(self._random.random() * meshes.GARDENS),
+            )
+            made.append(shapes.Plot(home.plot(*meshes.PLOT), "lawn", name="garden"))
+            made.append(self._stand("house", home, meshes.HOUSE_BACK, meshes.HOUSE_FEET[house], house))
+            made.append(self._stand("garden", home, meshes.BED_BACK, _BED, garden))
+        made.append(
+            shapes.Settlement((x, z), float(lengths(self.outline - self.middle).max().round(1)), name=name)
+        )
+        if people := round(villagers * len(self._homes)):
+            visited = [*self._homes[:: len(self._homes) // _MOST_STOPS + 1], *filter(None, [self._chapel])]
+            stops = [*(self.middle + 5 * RING[[0, 5, 10]]), *(home.at((0, -1.5)) for home in visited)]
+            made.append(shapes.Crowd(stops, people, name=name))
+        return made
+
+    def _stand(self, mesh: str, on: Frontage, back: float, foot: Any, variant: int = 0) -> Any:
+        position, yaw = on.at((0, back)).tolist(), round(yaw_towards(*on.facing), 2)
+        return shapes.Landmark(
+            f"kit.{mesh}",
+            position,
+            yaw=yaw,
+            height=self._level,
+            variant=variant,
+            stance="free",
+            footprint=foot,
+            falloff=0,
+        )
+
+    def _well(self) -> Float64Array:
+        """In the square, as far as can be from where the lanes cross it."""
+        import shapely
+
+        spots = self.middle + 5.5 * RING
+        room = shapely.distance(shapely.points(spots)[:, None], self.ways).min(axis=1)
+        return spots[room.round(3).argmax()]  # type: ignore[no-any-return]
+
+    def _more_lanes(self) -> list[Float64Array]:
+        """Into the widest gaps between the roads that leave it."""
+        points = (
+            np.vstack([np.zeros((0, 2)), *(resampled(line, 4.0) for line, _ in self.streets)]) - self.middle
+        )
+        points = points[np.abs(lengths(points) - 0.6 * REACH) < 3]
+        ways, lanes, turn = list(points / lengths(points)[:, None]), [], int(16 * self._random.random())
+        for _ in range(_ARMS):
+            nearest = np.max([-np.ones(16), *((RING * way).sum(axis=1) for way in ways)], axis=0)
+            best = (int(np.roll(nearest.round(3), -turn).argmin()) + turn) % 16
+            if nearest[best] > 0.3:
+                break
+            ways.append(way := RING[best])
+            out, bend = np.arange(13)[:, None] / 12, 0.5 * (self._random.random() - 0.5)
+            lanes.append(
+                np.round(self.middle + (REACH - 4) * (way * out + way[::-1] * (-1, 1) * bend * out * out), 2)
+            )
+        return lanes
+
+    def _used_lanes(self) -> Iterator[Float64Array]:
+        """Each ends just past its last gate."""
+        gates = np.reshape([home.gate for home in (*self._homes, self._chapel) if home], (-1, 2))
+        for lane in self._lanes:
+            served = np.flatnonzero((lengths(lane[:, None] - gates) < _LANE + 2).any(axis=1))
+            if served.size and served[-1] > 2:
+                yield lane[: served[-1] + 2]
+
+    def _frontages(self) -> tuple[Float64Array, Float64Array]:
+        """Every gate that there could be, the nearest to the middle first; and the way that each faces."""
+        gates, facings = [self.middle + RING * (1.06 * _SQUARE + 0.6)], [-RING]
+        for line, width in self.streets:
+            line = resampled(line, 2.0)
+            near = lengths(line - self.middle) < REACH - 8
+            for side in (-1, 1):
+                facings.append(side * sideways(line)[near])
+                back = width / 2 + _VERGE + 0.8 * self._random.random((near.sum(), 1))
+                gates.append(line[near] - facings[-1] * back)
+        order = np.argsort(lengths(np.vstack(gates) - self.middle), kind="stable")
+        return np.vstack(gates)[order], np.vstack(facings)[order]
+
+    def _claim(
+        self, gates: Float64Array, facings: Float64Array, size: tuple[float, float], most: int
+    ) -> list[Frontage]:
+        """The first plots of a size that are within reach and clear of all else."""
+        import shapely
+
+        x, z = np.array([(-0.5, 0.5, 0.5, -0.5), (0, 0, 1, 1)])[..., None] * np.reshape(size, (2, 1, 1))
+        corners = gates[:, None] + x * facings[:, None, ::-1] * (-1, 1) - z * facings[:, None]
+        plots, free, found = (
+            shapely.polygons(corners),
+            lengths(corners - self.middle).max(axis=1) < REACH,
+            list[Frontage](),
+        )
+        for taken in self._taken:
+            shapely.prepare(taken)
+            free[free] = ~shapely.intersects(taken, plots[free])
+        while free.any() and len(found) < most:
+            found.append(Frontage(gates[first := free.argmax()], facings[first]))
+            self._taken.append(taken := shapely.buffer(plots[first], 0.8, join_style="mitre"))
+            shapely.prepare(taken)
+            free[free] = ~shapely.intersects(taken, plots[free])
+        return found

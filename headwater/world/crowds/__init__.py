@@ -1,0 +1,1 @@
+"""Many walkers at once, in arrays."""

@@ -1,0 +1,1 @@
+"""Lay roads between places."""
