@@ -5,11 +5,13 @@ python3 dev.py test [--full] [pytest arguments]
 python3 dev.py lint          ruff, mypy and import-linter
 python3 dev.py bench [NAME]  the benchmarks
 python3 dev.py pictures      redraw the pictures in docs/
+python3 dev.py interop       open exports in Blender, which gets an environment of its own
 python3 dev.py walk          this and anything else goes to the `headwater` command
 """
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -39,10 +41,32 @@ def install(extra: str) -> None:
         covered.write_text(wanted)
 
 
+def install_validator() -> None:
+    """Khronos's glTF validator, for the tests. They skip it where there is no npm."""
+    if (npm := shutil.which("npm")) and not (VENV / "node_modules/gltf-validator").exists():
+        subprocess.call([npm, "install", "--silent", "--no-save", "--prefix", str(VENV), "gltf-validator"])
+
+
+def install_blender() -> str:
+    """Apart from the rest, since it pins NumPy. Returns its Python."""
+    home = VENV / "blender"
+    python = str(home / Path(PYTHON).relative_to(VENV))
+    if not (home / "installed").exists():
+        venv.create(home, with_pip=True)
+        if subprocess.call([python, "-m", "pip", "install", "-q", "bpy"]):
+            sys.exit("bpy did not install. Each release of it needs one particular version of Python.")
+        (home / "installed").touch()
+    return python
+
+
 def main(command: str = "--help", *rest: str) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 (this script is what an older Python meets first)
         sys.exit("Headwater needs Python 3.11 or later.")
     install(EXTRAS.get(command, ""))
+    if command == "test":
+        install_validator()
+    if command == "interop":
+        return subprocess.call([PYTHON, "interop/check.py", install_blender(), *rest], cwd=ROOT)
     tasks = {
         "test": [[PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile", *rest]],
         "bench": [[PYTHON, "-m", "benchmarks", *rest]],

@@ -5,7 +5,17 @@ import sys
 import numba
 from llvmlite import binding
 
-from benchmarks import authoring, density, drawing, editing, generation, navigation, playing, saving
+from benchmarks import (
+    authoring,
+    density,
+    drawing,
+    editing,
+    exporting,
+    generation,
+    navigation,
+    playing,
+    saving,
+)
 from headwater.errors import unknown
 
 ALL = {
@@ -28,6 +38,8 @@ ALL = {
         drawing.python_share,
         drawing.software,
         saving.snapshots,
+        exporting.exports,
+        exporting.bake,
         playing.window,
         playing.compiling,
     )

@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from headwater.errors import HeadwaterError, HeadwaterWarning
     from headwater.render.app import run
     from headwater.world.climate.biome import Biome
+    from headwater.world.export.baking import bake
+    from headwater.world.export.exporting import Exported, export
     from headwater.world.input import Input
     from headwater.world.land.layers import Layer
     from headwater.world.navigation.flow import FlowField
@@ -59,6 +61,7 @@ __all__ = [
     "Collider",
     "Crowd",
     "Estimate",
+    "Exported",
     "FlowField",
     "Footprint",
     "GrassBatch",
@@ -93,7 +96,9 @@ __all__ = [
     "WaterEntered",
     "WaterLeft",
     "World",
+    "bake",
     "brushes",
+    "export",
     "fields",
     "find_path",
     "find_sites",
@@ -113,6 +118,7 @@ _HOMES = {
     "Collider": "components.model",
     "Crowd": "components.crowd",
     "Estimate": "world.sites.estimate",
+    "Exported": "world.export.exporting",
     "FlowField": "world.navigation.flow",
     "Footprint": "components.footprint",
     "GrassBatch": "components.plants",
@@ -147,6 +153,8 @@ _HOMES = {
     "WaterEntered": "components.events",
     "WaterLeft": "components.events",
     "World": "world.world",
+    "bake": "world.export.baking",
+    "export": "world.export.exporting",
     "find_path": "world.navigation.search",
     "find_sites": "world.sites.screening",
     "plan_roads": "world.roads.network",

@@ -21,6 +21,7 @@ from headwater.world.shapes.kinds import (
     Road,
     Settlement,
 )
+from headwater.world.shapes.patches import Patch
 from headwater.world.shapes.volumes import Box, Sphere, Tunnel
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "Lake",
     "Landmark",
     "Paint",
+    "Patch",
     "Plateau",
     "Playable",
     "Plot",

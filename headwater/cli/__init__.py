@@ -5,6 +5,8 @@ import warnings
 
 import typer
 
+from headwater.cli.bake import bake
+from headwater.cli.export import export
 from headwater.cli.inspect import inspect
 from headwater.cli.map import map_command
 from headwater.cli.new import new
@@ -31,6 +33,8 @@ app.command()(shot)
 app.command("map")(map_command)
 app.command()(query)
 app.command()(sites)
+app.command()(export)
+app.command()(bake)
 app.command()(presets)
 app.command()(new)
 app.command()(schema)

@@ -8,7 +8,17 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.options import AnyGround, Overrides, Plugins, Seed, Watching, WorldName, maker, open_world
+from headwater.cli.options import (
+    AnyGround,
+    Overrides,
+    Plugins,
+    Region,
+    Seed,
+    Watching,
+    WorldName,
+    maker,
+    open_world,
+)
 from headwater.errors import HeadwaterError
 
 
@@ -21,10 +31,7 @@ def map_command(
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="The picture to write: .png, .jpg, .webp or .svg.")
     ] = None,
-    region: Annotated[
-        tuple[float, float, float, float] | None,
-        typer.Option(metavar="X0 Z0 X1 Z1", help="The part to draw. By default, all of it."),
-    ] = None,
+    region: Region = None,
     size: Annotated[int, typer.Option(min=64, max=8192, help="Pixels along the longer side.")] = 1400,
     layer: Annotated[
         str, typer.Option(help="What to colour by: height, biome, moisture, temperature or sites.")
@@ -46,6 +53,7 @@ def map_command(
     from headwater.world.maps.layers import check_layer
     from headwater.world.maps.legend import annotate
     from headwater.world.maps.sheet import read_underlay, sheet
+    from headwater.world.shapes.patches import Patch
     from headwater.world.shapes.volumes import Volume
     from headwater.world.sites.screening import Screening
 
@@ -63,7 +71,9 @@ def map_command(
         with open_world(maker(world, seed, plugin, overrides, any_ground)) as opened:
             terrain = opened.terrain
             kinds = [
-                kind for kind, saved in opened.registry.shapes.items() if not issubclass(saved.cls, Volume)
+                kind
+                for kind, saved in opened.registry.shapes.items()
+                if not issubclass(saved.cls, Volume | Patch)
             ]
             drawn = map_region(terrain, as_region(region) if region else None)
             if not picture:

@@ -39,6 +39,19 @@ AnyGround = Annotated[
 DiskCache = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Keep meshed ground here, up to 1 GB.")
 ]
+Region = Annotated[
+    tuple[float, float, float, float] | None,
+    typer.Option(metavar="X0 Z0 X1 Z1", help="A part of the world. By default, all of it."),
+]
+Lod = Annotated[int | None, typer.Option(help="Double the size of the cells this many times.")]
+Props = Annotated[bool | None, typer.Option(help="Trees, bushes and rocks. By default, they are there.")]
+Spacing = Annotated[
+    float | None, typer.Option(help="Metres between a heightmap's samples. By default, a cell.")
+]
+HeightRange = Annotated[
+    tuple[float, float] | None,
+    typer.Option("--range", metavar="LOW HIGH", help="The heights of black and white."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Picture = Annotated[Path, typer.Option("-o", "--output", help="The picture to write: .png, .jpg or .webp.")]
 Quality = Annotated[str | None, typer.Option(metavar="low|medium|high", help="How much detail to draw.")]

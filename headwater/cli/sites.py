@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.options import AnyGround, Overrides, Plugins, Seed, WorldName, maker, open_world
+from headwater.cli.options import AnyGround, Overrides, Plugins, Region, Seed, WorldName, maker, open_world
 from headwater.errors import HeadwaterError
 
 
@@ -24,9 +24,7 @@ def sites(
         float | None, typer.Option(help="The least between them. By default, 8 radii.")
     ] = None,
     max_slope: Annotated[float, typer.Option(help="Degrees, from side to side.")] = 6.0,
-    region: Annotated[
-        tuple[float, float, float, float] | None, typer.Option(metavar="X0 Z0 X1 Z1", help="Where to look.")
-    ] = None,
+    region: Region = None,
     weight: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=NUMBER", help="A criterion's weight. It may be repeated."),

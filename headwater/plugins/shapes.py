@@ -6,13 +6,14 @@ from headwater.world.land.layers import Layer
 from headwater.world.plugging.registry import Registry
 from headwater.world.scatter.rule import Scatter
 from headwater.world.shapes.kinds import KINDS
+from headwater.world.shapes.patches import Patch
 from headwater.world.shapes.volumes import VOLUMES
 
 _BEDDING = {"poppy": 0.3, "lupin": 0.25, "buttercup": 0.35, "daisy": 0.5}  # each takes from what is left
 
 
 def shapes(app: Registry) -> None:
-    for kind, cls in (KINDS | VOLUMES).items():
+    for kind, cls in (KINDS | VOLUMES | {"patch": Patch}).items():
         app.add_shape(cls, kind)
     app.add_layer(Layer("field", color="#d2b45a"))
     app.add_layer(Layer("flowerbed", color="#66683c"))

@@ -24,6 +24,7 @@ from headwater.render.quality import Quality
 from headwater.render.scene import Scene
 from headwater.render.shadows import Shadows
 from headwater.render.target import Target
+from headwater.world.land import patterns
 from headwater.world.queries.sampling import water_level_at
 from headwater.world.scatter.rule import BLADES
 from headwater.world.view import View
@@ -51,7 +52,7 @@ class Renderer:
         self._sky, self._sea = sky_pass(quality.fine, self.tally), sea_pass(quality.fine, self.tally)
         self._textures = {
             m.__name__: textures.upload(m(), quality.fine)
-            for m in (textures.mottle, textures.facets, textures.strata)
+            for m in (patterns.mottle, patterns.facets, patterns.strata)
         }
         self._frame, self.target = Frame(), Target((1, 1))
         self._near, self._now = _NEAREST, 0.0

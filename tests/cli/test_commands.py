@@ -161,3 +161,12 @@ def test_sites_are_printed_as_a_table_or_json(headwater):
     assert header == ["x", "y", "z", "score", *sites[0]["parts"]]
     assert [float(row[0]) for row in rows] == pytest.approx([site["position"][0] for site in sites], abs=0.06)
     assert len(rows) == 2
+
+
+def test_export_prints_its_files_and_settings_and_bake_its_size(headwater, tmp_path):
+    command = "export", "island", "--region", -20, -20, 20, 20, "--engine", "unreal", "-o", "a.png"
+    assert "Heightmap Resolution: 127 x 127" in headwater(*command).stdout
+    assert [headwater(*command).returncode, headwater(*command, "--force").returncode] == [2, 0]
+    baked = headwater("bake", "island", "--tile-size", 128, "-o", "tiles")
+    assert "tiles, about" in baked.stderr
+    assert json.loads((tmp_path / baked.stdout.strip()).read_bytes())["complete"]

@@ -16,6 +16,7 @@ from headwater.world.entities import FIRST_EDITED_ID, Entities
 from headwater.world.plugging.authoring import Author
 from headwater.world.plugging.registry import Registry
 from headwater.world.shapes.landmarks import Landmarks
+from headwater.world.shapes.patches import Patch, patch_on
 from headwater.world.terrain import Terrain
 from headwater.world.water.entities import water_components
 
@@ -46,6 +47,8 @@ class Editor:
             raise HeadwaterError(f"edit takes one of hw.shapes or hw.brushes, not {thing!r:.80}")
         if type(thing) not in BRUSHES.values():
             thing = self._author.shape(thing, "edit")
+        if isinstance(thing, Patch):
+            thing = patch_on(thing, self.terrain)
         edit = prepare(self.next_id, thing, self.terrain)
         if not overlap(edit.box, self.terrain.source.grid.bounds):
             message = f"this edit lies outside the world's bounds {self.terrain.bounds}"

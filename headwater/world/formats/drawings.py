@@ -82,8 +82,8 @@ def _read(given: ShapeFile, bounds: Region | None) -> Drawing:
 
 
 def _units(given: ShapeFile, drawing: Drawing, bounds: Region | None) -> str:
-    if given.units:
-        return given.units
+    if units := given.units or drawing.units:
+        return units
     west, south, east, north = given.extent or extent_of([drawing])
     if west >= -180.001 and max(east, east - west) <= 360.001 and max(-south, north) <= 90.001:
         if not given.extent:

@@ -35,6 +35,7 @@ class Feature(NamedTuple):
 class Drawing(NamedTuple):
     features: list[Feature]
     skipped: list[tuple[str, str]]  # why, and where
+    units: str | None = None  # if the file says
 
 
 def plain(name: str) -> str:

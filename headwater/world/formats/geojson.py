@@ -12,6 +12,8 @@ from headwater.world.formats.features import MAX_DEPTH, Drawing, Feature, Geomet
 from headwater.world.formats.raster import metres_in_a_degree
 from headwater.world.shapes.rings import MAX_POINTS, as_numbers
 
+OWN_AXES = "metres east (x), north (-z) and up (y)"
+"""What an export says of its coordinates."""
 _GEOMETRIES: dict[str, Geometry] = {"point": "points", "linestring": "lines", "polygon": "polygons"}
 
 
@@ -59,6 +61,11 @@ def read_geojson(text: str) -> Drawing:
             drawing.skipped.append(("with no geometry", where))
     if sum(len(part) for feature in drawing.features for part in feature.parts) > MAX_POINTS:
         raise HeadwaterError(f"it is over the limit of {MAX_POINTS:,} points")
+    said = document.get("headwater") if isinstance(document, dict) else None
+    if isinstance(said, dict) and said.get("axes") == OWN_AXES:
+        for part in (part for feature in drawing.features for part in feature.parts):
+            part[:, 1] *= -1
+        return drawing._replace(units="world")
     return drawing
 
 

@@ -15,6 +15,7 @@ from headwater.world.formats.mending import filled, without_steps
 from headwater.world.formats.pictures import read_picture
 from headwater.world.formats.raster import Raster
 from headwater.world.formats.raw import read_raw
+from headwater.world.formats.sidecar import Sidecar, sidecar_of
 from headwater.world.recipes.settings import MAX_HEIGHT, HeightmapFile
 from headwater.world.recipes.text import naming, read_bytes, read_text
 
@@ -27,8 +28,11 @@ _MEAN_GRADIENT = 0.5
 _SHALLOWS = -2.0  # so that black is sea
 
 
-def load_heightmap(given: HeightmapFile) -> tuple[Heightmap, Region | None]:
-    """With its longitudes and latitudes, if the file has them."""
+def load_heightmap(given: HeightmapFile, said: Sidecar | None = None) -> tuple[Heightmap, Region | None]:
+    """With its longitudes and latitudes, if the file has them. An export's sidecar gives what is left out."""
+    if said := said or sidecar_of(Path(given.file)):
+        known = ("range", "spacing", "size", "byte_order")
+        given = given.model_copy(update={key: getattr(given, key) or getattr(said, key) for key in known})
     raster = _read(given)
     with naming(given.file):
         with np.errstate(over="ignore", invalid="ignore"):

@@ -29,4 +29,5 @@ class Blueprint(NamedTuple):
     levels: Levels | None = None
     lift: float | None = None
     plan: WaterPlan | None = None
+    name: str = ""  # of the preset or the file that it came from
     make_shape: Callable[[Any, str], Any] | None = None  # until the stamps have been copied among the shapes

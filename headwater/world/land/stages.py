@@ -78,7 +78,7 @@ class Land:
 
     def __init__(self, blueprint: Blueprint, before: "Land | None" = None) -> None:
         """`before` is the same land without its last shapes, which move no water."""
-        settings, biomes, layers, catalogue, *_, levels, lift, plan, make_shape = blueprint
+        settings, biomes, layers, catalogue, *_, levels, lift, plan, _, make_shape = blueprint
         self.settings, self.grid, sea = settings, grid_of(settings, levels), settings.sea_level
         colors = {**dict.fromkeys(LAYERS), **{layer.name: layer.color for layer in layers}}
         self.known = Known(settings.cell_size, colors, [biome.name for biome in biomes])

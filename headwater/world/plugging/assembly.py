@@ -73,6 +73,7 @@ def blueprint_of(recipe: Recipe, registry: Registry) -> Blueprint:
         heightmap,
         author.models,
         levels,
+        name=recipe.name,
         make_shape=author.shape,
     )
 

@@ -16,6 +16,7 @@ from headwater.world.land.stages import Land
 from headwater.world.play.streams import Streams
 from headwater.world.plugging.registry import Registry
 from headwater.world.shapes import kinds
+from headwater.world.shapes.patches import Patch, patch_on
 from headwater.world.sites.estimate import Estimate, Lie
 from headwater.world.sites.screening import usual_region
 from headwater.world.terrain import Terrain
@@ -61,9 +62,12 @@ class Planning:
 
 def planned_land(blueprint: Blueprint, registry: Registry) -> Land:
     """A snapshot's blueprint has its planners' shapes already."""
-    land, make = Land(blueprint), blueprint.make_shape
-    if make is None:
-        return land
+    if (make := blueprint.make_shape) is None:
+        return Land(blueprint)
+    patches = [shape for shape in blueprint.shapes if isinstance(shape, Patch)]
+    land = Land(
+        blueprint._replace(shapes=tuple(shape for shape in blueprint.shapes if not isinstance(shape, Patch)))
+    )
     entities = Entities()
     entities.close()
     for name, planner in registry.planners.items():
@@ -79,11 +83,15 @@ def planned_land(blueprint: Blueprint, registry: Registry) -> Land:
         except Exception as error:
             plugin = registry.owners["planner", name]
             raise HeadwaterError(f"planner {name!r} of plugin {plugin!r}: {cause_of(error)}") from error
+    for patch in patches:  # last of all, so that they move no river, hamlet or start
+        terrain = Terrain(GroundSource(land, SurfaceCache(_CACHE)), entities)
+        terrain.start  # noqa: B018
+        land = _with_shapes(land, terrain, [patch_on(patch, terrain)])
     return land
 
 
 def _with_shapes(land: Land, terrain: Terrain, shapes: list[Any]) -> Land:
-    """If the planner has read the start, it stays there."""
+    """If the start has been read, it stays there."""
     settings = land.settings
     if "outlook" in vars(terrain):
         settings = settings.model_copy(update={"start": terrain.start[::2], "start_yaw": terrain.start_yaw})

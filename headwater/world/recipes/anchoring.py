@@ -28,7 +28,7 @@ def anchored_shape(table: Any, folder: Path) -> Any:
     table = dict(table)
     for key, value in table.items():
         if isinstance(value, str) and (
-            key == "file" or (key == "mesh" and value.lower().endswith(suffixes.MODELS))
+            key in ("file", "sidecar") or (key == "mesh" and value.lower().endswith(suffixes.MODELS))
         ):
             table[key] = folder / value.replace("\\", "/")
         elif key == "layers" and isinstance(value, Mapping):

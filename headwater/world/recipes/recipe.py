@@ -46,6 +46,13 @@ class Recipe:
     def __repr__(self) -> str:
         return f"Recipe({', '.join(f'{k}={v!r}' for k, v in {'base': self.base, **self.keys}.items())})"
 
+    @property
+    def name(self) -> str:
+        """That of the preset or the file that it starts from."""
+        if self.path:
+            return self.path.name
+        return self.base.name if isinstance(self.base, Recipe) else Path(self.base).name
+
     @classmethod
     def load(cls, path: PathLike) -> "Recipe":
         """Read a TOML file."""

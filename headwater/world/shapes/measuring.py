@@ -12,7 +12,7 @@ from headwater.world.kernels import inline, routine
 from headwater.world.land.terracing import ease
 from headwater.world.water.segments import END_X, END_Z, X, Z, crossing_at, nearest_on, span_of
 
-NOTHING, LEVEL, CREST, GRADE, STEP, SHORE, SPOTS, RAISE, BLUR, TERRACE = range(10)
+NOTHING, LEVEL, CREST, GRADE, STEP, SHORE, SPOTS, RAISE, BLUR, TERRACE, PATCH = range(11)
 """What a row does to the height."""
 VALUE, END_VALUE, RISE, END_RISE, COLUMNS = range(4, 9)
 """A segment's columns after its ends: a cubic's values, and its slopes for the whole segment's length."""
@@ -28,7 +28,7 @@ ROW = np.dtype(
         ("box", "f8", 4),  # round all that it reaches
         ("first", "i8"),  # its segments
         ("stop", "i8"),
-        ("last_spot", "i8"),  # for SPOTS and BLUR, a segment of no length for each follows `stop`
+        ("last_spot", "i8"),  # what follows `stop`: for SPOTS and BLUR, a segment each; a PATCH's samples
         ("closed", "?"),
         ("claims", "?"),
         ("op", "i8"),
@@ -41,7 +41,7 @@ ROW = np.dtype(
         ("roughness", "f8"),
         ("spot_reach", "f8"),
         # The x and z where a LEVEL is at `height`, and its gradient along each; or for a BLUR's square of
-        # spots, the west, north, pitch and count along a side.
+        # spots, the west, north, pitch and count along a side; or a PATCH's two pitches, columns and rows.
         ("tilt", "f8", 4),
         ("half_width", "f8"),  # of the paint and the claim
         ("blur", "f8"),

@@ -197,6 +197,22 @@ def _dab(table: ShapeTable, row: Any, at: Float64Array, found: Float64Array, gro
             _blend(ground, n, found[BLENDED, n], say, say * say)
 
 
+@routine
+def _patch(table: ShapeTable, row: Any, at: Float64Array, ground: Float64Array) -> None:
+    columns, rows = int(row.tilt[2]), int(row.tilt[3])
+    for n in range(at.shape[1]):
+        u, v = (at[0, n] - row.box[0]) / row.tilt[0], (at[1, n] - row.box[1]) / row.tilt[1]
+        if not (0 <= u < columns - 1 and 0 <= v < rows - 1):
+            continue
+        height = say = 0.0
+        for corner in range(4):
+            i, j = int(u) + corner % 2, int(v) + corner // 2
+            share, first = (1 - abs(u - i)) * (1 - abs(v - j)), 2 * (j * columns + i)
+            sample = table.segments[row.stop + first // op.COLUMNS][first % op.COLUMNS :]
+            height, say = height + share * sample[0], say + share * sample[1]
+        _blend(ground, n, height, min(say, 1.0), say * say)
+
+
 @kernel
 def sculpt(
     table: ShapeTable, chosen: Int64Array, points: Float64Array, scale: Scale, ground: Float64Array
@@ -210,6 +226,9 @@ def sculpt(
         for index in chosen:
             row = table.rows[index]
             if row.op == op.NOTHING or not touches(row.box, region):
+                continue
+            if row.op == op.PATCH:
+                _patch(table, row, at, part)
                 continue
             walled = row.op == op.LEVEL or row.op == op.STEP
             measure(table, row, max(row.reach, row.flat + clearing) if walled else row.reach, x, z, found)

@@ -15,6 +15,7 @@ from headwater.world.planning.polylines import eased, lengths
 from headwater.world.shapes import kinds
 from headwater.world.shapes.curves import Curve, Profile
 from headwater.world.shapes.measuring import COLUMNS, ROW, RUN, ShapeTable
+from headwater.world.shapes.patches import Patch
 from headwater.world.shapes.rings import area_of, closed, rings_of
 from headwater.world.shapes.volumes import Volume
 
@@ -263,6 +264,15 @@ def _(shape: kinds.Plot, known: Known) -> Entry:
     if shape.height is not None:
         settings |= _levelled(shape.height, shape.falloff, known)
     return Entry(_outline(shape), settings | painted(shape.layer, known, shape.color))
+
+
+@entry_of.register
+def _(shape: Patch, known: Known) -> Entry:
+    """Its samples are packed four to a segment."""
+    (rows, columns, _), corners, flat = shape.samples.shape, shape.plan(), shape.samples.ravel()
+    pitches = (corners[1] - corners[0]) / (columns - 1, rows - 1)
+    packed = np.pad(flat, (0, -flat.size % COLUMNS)).reshape(-1, COLUMNS)
+    return Entry(segments_of([corners]), {"op": op.PATCH, "tilt": (*pitches, columns, rows)}, packed)
 
 
 @entry_of.register

@@ -66,6 +66,7 @@ def pack_land(blueprint: Blueprint, registry: Registry, edited: Iterable[Any]) -
     landmarks = [each for each in (*blueprint.shapes, *edited) if isinstance(each, Landmark)]
     land = {
         "versions": VERSIONS,
+        "name": blueprint.name,
         "seed": Codec().encode(blueprint.settings.seed),
         "settings": graphs.plain(settings),
         "biomes": [graphs.plain({**dict(biome), "scatter": ()}) for biome in blueprint.biomes],
@@ -121,7 +122,18 @@ def unpack_land(land: Any, registry: Registry) -> tuple[Blueprint, list[str]]:
     heightmap, plan = land["heightmap"] and _heightmap(*land["heightmap"]), unpack_plan(land["plan"])
     levels = _unpack_levels(land["graph"], settings.graph) if settings.graph else None
     return Blueprint(
-        settings, biomes, layers, catalogue, ordered, registry.nodes, heightmap, models, levels, lift, plan
+        settings,
+        biomes,
+        layers,
+        catalogue,
+        ordered,
+        registry.nodes,
+        heightmap,
+        models,
+        levels,
+        lift,
+        plan,
+        expect(land["name"], str),
     ), missing
 
 

@@ -1,0 +1,80 @@
+"""`headwater bake`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from headwater.cli.options import (
+    AnyGround,
+    HeightRange,
+    Lod,
+    Overrides,
+    Plugins,
+    Props,
+    Region,
+    Seed,
+    Spacing,
+    WorldName,
+    maker,
+    open_world,
+)
+
+
+def bake(
+    output: Annotated[Path, typer.Option("-o", "--output", help="The folder to fill.")],
+    world: WorldName = "continent",
+    seed: Seed = None,
+    plugin: Plugins = None,
+    overrides: Overrides = None,
+    any_ground: AnyGround = False,
+    region: Region = None,
+    kind: Annotated[str, typer.Option("--format", help="png, r16, tif or glb.")] = "png",
+    tile_size: Annotated[
+        int, typer.Option(help="Steps between samples, or cells, along a tile's side.")
+    ] = 512,
+    spacing: Spacing = None,
+    span: HeightRange = None,
+    lod: Lod = None,
+    props: Props = None,
+    workers: Annotated[int | None, typer.Option(help="Processes. By default, one for each core.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+) -> None:
+    """Write a whole world as tiles. Run it again to go on after an interruption."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from headwater.world.export import baking
+
+    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True))
+
+    def show(done: int, total: int, size: int) -> None:
+        if not bar.tasks:
+            print(f"{total:,} tiles, about {size / 1e6:,.1f} MB; {done:,} are done already.", file=sys.stderr)
+            bar.add_task("Baking", total=total, completed=done)
+            bar.start()
+        bar.update(bar.tasks[0].id, completed=done)
+
+    with open_world(maker(world, seed, plugin, overrides, any_ground)) as opened:
+        try:
+            manifest = baking.bake(
+                opened,
+                output,
+                region,
+                format=kind,
+                tile_size=tile_size,
+                spacing=spacing,
+                range=span,
+                lod=lod,
+                props=props,
+                workers=workers,
+                scheduler=scheduler,
+                progress=show,
+            )
+        finally:
+            if bar.tasks:
+                bar.stop()
+    print(manifest)

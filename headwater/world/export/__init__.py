@@ -1,0 +1,1 @@
+"""Hand the land to other tools."""

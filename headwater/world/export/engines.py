@@ -1,0 +1,83 @@
+"""The sizes of heightmap that game engines take, and how to import them."""
+
+import math
+from pathlib import PurePath
+from typing import NamedTuple
+
+from headwater.arrays import Region
+from headwater.errors import HeadwaterError
+from headwater.world.export.heightmaps import Sheet
+from headwater.world.formats.raster import MAX_SAMPLES
+
+_MOST_SAMPLES = 4 * MAX_SAMPLES  # in all of an export's tiles
+
+
+class Engine(NamedTuple):
+    kinds: tuple[str, ...]  # of file; the first is the usual one
+    suffix: str
+    sizes: tuple[int, ...]  # if it takes only some
+
+
+ENGINES = {
+    "unity": Engine(("r16",), ".raw", tuple(2**n + 1 for n in range(5, 13))),
+    "unreal": Engine(("png", "r16"), ".png", (127, 253, 505, 1009, 2017, 4033, 8129)),
+    "terrain3d": Engine(("r16",), ".r16", ()),
+}
+
+
+def sheets_for(name: str, region: Region, spacing: float, engine: str | None) -> list[Sheet]:
+    """With no engine's sizes to meet, the spacing is exact, and the region grows by less than that."""
+    steps = [max(math.ceil((region[n + 2] - region[n]) / spacing - 1e-6), 1) for n in range(2)]
+    sizes, (x0, z0, x1, z1) = ENGINES[engine].sizes if engine else (), region
+    if (count := (steps[0] + 1) * (steps[1] + 1)) > (_MOST_SAMPLES if sizes else MAX_SAMPLES):
+        raise HeadwaterError(
+            f"the region takes {count:,} samples, which is too many for one export: "
+            "make it smaller, raise --spacing, or write it as tiles with `headwater bake`"
+        )
+    if not sizes:
+        return [
+            Sheet(
+                name, (x0, z0, x0 + steps[0] * spacing, z0 + steps[1] * spacing), (steps[0] + 1, steps[1] + 1)
+            )
+        ]
+    across, down = (math.ceil(each / (sizes[-1] - 1)) for each in steps)
+    size = [
+        next(each for each in sizes if (each - 1) * tiles >= n)
+        for n, tiles in zip(steps, (across, down), strict=True)
+    ]
+    size, path, sheets = [max(size)] * 2 if engine == "unity" else size, PurePath(name), []
+    for j in range(down):
+        for i in range(across):
+            place = f"_{i}_{down - 1 - j}" if engine == "unity" else f"_x{i}_y{j}"
+            west, east = (x0 + (x1 - x0) * n / across for n in (i, i + 1))
+            north, south = (z0 + (z1 - z0) * n / down for n in (j, j + 1))
+            tiled = path.stem + place + path.suffix if across * down > 1 else name
+            sheets.append(Sheet(tiled, (west, north, east, south), (size[0], size[1])))
+    return sheets
+
+
+def import_settings(engine: str, sheets: list[Sheet], span: tuple[float, float]) -> dict[str, str]:
+    """By the names that its importer gives them."""
+    (x0, z0, x1, z1), (columns, rows), (across, down) = sheets[0].region, sheets[0].size, sheets[0].spacing
+    low, high = span
+    if engine == "unity":
+        return {
+            "Depth": "Bit 16",
+            "Resolution": str(columns),
+            "Byte Order": "Windows",
+            "Flip Vertically": "on, so that north is +Z",
+            "Terrain Size": f"X {x1 - x0:.9g}, Y {high - low:.9g}, Z {z1 - z0:.9g}",
+            "Position Y": f"{low:.9g}",
+        }
+    if engine == "unreal":
+        return {
+            "Heightmap Resolution": f"{columns} x {rows}",
+            "Scale": f"X {across * 100:.9g}, Y {down * 100:.9g}, Z {(high - low) * 100 / 512:.9g}",
+            "Location Z": f"{(low + high) * 50:.9g}",
+        }
+    return {
+        "R16 Size": f"{columns}, {rows}",
+        "R16 Range": f"{low:.9g}, {high:.9g}",
+        "Vertex Spacing": f"{across:.9g}",
+        "Import Position": f"{x0:.9g}, {z0:.9g}",
+    }

@@ -1,0 +1,149 @@
+"""Write glTF 2.0. The document is built directly, since a region can have a hundred thousand nodes."""
+
+import base64
+import json
+import struct
+from importlib import metadata
+from typing import Any
+
+import numpy as np
+
+from headwater.world.export.ground import texture
+from headwater.world.export.parts import MATERIALS, Copies, Form, Node, Primitive
+
+INSTANCING = "EXT_mesh_gpu_instancing"
+_TYPES = {"<f4": 5126, "<u4": 5125, "<u2": 5123}
+_VERTICES, _INDICES = 34962, 34963
+_LINEAR, _MIPMAPPED = 9729, 9987
+
+
+class Gltf:
+    """With `instancing`, copies are one node; otherwise they are a node each."""
+
+    def __init__(self, name: str, roots: list[Node], extras: dict[str, Any], instancing: bool) -> None:
+        self._instancing, self._data, self._size = instancing, list[bytes](), 0
+        self._lists: dict[str, list[Any]] = {}
+        self._numbers: dict[tuple[str, Any], int] = {}
+        nodes = [number for root in roots for number in self._nodes(root)]
+        self._document = {
+            "asset": {"version": "2.0", "generator": f"Headwater {metadata.version('headwater')}"},
+            "scene": 0,
+            "scenes": [{"name": name, "nodes": nodes, "extras": extras}],
+            **self._lists,
+        }
+        if any("extensions" in node for node in self._lists["nodes"]):
+            self._document["extensionsUsed"] = self._document["extensionsRequired"] = [INSTANCING]
+
+    def binary(self) -> bytes:
+        text = self._text({})
+        text += b" " * (-len(text) % 4)
+        chunks = [struct.pack("<I4s", len(text), b"JSON"), text]
+        chunks += [struct.pack("<I4s", self._size, b"BIN\0"), *self._data] if self._size else []
+        return b"".join([struct.pack("<4sII", b"glTF", 2, 12 + sum(map(len, chunks))), *chunks])
+
+    def text(self) -> bytes:
+        """One file, with its data inside it."""
+        return self._text(
+            {"uri": "data:application/octet-stream;base64," + base64.b64encode(b"".join(self._data)).decode()}
+        )
+
+    def _text(self, buffer: dict[str, str]) -> bytes:
+        buffers = {"buffers": [{"byteLength": self._size, **buffer}]} if self._size else {}
+        return json.dumps(self._document | buffers, separators=(",", ":"), allow_nan=False).encode()
+
+    def _add(self, kind: str, thing: Any) -> int:
+        self._lists.setdefault(kind, []).append(thing)
+        return len(self._lists[kind]) - 1
+
+    def _nodes(self, node: Node) -> list[int]:
+        if node.copies and not self._instancing:
+            mesh, stem = self._mesh(node.copies.form), node.name.removesuffix(")")
+            rows = zip(*(np.round(each, 7).tolist() for each in node.copies[1:]), strict=True)
+            return [
+                self._add(
+                    "nodes",
+                    {
+                        "name": f"{stem}, {n})",
+                        "mesh": mesh,
+                        "translation": at,
+                        "rotation": turn,
+                        "scale": size,
+                    },
+                )
+                for n, (at, turn, size) in enumerate(rows)
+            ]
+        entry: dict[str, Any] = {"name": node.name, **node.place}
+        number = self._add("nodes", entry)
+        if node.copies:
+            entry |= {
+                "mesh": self._mesh(node.copies.form),
+                "extensions": {INSTANCING: self._instances(node.copies)},
+            }
+        elif node.form:
+            entry["mesh"] = self._mesh(node.form)
+        if node.children:
+            entry["children"] = [each for child in node.children for each in self._nodes(child)]
+        if node.extras:
+            entry["extras"] = node.extras
+        return [number]
+
+    def _instances(self, copies: Copies) -> dict[str, Any]:
+        arrays = zip(("TRANSLATION", "ROTATION", "SCALE"), copies[1:], strict=True)
+        return {"attributes": {name: self._accessor(each.astype("<f4"), None) for name, each in arrays}}
+
+    def _mesh(self, form: Form) -> int:
+        if ("mesh", form) not in self._numbers:
+            primitives = list(map(self._primitive, form.primitives))
+            self._numbers["mesh", form] = self._add("meshes", {"name": form.name, "primitives": primitives})
+        return self._numbers["mesh", form]
+
+    def _primitive(self, part: Primitive) -> dict[str, Any]:
+        positions = part.positions.astype("<f4")
+        ends = {"min": positions.min(axis=0).tolist(), "max": positions.max(axis=0).tolist()}
+        attributes = {"POSITION": self._accessor(positions, _VERTICES, **ends)}
+        for name, array in (("NORMAL", part.normals), ("TEXCOORD_0", part.uvs)):
+            if array is not None:
+                attributes[name] = self._accessor(array.astype("<f4"), _VERTICES)
+        if part.colors is not None:
+            colors = np.full((len(positions), 4), 65535, "<u2")
+            colors[:, : part.colors.shape[1]] = np.round(65535 * part.colors.clip(0, 1))
+            attributes["COLOR_0"] = self._accessor(colors, _VERTICES, normalized=True)
+        indices = part.triangles.astype("<u2" if len(positions) < 65535 else "<u4").ravel()
+        return {
+            "attributes": attributes,
+            "indices": self._accessor(indices, _INDICES),
+            "material": self._material(part.material),
+        }
+
+    def _material(self, name: str) -> int:
+        if ("material", name) not in self._numbers:
+            material = MATERIALS[name]
+            surface: dict[str, Any] = {"metallicFactor": 0.0, "roughnessFactor": material.roughness}
+            if material.texture:
+                image = {
+                    "name": name,
+                    "mimeType": "image/png",
+                    "bufferView": self._view(texture(material.texture), None),
+                }
+                self._lists.setdefault("samplers", [{"magFilter": _LINEAR, "minFilter": _MIPMAPPED}])
+                surface["baseColorTexture"] = {
+                    "index": self._add("textures", {"sampler": 0, "source": self._add("images", image)})
+                }
+            entry = {"name": name, "pbrMetallicRoughness": surface, "doubleSided": material.two_sided}
+            self._numbers["material", name] = self._add(
+                "materials", entry | {"alphaMode": "BLEND" if material.clear else "OPAQUE"}
+            )
+        return self._numbers["material", name]
+
+    def _accessor(self, array: np.ndarray, target: int | None, **more: Any) -> int:
+        kind = "SCALAR" if array.ndim == 1 else f"VEC{array.shape[1]}"
+        entry = {"bufferView": self._view(array.tobytes(), target), "componentType": _TYPES[array.dtype.str]}
+        return self._add("accessors", entry | {"count": len(array), "type": kind, **more})
+
+    def _view(self, data: bytes, target: int | None) -> int:
+        view = {"buffer": 0, "byteOffset": self._size, "byteLength": len(data)} | (
+            {"target": target} if target else {}
+        )
+        self._data.append(data + bytes(-len(data) % 4))
+        self._size += len(self._data[-1])
+        return self._add("bufferViews", view)

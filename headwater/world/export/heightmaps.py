@@ -1,0 +1,111 @@
+"""Heightmaps, with their masks and sidecars."""
+
+import io
+import math
+import re
+import warnings
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Float32Array, Region
+from headwater.errors import HeadwaterError
+from headwater.world.export.output import File, as_json
+from headwater.world.export.rasters import Rasters
+from headwater.world.formats.sidecar import ORIENTATION, sidecar_name
+
+LOST_OVERHANGS = "a heightmap has only the topmost ground, so this one's caves and overhangs are lost"
+_HEADROOM, _LEAST_HEADROOM = 0.25, 32.0  # of the relief, and in metres, so that an artist can raise and dig
+_TOP = 65535
+
+
+class Sheet(NamedTuple):
+    """One heightmap to write."""
+
+    name: str  # of its file
+    region: Region
+    size: tuple[int, int]  # samples along x and z
+
+    @property
+    def spacing(self) -> list[float]:
+        return [(self.region[n + 2] - self.region[n]) / (self.size[n] - 1) for n in range(2)]
+
+
+def range_for(low: float, high: float) -> tuple[float, float]:
+    room = max(_HEADROOM * (high - low), _LEAST_HEADROOM)
+    return float(math.floor(low - room)), float(math.ceil(high + room))
+
+
+def heightmap_files(
+    sheet: Sheet,
+    kind: str,
+    rasters: Rasters,
+    span: tuple[float, float],
+    layers: tuple[str, ...],
+    about: dict[str, Any],
+) -> Iterator[File]:
+    """The sidecar comes last. A layer that is nowhere has no mask."""
+    heights, masks, stem = rasters.heights, {}, sheet.name.rpartition(".")[0] or sheet.name
+    if kind != "tif" and ((heights < span[0]) | (heights > span[1])).any():
+        found = f"{np.nanmin(heights):.1f} to {np.nanmax(heights):.1f} m"
+        raise HeadwaterError(
+            f"the ground runs from {found}, beyond the range {list(span)}: give a wider --range"
+        )
+    if kind == "tif":
+        yield sheet.name, _geotiff(heights, sheet)
+    else:
+        levels = np.round(
+            (np.nan_to_num(heights, nan=span[0]) - np.float64(span[0])) * (_TOP / (span[1] - span[0]))
+        )
+        yield sheet.name, _png(levels.astype("<u2")) if kind == "png" else levels.astype("<u2").tobytes()
+    for number, (layer, mask) in enumerate(zip((*layers, "water"), rasters.masks, strict=True)):
+        if mask.any():
+            plain = re.fullmatch(r"[a-z0-9_]{1,40}", layer) and layer not in masks
+            masks[layer if layer not in masks else f"{layer} ({number})"] = name = (
+                f"{stem}.{layer if plain else f'layer-{number}'}.png"
+            )
+            yield name, _png(mask)
+    described = {
+        "heightmap": sheet.name,
+        "size": list(sheet.size),
+        "region": list(sheet.region),
+        "spacing": sheet.spacing,
+        "range": None if kind == "tif" else list(span),
+        "orientation": ORIENTATION,
+        **({"byte_order": "little"} if kind == "r16" else {}),
+        "masks": masks,
+    }
+    yield sidecar_name(sheet.name), as_json(about | described)
+
+
+def _png(pixels: np.ndarray) -> bytes:
+    from PIL import Image
+
+    Image.fromarray(pixels).save(file := io.BytesIO(), "PNG", compress_level=3)
+    return file.getvalue()
+
+
+def require_rasterio() -> Any:
+    try:
+        import rasterio
+    except ImportError:
+        raise HeadwaterError("writing a GeoTIFF needs the gis extra: pip install 'headwater[gis]'") from None
+    return rasterio
+
+
+def _geotiff(heights: Float32Array, sheet: Sheet) -> bytes:
+    """In metres, with x east and −z north. Each sample is in the middle of its pixel."""
+    rasterio, (across, down) = require_rasterio(), sheet.spacing
+    place = rasterio.Affine(across, 0, sheet.region[0] - across / 2, 0, -down, down / 2 - sheet.region[1])
+    layout = {
+        "width": sheet.size[0],
+        "height": sheet.size[1],
+        "count": 1,
+        "dtype": "float32",
+        "nodata": np.nan,
+    }
+    with warnings.catch_warnings(action="ignore"), rasterio.MemoryFile() as memory:
+        with memory.open(driver="GTiff", transform=place, compress="deflate", predictor=3, **layout) as file:
+            file.write(heights, 1)
+        return bytes(memory.read())

@@ -1,0 +1,91 @@
+"""Check what an export or a bake is asked for."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from headwater.arrays import Region, as_region, vector
+from headwater.components.chunk import COARSEST_LEVEL
+from headwater.errors import HeadwaterError, number, unknown, whole_number
+from headwater.world.boxes import within
+from headwater.world.export.heightmaps import require_rasterio
+from headwater.world.recipes.settings import MAX_HEIGHT
+from headwater.world.terrain import Terrain
+
+SCENES, HEIGHTMAPS = ("glb", "gltf", "godot"), ("png", "r16", "tif")
+FORMATS = (*SCENES, *HEIGHTMAPS, "geojson")
+_OTHER_NAMES = {
+    "raw": "r16",
+    "tiff": "tif",
+    "geotiff": "tif",
+    "png16": "png",
+    "json": "geojson",
+    "tscn": "godot",
+}
+_APPLIES_TO = {
+    "lod": SCENES,
+    "props": SCENES,
+    "grass": SCENES,
+    "instancing": SCENES[:2],
+    "spacing": HEIGHTMAPS,
+    "range": HEIGHTMAPS[:2],
+}
+
+
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in str(path):
+        raise HeadwaterError(f"the output is a path, not {path!r:.80}")
+    return Path(path)
+
+
+def format_called(name: object, known: tuple[str, ...] = FORMATS) -> str:
+    plain = str(name).strip().lower().removeprefix(".")
+    if (plain := _OTHER_NAMES.get(plain, plain)) not in known:
+        raise HeadwaterError(unknown("format", name, known))
+    if plain == "tif":
+        require_rasterio()
+    return plain
+
+
+def refuse_strays(kind: str, **given: Any) -> None:
+    """Those that are not None must suit the format."""
+    for name, value in given.items():
+        if value is not None and kind not in _APPLIES_TO[name]:
+            raise HeadwaterError(f"{name} is for {', '.join(_APPLIES_TO[name])}, and the format is {kind}")
+
+
+def region_in(terrain: Terrain, region: ArrayLike | None) -> Region:
+    if region is None and terrain.bounds is None:
+        raise HeadwaterError("this world is endless, so give a region: --region X0 Z0 X1 Z1")
+    wanted = as_region(terrain.source.grid.bounds if region is None else region)
+    if terrain.source.grid.clip(wanted) is None or within(wanted, terrain.source.grid.bounds) != wanted:
+        where = "lies" if terrain.source.grid.clip(wanted) is None else "reaches"
+        raise HeadwaterError(
+            f"the region {wanted} {where} outside the world, whose bounds are {terrain.bounds}"
+        )
+    return wanted
+
+
+def level_of(lod: int | None) -> int:
+    return whole_number("lod", 0 if lod is None else lod, 0, COARSEST_LEVEL)
+
+
+def spacing_of(terrain: Terrain, spacing: float | None) -> float:
+    return number("spacing", terrain.cell_size if spacing is None else spacing, 0.01, 100_000)
+
+
+def span_of(given: ArrayLike | None) -> tuple[float, float] | None:
+    if given is None:
+        return None
+    low, high = vector("range", given, 2).tolist()
+    if not -MAX_HEIGHT <= low < high <= MAX_HEIGHT:
+        raise HeadwaterError(f"range is a low and a higher height within ±{MAX_HEIGHT:g}, not {given!r:.80}")
+    return low, high
+
+
+def about(terrain: Terrain) -> dict[str, Any]:
+    """What every export says of where it came from."""
+    blueprint = terrain.source.land.blueprint
+    return {"recipe": blueprint.name, "seed": blueprint.settings.seed, "sea_level": terrain.sea_level}

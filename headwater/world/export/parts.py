@@ -1,0 +1,89 @@
+"""A scene as plain data, for any format to write. Positions are relative to its origin."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Float32Array, Float64Array, Int32Array
+from headwater.world.land.palette import linear_light
+
+# Godot acts on a name that ends in one of these after "-" or "_", but for digits, or has one after "$".
+_SUFFIXES = "noimp|(?:conv)?col(?:only)?|(?:occ|rigid)(?:only)?|navmesh|vehicle|wheel|loop|cycle|alpha|vcol"
+_ENDS_IN_SUFFIX = re.compile(rf"[-_](?:{_SUFFIXES})[\d\s._]*$", re.IGNORECASE)
+_HAS_SUFFIX = re.compile(rf"\$(?={_SUFFIXES})", re.IGNORECASE)
+
+
+def harmless(name: str) -> str:
+    """The name, changed only if an importer would take part of it for an instruction."""
+    name = _HAS_SUFFIX.sub("$ ", name.encode("utf-8", "replace").decode())
+    return f"{name} ()" if _ENDS_IN_SUFFIX.search(re.sub(r'[.:@/"%]', "_", name)) else name
+
+
+class Primitive(NamedTuple):
+    material: str
+    positions: Float32Array
+    triangles: Int32Array
+    normals: Float32Array | None = None
+    colors: Float64Array | None = None  # linear; with a fourth column for opacity
+    uvs: Float32Array | None = None
+
+    def only(self, faces: Any) -> "Primitive":
+        """With those triangles, and no vertex that they do not use."""
+        triangles, used = self.triangles[faces], np.zeros(len(self.positions), np.bool_)
+        used[triangles] = True
+        arrays = (None if each is None else each[used] for each in self[3:])
+        numbers = (np.cumsum(used) - 1).astype(np.int32)
+        return Primitive(self.material, self.positions[used], numbers[triangles], *arrays)  # type: ignore[arg-type]
+
+
+@dataclass(eq=False)
+class Form:
+    """A mesh, which many nodes may share."""
+
+    name: str
+    primitives: list[Primitive]
+
+    @classmethod
+    def of(cls, name: str, mesh: Any, tint: Any = 1.0) -> "Form":
+        colors = mesh.colors * (1 + (tint - 1) * mesh.tinted[:, None])
+        shape = Primitive(
+            "prop", mesh.positions, mesh.triangles, mesh.normals, linear_light(colors.clip(0, 1))
+        )
+        return cls(name, [shape])
+
+
+class Copies(NamedTuple):
+    """A form in many places, a row each."""
+
+    form: Form
+    positions: Float64Array
+    rotations: Float64Array
+    scales: Float64Array
+
+
+@dataclass(eq=False)
+class Node:
+    name: str
+    children: list["Node"] = field(default_factory=list)
+    form: Form | None = None
+    place: dict[str, list[float]] = field(default_factory=dict)  # translation, rotation and scale
+    copies: Copies | None = None  # in the place of a form
+    extras: dict[str, Any] = field(default_factory=dict)
+
+
+class Material(NamedTuple):
+    roughness: float
+    texture: str | None = None
+    two_sided: bool = False
+    clear: bool = False
+
+
+MATERIALS = {
+    "ground": Material(0.95, "ground"),
+    "rock": Material(0.9, "rock"),
+    "prop": Material(0.85, two_sided=True),
+    "water": Material(0.12, two_sided=True, clear=True),
+    "navigation": Material(1.0),
+}

@@ -1,0 +1,80 @@
+"""Read the real surface on a lattice."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import ByteArray, Float32Array, Float64Array, Region
+from headwater.components.chunk import Block
+from headwater.components.surface import TriangleIndex
+from headwater.world.kernels import kernel
+from headwater.world.land.source import GroundSource
+from headwater.world.queries.triangles import corners, dot, floor_under, shares
+
+_OVERHANGING = -0.15  # a normal's upward part
+
+
+class Rasters(NamedTuple):
+    """[row, column], from the north-west."""
+
+    heights: Float32Array  # NaN where there is no ground
+    masks: ByteArray  # [mask, row, column]: each layer, and then the water
+
+
+def rasters_over(source: GroundSource, region: Region, size: tuple[int, int]) -> tuple[Rasters, bool]:
+    """The outermost samples are on the region's edge. Also returns whether any of the ground overhangs."""
+    grid, x, z = source.grid, *(np.linspace(region[n], region[n + 2], size[n]) for n in range(2))
+    out = Rasters(
+        np.full(size[::-1], np.nan, np.float32),
+        np.zeros((len(source.land.layer_names) + 1, *size[::-1]), np.uint8),
+    )
+    across, down = grid.ranges(region)
+    overhangs = False
+    for block in (Block(0, i, j) for j in down for i in across):
+        x0, z0, x1, z1 = grid.square(block)
+        columns = np.searchsorted(x, x0 - 1e-6), np.searchsorted(x, x1 + 1e-6)
+        rows = np.searchsorted(z, z0 - 1e-6), np.searchsorted(z, z1 + 1e-6)
+        if columns[0] < columns[1] and rows[0] < rows[1]:
+            surface, window = (
+                source.surface(block),
+                (int(rows[0]), int(rows[1]), int(columns[0]), int(columns[1])),
+            )
+            _read(
+                source.index(block),
+                surface.layers,
+                surface.depths,
+                source.land.settings.sea_level,
+                x,
+                z,
+                window,
+                out,
+            )
+            overhangs |= bool(source.land.density and surface.normals[:, 1].min(initial=0) < _OVERHANGING)
+    return out, overhangs
+
+
+@kernel
+def _read(
+    index: TriangleIndex,
+    layers: ByteArray,
+    depths: Float32Array,
+    sea_level: float,
+    x: Float64Array,
+    z: Float64Array,
+    window: tuple[int, int, int, int],
+    out: Rasters,
+) -> None:
+    for row in range(window[0], window[1]):
+        for column in range(window[2], window[3]):
+            height, found = floor_under(index, x[column], z[row], math.inf)
+            if found < 0:
+                continue
+            a, b, c = index.triangles[found, 0], index.triangles[found, 1], index.triangles[found, 2]
+            weights, out.heights[row, column] = shares(corners(index, found), x[column], z[row]), height
+            for layer in range(layers.shape[1]):
+                out.masks[layer, row, column] = (
+                    dot(weights, (layers[a, layer], layers[b, layer], layers[c, layer])) + 0.5
+                )
+            wet = height < sea_level or dot(weights, (depths[a], depths[b], depths[c])) > 0
+            out.masks[-1, row, column] = 255 * wet

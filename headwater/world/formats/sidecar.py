@@ -1,0 +1,46 @@
+"""The JSON file beside an exported heightmap, which says where it lies and what its values mean."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, ConfigDict
+
+from headwater.arrays import as_region
+from headwater.errors import HeadwaterError
+from headwater.world.recipes.settings import Count, Height, Number, Spacing, Table, described
+from headwater.world.recipes.text import naming, read_text
+
+ORIENTATION = "the first row is north (least z), and the first column is west (least x)"
+
+
+class Sidecar(Table):
+    model_config = ConfigDict(extra="ignore")
+
+    size: tuple[Count, Count]
+    region: Annotated[tuple[Number, Number, Number, Number], AfterValidator(as_region)]
+    spacing: tuple[Spacing, Spacing]
+    range: tuple[Height, Height] | None = None  # None if the values are metres
+    byte_order: Literal["little", "big"] | None = None
+
+
+def sidecar_name(heightmap: str) -> str:
+    return f"{heightmap.rpartition('.')[0] or heightmap}.json"
+
+
+def sidecar_of(heightmap: Path) -> Sidecar | None:
+    """None if there is none, or the file of that name is another tool's."""
+    path = heightmap.with_name(sidecar_name(heightmap.name))
+    return read_sidecar(path, False) if path.is_file() else None
+
+
+def read_sidecar(path: Path, surely: bool = True) -> Sidecar | None:
+    text = read_text(path, 2**24)
+    if not surely and '"orientation"' not in text:
+        return None
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise HeadwaterError(f"{path} is not valid JSON: {error}") from None
+    with naming(path), described(Sidecar, "the sidecar"):
+        return Sidecar.model_validate(document)
