@@ -1,62 +1,95 @@
-"""Where compiled kernels are kept, and how they are loaded again."""
+"""Where compiled kernels are kept, and how they are loaded again.
+
+numba's own cache misses a change to a callee, stops at a damaged file, and has an index that two processes
+can write at once. Here each compiled form is one file, named for all that it depends on, with a checksum.
+"""
 
 import contextlib
 import functools
 import hashlib
 import os
+import pickle
 import re
 import shutil
+import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import llvmlite.binding as llvm
 import numba
+import numpy as np
 import platformdirs
-from numba.core.caching import FunctionCache
+from numba.core import serialize
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
+
+from headwater.errors import HeadwaterError
+from headwater.world.files import replacing
 
 _PACKAGE_PARENT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"\n(?:from|import) (headwater[\w.]*)")
 _KEEP_SECONDS = 30 * 24 * 3600
-_KNOWN_NUMBA = (0, 68)  # the version whose insides `_QuickCache` was written against
+_KNOWN_NUMBA = (0, 68)  # the version whose insides `_revive_quickly` was written against
+_SEAL = hashlib.sha256().digest_size
 
 
-def keep_compiled(compiled: Any, module: str) -> None:
-    # numba reads its cache folder once, here. It is put back so that a game's own kernels are unaffected.
-    previous = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_cache_folder(module))
-    try:
-        with contextlib.suppress(RuntimeError):  # nowhere is writable: compile on every run
-            if numba.version_info.short == _KNOWN_NUMBA:
-                compiled._cache = _QuickCache(compiled.py_func)
-            else:
-                compiled.enable_caching()
-    finally:
-        numba.config.CACHE_DIR = previous
+class CompileCache(NullCache):  # type: ignore[misc]
+    """One kernel's compiled forms. Where none can be written, it is compiled on every run."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._name, self._folder = function.__name__, _cache_folder(function.__module__)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            data = self._path(signature, context.codegen()).read_bytes()
+        except OSError:
+            data = b""
+        if hashlib.sha256(data[_SEAL:]).digest() != data[:_SEAL]:
+            context.refresh()
+            return None
+        parts = pickle.loads(data[_SEAL:])
+        if numba.version_info.short == _KNOWN_NUMBA:
+            return _revive_quickly(context, *parts)
+        context.refresh()
+        return CompileResult._rebuild(context, *parts)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # it holds addresses of this process
+            return
+        data, path = serialize.dumps(result._reduce()), self._path(signature, result.codegen)
+        _drop_old_versions(path.parent)
+        with contextlib.suppress(HeadwaterError), replacing(path) as file:
+            file.write(hashlib.sha256(data).digest() + data)
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        key = (
+            signature,
+            codegen.magic_tuple(),
+            numba.__version__,
+            np.__version__,
+            sys.implementation.cache_tag,
+        )
+        digest = hashlib.sha256(repr((key, numba.config.BOUNDSCHECK)).encode()).hexdigest()[:24]
+        return self._folder / f"{self._name}-{digest}.bin"
 
 
-class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """numba's own sets up the whole compiler and parses each kernel's bitcode, a second's work in all.
+def _revive_quickly(context: Any, library: Any, function: Any, *rest: Any) -> Any:
+    """numba would set up the whole compiler and parse the bitcode, a second's work for all kernels.
 
     Running machine code needs neither.
     """
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        codegen, found = context.codegen(), None
-        with self._guard_against_spurious_io_errors():
-            found = self._cache_file.load(self._index_key(signature, codegen))
-        if found is None:
-            context.refresh()
-            return None
-        (name, kind, (machine_code, bitcode)), function, *rest = found
-        rtsys.initialize(context)
-        codegen._engine._defined_symbols |= {function.llvm_func_name, function.llvm_cpython_wrapper_name}
-        result = self._impl.rebuild(context, ((name, kind, (machine_code, _no_bitcode())), function, *rest))
-        result.library._get_module_for_linking = functools.cache(
-            functools.partial(llvm.parse_bitcode, bitcode)
-        )
-        return result
+    name, kind, (machine_code, bitcode) = library
+    rtsys.initialize(context)
+    context.codegen()._engine._defined_symbols |= {
+        function.llvm_func_name,
+        function.llvm_cpython_wrapper_name,
+    }
+    result = CompileResult._rebuild(context, (name, kind, (machine_code, _no_bitcode())), function, *rest)
+    result.library._get_module_for_linking = functools.cache(functools.partial(llvm.parse_bitcode, bitcode))
+    return result
 
 
 @functools.cache
@@ -66,7 +99,7 @@ def _no_bitcode() -> bytes:
 
 @functools.cache
 def _cache_folder(module: str) -> Path:
-    """A folder named for the module's source and all it imports, since numba misses changes to callees."""
+    """A folder named for the module's source and all that it imports."""
     seen, pending = {module}, [module]
     while pending:
         found = _imports(pending.pop()) - seen
@@ -74,13 +107,14 @@ def _cache_folder(module: str) -> Path:
         pending.extend(found)
     digest = hashlib.sha256(b"".join(_digest(name) for name in sorted(seen))).hexdigest()[:16]
     root = Path(os.environ.get("HEADWATER_CACHE") or platformdirs.user_cache_dir("headwater")) / "kernels"
-    folder = root / f"{module}-{digest}"
+    return root / f"{module}-{digest}"
+
+
+def _drop_old_versions(folder: Path) -> None:
     with contextlib.suppress(OSError):
-        if not folder.exists():
-            for other in root.glob(f"{module}-*"):
-                if time.time() - other.stat().st_mtime > _KEEP_SECONDS:
-                    shutil.rmtree(other)
-    return folder
+        for other in () if folder.exists() else folder.parent.glob(f"{folder.name.rpartition('-')[0]}-*"):
+            if time.time() - other.stat().st_mtime > _KEEP_SECONDS:
+                shutil.rmtree(other)
 
 
 @functools.cache

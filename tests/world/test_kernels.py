@@ -44,3 +44,40 @@ def test_the_cache_follows_a_module_that_is_imported_under_another_name(tmp_path
         return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment)
 
     assert folder("A = 1") == folder("A = 1") != folder("A = 2")
+
+
+def begin(cache, folder=None):
+    environment = os.environ | {"HEADWATER_CACHE": str(cache)}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([sys.executable, "-c", CODE], cwd=folder, env=environment, **pipes)
+
+
+def compiled(process):
+    out, errors = process.communicate()
+    assert b"[[3.0], [4.0]]" in out, errors
+    return b"Compiling" in errors
+
+
+def test_first_runs_at_once_leave_a_cache_that_works(tmp_path):
+    assert any([compiled(each) for each in [begin(tmp_path) for _ in range(3)]])  # noqa: C419 (wait for all)
+    assert not compiled(begin(tmp_path))
+    assert len([path for path in tmp_path.rglob("*") if path.is_file()]) == 1
+
+
+def test_a_damaged_cache_is_compiled_again(tmp_path):
+    assert compiled(begin(tmp_path))
+    (path,) = tmp_path.rglob("*.bin")
+    data = path.read_bytes()
+    for damaged in (b"", data[:999], data[:3000] + bytes(500) + data[3500:]):
+        path.write_bytes(damaged)
+        assert compiled(begin(tmp_path))
+    assert not compiled(begin(tmp_path))
+
+
+def test_it_runs_with_nowhere_to_write_and_writes_nothing_beside_its_source(tmp_path, monkeypatch):
+    package = shutil.copytree(Path(headwater.__file__).parent, tmp_path / "headwater")
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    (tmp_path / "file").touch()  # unlike a mode, this stops root too
+    before = set(package.rglob("*"))
+    assert compiled(begin(tmp_path / "file/cache", tmp_path))
+    assert set(package.rglob("*")) == before
