@@ -14,36 +14,40 @@ from benchmarks import (
     generation,
     navigation,
     playing,
+    querying,
     saving,
 )
 from headwater.errors import unknown
 
-ALL = {
-    each.__name__: each
-    for each in (
-        generation.noise,
-        generation.plan,
-        generation.cells,
-        density.cubes,
-        density.sectors,
-        authoring.shapes,
-        editing.edits,
-        editing.overview,
-        navigation.sites,
-        navigation.paths,
-        navigation.flow,
-        navigation.crowds,
-        playing.ticks,
-        drawing.submitted,
-        drawing.python_share,
-        drawing.software,
-        saving.snapshots,
-        exporting.exports,
-        exporting.bake,
-        playing.window,
-        playing.compiling,
-    )
-}
+TARGETS = (
+    generation.noise,
+    generation.cells,
+    querying.samples,
+    density.cubes,
+    generation.drainage,
+    playing.ticks,
+    drawing.python_share,
+    playing.window,
+    playing.compiling,
+    playing.help_text,
+)
+MORE = (
+    generation.plan,
+    density.sectors,
+    authoring.shapes,
+    editing.edits,
+    editing.overview,
+    navigation.sites,
+    navigation.paths,
+    navigation.flow,
+    navigation.crowds,
+    drawing.submitted,
+    drawing.software,
+    saving.snapshots,
+    exporting.exports,
+    exporting.bake,
+)
+ALL = {"targets": TARGETS, "more": MORE} | {each.__name__: (each,) for each in TARGETS + MORE}
 
 for name in sys.argv[1:]:
     if name not in ALL:
@@ -52,6 +56,6 @@ avx512 = "with" if binding.get_host_cpu_features().get("avx512f") else "without"
 print(f"{os.cpu_count()} cores of {binding.get_host_cpu_name()} {avx512} AVX-512, ", end="")
 print(f"{platform.system()}, Python {platform.python_version()}, numba {numba.__version__}\n")
 print("| work | result | target |\n|---|---|---|")
-for name in sys.argv[1:] or ALL:
-    for row in ALL[name]():
+for benchmark in (each for name in sys.argv[1:] or ["targets"] for each in ALL[name]):
+    for row in benchmark():
         print("|", " | ".join(row), "|", flush=True)

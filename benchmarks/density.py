@@ -28,7 +28,7 @@ def cubes():
         )
         peers = f"PyMCubes {theirs[0] * 1e3:.0f} ms, scikit-image {theirs[1] * 1e3:.0f} ms"
         work = f"marching cubes, 128³ of {name}, {len(march(narrow).triangles):,} triangles"
-        yield work, f"{ours * 1e3:.1f} ms, {min(theirs) / ours:.1f} × the faster ({peers})", "2 ×"
+        yield work, f"{ours * 1e3:.1f} ms, {min(theirs) / ours:.1f} × the faster ({peers})", "3 ×"
 
 
 def sectors():

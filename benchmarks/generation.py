@@ -1,11 +1,17 @@
 """How fast the ground is made, on one thread."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 import headwater as hw
 from benchmarks.timing import X, Z, best_times, fast_noise_lite
 from headwater.components.chunk import CHUNK_CELLS, Block
+from headwater.world.fields.grids import Samples, sample_points
+from headwater.world.planning.drainage import Nodes, drain
 from headwater.world.planning.rivers import plan_water
+
+AIMS = {"2D": "10 × with AVX-512, 4 × without", "3D": "5 × with AVX-512"}
 
 
 def noise():
@@ -15,7 +21,7 @@ def noise():
             fast_noise_lite(5, X, Z) if y is None else fast_noise_lite(5, X, y, Z),
         )
         result = f"{ours / X.size * 1e9:.0f} ns a point, {theirs / ours:.1f} × FastNoiseLite"
-        yield f"{name} noise, 5 octaves", result, "6 × with AVX-512, 3 × without" if y is None else ""
+        yield f"{name} noise, 5 octaves", result, AIMS[name]
 
 
 def plan():
@@ -37,17 +43,37 @@ def cells():
         i, j = np.random.default_rng(0).integers(-109, 109, (2, 600))
         dry = world.terrain.sample((i + 0.5) * side, (j + 0.5) * side).height > 0
         blocks = [Block(0, *at) for at in zip(i[dry].tolist(), j[dry].tolist(), strict=True)]
-        x, _, z = world.terrain.start
 
-        def build():
-            for block in blocks:
-                land.refine(land.generate(block))
+        def build(block):
+            land.refine(land.generate(block))
 
-        built, merged, peer = best_times(
-            build, lambda: world.terrain.mesh((x - 512, z - 512, x + 512, z + 512)), fast_noise_lite(1, X, Z)
-        )
-    for name, seconds, aim in (
-        ("a finished land cell", built / len(blocks) / CHUNK_CELLS**2, "40 samples"),
-        ("a cell of `terrain.mesh`, uncached", merged / 512**2, ""),
-    ):
-        yield name, f"{seconds * 1e9:.0f} ns, {seconds / peer * X.size:.0f} FastNoiseLite samples", aim
+        with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(2) as two:
+            built, alone, paired, peer = best_times(
+                lambda: [*map(build, blocks)],
+                lambda: [*one.map(build, blocks)],
+                lambda: [*two.map(build, blocks)],
+                fast_noise_lite(1, X, Z),
+            )
+    seconds = built / len(blocks) / CHUNK_CELLS**2
+    result = f"{seconds * 1e9:.0f} ns, {seconds / peer * X.size:.0f} FastNoiseLite samples"
+    yield "a finished land cell of `continent`", result, "20 samples"
+    yield "two workers against one, on those chunks", f"{alone / paired:.2f} ×", "1.7 ×"
+
+
+def drainage():
+    import pyflwdir
+
+    points = sample_points(Samples(14.0, 0.5, 0.0, 0.0, -512, -512, 1024, 1024), 0)
+    with hw.World() as world:
+        heights = world.terrain.source.land.relief.smooth_height(points)
+    nodes, edge = (
+        Nodes(points.T.copy(), heights, 1024),
+        np.pad(np.zeros((1022, 1022), bool), 1, constant_values=1),
+    )
+    grid = heights.reshape(1024, 1024).astype(np.float32)
+    ours, theirs = best_times(
+        lambda: drain(nodes, edge.ravel(), 1, 1.0),
+        lambda: pyflwdir.from_dem(grid, latlon=False).upstream_area(),
+        rounds=4,
+    )
+    yield "drainage on a 1,024² grid", f"{ours * 1e3:.0f} ms, {theirs / ours:.1f} × pyflwdir", "2 ×"

@@ -10,6 +10,7 @@ import time
 import numpy as np
 
 import headwater as hw
+from benchmarks.timing import best_times
 
 FIRST_FRAME = """
 import json, time, psutil
@@ -51,7 +52,11 @@ def ticks():
                 seconds.append(time.perf_counter() - started)
                 time.sleep(max(1 / 60 - seconds[-1], 0))
         median, p99, worst = np.percentile(seconds, [50, 99, 100]) * 1000
-        yield f"tick, {name}", f"median {median:.1f}, p99 {p99:.1f}, worst {worst:.1f} ms", "p99 4 ms"
+        yield (
+            f"tick, {name}",
+            f"median {median:.1f}, p99 {p99:.1f}, worst {worst:.1f} ms",
+            "p99 4 ms, worst 16 ms",
+        )
 
 
 def _launch(frames, **environment):
@@ -73,4 +78,12 @@ def window():
 
 def compiling():
     with tempfile.TemporaryDirectory() as folder:
-        yield "first frame, compiling", f"{_launch(1, HEADWATER_CACHE=folder)[0]:.0f} s", ""
+        yield "first frame, compiling", f"{_launch(1, HEADWATER_CACHE=folder)[0]:.0f} s", "60 s"
+
+
+def help_text():
+    command = [sys.executable, "-m", "headwater", "--help"]
+    ours, bare = best_times(
+        lambda: subprocess.check_output(command), lambda: subprocess.check_output([sys.executable, "-c", ""])
+    )
+    yield "`headwater --help`", f"{ours:.2f} s; bare Python takes {bare:.2f}", "0.3 s"

@@ -9,8 +9,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import intrinsic
 
-from headwater.world.compile_cache import keep_compiled
+from headwater.world.compile_cache import CompileCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -19,6 +20,17 @@ f32 = cast(Callable[[Any], float], np.float32)
 i32 = cast(Callable[[Any], int], np.int32)
 u32 = cast(Callable[[Any], int], np.uint32)
 i64 = cast(Callable[[Any], int], np.int64)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def use_widest_vectors(_: Any = None) -> Any:
+    """Call it in a routine. For Intel's cores LLVM otherwise stops at 256 bits, though they have 512."""
+
+    def mark(context: Any, builder: Any, *_: Any) -> Any:
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')  # llvmlite has no name for it
+        return context.get_dummy_value()
+
+    return numba.void(), mark
 
 
 def kernel(function: F) -> F:
@@ -53,5 +65,5 @@ def _internal(function: F, **options: bool) -> F:
 
 def _cached(function: F, nogil: bool) -> F:
     compiled = numba.njit(error_model="numpy", nogil=nogil, no_cfunc_wrapper=True)(function)
-    keep_compiled(compiled, function.__module__)
+    compiled._cache = CompileCache(function)
     return cast(F, compiled)

@@ -7,14 +7,14 @@ from typing import Protocol, TypeAlias, TypeVar
 
 from numpy.typing import ArrayLike
 
-from headwater.arrays import Region, as_region, stacked
+from headwater.arrays import Region, as_region
 from headwater.components.mesh import Mesh
 from headwater.errors import HeadwaterError
 from headwater.world.entities import Entities
 from headwater.world.land.grid import ENDLESS
 from headwater.world.land.source import GroundSource
 from headwater.world.play.colliders import Colliders
-from headwater.world.queries.ground import Ground
+from headwater.world.queries.ground import Ground, ground_at
 from headwater.world.queries.instances import Instances, Props
 from headwater.world.queries.rays import SOLID, Hit, cast_rays
 from headwater.world.queries.region_mesh import GroundMesh, region_mesh
@@ -79,8 +79,7 @@ class Terrain:
 
     def sample(self, x: ArrayLike, z: ArrayLike, below: ArrayLike | None = None) -> Ground:
         """The topmost ground at each point, or the highest that is no higher than `below`."""
-        points, shape = stacked(x=x, z=z) if below is None else stacked(x=x, z=z, below=below)
-        return Ground(self.source, points, shape)
+        return ground_at(self.source, x, z, below)
 
     def raycast(
         self,

@@ -15,7 +15,7 @@ from headwater.world.fields.gradients import STRIDE_I, STRIDE_J, STRIDE_K
 from headwater.world.fields.octaves import AMPLITUDE, CLASSIC, ROUNDING, SEED, SIMPLEX
 from headwater.world.fields.perlin import perlin2, perlin3
 from headwater.world.fields.simplex import simplex2, simplex3
-from headwater.world.kernels import allocating, f32, routine, u32
+from headwater.world.kernels import allocating, f32, routine, u32, use_widest_vectors
 
 _STRIDES = (STRIDE_I, STRIDE_J, STRIDE_K)
 _LOW_BITS = 1.5 * 2.0**52  # adding this to a whole float64 leaves the number in its low bits
@@ -67,6 +67,7 @@ def _split(place: Float64Array, stride: int, key: UInt32Array, fraction: Float32
 
 @routine
 def _basis(basis: int, dimensions: int, seed: int, scratch: Scratch, out: Float32Array) -> None:
+    use_widest_vectors()
     i, j, k = scratch.key[0], scratch.key[1], scratch.key[2]
     u, v, w = scratch.fraction[0], scratch.fraction[1], scratch.fraction[2]
     if basis == SIMPLEX and dimensions == 2:

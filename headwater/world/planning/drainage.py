@@ -1,14 +1,15 @@
 """Where water runs, on a coarse graph of nodes."""
 
-import heapq
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import BoolArray, Float64Array, Int64Array
-from headwater.world.kernels import inline, kernel
+from headwater.arrays import BoolArray, Float64Array, Int32Array, Int64Array
+from headwater.world.kernels import inline, kernel, routine
+from headwater.world.planning.ranks import make_queue, pop, push
 
+_QUEUED, _DONE = 1, 2
 _NEIGHBOURS = ((-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1))
 
 
@@ -42,28 +43,43 @@ def _apart(nodes: Nodes, a: int, b: int) -> float:
     return math.sqrt(dx * dx + dz * dz)
 
 
+@routine
+def _rank(height: Float64Array, by_height: Int64Array, rank: Int32Array, tied: Int32Array) -> None:
+    """Give each node its place in `by_height`, with equals in order of number, however they were sorted."""
+    first = 0
+    for place in range(by_height.size):
+        first = first if height[by_height[place]] == height[by_height[first]] else place
+        rank[by_height[place]] = first
+    for node in range(rank.size):
+        first = rank[node]
+        rank[node], tied[first] = first + tied[first], tied[first] + 1
+        by_height[rank[node]] = node
+
+
 @kernel
-def _flood(nodes: Nodes, outlets: BoolArray) -> tuple[Int64Array, Float64Array, Int64Array]:
+def _flood(
+    nodes: Nodes, outlets: BoolArray, by_height: Int64Array
+) -> tuple[Int64Array, Float64Array, Int64Array]:
     """Priority-flood from the outlets. Ordering by true height makes routes follow a basin's floor."""
-    height, count = nodes.height, nodes.height.size
+    height, count, columns = nodes.height, nodes.height.size, nodes.columns
     receiver, order, filled = np.full(count, -1), np.empty(count, np.int64), np.empty(count)
-    queued, done = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
-    heap = [(0.0, 0)][:0]
+    state, rank, queue = np.zeros(count, np.uint8), np.empty(count, np.int32), make_queue(count)
+    _rank(height, by_height, rank, np.zeros(count, np.int32))
     for node in range(count):
         if outlets[node]:
-            queued[node], filled[node] = True, height[node]
-            heapq.heappush(heap, (height[node], node))
+            state[node], filled[node] = _QUEUED, height[node]
+            push(queue, rank[node])
     for turn in range(count):
-        node = heapq.heappop(heap)[1]
-        order[turn], done[node], steepest = node, True, 0.0
+        node = by_height[pop(queue)]
+        order[turn], state[node], steepest = node, _DONE, 0.0
         for step in _NEIGHBOURS:
-            other = _neighbour(node, step, nodes.columns, count)
+            other = _neighbour(node, step, columns, count)
             if other < 0:
                 continue
-            if not queued[other]:
-                queued[other], receiver[other], filled[other] = True, node, max(height[other], filled[node])
-                heapq.heappush(heap, (height[other], other))
-            elif done[other] and not outlets[node] and filled[other] <= filled[node]:
+            if not state[other]:
+                state[other], receiver[other], filled[other] = _QUEUED, node, max(height[other], filled[node])
+                push(queue, rank[other])
+            elif state[other] == _DONE and not outlets[node] and filled[other] <= filled[node]:
                 gradient = (height[node] - height[other]) / _apart(nodes, node, other)
                 if gradient > steepest:
                     steepest, receiver[node] = gradient, other
@@ -93,7 +109,7 @@ def _gather(
 
 def drain(nodes: Nodes, outlets: BoolArray, least_catchment: int, height_worth: float) -> Drainage:
     """The finest river is the longest, counting each metre of its source's height as `height_worth`."""
-    receiver, filled, order = _flood(nodes, outlets)
+    receiver, filled, order = _flood(nodes, outlets, np.argsort(nodes.height))
     return Drainage(receiver, filled, *_gather(nodes, receiver, order, least_catchment, height_worth))
 
 

@@ -1,18 +1,20 @@
 """What `Terrain.sample` returns."""
 
+import math
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from headwater.arrays import BoolArray, Float64Array, Region
+from headwater.arrays import MAX_COORDINATE, BoolArray, Float64Array, Region, stacked
 from headwater.components.surface import LAYERS
 from headwater.world.boxes import extent_of
 from headwater.world.climate.climate import MOISTURE, TEMPERATURE
 from headwater.world.land.source import GroundSource
-from headwater.world.queries.sampling import drop_points, inspect_points
+from headwater.world.queries.sampling import drop_point, drop_points, inspect_points
 
+_NUMBERS = {float, int, np.float64}
 _SEA_SLACK = 0.003  # metres; water no higher than this above the sea is the sea
 
 
@@ -23,12 +25,10 @@ class Ground:
     `normal` is that of the triangle there, with a last axis of three. The rest are computed when read.
     """
 
-    def __init__(self, source: GroundSource, points: Float64Array, shape: tuple[int, ...]) -> None:
-        self._source, self._land, self._points, self._shape = source, source.land, points, shape
-        found = drop_points(source, points)
-        self._height = found[:, 0]
-        self.height: Float64Array = self._shaped(self._height)
-        self.normal: Float64Array = found[:, 1:].reshape(*shape, 3)
+    def __init__(self, source: GroundSource, points: ArrayLike, height: Any, normal: Float64Array) -> None:
+        self._source, self._land, self._given = source, source.land, points
+        self.height: Float64Array = height
+        self.normal = normal
 
     def __repr__(self) -> str:
         return f"Ground(height={self.height}, normal={self.normal})"
@@ -109,6 +109,14 @@ class Ground:
         return self._numbers(self._land.climate.field(name, self._places))
 
     @cached_property
+    def _points(self) -> Float64Array:
+        return np.asarray(self._given, np.float64)
+
+    @cached_property
+    def _height(self) -> Float64Array:
+        return np.ravel(self.height)
+
+    @cached_property
     def _places(self) -> Float64Array:
         """x and z, with the origin standing in for points that have no ground."""
         return np.where(np.isnan(self._height), 0.0, self._points[:2])
@@ -137,4 +145,16 @@ class Ground:
         return self._shaped(np.where(np.isnan(self._height), np.nan, values))  # type: ignore[no-any-return]
 
     def _shaped(self, values: NDArray[Any]) -> Any:
-        return values.reshape(self._shape)[()]
+        return values.reshape(self.height.shape)[()]
+
+
+def ground_at(source: GroundSource, x: Any, z: Any, below: Any) -> Ground:
+    given, ceiling = ((x,), (z,)) if below is None else ((x,), (z,), (below,)), 0 if below is None else below
+    plain = type(x) in _NUMBERS and type(z) in _NUMBERS and type(ceiling) in _NUMBERS
+    if plain and abs(x) + abs(z) + abs(ceiling) <= MAX_COORDINATE:
+        one = drop_point(source, float(x), float(z), math.inf if below is None else float(below))
+        if one is not None:
+            return Ground(source, given, np.float64(one[0]), one[1])
+    points, shape = stacked(x=x, z=z) if below is None else stacked(x=x, z=z, below=below)
+    found = drop_points(source, points)
+    return Ground(source, points, found[:, 0].reshape(shape)[()], found[:, 1:].reshape(*shape, 3))

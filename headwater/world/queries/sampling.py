@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
 from headwater.arrays import ByteArray, Float32Array, Float64Array, Int64Array
-from headwater.components.chunk import Block
+from headwater.components.chunk import CHUNK_CELLS, Block
 from headwater.components.surface import TriangleIndex
 from headwater.world.kernels import brief_kernel
 from headwater.world.land.source import GroundSource
@@ -26,6 +27,14 @@ def _drop(index: TriangleIndex, points: Float64Array, chosen: Int64Array, out: F
         if triangle >= 0:
             out[n, 0] = height
             out[n, 1], out[n, 2], out[n, 3] = unit_normal(corners(index, triangle))
+
+
+@brief_kernel
+def _drop_one(index: TriangleIndex, x: float, z: float, below: float, normal: Float64Array) -> float:
+    height, triangle = floor_under(index, x, z, below + _ON_GROUND)
+    found = unit_normal(corners(index, triangle)) if triangle >= 0 else (math.nan, math.nan, math.nan)
+    normal[0], normal[1], normal[2] = found
+    return height if triangle >= 0 else math.nan
 
 
 @brief_kernel
@@ -59,6 +68,21 @@ def drop_points(source: GroundSource, points: Float64Array) -> Float64Array:
     for block, chosen in _blocks_under(source, points):
         _drop(source.index(block), points, chosen, out)
     return out
+
+
+def drop_point(source: GroundSource, x: float, z: float, below: float) -> tuple[float, Float64Array] | None:
+    """The same for one point, with far less ado; or None unless its ground is loaded."""
+    grid = source.grid
+    (x0, z0, x1, z1), side = grid.bounds, grid.cell_size * CHUNK_CELLS
+    if not (x0 + 1 < x < x1 - 1 and z0 + 1 < z < z1 - 1):
+        return None
+    block = Block(0, math.floor((x - grid.offset_x) / side), math.floor((z - grid.offset_z) / side))
+    if (index := source.cache.get(source.key(block, "index"))) is None:
+        if not source.cached(block):
+            return None
+        index = source.index(block)
+    normal = np.empty(3)
+    return _drop_one(cast(TriangleIndex, index), x, z, below, normal), normal
 
 
 def inspect_points(source: GroundSource, points: Float64Array) -> Float64Array:
