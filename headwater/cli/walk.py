@@ -1,8 +1,9 @@
 """`headwater walk`."""
 
 import itertools
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -22,6 +23,9 @@ from headwater.cli.options import (
     parse_size,
 )
 from headwater.errors import HeadwaterError
+
+if TYPE_CHECKING:
+    from headwater.world.world import World
 
 _WORTH_RESCUING = 0.5  # seconds played
 
@@ -48,6 +52,7 @@ def walk(
     With no display, the player walks by itself and takes pictures.
     """
     from headwater.render.app import run
+    from headwater.world.editing.editor import Editor
     from headwater.world.snapshots.container import QUICK_SAVE
     from headwater.world.watching import Watch
 
@@ -70,9 +75,17 @@ def walk(
         except HeadwaterError as error:
             if opened.time - began < _WORTH_RESCUING:
                 raise
-            rescue = next(p for n in itertools.count(1) if not (p := Path(f"rescued-{n}.hws")).exists())
-            try:
-                opened.save(rescue)
-            except HeadwaterError as second:
-                raise HeadwaterError(f"{error}\nThen {second}") from error
-            raise HeadwaterError(f"{error}\nThe world as it stood is saved in {rescue}.") from error
+            raise HeadwaterError(f"{error}\n{_rescue(opened)}") from error
+        except KeyboardInterrupt:
+            if opened.resource(Editor).unsaved:
+                print(_rescue(opened), file=sys.stderr)
+            raise
+
+
+def _rescue(world: "World") -> str:
+    path = next(p for n in itertools.count(1) if not (p := Path(f"rescued-{n}.hws")).exists())
+    try:
+        world.save(path)
+    except HeadwaterError as error:
+        return f"Then {error}"
+    return f"The world as it stood is saved in {path}."

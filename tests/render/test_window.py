@@ -142,7 +142,9 @@ def test_real_keys_and_the_mouse_move_the_player(game):
     with Image.open(game.folder / "headwater-001.png") as picture:
         assert picture.size == (400, 300)
         assert np.asarray(picture).std() > 20
-    game.xdotool("key", "Escape")
+    game.xdotool(
+        "key", "m", "Escape", "Escape"
+    )  # a spare click may have taken the mouse, which the map frees
     assert game.process.wait(60) == 0
 
 

@@ -3,6 +3,7 @@
 import concurrent.futures
 import contextlib
 import itertools
+import signal
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -16,6 +17,7 @@ from headwater.world.terrain import Terrain
 Made = tuple[list[File], list[str]]
 _AHEAD = 2  # jobs in flight for each worker, which keeps memory flat
 _CONNECTING, _SILENCE = 15, 120  # seconds
+_DEAF = signal.SIGINT, signal.SIG_IGN  # Ctrl+C reaches workers too, but is this process's to handle
 _LOCK, _OPEN = threading.Lock(), dict[bytes, Terrain]()
 
 
@@ -37,7 +39,7 @@ def in_this_process(parcel: Parcel, tiles: list[Tile], order: Order) -> Iterator
 def on_this_machine(parcel: Parcel, tiles: list[Tile], order: Order, workers: int) -> Iterator[Made]:
     import loky
 
-    pool = loky.ProcessPoolExecutor(workers)
+    pool = loky.ProcessPoolExecutor(workers, initializer=signal.signal, initargs=_DEAF)
     try:
         yield from _as_done(
             tiles,

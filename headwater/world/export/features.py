@@ -116,7 +116,7 @@ def geojson_of(features: list[Feature], about: dict[str, Any]) -> bytes:
 
     def northward(geometry: Any) -> Any:
         geometry = shapely.transform(
-            geometry, lambda at: np.round(at * (1, -1, 1)[: at.shape[1]], 3) + 0.0, geometry.has_z
+            geometry, lambda at: np.round(at * (1, -1, 1)[: at.shape[1]], 3) + 0.0, include_z=geometry.has_z
         )
         return shapely.geometry.polygon.orient(geometry) if geometry.geom_type == "Polygon" else geometry
 

@@ -1,0 +1,34 @@
+"""Ctrl+C ends a command soon, with status 130 and no traceback."""
+
+import contextlib
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+
+_STATUS = 130
+_PATIENCE = 2.0  # seconds for tidying up. A worker that is compiling could otherwise hold on for ten.
+
+
+@contextlib.contextmanager
+def stopping_promptly() -> Iterator[None]:
+    """Libraries may swallow the interrupt or turn it into another error, so it is remembered here."""
+    timer = threading.Timer(_PATIENCE, os._exit, [_STATUS])
+    timer.daemon = True
+
+    def interrupt(*_: object) -> None:
+        if not timer.ident:
+            sys.unraisablehook = lambda _: None
+            timer.start()
+            raise KeyboardInterrupt
+
+    before = signal.getsignal(signal.SIGINT)
+    if before is signal.default_int_handler:  # a shell's background job ignores it
+        signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        if timer.ident:
+            sys.exit(_STATUS)
+        signal.signal(signal.SIGINT, before)

@@ -1,0 +1,68 @@
+"""Ctrl+C, sent to the whole process group as a terminal sends it."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import headwater as hw
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="it needs process groups")
+
+BUILDER = """
+import pathlib, headwater as hw
+
+def build(world, dt):
+    if world.time and not pathlib.Path("built").exists():
+        world.edit(hw.shapes.Plateau([(0, 0), (40, 0), (40, 40), (0, 40)], height=25))
+        pathlib.Path("built").touch()
+
+def plugin(app):
+    app.add_system(build)
+"""
+
+
+def interrupt(folder, words, once, **environment):
+    """Returns what it printed. The output ends only when every process that it started has."""
+    process = subprocess.Popen(
+        [sys.executable, "-m", "headwater", *words.split()],
+        cwd=folder,
+        env=os.environ | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    try:
+        while not any(folder.glob(once)):
+            assert process.poll() is None, process.stdout.read()
+            time.sleep(0.02)
+        os.killpg(process.pid, signal.SIGINT)
+        printed = process.communicate(timeout=120)[0]
+    finally:
+        process.kill()
+    assert process.returncode == 130 and "Traceback" not in printed and "Warning" not in printed, printed
+    return printed
+
+
+def test_while_compiling(tmp_path):
+    interrupt(tmp_path, "map", "cache/**/*.bin", HEADWATER_CACHE=str(tmp_path / "cache"))
+    assert [path.name for path in tmp_path.iterdir()] == ["cache"]
+
+
+def test_a_bake_stops_its_workers_and_leaves_only_whole_tiles(tmp_path):
+    interrupt(tmp_path, "bake wilds --workers 2 -o tiles", "tiles/tile_*.json")
+    assert not list(tmp_path.glob("tiles/.*"))
+    assert '"complete": false' in (tmp_path / "tiles/manifest.json").read_text()
+
+
+def test_a_walk_keeps_unsaved_edits(tmp_path, display):
+    (tmp_path / "builder.py").write_text(BUILDER)
+    printed = interrupt(tmp_path, "walk blank --plugin builder.py --size 160x90", "built", DISPLAY=display)
+    assert "rescued-1.hws" in printed
+    with hw.World.load(tmp_path / "rescued-1.hws") as world:
+        assert world.terrain.sample(20, 20).height == pytest.approx(25, abs=0.05)
