@@ -45,6 +45,7 @@ def bake(
 ) -> None:
     """Write a whole world as tiles. Run it again to go on after an interruption."""
     from rich.console import Console
+    from rich.filesize import decimal
     from rich.progress import MofNCompleteColumn, Progress
 
     from headwater.world.export import baking
@@ -53,7 +54,8 @@ def bake(
 
     def show(done: int, total: int, size: int) -> None:
         if not bar.tasks:
-            print(f"{total:,} tiles, about {size / 1e6:,.1f} MB; {done:,} are done already.", file=sys.stderr)
+            tiles = f"{total:,} tile{'s' * (total != 1)}"
+            print(f"{tiles}, about {decimal(size)}; {done:,} done already.", file=sys.stderr)
             bar.add_task("Baking", total=total, completed=done)
             bar.start()
         bar.update(bar.tasks[0].id, completed=done)

@@ -74,6 +74,10 @@ def test_it_resumes_keeps_what_was_worked_on_and_will_not_mix_worlds(world, make
     assert [done for done, _, _ in told] == [4, 5, 6, 7, 8, 9]
     assert contents(tmp_path / "a") == contents(tmp_path / "b") | {"tile_x0_y0.png": b"worked on"}
     assert 0.5 < told[0][2] / sum(map(len, contents(tmp_path / "b").values())) < 2
+    (tmp_path / "a/tile_x0_y0.grass.png").unlink()
+    (tmp_path / "a/tile_x1_y1.png").write_bytes(b"")
+    hw.bake(world, tmp_path / "a", REGION, tile_size=64)
+    assert contents(tmp_path / "a") == contents(tmp_path / "b") | {"tile_x0_y0.png": b"worked on"}
     with pytest.raises(hw.HeadwaterError, match="tile_size = 64"):
         hw.bake(world, tmp_path / "a", REGION, tile_size=128)
     world.undo()

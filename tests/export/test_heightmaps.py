@@ -110,8 +110,44 @@ def test_a_patch_is_blended_at_its_rim_and_may_have_been_resized(make_world, tmp
     world = make_world(10)
     hw.export(world, path := tmp_path / "a.png", (0, 0, 100, 100), range=(0, 40))
     Image.fromarray(np.full((201, 201), 32768, np.uint16)).save(path)
-    world.edit(s.Patch(path, falloff=30))
+    with pytest.warns(hw.HeadwaterWarning, match="resized"):
+        world.edit(s.Patch(path, falloff=30))
     assert world.terrain.sample([-2, 15, 50], 50).height == pytest.approx([10, 15, 20], abs=0.05)
+
+
+def test_a_patch_keeps_the_edits_made_since_its_export(make_world, tmp_path):
+    world = make_world(10)
+    sculpted(world, tmp_path / "a.png", (0, 0, 200, 200))
+    world.edit(hw.brushes.Raise((40, 40), 12, 5))
+    mound = world.terrain.sample(40, 40).height
+    world.edit(s.Patch(tmp_path / "a.png"))
+    assert mound > 14
+    assert world.terrain.sample([40, 100], [40, 100]).height == pytest.approx([mound, 22], abs=0.1)
+
+
+@pytest.mark.parametrize(("size", "bits"), [(257, 16), (65, 16), (129, 8)])
+def test_resizing_or_losing_bits_moves_no_untouched_cliff(make_world, tmp_path, size, bits):
+    cliff = s.Cliff([(20, -50), (45, 300)], 9)
+    world, path = make_world(LAND, shapes=[cliff]), tmp_path / "a.png"
+    sculpted(world, path, (0, 0, 256, 256))
+    pixels = np.array(Image.open(path).convert("F").resize((size, size), Image.Resampling.LANCZOS))
+    Image.fromarray(
+        np.round(pixels / 257).astype(np.uint8) if bits == 8 else np.round(pixels).astype("<u2")
+    ).save(path)
+    before = world.terrain
+    with pytest.warns(hw.HeadwaterWarning, match="left out"):
+        world.edit(s.Patch(path))
+    assert world.terrain.sample(128, 128).height == pytest.approx(
+        before.sample(128, 128).height + 12, abs=0.5
+    )
+    assert oracles.digest(world.terrain.mesh((0, 0, 60, 256))) == oracles.digest(before.mesh((0, 0, 60, 256)))
+
+
+def test_force_leaves_no_mask_of_the_export_before(make_world, tmp_path):
+    hw.export(make_world(LAND, shapes=[s.Road([(120, -250), (120, -150)])]), tmp_path / "a.png", REGION)
+    (tmp_path / "a.notes.png").write_text("mine")
+    done = hw.export(make_world(LAND), tmp_path / "a.png", REGION, force=True)
+    assert set(tmp_path.iterdir()) == {*done.files, tmp_path / "a.notes.png"}
 
 
 def test_a_patchs_faults_name_their_cause(make_world, tmp_path):
@@ -126,6 +162,7 @@ def test_a_patchs_faults_name_their_cause(make_world, tmp_path):
         (s.Patch(tmp_path / "b.png"), "has no sidecar"),
         (s.Patch(tmp_path / "b.png", sidecar=tmp_path / "a.json"), "do not crop"),
         (s.Patch(tmp_path / "c.png"), "cannot read"),
+        (s.Patch(tmp_path / "a.grass.png", sidecar=tmp_path / "a.json"), "is a mask"),
         (s.Patch(path, sidecar=path), "not a text file"),
     ):
         with pytest.raises(hw.HeadwaterError, match=message):

@@ -17,7 +17,7 @@ from headwater.components.chunk import CHUNK_CELLS
 from headwater.errors import HeadwaterError, HeadwaterWarning, whole_number
 from headwater.world.export import crews, options
 from headwater.world.export.heightmaps import range_for
-from headwater.world.export.output import as_json, free_bytes, write_all
+from headwater.world.export.output import as_json, free_bytes, is_there, write_all
 from headwater.world.export.tiles import Order, Tile, make_tile, tiles_of
 from headwater.world.land.overview import HEIGHT, level_for, overview_of
 from headwater.world.recipes.recipe import PathLike
@@ -27,10 +27,8 @@ from headwater.world.world import World
 
 MANIFEST = "manifest.json"
 _FORMATS = ("glb", *options.HEIGHTMAPS)
-_TRIALS, _SPARE = (
-    5,
-    1.2,
-)  # small tiles that are made for the estimate; how much more room than that is asked for
+_TRIALS = 5  # small tiles that are made for the estimate
+_SPARE = 1.2  # how much more room than that is asked for
 _WORTH_WORKERS = 1500  # chunks; fewer are done before a worker has started
 
 
@@ -72,7 +70,7 @@ def bake(
     manifest = _manifest(terrain, parcel, area, order, tiles)
     _check_folder(folder, manifest)
     wanted, each = (
-        [tile for tile in tiles if not (folder / tile.last_file).exists()],
+        [tile for tile in tiles if not tile.is_whole_in(folder)],
         _bytes_a_square_metre(terrain, tiles, order),
     )
     if (needed := _SPARE * each * _area_of(wanted)) > (free := free_bytes(folder)):
@@ -84,7 +82,7 @@ def bake(
     tell(len(tiles) - len(wanted), len(tiles), estimate)
     with contextlib.closing(_crew(terrain, parcel, wanted, order, workers, scheduler)) as made:
         for done, (files, cautions) in enumerate(made, len(tiles) - len(wanted) + 1):
-            write_all(folder, files, force=True)
+            write_all(folder, [file for file in files if not is_there(folder / file[0])], force=True)
             for caution in set(cautions) - warned:
                 warned.add(caution)
                 warnings.warn(caution, HeadwaterWarning, stacklevel=2)

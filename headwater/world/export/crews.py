@@ -3,13 +3,14 @@
 import concurrent.futures
 import contextlib
 import itertools
-import signal
+import os
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from headwater.errors import HeadwaterError
 from headwater.world.export.output import File
+from headwater.world.export.tethering import tether
 from headwater.world.export.tiles import Order, Tile, make_tile
 from headwater.world.snapshots.parcels import Parcel, unpack_terrain
 from headwater.world.terrain import Terrain
@@ -17,7 +18,6 @@ from headwater.world.terrain import Terrain
 Made = tuple[list[File], list[str]]
 _AHEAD = 2  # jobs in flight for each worker, which keeps memory flat
 _CONNECTING, _SILENCE = 15, 120  # seconds
-_DEAF = signal.SIGINT, signal.SIG_IGN  # Ctrl+C reaches workers too, but is this process's to handle
 _LOCK, _OPEN = threading.Lock(), dict[bytes, Terrain]()
 
 
@@ -39,7 +39,7 @@ def in_this_process(parcel: Parcel, tiles: list[Tile], order: Order) -> Iterator
 def on_this_machine(parcel: Parcel, tiles: list[Tile], order: Order, workers: int) -> Iterator[Made]:
     import loky
 
-    pool = loky.ProcessPoolExecutor(workers, initializer=signal.signal, initargs=_DEAF)
+    pool = loky.ProcessPoolExecutor(workers, initializer=tether, initargs=(os.getpid(),))
     try:
         yield from _as_done(
             tiles,

@@ -1,5 +1,6 @@
 """Export a region."""
 
+import contextlib
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from headwater.world.export.engines import ENGINES, import_settings, sheets_for
 from headwater.world.export.features import features_in, geojson_of
 from headwater.world.export.gltf import Gltf
 from headwater.world.export.godot import godot_files
-from headwater.world.export.heightmaps import LOST_OVERHANGS, heightmap_files, range_for
+from headwater.world.export.heightmaps import LOST_OVERHANGS, Sheet, heightmap_files, masks_beside, range_for
 from headwater.world.export.output import File, refuse_to_replace, write_all
 from headwater.world.export.parts import Node
 from headwater.world.export.rasters import rasters_over
@@ -62,8 +63,11 @@ def export(
     area, folder = options.region_in(terrain, region), path if kind == "godot" else path.parent
     if not force:
         refuse_to_replace(folder / "world.tscn" if kind == "godot" else path)
+    old_masks = list[Path]()
     if kind in options.HEIGHTMAPS:
-        files, settings = _heightmaps(terrain, path.name, kind, area, engine, spacing, range)
+        sheets = sheets_for(path.name, area, options.spacing_of(terrain, spacing), engine)
+        files, settings = _heightmaps(terrain, sheets, kind, area, engine, options.span_of(range))
+        old_masks = [mask for sheet in sheets for mask in masks_beside(folder / sheet.name)]
     elif kind == "geojson":
         files = iter([(path.name, geojson_of(features_in(world, area), about | {"region": list(area)}))])
     else:
@@ -76,7 +80,11 @@ def export(
         else:
             gltf = gltf_of(scene, props is not False, bool(grass), bool(instancing))
             files = iter([(path.name, gltf.binary() if kind == "glb" else gltf.text())])
-    return Exported(write_all(folder, files, force), settings)
+    written = write_all(folder, files, force)
+    for stale in set(old_masks) - set(written):
+        with contextlib.suppress(OSError):
+            stale.unlink()
+    return Exported(written, settings)
 
 
 def gltf_of(scene: Scene, props: bool, grass: bool, instancing: bool) -> Gltf:
@@ -108,17 +116,12 @@ def _target(path: Path, format: str | None, engine: str | None) -> tuple[Path, s
 
 def _heightmaps(
     terrain: Terrain,
-    name: str,
+    sheets: list[Sheet],
     kind: str,
     region: Region,
     engine: str | None,
-    spacing: float | None,
-    given: ArrayLike | None,
+    span: tuple[float, float] | None,
 ) -> tuple[Iterator[File], dict[str, str]]:
-    sheets, span = (
-        sheets_for(name, region, options.spacing_of(terrain, spacing), engine),
-        options.span_of(given),
-    )
     read = [rasters_over(terrain.source, sheet.region, sheet.size) for sheet in sheets]
     if any(overhangs for _, overhangs in read):
         warnings.warn(LOST_OVERHANGS, HeadwaterWarning, stacklevel=3)
@@ -131,6 +134,6 @@ def _heightmaps(
     files = (
         file
         for sheet, (rasters, _) in zip(sheets, read, strict=True)
-        for file in heightmap_files(sheet, kind, rasters, span, terrain.source.land.layer_names, about)
+        for file in heightmap_files(sheet, kind, rasters, span, terrain.source.land.layer_names, about, True)
     )
     return files, settings

@@ -5,6 +5,7 @@ import math
 import re
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from headwater.arrays import Float32Array, Region
 from headwater.errors import HeadwaterError
 from headwater.world.export.output import File, as_json
 from headwater.world.export.rasters import Rasters
-from headwater.world.formats.sidecar import ORIENTATION, sidecar_name
+from headwater.world.formats.sidecar import ORIENTATION, sidecar_name, sidecar_of
 
 LOST_OVERHANGS = "a heightmap has only the topmost ground, so this one's caves and overhangs are lost"
 _HEADROOM, _LEAST_HEADROOM = 0.25, 32.0  # of the relief, and in metres, so that an artist can raise and dig
@@ -44,24 +45,28 @@ def heightmap_files(
     span: tuple[float, float],
     layers: tuple[str, ...],
     about: dict[str, Any],
+    with_original: bool = False,
 ) -> Iterator[File]:
     """The sidecar comes last. A layer that is nowhere has no mask."""
-    heights, masks, stem = rasters.heights, {}, sheet.name.rpartition(".")[0] or sheet.name
+    heights, masks, stem = rasters.heights, dict[str, str](), sheet.name.rpartition(".")[0] or sheet.name
     if kind != "tif" and ((heights < span[0]) | (heights > span[1])).any():
         found = f"{np.nanmin(heights):.1f} to {np.nanmax(heights):.1f} m"
         raise HeadwaterError(
             f"the ground runs from {found}, beyond the range {list(span)}: give a wider --range"
         )
     if kind == "tif":
-        yield sheet.name, _geotiff(heights, sheet)
+        data = _geotiff(heights, sheet)
     else:
         levels = np.round(
             (np.nan_to_num(heights, nan=span[0]) - np.float64(span[0])) * (_TOP / (span[1] - span[0]))
         )
-        yield sheet.name, _png(levels.astype("<u2")) if kind == "png" else levels.astype("<u2").tobytes()
+        data = _png(levels.astype("<u2")) if kind == "png" else levels.astype("<u2").tobytes()
+    original = {"original": f"{stem}.original.{kind}"} if with_original else {}
+    for name in (sheet.name, *original.values()):
+        yield name, data
     for number, (layer, mask) in enumerate(zip((*layers, "water"), rasters.masks, strict=True)):
         if mask.any():
-            plain = re.fullmatch(r"[a-z0-9_]{1,40}", layer) and layer not in masks
+            plain = re.fullmatch(r"[a-z0-9_]{1,40}", layer) and layer not in (*masks, "original")
             masks[layer if layer not in masks else f"{layer} ({number})"] = name = (
                 f"{stem}.{layer if plain else f'layer-{number}'}.png"
             )
@@ -75,8 +80,19 @@ def heightmap_files(
         "orientation": ORIENTATION,
         **({"byte_order": "little"} if kind == "r16" else {}),
         "masks": masks,
+        **original,
     }
     yield sidecar_name(sheet.name), as_json(about | described)
+
+
+def masks_beside(heightmap: Path) -> list[Path]:
+    """Those that its sidecar names, if it has a sound one."""
+    try:
+        said = sidecar_of(heightmap)
+    except HeadwaterError:
+        return []
+    names = {Path(name).name for name in said.masks.values()} if said else ()
+    return [heightmap.with_name(name) for name in names if name.startswith(f"{heightmap.stem}.")]
 
 
 def _png(pixels: np.ndarray) -> bytes:

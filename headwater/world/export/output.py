@@ -20,6 +20,11 @@ def as_json(document: Any, indent: int | None = 1) -> bytes:
     return json.dumps(document, indent=indent, allow_nan=False).encode() + b"\n"
 
 
+def is_there(path: Path) -> bool:
+    """An empty file, such as a crash leaves, does not count."""
+    return path.is_file() and path.stat().st_size > 0
+
+
 def refuse_to_replace(path: Path) -> None:
     if os.path.lexists(path):
         raise HeadwaterError(

@@ -1,6 +1,7 @@
 """The tiles of a bake, and the job that makes each. A job is pure: it gives the same bytes anywhere."""
 
 import math
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from headwater.arrays import Region
@@ -9,8 +10,8 @@ from headwater.errors import HeadwaterError
 from headwater.world.boxes import within
 from headwater.world.export import options
 from headwater.world.export.exporting import gltf_of
-from headwater.world.export.heightmaps import LOST_OVERHANGS, Sheet, heightmap_files
-from headwater.world.export.output import File
+from headwater.world.export.heightmaps import LOST_OVERHANGS, Sheet, heightmap_files, masks_beside
+from headwater.world.export.output import File, is_there
 from headwater.world.export.rasters import rasters_over
 from headwater.world.export.scene import Scene
 from headwater.world.formats.sidecar import sidecar_name
@@ -23,10 +24,12 @@ class Tile(NamedTuple):
     name: str  # of its main file
     region: Region
 
-    @property
-    def last_file(self) -> str:
-        """It is written last, so a tile that has it is whole."""
-        return self.name if self.name.endswith(".glb") else sidecar_name(self.name)
+    def is_whole_in(self, folder: Path) -> bool:
+        if not is_there(path := folder / self.name):
+            return False
+        return path.suffix == ".glb" or all(
+            map(is_there, (folder / sidecar_name(self.name), *masks_beside(path)))
+        )
 
 
 class Order(NamedTuple):

@@ -20,11 +20,10 @@ from headwater.world.recipes.settings import MAX_HEIGHT, HeightmapFile
 from headwater.world.recipes.text import naming, read_bytes, read_text
 
 _MAX_BYTES = 600 * 2**20
-_SPACINGS, _WIDEST = (
-    (30.0, 20.0, 10.0, 5.0, 2.0),
-    20_500.0,
-)  # metres: the first that keeps the world within that
+_SPACINGS = (30.0, 20.0, 10.0, 5.0, 2.0)  # the first that keeps the world within _WIDEST
+_WIDEST = 20_500.0
 _MEAN_GRADIENT = 0.5
+_LARGEST = 1e30  # that can be summed without overflow
 _SHALLOWS = -2.0  # so that black is sea
 
 
@@ -33,13 +32,14 @@ def load_heightmap(given: HeightmapFile, said: Sidecar | None = None) -> tuple[H
     if said := said or sidecar_of(Path(given.file)):
         known = ("range", "spacing", "size", "byte_order")
         given = given.model_copy(update={key: getattr(given, key) or getattr(said, key) for key in known})
-    raster = _read(given)
+    raster = read_raster(given)
     with naming(given.file):
         with np.errstate(over="ignore", invalid="ignore"):
             values, notes = raster.values.astype(np.float32, order="C"), list(raster.notes)
         gaps, assumed = ~np.isfinite(values), []
         if gaps.all():
             raise HeadwaterError("it has no data at all")
+        _refuse_beyond(values[~gaps], _LARGEST)
         if gaps.any():
             values = filled(np.where(gaps, np.float32(np.nan), values))
             notes += (
@@ -61,9 +61,7 @@ def load_heightmap(given: HeightmapFile, said: Sidecar | None = None) -> tuple[H
         heights = values if span is None else _stretched(values, raster.top, span)
         if given.missing is not None:
             heights[gaps] = given.missing
-        if np.abs(heights).max() > MAX_HEIGHT:
-            worst = heights.flat[np.abs(heights).argmax()]
-            raise HeadwaterError(f"it holds {worst:g}, which is no height. Is its no-data value declared?")
+        _refuse_beyond(heights, MAX_HEIGHT)
     if assumed:
         notes.append(f"assuming {' and '.join(assumed)}, in metres. A recipe's [heightmap] can give others")
     if notes:
@@ -71,7 +69,12 @@ def load_heightmap(given: HeightmapFile, said: Sidecar | None = None) -> tuple[H
     return Heightmap(heights, spacing), raster.extent
 
 
-def _read(given: HeightmapFile) -> Raster:
+def _refuse_beyond(values: Float32Array, most: float) -> None:
+    if abs(worst := values.flat[np.abs(values).argmax()]) > most:
+        raise HeadwaterError(f"it holds {worst:g}, which is no height. Is its no-data value declared?")
+
+
+def read_raster(given: HeightmapFile) -> Raster:
     path = Path(given.file)
     suffix, beside = path.suffix.lower(), path.with_name(f"{path.stem}.prj")
     if suffix not in suffixes.HEIGHTMAPS:

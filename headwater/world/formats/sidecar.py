@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, ConfigDict
+from pydantic import AfterValidator, ConfigDict, Field
 
 from headwater.arrays import as_region
 from headwater.errors import HeadwaterError
@@ -12,6 +12,7 @@ from headwater.world.recipes.settings import Count, Height, Number, Spacing, Tab
 from headwater.world.recipes.text import naming, read_text
 
 ORIENTATION = "the first row is north (least z), and the first column is west (least x)"
+_MOST_BYTES = 2**24
 
 
 class Sidecar(Table):
@@ -22,6 +23,8 @@ class Sidecar(Table):
     spacing: tuple[Spacing, Spacing]
     range: tuple[Height, Height] | None = None  # None if the values are metres
     byte_order: Literal["little", "big"] | None = None
+    masks: dict[str, str] = Field(default_factory=dict)  # the file of each layer
+    original: str | None = None  # the file of a copy, to tell an artist's changes by
 
 
 def sidecar_name(heightmap: str) -> str:
@@ -31,15 +34,12 @@ def sidecar_name(heightmap: str) -> str:
 def sidecar_of(heightmap: Path) -> Sidecar | None:
     """None if there is none, or the file of that name is another tool's."""
     path = heightmap.with_name(sidecar_name(heightmap.name))
-    return read_sidecar(path, False) if path.is_file() else None
+    return read_sidecar(path) if path.is_file() and '"orientation"' in read_text(path, _MOST_BYTES) else None
 
 
-def read_sidecar(path: Path, surely: bool = True) -> Sidecar | None:
-    text = read_text(path, 2**24)
-    if not surely and '"orientation"' not in text:
-        return None
+def read_sidecar(path: Path) -> Sidecar:
     try:
-        document = json.loads(text)
+        document = json.loads(read_text(path, _MOST_BYTES))
     except (ValueError, RecursionError) as error:
         raise HeadwaterError(f"{path} is not valid JSON: {error}") from None
     with naming(path), described(Sidecar, "the sidecar"):

@@ -11,22 +11,20 @@ from pydantic import BeforeValidator
 
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterError, HeadwaterWarning
-from headwater.world.formats.sidecar import read_sidecar, sidecar_name
+from headwater.world.formats.sidecar import sidecar_name
 from headwater.world.planning.polylines import eased, smoothed
-from headwater.world.recipes.settings import MAX_HEIGHT, HeightmapFile, Number, as_text
+from headwater.world.recipes.settings import MAX_HEIGHT, Number, as_text
 from headwater.world.shapes.kinds import Length, Name, Shape
 
 if TYPE_CHECKING:
     from headwater.world.terrain import Terrain
 
-_MOST_SAMPLES = 4097 * 4097
-_NOISE = 2.5  # levels by which a sample may differ, and still count as untouched
 _FEATHER = 2  # cells
 
 
 @dataclass(frozen=True, eq=False)
 class Patch(Shape):
-    """Only what differs from the ground beneath it is applied, so untouched cliffs stay as they are."""
+    """Only what the artist changed is applied, so untouched cliffs and later edits stay as they are."""
 
     file: Annotated[Name, BeforeValidator(as_text)]
     _: KW_ONLY
@@ -52,40 +50,17 @@ class Patch(Shape):
 
 
 def patch_on(patch: Patch, terrain: "Terrain") -> Patch:
-    """Read its file, and compare that with the ground."""
-    from headwater.world.formats.heights import load_heightmap
+    """With its file read."""
+    from headwater.world.shapes.retouching import retouched
 
     if patch.samples is not None:
         return patch
     path = Path(patch.file)
     beside = Path(patch.sidecar) if patch.sidecar else path.with_name(sidecar_name(path.name))
-    if path.is_file() and not beside.is_file():
-        raise HeadwaterError(
-            f"{path} has no sidecar {beside}, which says where it goes: copy the export's, or give sidecar"
-        )
-    said = read_sidecar(beside) if path.is_file() else None
-    given = HeightmapFile(file=patch.file, missing=-MAX_HEIGHT)
-    heights = load_heightmap(given, said)[0].heights
-    if said is None or heights.size > _MOST_SAMPLES:
-        raise HeadwaterError(f"{path} has {heights.size:,} samples, and a patch may have {_MOST_SAMPLES:,}")
-    (x0, z0, x1, z1), (rows, columns) = said.region, heights.shape
-    if abs((columns - 1) * (said.size[1] - 1) / ((rows - 1) * max(said.size[0] - 1, 1)) - 1) > 0.02:
-        raise HeadwaterError(
-            f"{path} is {columns} × {rows}, but was {said.size[0]} × {said.size[1]}: do not crop it"
-        )
-    x, z = np.linspace(x0, x1, columns), np.linspace(z0, z1, rows)
-    before = np.vstack(
-        [terrain.sample(x[None], part[:, None]).height for part in np.array_split(z, rows // 256 + 1)]
-    )
-    if np.isnan(before).all():
-        raise HeadwaterError(f"{path} lies outside this world, at {said.region}")
-    heights = np.where(heights > -MAX_HEIGHT, heights, np.nan_to_num(before))
-    level = abs(said.range[1] - said.range[0]) / 65535 if said.range else 1e-3
-    changed = np.abs(heights - before) > _NOISE * level
+    (x0, z0, x1, z1), heights, changed = retouched(path, beside, terrain)
+    x, z = np.linspace(x0, x1, heights.shape[1]), np.linspace(z0, z1, len(heights))
     if not changed.any():
-        warnings.warn(
-            f"{path} does not differ from the ground, so it changes nothing", HeadwaterWarning, stacklevel=4
-        )
+        warnings.warn(f"{path} is as it was exported, so it changes nothing", HeadwaterWarning, stacklevel=4)
     reach = max(round(_FEATHER * terrain.cell_size / (x[1] - x[0])), 1)
     says = eased(_blurred(_blurred(changed * 1.0, reach) > 0, reach), 0.5, 1.0)
     inward = np.minimum.outer(np.minimum(z - z0, z1 - z), np.minimum(x - x0, x1 - x))

@@ -1,0 +1,19 @@
+"""Tie a bake's worker to the process that started it. This loads in no time, so it is in force at once."""
+
+import os
+import signal
+import threading
+import time
+
+
+def tether(parent: int) -> None:
+    """Ctrl+C reaches workers too, but is the parent's to handle. If that is killed, the worker follows."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # elsewhere an orphan's parent id does not change
+        threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+
+
+def _follow(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
