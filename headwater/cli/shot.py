@@ -56,6 +56,8 @@ def shot(
     time: Hour = None,
 ) -> None:
     """Render a picture, with no window."""
+    from headwater.components.transform import Transform
+    from headwater.components.viewer import Viewer
     from headwater.render import offscreen
     from headwater.world.files import picture_format, write_picture
 
@@ -73,6 +75,9 @@ def shot(
                 eye[::2], target[::2]
             )
             target = target[0], eye[1] + rise, target[2]
+        visitor = opened.spawn(Transform(position=eye), Viewer(distance=64))
+        opened.tick()  # so that crowds come out
+        opened.despawn(visitor)
         with offscreen.Offscreen(opened, pixels, quality) as camera:
             write_picture(output, camera.shoot(eye, target))
     print(output)

@@ -1,4 +1,4 @@
-"""The built-in kinds of shape, and the fields, lawns, orchards and flowerbeds that can be painted."""
+"""The built-in kinds of shape, and the fields, lawns, orchards, hedges and flowerbeds that can be painted."""
 
 from typing import Any
 
@@ -19,7 +19,26 @@ def shapes(app: Registry) -> None:
     app.add_layer(Layer("flowerbed", color="#66683c"))
     app.add_layer(Layer("lawn", color="#6f9843"))
     app.add_layer(Layer("orchard", color="#789a48"))
+    app.add_layer(Layer("hedge", color="#41602f"))
     app.require("plants")
+    hedged: dict[str, Any] = {
+        "layers": "hedge",
+        "stretch": 0.2,
+        "tint": ((0.8, 0.88, 0.84), (1.08, 1.04, 0.9)),
+    }
+    app.add_scatter(Scatter("hedge", mesh="bush", spacing=1.5, scale=(1.15, 1.6), reach=600, **hedged))
+    app.add_scatter(
+        Scatter(
+            "tree.hedgerow",
+            mesh="tree.oak",
+            spacing=6,
+            density=0.25,
+            scale=(0.6, 1.0),
+            reach=1500,
+            solid=(0.42, 5),
+            **hedged,
+        )
+    )
     app.add_scatter(
         Scatter(
             "turf", mesh="grass", pattern="grid", spacing=0.18, layers=["lawn", "orchard"], scale=(0.3, 0.5)

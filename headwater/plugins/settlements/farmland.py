@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 
 from headwater import shapes
+from headwater.arrays import Float64Array
 from headwater.plugins.settlements.layout import RING, Layout
 from headwater.world.planning.polylines import lengths
 from headwater.world.plugging.planning import Planning
 
 _REACH, _BALK, _SMALLEST = 150.0, 2.5, 500.0  # metres; half of the strip between two; square metres
 _SIZE, _STEEPEST, _MOST = (46.0, 64.0), 0.14, 11
+_HEDGE, _HEDGED, _GATEWAY = 2.6, 0.8, 0.14  # metres across; shares of the balks, and of one's length
 _CROPS = (
     *(("field", "#d2b45a", "wheat"), ("field", "#c9bc72", "barley"), ("field", "#cfa94e", "wheat")),
     *(("field", "#7fa04a", "oats"), ("orchard", None, "orchard"), ("lawn", "#86a24c", "pasture")),
@@ -34,12 +36,35 @@ def fields_round(planning: Planning, layout: Layout, random: np.random.Generator
     )
     cut = shapely.difference(shapely.buffer(shapely.polygons(corners), -_BALK, join_style="mitre"), taken)
     parts = shapely.simplify(shapely.get_parts(cut), 1.0)
-    fields = []
-    for part in parts[(shapely.area(parts) > np.maximum(_SMALLEST, 6 * shapely.length(parts)))][:_MOST]:
-        layer, color, name = _CROPS[int(random.random() * len(_CROPS))]
-        outline, *holes = (np.round(shapely.get_coordinates(ring), 2) for ring in shapely.get_rings(part))
+    parts = parts[(shapely.area(parts) > np.maximum(_SMALLEST, 6 * shapely.length(parts)))][:_MOST]
+    fields = list[Any]()
+    for part in parts:
+        (layer, color, name), (outline, *holes) = _CROPS[int(random.random() * len(_CROPS))], _rings(part)
         fields.append(shapes.Plot(outline, layer, holes=tuple(holes), color=color, name=name))  # type: ignore[arg-type]
-    return fields
+    return fields + _hedges(corners, parts, taken, random)
+
+
+def _rings(polygon: Any) -> list[Float64Array]:
+    import shapely
+
+    return [np.round(shapely.get_coordinates(ring), 2) for ring in shapely.get_rings(polygon)]
+
+
+def _hedges(corners: Float64Array, fields: Any, taken: Any, random: np.random.Generator) -> list[Any]:
+    """Along most of the balks. Each stops short of one end, for a gateway."""
+    import shapely
+
+    pairs = np.stack([corners, np.roll(corners, 1, axis=1)], axis=2).reshape(-1, 2, 2)
+    ends = np.reshape(sorted({tuple(sorted(map(tuple, pair))) for pair in pairs.tolist()}), (-1, 2, 2))
+    ends[:, 1] += (ends[:, 0] - ends[:, 1]) * _GATEWAY
+    balks = shapely.linestrings(ends[random.random(len(ends)) < _HEDGED])
+    beside = shapely.buffer(shapely.multipolygons(fields), 2 * _BALK, join_style="mitre")
+    lines = shapely.difference(shapely.intersection(shapely.multilinestrings(balks), beside), taken)
+    strips = shapely.get_parts(shapely.buffer(lines, _HEDGE / 2, cap_style="flat", join_style="bevel"))
+    return [
+        shapes.Paint(outline, "hedge", holes=tuple(holes), name="hedge")
+        for outline, *holes in map(_rings, strips[shapely.area(strips) > 8 * _HEDGE])
+    ]
 
 
 def _is_arable(planning: Planning, corners: np.ndarray) -> np.ndarray:

@@ -32,10 +32,7 @@ _WEIGHTS = {"country": 2.0}
 class Hamlets:
     count: Annotated[Count, Le(400)] = 0  # the most that there will be
     spacing: Annotated[Number, Ge(350), Le(100_000)] = 1500.0  # the least between them
-    houses: tuple[Annotated[Count, Le(40)], Annotated[Count, Le(40)]] = (
-        8,
-        14,
-    )  # the fewest and the most wanted
+    houses: tuple[Annotated[Count, Le(40)], Annotated[Count, Le(40)]] = (8, 14)  # fewest and most
     villagers: Annotated[Number, Ge(0), Le(50)] = 1.6  # for each house
     roads: bool = True
 

@@ -16,13 +16,24 @@ REACH = 66.0
 """Metres from the middle within which all of its plots lie."""
 RING = np.round([(math.cos(n * math.tau / 16), math.sin(n * math.tau / 16)) for n in range(16)], 6)
 
-_SQUARE, _LANE, _VERGE = 10.0, 3.6, 1.2  # the square's radius, a lane's width, and from a lane to a fence
+_LANE, _VERGE = 3.6, 1.2  # a lane's width, and from a lane to a fence
 _ARMS = 4
 _FALLOFF = 26.0
 _NEAR = 220.0  # metres within which roads matter to it
 _BED = np.array([(-2.0, -1.0), (2.0, -1.0), (2.0, 1.0), (-2.0, 1.0)])
 _MOST_STOPS = 7
 _PARISH = 5  # houses that have a chapel
+
+
+class Pattern(NamedTuple):
+    radius: float  # of the square
+    layer: str  # of the square
+    crowding: float  # the cosine of the least angle between a new lane and another
+    chapel: float  # the chance of one
+
+
+_CROSSROADS, _STREET = Pattern(10.0, "path", 0.3, 0.9), Pattern(8.0, "path", -0.45, 0.4)
+_GREEN = Pattern(19.0, "lawn", -0.1, 0.65)
 
 
 class Frontage(NamedTuple):
@@ -56,9 +67,12 @@ class Layout:
         self.middle, self._level, self._random = np.array(position[::2]), round(position[1] * 64) / 64, random
         near = [(road, lengths(road.points - self.middle) < _NEAR) for road in roads]
         self.streets = [(road.points, road.width) for road, close in near if close.any()]
+        self._pattern = (_CROSSROADS, _STREET, _GREEN)[int(random.random() * 3)]
         self._lanes = self._more_lanes()
         self.streets += [(lane, _LANE) for lane in self._lanes]
-        self._square = self.middle + np.round(RING * _SQUARE * (0.94 + 0.12 * random.random((16, 1))), 2)
+        self._square = self.middle + np.round(
+            RING * self._pattern.radius * (0.94 + 0.12 * random.random((16, 1))), 2
+        )
         box = (*(self.middle - _NEAR), *(self.middle + _NEAR))
         lines = [shapely.clip_by_rect(shapely.linestrings(line), *box) for line, _ in self.streets]
         self.ways = shapely.buffer(lines, [width / 2 + _VERGE / 2 for _, width in self.streets], quad_segs=2)
@@ -74,7 +88,8 @@ class Layout:
         import shapely
 
         frontages = self._frontages()
-        self._chapel = next(iter(self._claim(*frontages, meshes.CHURCHYARD, houses >= _PARISH)), None)
+        is_parish = houses >= _PARISH and self._random.random() < self._pattern.chapel
+        self._chapel = next(iter(self._claim(*frontages, meshes.CHURCHYARD, is_parish)), None)
         self._homes = self._claim(*frontages, meshes.PLOT, houses)
         corners = [self._square, *(home.plot(*meshes.PLOT) for home in self._homes)]
         corners += [self._chapel.plot(*meshes.CHURCHYARD)] if self._chapel else []
@@ -88,7 +103,7 @@ class Layout:
             shapes.Road(lane, width=_LANE, height=level, falloff=4, name="lane")
             for lane in self._used_lanes()
         ]
-        made.append(shapes.Plot(self._square, "path", name="square"))
+        made.append(shapes.Plot(self._square, self._pattern.layer, name="square"))
         made.append(self._stand("well", Frontage(self._well(), RING[1]), 0.0, 1.2 * RING[::2]))
         if self._chapel:
             made.append(shapes.Plot(self._chapel.plot(*meshes.CHURCHYARD), "lawn", name="churchyard"))
@@ -127,7 +142,7 @@ class Layout:
         """In the square, as far as can be from where the lanes cross it."""
         import shapely
 
-        spots = self.middle + 5.5 * RING
+        spots = self.middle + 0.55 * self._pattern.radius * RING
         room = shapely.distance(shapely.points(spots)[:, None], self.ways).min(axis=1)
         return spots[room.round(3).argmax()]  # type: ignore[no-any-return]
 
@@ -141,7 +156,7 @@ class Layout:
         for _ in range(_ARMS):
             nearest = np.max([-np.ones(16), *((RING * way).sum(axis=1) for way in ways)], axis=0)
             best = (int(np.roll(nearest.round(3), -turn).argmin()) + turn) % 16
-            if nearest[best] > 0.3:
+            if nearest[best] > self._pattern.crowding:
                 break
             ways.append(way := RING[best])
             out, bend = np.arange(13)[:, None] / 12, 0.5 * (self._random.random() - 0.5)
@@ -160,7 +175,7 @@ class Layout:
 
     def _frontages(self) -> tuple[Float64Array, Float64Array]:
         """Every gate that there could be, the nearest to the middle first; and the way that each faces."""
-        gates, facings = [self.middle + RING * (1.06 * _SQUARE + 0.6)], [-RING]
+        gates, facings = [self.middle + RING * (1.06 * self._pattern.radius + 0.6)], [-RING]
         for line, width in self.streets:
             line = resampled(line, 2.0)
             near = lengths(line - self.middle) < REACH - 8

@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 from headwater.arrays import BoolArray, ByteArray, Float64Array, Region
 from headwater.components.surface import LAYERS
 from headwater.errors import HeadwaterError
+from headwater.world.boxes import grown
 from headwater.world.editing.revision import Revision
 from headwater.world.fields.grids import Samples, sample_points
 from headwater.world.land.palette import LAYER_COLORS
@@ -27,8 +28,10 @@ _SMOOTHING = 3  # water is drawn this much larger, and scaled down
 
 
 def map_region(terrain: Terrain, region: Region | None) -> Region:
-    """The part of `region` that is in the world; by default all of it."""
-    clipped = terrain.source.grid.clip(region or terrain.bounds or _ENDLESS_REGION)
+    """The part of `region` that is in the world; by default all of it, or an endless one's playable area."""
+    x0, z0, x1, z1 = area = terrain.source.land.shaper.playable(terrain.source.grid.bounds)
+    usual = terrain.bounds or (grown(area, max(x1 - x0, z1 - z0) / 4) if x1 < np.inf else _ENDLESS_REGION)
+    clipped = terrain.source.grid.clip(region or usual)
     if clipped is None:
         raise HeadwaterError(f"the region {region} lies outside the world, whose bounds are {terrain.bounds}")
     return clipped

@@ -24,7 +24,7 @@ def annotate(
 
     x, y = (start[0] - region[0]) / metres, (start[2] - region[1]) / metres
     draw.ellipse((x - unit / 3, y - unit / 3, x + unit / 3, y + unit / 3), (214, 58, 48), PAPER, 2)
-    write((x + unit * 1.3, y), "start", "lm")
+    write((x, y + unit / 2), "start", "ma")
     write((unit, unit), f"x {region[0]:g}, z {region[1]:g}", "la")
     write((image.width - unit, image.height - unit), f"x {region[2]:g}, z {region[3]:g}", "rd")
     length = round_length(image.width * metres / 4)

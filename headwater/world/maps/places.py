@@ -48,4 +48,12 @@ def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: f
         (x, y), radius = pixels(np.array(town.position)), town.radius / spacing
         if radius < 12 * _SMALLEST:
             draw.circle((x, y), radius := unit / 3 + 1, _TOWN, PAPER)
-        label(x, y - radius - 2, town.name, unit + 2, "md")
+        start = pixels(np.array(terrain.start))[1]  # whose own label is below it
+        below = y - radius - 4 * unit < start < y - radius
+        label(
+            x,
+            y + radius + 2 * unit if below else y - radius - 2,
+            town.name,
+            unit + 2,
+            "ma" if below else "md",
+        )

@@ -101,7 +101,10 @@ class WalkGrid:
                 nodes = nodes[:-1]
             nodes = nodes[::-1].copy()
         way = self.positions(nodes[_needed(self.graph, nodes)])
-        return np.vstack([*self._leg(start, way[0]), way, *self._leg(goal, way[-1])])
+        first_leg, last_leg = self._leg(start, way[0]), self._leg(goal, way[-1])
+        if nodes.size == 1 and first_leg and last_leg:
+            way = way[:0]
+        return np.vstack([*first_leg, way, *last_leg])
 
     def _leg(self, place: Float64Array, node: Float64Array) -> list[Float64Array]:
         """The place as a waypoint, if one can walk straight there from a node."""
