@@ -4,6 +4,8 @@
 python3 dev.py test [--full] [pytest arguments]
 python3 dev.py lint          ruff, mypy and import-linter
 python3 dev.py bench [NAME]  the benchmarks
+python3 dev.py soak          play for an hour, and check that nothing grows
+python3 dev.py fuzz READER   fuzz snapshot, recipe or raw
 python3 dev.py pictures      redraw the pictures in docs/
 python3 dev.py interop       open exports in Blender, which gets an environment of its own
 python3 dev.py walk          this and anything else goes to the `headwater` command
@@ -12,6 +14,7 @@ python3 dev.py walk          this and anything else goes to the `headwater` comm
 import hashlib
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import venv
@@ -21,7 +24,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(SCRIPTS / ("python.exe" if os.name == "nt" else "python"))
-EXTRAS = {"test": "[dev]", "lint": "[dev]", "bench": "[bench]"}
+EXTRAS = {"test": "[dev]", "lint": "[dev]", "bench": "[bench]", "soak": "[bench]", "fuzz": "[fuzz]"}
 
 
 def install(extra: str) -> None:
@@ -65,11 +68,14 @@ def main(command: str = "--help", *rest: str) -> int:
     install(EXTRAS.get(command, ""))
     if command == "test":
         install_validator()
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C reaches the command too, which tidies up
     if command == "interop":
         return subprocess.call([PYTHON, "interop/check.py", install_blender(), *rest], cwd=ROOT)
     tasks = {
         "test": [[PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile", *rest]],
         "bench": [[PYTHON, "-m", "benchmarks", *rest]],
+        "soak": [[PYTHON, "-m", "benchmarks.soak", *rest]],
+        "fuzz": [[PYTHON, "-m", "fuzz", *rest]],
         "pictures": [[PYTHON, "docs/pictures.py", *rest]],
         "lint": [
             [PYTHON, "-m", "ruff", "check", "."],

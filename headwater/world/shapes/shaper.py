@@ -21,9 +21,18 @@ from headwater.world.shapes.volumes import Volume, pieces_of
 from headwater.world.water.shapes import Gauge
 
 _AUTHORED = 0.98
+_MEASURED_ALONG = kinds.Road, kinds.River, kinds.Lake  # every few metres, so a stray point costs gigabytes
+_LONGEST = 100_000.0  # metres, unless the world is larger
 
 
 def _require_suited(shape: Any, settings: Settings) -> None:
+    if isinstance(shape, kinds.Drawn) and (shape.ragged or isinstance(shape, _MEASURED_ALONG)):
+        side = 0 if settings.cells == "endless" else max(settings.cells) * settings.cell_size
+        if (span := float(np.ptp(shape.points, axis=0).max())) > max(_LONGEST, 3 * side):
+            farthest = shape.points[np.abs(shape.points).max(axis=1).argmax()].tolist()
+            raise HeadwaterError(
+                f"{shape.called} spans {span / 1000:,.0f} km: is the point {farthest} a slip?"
+            )
     if isinstance(shape, Volume) and not settings.density:
         raise HeadwaterError(
             f"{shape.called} needs ground that can overhang: give the recipe a [density] table"

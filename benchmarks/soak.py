@@ -1,0 +1,181 @@
+"""Play for a long time with real GL, and check that nothing grows: `python3 dev.py soak [QUALITY]`."""
+
+import gc
+import multiprocessing
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+import headwater as hw
+from headwater.render.context import delete, generate, gl
+from headwater.render.offscreen import Offscreen
+from headwater.render.player import player_of
+from headwater.render.quality import choose_quality
+from headwater.world.workers import Workers
+
+SECONDS, TELEPORTS, WORLDS, MOST_MB = 3600, 200, 50, 700
+GAUGES = {"memory, MB": 20, "GPU buffers, MB": 10, "entities": 100, "threads": 0, "queued jobs": 24}
+"""With how much each may rise by chance, beyond a tenth: some places have more trees than others."""
+
+
+def memory():
+    return psutil.Process().memory_info().rss / 1e6
+
+
+def gpu_megabytes():
+    """As the driver counts them, whatever the renderer believes."""
+    newest, size, total = generate(gl.glGenBuffers), gl.GLint(), 0
+    delete(gl.glDeleteBuffers, newest)
+    for name in filter(gl.glIsBuffer, range(1, newest + 5000)):
+        gl.glBindBuffer(gl.GL_COPY_READ_BUFFER, name)
+        gl.glGetBufferParameteriv(gl.GL_COPY_READ_BUFFER, gl.GL_BUFFER_SIZE, size)
+        total += size.value
+    return total / 1e6
+
+
+class Game:
+    def __init__(self, world, screen, folder):
+        self.world, self.screen, self.file = world, screen, Path(folder, "soak.hws")
+        self.player, self.chance = player_of(world, screen.renderer.quality), np.random.default_rng(0)
+        world.remove(self.player, hw.Player)
+        screen.through(self.player)
+
+    @property
+    def position(self):
+        return self.world.get(self.player, hw.Transform).position
+
+    def gauges(self):
+        entities = sum(1 for kind in (hw.Chunk, hw.GrassBatch, hw.Transform) for _ in self.world.query(kind))
+        jobs = self.world.resource(Workers).pending
+        return memory(), gpu_megabytes(), entities, threading.active_count(), jobs
+
+    def pass_a_second(self):
+        for _ in range(4):
+            self.world.tick(0.25)
+        self.screen.renderer.draw(self.player, 1.0)
+        gl.glFinish()
+
+    def tinker(self, turn):
+        self.world.edit(hw.brushes.Raise(self.position[::2] + self.chance.uniform(-30, 30, 2), amount=0.3))
+        if turn % 3 == 0:
+            self.world.undo()
+        if turn % 10 == 0:
+            self.world.save(self.file)
+        if turn % 40 == 0:
+            self.world.restore(self.file)
+            self.screen.through(self.player)
+
+    def walk(self, seconds):
+        """From each hamlet to the nearest that has not been visited."""
+        towns, walked = [town.position for _, town in self.world.query(hw.Settlement)], 0.0
+        for second in range(seconds):
+            while not self.world.has(self.player, hw.Route):
+                towns.sort(key=lambda town: -np.linalg.norm(town - self.position))
+                if (way := hw.find_path(self.world, self.position, towns.pop())) is not None:
+                    self.world.add(self.player, hw.Route(way))
+            before = self.position.copy()
+            self.pass_a_second()
+            walked += np.linalg.norm(self.position - before)
+            if second % 20 == 19:
+                self.tinker(second // 20 + 1)
+                yield self.gauges()
+        print(f"walked {walked / 1000:.1f} km")
+
+    def teleport(self, count):
+        """Every other time, it leaves before the ground has arrived."""
+        self.world.remove(self.player, hw.Route)
+        for turn in range(1, count + 1):
+            x, z = self.chance.uniform(-5000, 5000, 2)
+            self.world.get(self.player, hw.Transform).position = x, self.world.terrain.sample(x, z).height, z
+            self.tinker(turn)
+            if turn % 2:
+                self.world.settle()
+            self.pass_a_second()
+            yield self.gauges()
+
+
+def level(title, readings):
+    """Print each gauge's peak in each third. The last must be no higher than those before."""
+    peaks, sound = np.array([part.max(axis=0) for part in np.array_split(np.array([*readings]), 3)]), True
+    for (name, slack), (first, second, third) in zip(GAUGES.items(), peaks.T, strict=True):
+        good = third <= 1.1 * max(first, second) + slack
+        print(
+            f"| {title} | {name} | {first:.0f}, {second:.0f}, {third:.0f} | {'level' if good else 'GROWS'} |"
+        )
+        sound &= good
+    if peaks[:, 0].max() > MOST_MB:
+        print(f"| {title} | memory | {peaks[:, 0].max():.0f} MB | OVER {MOST_MB} |")
+    return sound and peaks[:, 0].max() <= MOST_MB
+
+
+def play(quality):
+    size = choose_quality(quality).window
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        hw.World() as world,
+        Offscreen(world, size, quality) as screen,
+    ):
+        game = Game(world, screen, folder)
+        return level("an hour's walk", game.walk(SECONDS)) & level("teleports", game.teleport(TELEPORTS))
+
+
+def reopen():
+    def each():
+        for seed in range(WORLDS):
+            with hw.World(("island", "valley", "park")[seed % 3], seed=seed) as world:
+                with Offscreen(world, (160, 90), "low") as screen:
+                    screen.through(player_of(world, screen.renderer.quality))
+                    held = gpu_megabytes()
+                del screen
+            gc.collect()
+            yield memory(), held, 0, threading.active_count(), 0
+
+    return level(f"{WORLDS} worlds", each())
+
+
+def cross(times):
+    """On `times` the area: the plan's size, the memory once open, and the most that a 6 km flight adds."""
+    rivers = {"count": 32 * times, "tributaries": 80 * times, "lakes": 24 * times}
+    with hw.World(hw.Recipe(cells=round(7000 * times**0.5), rivers=rivers)) as world:
+        with tempfile.TemporaryDirectory() as folder:
+            world.save(Path(folder, "plan.hws"))
+            plan, opened = Path(folder, "plan.hws").stat().st_size / 1e6, memory()
+        place, most = hw.Transform(), 0.0
+        world.spawn(place, hw.Viewer())
+        for x in range(-3000, 3000, 50):
+            place.position = x, world.terrain.sample(x, 0).height, 0
+            world.settle()
+            most = max(most, memory())
+    return plan, opened, most - opened
+
+
+def apart(function, *arguments):
+    """In a new process, so that what came before does not count."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(function, arguments)
+
+
+def widen():
+    _, small, large = (apart(cross, times) for times in (1, 1, 10))  # the first may have compiled
+    for name, one, ten in zip(
+        ("its plan, saved", "once open", "more, to walk in"), small, large, strict=True
+    ):
+        print(f"| ten times the area | {name} | {one:.1f} MB, then {ten:.1f} | {ten / one:.2f} × |")
+    return large[0] <= 10 * small[0] and large[2] <= 1.1 * small[2]
+
+
+def warm_up():
+    """The compiler takes some 200 MB, and only a first run has it."""
+    with tempfile.TemporaryDirectory() as folder, hw.World() as world, Offscreen(world, (160, 90)) as screen:
+        game = Game(world, screen, folder)
+        _ = *game.walk(20), game.tinker(40)
+
+
+if __name__ == "__main__":
+    apart(warm_up)
+    results = [apart(play, (sys.argv[1:] or ["low"])[0]), apart(reopen), widen()]
+    sys.exit(not all(results))

@@ -1,0 +1,1 @@
+"""Fuzzing for the readers of snapshots, recipes and RAW heightmaps."""
