@@ -26,7 +26,7 @@ def shapes(app: Registry) -> None:
         "stretch": 0.2,
         "tint": ((0.8, 0.88, 0.84), (1.08, 1.04, 0.9)),
     }
-    app.add_scatter(Scatter("hedge", mesh="bush", spacing=1.5, scale=(1.15, 1.6), reach=600, **hedged))
+    app.add_scatter(Scatter("hedgerow", mesh="bush", spacing=1.5, scale=(1.15, 1.6), reach=600, **hedged))
     app.add_scatter(
         Scatter(
             "tree.hedgerow",

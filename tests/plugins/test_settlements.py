@@ -168,3 +168,11 @@ def test_the_parks_paths_divide_it_into_planted_plots_and_its_guests_use_them(ma
     (guests,) = every(world, hw.Crowd)
     assert world.terrain.sample(*guests.positions[:, ::2].T).claimed.mean() > 0.75
     assert np.median(guests.walked) > 18
+
+
+def test_fields_are_hedged_and_no_hedge_grows_on_a_road(make_world):
+    terrain = make_world(base="continent").terrain
+    for town in terrain.marks(hw.Settlement)[:3]:
+        x, _, z = terrain.instances(oracles.square(*town.position[::2], 190))["hedgerow"].positions.T
+        assert x.size > 40
+        assert not terrain.sample(x, z).claimed.any()

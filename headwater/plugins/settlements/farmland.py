@@ -61,10 +61,8 @@ def _hedges(corners: Float64Array, fields: Any, taken: Any, random: np.random.Ge
     beside = shapely.buffer(shapely.multipolygons(fields), 2 * _BALK, join_style="mitre")
     lines = shapely.difference(shapely.intersection(shapely.multilinestrings(balks), beside), taken)
     strips = shapely.get_parts(shapely.buffer(lines, _HEDGE / 2, cap_style="flat", join_style="bevel"))
-    return [
-        shapes.Paint(outline, "hedge", holes=tuple(holes), name="hedge")
-        for outline, *holes in map(_rings, strips[shapely.area(strips) > 8 * _HEDGE])
-    ]
+    rings = [ring for strip in strips[shapely.area(strips) > 8 * _HEDGE] for ring in _rings(strip)]
+    return [shapes.Paint(rings[0], "hedge", holes=tuple(rings[1:]), name="hedges")] if rings else []
 
 
 def _is_arable(planning: Planning, corners: np.ndarray) -> np.ndarray:
