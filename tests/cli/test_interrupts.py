@@ -25,7 +25,7 @@ def plugin(app):
 """
 
 
-def interrupt(folder, words, once, **environment):
+def interrupt(folder, words, once, kill=False, **environment):
     """Returns what it printed. The output ends only when every process that it started has."""
     process = subprocess.Popen(
         [sys.executable, "-m", "headwater", *words.split()],
@@ -41,11 +41,12 @@ def interrupt(folder, words, once, **environment):
         while not any(folder.glob(once)):
             assert process.poll() is None, process.stdout.read()
             time.sleep(0.02)
-        os.killpg(process.pid, signal.SIGINT)
+        process.kill() if kill else os.killpg(process.pid, signal.SIGINT)
         printed = process.communicate(timeout=120)[0]
     finally:
         process.kill()
-    assert process.returncode == 130 and "Traceback" not in printed and "Warning" not in printed, printed
+    assert process.returncode == (-signal.SIGKILL if kill else 130), printed
+    assert kill or ("Traceback" not in printed and "Warning" not in printed), printed
     return printed
 
 
@@ -58,6 +59,10 @@ def test_a_bake_stops_its_workers_and_leaves_only_whole_tiles(tmp_path):
     interrupt(tmp_path, "bake wilds --workers 2 -o tiles", "tiles/tile_*.json")
     assert not list(tmp_path.glob("tiles/.*"))
     assert '"complete": false' in (tmp_path / "tiles/manifest.json").read_text()
+
+
+def test_a_killed_bake_takes_its_workers_with_it(tmp_path):
+    interrupt(tmp_path, "bake wilds --workers 2 -o tiles", "tiles/tile_*.json", kill=True)
 
 
 def test_a_walk_keeps_unsaved_edits(tmp_path, display):

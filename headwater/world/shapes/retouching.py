@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _MOST_SAMPLES = 4097 * 4097
 _NOISE, _COARSE_NOISE = 2.5, 1.5  # levels, of 16 bits and of 8, by which an untouched sample may differ
-_RINGING = 0.15  # of a cliff's height, by which resizing may overshoot it
+_RINGING = 0.25  # of a cliff's height, by which resizing may overshoot it
 
 
 def retouched(path: Path, sidecar: Path, terrain: "Terrain") -> tuple[Region, Float64Array, BoolArray]:
