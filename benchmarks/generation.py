@@ -38,14 +38,23 @@ def plan():
 
 
 def cells():
+    yield from _cells(2, "as streamed, 2 × 2 chunks at once")
+    yield from _cells(4, "as exported, 4 × 4")
+
+
+def _cells(across, how):
     with hw.World(cache_mb=0) as world:
         land, side = world.terrain.source.land, CHUNK_CELLS * world.terrain.cell_size
-        i, j = np.random.default_rng(0).integers(-109, 109, (2, 600))
-        dry = world.terrain.sample((i + 0.5) * side, (j + 0.5) * side).height > 0
-        blocks = [Block(0, *at) for at in zip(i[dry].tolist(), j[dry].tolist(), strict=True)]
+        i, j = np.random.default_rng(0).integers(-109 // across, 109 // across, (2, 800 // across**2))
+        dry = world.terrain.sample((i + 0.5) * across * side, (j + 0.5) * across * side).height > 0
+        blocks = [
+            [Block(0, across * x + dx, across * z + dz) for dz, dx in np.ndindex(across, across)]
+            for x, z in zip(i[dry].tolist(), j[dry].tolist(), strict=True)
+        ]
 
-        def build(block):
-            land.refine(land.generate(block))
+        def build(square):
+            for draft in land.generate_together(square):
+                land.refine(draft)
 
         with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(2) as two:
             built, alone, paired, peer = best_times(
@@ -54,9 +63,9 @@ def cells():
                 lambda: [*two.map(build, blocks)],
                 fast_noise_lite(1, X, Z),
             )
-    seconds = built / len(blocks) / CHUNK_CELLS**2
+    seconds = built / len(blocks) / (across * CHUNK_CELLS) ** 2
     result = f"{seconds * 1e9:.0f} ns, {seconds / peer * X.size:.0f} FastNoiseLite samples"
-    yield "a finished land cell of `continent`", result, "20 samples"
+    yield f"a finished land cell of `continent`, {how}", result, "20 samples"
     yield "two workers against one, on those chunks", f"{alone / paired:.2f} ×", "1.7 ×"
 
 

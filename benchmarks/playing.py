@@ -11,14 +11,17 @@ import numpy as np
 
 import headwater as hw
 from benchmarks.timing import best_times
+from headwater.world.collector import sparing_the_old
 
 FIRST_FRAME = """
 import json, time, psutil
 import headwater as hw
+from headwater.cli.progress import compile_progress
 from headwater.render.context import gl, renderer_name
 from headwater.render.window import GameWindow
+from headwater.world.collector import sparing_the_old
 
-with hw.World() as world:
+with compile_progress(), hw.World() as world, sparing_the_old():
     window = GameWindow(world, "Benchmark", True, None, None)
     window.show()
     window.frame(1 / 60)
@@ -39,18 +42,23 @@ with hw.World() as world:
 
 
 def ticks():
-    for name, walker in (("sprinting", hw.Walker(sprint=True)), ("flying at 100 m/s", hw.Walker(fly=True))):
-        with hw.World() as world:
+    for name, walker, workers in (
+        ("sprinting", hw.Walker(sprint=True), None),
+        ("flying at 100 m/s", hw.Walker(fly=True), None),
+        ("flying, with `workers=1`", hw.Walker(fly=True), 1),
+    ):
+        with hw.World(workers=workers) as world:
             world.spawn(hw.Transform(world.terrain.start), walker, hw.Viewer(cell_pixels=7), hw.Camera())
             world.settle()
             world.tick(0.5)
             speed, seconds = 100 if walker.fly else hw.Player().walk_speed, []
-            for step in range(1200):
-                walker.move = speed * np.cos(step / 900), speed * np.sin(step / 900)
-                started = time.perf_counter()
-                world.tick(1 / 60)
-                seconds.append(time.perf_counter() - started)
-                time.sleep(max(1 / 60 - seconds[-1], 0))
+            with sparing_the_old():  # as the window does
+                for step in range(1200):
+                    walker.move = speed * np.cos(step / 900), speed * np.sin(step / 900)
+                    started = time.perf_counter()
+                    world.tick(1 / 60)
+                    seconds.append(time.perf_counter() - started)
+                    time.sleep(max(1 / 60 - seconds[-1], 0))
         median, p99, worst = np.percentile(seconds, [50, 99, 100]) * 1000
         yield (
             f"tick, {name}",
@@ -63,14 +71,18 @@ def _launch(frames, **environment):
     started = time.time()
     code = FIRST_FRAME.replace("FRAMES", str(frames))
     first, *rest = json.loads(
-        subprocess.check_output([sys.executable, "-c", code], env=os.environ | environment)
+        subprocess.check_output(
+            [sys.executable, "-c", code], env=os.environ | environment, stderr=subprocess.DEVNULL
+        )
     )
     return first - started, *rest
 
 
 def window():
-    _launch(1)
-    first, frames, memory, driver, quality = _launch(400)
+    with tempfile.TemporaryDirectory() as folder:  # with bytecode, as an installed package has
+        bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
+        first = min(_launch(1, **bytecode)[0] for _ in range(4))
+        _, frames, memory, driver, quality = _launch(400, **bytecode)
     yield "first frame, once compiled", f"{first:.1f} s", "3 s"
     yield f"frames at `{quality}` on {driver}", f"{1 / np.median(frames):.0f} a second", ""
     yield "peak memory over a 2.4 km flight, drawing", f"{memory / 1e6:.0f} MB", "700 MB"

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from headwater.render.app import run
     from headwater.world.climate.biome import Biome
     from headwater.world.export.baking import bake
-    from headwater.world.export.exporting import Exported, export
+    from headwater.world.export.exporting import export
     from headwater.world.input import Input
     from headwater.world.land.layers import Layer
     from headwater.world.navigation.flow import FlowField
@@ -61,7 +61,6 @@ __all__ = [
     "Collider",
     "Crowd",
     "Estimate",
-    "Exported",
     "FlowField",
     "Footprint",
     "GrassBatch",
@@ -118,7 +117,6 @@ _HOMES = {
     "Collider": "components.model",
     "Crowd": "components.crowd",
     "Estimate": "world.sites.estimate",
-    "Exported": "world.export.exporting",
     "FlowField": "world.navigation.flow",
     "Footprint": "components.footprint",
     "GrassBatch": "components.plants",

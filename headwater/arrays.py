@@ -31,9 +31,8 @@ def coordinates(name: str, values: ArrayLike) -> Float64Array:
     except (TypeError, ValueError):
         raise HeadwaterError(f"{name} must be numbers, not {values!r:.80}") from None
     array = given.astype(np.float64, copy=False)
-    usable = np.abs(array) <= MAX_COORDINATE
-    if not usable.all():
-        index = np.argwhere(~usable)[0].tolist()
+    if not (array.min(initial=0) >= -MAX_COORDINATE and array.max(initial=0) <= MAX_COORDINATE):
+        index = np.argwhere(~(np.abs(array) <= MAX_COORDINATE))[0].tolist()
         bad = array[tuple(index)]
         raise HeadwaterError(
             f"{name}{index or ''} is {'NaN' if np.isnan(bad) else bad}: "
@@ -66,14 +65,19 @@ def place_of(name: str, values: ArrayLike) -> Float64Array:
     return array[[0, -1]]
 
 
-def stacked(**named: ArrayLike) -> tuple[Float64Array, tuple[int, ...]]:
-    """Checked arguments, broadcast together, as the rows of one new array; and their common shape."""
+def matched(**named: ArrayLike) -> tuple[list[Float64Array], tuple[int, ...]]:
+    """Checked arguments, and the shape that they broadcast to."""
     arrays = [coordinates(name, values) for name, values in named.items()]
     try:
-        shape = np.broadcast(*arrays).shape
+        return arrays, np.broadcast(*arrays).shape
     except ValueError:
         shapes = ", ".join(f"{name} is {array.shape}" for name, array in zip(named, arrays, strict=True))
         raise HeadwaterError(f"the shapes do not match: {shapes}") from None
+
+
+def stacked(**named: ArrayLike) -> tuple[Float64Array, tuple[int, ...]]:
+    """The same, as the rows of one new array."""
+    arrays, shape = matched(**named)
     rows = np.empty((len(arrays), *shape))
     for row, array in enumerate(arrays):
         rows[row] = array

@@ -4,12 +4,15 @@ Each function is 2D over x and z, and 3D when `y` is given. `basis` is "opensimp
 "opensimplex". The same arguments give the same bits on every machine.
 """
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from headwater.arrays import Float64Array, coordinates, stacked
+from headwater.arrays import Float64Array, coordinates, matched
 from headwater.errors import number
 from headwater.world.fields.compiler import noise_tape
+from headwater.world.fields.fractal import Points, fractal_at
 from headwater.world.fields.octaves import Fractal
+from headwater.world.fields.tape import Step
 from headwater.world.seeds import Seed, as_seed, derive
 
 __all__ = ["fbm", "noise", "ridged", "warp"]
@@ -80,5 +83,11 @@ def warp(
 
 
 def _sample(fractal: Fractal, seed: Seed, x: ArrayLike, y: ArrayLike | None, z: ArrayLike) -> Float64Array:
-    rows, shape = stacked(x=x, z=z) if y is None else stacked(x=x, z=z, y=y)
-    return noise_tape(fractal, as_seed(seed), len(rows))(rows).reshape(shape)[()]
+    given, shape = matched(x=x, z=z) if y is None else matched(x=x, y=y, z=z)
+    spread = (each if each.shape == shape else np.broadcast_to(each, shape) for each in given)
+    axes = [np.require(each, None, ("C", "W")).ravel() for each in spread]
+    tape = noise_tape(fractal, as_seed(seed), len(axes))
+    step, at = Step(*tape.steps[tape.results[0]].tolist()), Points(axes[0], axes[1], axes[-1])
+    return fractal_at(tape.octaves, (step.basis, len(axes), bool(step.ridged)), tape.tables, at).reshape(
+        shape
+    )[()]

@@ -1,11 +1,15 @@
 """Show that kernels are compiling, which happens once and takes a while."""
 
+import subprocess
 import sys
 import time
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from numba.core import event
+
+from headwater.cli.warming import start_helper
 
 
 class _Reporter(event.Listener):  # type: ignore[misc]
@@ -13,11 +17,13 @@ class _Reporter(event.Listener):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self._depth, self._started, self._announced = 0, 0.0, False
+        self.helper: subprocess.Popen[bytes] | None = None
 
     def on_start(self, compiling: Any) -> None:
         self._depth += 1
         if not self._announced:
             self._announced = True
+            self.helper = start_helper()
             _write("Compiling for this machine. It takes up to a minute, and only the first time.\n")
         if self._depth == 1:
             function, self._started = compiling.data["dispatcher"].py_func, time.monotonic()
@@ -36,5 +42,13 @@ def _write(text: str) -> None:
     print(text, end="", file=sys.stderr, flush=True)
 
 
-def compile_progress() -> AbstractContextManager[object]:
-    return event.install_listener("numba:compile", _Reporter())  # type: ignore[no-any-return]
+@contextmanager
+def compile_progress() -> Iterator[None]:
+    reporter = _Reporter()
+    try:
+        with event.install_listener("numba:compile", reporter):
+            yield
+    finally:
+        if reporter.helper:
+            reporter.helper.kill()
+            reporter.helper.wait()

@@ -9,11 +9,7 @@ class Model:
 
     mesh: str
     variant: int = 0
-    tint: tuple[float, float, float] | str = (
-        1.0,
-        1.0,
-        1.0,
-    )  # multiplies its colours, by up to 2; or "#rrggbb"
+    tint: tuple[float, float, float] | str = (1.0, 1.0, 1.0)  # multiplies, by up to 2; or "#rrggbb"
     visible: bool = True
 
 

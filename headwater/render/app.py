@@ -1,11 +1,13 @@
 """`run`: play a world in a window."""
 
+import contextlib
 import os
 import sys
 from pathlib import Path
 
 from headwater.errors import HeadwaterError, whole_number
 from headwater.render.quality import choose_quality
+from headwater.world.collector import sparing_the_old
 from headwater.world.snapshots.container import QUICK_SAVE
 from headwater.world.watching import Watch
 from headwater.world.world import World
@@ -44,7 +46,8 @@ def run(
     from headwater.render.window import GameWindow
 
     if not HEADLESS:
-        GameWindow(world, title, tools, quality, size, save_path, _watch).run(tour)
+        with contextlib.nullcontext() if _watch else sparing_the_old():  # a watch leaves old worlds behind
+            GameWindow(world, title, tools, quality, size, save_path, _watch).run(tour)
         return
     if _watch:
         raise HeadwaterError("--watch needs a display. Without one, use headwater map --watch")

@@ -107,9 +107,8 @@ class Panels:
         for item, panel in self._items.values():
             stacks.setdefault(item.anchor, []).append(panel)
         for anchor, panel in zip(stacks, (self.help, self.statistics, self._notice), strict=False):
-            stacks[anchor].insert(
-                0 if "bottom" in anchor else len(stacks[anchor]), panel
-            )  # a game's stay put
+            place = 0 if "bottom" in anchor else len(stacks[anchor])  # so that a game's panels stay put
+            stacks[anchor].insert(place, panel)
         for anchor, panels in stacks.items():
             _draw_stack(anchor, [panel for panel in panels if panel.size[1]], size, floor)
         for dot in self._crosshair if hud.crosshair else ():

@@ -1,6 +1,5 @@
 """The window: it feeds keys and the mouse to a world, ticks it, and draws it."""
 
-import difflib
 import itertools
 import time
 from collections.abc import Callable
@@ -19,6 +18,7 @@ from headwater.errors import HeadwaterError, cause_of
 from headwater.render.building import BuildMode
 from headwater.render.context import key, open_window, renderer_name
 from headwater.render.hud import Panels
+from headwater.render.keys import BUTTONS, check_keys, help_text
 from headwater.render.map_overlay import MapOverlay
 from headwater.render.player import player_of
 from headwater.render.quality import choose_quality
@@ -35,7 +35,6 @@ from headwater.world.watching import Watch
 from headwater.world.world import World
 
 _DEGREES_A_PIXEL = 0.12
-_BUTTONS = {1: "MOUSE_LEFT", 2: "MOUSE_MIDDLE", 4: "MOUSE_RIGHT"}  # by pyglet's numbers
 _LONGEST_FRAME = 0.5  # seconds; after a longer stall the world does not try to catch up
 _SHORTEST_FRAME = 1 / 240  # in case the driver ignores vsync
 _FIRST_SETTLE = 0.25  # seconds spent streaming before the first frame
@@ -54,7 +53,7 @@ class GameWindow:
     ) -> None:
         self._reloader = watch and Reloader(watch)
         self._world, self._save_path = world, Path(save_path)
-        _check_keys(self._input)
+        check_keys(self._input)
         self._window = open_window(size or choose_quality(quality).window, title)
         chosen = choose_quality(quality, renderer_name())
         self._window.set_size(*size or chosen.window)
@@ -81,7 +80,9 @@ class GameWindow:
         taken = {name for keys in self._input.keys.values() for name in keys} - {"ESCAPE"}
         self._commands = {name: each for name, each in self._commands.items() if name not in taken}
         self._update_actions()  # a snapshot may have had keys down
-        self._hud.help.write(self._help(tools))
+        self._hud.help.write(
+            help_text(world, {name: label for name, (label, _) in self._commands.items()}, tools)
+        )
         self._hud.help.visible = self._hud.statistics.visible = tools
         self._window.push_handlers(self)
 
@@ -162,11 +163,11 @@ class GameWindow:
 
     def on_mouse_press(self, x: int, y: int, button: int, *_: int) -> None:
         if self._captured:  # the click that takes the mouse is not an action
-            self._down.add(_BUTTONS.get(button, ""))
+            self._down.add(BUTTONS.get(button, ""))
             self._update_actions()
         elif self._build.active and not self._map.visible:
             self.on_mouse_motion(x, y, 0, 0)
-            if _BUTTONS.get(button) == "MOUSE_LEFT" and not self._asking:
+            if BUTTONS.get(button) == "MOUSE_LEFT" and not self._asking:
                 self._build.press(self._player)
         elif not self._map.visible:
             self._capture(True)
@@ -174,15 +175,15 @@ class GameWindow:
             self._teleport(*place)
 
     def on_mouse_release(self, x: int, y: int, button: int, *_: int) -> None:
-        if _BUTTONS.get(button) == "MOUSE_LEFT":
+        if BUTTONS.get(button) == "MOUSE_LEFT":
             self._build.release()
-        self._down.discard(_BUTTONS.get(button, ""))
+        self._down.discard(BUTTONS.get(button, ""))
         self._update_actions()
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int, buttons: int = 0, *_: int) -> None:
         scale = self._window.get_framebuffer_size()[0] / max(self._window.width, 1)
         self._build.cursor = x * scale, y * scale
-        if self._captured or (self._build.active and _BUTTONS.get(buttons & ~1) == "MOUSE_RIGHT"):
+        if self._captured or (self._build.active and BUTTONS.get(buttons & ~1) == "MOUSE_RIGHT"):
             self._input.turn(-dx * _DEGREES_A_PIXEL, dy * _DEGREES_A_PIXEL)
 
     on_mouse_drag = on_mouse_motion
@@ -242,25 +243,6 @@ class GameWindow:
     def _update_actions(self) -> None:
         for action, keys in self._input.keys.items():
             (self._input.release if self._down.isdisjoint(keys) else self._input.press)(action)
-
-    def _help(self, tools: bool) -> str:
-        first = {action: keys[0].capitalize() if keys else "-" for action, keys in self._input.keys.items()}
-        rows = [
-            (" ".join(first[action] for action in ("forward", "left", "back", "right")), "walk"),
-            ("Click", "look with the mouse"),
-            (first["jump"], "jump, or fly up" if tools else "jump"),
-            *([(first["descend"], "fly down")] if tools else []),
-            (first["sprint"].replace("Lshift", "Shift"), "sprint"),
-            *(
-                (key, action)
-                for action, key in first.items()
-                if self._world.registry.owners.get(("action", action)) != "core"
-            ),
-            *((name.capitalize(), label) for name, (label, _) in self._commands.items()),
-        ]
-        cells, half = [f"{keys:<7} {label}" for keys, label in rows], (len(rows) + 1) // 2
-        width = max(map(len, cells[:half])) + 3
-        return "\n".join("".join(cell.ljust(width) for cell in cells[n::half]).rstrip() for n in range(half))
 
     def _capture(self, captured: bool) -> None:
         self._captured = captured
@@ -332,16 +314,3 @@ class GameWindow:
             self._hud.notify(f"Saved {path}")
         except HeadwaterError as error:
             self._hud.notify(str(error))
-
-
-def _check_keys(actions: Input) -> None:
-    known = [
-        name.lstrip("_") for name, value in vars(key).items() if isinstance(value, int) and not name.islower()
-    ]
-    known.extend(_BUTTONS.values())
-    for action, keys in actions.keys.items():
-        for name in keys:
-            if name not in known:
-                nearest = difflib.get_close_matches(name, known, 2)
-                hint = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
-                raise HeadwaterError(f"action {action!r}: unknown key {name!r}.{hint}")

@@ -13,10 +13,7 @@ from headwater.world.workers import Workers
 from headwater.world.world import World
 
 _EARLY, _KEPT = 6.0, 16.0  # metres beyond its reach at which a tile is made, and dropped
-_STRIDE, _PAUSE = (
-    2.0,
-    0.1,
-)  # the metres that a viewer goes, and the least seconds, between surveys of the tiles
+_STRIDE, _PAUSE = 2.0, 0.1  # the least metres and seconds between surveys of the tiles
 _MOST_JOBS = 4
 
 

@@ -1,4 +1,4 @@
-"""Generation. Has workers make the cells and corners of wanted chunks, nearest first; adds a `Draft`."""
+"""Generation. Has workers make the cells of wanted chunks, nearest first; adds a `Draft`."""
 
 from functools import partial
 
@@ -14,17 +14,22 @@ class Generation:
 
     def __call__(self, world: World, dt: float) -> None:
         table, source = world.resource(ChunkTable), world.terrain.source
-        for row, made in self.queue.finished(table):
-            if isinstance(made, Surface):
+        for row, family in self.queue.finished(table):
+            if isinstance(made := family[table.chunks[row].block], Surface):
                 finish_chunk(world, row, made)
             else:
                 world.add(table.entities[row], made)
                 set_stage(table, row, Stage.GENERATED)
         if (table.columns.stage == Stage.GENERATED.value).sum() > QUEUE_LENGTH:
             return  # drafts are large, so let refinement catch up
+        families: dict[int, list[int]] = {}
         for row in self.queue.next_rows(table):
-            block = table.chunks[row].block
-            if surface := source.cached(block):
+            if surface := source.cached(table.chunks[row].block):
                 finish_chunk(world, row, surface)
-            else:
-                self.queue.submit(world, row, partial(source.generate, block))
+            else:  # a root, or a chunk that is slow to make, goes alone
+                parent = int(table.columns.parent[row]) * source.land.is_lattice
+                families.setdefault(parent or -row, []).append(row)
+        for rows in families.values():
+            self.queue.submit(
+                world, rows, partial(source.generate_all, [table.chunks[row].block for row in rows])
+            )

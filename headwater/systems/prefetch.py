@@ -1,4 +1,4 @@
-"""Prefetch. Reads walkers; has workers cache the ground and the trunks ahead of them."""
+"""Prefetch. Reads walkers; has workers cache the ground, the trunks and the landmarks ahead of them."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -14,12 +14,14 @@ from headwater.world.world import World
 
 _LOOK_AHEAD = (0.25, 0.6)  # seconds
 _MARGIN = 6.0  # metres
+_SQUARE = 24.0  # metres
 _MOST_JOBS = 8
 
 
 class Prefetch:
     def __init__(self) -> None:
         self._jobs: dict[Block, Future[object]] = {}
+        self._squares: set[tuple[float, float]] = set()  # that walkers are in
 
     def __call__(self, world: World, dt: float) -> None:
         if not dt:
@@ -27,8 +29,11 @@ class Prefetch:
         planter = world.terrain.planter
         # A failure is not reported here: the walker meets it again, if it does go there.
         self._jobs = {block: job for block, job in self._jobs.items() if not job.done()}
+        before, self._squares = self._squares, set()
         for _, transform, walker in world.query(Transform, Walker):
             (x, _, z), (vx, _, vz) = transform.position.tolist(), walker.velocity
+            if vx or vz:
+                self._squares.add((x // _SQUARE, z // _SQUARE))
             for seconds in _LOOK_AHEAD if vx or vz else ():
                 at_x, at_z = x + vx * seconds, z + vz * seconds
                 for block, work in _missing(
@@ -36,6 +41,11 @@ class Prefetch:
                 ):
                     if len(self._jobs) < _MOST_JOBS and block not in self._jobs:
                         self._jobs[block] = world.resource(Workers).submit(partial(work, block))
+        for i, j in self._squares - before:
+            region = (i - 1) * _SQUARE, (j - 1) * _SQUARE, (i + 2) * _SQUARE, (j + 2) * _SQUARE
+            for landmarks in world.terrain.landmarks:
+                if landmarks.within(region):
+                    world.resource(Workers).submit(partial(list, landmarks.near(region)))
 
 
 def _missing(planter: Planter, region: Region) -> list[tuple[Block, Callable[[Block], object]]]:

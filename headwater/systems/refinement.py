@@ -1,4 +1,4 @@
-"""Refinement. Has workers turn each chunk's `Draft` into curves, walls and layers; adds its `Surface`."""
+"""Refinement. Has workers turn each chunk's `Draft` into triangles and layers; adds its `Surface`."""
 
 from functools import partial
 
@@ -19,4 +19,4 @@ class Refinement:
             finish_chunk(world, row, surface)
         for row in self.queue.next_rows(table):
             draft = world.get(table.entities[row], Draft)
-            self.queue.submit(world, row, partial(world.terrain.source.refine, draft))
+            self.queue.submit(world, [row], partial(world.terrain.source.refine, draft))

@@ -52,9 +52,10 @@ class Revising:
             if row := chunk.row:
                 surface, plants = job.result()
                 finish_chunk(world, row, surface)
-                world.add(table.entities[row], plants) if plants else world.remove(
-                    table.entities[row], Plants
-                )
+                if plants:
+                    world.add(table.entities[row], plants)
+                else:
+                    world.remove(table.entities[row], Plants)
                 table.columns.planted[row] = groups
                 table.columns.plantings[row] += 1
                 table.columns.awaited[row] &= not plants

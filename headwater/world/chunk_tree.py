@@ -129,7 +129,9 @@ class JobQueue:
         order = np.lexsort((columns.distance[rows], columns.distance[columns.parent[rows]]))
         return rows[order[: QUEUE_LENGTH - len(self.jobs)]].tolist()  # type: ignore[no-any-return]
 
-    def submit(self, world: World, row: int, job: Callable[[], object]) -> None:
-        table = world.resource(ChunkTable)
-        self.jobs[table.chunks[row]] = world.resource(Workers).submit(job)
-        set_stage(table, row, self._working)
+    def submit(self, world: World, rows: list[int], job: Callable[[], object]) -> None:
+        """Only siblings may share a job, since they are despawned together."""
+        table, future = world.resource(ChunkTable), world.resource(Workers).submit(job)
+        for row in rows:
+            self.jobs[table.chunks[row]] = future
+            set_stage(table, row, self._working)

@@ -27,12 +27,12 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
 from headwater.errors import HeadwaterError
+from headwater.world.compiling import IS_KNOWN_NUMBA
 from headwater.world.files import replacing
 
 _PACKAGE_PARENT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"\n(?:from|import) (headwater[\w.]*)")
 _KEEP_SECONDS = 30 * 24 * 3600
-_KNOWN_NUMBA = (0, 68)  # the version whose insides `_revive_quickly` was written against
 _SEAL = hashlib.sha256().digest_size
 
 
@@ -51,7 +51,7 @@ class CompileCache(NullCache):  # type: ignore[misc]
             context.refresh()
             return None
         parts = pickle.loads(data[_SEAL:])
-        if numba.version_info.short == _KNOWN_NUMBA:
+        if IS_KNOWN_NUMBA:
             return _revive_quickly(context, *parts)
         context.refresh()
         return CompileResult._rebuild(context, *parts)
@@ -74,6 +74,10 @@ class CompileCache(NullCache):  # type: ignore[misc]
         )
         digest = hashlib.sha256(repr((key, numba.config.BOUNDSCHECK)).encode()).hexdigest()[:24]
         return self._folder / f"{self._name}-{digest}.bin"
+
+
+def has_compiled(module: str) -> bool:
+    return _cache_folder(module).exists()
 
 
 def _revive_quickly(context: Any, library: Any, function: Any, *rest: Any) -> Any:

@@ -68,9 +68,8 @@ class Entities:
 
     @property
     def next_id(self) -> int:
-        return int(
-            repr(self._game_ids).removeprefix("count(").removesuffix(")")
-        )  # a count has no other window
+        """A count shows where it stands only in its repr."""
+        return int(repr(self._game_ids).removeprefix("count(").removesuffix(")"))
 
     def game_ids(self) -> list[int]:
         return sorted(entity for entity in self._records if entity < FIRST_DERIVED_ID)

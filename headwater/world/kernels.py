@@ -4,6 +4,7 @@ No kernel uses `fastmath` or `parallel`: the first makes results differ by CPU, 
 the process when two threads enter it.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -12,6 +13,7 @@ import numpy as np
 from numba.extending import intrinsic
 
 from headwater.world.compile_cache import CompileCache
+from headwater.world.compiling import Pipeline
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -20,6 +22,8 @@ f32 = cast(Callable[[Any], float], np.float32)
 i32 = cast(Callable[[Any], int], np.int32)
 u32 = cast(Callable[[Any], int], np.uint32)
 i64 = cast(Callable[[Any], int], np.int64)
+
+_jit = functools.partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=Pipeline)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -59,11 +63,10 @@ def allocating(function: F) -> F:
 
 
 def _internal(function: F, **options: bool) -> F:
-    jit = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
-    return cast(F, jit(function))
+    return cast(F, _jit(no_cpython_wrapper=True, **options)(function))
 
 
 def _cached(function: F, nogil: bool) -> F:
-    compiled = numba.njit(error_model="numpy", nogil=nogil, no_cfunc_wrapper=True)(function)
+    compiled = _jit(nogil=nogil)(function)
     compiled._cache = CompileCache(function)
     return cast(F, compiled)

@@ -20,6 +20,7 @@ from headwater.components.plants import GrassTable
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.errors import HeadwaterError, HeadwaterWarning, number, whole_number
+from headwater.world.collector import without_collections
 from headwater.world.editing.editor import Editor
 from headwater.world.entities import FIRST_DERIVED_ID, Entities
 from headwater.world.events import EventLog
@@ -40,7 +41,7 @@ from headwater.world.seeds import Seed, as_seed
 from headwater.world.snapshots.identity import disk_cache_for
 from headwater.world.snapshots.kept import Kept
 from headwater.world.snapshots.loading import load_world
-from headwater.world.snapshots.saving import save_world, without_collections
+from headwater.world.snapshots.saving import save_world
 from headwater.world.terrain import Terrain
 from headwater.world.water.entities import water_components
 from headwater.world.workers import Workers
@@ -191,7 +192,7 @@ class World:
     def tick(self, dt: float = STEP) -> None:
         """Let `dt` seconds pass: read input, simulate in steps of 1/60 s, and stream without waiting."""
         dt = number("dt", dt, 0)
-        with self._systems_running():
+        with self._systems_running(), self._workers.holding():
             self.schedule.begin_tick()
             self.schedule.run("input", self, dt)
             for _ in range(0 if self.paused else self._clock.advance(dt)):

@@ -189,3 +189,7 @@ def test_a_flow_field_leads_walkers_round_a_wall_to_the_nearer_goal(make_world):
 def test_faults_name_their_cause(make_world, call, message):
     with pytest.raises(hw.HeadwaterError, match=message):
         call(make_world(cells="endless"))
+
+
+def test_a_path_to_where_it_starts_goes_nowhere(make_world):
+    assert (hw.find_path(make_world(), (10.3, -4.6), (10.3, -4.6))[:, ::2] == (10.3, -4.6)).all()

@@ -1,5 +1,6 @@
 from types import SimpleNamespace
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -107,15 +108,25 @@ def test_a_wall_splits_where_its_upper_and_lower_sides_swap():
         xz, height, np.tile(np.float32([0, 1, 0]), (8, 1)), height * 0, np.int32([0, 1, 2, 2, 4, 4, 6, 7])
     )
     start, twin = np.int32([0, 1, 4, 3, 2, 5, 6, 7]), np.int32([-1, -1, 4, -1, 2, -1, -1, -1])
-    built, _ = refine_patch(
-        Patch(points, start, twin, np.zeros(2, np.uint8), np.zeros(8, bool)),
-        (0.0, 0.0, 4.0, 2.0),
-        (0.0, 0.0),
-        0.0,
-    )
+    patch = Patch(points, start, twin, np.zeros(2, np.uint8), np.zeros(8, bool))
+    built, _ = numba.njit(lambda patch: refine_patch(patch, (0.0, 0.0, 4.0, 2.0), (0.0, 0.0), 0.0))(patch)
     mesh = SimpleNamespace(positions=built.positions.astype(float), triangles=built.triangles)
     normals = oracles.face_normals(mesh)
     walls = normals[normals[:, 1] == 0] / 2
     np.testing.assert_allclose(sorted(walls[:, 0]), [-1 / 3, 4 / 3], atol=2e-3)  # one facing each way
     assert normals[:, 1].min() >= 0
     assert not (oracles.open_edges(mesh)[:, :, 2] % 2 != 0)[oracles.open_edges(mesh)[:, :, 0] == 2].any()
+
+
+@pytest.mark.parametrize(
+    ("base", "level"), [("continent", 0), ("continent", 3), ("valley", 0), ("tuscany", 1)]
+)
+def test_chunks_generated_together_have_the_bits_of_those_made_alone(make_world, base, level):
+    terrain = make_world(base=base).terrain
+    land, half = terrain.source.land, 45 * terrain.source.grid.spacing(level)
+    for draft in land.generate_together(land.grid.blocks(oracles.square(*terrain.start[::2], half), level)):
+        together, alone = land.refine(draft), land.refine(land.generate(draft.block))
+        for name in ("positions", "normals", "layers", "tints", "depths", "triangles"):
+            assert np.array_equal(getattr(together, name), getattr(alone, name)), name
+        assert all(map(np.array_equal, together.water or (), alone.water or ()))
+        assert (together.water is None) == (alone.water is None)

@@ -1,9 +1,13 @@
+import gc
 import subprocess
 import sys
 import threading
+import weakref
 from dataclasses import dataclass
+from pathlib import Path
 
 import esper
+import numpy as np
 import pytest
 
 import headwater as hw
@@ -179,3 +183,26 @@ def test_a_server_never_imports_pyglet():
         "World('blank').tick(); print('pyglet' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_fifty_worlds_leave_nothing_behind(tmp_path):
+    def visit(seed):
+        with hw.World(hw.Recipe("wilds", cells=96, seed=seed), workers=2) as world:
+            world.spawn(hw.Transform(world.terrain.start), hw.Walker(), hw.Viewer(plants=0.1))
+            world.edit(hw.brushes.Raise((0, 0)))
+            world.tick(0.1)
+            world.settle()
+            world.save(tmp_path / "visit.hws")
+            return [weakref.ref(each) for each in (world, world.terrain, world.terrain.source.land)]
+
+    def held():
+        gc.collect()
+        files = len(list(Path("/dev/fd").glob("*")))
+        return len(gc.get_objects()), threading.active_count(), len(esper.list_worlds()), files
+
+    visit(0), visit(1)
+    before = held()
+    references = [each for seed in range(50) for each in visit(seed)]
+    after = held()
+    assert not any(each() for each in references)
+    assert (np.subtract(after, before) <= (1000, 0, 0, 0)).all(), (before, after)

@@ -12,7 +12,7 @@ from headwater.components.crowd import Crowd
 from headwater.errors import HeadwaterError, number, whole_number
 from headwater.world.boxes import grown
 from headwater.world.crowds.grounds import Grounds, grounds_for
-from headwater.world.crowds.stepping import Agents, Habits, scatter
+from headwater.world.crowds.stepping import Agents, Habits, scatter, step
 from headwater.world.terrain import Terrain
 from headwater.world.workers import Workers
 
@@ -46,7 +46,7 @@ class Upkeep:
     def prepare(self, terrain: Terrain, workers: Workers) -> None:
         if self._held is None:
             self._held = self._hold(terrain)
-            self._held.job = workers.submit(partial(grounds_for, terrain, self.places, self.region))
+            self._held.job = workers.submit(partial(_rehearsed, terrain, self.places, self.region))
 
     def grounds(self, terrain: Terrain) -> Grounds:
         """They are the same whether a worker has made them or not."""
@@ -86,6 +86,15 @@ class _Held:
     removed: Any
     job: Future[Grounds] | None = None
     grounds: Grounds | None = None
+
+
+def _rehearsed(terrain: Terrain, places: Any, region: Region) -> Grounds:
+    """A step with nobody in it loads or compiles the kernels here, and not in the tick that wakes a crowd."""
+    grounds, nobody = grounds_for(terrain, places, region), Crowd(places, 0)
+    agents = agents_of(nobody, grounds, habits := habits_of(nobody, 0, 0, 1.0))
+    scatter(grounds, agents, habits, 0)
+    step(grounds, agents, habits, np.zeros((1, 3)))
+    return grounds
 
 
 def _given(crowd: Crowd) -> Any:

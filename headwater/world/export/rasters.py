@@ -29,28 +29,16 @@ def rasters_over(source: GroundSource, region: Region, size: tuple[int, int]) ->
         np.full(size[::-1], np.nan, np.float32),
         np.zeros((len(source.land.layer_names) + 1, *size[::-1]), np.uint8),
     )
-    across, down = grid.ranges(region)
-    overhangs = False
-    for block in (Block(0, i, j) for j in down for i in across):
+    windows, sea, overhangs = dict[Block, tuple[int, int, int, int]](), source.land.settings.sea_level, False
+    for block in grid.blocks(region):
         x0, z0, x1, z1 = grid.square(block)
-        columns = np.searchsorted(x, x0 - 1e-6), np.searchsorted(x, x1 + 1e-6)
-        rows = np.searchsorted(z, z0 - 1e-6), np.searchsorted(z, z1 + 1e-6)
-        if columns[0] < columns[1] and rows[0] < rows[1]:
-            surface, window = (
-                source.surface(block),
-                (int(rows[0]), int(rows[1]), int(columns[0]), int(columns[1])),
-            )
-            _read(
-                source.index(block),
-                surface.layers,
-                surface.depths,
-                source.land.settings.sea_level,
-                x,
-                z,
-                window,
-                out,
-            )
-            overhangs |= bool(source.land.density and surface.normals[:, 1].min(initial=0) < _OVERHANGING)
+        west, east = np.searchsorted(x, (x0 - 1e-6, x1 + 1e-6)).tolist()
+        north, south = np.searchsorted(z, (z0 - 1e-6, z1 + 1e-6)).tolist()
+        if west < east and north < south:
+            windows[block] = north, south, west, east
+    for block, surface in source.surfaces(list(windows)):
+        _read(source.index(block, surface), surface.layers, surface.depths, sea, x, z, windows[block], out)
+        overhangs |= bool(source.land.density and surface.normals[:, 1].min(initial=0) < _OVERHANGING)
     return out, overhangs
 
 

@@ -53,8 +53,8 @@ class Scene:
             Node("water"),
         )
         clip, lowest = ENDLESS if self.whole else self.region, math.inf
-        for block in source.grid.blocks(self._reach, self.lod):
-            surface, place = source.surface(block), f"{block.i}_{block.j}"
+        for block, surface in source.surfaces(source.grid.blocks(self._reach, self.lod)):
+            place = f"{block.i}_{block.j}"
             if parts := ground_of(surface, self.origin, clip, sea):
                 ground.children.append(Node(f"chunk_{place}", form=Form(f"chunk_{place}", parts)))
                 lowest = min(lowest, *(float(part.positions[:, 1].min()) for part in parts))

@@ -15,9 +15,11 @@ from headwater.world.fields.gradients import STRIDE_I, STRIDE_J, STRIDE_K
 from headwater.world.fields.octaves import AMPLITUDE, CLASSIC, ROUNDING, SEED, SIMPLEX
 from headwater.world.fields.perlin import perlin2, perlin3
 from headwater.world.fields.simplex import simplex2, simplex3
-from headwater.world.kernels import allocating, f32, routine, u32, use_widest_vectors
+from headwater.world.kernels import allocating, f32, i64, inline, kernel, routine, u32, use_widest_vectors
 
 _STRIDES = (STRIDE_I, STRIDE_J, STRIDE_K)
+_LINE = 16  # float32s in a cache line
+_BLOCK = 512  # points
 _LOW_BITS = 1.5 * 2.0**52  # adding this to a whole float64 leaves the number in its low bits
 
 
@@ -40,9 +42,12 @@ class Points(NamedTuple):
 
 @allocating
 def make_scratch(size: int) -> Scratch:
-    sums = np.empty((3, size), np.float32)
-    key, fraction = np.empty((3, size), np.uint32), np.empty((3, size), np.float32)
-    return Scratch(np.empty((3, size)), key, fraction, sums[0], sums[1], sums[2])
+    """Its rows start on cache lines, since a vector that straddles two takes twice as long to move."""
+    size = (size + _LINE - 1) // _LINE * _LINE
+    room = np.empty(9 * size + _LINE, np.float32)
+    first = (_LINE - i64(room.ctypes.data) // 4 % _LINE) % _LINE
+    rows = room[first : first + 9 * size].reshape(9, size)
+    return Scratch(np.empty((3, size)), rows[:3].view(np.uint32), rows[3:6], rows[6], rows[7], rows[8])
 
 
 @routine
@@ -57,12 +62,26 @@ def _place(row: Float64Array, dimensions: int, at: Points, out: Float64Array) ->
             out[n] = x[n] * along_x + y[n] * along_y + z[n] * along_z + shift
 
 
+@inline
+def _parts(place: float, stride: int) -> tuple[int, float]:
+    cell = np.floor(place)
+    return u32(u32(np.float64(cell + _LOW_BITS).view(np.int64)) * stride), f32(place - cell)
+
+
 @routine
-def _split(place: Float64Array, stride: int, key: UInt32Array, fraction: Float32Array) -> None:
-    for n in range(place.size):
-        cell = np.floor(place[n])
-        key[n] = u32(u32(np.float64(cell + _LOW_BITS).view(np.int64)) * stride)
-        fraction[n] = place[n] - cell
+def _split(
+    row: Float64Array, dimensions: int, at: Points, stride: int, key: UInt32Array, fraction: Float32Array
+) -> None:
+    """What `_place` gives, as a cell's key and a fraction."""
+    use_widest_vectors()
+    x, y, z = at
+    along_x, along_y, along_z, shift = row[0], row[1], row[2], row[3]
+    if dimensions == 2:
+        for n in range(x.size):
+            key[n], fraction[n] = _parts(x[n] * along_x + z[n] * along_z + shift, stride)
+    else:
+        for n in range(x.size):
+            key[n], fraction[n] = _parts(x[n] * along_x + y[n] * along_y + z[n] * along_z + shift, stride)
 
 
 @routine
@@ -115,12 +134,28 @@ def sum_octaves(
     scratch.weight[:count] = 1
     for index in range(len(octaves)):
         octave = octaves[index]
-        for axis in range(dimensions):
-            place = scratch.place[axis][:count]
-            _place(octave[4 * axis :], dimensions, at, place)
-            _split(place, _STRIDES[axis], scratch.key[axis], scratch.fraction[axis])  # type: ignore[arg-type]
         if basis != CLASSIC:
+            for axis in range(dimensions):
+                key, fraction = scratch.key[axis], scratch.fraction[axis]
+                _split(octave[4 * axis :], dimensions, at, u32(_STRIDES[axis]), key, fraction)
             _basis(basis, dimensions, u32(octave[SEED]), scratch, value)
         elif tables is not None:
+            for axis in range(dimensions):
+                _place(octave[4 * axis :], dimensions, at, scratch.place[axis])
             classic_octave(tables[int(octave[SEED])], dimensions, scratch.place, value)
         _accumulate(octave, ridged, value, scratch)
+
+
+@kernel
+def fractal_at(
+    octaves: Float64Array, style: tuple[int, int, bool], tables: Int64Array | None, at: Points
+) -> Float64Array:
+    """One fractal at any number of points, with none of a tape's copying."""
+    out, scratch = np.empty(at.x.size), make_scratch(min(_BLOCK, at.x.size))
+    for start in range(0, out.size, _BLOCK):
+        block = slice(start, start + _BLOCK)
+        sum_octaves(octaves, style, tables, Points(at.x[block], at.y[block], at.z[block]), scratch)
+        part, total = out[block], scratch.total
+        for n in range(part.size):
+            part[n] = total[n]
+    return out

@@ -9,7 +9,7 @@ import headwater.world.climate.climate as look
 from headwater.arrays import ByteArray, Float64Array
 from headwater.components.surface import LAYERS
 from headwater.world.fields.grids import Samples, between_samples, mixed
-from headwater.world.kernels import brief_kernel, inline, routine
+from headwater.world.kernels import allocating, inline, routine
 from headwater.world.land.terracing import ease
 from headwater.world.meshing.builder import BASE, RIM, TOP, Geometry
 from headwater.world.water.carving import PATH as TO_PATH
@@ -23,6 +23,7 @@ class Paint(NamedTuple):
     shore: float  # the height where the sea's sand gives way to grass
     snow: float
     rock_gradient: float
+    sea: float
     layers: int  # how many there are
 
 
@@ -91,7 +92,7 @@ def _paint(
         _take(layers, vertex, EARTH, mixed(looks, at, look.EARTH) if has_earth else 0.0)
 
 
-@brief_kernel
+@allocating
 def paint_vertices(
     mesh: Geometry, origin: tuple[float, float], sources: Sources, paint: Paint
 ) -> tuple[ByteArray, ByteArray]:

@@ -1,8 +1,8 @@
 """Finished surfaces, from the cache or built on the spot."""
 
 import copy
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import cast
 
 import numpy as np
@@ -19,6 +19,7 @@ from headwater.world.meshing.binning import index_triangles
 from headwater.world.water.network import WaterNetwork
 
 _LEAST_DERIVED = 2**24  # bytes
+_TOGETHER = 4  # chunks along the side of a square that is generated at once
 
 
 class GroundSource:
@@ -60,6 +61,26 @@ class GroundSource:
         with self.naming(block):
             return self.land.generate(block, revision, self.cache)
 
+    def generate_all(self, blocks: Sequence[Block]) -> dict[Block, Draft | Surface]:
+        """Chunks of one level that lie side by side, which is quicker than one at a time."""
+        made: dict[Block, Draft | Surface] = {}
+        if self.land.is_lattice and not self.disk:
+            plain = [block for block in blocks if not self.edits.at(block).edits]
+            with suppress(HeadwaterError):  # it comes again below, with the chunk's name
+                made.update(zip(plain, self.land.generate_together(plain), strict=True) if plain else ())
+        return made | {block: self.generate(block) for block in blocks if block not in made}
+
+    def surfaces(self, blocks: Sequence[Block]) -> Iterator[tuple[Block, Surface]]:
+        """Those of many chunks of one level, a square of neighbours at a time."""
+        squares: dict[tuple[int, int], list[Block]] = {}
+        for block in blocks:
+            squares.setdefault((block.j // _TOGETHER, block.i // _TOGETHER), []).append(block)
+        for square in squares.values():
+            found: dict[Block, Draft | Surface | None] = {block: self.cached(block) for block in square}
+            found |= self.generate_all([block for block in square if found[block] is None])
+            for block, made in found.items():
+                yield block, self.refine(made) if isinstance(made, Draft) else cast(Surface, made)
+
     def refine(self, draft: Draft) -> Surface:
         with self.naming(draft.block):
             surface = self.land.refine(draft)
@@ -72,11 +93,11 @@ class GroundSource:
         made = self.cached(block) or self.generate(block)
         return made if isinstance(made, Surface) else self.refine(made)
 
-    def index(self, block: Block) -> TriangleIndex:
-        """The binned triangles of a full-detail block."""
+    def index(self, block: Block, ground: Surface | None = None) -> TriangleIndex:
+        """The binned triangles of a full-detail block, whose surface the caller may have at hand."""
         index = self.cache.get(key := self.key(block, "index"))
         if not isinstance(index, TriangleIndex):
-            ground = self.surface(block)
+            ground = ground or self.surface(block)
             index = index_triangles(
                 ground.positions, ground.triangles, ground.origin, self.grid.square(block), block.size
             )

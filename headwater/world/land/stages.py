@@ -1,15 +1,16 @@
 """The two stages that build a block. The systems and on-the-spot queries call the same ones."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from headwater.arrays import BoolArray, Float64Array, Int64Array
-from headwater.components.chunk import COARSEST_LEVEL, Block
-from headwater.components.surface import LAYERS, Surface
+from headwater.components.chunk import CHUNK_CELLS, COARSEST_LEVEL, Block
+from headwater.components.surface import LAYERS, Surface, WaterSurface
+from headwater.world.boxes import grown
 from headwater.world.climate.climate import Climate, Country
 from headwater.world.climate.water_distance import WaterDistance
 from headwater.world.density.ground import MARGIN, Cubes, DensityGround
@@ -21,19 +22,19 @@ from headwater.world.graphs.ground import BESIDE_RADII, GraphGround
 from headwater.world.graphs.levels import grid_of, read_levels
 from headwater.world.land.blueprint import Blueprint
 from headwater.world.land.cache import SurfaceCache
+from headwater.world.land.finishing import Cut, finish_cells, finish_mesh, finish_patch
 from headwater.world.land.flooding import lift_for
 from headwater.world.land.grid import on_grid
 from headwater.world.land.layers import overlay
 from headwater.world.land.naming import field_set
-from headwater.world.land.painting import Paint, Sources, paint_vertices
+from headwater.world.land.painting import Paint, Sources
 from headwater.world.land.relief import Relief
 from headwater.world.land.terracing import Terraced
-from headwater.world.meshing.binning import measure_heights
+from headwater.world.meshing.binning import index_triangles
 from headwater.world.meshing.builder import TOP
 from headwater.world.meshing.graph import graph_patch
-from headwater.world.meshing.lattice import HALO_CELLS, Cells, lattice_patch
+from headwater.world.meshing.lattice import HALO_CELLS, Cells
 from headwater.world.meshing.patch import Patch
-from headwater.world.meshing.refine import refine_patch
 from headwater.world.planning.rivers import plan_water
 from headwater.world.scatter.scatterer import Scatterer
 from headwater.world.shapes import kinds
@@ -61,12 +62,11 @@ class Reading(NamedTuple):
     valley: Float64Array
 
 
-@dataclass(frozen=True, eq=False)
-class Draft:
-    """A block's cells and corners. A chunk holds it between generation and refinement."""
+class Draft(NamedTuple):
+    """A block's cells, perhaps among its neighbours'. A chunk holds it between generation and refinement."""
 
     block: Block
-    patch: Patch | Cubes
+    ground: Cells | Patch | Cubes
     samples: Samples
     country: Country
     valley: Float64Array
@@ -95,6 +95,7 @@ class Land:
             before.water if before else WaterNetwork(plan, settings, self.relief.terrace_edges)
         )
         self.graph = None
+        self.is_lattice = not (settings.graph or settings.density)
         if settings.stamps and make_shape:
             stamper = Stamper(
                 settings, self.grid, field_set(blueprint, self.grid, lift, shaper), shaper, self.water
@@ -132,7 +133,7 @@ class Land:
         self.scatterer = Scatterer(catalogue, fields, self.climate, self.water, shaper, self.grid, sea)
         ground = settings.ground
         self._paint = Paint(
-            sea + ground.shore_height, sea + ground.snow_height, ground.rock_gradient, len(colors)
+            sea + ground.shore_height, sea + ground.snow_height, ground.rock_gradient, sea, len(colors)
         )
 
     @property
@@ -195,7 +196,7 @@ class Land:
             return Draft(block, cubes, samples, self.climate.over(samples, revision), NO_VALLEY, revision)
         if not graph:
             cells, country, valley = self.read(samples, revision, memory)
-            return Draft(block, lattice_patch(cells, frame), samples, country, valley, revision)
+            return Draft(block, cells, samples, country, valley, revision)
         piece, cells, points = graph.piece(self.grid.square(block))
         gauge = self.water.gauge._replace(bank=self.water.gauge.floor)
         place = Place(points, graph.spacing, lambda net: net.valley_at(points), gauge)
@@ -204,19 +205,30 @@ class Land:
         patch, country = graph_patch(piece, cells, graph.rules), self.climate.over(samples, revision)
         return Draft(block, patch, samples, country, valley, revision)
 
+    def generate_together(self, blocks: Sequence[Block]) -> list[Draft]:
+        """Unedited neighbours on a lattice, of one level and size. They share their halos and their calls."""
+        frame, size = self.grid.frame(blocks[0]), blocks[0].size
+        across, down = [block.i * size for block in blocks], [block.j * size for block in blocks]
+        i, j = min(across) - HALO_CELLS, min(down) - HALO_CELLS
+        columns, rows = max(across) + size + HALO_CELLS - i, max(down) + size + HALO_CELLS - j
+        samples = Samples(frame.spacing, 0.5, frame.offset_x, frame.offset_z, i, j, columns, rows)
+        cells, country, valley = self.read(samples)
+        return [Draft(block, cells, samples, country, valley, UNEDITED) for block in blocks]
+
     def refine(self, draft: Draft) -> Surface:
-        square, samples, valley = self.grid.square(draft.block), draft.samples, draft.valley
-        x, z = on_grid(square[0]), on_grid(square[1])
-        if isinstance(draft.patch, Patch):
-            rim = self.settings.ground.rim_depth if draft.block.level < _RIMMED_LEVELS else 0.0
-            (mesh, own), hems = refine_patch(draft.patch, square, (x, z), rim), None
+        block, ground, samples, country, valley, revision = draft
+        square, rim = self.grid.square(block), self.settings.ground.rim_depth * (block.level < _RIMMED_LEVELS)
+        (x, z), hems = (on_grid(square[0]), on_grid(square[1])), None
+        rest = Cut(square, (x, z), rim), Sources(country.looks, country.nodes, valley, samples), self._paint
+        if isinstance(ground, Cells):
+            made = finish_cells(ground, self.grid.frame(block), block.size + 2 * HALO_CELLS, *rest)
+        elif isinstance(ground, Patch):
+            made = finish_patch(ground, *rest)
         elif self.density:
-            mesh, hems = self.density.refine(draft.patch, square, draft.revision)
-            own = len(mesh.triangles)
-        sources = Sources(draft.country.looks, draft.country.nodes, valley, samples)
-        layers, tints = paint_vertices(mesh, (x, z), sources, self._paint)
-        if self.density and isinstance(draft.patch, Cubes):
-            self.density.darken(draft.patch, square, draft.revision, mesh.positions, (layers, tints))
+            mesh, hems = self.density.refine(ground, square, revision)
+            made = finish_mesh(mesh, *rest)
+            self.density.darken(ground, square, revision, mesh.positions, made.looks)
+        mesh, own, (layers, tints), heights, water = made
 
         def vertices() -> tuple[Float64Array, BoolArray]:
             return np.ascontiguousarray((mesh.positions[:, ::2] + np.array([x, z])).T), mesh.part == TOP
@@ -225,15 +237,19 @@ class Land:
             weights = self._layer_tape(self.climate.with_water(points := vertices()[0]))
             require_finite(self._layer_fields, weights, points)
             overlay(self.blueprint.layers, weights, layers, tints)
-        draft.revision.paint(self.shaper, samples.region(0.0), samples.spacing, vertices, (layers, tints))
+        near = (
+            grown(square, HALO_CELLS * samples.spacing) if isinstance(ground, Cells) else samples.region(0.0)
+        )
+        revision.paint(self.shaper, near, samples.spacing, vertices, (layers, tints))
+        if not len(layers):  # a graph may leave a square bare
+            heights = self.settings.sea_level, self.settings.sea_level, 0.0
+        if valley.size and not self.water.has_channels(samples):
+            index = index_triangles(mesh.positions, mesh.triangles, (x, 0.0, z), square, CHUNK_CELLS)
+            for each in (self.water, *revision.waters):
+                water = each.with_ribbons(water, index, square)
         arrays = mesh.positions, mesh.normals, layers, tints, mesh.water, mesh.triangles
-        empty = self.settings.sea_level, self.settings.sea_level, 0.0  # a graph may leave a square bare
-        heights = measure_heights(mesh.positions, mesh.triangles) if len(layers) else empty
-        surface = Surface((x, 0.0, z), *arrays, own, mesh.outline, *heights, None, draft.revision, hems)
-        if not valley.size:
-            return surface
-        water = self.water.surface(surface, mesh, valley, samples, square, draft.revision.waters)
-        return replace(surface, water=water)
+        wet = WaterSurface(*water) if len(water[1]) else None
+        return Surface((x, 0.0, z), *arrays, own, mesh.outline, *heights, wet, revision, hems)
 
     def _lattice_cells(self, samples: Samples, country: Country, valley: Float64Array) -> Cells:
         values = self.relief.read(samples)

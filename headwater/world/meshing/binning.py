@@ -68,7 +68,7 @@ def _bin_triangles(
     return first, items
 
 
-@brief_kernel
+@routine
 def measure_heights(positions: Float32Array, triangles: Int32Array) -> tuple[float, float, float]:
     """The lowest and highest point, and the height of the tallest triangle."""
     low, high, relief = np.inf, -np.inf, 0.0

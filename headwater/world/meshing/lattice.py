@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import Float64Array, Int32Array
-from headwater.world.kernels import inline, kernel, routine
+from headwater.world.kernels import allocating, inline, routine
 from headwater.world.meshing.patch import BESIDE, CORNER_GRID, HALO, OWN, Patch, Points, make_points, snap
 
 HALO_CELLS = 3
@@ -220,7 +220,24 @@ def _mark_banks(shore: Float64Array, patch: Patch) -> None:
                 patch.crease[edge + 3] = patch.crease[edge - 4 * columns + 1] = True
 
 
-@kernel
+@routine
+def _copy_window(plane: Float64Array, row: int, column: int, out: Float64Array) -> None:
+    for line in range(len(out)):
+        source, target = plane[row + line][column:], out[line]
+        for n in range(target.size):
+            target[n] = source[n]
+
+
+@allocating
+def window_of(cells: Cells, row: int, column: int, side: int) -> Cells:
+    """A copy of a square of them."""
+    out = np.empty((len(cells), side, side))
+    for index, plane in enumerate(cells):
+        _copy_window(plane, row, column, out[index])
+    return Cells(out[0], out[1], out[2], out[3], out[4])
+
+
+@allocating
 def lattice_patch(cells: Cells, frame: Frame) -> Patch:
     """Share corners between cells, moving those on a contour onto it."""
     rows, columns = cells.height.shape

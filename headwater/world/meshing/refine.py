@@ -3,7 +3,7 @@
 import numpy as np
 
 from headwater.arrays import BoolArray, Int32Array, Region
-from headwater.world.kernels import allocating, inline, kernel, routine
+from headwater.world.kernels import allocating, inline, routine
 from headwater.world.meshing.builder import (
     OUTLINE,
     POINTS,
@@ -121,7 +121,7 @@ def _add_cells(
                         add_wall(builder, patch, contours, middle, edge, rim)
 
 
-@kernel
+@allocating
 def refine_patch(
     patch: Patch, square: Region, origin: tuple[float, float], rim: float
 ) -> tuple[Geometry, int]:

@@ -43,7 +43,8 @@ def region_mesh(source: GroundSource, region: Region) -> GroundMesh:
             f"the region {region} takes {len(across) * len(down):,} chunks, and one mesh holds at most "
             f"{MAX_CHUNKS:,}: ask for it in parts"
         )
-    surfaces = [source.surface(block) for block in grid.blocks(wider)]
+    built = dict(source.surfaces(blocks := grid.blocks(wider)))
+    surfaces = [built[block] for block in blocks]
     most = sum(len(surface.positions) for surface in surfaces)
     normals, colors, layers = (
         np.empty((most, columns), np.float32) for columns in (3, 3, len(source.land.layer_names))

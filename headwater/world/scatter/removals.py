@@ -8,9 +8,8 @@ from headwater.errors import whole_number
 
 class Removals:
     def __init__(self) -> None:
-        self.ids: Int64Array = np.zeros(
-            0, np.int64
-        )  # rising; a change makes a new array, for other threads' sake
+        self.ids: Int64Array = np.zeros(0, np.int64)
+        """Rising. A change makes a new array, for other threads' sake."""
 
     def set(self, prop: int, removed: bool) -> bool:
         """Returns whether that changed anything."""

@@ -13,6 +13,7 @@ from headwater.arrays import vector
 from headwater.components.events import Started
 from headwater.components.model import Collider, Model
 from headwater.errors import HeadwaterError, HeadwaterWarning, cause_of, number, whole_number
+from headwater.world.collector import without_collections
 from headwater.world.editing.editor import Editor
 from headwater.world.entities import FIRST_DERIVED_ID
 from headwater.world.input import Input
@@ -31,7 +32,7 @@ from headwater.world.snapshots.edits import unpack_edits
 from headwater.world.snapshots.fingerprint import check_fingerprint
 from headwater.world.snapshots.kept import Kept
 from headwater.world.snapshots.land import unpack_land, with_variants
-from headwater.world.snapshots.saving import nestable, without_collections
+from headwater.world.snapshots.saving import nestable
 from headwater.world.snapshots.tables import ids_of, instances_of
 from headwater.world.snapshots.values import Codec, check_depth
 

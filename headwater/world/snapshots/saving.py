@@ -1,7 +1,5 @@
 """Write a world's snapshot."""
 
-import contextlib
-import gc
 import warnings
 from collections.abc import Iterator
 from importlib import metadata
@@ -16,6 +14,7 @@ from headwater.components.places import Plot, Road, Settlement
 from headwater.components.transform import Transform
 from headwater.components.water import Lake, River
 from headwater.errors import HeadwaterError, HeadwaterWarning
+from headwater.world.collector import without_collections
 from headwater.world.editing.editor import Editor
 from headwater.world.entities import FIRST_STREAMED_ID
 from headwater.world.input import Input
@@ -47,18 +46,6 @@ def save_world(world: "World", path: Path) -> None:
     world.resource(Editor).saved_stamp = world.terrain.source.edits.stamp
     for caution in cautions:
         warnings.warn(f"{path} was saved, but {caution}", HeadwaterWarning, stacklevel=3)
-
-
-@contextlib.contextmanager
-def without_collections() -> Iterator[None]:
-    """Making many objects would start the garbage collector over and over, which is not linear."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def nestable(registry: Registry) -> dict[str, type]:

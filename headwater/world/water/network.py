@@ -4,13 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from headwater.arrays import Float32Array, Float64Array, Int64Array, Region
-from headwater.components.chunk import CHUNK_CELLS
-from headwater.components.surface import Surface, WaterSurface
+from headwater.arrays import Float32Array, Float64Array, Int32Array, Int64Array, Region
+from headwater.components.surface import TriangleIndex
 from headwater.world.boxes import grown, merged
 from headwater.world.fields.grids import Samples
-from headwater.world.meshing.binning import index_triangles
-from headwater.world.meshing.builder import Geometry
 from headwater.world.recipes.settings import Settings
 from headwater.world.water.carving import (
     FAR,
@@ -26,7 +23,9 @@ from headwater.world.water.carving import (
 from headwater.world.water.segments import bank_distances, overlapping, reaching, shore_distances, tabulate
 from headwater.world.water.shapes import Gauge, WaterPlan
 from headwater.world.water.soundings import sound
-from headwater.world.water.surfaces import ribbons_over, water_over
+from headwater.world.water.surfaces import ribbons_over
+
+Wet = tuple[Float32Array, Int32Array, int]  # the parts of a `WaterSurface`
 
 _COARSEST_CHANNEL = 2  # times the world's cell; coarser ground gets ribbons
 _LEAST_HALF_WIDTH = 0.85  # of such a cell
@@ -35,7 +34,7 @@ _LEAST_HALF_WIDTH = 0.85  # of such a cell
 class WaterNetwork:
     def __init__(self, plan: WaterPlan, settings: Settings, terrace_edges: Float64Array) -> None:
         self.plan, self.gauge = plan, Gauge.of(settings)
-        self._sea_level, self._cell_size = settings.sea_level, settings.cell_size
+        self._cell_size = settings.cell_size
         self._segments = tabulate(plan, self.gauge, terrace_edges, settings.sea_level)
 
     def valley(self, samples: Samples) -> Float64Array:
@@ -45,7 +44,7 @@ class WaterNetwork:
         lakes = overlapping(segments.lake_boxes, grown(region, 2 * self.gauge.floor))
         if not (near.size or lakes.size):
             return NO_VALLEY
-        carver = Carver(self.gauge, _LEAST_HALF_WIDTH * samples.spacing, self._has_channels(samples))
+        carver = Carver(self.gauge, _LEAST_HALF_WIDTH * samples.spacing, self.has_channels(samples))
         return shape_valley(segments.table, near, segments.lakes[lakes], carver, samples)
 
     def valley_at(self, points: Float64Array) -> Float64Array:
@@ -66,28 +65,13 @@ class WaterNetwork:
         """Round all that it shapes."""
         return grown(merged(self._segments.boxes, len(self._segments.boxes))[0].tolist(), self.gauge.floor)
 
-    def surface(
-        self,
-        ground: Surface,
-        mesh: Geometry,
-        valley: Float64Array,
-        samples: Samples,
-        square: Region,
-        others: Sequence["WaterNetwork"],
-    ) -> WaterSurface | None:
-        """With the water of `others` too, which `valley` includes."""
-        origin = ground.origin[::2]
-        vertices, triangles, own = water_over(mesh, ground.own, origin, valley, samples, self._sea_level)
-        if not self._has_channels(samples):
-            index = index_triangles(ground.positions, ground.triangles, ground.origin, square, CHUNK_CELLS)
-            for each in (self, *others):
-                more, faces = ribbons_over(index, each._segments, each._runs(square))
-                vertices, triangles = (
-                    np.vstack([vertices, more]),
-                    np.vstack([faces + len(vertices), triangles]),
-                )
-                own += len(faces)
-        return WaterSurface(vertices, triangles, own) if len(triangles) else None
+    def with_ribbons(self, water: Wet, ground: TriangleIndex, square: Region) -> Wet:
+        """Its rivers, laid on ground that is too coarse for channels."""
+        (vertices, triangles, own), (more, faces) = (
+            water,
+            ribbons_over(ground, self._segments, self._runs(square)),
+        )
+        return np.vstack([vertices, more]), np.vstack([faces + len(vertices), triangles]), own + len(faces)
 
     def river_distance(self, points: Float64Array, most: float = np.inf) -> Float64Array:
         return bank_distances(self._segments, points, most)
@@ -101,7 +85,7 @@ class WaterNetwork:
     def _runs(self, region: Region) -> Int64Array:
         return overlapping(self._segments.boxes, region)
 
-    def _has_channels(self, samples: Samples) -> bool:
+    def has_channels(self, samples: Samples) -> bool:
         return samples.spacing <= _COARSEST_CHANNEL * self._cell_size
 
 

@@ -8,7 +8,7 @@ import headwater.world.water.segments as column
 from headwater.arrays import Float32Array, Float64Array, Int32Array, Int64Array
 from headwater.components.surface import TriangleIndex
 from headwater.world.fields.grids import Samples, between_samples, mixed
-from headwater.world.kernels import brief_kernel, inline
+from headwater.world.kernels import allocating, brief_kernel, inline
 from headwater.world.meshing.builder import TOP, Geometry
 from headwater.world.queries.triangles import floor_under
 from headwater.world.water.carving import FLOW_X, FLOW_Z, FOAM
@@ -35,7 +35,15 @@ def _write_wet(mesh: Geometry, vertex: int, motion: tuple[float, float, float], 
     out[6] = column.PLUNGE if falling or mesh.beneath[vertex] > 0.3 else motion[2]
 
 
-@brief_kernel
+@inline
+def _any_above_zero(values: Float32Array) -> bool:
+    count = 0
+    for n in range(values.size):
+        count += values[n] > 0
+    return count > 0
+
+
+@allocating
 def water_over(
     mesh: Geometry,
     own: int,
@@ -48,7 +56,7 @@ def water_over(
     number, count, faces = np.full(len(mesh.water), -1, np.int32), 0, 0
     own_faces = 0
     vertices, triangles = np.empty((len(mesh.water), VERTEX_SIZE), np.float32), np.empty_like(mesh.triangles)
-    for face in range(len(triangles)):
+    for face in range(len(triangles) if valley.size and _any_above_zero(mesh.water) else 0):
         deepest = highest = -math.inf
         for vertex in mesh.triangles[face]:
             deepest = max(deepest, mesh.water[vertex])

@@ -1,0 +1,34 @@
+"""On a first run, a second process compiles the kernels of play while the first compiles those of planning.
+
+They meet only in the compile cache, so nothing depends on which is first.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+
+def start_helper() -> "subprocess.Popen[bytes] | None":
+    """Unless there is no core to spare, or it has been done."""
+    from headwater.world.compile_cache import has_compiled
+    from headwater.world.land import finishing
+
+    if (os.cpu_count() or 1) < 2 or getattr(sys, "frozen", False) or has_compiled(finishing.__name__):
+        return None
+    quiet, home = subprocess.DEVNULL, str(Path(__file__).parents[2])
+    code = f"import sys; sys.path[0] = {home!r}; from headwater.cli.warming import play; play()"
+    try:
+        return subprocess.Popen([sys.executable, "-c", code], stdin=quiet, stdout=quiet, stderr=quiet)
+    except OSError:
+        return None
+
+
+def play() -> None:
+    import headwater as hw
+
+    crowd = hw.shapes.Crowd([(0, 0), (10, 0)], 2)
+    with hw.World(hw.Recipe("blank", cells=64, fields={"plants": 1}, shapes=[crowd]), workers=0) as world:
+        world.spawn(hw.Transform(world.terrain.start), hw.Walker(move=(1, 0)), hw.Viewer(), hw.Camera())
+        world.tick()
+        world.settle()
