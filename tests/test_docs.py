@@ -11,7 +11,7 @@ import pytest
 import headwater as hw
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 TUTORIALS = "tutorial", "valley"  # the blocks of each make one file
 
 
