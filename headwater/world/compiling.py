@@ -10,6 +10,7 @@ import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
+from headwater.world.boxing import boxing_safely
 from headwater.world.collector import without_collections
 
 IS_KNOWN_NUMBA = numba.version_info.short == (0, 68)
@@ -50,9 +51,10 @@ class _RoutineLibrary(_KernelLibrary):
 
 class Pipeline(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
-        if IS_KNOWN_NUMBA:
-            kind = _RoutineLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
-            self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
-            self.state.library.enable_object_caching()
-        with without_collections():
+        if not IS_KNOWN_NUMBA:
+            return super().compile_extra(function)
+        kind = _RoutineLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
+        self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        with without_collections(), boxing_safely():
             return super().compile_extra(function)

@@ -71,3 +71,26 @@ def test_a_walk_keeps_unsaved_edits(tmp_path, display):
     assert "rescued-1.hws" in printed
     with hw.World.load(tmp_path / "rescued-1.hws") as world:
         assert world.terrain.sample(20, 20).height == pytest.approx(25, abs=0.05)
+
+
+RESTLESS = """
+import signal, headwater as hw
+
+world, caught = hw.World("blank", workers=0, cache_mb=0), 0
+land, block = world.terrain.source.land, world.terrain.source.grid.blocks((0, 0, 1, 1))[0]
+(draft,) = land.generate_together([block])
+land.refine(draft)
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+for turn in range(300):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.001 + turn * 1e-5)
+        for _ in range(1000):
+            land.refine(draft)
+    except KeyboardInterrupt:
+        caught += 1
+print(caught)
+"""
+
+
+def test_inside_a_kernel_it_is_an_ordinary_keyboard_interrupt():
+    assert int(subprocess.check_output([sys.executable, "-c", RESTLESS])) == 300
