@@ -23,7 +23,7 @@ from headwater.world.collector import sparing_the_old
 
 with compile_progress(), hw.World() as world, sparing_the_old():
     window = GameWindow(world, "Benchmark", True, None, None)
-    window.show()
+    window.prepare()
     window.frame(1 / 60)
     gl.glFinish()
     first, frames, memory = time.time(), [], 0

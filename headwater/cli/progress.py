@@ -24,7 +24,7 @@ class _Reporter(event.Listener):  # type: ignore[misc]
         if not self._announced:
             self._announced = True
             self.helper = start_helper()
-            _write("Compiling for this machine. It takes up to a minute, and only the first time.\n")
+            _write("Compiling for this machine. It can take a minute or two; each part is compiled once.\n")
         if self._depth == 1:
             function, self._started = compiling.data["dispatcher"].py_func, time.monotonic()
             name = function.__name__.strip("_").replace("_", " ")

@@ -1,6 +1,7 @@
 """`headwater shot`."""
 
 import math
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,7 +21,7 @@ from headwater.cli.options import (
     open_world,
     parse_size,
 )
-from headwater.errors import HeadwaterError, number
+from headwater.errors import HeadwaterError, HeadwaterWarning, number
 
 if TYPE_CHECKING:
     from headwater.world.terrain import Terrain
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 Place = tuple[float, float]
 Point = tuple[float, float, float]
 _EYE_HEIGHT = 1.65
+_ALL_ROUND = (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0)
 
 
 def shot(
@@ -75,6 +77,10 @@ def shot(
                 eye[::2], target[::2]
             )
             target = target[0], eye[1] + rise, target[2]
+        if terrain.raycast(eye, _ALL_ROUND, include=("landmark",)).distance.max() < 15:
+            warnings.warn(
+                "the eye is inside a landmark: change --at or --height", HeadwaterWarning, stacklevel=1
+            )
         visitor = opened.spawn(Transform(position=eye), Viewer(distance=64))
         opened.tick()  # so that crowds come out
         opened.despawn(visitor)

@@ -90,19 +90,18 @@ class GameWindow:
     def _input(self) -> Input:
         return self._world.resource(Input)
 
-    def show(self) -> None:
-        """Stream the nearest ground, and then appear."""
+    def prepare(self) -> None:
+        """Stream the nearest ground."""
         self._fit_camera()
         self._world.settle(_FIRST_SETTLE)
-        self._world.tick(1 / 60)  # so that what a step needs is compiled before the window appears
-        self._window.set_visible()
 
     def run(self, tour: bool) -> None:
         try:
             if tour:
                 begin_tour(self._world, self._player)
                 self._hud.notify("Following the river. Move to take over.")
-            self.show()
+            self.prepare()
+            self.frame(1 / 60)
             last = time.perf_counter()
             while self._open:
                 time.sleep(max(last + _SHORTEST_FRAME - time.perf_counter(), 0))
@@ -128,6 +127,8 @@ class GameWindow:
         self._open &= not self._world.events(Quit)
         size = self._fit_camera()
         self.renderer.draw(self._player, dt)
+        if not self._window.visible:  # only now, or it would be black while a first run compiles
+            self._window.set_visible()
         self.renderer.target.show()
         if due and self._hud.statistics.visible:
             self._hud.statistics.write(self._statistics.report(self._world, self._player, self.renderer))

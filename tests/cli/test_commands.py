@@ -95,6 +95,14 @@ def test_errors_are_plain_and_exit_2(headwater, tmp_path, arguments, message):
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
 
 
+def test_shot_warns_only_from_inside_a_house(headwater, tmp_path, offscreen):
+    house = 'base = "blank"\n[[shapes]]\nkind = "landmark"\nmesh = "house"\nposition = [0, 0]\n'
+    (tmp_path / "house.toml").write_text(house)
+    for x, inside in ((0, True), (9, False)):
+        result = headwater("shot", "house.toml", "--size", "64x48", "--quality", "low", "--at", x, 0)
+        assert (result.returncode, "inside a landmark" in result.stderr) == (0, inside)
+
+
 def test_shot_takes_a_time_of_day(headwater, tmp_path, offscreen):
     for name, time in (("noon", "12"), ("night", "23:30")):
         assert (
