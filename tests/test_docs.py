@@ -13,6 +13,12 @@ import headwater as hw
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 TUTORIALS = "tutorial", "valley"  # the blocks of each make one file
+SMALL_PICTURES = """
+import functools, runpy, sys, headwater as hw
+hw.run = functools.partial(hw.run, quality="low", size=(320, 180))
+sys.argv.pop(0)
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
 
 
 def blocks(language):
@@ -46,7 +52,9 @@ def test_examples_run(path, tmp_path, request):
             pytest.skip("it would open a window and wait")
         request.getfixturevalue("offscreen")
     environment = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
-    assert subprocess.check_output([sys.executable, path], cwd=tmp_path, env=environment)
+    assert subprocess.check_output(
+        [sys.executable, "-c", SMALL_PICTURES, path], cwd=tmp_path, env=environment
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -225,4 +225,4 @@ def test_nothing_is_replaced_unless_forced_and_a_full_disk_changes_nothing(make_
         hw.export(world, tmp_path / "a.png", REGION, force=True)
     assert contents(tmp_path) == {"a.grass.png": b"painted by hand"}
     hw.export(world, tmp_path / "a.png", REGION, force=True)
-    assert sorted(contents(tmp_path)) == ["a.grass.png", "a.json", "a.png"]
+    assert sorted(contents(tmp_path)) == ["a.grass.png", "a.json", "a.original.png", "a.png"]

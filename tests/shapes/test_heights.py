@@ -198,7 +198,8 @@ def test_an_outline_that_crosses_itself_is_repaired(make_world):
             {"kind": "landmark", "mesh": "house", "position": (0, 0), "variant": 3},
             "variant must be from 0 to 2",
         ),
-        ({"kind": "road", "points": [(0, 0), (9e8, 0)]}, "over 4,000,000 points"),
+        ({"kind": "road", "points": [(0, 0), (9e8, 0)]}, "spans 900,000 km"),
+        ({"kind": "road", "points": [(0, 0), (9e4, 0)] * 400}, "over 4,000,000 points"),
     ],
 )
 def test_a_faulty_shape_is_named(make_world, table, message):
