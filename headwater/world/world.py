@@ -24,6 +24,7 @@ from headwater.world.collector import without_collections
 from headwater.world.editing.editor import Editor
 from headwater.world.entities import FIRST_DERIVED_ID, Entities
 from headwater.world.events import EventLog
+from headwater.world.heap import give_back_free_memory
 from headwater.world.input import Input
 from headwater.world.land.blueprint import Blueprint
 from headwater.world.land.cache import SurfaceCache
@@ -78,7 +79,7 @@ class World:
         seed: Seed | None = None,
         plugins: Iterable[PluginSource] = (),
         workers: int | None = None,
-        cache_mb: float = 160,
+        cache_mb: float = 64,
         disk_cache: PathLike | None = None,
         disk_cache_mb: float = 1024,
     ) -> None:
@@ -96,7 +97,7 @@ class World:
         *,
         plugins: Iterable[PluginSource] = (),
         workers: int | None = None,
-        cache_mb: float = 160,
+        cache_mb: float = 64,
         disk_cache: PathLike | None = None,
         disk_cache_mb: float = 1024,
         check_ground: bool = True,
@@ -221,6 +222,7 @@ class World:
             return
         plugins = self.registry.plugins.values()
         take_over(self, World.load(path, plugins=plugins, check_ground=check_ground, **self._means._asdict()))
+        give_back_free_memory()
 
     def settle(self, timeout: float | None = None) -> bool:
         """Stream until nothing is pending, while simulated time stands still. False if it timed out."""

@@ -5,6 +5,9 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Protocol
 
+from headwater.world.heap import give_back_free_memory
+
+_TURNOVER = 2**24  # bytes put in between one tidying of the heap and the next
 _OVERHEAD = 2000  # bytes of Python objects round each surface's arrays
 
 
@@ -18,7 +21,7 @@ class SurfaceCache:
 
     def __init__(self, limit: int) -> None:
         self.limit = limit
-        self.nbytes = 0
+        self.nbytes = self._turnover = 0
         self._surfaces: OrderedDict[Hashable, Sized] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -37,6 +40,9 @@ class SurfaceCache:
             self.nbytes += surface.nbytes + _OVERHEAD
             while self.nbytes > self.limit:
                 self.nbytes -= self._surfaces.popitem(last=False)[1].nbytes + _OVERHEAD
+            due, self._turnover = divmod(self._turnover + surface.nbytes, _TURNOVER)
+        if due:
+            give_back_free_memory()
 
     def clear(self) -> None:
         with self._lock:

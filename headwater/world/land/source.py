@@ -29,7 +29,7 @@ class GroundSource:
         self.land = land
         self.grid = land.grid
         self.cache, self.disk = cache, disk
-        self.derived = SurfaceCache(max(cache.limit // 4, _LEAST_DERIVED))
+        self.derived = SurfaceCache(max(cache.limit // 2, _LEAST_DERIVED))
         """Walkability and overviews, which a long search's own surfaces would push out of the other."""
         self.edits = Edits(land.grid, land.edit_margins)
         self.waters: tuple[WaterNetwork, ...] = ()  # those of edits
