@@ -8,7 +8,7 @@ from headwater.world.seeds import derive
 from tests import oracles
 
 SQUARE = [(0, 0), (40, 0), (40, 40), (0, 40)]
-ROUGH = {"base": "continent", "rivers": {"count": 0}}
+ROUGH = {"base": "continent", "rivers": {"count": 0}, "settings": {"hamlets": {"count": 0}}}
 LINE = [(-90, -50), (10, -20), (70, 60)]
 ONE_OF_EACH = {
     "plateau": s.Plateau(SQUARE, 55, 10),
