@@ -33,7 +33,7 @@ class PropPass:
         self.store = PropStore(catalogue)
         self._kinds, self._held = np.zeros(len(self.store.kinds), KIND), dict[int, Held]()
         self.pool, self._instances = MeshPool(_LAYOUT, tally), Texels("instances")
-        self._impostors = Impostors(len(self._kinds), quality.fine)
+        self._impostors = Impostors(self.store.scattered, quality.fine)
         self._quads = Pattern(np.array([[0, 1, 2], [2, 1, 3]], np.int32), tally)
         self.programs = {
             (name, casting): Program(name, FINE=quality.fine, CASTING=casting)
@@ -131,7 +131,8 @@ class PropPass:
             )
             pixels = math.sqrt(len(mesh.triangles) * self._quality.triangle_pixels)
             record["pixels"][form] = pixels if form + 1 < len(forms) else min(pixels, 0.7 * SIDE)
-        self._impostors.portray(kind, bounds, partial(self.pool.draw, self._held[kind * FORMS]))
+        if kind < self.store.scattered:
+            self._impostors.portray(kind, bounds, partial(self.pool.draw, self._held[kind * FORMS]))
 
 
 def runs_of(slots: NDArray[Any]) -> Float64Array:

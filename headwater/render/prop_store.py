@@ -61,7 +61,10 @@ class PropStore:
     """A kind is one variant of one mesh."""
 
     def __init__(self, catalogue: Catalogue) -> None:
-        self.kinds = [(name, n) for name, maker in catalogue.makers.items() for n in range(maker.variants)]
+        kinds = [(name, n) for name, maker in catalogue.makers.items() for n in range(maker.variants)]
+        scattered = {rule.drawn_as for rule in catalogue.rules}
+        self.kinds = sorted(kinds, key=lambda kind: kind[0] not in scattered)
+        self.scattered = sum(name in scattered for name, _ in kinds)  # these come first, and have impostors
         firsts = [self.kinds.index((rule.drawn_as, 0)) for rule in catalogue.rules]
         self._first_kinds = np.array(firsts, np.int64)
         self._reaches = np.array([rule.seen_within for rule in catalogue.rules], np.float64)

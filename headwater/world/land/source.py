@@ -18,7 +18,7 @@ from headwater.world.land.stages import Draft, Land
 from headwater.world.meshing.binning import index_triangles
 from headwater.world.water.network import WaterNetwork
 
-_LEAST_DERIVED = 2**24  # bytes
+_LEAST_DERIVED = 2**25  # bytes
 _TOGETHER = 4  # chunks along the side of a square that is generated at once
 
 
