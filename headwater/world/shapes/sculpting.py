@@ -53,6 +53,12 @@ def _blend(ground: Float64Array, n: int, target: float, say: float, firm: float)
 
 
 @inline
+def _still_firm(ground: Float64Array, n: int, say: float) -> float:
+    """A road's verge on a plateau must not let the valley beneath show through."""
+    return max(ground[FIRM, n], say * say)  # type: ignore[no-any-return]
+
+
+@inline
 def _clear_walls(ground: Float64Array, n: int, away: float, scale: Scale) -> None:
     """A cell can belong to one wall only, so others become slopes as they near this one."""
     gone = ground[WALL, n] * ease(abs(away), CLEARING * scale.spacing, _BAND * scale.spacing)
@@ -81,7 +87,7 @@ def _level(row: Any, at: Float64Array, found: Float64Array, scale: Scale, ground
         rise = top - ground[HEIGHT, n]
         gradient = abs(rise) / max(run, 1e-9)
         sloping = 1 + (_SCREE / gradient - 1) * ease(gradient, _STEEP, _SHEER) if gradient > _STEEP else 1.0
-        _blend(ground, n, top, 1.0 if away <= 0 else sloping * say, say * say)
+        _blend(ground, n, top, 1.0 if away <= 0 else sloping * say, _still_firm(ground, n, say))
         _raise_wall(ground, n, away, rise * (1 - sloping * say), row.storey, scale)
 
 
@@ -194,7 +200,7 @@ def _dab(table: ShapeTable, row: Any, at: Float64Array, found: Float64Array, gro
         elif row.op == op.TERRACE:
             ground[HEIGHT, n], ground[TIER, n], ground[WALL, n] = row.height, row.depth + 0.5, 1.0
         else:
-            _blend(ground, n, found[BLENDED, n], say, say * say)
+            _blend(ground, n, found[BLENDED, n], say, _still_firm(ground, n, say))
 
 
 @routine
