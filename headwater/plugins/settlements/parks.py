@@ -16,6 +16,7 @@ from headwater.world.sites.screening import find_sites
 _SMALLEST, _LARGEST_ORCHARD, _LARGEST_BED = 150.0, 16_000.0, 2500.0  # square metres
 _BORDER, _BORDER_EVERY = (17, 5.0), 45  # a bed's length in points of 2 m, and its width; points between beds
 _MOST_STOPS = 10
+_SLOPES = 8, 12  # degrees, where paths meet. The second is for a park with few level places.
 
 
 @dataclass
@@ -36,14 +37,17 @@ def parkland(planning: Planning) -> list[Any]:
     outline, *holes = (curve.xz for curve in areas[0].curves())
     area, start = shapely.make_valid(shapely.Polygon(outline, holes)), np.array(planning.terrain.start[::2])
     inner = area.buffer(-settings.spacing / 3)
-    sites = find_sites(
-        planning,
-        200,
-        1.5 * settings.width,
-        spacing=settings.spacing,
-        max_slope=8,
-        where=lambda at: shapely.contains_xy(inner, at.x, at.z),
-    )
+    for slope in _SLOPES:
+        sites = find_sites(
+            planning,
+            200,
+            1.5 * settings.width,
+            spacing=settings.spacing,
+            max_slope=slope,
+            where=lambda at: shapely.contains_xy(inner, at.x, at.z),
+        )
+        if len(sites) * settings.spacing**2 > 0.65 * inner.area:
+            break
     places = np.reshape([site.position[::2] for site in sites], (-1, 2))
     places = places[lengths(places - start) > settings.spacing / 2]
     places = np.vstack([places, start]) if shapely.contains_xy(area, *start) else places
