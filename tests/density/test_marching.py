@@ -74,7 +74,7 @@ def test_random_densities_leave_no_open_edge_across_borders(seed, ties):
 
 @pytest.mark.parametrize(("blur", "tolerance"), [(0, 0.02), (1, 0.005), (3, 0.001)])
 def test_the_area_is_that_of_scikit_image(seed, blur, tolerance):
-    values = gaussian_filter(np.random.default_rng(list(str(seed).encode())).normal(size=(40, 40, 40)), blur)
+    values = gaussian_filter(np.random.default_rng(list(str(seed).encode())).normal(size=(80, 80, 80)), blur)
     theirs = measure.mesh_surface_area(*measure.marching_cubes(values, 0)[:2])
     assert area(meshed(values)) == pytest.approx(theirs, rel=tolerance)
 

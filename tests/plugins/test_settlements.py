@@ -54,13 +54,14 @@ def test_a_hamlet_is_a_short_walk_from_the_start_and_a_road_leads_on_to_the_next
         [town for town in (home, *others) if part.contains(shapely.Point(town.position[::2]))]
         for part in network
     ]
-    one, *rest = max(joined, key=len)
-    assert len(rest) >= 0.6 * len(others)
-    way = hw.find_path(
-        continent,
-        one.position,
-        min(rest, key=lambda town: np.linalg.norm(np.subtract(town.position, one.position))).position,
-    )
+    assert max(map(len, joined)) - 1 >= 0.6 * len(others)
+    places = {town.position[::2] for town in (home, *others)}
+    between = [
+        road.course
+        for road in every(continent, hw.Road)
+        if {tuple(end) for end in road.course[[0, -1], ::2].tolist()} <= places
+    ]
+    way = hw.find_path(continent, *min(between, key=length)[[0, -1]])
     assert shapely.dwithin(shapely.points(way[:, ::2]), paved(continent), 5).mean() > 0.6
     follow(continent, way)
 
