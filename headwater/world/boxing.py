@@ -41,8 +41,8 @@ def boxing_safely() -> Iterator[None]:
     boxers = pythonapi._boxers.functions
     ours = {
         types.Array: _box_array,
-        types.NamedTuple: _box_named_tuple,
-        types.NamedUniTuple: _box_named_tuple,
+        types.NamedTuple: _box_named_tuple,  # type: ignore[attr-defined]
+        types.NamedUniTuple: _box_named_tuple,  # type: ignore[attr-defined]
     }
     theirs = {kind: boxers[kind] for kind in ours}
     boxers.update(ours)

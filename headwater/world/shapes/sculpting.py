@@ -55,7 +55,7 @@ def _blend(ground: Float64Array, n: int, target: float, say: float, firm: float)
 @inline
 def _still_firm(ground: Float64Array, n: int, say: float) -> float:
     """A road's verge on a plateau must not let the valley beneath show through."""
-    return max(ground[FIRM, n], say * say)  # type: ignore[no-any-return]
+    return max(ground[FIRM, n], say * say)
 
 
 @inline
