@@ -13,8 +13,9 @@ from headwater.world.plugging.planning import Planning
 _REACH, _BALK, _SMALLEST = 150.0, 2.5, 500.0  # metres; half of the strip between two; square metres
 _SIZE, _STEEPEST, _MOST = (46.0, 64.0), 0.14, 11
 _HEDGE, _HEDGED, _GATEWAY = 2.6, 0.8, 0.14  # metres across; shares of the balks, and of one's length
+_FURROW, _FURROWED = 4.0, "#968a4a"  # metres across, and their colour
 _CROPS = (
-    *(("field", "#d2b45a", "wheat"), ("field", "#c9bc72", "barley"), ("field", "#cfa94e", "wheat")),
+    *(("field", "#c8b866", "wheat"), ("field", "#c2be80", "barley"), ("field", "#c4ae5c", "wheat")),
     *(("field", "#7fa04a", "oats"), ("orchard", None, "orchard"), ("lawn", "#86a24c", "pasture")),
 )
 
@@ -37,11 +38,37 @@ def fields_round(planning: Planning, layout: Layout, random: np.random.Generator
     cut = shapely.difference(shapely.buffer(shapely.polygons(corners), -_BALK, join_style="mitre"), taken)
     parts = shapely.simplify(shapely.get_parts(cut), 1.0)
     parts = parts[(shapely.area(parts) > np.maximum(_SMALLEST, 6 * shapely.length(parts)))][:_MOST]
-    fields = list[Any]()
+    fields, sown = list[Any](), list[Any]()
     for part in parts:
         (layer, color, name), (outline, *holes) = _CROPS[int(random.random() * len(_CROPS))], _rings(part)
         fields.append(shapes.Plot(outline, layer, holes=tuple(holes), color=color, name=name))  # type: ignore[arg-type]
-    return fields + _hedges(corners, parts, taken, random)
+        sown += [part] if layer == "field" and name != "oats" else []
+    return fields + _furrows(sown, layout.middle, way) + _hedges(corners, parts, taken, random)
+
+
+def _furrows(fields: list[Any], middle: Float64Array, way: Float64Array) -> list[Any]:
+    """Darker bands in the corn, inside a headland. Every other field is ploughed crosswise."""
+    import shapely
+
+    offsets = np.arange(-2 * _REACH, 2 * _REACH, 2 * _FURROW)[:, None, None] + [
+        [0],
+        [0],
+        [_FURROW],
+        [_FURROW],
+    ]
+    lengthwise = 2 * _REACH * np.array([[-1], [1], [1], [-1]])
+    axes, strips = (way, way[::-1] * (-1, 1)), list[Any]()
+    for turn in range(2):
+        bands = shapely.polygons(middle + lengthwise * axes[turn] + offsets * axes[1 - turn])
+        inner = shapely.buffer(shapely.multipolygons(fields[turn::2]), -_FURROW / 2, join_style="mitre")
+        strips.extend(shapely.get_parts(shapely.intersection(shapely.multipolygons(bands), inner)))
+    return _painted([strip for strip in strips if strip.area > 4 * _FURROW], "field", "furrows", _FURROWED)
+
+
+def _painted(polygons: Any, layer: str, name: str, color: str | None = None) -> list[Any]:
+    """As one shape, which is quicker: a ring that lies outside the others adds to it, and cuts no hole."""
+    rings = [ring for polygon in polygons for ring in _rings(polygon)]
+    return [shapes.Paint(rings[0], layer, holes=tuple(rings[1:]), color=color, name=name)] if rings else []
 
 
 def _rings(polygon: Any) -> list[Float64Array]:
@@ -61,8 +88,7 @@ def _hedges(corners: Float64Array, fields: Any, taken: Any, random: np.random.Ge
     beside = shapely.buffer(shapely.multipolygons(fields), 2 * _BALK, join_style="mitre")
     lines = shapely.difference(shapely.intersection(shapely.multilinestrings(balks), beside), taken)
     strips = shapely.get_parts(shapely.buffer(lines, _HEDGE / 2, cap_style="flat", join_style="bevel"))
-    rings = [ring for strip in strips[shapely.area(strips) > 8 * _HEDGE] for ring in _rings(strip)]
-    return [shapes.Paint(rings[0], "hedge", holes=tuple(rings[1:]), name="hedges")] if rings else []
+    return _painted(strips[shapely.area(strips) > 8 * _HEDGE], "hedge", "hedges")
 
 
 def _is_arable(planning: Planning, corners: np.ndarray) -> np.ndarray:
