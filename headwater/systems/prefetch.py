@@ -1,6 +1,6 @@
 """Prefetch. Reads walkers; has workers cache the ground, the trunks and the landmarks ahead of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from functools import partial
 
@@ -20,7 +20,7 @@ _MOST_JOBS = 8
 
 class Prefetch:
     def __init__(self) -> None:
-        self._jobs: dict[Block, Future[object]] = {}
+        self._jobs: dict[Hashable, Future[object]] = {}
         self._squares: set[tuple[float, float]] = set()  # that walkers are in
 
     def __call__(self, world: World, dt: float) -> None:
@@ -28,7 +28,7 @@ class Prefetch:
             return
         planter = world.terrain.planter
         # A failure is not reported here: the walker meets it again, if it does go there.
-        self._jobs = {block: job for block, job in self._jobs.items() if not job.done()}
+        self._jobs = {key: job for key, job in self._jobs.items() if not job.done()}
         before, self._squares = self._squares, set()
         for _, transform, walker in world.query(Transform, Walker):
             (x, _, z), (vx, _, vz) = transform.position.tolist(), walker.velocity
@@ -39,13 +39,16 @@ class Prefetch:
                 for block, work in _missing(
                     planter, (at_x - _MARGIN, at_z - _MARGIN, at_x + _MARGIN, at_z + _MARGIN)
                 ):
-                    if len(self._jobs) < _MOST_JOBS and block not in self._jobs:
-                        self._jobs[block] = world.resource(Workers).submit(partial(work, block))
+                    self._start(world, block, partial(work, block))
         for i, j in self._squares - before:
             region = (i - 1) * _SQUARE, (j - 1) * _SQUARE, (i + 2) * _SQUARE, (j + 2) * _SQUARE
-            for landmarks in world.terrain.landmarks:
+            for n, landmarks in enumerate(world.terrain.landmarks):
                 if landmarks.within(region):
-                    world.resource(Workers).submit(partial(list, landmarks.near(region)))
+                    self._start(world, (region, n), partial(list, landmarks.near(region)))
+
+    def _start(self, world: World, key: Hashable, job: Callable[[], object]) -> None:
+        if len(self._jobs) < _MOST_JOBS and key not in self._jobs:
+            self._jobs[key] = world.resource(Workers).submit(job)
 
 
 def _missing(planter: Planter, region: Region) -> list[tuple[Block, Callable[[Block], object]]]:

@@ -8,6 +8,7 @@ from typing import Protocol
 from headwater.world.heap import give_back_free_memory
 
 _TURNOVER = 2**24  # bytes put in between one tidying of the heap and the next
+_PATIENCE = 8  # turnovers
 _OVERHEAD = 2000  # bytes of Python objects round each surface's arrays
 
 
@@ -40,7 +41,11 @@ class SurfaceCache:
             self.nbytes += surface.nbytes + _OVERHEAD
             while self.nbytes > self.limit:
                 self.nbytes -= self._surfaces.popitem(last=False)[1].nbytes + _OVERHEAD
-            due, self._turnover = divmod(self._turnover + surface.nbytes, _TURNOVER)
+            self._turnover += surface.nbytes
+            # Tidying takes milliseconds, so it is left to a worker, unless none comes.
+            in_tick = threading.current_thread() is threading.main_thread()
+            if due := self._turnover >= _TURNOVER * (_PATIENCE if in_tick else 1):
+                self._turnover = 0
         if due:
             give_back_free_memory()
 
