@@ -228,7 +228,8 @@ class Land:
             mesh, hems = self.density.refine(ground, square, revision)
             made = finish_mesh(mesh, *rest)
             self.density.darken(ground, square, revision, mesh.positions, made.looks)
-        mesh, own, (layers, tints), heights, water = made
+        mesh, own, (layers, tints), heights, _ = made
+        water = WaterSurface(*made.water)
 
         def vertices() -> tuple[Float64Array, BoolArray]:
             return np.ascontiguousarray((mesh.positions[:, ::2] + np.array([x, z])).T), mesh.part == TOP
@@ -248,7 +249,7 @@ class Land:
             for each in (self.water, *revision.waters):
                 water = each.with_ribbons(water, index, square)
         arrays = mesh.positions, mesh.normals, layers, tints, mesh.water, mesh.triangles
-        wet = WaterSurface(*water) if len(water[1]) else None
+        wet = water if len(water.triangles) else None
         return Surface((x, 0.0, z), *arrays, own, mesh.outline, *heights, wet, revision, hems)
 
     def _lattice_cells(self, samples: Samples, country: Country, valley: Float64Array) -> Cells:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from headwater.arrays import Float32Array, Float64Array, Int32Array, Int64Array, Region
-from headwater.components.surface import TriangleIndex
+from headwater.arrays import Float32Array, Float64Array, Int64Array, Region
+from headwater.components.surface import TriangleIndex, WaterSurface
 from headwater.world.boxes import grown, merged
 from headwater.world.fields.grids import Samples
 from headwater.world.recipes.settings import Settings
@@ -24,8 +24,6 @@ from headwater.world.water.segments import bank_distances, overlapping, reaching
 from headwater.world.water.shapes import Gauge, WaterPlan
 from headwater.world.water.soundings import sound
 from headwater.world.water.surfaces import ribbons_over
-
-Wet = tuple[Float32Array, Int32Array, int]  # the parts of a `WaterSurface`
 
 _COARSEST_CHANNEL = 2  # times the world's cell; coarser ground gets ribbons
 _LEAST_HALF_WIDTH = 0.85  # of such a cell
@@ -65,13 +63,11 @@ class WaterNetwork:
         """Round all that it shapes."""
         return grown(merged(self._segments.boxes, len(self._segments.boxes))[0].tolist(), self.gauge.floor)
 
-    def with_ribbons(self, water: Wet, ground: TriangleIndex, square: Region) -> Wet:
+    def with_ribbons(self, water: WaterSurface, ground: TriangleIndex, square: Region) -> WaterSurface:
         """Its rivers, laid on ground that is too coarse for channels."""
-        (vertices, triangles, own), (more, faces) = (
-            water,
-            ribbons_over(ground, self._segments, self._runs(square)),
-        )
-        return np.vstack([vertices, more]), np.vstack([faces + len(vertices), triangles]), own + len(faces)
+        more, faces = ribbons_over(ground, self._segments, self._runs(square))
+        triangles = np.vstack([faces + len(water.vertices), water.triangles])
+        return WaterSurface(np.vstack([water.vertices, more]), triangles, water.own + len(faces))
 
     def river_distance(self, points: Float64Array, most: float = np.inf) -> Float64Array:
         return bank_distances(self._segments, points, most)
