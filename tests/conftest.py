@@ -14,11 +14,18 @@ SEEDS = [7341, 1, -42, "fjord", 2**70, *range(100, 115)]
 
 
 def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="run every seed of each long sweep")
+    parser.addoption("--full", action="store_true", help="run every seed and case of each long sweep")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "seeds(count): how many seeds the `seed` fixture takes with --full")
+    config.addinivalue_line("markers", "full: a case of a long sweep that runs only with --full")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("full"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
 
 
 def pytest_generate_tests(metafunc):
@@ -26,6 +33,13 @@ def pytest_generate_tests(metafunc):
         marker = metafunc.definition.get_closest_marker("seeds")
         count = (marker.args[0] if marker else 5) if metafunc.config.getoption("full") else 1
         metafunc.parametrize("seed", SEEDS[:count])
+
+
+@pytest.fixture
+def sweep(request):
+    """`sweep(cases, few)` is all of them with --full, and otherwise `few`, evenly spread."""
+    full = request.config.getoption("full")
+    return lambda cases, few: cases if full else cases[:: max(len(cases) // few, 1)]
 
 
 @pytest.fixture

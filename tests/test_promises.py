@@ -115,10 +115,15 @@ def test_the_cache_and_the_size_of_a_query_change_no_bit(world, recipe):
     assert [ground.normal.tolist() for ground in singly] == together.normal.tolist()
 
 
-FINGERPRINT = """
+NOISE_AND_GROUND = """
 import sys
 import headwater as hw
 from tests import oracles, places
+for basis in "perlin", "opensimplex2s":
+    print(hw.noise.fbm(range(40), 0.5, y=0.3, frequency=0.13, basis=basis).tolist())
+print(oracles.digest(hw.World("wilds").terrain.mesh((-100, -300, 300, 460))))
+"""
+EVERY_PRESET = """
 terrain = hw.World("continent", seed="fjord").terrain
 print(terrain.start)
 for centre in terrain.start[::2], places.tallest_cliff(terrain):
@@ -133,17 +138,24 @@ for name in sys.argv[1:]:
     print(near, oracles.instances_digest(world.terrain.instances(near)))
     print(oracles.digest(world.terrain.mesh((-100, -300, 300, 460))))
 print(oracles.digest(hw.World("park").terrain.mesh(oracles.square(6e5, -8e5, 200))))
-for basis in "perlin", "opensimplex2s":
-    print(hw.noise.fbm(range(40), 0.5, y=0.3, frequency=0.13, basis=basis).tolist())
 """
+NARROW_KERNELS = {"NUMBA_CPU_NAME": "generic"}  # so each kernel that runs is compiled again
 
 
-def test_the_hash_seed_and_the_vector_width_change_no_bit():
+@pytest.mark.parametrize(
+    ("more", "kernels"),
+    [
+        pytest.param(EVERY_PRESET, {}, id="every preset in NumPy"),
+        pytest.param("", NARROW_KERNELS, id="noise and ground in kernels"),
+        pytest.param(EVERY_PRESET, NARROW_KERNELS, id="every preset in kernels", marks=pytest.mark.full),
+    ],
+)
+def test_the_hash_seed_and_the_vector_width_change_no_bit(more, kernels):
     def fingerprint(**environment):
-        command, root = [sys.executable, "-c", FINGERPRINT, *PRESETS], Path(__file__).parents[1]
+        command, root = [sys.executable, "-c", NOISE_AND_GROUND + more, *PRESETS], Path(__file__).parents[1]
         return subprocess.check_output(command, env=os.environ | environment, cwd=root)
 
-    narrow = {"NUMBA_CPU_NAME": "generic", "NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4"}
+    narrow = kernels | {"NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4"}
     assert fingerprint(PYTHONHASHSEED="1") == fingerprint(PYTHONHASHSEED="2", **narrow)
 
 

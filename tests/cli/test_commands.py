@@ -37,11 +37,14 @@ def test_a_map_has_north_up_and_needs_no_gl(headwater, tmp_path):
 
 
 def test_each_map_layer_shows_the_rivers_and_has_its_own_legend(headwater, tmp_path):
-    river = max((river for _, river in hw.World().query(hw.River)), key=lambda river: river.length)
+    with hw.World() as world:
+        river = max((river for _, river in world.query(hw.River)), key=lambda river: river.length)
+        world.save(tmp_path / "a.hws")  # which opens sooner than a recipe
     x, _, z = river.course[len(river.course) // 2]
     legends = set()
     for layer in ("height", "biome", "moisture", "temperature", "sites"):
-        headwater("map", "--layer", layer, "--size", 400, "--region", x - 100, z - 100, x + 100, z + 100)
+        region = x - 100, z - 100, x + 100, z + 100
+        headwater("map", "a.hws", "--layer", layer, "--size", 400, "--region", *region)
         chart = pixels(tmp_path / "map.png")
         assert chart[200, 200].tolist() == [58, 132, 200]
         legends.add(chart[28:80:12, 385].tobytes())

@@ -26,10 +26,10 @@ def walk(world, start, move, seconds):
     return np.array([world.tick() or transform.position.copy() for _ in range(60 * seconds)])
 
 
-def test_a_landmarks_ground_is_identical_on_ten_seeds(make_world):
+def test_a_landmarks_ground_is_identical_on_ten_seeds(make_world, sweep):
     found, rivers = set(), make_world(base="continent", seed=0).query(hw.River)
     x, _, z = next(river for _, river in rivers if river.main).course[200]  # where one seed has a river
-    for seed in range(10):
+    for seed in sweep(range(10), 2):
         shapes = [s.Landmark("house", (x, z), yaw=33, height=21.5)]
         world = make_world(base="continent", seed=seed, shapes=shapes)
         _, footprint = next(world.query(hw.Footprint))

@@ -122,7 +122,7 @@ ODD = [
 ]
 
 
-def test_malformed_documents_with_right_checksums_are_refused_or_load(seed, tmp_path):
+def test_malformed_documents_with_right_checksums_are_refused_or_load(seed, sweep, tmp_path):
     path, chance = tmp_path / "game.hws", random.Random(str(seed))
     fields = {"height": "curve(20 - length(x, z) / 30 + 2 * noise(300), [[-9, -9], [40, 40]])"}
     recipe = hw.Recipe("blank", cells=700, fields=fields, rivers={"count": 1, "min_length": 300})
@@ -131,7 +131,7 @@ def test_malformed_documents_with_right_checksums_are_refused_or_load(seed, tmp_
         busy_game.play(world, 30)
         world.save(path)
     payload, refused = zlib.decompress(path.read_bytes()[64:]), 0
-    for _ in range(400):
+    for _ in (tries := sweep(range(400), 100)):
         document = msgpack.unpackb(payload)
         places = list(places_in(document))
         holder, key, _ = chance.choices(places, [1 / (1 + depth) for *_, depth in places])[0]
@@ -154,7 +154,7 @@ def test_malformed_documents_with_right_checksums_are_refused_or_load(seed, tmp_
                 world.save(path)
         except hw.HeadwaterError:
             refused += 1
-    assert 150 < refused < 400
+    assert 0.375 < refused / len(tries) < 1
 
 
 @posix_only

@@ -83,7 +83,7 @@ def test_the_shore_weights_are_the_array_that_is_drawn(make_world):
 
 
 @pytest.mark.filterwarnings("ignore::headwater.HeadwaterWarning")
-@pytest.mark.parametrize("share", [0.1, 0.3, 0.6])
+@pytest.mark.parametrize("share", [0.3, *(pytest.param(n, marks=pytest.mark.full) for n in (0.1, 0.6))])
 def test_water_fraction_is_met_within_a_point(make_world, seed, share):
     terrain = make_world(base="continent", seed=seed, water_fraction=share).terrain
     x, z = np.meshgrid(*[np.linspace(-7000, 7000, 110, endpoint=False) + 7000 / 110] * 2)

@@ -16,8 +16,8 @@ def way_from_the_mouth(world, river):
     return way_upstream(world.terrain, river, river.trail[-1, ::2], hw.Walker())
 
 
-def test_every_main_river_has_a_way_within_100_m(continent):
-    for river in main_rivers(continent):
+def test_every_main_river_has_a_way_within_100_m(continent, sweep):
+    for river in sweep(main_rivers(continent), 4):
         way = way_from_the_mouth(continent, river)
         assert way is not None
         assert KDTree(river.course[:, ::2]).query(way[:, ::2])[0].max() <= 100

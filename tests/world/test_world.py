@@ -185,7 +185,7 @@ def test_a_server_never_imports_pyglet():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 
-def test_fifty_worlds_leave_nothing_behind(tmp_path):
+def test_fifty_worlds_leave_nothing_behind(sweep, tmp_path):
     def visit(seed):
         with hw.World(hw.Recipe("wilds", cells=96, seed=seed), workers=2) as world:
             world.spawn(hw.Transform(world.terrain.start), hw.Walker(), hw.Viewer(plants=0.1))
@@ -202,7 +202,7 @@ def test_fifty_worlds_leave_nothing_behind(tmp_path):
 
     visit(0), visit(1)
     before = held()
-    references = [each for seed in range(50) for each in visit(seed)]
+    references = [each for seed in sweep(range(50), 10) for each in visit(seed)]
     after = held()
     assert not any(each() for each in references)
     assert (np.subtract(after, before) <= (1000, 0, 0, 0)).all(), (before, after)
