@@ -60,7 +60,7 @@ def _furrows(fields: list[Any], middle: Float64Array, way: Float64Array) -> list
     axes, strips = (way, way[::-1] * (-1, 1)), list[Any]()
     for turn in range(2):
         bands = shapely.polygons(middle + lengthwise * axes[turn] + offsets * axes[1 - turn])
-        inner = shapely.buffer(shapely.multipolygons(fields[turn::2]), -_FURROW / 2, join_style="mitre")
+        inner = shapely.buffer(shapely.MultiPolygon(fields[turn::2]), -_FURROW / 2, join_style="mitre")
         strips.extend(shapely.get_parts(shapely.intersection(shapely.multipolygons(bands), inner)))
     return _painted([strip for strip in strips if strip.area > 4 * _FURROW], "field", "furrows", _FURROWED)
 
