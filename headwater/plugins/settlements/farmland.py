@@ -9,11 +9,12 @@ from headwater.arrays import Float64Array
 from headwater.plugins.settlements.layout import RING, Layout
 from headwater.world.planning.polylines import lengths
 from headwater.world.plugging.planning import Planning
+from headwater.world.recipes.settings import Color
 
 _REACH, _BALK, _SMALLEST = 150.0, 2.5, 500.0  # metres; half of the strip between two; square metres
 _SIZE, _STEEPEST, _MOST = (46.0, 64.0), 0.14, 11
 _HEDGE, _HEDGED, _GATEWAY = 2.6, 0.8, 0.14  # metres across; shares of the balks, and of one's length
-_FURROW, _FURROWED = 4.0, "#968a4a"  # metres across, and their colour
+_FURROW, _FURROWED = 4.0, (150, 138, 74)  # metres across, and their colour
 _CROPS = (
     *(("field", "#c8b866", "wheat"), ("field", "#c2be80", "barley"), ("field", "#c4ae5c", "wheat")),
     *(("field", "#7fa04a", "oats"), ("orchard", None, "orchard"), ("lawn", "#86a24c", "pasture")),
@@ -65,7 +66,7 @@ def _furrows(fields: list[Any], middle: Float64Array, way: Float64Array) -> list
     return _painted([strip for strip in strips if strip.area > 4 * _FURROW], "field", "furrows", _FURROWED)
 
 
-def _painted(polygons: Any, layer: str, name: str, color: str | None = None) -> list[Any]:
+def _painted(polygons: Any, layer: str, name: str, color: Color | None = None) -> list[Any]:
     """As one shape, which is quicker: a ring that lies outside the others adds to it, and cuts no hole."""
     rings = [ring for polygon in polygons for ring in _rings(polygon)]
     return [shapes.Paint(rings[0], layer, holes=tuple(rings[1:]), color=color, name=name)] if rings else []
