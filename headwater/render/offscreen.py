@@ -12,6 +12,7 @@ from headwater.render.context import open_window, renderer_name
 from headwater.render.quality import choose_quality
 from headwater.render.renderer import Renderer
 from headwater.world.fields.grids import sample_points
+from headwater.world.heap import give_back_free_memory
 from headwater.world.terrain import Terrain
 from headwater.world.view import aim
 from headwater.world.world import World
@@ -43,6 +44,7 @@ class Offscreen:
         self._window.switch_to()
         if self.renderer.is_outdated:
             self.renderer = self.renderer.successor()
+            give_back_free_memory()
         self.renderer.draw(entity)
         return self.renderer.colors()
 

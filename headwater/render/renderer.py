@@ -64,7 +64,10 @@ class Renderer:
         return land is not self.land or len(land.blueprint.catalogue.makers) != self._meshes
 
     def successor(self) -> "Renderer":
-        """A new one for the world as it is. This one is closed, unless that fails."""
+        """A new one for the world as it is. This one is closed, unless that fails.
+
+        Dropping this one then frees the old land and its meshes: some 100 MB, for the caller to give back.
+        """
         other = Renderer(self.world, self.quality)
         self.close()
         return other

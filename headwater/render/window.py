@@ -27,6 +27,7 @@ from headwater.render.renderer import Renderer
 from headwater.render.statistics import Statistics
 from headwater.world.editing.editor import Editor
 from headwater.world.files import write_picture
+from headwater.world.heap import give_back_free_memory
 from headwater.world.input import Input
 from headwater.world.navigation.tour import begin_tour
 from headwater.world.recipes.recipe import PathLike
@@ -227,6 +228,7 @@ class GameWindow:
 
     def _redraw(self) -> None:
         self.renderer = self.renderer.successor()
+        give_back_free_memory()
 
     def _fit_camera(self) -> tuple[int, int]:
         if self.renderer.is_outdated:
