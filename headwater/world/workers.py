@@ -6,6 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from headwater.world.heap import tidy_if_grown
+
 T = TypeVar("T")
 
 
@@ -69,3 +71,4 @@ def _run(future: Future[T], job: Callable[[], T]) -> None:
             future.set_exception(error)
             if not isinstance(error, Exception):
                 raise
+        tidy_if_grown()

@@ -5,10 +5,8 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Protocol
 
-from headwater.world.heap import give_back_free_memory
+from headwater.world.heap import tidy_if_grown
 
-_TURNOVER = 2**24  # bytes put in between one tidying of the heap and the next
-_PATIENCE = 8  # turnovers
 _OVERHEAD = 2000  # bytes of Python objects round each surface's arrays
 
 
@@ -22,7 +20,7 @@ class SurfaceCache:
 
     def __init__(self, limit: int) -> None:
         self.limit = limit
-        self.nbytes = self._turnover = 0
+        self.nbytes = 0
         self._surfaces: OrderedDict[Hashable, Sized] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -41,13 +39,7 @@ class SurfaceCache:
             self.nbytes += surface.nbytes + _OVERHEAD
             while self.nbytes > self.limit:
                 self.nbytes -= self._surfaces.popitem(last=False)[1].nbytes + _OVERHEAD
-            self._turnover += surface.nbytes
-            # Tidying takes milliseconds, so it is left to a worker, unless none comes.
-            in_tick = threading.current_thread() is threading.main_thread()
-            if due := self._turnover >= _TURNOVER * (_PATIENCE if in_tick else 1):
-                self._turnover = 0
-        if due:
-            give_back_free_memory()
+        tidy_if_grown()
 
     def clear(self) -> None:
         with self._lock:
