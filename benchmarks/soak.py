@@ -124,17 +124,18 @@ def play(quality):
 
 
 def reopen():
-    def each():
-        for seed in range(WORLDS):
-            with hw.World(("island", "valley", "park")[seed % 3], seed=seed) as world:
-                with Offscreen(world, (160, 90), "low") as screen:
-                    screen.through(player_of(world, screen.renderer.quality))
-                    held = gpu_megabytes()
-                del screen
-            gc.collect()
-            yield memory(), held, 0, threading.active_count(), 0
+    return level(f"{WORLDS} worlds", opened(WORLDS))
 
-    return level(f"{WORLDS} worlds", each())
+
+def opened(count):
+    for seed in range(count):
+        with hw.World(("island", "valley", "park")[seed % 3], seed=seed) as world:
+            with Offscreen(world, (160, 90), "low") as screen:
+                screen.through(player_of(world, screen.renderer.quality))
+                held = gpu_megabytes()
+            del screen
+        gc.collect()
+        yield memory(), held, 0, threading.active_count(), 0
 
 
 def cross(times):
@@ -173,6 +174,7 @@ def warm_up():
     with tempfile.TemporaryDirectory() as folder, hw.World() as world, Offscreen(world, (160, 90)) as screen:
         game = Game(world, screen, folder)
         _ = *game.walk(20), game.tinker(40)
+    _ = [*opened(3)]
 
 
 if __name__ == "__main__":
