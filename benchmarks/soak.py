@@ -2,6 +2,7 @@
 
 import gc
 import multiprocessing
+import resource
 import sys
 import tempfile
 import threading
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from numba.core import event
 
 import headwater as hw
 from headwater.render.context import delete, generate, gl
@@ -120,7 +122,10 @@ def play(quality):
         Offscreen(world, size, quality) as screen,
     ):
         game = Game(world, screen, folder)
-        return level("an hour's walk", game.walk(SECONDS)) & level("teleports", game.teleport(TELEPORTS))
+        sound = level("an hour's walk", game.walk(SECONDS)) & level("teleports", game.teleport(TELEPORTS))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(f"| both | memory at its peak, between readings too | {peak / 1e6:.0f} MB | |")
+    return sound
 
 
 def reopen():
@@ -157,7 +162,16 @@ def cross(times):
 def apart(function, *arguments):
     """In a new process, so that what came before does not count."""
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(function, arguments)
+        return pool.apply(watched, (function, *arguments))
+
+
+def watched(function, *arguments):
+    with event.install_recorder("numba:compile") as compiled:
+        result = function(*arguments)
+    if compiled.buffer and function is not warm_up:
+        print(f"{function.__name__} compiled a kernel, so its memory includes the compiler's")
+    sys.stdout.flush()
+    return result
 
 
 def widen():
@@ -170,10 +184,13 @@ def widen():
 
 
 def warm_up():
-    """The compiler takes some 200 MB, and only a first run has it."""
+    """The compiler takes 100 to 300 MB, and only a first run has it."""
     with tempfile.TemporaryDirectory() as folder, hw.World() as world, Offscreen(world, (160, 90)) as screen:
         game = Game(world, screen, folder)
         _ = *game.walk(20), game.tinker(40)
+        game.position[:] = next(town.position for _, town in world.query(hw.Settlement))  # for its villagers
+        world.settle()
+        game.pass_a_second()
     _ = [*opened(3)]
 
 
