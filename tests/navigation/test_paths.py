@@ -106,6 +106,17 @@ def test_it_goes_over_a_bridge_round_a_house_and_under_an_arch(make_world, yaw):
     assert hw.find_path(world, *at((0, 60), (0, -75))) is None
 
 
+@pytest.mark.parametrize("east", [1, -1])
+def test_a_long_path_finds_a_bridge_that_slants_across_the_lattice(make_world, east):
+    ends = np.array([(-300 * east, -300), (300 * east, 300)])
+    shapes = [
+        s.River([(1500 * east, -1500), (-1500 * east, 1500)], width=14, depth=3),
+        s.Landmark("bridge", (0, 0), yaw=45 * east, scale=1.1),
+        *(s.Road([end, end * 0.045], width=4) for end in ends),
+    ]
+    assert length(hw.find_path(make_world(8, cells=7000, shapes=shapes), *ends)) < 1000
+
+
 def test_it_keeps_within_a_playable_area_that_confines(make_world):
     world = make_world(cells=200, shapes=[s.Playable(50 * SQUARE, confine=True)])
     assert hw.find_path(world, (0, 0), (40, 40)) is not None

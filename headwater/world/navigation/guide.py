@@ -57,7 +57,7 @@ def _graph(source: GroundSource, overview: Overview, limits: Limits) -> Graph:
     gradient = np.abs(round_it - height).max(axis=0) / overview.pitch
     cost = np.where(gradient > limits.gradient, _STEEP, 1 + 3 * (gradient / limits.gradient) ** 2)
     cost[depth > limits.water_depth] = _DEEP
-    cost[claim < min(0.5 * overview.pitch, FARTHEST_CLAIM)] = ON_PATH
+    cost[_joined_by_sides(claim < min(0.5 * overview.pitch, FARTHEST_CLAIM))] = ON_PATH
     ashore = np.maximum(round_it.max(axis=0), height) > limits.sea_level - limits.water_depth - _SHOAL
     opens = (ashore | _authored(source, overview)) * np.uint8(SIDES)
     barrier = np.pad(cost >= _STEEP, ((0, 1), (0, 1)))
@@ -72,6 +72,20 @@ def _graph(source: GroundSource, overview: Overview, limits: Limits) -> Graph:
 
     places = np.mgrid[1 : rows + 1, 1 : columns + 1].reshape(2, -1).T.astype(np.int32, order="C")
     return graph_of(places, tiled(opens, 0), tiled(cost.astype(np.float32), 1))
+
+
+def _joined_by_sides(paved: BoolArray) -> BoolArray:
+    """Fill in where nodes touch only at a corner, as on a slanting bridge: no corner is cut beside water."""
+    north_west, north_east, south_west, south_east = (
+        paved[:-1, :-1],
+        paved[:-1, 1:],
+        paved[1:, :-1],
+        paved[1:, 1:],
+    )
+    joined = paved.copy()
+    joined[:-1, 1:] |= north_west & south_east & ~south_west
+    joined[:-1, :-1] |= north_east & south_west & ~south_east
+    return joined
 
 
 def _neighbours(plane: Float64Array) -> Float64Array:
