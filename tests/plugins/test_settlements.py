@@ -85,6 +85,12 @@ def test_every_road_is_dry_but_at_its_bridges_and_can_be_walked_down_its_middle(
         follow(continent, np.insert(ends, 1, continent.terrain.sample(*ends.T).height, axis=1))
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_sliver_of_a_furrow_draws_no_warning():
+    with hw.World(seed=109, workers=0) as world:
+        assert any(plot.layer == "field" for plot in every(world, hw.Plot))
+
+
 def test_a_hamlet_is_the_same_whichever_side_you_arrive_from(seed):
     def seen_from(side):
         with hw.World(seed=seed, workers=2) as world:

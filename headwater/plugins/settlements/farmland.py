@@ -68,7 +68,10 @@ def _furrows(fields: list[Any], middle: Float64Array, way: Float64Array) -> list
 
 def _painted(polygons: Any, layer: str, name: str, color: Color | None = None) -> list[Any]:
     """As one shape, which is quicker: a ring that lies outside the others adds to it, and cuts no hole."""
-    rings = [ring for polygon in polygons for ring in _rings(polygon)]
+    import shapely
+
+    rounded = [_rings(polygon) for polygon in polygons]  # which can fold a sliver over
+    rings = [ring for each in rounded if shapely.LinearRing(each[0]).is_simple for ring in each]
     return [shapes.Paint(rings[0], layer, holes=tuple(rings[1:]), color=color, name=name)] if rings else []
 
 
