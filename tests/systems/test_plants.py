@@ -41,8 +41,10 @@ def test_a_blade_has_the_grounds_colour_and_normal(make_world):
 
 @pytest.mark.parametrize("pitch", [0, -40])
 def test_eye_level_submits_every_blade_in_view_within_15_m(continent, pitch):
-    eye = np.array(continent.terrain.start) + np.array([0, 1.65, 0])
-    watch(continent, continent.terrain.start, pitch=pitch)
+    roots = continent.terrain.instances(oracles.square(*continent.terrain.start[::2], 30))["grass"].positions
+    thickest = roots[::50][KDTree(roots).query_ball_point(roots[::50], 5, return_length=True).argmax()]
+    eye = thickest + np.array([0, 1.65, 0])  # the start itself may be on a road
+    watch(continent, thickest, pitch=pitch)
     up, ahead = (np.array([0, np.sin(a), -np.cos(a)]) for a in np.radians([pitch + 90, pitch]))
     needed = submitted = 0
     for batch in batches(continent):
