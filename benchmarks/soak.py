@@ -20,6 +20,8 @@ from headwater.render.quality import choose_quality
 from headwater.world.workers import Workers
 
 SECONDS, TELEPORTS, WORLDS, MOST_MB = 3600, 200, 50, 700
+VIEWS = hw.Viewer().distance, 4000
+"""Metres. The first reaches past the smaller world's edge, and both worlds fill the second."""
 GAUGES = {"memory, MB": 20, "GPU buffers, MB": 10, "entities": 100, "threads": 0, "queued jobs": 24}
 """With how much each may rise by chance, beyond a tenth: some places have more trees than others."""
 
@@ -143,7 +145,7 @@ def opened(count):
         yield memory(), held, 0, threading.active_count(), 0
 
 
-def cross(times):
+def cross(times, view):
     """On `times` the area: the plan's size, the memory once open, and the most that a 6 km flight adds."""
     rivers = {"count": 32 * times, "tributaries": 80 * times, "lakes": 24 * times}
     with hw.World(hw.Recipe(cells=round(7000 * times**0.5), rivers=rivers)) as world:
@@ -151,7 +153,7 @@ def cross(times):
             world.save(Path(folder, "plan.hws"))
             plan, opened = Path(folder, "plan.hws").stat().st_size / 1e6, memory()
         place, most = hw.Transform(), 0.0
-        world.spawn(place, hw.Viewer())
+        world.spawn(place, hw.Viewer(distance=view))
         for x in range(-3000, 3000, 50):
             place.position = x, world.terrain.sample(x, 0).height, 0
             world.settle()
@@ -174,13 +176,15 @@ def watched(function, *arguments):
     return result
 
 
-def widen():
-    _, small, large = (apart(cross, times) for times in (1, 1, 10))  # the first may have compiled
-    for name, one, ten in zip(
-        ("its plan, saved", "once open", "more, to walk in"), small, large, strict=True
-    ):
-        print(f"| ten times the area | {name} | {one:.1f} MB, then {ten:.1f} | {ten / one:.2f} × |")
-    return large[0] <= 10 * small[0] and large[2] <= 1.1 * small[2]
+def widen(view):
+    _, small, large = (apart(cross, times, view) for times in (1, 1, 10))  # the first may have compiled
+    limits = {"its plan, saved": 10, "once open": np.inf, "more, to walk in": 1.1}
+    title, sound = f"ten times the area, seeing {view / 1000:g} km", True
+    for (name, limit), one, ten in zip(limits.items(), small, large, strict=True):
+        verdict = "" if ten <= limit * one else f", OVER {limit}"
+        print(f"| {title} | {name} | {one:.1f} MB, then {ten:.1f} | {ten / one:.2f} ×{verdict} |")
+        sound &= not verdict
+    return sound
 
 
 def warm_up():
@@ -196,5 +200,5 @@ def warm_up():
 
 if __name__ == "__main__":
     apart(warm_up)
-    results = [apart(play, (sys.argv[1:] or ["low"])[0]), apart(reopen), widen()]
+    results = [apart(play, (sys.argv[1:] or ["low"])[0]), apart(reopen), *map(widen, VIEWS)]
     sys.exit(not all(results))

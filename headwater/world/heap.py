@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import os
 import sys
 import threading
 import time
@@ -9,10 +10,27 @@ from pathlib import Path
 
 _SLACK = 24 * 2**20  # bytes that the process may grow by before the heap is tidied
 _PATIENCE = 5  # times that, on the main thread
-_REST = 0.5  # seconds between one look at the process's size and the next
+_REST = 0.1  # seconds between one look at the process's size and the next
 _SIZES = Path("/proc/self/statm")
 
-_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_LARGE = 2**20  # bytes
+
+_libc = ctypes.CDLL(None) if sys.platform == "linux" else None
+_trim = getattr(_libc, "malloc_trim", None)
+
+
+def keep_large_blocks_apart() -> None:
+    """glibc would raise these limits to 32 and 64 MB, and `malloc_trim` spares the top of a thread's heap.
+
+    They hold for the whole process, so it is done only where we draw, and not if the user has tuned malloc.
+    """
+    tuned = "glibc.malloc" in os.environ.get("GLIBC_TUNABLES", "") or any(
+        f"MALLOC_{name}_THRESHOLD_" in os.environ for name in ("MMAP", "TRIM")
+    )
+    if _libc and _trim and not tuned:
+        _libc.mallopt(_M_MMAP_THRESHOLD, _LARGE)
+        _libc.mallopt(_M_TRIM_THRESHOLD, 2 * _LARGE)
 
 
 def give_back_free_memory() -> None:

@@ -79,7 +79,7 @@ class World:
         seed: Seed | None = None,
         plugins: Iterable[PluginSource] = (),
         workers: int | None = None,
-        cache_mb: float = 48,
+        cache_mb: float = 32,
         disk_cache: PathLike | None = None,
         disk_cache_mb: float = 1024,
     ) -> None:
@@ -97,7 +97,7 @@ class World:
         *,
         plugins: Iterable[PluginSource] = (),
         workers: int | None = None,
-        cache_mb: float = 48,
+        cache_mb: float = 32,
         disk_cache: PathLike | None = None,
         disk_cache_mb: float = 1024,
         check_ground: bool = True,

@@ -1,4 +1,5 @@
 import threading
+from unittest.mock import Mock
 
 import pytest
 
@@ -39,3 +40,13 @@ def test_the_tick_leaves_tidying_to_a_worker_unless_none_comes(process):
         process["size"] = size * MB
         tidy()
         assert process["tidied"] == 1 + times
+
+
+@pytest.mark.parametrize(
+    ("name", "calls"), [("OTHER", 2), ("MALLOC_TRIM_THRESHOLD_", 0), ("GLIBC_TUNABLES", 0)]
+)
+def test_malloc_is_tuned_only_if_the_user_has_not_tuned_it(process, monkeypatch, name, calls):
+    monkeypatch.setattr(heap, "_libc", libc := Mock())
+    monkeypatch.setattr(heap.os, "environ", {name: "glibc.malloc.mmap_threshold=65536"})
+    heap.keep_large_blocks_apart()
+    assert libc.mallopt.call_count == calls
