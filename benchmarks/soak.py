@@ -2,7 +2,6 @@
 
 import gc
 import multiprocessing
-import resource
 import sys
 import tempfile
 import threading
@@ -28,6 +27,16 @@ GAUGES = {"memory, MB": 20, "GPU buffers, MB": 10, "entities": 100, "threads": 0
 
 def memory():
     return psutil.Process().memory_info().rss / 1e6
+
+
+def peak_memory():
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset / 1e6
+    import resource
+
+    return (
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    )
 
 
 def gpu_megabytes():
@@ -125,8 +134,7 @@ def play(quality):
     ):
         game = Game(world, screen, folder)
         sound = level("an hour's walk", game.walk(SECONDS)) & level("teleports", game.teleport(TELEPORTS))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(f"| both | memory at its peak, between readings too | {peak / 1e6:.0f} MB | |")
+    print(f"| both | memory at its peak, between readings too | {peak_memory():.0f} MB | |")
     return sound
 
 
@@ -177,7 +185,7 @@ def watched(function, *arguments):
 
 
 def widen(view):
-    _, small, large = (apart(cross, times, view) for times in (1, 1, 10))  # the first may have compiled
+    small, large = (apart(cross, times, view) for times in (1, 10))
     limits = {"its plan, saved": 10, "once open": np.inf, "more, to walk in": 1.1}
     title, sound = f"ten times the area, seeing {view / 1000:g} km", True
     for (name, limit), one, ten in zip(limits.items(), small, large, strict=True):
@@ -195,7 +203,7 @@ def warm_up():
         game.position[:] = next(town.position for _, town in world.query(hw.Settlement))  # for its villagers
         world.settle()
         game.pass_a_second()
-    _ = [*opened(3)]
+    _ = *opened(3), cross(1, max(VIEWS))
 
 
 if __name__ == "__main__":
