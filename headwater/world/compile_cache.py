@@ -21,48 +21,53 @@ import llvmlite.binding as llvm
 import numba
 import numpy as np
 import platformdirs
-from numba.core import serialize
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.runtime import rtsys
 
-from headwater.errors import HeadwaterError
-from headwater.world.compiling import IS_KNOWN_NUMBA
 from headwater.world.files import replacing
 
+IS_KNOWN_NUMBA = numba.version_info.short == (0, 68)
+"""Whether this is the version that the shortcuts were written against. Any other is used as it comes."""
+
+_PIPELINE = "headwater.world.compiling"
 _PACKAGE_PARENT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"\n(?:from|import) (headwater[\w.]*)")
 _KEEP_SECONDS = 30 * 24 * 3600
 _SEAL = hashlib.sha256().digest_size
 
 
-class CompileCache(NullCache):  # type: ignore[misc]
-    """One kernel's compiled forms. Where none can be written, it is compiled on every run."""
+class CompileCache:
+    """One kernel's compiled forms, in the place of its dispatcher's own cache.
+
+    Where none can be written, or numba's internals are not what is expected, it is compiled on every run.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._name, self._folder = function.__name__, _cache_folder(function.__module__)
+        self.cache_path = str(self._folder)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
+        with contextlib.suppress(Exception):
+            from numba.core.compiler import CompileResult
+
             data = self._path(signature, context.codegen()).read_bytes()
-        except OSError:
-            data = b""
-        if hashlib.sha256(data[_SEAL:]).digest() != data[:_SEAL]:
-            context.refresh()
-            return None
-        parts = pickle.loads(data[_SEAL:])
-        if IS_KNOWN_NUMBA:
-            return _revive_quickly(context, *parts)
+            if hashlib.sha256(data[_SEAL:]).digest() == data[:_SEAL]:
+                parts = pickle.loads(data[_SEAL:])
+                if IS_KNOWN_NUMBA:
+                    return _revive_quickly(context, *parts)
+                context.refresh()
+                return CompileResult._rebuild(context, *parts)
         context.refresh()
-        return CompileResult._rebuild(context, *parts)
+        return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:  # it holds addresses of this process
-            return
-        data, path = serialize.dumps(result._reduce()), self._path(signature, result.codegen)
-        _drop_old_versions(path.parent)
-        with contextlib.suppress(HeadwaterError), replacing(path) as file:
-            file.write(hashlib.sha256(data).digest() + data)
+        with contextlib.suppress(Exception):
+            from numba.core import serialize
+
+            if result.library.has_dynamic_globals:  # it holds addresses of this process
+                return
+            data, path = serialize.dumps(result._reduce()), self._path(signature, result.codegen)
+            _drop_old_versions(path.parent)
+            with replacing(path) as file:
+                file.write(hashlib.sha256(data).digest() + data)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         key = (
@@ -85,6 +90,9 @@ def _revive_quickly(context: Any, library: Any, function: Any, *rest: Any) -> An
 
     Running machine code needs neither.
     """
+    from numba.core.compiler import CompileResult
+    from numba.core.runtime import rtsys
+
     name, kind, (machine_code, bitcode) = library
     rtsys.initialize(context)
     context.codegen()._engine._defined_symbols |= {
@@ -104,7 +112,7 @@ def _no_bitcode() -> bytes:
 @functools.cache
 def _cache_folder(module: str) -> Path:
     """A folder named for the module's source and all that it imports."""
-    seen, pending = {module}, [module]
+    seen, pending = {module, _PIPELINE}, [module, _PIPELINE]
     while pending:
         found = _imports(pending.pop()) - seen
         seen |= found

@@ -6,15 +6,11 @@ passes alone: with fewer, compiling took a tenth less time, but some loops no lo
 
 from typing import Any
 
-import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 from headwater.world.boxing import boxing_safely
 from headwater.world.collector import without_collections
-
-IS_KNOWN_NUMBA = numba.version_info.short == (0, 68)
-"""Whether this is the version whose insides we were written against. Any other is used as it comes."""
 
 
 class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -51,8 +47,6 @@ class _RoutineLibrary(_KernelLibrary):
 
 class Pipeline(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
-        if not IS_KNOWN_NUMBA:
-            return super().compile_extra(function)
         kind = _RoutineLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
         self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()

@@ -1,8 +1,11 @@
 """Write files whole or not at all."""
 
 import contextlib
+import functools
 import os
 import secrets
+import stat
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -13,24 +16,76 @@ from headwater.errors import HeadwaterError, unknown
 PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 
 
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A new file that takes the place of `path` only once it is complete and on disk."""
-    path = Path(os.path.realpath(path)) if path.is_symlink() else path
-    draft = path.parent / f".headwater-{secrets.token_hex(6)}.part"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("xb") as file:
+class Draft:
+    """A hidden file that takes the place of `path` when it is committed.
+
+    A symlink is written through, and a file that is replaced hands on its mode and its owner.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._target = Path(os.path.realpath(path))
+        self._path = self._target.parent / f".headwater-{secrets.token_hex(6)}.part"
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        """The file to write to. It is on disk when the block ends."""
+        try:
+            old = self._target.stat()
+        except FileNotFoundError:
+            old = None
+        if old and not stat.S_ISREG(old.st_mode):
+            raise OSError("it is a folder" if stat.S_ISDIR(old.st_mode) else "it is not an ordinary file")
+        # Nobody else may open it before it has the old file's mode.
+        with open(self._path, "xb", opener=functools.partial(os.open, mode=0o600 if old else 0o666)) as file:
+            if old:
+                self._inherit(old)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
-        _sync_folder(path.parent)
-    except OSError as error:
-        raise HeadwaterError(f"cannot write {path}: {error.strerror or error}") from None
-    finally:
+
+    def commit(self) -> None:
+        self._path.replace(self._target)
+
+    def discard(self) -> None:
+        """Delete it, unless it has been committed."""
         with contextlib.suppress(OSError):
-            draft.unlink()
+            self._path.unlink()
+
+    def _inherit(self, old: os.stat_result) -> None:
+        mode = stat.S_IMODE(old.st_mode)
+        if sys.platform != "win32":
+            try:
+                os.chown(self._path, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
+            except OSError:  # it stays in the writer's group, which may do only what everyone could
+                mode &= ~0o070 | (mode & 0o007) << 3
+        with contextlib.suppress(OSError):  # some file systems, such as FAT, have no modes
+            self._path.chmod(mode)
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's refusal to write `path` into an error that names it."""
+    try:
+        yield
+    except HeadwaterError:
+        raise
+    except (OSError, ValueError) as error:  # a ValueError is for a name that the system cannot spell
+        raise HeadwaterError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A new file that takes the place of `path` only once it is complete and on disk."""
+    with writing(path):
+        folder, draft = Path(os.path.realpath(path)).parent, Draft(path)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with draft.open() as file:
+                yield file
+            draft.commit()
+            _sync_folder(folder)
+        finally:
+            draft.discard()
 
 
 def _sync_folder(folder: Path) -> None:

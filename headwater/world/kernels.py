@@ -4,16 +4,17 @@ No kernel uses `fastmath` or `parallel`: the first makes results differ by CPU, 
 the process when two threads enter it.
 """
 
+import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.extending import intrinsic
 
-from headwater.world.compile_cache import CompileCache
-from headwater.world.compiling import Pipeline
+from headwater.world.compile_cache import IS_KNOWN_NUMBA, CompileCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,7 +24,12 @@ i32 = cast(Callable[[Any], int], np.int32)
 u32 = cast(Callable[[Any], int], np.uint32)
 i64 = cast(Callable[[Any], int], np.int64)
 
-_jit = functools.partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=Pipeline)
+_jit = functools.partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True)
+if IS_KNOWN_NUMBA:
+    with contextlib.suppress(ImportError):  # even a patch release may move what the pipeline builds on
+        from headwater.world.compiling import Pipeline
+
+        _jit = functools.partial(_jit, pipeline_class=Pipeline)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -35,6 +41,16 @@ def use_widest_vectors(_: Any = None) -> Any:
         return context.get_dummy_value()
 
     return numba.void(), mark
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def trailing_zeros(_: Any, word: Any = None) -> Any:
+    """The place of an integer's lowest set bit."""
+
+    def count(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return word(word), count
 
 
 def kernel(function: F) -> F:

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import headwater
 
 CODE = """
@@ -81,3 +83,20 @@ def test_it_runs_with_nowhere_to_write_and_writes_nothing_beside_its_source(tmp_
     before = set(package.rglob("*"))
     assert compiled(begin(tmp_path / "file/cache", tmp_path))
     assert set(package.rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "import numba.core.codegen as c; del c.JITCodeLibrary",
+        "import numba.core.compiler as c; del c.CompileResult._reduce",
+        "import numba; numba.version_info = numba.version_info._replace(short=(0, 99)); "
+        "import numba.core.compiler as c; del c.CompileResult._rebuild",
+    ],
+    ids=["no library class", "no way to store", "a later version with no way to load"],
+)
+def test_it_runs_on_a_numba_whose_internals_differ(tmp_path, change):
+    for _ in range(2 if "_rebuild" in change else 1):
+        environment = os.environ | {"HEADWATER_CACHE": str(tmp_path)}
+        result = subprocess.run([sys.executable, "-c", change + CODE], env=environment, capture_output=True)
+        assert b"[[3.0], [4.0]]" in result.stdout, result.stderr

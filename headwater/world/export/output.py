@@ -1,16 +1,15 @@
 """Write a set of files: all of them, or none."""
 
 import contextlib
-import errno
 import json
 import os
-import secrets
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from headwater.errors import HeadwaterError
+from headwater.world.files import Draft, writing
 
 File = tuple[str, bytes]
 """A path within a folder, with forward slashes; and what it holds."""
@@ -34,31 +33,25 @@ def refuse_to_replace(path: Path) -> None:
 
 def write_all(folder: Path, files: Iterable[File], force: bool) -> list[Path]:
     """They are drafted beside their places, and moved there only when the last is on disk."""
-    drafts, made, path = dict[Path, Path](), list[Path](), folder
+    drafts, made = dict[Path, Draft](), list[Path]()
     try:
         for name, data in files:
-            path = folder / name
-            if not force:
-                refuse_to_replace(path)
-            if path.is_dir():
-                raise IsADirectoryError(errno.EISDIR, "it is a folder")
-            for parent in reversed([each for each in path.parents if not each.exists()]):
-                parent.mkdir()
-                made.append(parent)
-            drafts[path] = path.parent / f".headwater-{secrets.token_hex(6)}.part"
-            with drafts[path].open("xb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+            with writing(path := folder / name):
+                if not force:
+                    refuse_to_replace(path)
+                for parent in reversed([each for each in path.parents if not each.exists()]):
+                    parent.mkdir()
+                    made.append(parent)
+                drafts[path] = Draft(path)
+                with drafts[path].open() as file:
+                    file.write(data)
         for path, draft in drafts.items():
-            draft.replace(path)
+            with writing(path):
+                draft.commit()
         return list(drafts)
-    except (OSError, UnicodeError) as error:
-        raise HeadwaterError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
     finally:
         for draft in drafts.values():
-            with contextlib.suppress(OSError):
-                draft.unlink()
+            draft.discard()
         for parent in reversed(made):
             with contextlib.suppress(OSError):
                 parent.rmdir()  # only if it is empty

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from headwater.arrays import Int64Array
-from headwater.world.kernels import allocating, inline
+from headwater.world.kernels import allocating, inline, trailing_zeros
 
 
 class Queue(NamedTuple):
