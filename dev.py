@@ -2,6 +2,7 @@
 """Run Headwater from a checkout. The first use makes `.venv` and installs into it.
 
 python3 dev.py test [--full] [pytest arguments]
+python3 dev.py lowest [...]  the tests, with the oldest release of each library that is allowed
 python3 dev.py lint          ruff, mypy and import-linter
 python3 dev.py bench [NAME]  the benchmarks
 python3 dev.py soak          play for an hour, and check that nothing grows
@@ -13,6 +14,7 @@ python3 dev.py walk          this and anything else goes to the `headwater` comm
 
 import hashlib
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -62,17 +64,40 @@ def install_blender() -> str:
     return python
 
 
+def install_lowest() -> str:
+    """Make an environment with each dependency at its lower bound, and return its Python."""
+    import tomllib  # not at the top, where an older Python would fail before `main` can say why
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    bounded = (
+        re.match(r"(.+?)>=([\d.]+)", each)
+        for each in (*project["dependencies"], *extras["gis"], *extras["cluster"])
+    )
+    pins = [f"{found[1]}=={found[2]}" for found in bounded if found]
+    home = VENV / "lowest"
+    python = str(home / Path(PYTHON).relative_to(VENV))
+    if not Path(python).exists():
+        venv.create(home, with_pip=True)
+    if subprocess.call([python, "-m", "pip", "install", "-q", "-e", ".[dev]", *pins], cwd=ROOT):
+        sys.exit("The lowest bounds did not install. They need the oldest Python that Headwater supports.")
+    return python
+
+
 def main(command: str = "--help", *rest: str) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 (this script is what an older Python meets first)
         sys.exit("Headwater needs Python 3.11 or later.")
     install(EXTRAS.get(command, ""))
-    if command == "test":
+    if command in ("test", "lowest"):
         install_validator()
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C reaches the command too, which tidies up
     if command == "interop":
         return subprocess.call([PYTHON, "interop/check.py", install_blender(), *rest], cwd=ROOT)
+    pytest = ["-m", "pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile", *rest]
+    if command == "lowest":
+        return subprocess.call([install_lowest(), *pytest], cwd=ROOT)
     tasks = {
-        "test": [[PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile", *rest]],
+        "test": [[PYTHON, *pytest]],
         "bench": [[PYTHON, "-m", "benchmarks", *rest]],
         "soak": [[PYTHON, "-m", "benchmarks.soak", *rest]],
         "fuzz": [[PYTHON, "-m", "fuzz", *rest]],

@@ -57,3 +57,8 @@ def main() -> None:
     except HeadwaterError as error:
         print(f"headwater: {error}", file=sys.stderr)
         sys.exit(2)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        print(f"headwater: {error.filename}: {error.strerror}", file=sys.stderr)
+        sys.exit(2)

@@ -25,7 +25,8 @@ def inspect(file: Annotated[Path, typer.Argument(help="A snapshot.")], as_json: 
     print("components" if components else "components     none")
     for each in components:
         name, plugin = _shown(each["name"]), _shown(each["plugin"])
-        print(f"{each['count']:>13,}  {name}, version {each['version']}, of {plugin}")
+        whose = f"version {each['version']}, of {plugin}" if plugin else "not registered"
+        print(f"{each['count']:>13,}  {name}, {whose}")
 
 
 def _shown(value: object) -> str:

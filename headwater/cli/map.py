@@ -56,6 +56,7 @@ def map_command(
     from headwater.world.shapes.patches import Patch
     from headwater.world.shapes.volumes import Volume
     from headwater.world.sites.screening import Screening
+    from headwater.world.sources import SourceFiles
 
     path = output or Path("map.svg" if svg or underlay else "map.png")
     is_sheet, layer = path.suffix.lower() == ".svg", check_layer(layer)
@@ -69,6 +70,7 @@ def map_command(
     def draw() -> None:
         picture = underlay and read_underlay(underlay)
         with open_world(maker(world, seed, plugin, overrides, any_ground)) as opened:
+            opened.resource(SourceFiles).protect(path)
             terrain = opened.terrain
             kinds = [
                 kind

@@ -17,9 +17,14 @@ def schema(
     from headwater.world.files import replacing
     from headwater.world.plugging.assembly import load_plugins
     from headwater.world.plugging.schema import recipe_schema
+    from headwater.world.sources import SourceFiles
 
-    text = json.dumps(recipe_schema(load_plugins(plugin or ())), indent=2, allow_nan=False)
+    with (sources := SourceFiles()).recording():
+        registry = load_plugins(plugin or ())
+    text = json.dumps(recipe_schema(registry), indent=2, allow_nan=False)
     if output:
+        sources.add_plugins(registry.plugins.values())
+        sources.protect(output)
         with replacing(output) as file:
             file.write(f"{text}\n".encode())
     print(output or text)

@@ -62,12 +62,14 @@ def shot(
     from headwater.components.viewer import Viewer
     from headwater.render import offscreen
     from headwater.world.files import picture_format, write_picture
+    from headwater.world.sources import SourceFiles
 
     pixels = parse_size(size)
     picture_format(output)
     if overview and (at or look):
         raise HeadwaterError("--overview chooses its own view: leave out --at and --look, or use --height")
     with open_world(maker(world, seed, plugin, overrides, any_ground, disk_cache), time) as opened:
+        opened.resource(SourceFiles).protect(output)
         if not opened.time:
             opened.tick()  # so that plugins set themselves up
         terrain = opened.terrain

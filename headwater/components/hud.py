@@ -1,5 +1,6 @@
 """What a game shows over the picture."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from headwater.errors import HeadwaterError, number, unknown, whole_number
@@ -27,7 +28,7 @@ class Hud:
         self, key: str, text: object, anchor: str = "top right", color: object = (255, 255, 255)
     ) -> None:
         """Show some lines. Empty text shows nothing."""
-        self.items[key] = HudItem(str(text), _anchor(anchor), _color(color), None)
+        self.items[_key(key)] = HudItem(str(text), _anchor(anchor), _color(color), None)
 
     def bar(
         self,
@@ -39,14 +40,20 @@ class Hud:
     ) -> None:
         """Show a bar that is filled from 0 to 1."""
         filled = min(max(number("a bar's value", value), 0.0), 1.0)
-        self.items[key] = HudItem(str(label), _anchor(anchor), _color(color), filled)
+        self.items[_key(key)] = HudItem(str(label), _anchor(anchor), _color(color), filled)
 
     def remove(self, key: str) -> None:
-        self.items.pop(key, None)
+        self.items.pop(_key(key), None)
 
     def notify(self, text: object) -> None:
         """Show a message for a few seconds."""
         self.notice, self.notices = str(text), self.notices + 1
+
+
+def _key(key: str) -> str:
+    if not isinstance(key, Hashable):
+        raise HeadwaterError(f"an item's key is some text, not {key!r:.80}")
+    return key
 
 
 def _anchor(name: str) -> str:

@@ -74,7 +74,7 @@ class Mesh:
     @classmethod
     def join(cls, parts: Iterable["Mesh"], far: "Mesh | None" = None) -> "Mesh":
         """One mesh of them all."""
-        parts = list(parts)
+        parts = list(parts) if isinstance(parts, Iterable) else []
         if not parts or not all(isinstance(part, Mesh) for part in parts):
             raise HeadwaterError("join takes a list of one or more meshes")
         firsts = np.cumsum([0, *(len(part.positions) for part in parts[:-1])])

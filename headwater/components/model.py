@@ -1,6 +1,13 @@
 """What a game puts in the world: something to see, and something to bump into."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
+
+from headwater.arrays import vector
+from headwater.errors import HeadwaterError
+
+MAX_TINT = 2.0
 
 
 @dataclass(slots=True)
@@ -11,6 +18,21 @@ class Model:
     variant: int = 0
     tint: tuple[float, float, float] | str = (1.0, 1.0, 1.0)  # multiplies, by up to 2; or "#rrggbb"
     visible: bool = True
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.tint, str):
+            tint_factors(self.tint)
+
+
+def tint_factors(tint: Any) -> Sequence[float]:
+    """The three numbers of a tint that is not text, once they are checked."""
+    is_plain = type(tint) is tuple and len(tint) == 3 and all(type(part) is float for part in tint)
+    factors: Sequence[float] = tint if is_plain else vector("tint", tint, 3).tolist()
+    if not all(0 <= factor <= MAX_TINT for factor in factors):
+        raise HeadwaterError(
+            f'a tint is three factors from 0 to {MAX_TINT:g}, or "#rrggbb"; not {tint!r:.80}'
+        )
+    return factors
 
 
 @dataclass(slots=True)

@@ -1,8 +1,7 @@
 """A body that walks, jumps and swims, and the player who steers one."""
 
 from dataclasses import dataclass
-
-from headwater.arrays import Float64Array
+from typing import Any
 
 
 @dataclass(kw_only=True, slots=True)
@@ -43,8 +42,8 @@ class Player:
 
 @dataclass(eq=False)
 class Route:
-    """Makes a `Walker` go through `waypoints`, which are (n, 3). It is removed on arrival."""
+    """Makes a `Walker` go through `waypoints`, rows of (x, y, z) or (x, z). It is removed on arrival."""
 
-    waypoints: Float64Array
+    waypoints: Any
     speed: float = 7.0
     reached: int = 0  # how many lie behind

@@ -1,5 +1,10 @@
 """The core plugin: the built-in components, events and resources, and the systems in order."""
 
+import contextlib
+from typing import Any
+
+import numpy as np
+
 from headwater.components.crowd import Crowd
 from headwater.components.daylight import TimeOfDay
 from headwater.components.events import (
@@ -13,7 +18,7 @@ from headwater.components.events import (
     WaterLeft,
 )
 from headwater.components.hud import Hud
-from headwater.components.model import Collider, Model
+from headwater.components.model import MAX_TINT, Collider, Model
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera, FollowsQuality, Viewer
 from headwater.components.walker import Player, Route, Walker
@@ -45,6 +50,14 @@ def _name(cls: type) -> str:
     return f"headwater.{cls.__name__.lower()}"
 
 
+def _with_tint_as_drawn(model: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 could hold any tint, and was drawn with the nearest that is in range."""
+    with contextlib.suppress(TypeError, ValueError):  # it is text, or was never drawn
+        if (np.asarray(model["tint"], float) != (tint := np.clip(model["tint"], 0, MAX_TINT))).any():
+            return model | {"tint": tuple(tint.tolist())}
+    return model
+
+
 def core(app: Registry) -> None:
     for component in (
         Transform,
@@ -54,11 +67,11 @@ def core(app: Registry) -> None:
         Viewer,
         FollowsQuality,
         Camera,
-        Model,
         Collider,
         Crowd,
     ):
         app.add_component(component, _name(component))
+    app.add_component(Model, _name(Model), version=2, migrations={1: _with_tint_as_drawn})
     for event in (
         Started,
         Saved,

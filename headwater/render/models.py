@@ -1,12 +1,11 @@
 """Put landmarks among the props, and each entity's `Model` afresh in any frame in which one has changed."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from headwater.arrays import Float64Array, vector
-from headwater.components.model import Model
+from headwater.arrays import Float64Array
+from headwater.components.model import Model, tint_factors
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.components.walker import Walker
@@ -81,11 +80,8 @@ class Models:
             position = position + np.multiply(walker.velocity, world.resource(Clock).owed * STEP)
         try:
             kind = self._kind(model)
-            tint: Any = model.tint
-            if isinstance(tint, str):
-                tint = [part / 255 for part in as_color(tint)]
-            elif not (type(tint) is tuple and len(tint) == 3 and all(type(part) is float for part in tint)):
-                tint = vector("tint", tint, 3).tolist()
+            given = model.tint
+            tint = [part / 255 for part in as_color(given)] if isinstance(given, str) else tint_factors(given)
         except ValueError as error:
             raise HeadwaterError(f"the Model of entity {entity}: {error}") from None
         return [*position.tolist(), *transform.rotation.tolist(), *transform.scale.tolist(), *tint, kind]

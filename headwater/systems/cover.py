@@ -1,7 +1,6 @@
 """Cover. Has workers plant the tiles near viewers; spawns and despawns `Cover` and `GrassBatch` entities."""
 
 import math
-from concurrent.futures import Future
 from functools import partial
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from headwater.components.chunk import Block, ChunkTable
 from headwater.components.plants import Cover, GrassBatch, GrassColumns, GrassTable, no_grass
 from headwater.world.viewers import PlantViewer, plant_viewers
-from headwater.world.workers import Workers
+from headwater.world.workers import Job, Workers
 from headwater.world.world import World
 
 _EARLY, _KEPT = 6.0, 16.0  # metres beyond its reach at which a tile is made, and dropped
@@ -19,7 +18,7 @@ _MOST_JOBS = 4
 
 class Covering:
     def __init__(self) -> None:
-        self._jobs: dict[Block, Future[Cover]] = {}
+        self._jobs: dict[Block, Job[Cover]] = {}
         self._resident: dict[Block, tuple[Cover, list[int]] | None] = {}  # None if it failed
         self._wanted: dict[Block, float] = {}  # with its distance beyond reach, nearest first
         self._surveyed: object = None
@@ -72,16 +71,23 @@ class Covering:
         tile = next((tile for tile, job in self._jobs.items() if job.done()), None)
         if tile is None:
             return False
-        _, entities = self._resident.get(tile) or (None, [])
+        job, (_, entities) = self._jobs.pop(tile), self._resident.setdefault(tile, None) or (None, [])
+        if world.resource(Workers).failed(job, partial(self._plant_again, tile)):
+            return False
         for entity in entities:
             world.despawn(entity)
-        self._resident[tile] = None
-        cover, table = self._jobs.pop(tile).result(), world.resource(GrassTable)
+        cover, table = job.result(), world.resource(GrassTable)
         if _is_stale(world, cover):
             self._stale.add(tile)
         parts = [cover, *(GrassBatch(table, cover, index) for index in range(len(cover.count)))]
         self._resident[tile] = cover, [world.entities.spawn((part,), derived=True) for part in parts]
         return True
+
+    def _plant_again(self, tile: Block) -> None:
+        if self._resident.get(tile):
+            self._stale.add(tile)
+        else:
+            self._resident.pop(tile, None)
 
 
 def _is_stale(world: World, cover: Cover) -> bool:

@@ -2,8 +2,10 @@
 
 import math
 
+from headwater.arrays import Float64Array, coordinates, places_of
 from headwater.components.transform import Transform
 from headwater.components.walker import Route, Walker
+from headwater.errors import HeadwaterError, number, whole_number
 from headwater.world.view import yaw_towards
 from headwater.world.world import World
 
@@ -14,10 +16,13 @@ _TURNING = 1.2  # the share of the angle to the way ahead that is turned in a se
 
 def following(world: World, dt: float) -> None:
     for entity, route, transform, walker in world.query(Route, Transform, Walker):
-        points, here = route.waypoints[:, ::2], transform.position[::2]
+        try:
+            points, here = _checked_points(route), transform.position[::2]
+        except HeadwaterError as error:
+            raise HeadwaterError(f"the Route of entity {entity}: {error}") from None
         while route.reached < len(points) and math.dist(points[route.reached], here) < _NEAR:
             route.reached += 1
-        if route.reached == len(points):
+        if route.reached >= len(points):
             walker.move = 0.0, 0.0
             world.remove(entity, Route)
             continue
@@ -27,3 +32,11 @@ def following(world: World, dt: float) -> None:
         if route.reached + _LOOK_AHEAD // 3 < len(points):
             dx, dz = (points[min(route.reached + _LOOK_AHEAD, len(points) - 1)] - here).tolist()
             transform.yaw += ((yaw_towards(dx, dz) - transform.yaw + 180) % 360 - 180) * _TURNING * dt
+
+
+def _checked_points(route: Route) -> Float64Array:
+    """The x and z of its waypoints, which may be any sequence of (x, y, z) or of (x, z)."""
+    number("speed", route.speed, 0)
+    whole_number("reached", route.reached, 0, 2**62)
+    points = coordinates("waypoints", route.waypoints)
+    return places_of("waypoints", points) if points.size else points.reshape(0, 2)

@@ -14,7 +14,7 @@ class Generation:
 
     def __call__(self, world: World, dt: float) -> None:
         table, source = world.resource(ChunkTable), world.terrain.source
-        for row, family in self.queue.finished(table):
+        for row, family in self.queue.finished(world):
             if isinstance(made := family[table.chunks[row].block], Surface):
                 finish_chunk(world, row, made)
             else:

@@ -14,9 +14,9 @@ class Refinement:
 
     def __call__(self, world: World, dt: float) -> None:
         table = world.resource(ChunkTable)
-        for row, surface in self.queue.finished(table):
-            world.remove(table.entities[row], Draft)
+        for row, surface in self.queue.finished(world):
             finish_chunk(world, row, surface)
         for row in self.queue.next_rows(table):
             draft = world.get(table.entities[row], Draft)
+            world.remove(table.entities[row], Draft)
             self.queue.submit(world, [row], partial(world.terrain.source.refine, draft))

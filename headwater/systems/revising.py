@@ -4,7 +4,6 @@ The old ground stays until all of a batch is ready, so that no crack opens betwe
 finer ones stand for waits until it is needed again.
 """
 
-from concurrent.futures import Future
 from functools import partial
 
 import numpy as np
@@ -15,7 +14,7 @@ from headwater.components.surface import Surface
 from headwater.world.chunk_tree import finish_chunk
 from headwater.world.editing.editor import Editor
 from headwater.world.scatter.planter import Planter
-from headwater.world.workers import Workers
+from headwater.world.workers import Job, Workers
 from headwater.world.world import World
 
 _BATCH = 48  # chunks
@@ -23,7 +22,7 @@ _BATCH = 48  # chunks
 
 class Revising:
     def __init__(self) -> None:
-        self._jobs: dict[Chunk, tuple[int, Future[tuple[Surface, Plants | None]]]] = {}
+        self._jobs: dict[Chunk, tuple[int, Job[tuple[Surface, Plants | None]]]] = {}
 
     def __call__(self, world: World, dt: float) -> None:
         table = world.resource(ChunkTable)
@@ -47,9 +46,11 @@ class Revising:
                 self._jobs[chunk] = groups, world.resource(Workers).submit(work)
 
     def _swap(self, world: World, table: ChunkTable) -> None:
-        jobs, self._jobs = self._jobs, {}
-        for chunk, (groups, job) in jobs.items():
-            if row := chunk.row:
+        table.revised += 1
+        # Failures come last, since one is raised. Those after it wait for the next tick.
+        for chunk in sorted(self._jobs, key=lambda chunk: self._jobs[chunk][1].exception() is not None):
+            groups, job = self._jobs.pop(chunk)
+            if (row := chunk.row) and not world.resource(Workers).failed(job, partial(_revise_again, chunk)):
                 surface, plants = job.result()
                 finish_chunk(world, row, surface)
                 if plants:
@@ -59,7 +60,10 @@ class Revising:
                 table.columns.planted[row] = groups
                 table.columns.plantings[row] += 1
                 table.columns.awaited[row] &= not plants
-        table.revised += 1
+
+
+def _revise_again(chunk: Chunk) -> None:
+    chunk.table.columns.stale[chunk.row] = True
 
 
 def _mark(world: World, table: ChunkTable) -> None:

@@ -4,7 +4,6 @@ A chunk gets the rules that can be seen from as near as it is, and more as a vie
 `awaited`, and so not shown, until it has its first.
 """
 
-from concurrent.futures import Future
 from functools import partial
 
 import numpy as np
@@ -14,7 +13,7 @@ from headwater.components.plants import Plants
 from headwater.components.surface import Surface
 from headwater.world.chunk_tree import QUEUE_LENGTH, finished_jobs
 from headwater.world.viewers import plant_viewers
-from headwater.world.workers import Workers
+from headwater.world.workers import Job, Workers
 from headwater.world.world import World
 
 _EARLY = 1.25  # times its reach away, a rule is placed
@@ -22,7 +21,7 @@ _EARLY = 1.25  # times its reach away, a rule is placed
 
 class Scattering:
     def __init__(self) -> None:
-        self._jobs: dict[Chunk, Future[Plants]] = {}
+        self._jobs: dict[Chunk, Job[Plants]] = {}
 
     def __call__(self, world: World, dt: float) -> None:
         table, planter = world.resource(ChunkTable), world.terrain.planter
@@ -39,7 +38,8 @@ class Scattering:
             columns.awaited[chunk.row] = False
             columns.plantings[chunk.row] += 1
             table.version += 1
-            world.add(table.entities[chunk.row], job.result())
+            if not world.resource(Workers).failed(job, partial(_plant_again, chunk)):
+                world.add(table.entities[chunk.row], job.result())
         plants = max((viewer.plants for viewer in plant_viewers(world)), default=0.0)
         if not plants:
             columns.awaited[:] &= columns.planted >= 0
@@ -58,3 +58,7 @@ class Scattering:
                     planter.plants, chunk.block, surface, wanted[row], world.try_get(entity, Plants)
                 )
                 self._jobs[chunk] = world.resource(Workers).submit(work)
+
+
+def _plant_again(chunk: Chunk) -> None:
+    chunk.table.columns.planted[chunk.row] = -1

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from headwater.arrays import Float64Array
 from headwater.components.chunk import Block, Chunk, ChunkColumns, ChunkTable, Stage
 from headwater.components.surface import Surface
 from headwater.world.kernels import brief_kernel
-from headwater.world.workers import Workers
+from headwater.world.workers import Job, Workers
 from headwater.world.world import World
 
 T = TypeVar("T")
@@ -94,7 +94,7 @@ def drawn_boxes(chunks: ChunkColumns, cell_size: float) -> Float64Array:
     return boxes
 
 
-def finished_jobs(jobs: dict[Chunk, Future[T]]) -> Iterator[tuple[Chunk, Future[T]]]:
+def finished_jobs(jobs: dict[Chunk, Job[T]]) -> Iterator[tuple[Chunk, Job[T]]]:
     """Take out the jobs that are done, while the budget lasts. Those of despawned chunks are cancelled."""
     deadline = time.perf_counter() + BUDGET
     for chunk, job in list(jobs.items()):
@@ -106,19 +106,26 @@ def finished_jobs(jobs: dict[Chunk, Future[T]]) -> Iterator[tuple[Chunk, Future[
                 return
 
 
+def _want_again(chunk: Chunk) -> None:
+    if chunk.row:
+        set_stage(chunk.table, chunk.row, Stage.WANTED)
+
+
 class JobQueue:
     """The jobs of one stage: chunks go in at the stage `waiting`, and stay at `working` until done."""
 
     def __init__(self, waiting: Stage, working: Stage) -> None:
         self._waiting, self._working = waiting, working
-        self.jobs: dict[Chunk, Future[Any]] = {}
+        self.jobs: dict[Chunk, Job[Any]] = {}
 
-    def finished(self, table: ChunkTable) -> Iterator[tuple[int, Any]]:
-        """Rows and their results, while the budget lasts. A job's exception is raised here."""
+    def finished(self, world: World) -> Iterator[tuple[int, Any]]:
+        """Rows and their results, while the budget lasts. A chunk whose job failed will begin again."""
+        table, workers = world.resource(ChunkTable), world.resource(Workers)
         for chunk, job in finished_jobs(self.jobs):
             if job.exception():
                 set_stage(table, chunk.row, Stage.FAILED)
-            yield chunk.row, job.result()
+            if not workers.failed(job, partial(_want_again, chunk)):
+                yield chunk.row, job.result()
 
     def next_rows(self, table: ChunkTable) -> list[int]:
         """As many waiting rows as there is room for. Siblings go together, since they are shown together."""

@@ -6,9 +6,9 @@ and no other, works on esper's tables directly. Plain `esper` calls in `Entities
 
 import itertools
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import esper
 
@@ -23,10 +23,45 @@ FIRST_STREAMED_ID = FIRST_EDITED_ID + MOST_EDITS
 
 _SWITCH = threading.RLock()  # the current esper world is a module global
 _NAMES = itertools.count()
+_NO_RECORD: dict[type, Any] = {}
+
+T = TypeVar("T")
 
 
 class _Untouched:
     """Kept in esper's query cache. If it is gone, plain esper calls have changed something."""
+
+
+class _ByClass(dict[type, Any]):
+    """A table by class of component, which calls `on_use` with each class before it looks that up."""
+
+    __slots__ = ("_on_use",)
+
+    def __init__(self, items: dict[type, Any], on_use: Callable[[type], None]) -> None:
+        super().__init__(items)
+        self._on_use = on_use
+
+    def __bool__(self) -> bool:
+        return True  # esper does not look in an empty one
+
+    def __contains__(self, kind: Any) -> bool:
+        self._on_use(kind)
+        return super().__contains__(kind)
+
+    def __getitem__(self, kind: type) -> Any:
+        self._on_use(kind)
+        return super().__getitem__(kind)
+
+    def __setitem__(self, kind: type, value: Any) -> None:
+        self._on_use(kind)
+        super().__setitem__(kind, value)
+
+    def get(self, kind: type, default: Any = None) -> Any:
+        return self[kind] if kind in self else default  # noqa: SIM401 (this is `get`)
+
+    def pop(self, kind: type, *default: Any) -> Any:
+        self._on_use(kind)
+        return super().pop(kind, *default)
 
 
 class Entities:
@@ -39,6 +74,10 @@ class Entities:
             self._esper_caches: tuple[Any, Any] = esper._get_component_cache, esper._get_components_cache
         self._derived_ids = itertools.count(FIRST_STREAMED_ID)
         self._queries: dict[tuple[type, ...], list[tuple[Any, ...]]] = {}
+        self.innate: dict[int, object] = {}
+        """For each entity of the land, the component that describes it."""
+        self.shelved: dict[int, dict[type, Any]] = {}
+        """The components of the land's entities that are edited away, for when they come back."""
         self._changed(())
 
     @contextmanager
@@ -59,12 +98,30 @@ class Entities:
     def spawn(self, components: tuple[object, ...], derived: bool = False) -> int:
         for component in components:
             _check_instance(component)
-        return self.spawn_as(next(self._derived_ids if derived else self._game_ids), components)
-
-    def spawn_as(self, entity: int, components: tuple[object, ...]) -> int:
+        entity = next(self._derived_ids if derived else self._game_ids)
         self._records[entity] = {}
         self.add(entity, components)
         return entity
+
+    def spawn_innate(self, entity: int, component: object) -> None:
+        """Make an entity of the land. One that was shelved gets back what a game had given it."""
+        record = self._records[entity] = self.shelved.pop(entity, {})
+        if type(component) not in record or record[type(component)] is self.innate.get(entity):
+            record[type(component)] = component
+        self.innate[entity] = component
+        for kind in record:
+            self._holders.setdefault(kind, set()).add(entity)
+        self._changed(tuple(record))
+
+    def shelve(self, entity: int) -> None:
+        """Despawn an entity of the land, but keep its components."""
+        self.shelved[entity] = self._records[entity]
+        self.despawn(entity)
+
+    def forget(self, entity: int) -> None:
+        """Let go of an entity of the land that cannot come back."""
+        self.shelved.pop(entity, None)
+        self.innate.pop(entity, None)
 
     @property
     def next_id(self) -> int:
@@ -74,11 +131,14 @@ class Entities:
     def game_ids(self) -> list[int]:
         return sorted(entity for entity in self._records if entity < FIRST_DERIVED_ID)
 
-    def holders(self, below: int) -> Iterator[tuple[type, list[int]]]:
-        """Each class of component, with the entities under an id that have one."""
-        for kind, holders in self._holders.items():
-            if chosen := sorted(entity for entity in holders if entity < below):
-                yield kind, chosen
+    def by_class(self) -> dict[type, dict[int, Any]]:
+        """The components of the game's and the land's entities, shelved ones too, by class and entity."""
+        found: dict[type, dict[int, Any]] = {}
+        for entity, record in sorted((self._records | self.shelved).items()):
+            if entity < FIRST_STREAMED_ID:
+                for kind, component in record.items():
+                    found.setdefault(kind, {})[entity] = component
+        return found
 
     def revive(self, entities: list[int], next_id: int) -> None:
         """Make the entities of a snapshot, in a world that has none of its own."""
@@ -86,30 +146,58 @@ class Entities:
         with _switched_to(self._name):
             self._game_ids = esper._entity_count = itertools.count(next_id)
 
-    def add_each(self, entities: list[int], components: list[Any]) -> None:
-        """Give each entity its component. They are all of one class."""
-        if components:
-            kind = type(components[0])
-            for entity, component in zip(entities, components, strict=True):
-                self._records[entity][kind] = component
-            self._holders.setdefault(kind, set()).update(entities)
-            self._changed((kind,))
+    def add_each(self, kind: type, entities: list[int], components: list[Any]) -> None:
+        """Give each entity its component, even one that is shelved."""
+        for entity, component in zip(entities, components, strict=True):
+            (self.shelved if entity in self.shelved else self._records)[entity][kind] = component
+        self._holders.setdefault(kind, set()).update(e for e in entities if e not in self.shelved)
+        self._changed((kind,))
+
+    def defer(self, entities: Iterable[int], on_first_use: Callable[[type], None]) -> None:
+        """Let these entities have components that are not made until their class is used.
+
+        `on_first_use` is called before each class is first looked up, here or through esper.
+        """
+        used = set[type]()
+
+        def on_use(kind: type) -> None:
+            if kind not in used:
+                used.add(kind)
+                on_first_use(kind)
+
+        for entity in entities:
+            records = self.shelved if entity in self.shelved else self._records
+            records[entity] = _ByClass(records[entity], on_use)
+        with _switched_to(self._name):
+            self._holders = esper._components = _ByClass(self._holders, on_use)
+        self._changed(tuple(kind for query in self._queries for kind in query))
+
+    def is_deferred(self, entity: int) -> bool:
+        """Whether it was given to `defer`, and has not been despawned since."""
+        return isinstance(self.shelved.get(entity, self._records.get(entity)), _ByClass)
 
     def despawn(self, entity: int) -> None:
-        record = self._records.pop(entity, {})
+        record = self.record(entity)
+        self._records.pop(entity, None)
         for kind in record:
             self._holders[kind].discard(entity)
         self._changed(tuple(record))
 
     def record(self, entity: int) -> dict[type, Any]:
         """An entity's components by type; empty if it does not exist."""
-        return self._records.get(entity, {})
+        try:
+            return self._records.get(entity, _NO_RECORD)
+        except TypeError:
+            raise HeadwaterError(f"an entity is the id that spawn returned, not {entity!r:.80}") from None
+
+    def component(self, entity: int, kind: type[T]) -> T | None:
+        return self.record(entity).get(kind if isinstance(kind, type) else require_class(kind))
 
     def exists(self, entity: int) -> bool:
-        return entity in self._records
+        return self.record(entity) is not _NO_RECORD
 
     def add(self, entity: int, components: tuple[object, ...]) -> None:
-        if entity not in self._records:
+        if not self.exists(entity):
             raise HeadwaterError(f"cannot add to entity {entity}: it was despawned, or never existed")
         for component in components:
             _check_instance(component)
@@ -119,7 +207,7 @@ class Entities:
         self._changed(tuple(map(type, components)))
 
     def remove(self, entity: int, kind: type) -> Any:
-        component = self.record(entity).pop(kind, None)
+        component = self.record(entity).pop(require_class(kind), None)
         if component is not None:
             self._holders[kind].discard(entity)
             self._changed((kind,))
@@ -128,10 +216,13 @@ class Entities:
     def query(self, kinds: tuple[type, ...]) -> Iterator[tuple[Any, ...]]:
         """(entity, components...) in id order. Entities that stop matching meanwhile are skipped."""
         self._notice_esper()
-        rows = self._queries.get(kinds)
-        if rows is None:
+        try:
+            rows = self._queries[kinds]
+        except (KeyError, TypeError):
             if not kinds or not all(isinstance(kind, type) for kind in kinds):
-                raise HeadwaterError(f"query takes one or more component classes, not {kinds!r:.80}")
+                raise HeadwaterError(
+                    f"query takes one or more component classes, not {kinds!r:.80}"
+                ) from None
             fewest, *others = sorted((self._holders.get(kind, set()) for kind in kinds), key=len)
             matching = sorted(fewest.intersection(*others))
             rows = self._queries[kinds] = [(e, *map(self._records[e].__getitem__, kinds)) for e in matching]
@@ -178,6 +269,12 @@ def _switched_to(name: str) -> Iterator[None]:
             yield
         finally:
             esper.switch_world(previous)
+
+
+def require_class(kind: type[T]) -> type[T]:
+    if not isinstance(kind, type):
+        raise HeadwaterError(f"a class is wanted here, such as hw.Transform, not {kind!r:.80}")
+    return kind
 
 
 def _check_instance(component: object) -> None:

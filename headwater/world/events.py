@@ -1,9 +1,11 @@
 """Typed events. Each system reads each event exactly once, whatever its phase or its order."""
 
 import bisect
+import operator
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_NUMBER = operator.itemgetter(0)
 
 
 class EventLog:
@@ -20,19 +22,21 @@ class EventLog:
 
     def read(self, kind: type[T]) -> list[T]:
         first, last = self.window or (self._tick_start, self.count)
-        return [event for number, event in self._events.get(kind, ()) if first <= number < last]
+        events = self._events.get(kind, [])
+        start, stop = (bisect.bisect_left(events, number, key=_NUMBER) for number in (first, last))
+        return [event for _, event in events[start:stop]]
 
     def begin_tick(self, oldest_unread: int) -> None:
         """Outside a system, the events since the end of the tick before this one can now be read."""
         self._tick_start = self._tick_end
         keep = min(oldest_unread, self._tick_start)
         for events in self._events.values():
-            del events[: bisect.bisect_left(events, keep, key=lambda entry: entry[0])]
+            del events[: bisect.bisect_left(events, keep, key=_NUMBER)]
 
     def since(self, first: int) -> list[tuple[int, Any]]:
         """The events from that number on, in order, with their numbers."""
         kept = (entry for events in self._events.values() for entry in events if entry[0] >= first)
-        return sorted(kept, key=lambda entry: entry[0])
+        return sorted(kept, key=_NUMBER)
 
     def end_tick(self) -> None:
         self._tick_end = self.count

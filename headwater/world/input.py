@@ -57,6 +57,6 @@ class Input:
         return sum(turn.left for turn in turns), sum(turn.up for turn in turns)
 
     def _known(self, action: str) -> str:
-        if action not in self.keys:
+        if not isinstance(action, str) or action not in self.keys:
             raise HeadwaterError(unknown("action", action, self.keys))
         return action

@@ -42,7 +42,12 @@ class Clock:
 
 
 class Schedule:
-    def __init__(self, systems: Iterable[System], events: EventLog) -> None:
+    """`diagnose` gives the likely cause, if it finds one, when a built-in system meets a Python error."""
+
+    def __init__(
+        self, systems: Iterable[System], events: EventLog, diagnose: Callable[[], str | None]
+    ) -> None:
+        self._diagnose = diagnose
         self.systems = sorted(systems, key=lambda system: PHASES.index(system.phase))
         self.events, self.running = events, ""  # the plugin whose system is running
         self._phases = {phase: [each for each in self.systems if each.phase == phase] for phase in PHASES}
@@ -65,8 +70,10 @@ class Schedule:
             try:
                 system.function(world, dt)
             except Exception as error:
+                is_ours = system.plugin == "core" and not isinstance(error, HeadwaterError)
+                cause = (is_ours and self._diagnose()) or cause_of(error)
                 raise HeadwaterError(
-                    f"system {system.name!r} of plugin {system.plugin!r}: {cause_of(error)}"
+                    f"system {system.name!r} of plugin {system.plugin!r}: {cause}"
                 ) from error
             finally:
                 events.window, self.running = None, ""

@@ -22,8 +22,9 @@ from headwater.components.viewer import Camera
 from headwater.errors import HeadwaterError, HeadwaterWarning, number, whole_number
 from headwater.world.collector import without_collections
 from headwater.world.editing.editor import Editor
-from headwater.world.entities import FIRST_DERIVED_ID, Entities
+from headwater.world.entities import FIRST_DERIVED_ID, Entities, require_class
 from headwater.world.events import EventLog
+from headwater.world.field_types import mistyped_field
 from headwater.world.heap import give_back_free_memory
 from headwater.world.input import Input
 from headwater.world.land.blueprint import Blueprint
@@ -43,6 +44,7 @@ from headwater.world.snapshots.identity import disk_cache_for
 from headwater.world.snapshots.kept import Kept
 from headwater.world.snapshots.loading import load_world
 from headwater.world.snapshots.saving import save_world
+from headwater.world.sources import SourceFiles, as_path
 from headwater.world.terrain import Terrain
 from headwater.world.water.entities import water_components
 from headwater.world.workers import Workers
@@ -83,11 +85,13 @@ class World:
         disk_cache: PathLike | None = None,
         disk_cache_mb: float = 1024,
     ) -> None:
-        registry = load_plugins(plugins)
-        overrides = {} if seed is None else {"seed": as_seed(seed)}
-        means = _Means(workers, cache_mb, disk_cache, disk_cache_mb)
-        with without_collections():
-            self._open(means, registry, blueprint_of(Recipe(recipe, **overrides), registry))
+        sources, means = SourceFiles(), _Means(workers, cache_mb, disk_cache, disk_cache_mb)
+        sources.add_recipe(recipe)
+        with sources.recording():
+            registry = load_plugins(plugins)
+            seeded = Recipe(recipe, **({} if seed is None else {"seed": as_seed(seed)}))
+            with without_collections():
+                self._open(means, sources, registry, blueprint_of(seeded, registry))
         self.emit(Started(loaded=False))
 
     @classmethod
@@ -107,11 +111,15 @@ class World:
         If this build would make its ground differently, that is an error unless `check_ground` is off.
         """
         world, means = cls.__new__(cls), _Means(workers, cache_mb, disk_cache, disk_cache_mb)
-        load_world(world, Path(path), plugins, partial(world._open, means), check_ground)
+        sources, path = SourceFiles(), as_path(path)
+        sources.add(path, snapshot=True)
+        with sources.recording():
+            load_world(world, path, plugins, partial(world._open, means, sources), check_ground)
         return world
 
-    def _open(self, means: _Means, registry: Registry, blueprint: Blueprint) -> None:
+    def _open(self, means: _Means, sources: SourceFiles, registry: Registry, blueprint: Blueprint) -> None:
         self._means, workers, disk = means, means.workers, None
+        registry.seal()
         if workers is None:
             workers = min(max((os.cpu_count() or 1) - 1, 2), _MOST_DEFAULT_WORKERS)
         cache = SurfaceCache(int(number("cache_mb", means.cache_mb, 0) * 2**20))
@@ -140,12 +148,15 @@ class World:
             *land.footprints.items(),
             *land.marks.items(),
         ):
-            self.entities.spawn_as(entity, (component,))
+            self.entities.spawn_innate(entity, component)
         self._events, self._clock = EventLog(), Clock()
-        self.schedule = Schedule(registry.systems.values(), self._events)
+        self.schedule = Schedule(
+            registry.systems.values(), self._events, partial(mistyped_field, self.entities)
+        )
         actions = Input(registry.actions, self._events)
         own = self._clock, self._workers, ChunkTable(), GrassTable(), Streams(self.seed), Kept(), actions
-        registry.resources.update({type(each): each for each in (*own, self._editor)})
+        registry.resources.update({type(each): each for each in (*own, self._editor, sources)})
+        sources.add_plugins(registry.plugins.values())
         self._running = False
         self._afterwards: list[Callable[[], None]] = []
         self._finalizer = weakref.finalize(self, _release, self._workers, self.entities, self.terrain.source)
@@ -167,7 +178,8 @@ class World:
 
     def edit(self, shape: object, *, undoable: bool = True) -> int:
         """Change the land with a shape or a brush. Returns an id for `revert`."""
-        return self._editor.edit(shape, undoable)
+        with self.resource(SourceFiles).recording():
+            return self._editor.edit(shape, undoable)
 
     def stroke(self) -> AbstractContextManager[None]:
         """The edits made within `with world.stroke():` are one step for `undo` and `redo`."""
@@ -208,9 +220,9 @@ class World:
     def save(self, path: PathLike) -> None:
         """Write a snapshot, whole or not at all. In a system it waits for the tick to end; see `Saved`."""
         if self._running:
-            self._afterwards.append(partial(self._save_and_tell, Path(path)))
+            self._afterwards.append(partial(self._save_and_tell, as_path(path)))
         else:
-            save_world(self, Path(path))
+            save_world(self, as_path(path))
 
     def restore(self, path: PathLike, *, check_ground: bool = True) -> None:
         """Become what a snapshot holds, with the same plugins. In a system, it waits for the tick to end.
@@ -218,7 +230,7 @@ class World:
         If the snapshot cannot be loaded nothing changes, and in a system the error is only a warning.
         """
         if self._running:
-            self._afterwards.append(partial(self._restore_or_warn, Path(path), check_ground))
+            self._afterwards.append(partial(self._restore_or_warn, as_path(path), check_ground))
             return
         plugins = self.registry.plugins.values()
         take_over(self, World.load(path, plugins=plugins, check_ground=check_ground, **self._means._asdict()))
@@ -257,10 +269,12 @@ class World:
 
     def has(self, entity: int, *kinds: type) -> bool:
         """Whether the entity exists and has every one of `kinds`."""
-        return self.entities.exists(entity) and all(kind in self.entities.record(entity) for kind in kinds)
+        found = [self.entities.component(entity, kind) is not None for kind in kinds]
+        return self.entities.exists(entity) and all(found)
 
     def try_get(self, entity: int, kind: type[A]) -> A | None:
-        return self.entities.record(entity).get(kind)
+        """An entity's component of this type, or None if it has none."""
+        return self.entities.component(entity, kind)
 
     def get(self, entity: int, kind: type[A]) -> A:
         component = self.try_get(entity, kind)
@@ -297,7 +311,7 @@ class World:
 
     def events(self, kind: type[A]) -> list[A]:
         """In a system, the events since it last ran. Outside one, those of the last tick and since."""
-        return self._events.read(kind)
+        return self._events.read(require_class(kind))
 
     def rng(self, name: str | None = None) -> np.random.Generator:
         """The random stream of that name, seeded and saved. In a system the name defaults to its plugin's."""
@@ -344,6 +358,7 @@ class World:
 
     def _stream(self, dt: float) -> None:
         self.entities.sweep()
+        self._workers.retry_failed(dt)
         for phase in STREAMING_PHASES:
             self.schedule.run(phase, self, dt)
 
@@ -364,6 +379,7 @@ class World:
 def take_over(world: World, other: World) -> None:
     """Close `world` and give it all that `other` holds, which must not be used afterwards."""
     other.resource(Input).keys.update(world.resource(Input).keys)
+    other.resource(SourceFiles).update(world.resource(SourceFiles))
     world.close()
     other._finalizer.detach()
     vars(world).update(vars(other))

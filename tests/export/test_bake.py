@@ -1,8 +1,10 @@
 """Baking."""
 
+import contextlib
 import json
-import os
-import signal
+import subprocess
+import sys
+import time
 from types import SimpleNamespace
 
 import distributed
@@ -67,6 +69,8 @@ def test_it_resumes_keeps_what_was_worked_on_and_will_not_mix_worlds(world, make
     with pytest.raises(KeyboardInterrupt):
         hw.bake(world, tmp_path / "a", REGION, tile_size=64, progress=interrupt)
     assert not json.loads((tmp_path / "a/manifest.json").read_bytes())["complete"]
+    earlier = json.loads((tmp_path / "a/manifest.json").read_bytes()) | {"written_by": "0.1.0"}
+    (tmp_path / "a/manifest.json").write_text(json.dumps(earlier))
     (tmp_path / "a/tile_x0_y0.png").write_text("worked on")
     told = []
     hw.bake(world, tmp_path / "a", REGION, tile_size=64, progress=lambda *said: told.append(said))
@@ -85,26 +89,42 @@ def test_it_resumes_keeps_what_was_worked_on_and_will_not_mix_worlds(world, make
         hw.bake(world, tmp_path / "a", REGION, tile_size=64)
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(world, tmp_path):
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with distributed.LocalCluster(n_workers=2, **options) as cluster, distributed.Client(cluster) as client:
-        workers = list(client.run(os.getpid).values())
+def test_the_command_bakes_the_same_bytes_on_a_cluster_that_loses_a_worker(tmp_path):
+    far, address = tmp_path / "far", tmp_path / "scheduler.json"
+    with contextlib.ExitStack() as stack:
 
-        def kill_one(done, total, size):
-            if done == total // 3:
-                os.kill(workers.pop(), signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
+        def start(*arguments, **options):
+            process = subprocess.Popen([sys.executable, "-m", *map(str, arguments)], cwd=tmp_path, **options)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return process
 
-        hw.bake(
-            world,
-            tmp_path / "far",
-            REGION,
-            tile_size=32,
-            scheduler=cluster.scheduler_address,
-            progress=kill_one,
-        )
-    hw.bake(world, tmp_path / "near", REGION, tile_size=32)
-    assert len(workers) == 1
-    assert contents(tmp_path / "far") == contents(tmp_path / "near")
+        def until(condition, process):
+            while not condition():
+                assert process.poll() is None
+                time.sleep(0.01)
+
+        local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+        scheduler = start("distributed.cli.dask_scheduler", *local, "--port", 0, "--scheduler-file", address)
+        until(lambda: address.exists() and address.read_text().endswith("}"), scheduler)
+        where = json.loads(address.read_text())["address"]
+        workers = [
+            start("distributed.cli.dask_worker", where, *local, "--no-nanny", "--nthreads", 1)
+            for _ in range(2)
+        ]
+        with distributed.Client(where, set_as_default=False) as client:
+            client.wait_for_workers(2)
+        line = "bake", "valley", "--region", *REGION, "--tile-size", 32, "--spacing", 1, "-o", far
+        bake = start("headwater", *line, "--scheduler", where, stderr=subprocess.PIPE, text=True)
+        until(lambda: len(list(far.glob("tile_*.json"))) >= 50, bake)
+        workers[0].kill()
+        assert not json.loads((far / "manifest.json").read_bytes())["complete"]
+        errors = bake.communicate()[1]
+        assert bake.returncode == 0, errors
+    with hw.World("valley") as world:
+        manifest = hw.bake(world, tmp_path / "near", REGION, tile_size=32, spacing=1)
+    assert len(json.loads(manifest.read_bytes())["tiles"]) == 120
+    assert contents(far) == contents(tmp_path / "near")
 
 
 def test_it_checks_for_room_first(make_world, tmp_path, monkeypatch):

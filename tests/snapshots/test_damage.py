@@ -33,7 +33,7 @@ def small(make_world, tmp_path):
     return world, tmp_path / "small.hws"
 
 
-def sealed(payload, version=1, size=None):
+def sealed(payload, version=2, size=None):
     """Written from the manual's description of the format."""
     body = zlib.compress(payload)
     header = b"\x89HWS\r\n\x1a\n" + struct.pack("<IQQ", version, len(body), size or len(payload))
@@ -70,7 +70,7 @@ def test_every_truncation_and_every_flipped_bit_is_refused(small):
 def test_foreign_newer_and_missing_files_are_told_apart(small):
     path, document = small[1], container.read(small[1])
     assert "not a Headwater snapshot" in refusal(path, b'base = "blank"\n')
-    assert "newer" in refusal(path, sealed(b"\x80", version=2))
+    assert "newer" in refusal(path, sealed(b"\x80", version=3))
     document["land"]["versions"]["mesher"] = 99
     assert "newer" in refusal(path, sealed(msgpack.packb(document)))
     with pytest.raises(hw.HeadwaterError, match="No such file"):
@@ -87,7 +87,7 @@ def test_limits_are_checked_before_allocating(small):
     assert "malformed" in refusal(path, bomb)
     assert "malformed" in refusal(path, sealed(b"\xdd\x02\x00\x00\x00" * 500))
     assert "malformed" in refusal(path, sealed(b"\x91" * 100_000 + b"\x00"))
-    document["fingerprint"][1] = [10**9, 3]
+    document["fingerprint"]["heights"][1] = [10**9, 3]
     assert "malformed" in refusal(path, sealed(msgpack.packb(document)))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

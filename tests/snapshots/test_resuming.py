@@ -213,13 +213,11 @@ def test_migrations_run_in_turn_and_a_missing_one_is_named(make_world, path):
         load(path, later())
 
 
-def test_saving_warns_of_what_is_not_registered(make_world, path):
+def test_saving_warns_of_waiting_events_that_are_not_registered(make_world, path):
     world = make_world()
-    world.spawn(Score())
     world.emit(Score())
-    with pytest.warns(hw.HeadwaterWarning) as caught:
+    with pytest.warns(hw.HeadwaterWarning, match="events of Score: register them with app.add_event"):
         world.save(path)
-    assert ["add_component" in str(caught[0].message), "add_event" in str(caught[1].message)] == [True, True]
 
 
 def test_a_system_saves_and_restores_at_the_end_of_its_tick(make_world, path):

@@ -55,8 +55,10 @@ class Upkeep:
             held = self._held = self._hold(terrain)
         if held.grounds is None:
             job, held.job = held.job, None
-            ready = job is not None and (job.running() or job.done()) and not job.cancelled()
-            held.grounds = job.result() if job and ready else grounds_for(terrain, self.places, self.region)
+            if job and (job.running() or job.done()) and not job.cancelled() and not job.exception():
+                held.grounds = job.result()
+            else:
+                held.grounds = grounds_for(terrain, self.places, self.region)
         return held.grounds
 
     def _hold(self, terrain: Terrain) -> "_Held":

@@ -36,7 +36,6 @@ class Editor:
         self.saved_stamp = 0
         self._stroke: Step | None = None
         self._removals: dict[int, int] = {}  # for a landmark's entity, how many edits remove it
-        self._shelved: dict[int, tuple[object, ...]] = {}  # the components of entities that are edited away
 
     @property
     def unsaved(self) -> bool:
@@ -149,11 +148,10 @@ class Editor:
     def _show(self, entity: int, component: object) -> None:
         """An entity that comes back has the components that a game had given it."""
         if component is None and self._entities.exists(entity):
-            self._shelved[entity] = tuple(self._entities.record(entity).values())
-            self._entities.despawn(entity)
+            self._entities.shelve(entity)
         elif component is not None and not self._entities.exists(entity):
-            self._entities.spawn_as(entity, (component, *self._shelved.pop(entity, ())))
+            self._entities.spawn_innate(entity, component)
 
     def _forget(self, edits: list[Edit]) -> None:
         for edit in edits:
-            self._shelved.pop(edit.entity, None)
+            self._entities.forget(edit.entity)

@@ -1,6 +1,7 @@
 """Write a whole world as tiles, with a manifest."""
 
 import contextlib
+import functools
 import json
 import os
 import warnings
@@ -19,9 +20,11 @@ from headwater.world.export import crews, options
 from headwater.world.export.heightmaps import range_for
 from headwater.world.export.output import as_json, free_bytes, is_there, write_all
 from headwater.world.export.tiles import Order, Tile, make_tile, tiles_of
+from headwater.world.files import writing
 from headwater.world.land.overview import HEIGHT, level_for, overview_of
 from headwater.world.recipes.recipe import PathLike
 from headwater.world.snapshots.parcels import Parcel, pack_terrain
+from headwater.world.sources import SourceFiles, as_path
 from headwater.world.terrain import Terrain
 from headwater.world.world import World
 
@@ -53,7 +56,7 @@ def bake(
     """
     if not isinstance(world, World):
         raise HeadwaterError(f"bake takes a World, not {world!r:.80}")
-    terrain, folder, kind = world.terrain, options.as_path(folder), options.format_called(format, _FORMATS)
+    terrain, folder, kind = world.terrain, as_path(folder), options.format_called(format, _FORMATS)
     options.refuse_strays(kind, spacing=spacing, range=range, lod=lod, props=props)
     area, size, level = (
         options.region_in(terrain, region),
@@ -68,7 +71,9 @@ def bake(
     order, parcel = Order(kind, size, step, span, level, props is not False), pack_terrain(world)
     tiles = tiles_of(terrain, area, order)
     manifest = _manifest(terrain, parcel, area, order, tiles)
-    _check_folder(folder, manifest)
+    with writing(folder):
+        _check_folder(folder, manifest)
+    write = functools.partial(write_all, folder, sources=world.resource(SourceFiles), force=True)
     wanted, each = (
         [tile for tile in tiles if not tile.is_whole_in(folder)],
         _bytes_a_square_metre(terrain, tiles, order),
@@ -78,16 +83,16 @@ def bake(
             f"the bake needs about {needed / 1e6:,.0f} MB, and {folder} has {free / 1e6:,.0f} MB free"
         )
     tell, estimate, warned = progress or (lambda *_: None), round(each * _area_of(tiles)), set[str]()
-    write_all(folder, [(MANIFEST, as_json(manifest | {"complete": not wanted}))], force=True)
+    write([(MANIFEST, as_json(manifest | {"complete": not wanted}))])
     tell(len(tiles) - len(wanted), len(tiles), estimate)
     with contextlib.closing(_crew(terrain, parcel, wanted, order, workers, scheduler)) as made:
         for done, (files, cautions) in enumerate(made, len(tiles) - len(wanted) + 1):
-            write_all(folder, [file for file in files if not is_there(folder / file[0])], force=True)
+            write([file for file in files if not is_there(folder / file[0])])
             for caution in set(cautions) - warned:
                 warned.add(caution)
                 warnings.warn(caution, HeadwaterWarning, stacklevel=2)
             tell(done, len(tiles), estimate)
-    return write_all(folder, [(MANIFEST, as_json(manifest | {"complete": True}))], force=True)[0]
+    return write([(MANIFEST, as_json(manifest | {"complete": True}))])[0]
 
 
 def _crew(
@@ -167,7 +172,7 @@ def _check_folder(folder: Path, manifest: dict[str, Any]) -> None:
     except (OSError, ValueError, TypeError):
         raise HeadwaterError(f"{path} is not a bake's manifest: bake into another folder") from None
     for key in ("seed", "terrain", *manifest):
-        if key not in ("recipe", "tiles") and before.get(key) != manifest[key]:
+        if key not in ("recipe", "tiles", "written_by") and before.get(key) != manifest[key]:
             what = (
                 "another recipe, or other edits" if key == "terrain" else f"{key} = {before.get(key)!r:.80}"
             )

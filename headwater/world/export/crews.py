@@ -71,7 +71,7 @@ def on_a_cluster(parcel: Parcel, tiles: list[Tile], order: Order, address: str) 
 
     def finished(jobs: set[Any]) -> Any:
         while True:
-            with contextlib.suppress(TimeoutError):
+            with contextlib.suppress(TimeoutError), client.as_current():  # `wait` looks for the client
                 return distributed.wait(jobs, _SILENCE, "FIRST_COMPLETED").done
             if not client.nthreads():
                 raise HeadwaterError(

@@ -21,7 +21,9 @@ from headwater.world.export.output import File, refuse_to_replace, write_all
 from headwater.world.export.parts import Node
 from headwater.world.export.rasters import rasters_over
 from headwater.world.export.scene import Scene
+from headwater.world.files import writing
 from headwater.world.recipes.recipe import PathLike
+from headwater.world.sources import SourceFiles, as_path
 from headwater.world.terrain import Terrain
 from headwater.world.world import World
 
@@ -51,23 +53,27 @@ def export(
 ) -> Exported:
     """Write a region, edits included, in the format that `format`, `engine` or the extension names.
 
-    It writes all of its files or none, and replaces no file unless `force` is set.
+    It writes all of its files or none, and replaces no file unless `force` is set. Even then it replaces
+    none that the world is made from.
     """
     if not isinstance(world, World):
         raise HeadwaterError(f"export takes a World, not {world!r:.80}")
-    path, kind, engine = _target(options.as_path(path), format, engine)
+    path, kind, engine = _target(as_path(path), format, engine)
     options.refuse_strays(
         kind, lod=lod, props=props, grass=grass, instancing=instancing, spacing=spacing, range=range
     )
     terrain, settings, about = world.terrain, dict[str, str](), options.about(world.terrain)
     area, folder = options.region_in(terrain, region), path if kind == "godot" else path.parent
+    sources, main = world.resource(SourceFiles), folder / "world.tscn" if kind == "godot" else path
+    sources.protect(main)
     if not force:
-        refuse_to_replace(folder / "world.tscn" if kind == "godot" else path)
+        refuse_to_replace(main)
     old_masks = list[Path]()
     if kind in options.HEIGHTMAPS:
         sheets = sheets_for(path.name, area, options.spacing_of(terrain, spacing), engine)
         files, settings = _heightmaps(terrain, sheets, kind, area, engine, options.span_of(range))
-        old_masks = [mask for sheet in sheets for mask in masks_beside(folder / sheet.name)]
+        with writing(path):
+            old_masks = [mask for sheet in sheets for mask in masks_beside(folder / sheet.name)]
     elif kind == "geojson":
         files = iter([(path.name, geojson_of(features_in(world, area), about | {"region": list(area)}))])
     else:
@@ -80,10 +86,11 @@ def export(
         else:
             gltf = gltf_of(scene, props is not False, bool(grass), bool(instancing))
             files = iter([(path.name, gltf.binary() if kind == "glb" else gltf.text())])
-    written = write_all(folder, files, force)
+    written = write_all(folder, files, sources, force)
     for stale in set(old_masks) - set(written):
-        with contextlib.suppress(OSError):
-            stale.unlink()
+        if not sources.holds(stale):
+            with contextlib.suppress(OSError):
+                stale.unlink()
     return Exported(written, settings)
 
 

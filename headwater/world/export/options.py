@@ -1,7 +1,5 @@
 """Check what an export or a bake is asked for."""
 
-import os
-from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -32,12 +30,6 @@ _APPLIES_TO = {
     "spacing": HEIGHTMAPS,
     "range": HEIGHTMAPS[:2],
 }
-
-
-def as_path(path: object) -> Path:
-    if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in str(path):
-        raise HeadwaterError(f"the output is a path, not {path!r:.80}")
-    return Path(path)
 
 
 def format_called(name: object, known: tuple[str, ...] = FORMATS) -> str:

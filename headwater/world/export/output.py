@@ -10,6 +10,7 @@ from typing import Any
 
 from headwater.errors import HeadwaterError
 from headwater.world.files import Draft, writing
+from headwater.world.sources import SourceFiles
 
 File = tuple[str, bytes]
 """A path within a folder, with forward slashes; and what it holds."""
@@ -31,12 +32,13 @@ def refuse_to_replace(path: Path) -> None:
         )
 
 
-def write_all(folder: Path, files: Iterable[File], force: bool) -> list[Path]:
+def write_all(folder: Path, files: Iterable[File], sources: SourceFiles, force: bool) -> list[Path]:
     """They are drafted beside their places, and moved there only when the last is on disk."""
     drafts, made = dict[Path, Draft](), list[Path]()
     try:
         for name, data in files:
             with writing(path := folder / name):
+                sources.protect(path)
                 if not force:
                     refuse_to_replace(path)
                 for parent in reversed([each for each in path.parents if not each.exists()]):

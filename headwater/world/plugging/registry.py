@@ -23,10 +23,23 @@ from headwater.world.scatter.rule import BLADES, Scatter
 from headwater.world.schedule import PHASES, System, SystemFunction
 from headwater.world.shapes.kinds import Shape
 from headwater.world.sites.scoring import Criterion
+from headwater.world.sources import as_path
 
 T = TypeVar("T")
 Migrations = Mapping[int, Migration] | None
 Planner = Callable[[Any], Iterable[Any] | None]
+
+_READ_ON_OPENING = {
+    "system",
+    "settings",
+    "action",
+    "biome",
+    "layer",
+    "planner",
+    "scatter rule",
+    "mesh",
+    "preset",
+}
 
 
 class Registry:
@@ -52,10 +65,16 @@ class Registry:
         self.meshes: dict[str, MeshMaker] = {}
         self.criteria: dict[str, Criterion] = {}
         self.planners: dict[str, Planner] = {}
+        self.unsaved: set[type] = set()  # the classes of component that snapshots leave out
         self._running: list[str] = []
+        self._is_sealed = False
+
+    def seal(self) -> None:
+        """Refuse from now on what a world reads only as it opens, which would otherwise be ignored."""
+        self._is_sealed = True
 
     def resource(self, kind: type[T]) -> T:
-        if kind not in self.resources:
+        if not isinstance(kind, type) or kind not in self.resources:
             raise HeadwaterError(f"there is no resource {kind!r}: a plugin adds it with app.add_resource")
         return cast(T, self.resources[kind])
 
@@ -90,7 +109,8 @@ class Registry:
 
     def replace_system(self, name: str, fn: Any) -> None:
         """Run `fn` in the place of the system called `name`."""
-        if name not in self.systems:
+        self._require_unsealed("system", name)
+        if not isinstance(name, str) or name not in self.systems:
             raise HeadwaterError(unknown("system", name, self.systems))
         self.systems[name].function, self.systems[name].plugin = _as_system(fn), self._plugin
         self.owners["system", name] = self._plugin
@@ -104,6 +124,8 @@ class Registry:
             self.planners,
             self.criteria,
         )
+        if not isinstance(name, str):
+            raise HeadwaterError(f"disable takes one name, not {name!r:.80}")
         holder = next((kind for kind in kinds if name in kind), None)
         if holder is None and any(
             (kind, name) in self.owners
@@ -113,15 +135,27 @@ class Registry:
         if holder is None:
             names = (name for kind in kinds for name in kind)
             raise HeadwaterError(unknown("system, biome, scatter rule, planner or criterion", name, names))
+        if holder is not self.criteria:
+            self._require_unsealed("system, biome, scatter rule or planner", name)
         if isinstance(gone := holder.pop(name), Biome):
             for rule in gone.scatter:
                 self.rules.pop(rule.name, None)
 
     def add_component(
-        self, cls: type, name: str | None = None, *, version: int = 1, migrations: Migrations = None
+        self,
+        cls: type,
+        name: str | None = None,
+        *,
+        version: int = 1,
+        migrations: Migrations = None,
+        save: bool = True,
     ) -> None:
-        """Save this class's components in snapshots, under a lasting name."""
-        self._save("component", self.components, cls, name, version, migrations)
+        """Give this class's components a lasting name and a version in snapshots, or leave them out."""
+        if save or not isinstance(cls, type) or any(each.cls is cls for each in self.components.values()):
+            self._save("component", self.components, cls, name, version, migrations)
+            self.unsaved.discard(cls)
+        else:
+            self.unsaved.add(cls)
 
     def add_event(
         self, cls: type, name: str | None = None, *, version: int = 1, migrations: Migrations = None
@@ -161,8 +195,10 @@ class Registry:
 
     def add_action(self, name: str, keys: str | Iterable[str] = ()) -> None:
         """Add an input action, with default keys such as "E", "SPACE" or "MOUSE_LEFT"."""
-        names = tuple(key.upper() for key in ([keys] if isinstance(keys, str) else keys))
-        self._put("action", name, names, self.actions)
+        listed = tuple(keys) if isinstance(keys, Iterable) and not isinstance(keys, str) else (keys,)
+        if not all(isinstance(key, str) for key in listed):
+            raise HeadwaterError(f'the keys of {name!r} are names such as "E" or "SPACE", not {keys!r:.80}')
+        self._put("action", name, tuple(key.upper() for key in listed), self.actions)
 
     def add_overlay(self, fn: Callable[[Any, Any], object]) -> None:
         """Call `fn(world, window)` to draw with pyglet over each frame of the window."""
@@ -192,7 +228,7 @@ class Registry:
     def add_node(self, fn: Callable[..., Any], name: str | None = None) -> None:
         """Let formulas call `fn`. It takes an array for each field, and any keywords; it returns an array."""
         name = name or _name_of(fn)
-        if not callable(fn) or not name.isidentifier() or name in KINDS:
+        if not (callable(fn) and isinstance(name, str) and name.isidentifier()) or name in KINDS:
             raise HeadwaterError(f"a node is a function with a name that no built-in node has, not {name!r}")
         self._put("node", name, fn, self.nodes)
 
@@ -243,23 +279,33 @@ class Registry:
 
     def replace_mesh(self, name: str, mesh: Mesh | Callable[[int], Mesh], variants: int = 1) -> None:
         """Use it in the place of the mesh of that name."""
-        if name not in self.meshes or name == BLADES:
+        if not isinstance(name, str) or name not in self.meshes or name == BLADES:
             raise HeadwaterError(unknown("mesh to replace", name, set(self.meshes) - {BLADES}))
+        self._require_unsealed("mesh", name)
         del self.meshes[name]
         self.add_mesh(name, mesh, variants)
 
     def add_preset(self, name: str, recipe: Recipe | PathLike) -> None:
         """Let worlds be made from `recipe` by name."""
-        loaded = copy.copy(recipe) if isinstance(recipe, Recipe) else Recipe.load(recipe)
-        self._put("preset", name.lower(), loaded, self.presets)
+        loaded = copy.copy(recipe) if isinstance(recipe, Recipe) else Recipe.load(as_path(recipe))
+        self._put("preset", name.lower() if isinstance(name, str) else name, loaded, self.presets)
 
     @property
     def _plugin(self) -> str:
         return self._running[-1] if self._running else ""
 
+    def _require_unsealed(self, kind: str, name: str) -> None:
+        if self._is_sealed:
+            raise HeadwaterError(
+                f"the {kind} {name!r} cannot be added or changed once the world has opened: "
+                "do that in a plugin's own function, and pass the plugin to the world"
+            )
+
     def _put(self, kind: str, name: str, thing: object, table: dict[str, Any]) -> None:
         if not isinstance(name, str) or not name:
             raise HeadwaterError(f"the name of a {kind} is some text, not {name!r:.80}")
+        if kind in _READ_ON_OPENING:
+            self._require_unsealed(kind, name)
         if name in table:
             raise HeadwaterError(
                 f"the {kind} name {name!r} is taken by plugin {self.owners[kind, name]!r}: choose another"

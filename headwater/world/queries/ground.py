@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from headwater.arrays import MAX_COORDINATE, BoolArray, Float64Array, Region, stacked
 from headwater.components.surface import LAYERS
+from headwater.errors import HeadwaterError
 from headwater.world.boxes import extent_of
 from headwater.world.climate.climate import MOISTURE, TEMPERATURE
 from headwater.world.land.source import GroundSource
@@ -106,6 +107,8 @@ class Ground:
 
     def field(self, name: str) -> Float64Array:
         """Any field of the recipe, such as "cover", "grove" or "clump"."""
+        if not isinstance(name, str):
+            raise HeadwaterError(f"a field is asked for by its name, not {name!r:.80}")
         return self._numbers(self._land.climate.field(name, self._places))
 
     @cached_property

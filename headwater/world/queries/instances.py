@@ -64,7 +64,7 @@ class Props(Mapping[str, Instances]):
         return name in self._indices
 
     def __getitem__(self, name: str) -> Instances:
-        if name not in self._indices:
+        if not isinstance(name, str) or name not in self._indices:
             raise UnknownRuleError(unknown("scatter rule", name, self))
         if name not in self._read:
             self._read[name] = self._instances(self._indices[name])

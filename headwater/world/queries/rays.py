@@ -101,13 +101,13 @@ def cast_rays(
 ) -> Hit:
     source = planter.source
     starts, ways, shape = _checked_rays(origins, directions)
-    if reach != math.inf or source.grid.bounds[2] == math.inf:
+    if not isinstance(reach, float) or reach != math.inf or source.grid.bounds[2] == math.inf:
         reach = number(
             "max_distance", reach, 0, _MAX_ENDLESS_RAY if source.grid.bounds[2] == math.inf else math.inf
         )
-    include = [include] if isinstance(include, str) else include
+    include = include if isinstance(include, Collection) and not isinstance(include, str) else [include]
     for kind in include:
-        if kind not in KINDS:
+        if not isinstance(kind, str) or kind not in KINDS:
             raise HeadwaterError(unknown("kind of hit", kind, KINDS))
     hits = _first_hits(source.grid, source.index, starts, ways, reach)
     kinds = np.where(np.isfinite(hits[:, 0]), "ground", "none").astype("U8")

@@ -63,9 +63,9 @@ class Catalogue:
 
     def meshes(self, name: str) -> tuple[Mesh, ...]:
         """The variants of a mesh. They are made when first asked for, which a server never does."""
+        if not isinstance(name, str) or name not in self.makers:
+            raise HeadwaterError(unknown("mesh", name, self.makers))
         if name not in self._meshes:
-            if name not in self.makers:
-                raise HeadwaterError(unknown("mesh", name, self.makers))
             self._meshes[name] = tuple(self._made(name, n) for n in range(self.makers[name].variants))
         return self._meshes[name]
 

@@ -12,6 +12,7 @@ import inspect
 import sys
 import typing
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from headwater.components.transform import Transform
@@ -19,6 +20,7 @@ from headwater.errors import HeadwaterError
 
 _MADE_IN_PYTHON = 1 << 9  # of a type's flags
 _EXTRA = "+"
+_OF_TRANSFORM = "position", "rotation", "scale"  # properties, which stand for its slots
 _LIBRARIES = {*sys.stdlib_module_names, "numpy"} - {"__main__"}
 
 
@@ -52,6 +54,19 @@ def is_record(cls: type) -> bool:
     return plain or issubclass(cls, enum.Enum) or (issubclass(cls, tuple) and hasattr(cls, "_fields"))
 
 
+def qualified_names(cls: type) -> list[str]:
+    """The names that an unregistered class is known by. A script's class also has its name as a module's."""
+    if cls.__module__.startswith("headwater."):  # as it is exported, wherever its file may move
+        return [f"headwater.{cls.__qualname__}"]
+    modules = [cls.__module__]
+    if cls.__module__ in ("__main__", "__mp_main__") and (script := sys.modules.get(cls.__module__)):
+        if spec := getattr(script, "__spec__", None):
+            modules.append(spec.name)
+        elif file := getattr(script, "__file__", None):
+            modules.append(Path(file).stem)
+    return [f"{module}.{cls.__qualname__}" for module in modules]
+
+
 def _annotations(cls: type) -> Iterator[Any]:
     """One by one, since a name that only a type checker imports must not hide the others."""
     sources = [(base, inspect.get_annotations(base)) for base in cls.__mro__]
@@ -67,7 +82,7 @@ def _annotations(cls: type) -> Iterator[Any]:
 def fixed_fields(cls: type) -> tuple[str, ...] | None:
     """What every instance has, or None if only an instance can say."""
     if cls is Transform:
-        return "position", "rotation", "scale"
+        return _OF_TRANSFORM
     if dataclasses.is_dataclass(cls):
         return tuple(field.name for field in dataclasses.fields(cls))
     return getattr(cls, "_fields", None) if issubclass(cls, tuple) else None
@@ -77,13 +92,42 @@ def attribute(field: str) -> str:
     return field.removeprefix(_EXTRA)
 
 
+def is_private(field: str) -> bool:
+    """Whether it is an attribute that is left out if it cannot be encoded, since it may be a mere cache."""
+    return field.startswith((f"{_EXTRA}_", "__"))
+
+
 def fields_of(thing: object) -> tuple[str, ...]:
-    """A dataclass's other attributes are marked, to tell them from fields that it has since lost."""
-    if (names := fixed_fields(type(thing))) is not None:
-        own = getattr(thing, "__dict__", ())
-        return (*names, *(_EXTRA + name for name in own if name not in names and name[:1] != "_"))
-    slots = (name for name, member in inspect.getmembers(type(thing)) if inspect.ismemberdescriptor(member))
-    return (*getattr(thing, "__dict__", ()), *(name for name in slots if hasattr(thing, name)))
+    """The names of all that an instance holds.
+
+    A dataclass's other attributes are marked, to tell them from fields that it has since lost.
+    """
+    if type(thing) is Transform:
+        return _OF_TRANSFORM
+    own = (*getattr(thing, "__dict__", ()), *_filled_slots(thing))
+    if (names := fixed_fields(type(thing))) is None:
+        return own
+    return (*names, *(_EXTRA + name for name in own if name not in names))
+
+
+def have_only_fields(cls: type, things: Iterable[object]) -> bool:
+    """A quick check that `fields_of` would give `fixed_fields` for each instance."""
+    if (fields := fixed_fields(cls)) is None:
+        return False
+    names = set(fields)
+    return cls is Transform or (
+        names.issuperset(_slots(cls)) and all(names.issuperset(getattr(t, "__dict__", ())) for t in things)
+    )
+
+
+def _filled_slots(thing: object) -> list[str]:
+    cls: type = type(thing)
+    return [name for name in _slots(cls) if hasattr(thing, name)]
+
+
+@functools.lru_cache(1024)
+def _slots(cls: type) -> tuple[str, ...]:
+    return tuple(name for name, _ in inspect.getmembers_static(cls, inspect.ismemberdescriptor))
 
 
 def build(cls: Any, names: Iterable[str], rows: Iterable[Iterable[Any]]) -> list[Any]:
@@ -91,47 +135,106 @@ def build(cls: Any, names: Iterable[str], rows: Iterable[Iterable[Any]]) -> list
     names, known = tuple(names), fixed_fields(cls)
     lost = [name for name in names if known is not None and name not in known and name[:1] != _EXTRA]
     names = tuple(map(attribute, names))
-    if extra := [*lost, *(name for name in names if name.startswith("__"))]:
+    if extra := [*lost, *(name for name in names if name in ("__class__", "__dict__"))]:
         raise HeadwaterError(f"{cls.__name__} no longer has the field {extra[0]!r}")
-    if cls is Transform or issubclass(cls, tuple):
-        return [cls(**dict(zip(names, row, strict=True))) for row in rows]
-    defaults = _defaults(cls, names) if known is not None else {}
-    prepared = _preparation(cls)
-    made, put = [], object.__setattr__
+    if cls is Transform:
+        columns = dict(zip(names, zip(*rows, strict=True), strict=True))
+        return Transform.many(*(columns[name] for name in _OF_TRANSFORM))
+    defaults, arguments = _defaults(cls, names), _init_arguments(cls)
+    put = _put_through_setters if _has_setters(cls, names) else object.__setattr__
+    is_tuple, made = issubclass(cls, tuple), []
     for row in rows:
-        thing = object.__new__(cls)
-        if defaults or prepared:
-            values = dict(zip(names, row, strict=True)) | {name: make() for name, make in defaults.items()}
-            if (
-                prepared
-            ):  # for what `__post_init__` derives; the saved values then replace any that it changed
-                thing.__init__(**copy.deepcopy({name: values[name] for name in prepared}))
-            for name, value in values.items():
-                put(thing, name, value)
+        values = dict(zip(names, row, strict=True))
+        fresh = {name: make() for name, make in defaults.items()}
+        if is_tuple:  # not through `__new__`, which a subclass may have given checks or conversions
+            values |= fresh
+            thing = tuple.__new__(cls, [values.pop(name) for name in known or ()])
         else:
-            for name, value in zip(names, row, strict=True):
+            thing = object.__new__(cls)
+            for name, value in fresh.items():
                 put(thing, name, value)
+            if arguments is not None:
+                _derive(thing, {name: (values | fresh)[name] for name in arguments})
+        for name, value in values.items():
+            put(thing, name, value)
         made.append(thing)
     return made
 
 
-def _defaults(cls: type, given: tuple[str, ...]) -> Mapping[str, Any]:
-    defaults = {}
-    for field in dataclasses.fields(cls):
-        if field.name in given:
-            continue
-        if field.default_factory is not dataclasses.MISSING:
-            defaults[field.name] = field.default_factory
-        elif field.default is not dataclasses.MISSING:
-            defaults[field.name] = functools.partial(copy.copy, field.default)
-        elif field.init:
-            raise HeadwaterError(f"{cls.__name__} has the new field {field.name!r}, with no default")
-    return defaults
+def copy_into(target: object, source: object) -> None:
+    """Give an object the attributes of another of its class, as they are."""
+    if hasattr(source, "__dict__"):
+        vars(target).update(vars(source))
+    for name in _filled_slots(source):
+        object.__setattr__(target, name, getattr(source, name))
 
 
-def _preparation(cls: type) -> tuple[str, ...]:
-    """The arguments of `__init__`, if it has a `__post_init__` and they are all fields."""
+def check_rebuilt(thing: Any, left_out: Iterable[str]) -> None:
+    """Raise an error if `__post_init__` would stop, on loading, before it has made these attributes."""
+    cls: type = type(thing)
+    if (arguments := _init_arguments(cls)) is not None:
+        trial: object = object.__new__(cls)
+        error = _derive(trial, {name: getattr(thing, name) for name in arguments})
+        if error and (lost := [name for name in map(attribute, left_out) if not hasattr(trial, name)]):
+            raise HeadwaterError(
+                f"{type(thing).__name__}.{lost[0]} cannot be saved, and could not be made again on loading, "
+                f"because __post_init__ refuses the present values ({type(error).__name__}: {error}). "
+                "Set it before the checks."
+            )
+
+
+def _derive(thing: Any, arguments: dict[str, Any]) -> Exception | None:
+    """Run `__init__` on copies, for what `__post_init__` derives. Returns its error, if it had one.
+
+    A game's checks and conversions are for new input, which saved values are not. Those of the built-in
+    shapes always hold, and keep a malformed file's numbers from the kernels.
+    """
+    try:
+        thing.__init__(**copy.deepcopy(arguments))
+    except Exception as error:
+        if type(thing).__module__.startswith("headwater."):
+            raise
+        return error
+    return None
+
+
+def _has_setters(cls: type, names: Iterable[str]) -> bool:
+    members = (inspect.getattr_static(cls, name, None) for name in names)
+    return any(inspect.isdatadescriptor(each) and not inspect.ismemberdescriptor(each) for each in members)
+
+
+def _put_through_setters(thing: object, name: str, value: object) -> None:
+    """A property may refuse its own value. The attribute behind it is saved too, and is set after it."""
+    with contextlib.suppress(Exception):
+        object.__setattr__(thing, name, value)
+
+
+def _defaults(cls: Any, given: tuple[str, ...]) -> Mapping[str, Any]:
+    """A function that makes the value of each field that is not given."""
+    defaults, required = {}, []
+    if dataclasses.is_dataclass(cls):
+        for field in dataclasses.fields(cls):
+            if field.default_factory is not dataclasses.MISSING:
+                defaults[field.name] = field.default_factory
+            elif field.default is not dataclasses.MISSING:
+                defaults[field.name] = functools.partial(copy.copy, field.default)
+            elif field.init:
+                required.append(field.name)
+    elif issubclass(cls, tuple):
+        named: Any = cls
+        defaults = {name: functools.partial(copy.copy, each) for name, each in named._field_defaults.items()}
+        required = [name for name in named._fields if name not in defaults]
+    if new := [name for name in required if name not in given]:
+        raise HeadwaterError(f"{cls.__name__} has the new field {new[0]!r}, with no default")
+    return {name: make for name, make in defaults.items() if name not in given}
+
+
+@functools.lru_cache(1024)
+def _init_arguments(cls: type) -> tuple[str, ...] | None:
+    """The arguments of `__init__`, if it has a `__post_init__` to run and they are all fields."""
     if not (dataclasses.is_dataclass(cls) and hasattr(cls, "__post_init__")):
-        return ()
+        return None
+    if cls.__module__.startswith("headwater.components."):  # they derive nothing, and are checked in use
+        return None
     arguments = tuple(inspect.signature(cls).parameters)
-    return arguments if set(arguments) <= set(fixed_fields(cls) or ()) else ()
+    return arguments if set(arguments) <= set(fixed_fields(cls) or ()) else None

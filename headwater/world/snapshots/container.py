@@ -10,10 +10,11 @@ import msgpack
 
 from headwater.errors import HeadwaterError
 from headwater.world.files import replacing
+from headwater.world.snapshots.upgrades import upgraded
 
 QUICK_SAVE = "quicksave.hws"
 MAGIC = b"\x89HWS\r\n\x1a\n"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 512 * 2**20
 """Of the document, unpacked."""
 MAX_VALUES = 50_000_000
@@ -43,10 +44,10 @@ def sealed(payload: bytes, version: int = FORMAT_VERSION) -> bytes:
 
 
 def read(path: Path) -> dict[str, Any]:
-    """Errors do not name the file."""
+    """The document, brought up to the current format. Errors do not name the file."""
     try:
         with path.open("rb") as file:
-            length, size, digest = _checked_header(file.read(_START))
+            version, length, size, digest = _checked_header(file.read(_START))
             available = path.stat().st_size - _START
             if available != length:
                 fault = "is truncated" if available < length else "has been altered"
@@ -62,7 +63,7 @@ def read(path: Path) -> dict[str, Any]:
     payload = inflater.decompress(stored, size + 1)
     if len(payload) != size or not inflater.eof:
         raise ValueError("it does not unpack to the size that its header gives")
-    return _unpacked(payload)
+    return upgraded(_unpacked(payload), version) | {"format": version}
 
 
 def is_snapshot(path: Path) -> bool:
@@ -73,7 +74,7 @@ def is_snapshot(path: Path) -> bool:
         return False
 
 
-def _checked_header(start: bytes) -> tuple[int, int, bytes]:
+def _checked_header(start: bytes) -> tuple[int, int, int, bytes]:
     if not MAGIC.startswith(start[: len(MAGIC)]):
         raise HeadwaterError("it is not a Headwater snapshot")
     if len(start) < _START:
@@ -87,7 +88,7 @@ def _checked_header(start: bytes) -> tuple[int, int, bytes]:
         )
     if size > MAX_BYTES or length > 2 * MAX_BYTES:
         raise HeadwaterError(f"it holds {max(size, length):,} bytes, over the limit of {MAX_BYTES:,}")
-    return length, size, digest
+    return version, length, size, digest
 
 
 def _unpacked(payload: bytes) -> dict[str, Any]:

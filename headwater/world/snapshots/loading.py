@@ -15,7 +15,6 @@ from headwater.components.model import Collider, Model
 from headwater.errors import HeadwaterError, HeadwaterWarning, cause_of, number, whole_number
 from headwater.world.collector import without_collections
 from headwater.world.editing.editor import Editor
-from headwater.world.entities import FIRST_DERIVED_ID
 from headwater.world.input import Input
 from headwater.world.land.blueprint import Blueprint
 from headwater.world.play.streams import Streams
@@ -26,13 +25,13 @@ from headwater.world.plugging.typed import from_table
 from headwater.world.queries.start import Outlook
 from headwater.world.schedule import Clock
 from headwater.world.snapshots import container
-from headwater.world.snapshots.classes import attribute, fields_of
+from headwater.world.snapshots.classes import copy_into
 from headwater.world.snapshots.container import expect
 from headwater.world.snapshots.edits import unpack_edits
+from headwater.world.snapshots.entities import nestable, unpack_entities
 from headwater.world.snapshots.fingerprint import check_fingerprint
 from headwater.world.snapshots.kept import Kept
 from headwater.world.snapshots.land import unpack_land, with_variants
-from headwater.world.snapshots.saving import nestable
 from headwater.world.snapshots.tables import ids_of, instances_of
 from headwater.world.snapshots.values import Codec, check_depth
 
@@ -70,11 +69,11 @@ def load_world(
         try:
             _ground(world, document)
             unpack_edits(document["edits"], world.resource(Editor), registry)
-            if check_ground:
+            if check_ground and document["fingerprint"] is not None:
                 check_fingerprint(world.terrain, document["fingerprint"])
             world.resource(Kept).plugins = names
             _time(world, document)
-            _entities(world, document)
+            unpack_entities(document, world.entities, registry, world.resource(Kept))
             meshes.extend(_stand_ins(world))
             _events(world, document)
             _resources(world, document)  # last, since it changes objects that plugins may hold
@@ -118,21 +117,6 @@ def _time(world: "World", document: dict[str, Any]) -> None:
         world.resource(Streams).named(name).bit_generator.state = Codec().decode(state)
 
 
-def _entities(world: "World", document: dict[str, Any]) -> None:
-    registry, ids = world.registry, np.frombuffer(expect(document["entities"], bytes), "<i8")
-    following = whole_number("next_entity", document["next_entity"], 1, FIRST_DERIVED_ID)
-    if ids.size and not (ids.min() >= 1 and ids.max() < following):
-        raise ValueError("an entity's id is out of range")
-    world.entities.revive(ids.tolist(), following)
-    for table in expect(document["components"], list):
-        holders = ids_of(table)
-        if saved := registry.components.get(table["name"]):
-            world.entities.add_each(holders, instances_of(table, saved, nestable(registry)))
-        else:
-            check_depth(table)
-            world.resource(Kept).components.append(table)
-
-
 def _stand_ins(world: "World") -> Iterator[str]:
     """Give the world each mesh that its entities name. Yields those that no plugin has."""
     makers = world.terrain.source.land.blueprint.catalogue.makers
@@ -160,7 +144,9 @@ def _events(world: "World", document: dict[str, Any]) -> None:
     registry, events = world.registry, dict[int, Any]()
     for table in expect(document["events"], list):
         if saved := registry.events.get(table["name"]):
-            events.update(zip(ids_of(table), instances_of(table, saved, nestable(registry)), strict=True))
+            events.update(
+                zip(ids_of(table), instances_of(table, saved, nestable(registry.components)), strict=True)
+            )
     places, newcomers = sorted(events), _newcomers(registry, document)
     fresh = bool(newcomers) and not any(type(event) is Started for event in events.values())
     if fresh:  # the other systems begin reading after this one
@@ -179,7 +165,7 @@ def _resources(world: "World", document: dict[str, Any]) -> None:
         if len(ids_of(table)) != 1:
             raise ValueError("a resource does not have exactly one row")
         if saved := registry.saved_resources.get(table["name"]):
-            (loaded[saved.cls],) = instances_of(table, saved, nestable(registry))
+            (loaded[saved.cls],) = instances_of(table, saved, nestable(registry.components))
         else:
             check_depth(table)
             world.resource(Kept).resources.append(table)
@@ -188,8 +174,7 @@ def _resources(world: "World", document: dict[str, Any]) -> None:
             loaded[cls] = from_table(cls, {}, f"settings.{name}")
     for cls, resource in loaded.items():
         if cls in registry.resources and not isinstance(resource, tuple):
-            for field in {*getattr(resource, "__dict__", ()), *map(attribute, fields_of(resource))}:
-                object.__setattr__(registry.resources[cls], field, getattr(resource, field))
+            copy_into(registry.resources[cls], resource)
         else:
             registry.resources[cls] = resource
 
@@ -197,7 +182,8 @@ def _resources(world: "World", document: dict[str, Any]) -> None:
 def _tell_of_absence(path: Path, kept: Kept, meshes: list[str]) -> None:
     names: dict[str, set[str]] = {}
     for table in (*kept.components, *kept.resources):
-        names.setdefault(table["plugin"], set()).add(table["name"])
+        if "class" not in table:
+            names.setdefault(table["plugin"], set()).add(table["name"])
     messages = [
         f"{path} holds {', '.join(sorted(own))} of plugin {plugin!r}, which is absent or no longer "
         "registers that. It is kept, and will be saved again. To use it, name the plugin."

@@ -22,7 +22,7 @@ def summarise(path: Path) -> dict[str, Any]:
         edits = document["edits"]
         shapes = *land["shapes"], *edits["things"]
         facts = {
-            "format": container.FORMAT_VERSION,
+            "format": document["format"],
             "written_by": document["written_by"],
             "bytes": path.stat().st_size,
             "seed": Codec().decode(land["seed"]),

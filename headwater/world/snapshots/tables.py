@@ -1,7 +1,7 @@
 """Instances of one registered class, as a column for each field."""
 
+import enum
 import itertools
-import operator
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -11,11 +11,21 @@ from headwater.components.transform import Transform
 from headwater.errors import HeadwaterError, cause_of
 from headwater.world.plugging.saved import SavedType
 from headwater.world.snapshots.arrays import pack_array, unpack_array
-from headwater.world.snapshots.classes import attribute, build, fields_of, fixed_fields, is_record, reachable
+from headwater.world.snapshots.classes import (
+    attribute,
+    build,
+    fields_of,
+    fixed_fields,
+    have_only_fields,
+    is_private,
+    is_record,
+    reachable,
+)
 from headwater.world.snapshots.container import expect
 from headwater.world.snapshots.values import SCALARS, Codec
 
 Table = dict[str, Any]
+_WHOLE = "="  # the name of a column of whole values
 _ADVICE = "Give it a higher version, and a migration from this one."
 
 
@@ -23,30 +33,48 @@ def tables_of(
     saved: SavedType, ids: Sequence[int], things: Sequence[Any], others: Mapping[str, type]
 ) -> Iterator[Table]:
     """One table for each set of attributes that instances have. `others` may be nested in them."""
-    if not is_record(saved.cls) or hasattr(saved.cls, "__members__"):
+    if not has_fields(saved.cls):
         raise HeadwaterError(f"{saved.name!r} cannot be saved: make {saved.cls.__name__} a dataclass")
     codec, groups = Codec({**others, **reachable(saved.cls)}), dict[tuple[str, ...], list[int]]()
-    names = fixed_fields(saved.cls)
-    if names is not None and all(len(getattr(thing, "__dict__", ())) <= len(names) for thing in things):
-        groups[names] = list(range(len(things)))
+    if have_only_fields(saved.cls, things):
+        groups[fixed_fields(saved.cls) or ()] = list(range(len(things)))
     else:
         for row, thing in enumerate(things):
-            groups.setdefault(fields_of(thing), []).append(row)
+            names = fields_of(thing)
+            private = codec.encode_private(thing, names)
+            kept = tuple(name for name in names if name in private or not is_private(name))
+            groups.setdefault(kept, []).append(row)
     for fields, rows in groups.items():
         chosen, columns = [things[row] for row in rows], {}
         for field in fields:
             try:
-                columns[field] = _packed(list(map(operator.attrgetter(attribute(field)), chosen)), codec)
+                columns[field] = _packed(
+                    list(map(getattr, chosen, itertools.repeat(attribute(field)))), codec
+                )
             except (HeadwaterError, AttributeError) as error:
                 raise HeadwaterError(f"the field {field!r} of {saved.name!r}: {error}") from None
-        own_ids = np.array([ids[row] for row in rows], "<i8").tobytes()
-        yield {
-            "name": saved.name,
-            "plugin": saved.plugin,
-            "version": saved.version,
-            "ids": own_ids,
-            "columns": columns,
-        }
+        yield _table(saved, [ids[row] for row in rows], columns)
+
+
+def table_of_values(
+    saved: SavedType, ids: Sequence[int], things: Sequence[Any], others: Mapping[str, type]
+) -> Table:
+    """A table with one column of whole values, for things that have no fields, such as enum members."""
+    return _table(saved, ids, {_WHOLE: _packed(list(things), Codec({**others, **reachable(saved.cls)}))})
+
+
+def has_fields(cls: type) -> bool:
+    return is_record(cls) and not issubclass(cls, enum.Enum)
+
+
+def _table(saved: SavedType, ids: Sequence[int], columns: dict[str, Any]) -> Table:
+    return {
+        "name": saved.name,
+        "plugin": saved.plugin,
+        "version": saved.version,
+        "ids": np.array(ids, "<i8").tobytes(),
+        "columns": columns,
+    }
 
 
 def ids_of(table: Table) -> list[int]:
@@ -77,6 +105,12 @@ def instances_of(table: Table, saved: SavedType, others: Mapping[str, type]) -> 
         return Transform.many(*(unpack_array(columns[name][1]) for name in fixed_fields(Transform) or ()))
     try:
         values = [_unpacked(column, codec) for column in columns.values()]
+        if _WHOLE in columns:
+            if not all(isinstance(value, saved.cls) for value in values[0]):
+                raise HeadwaterError(f"it holds what is no longer a {saved.cls.__name__}")
+            return values[0]
+        if not has_fields(saved.cls):
+            raise HeadwaterError(f"{saved.cls.__name__} no longer has fields")
         rows = zip(*values, strict=True) if values else itertools.repeat((), count)
         if version == saved.version:
             return build(saved.cls, columns, rows)

@@ -4,7 +4,7 @@ import collections
 import datetime
 import enum
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,14 @@ import numpy as np
 
 from headwater.errors import HeadwaterError
 from headwater.world.snapshots.arrays import pack_array, unpack_array
-from headwater.world.snapshots.classes import attribute, build, fields_of, is_record
+from headwater.world.snapshots.classes import (
+    attribute,
+    build,
+    check_rebuilt,
+    fields_of,
+    is_private,
+    is_record,
+)
 from headwater.world.snapshots.container import expect
 
 MAX_DEPTH = 64
@@ -32,12 +39,17 @@ _TEXT_TAGS = {entry[0]: tag for tag, entry in _TEXTS.items()}
 _TAGS = {kind: tag for tag, kind in (_SEQUENCES | _MAPS).items()}
 
 
+class _TooDeepError(HeadwaterError):
+    pass
+
+
 class Codec:
     """`classes` are those that values may be of. With `loosely`, a record that no longer fits is a dict."""
 
     def __init__(self, classes: Mapping[str, type] | None = None, loosely: bool = False) -> None:
         self._classes, self._loosely = classes or {}, loosely
         self._names = {cls: name for name, cls in reversed(list(self._classes.items()))}
+        self._in_private = False
 
     def encode(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)
@@ -46,7 +58,7 @@ class Codec:
         if kind in SCALARS:
             return value
         if depth >= MAX_DEPTH:
-            raise HeadwaterError(f"it holds itself, or is nested more than the limit of {MAX_DEPTH} deep")
+            raise _TooDeepError(f"it holds itself, or is nested more than the limit of {MAX_DEPTH} deep")
         depth += 1
         if kind in _TAGS:
             parts = (part for pair in value.items() for part in pair) if issubclass(kind, dict) else value
@@ -67,8 +79,31 @@ class Codec:
             )
         if isinstance(value, enum.Enum):
             return ["enum", self._names[kind], value.value if isinstance(value, enum.Flag) else value.name]
-        fields = {name: self.encode(getattr(value, attribute(name)), depth) for name in fields_of(value)}
+        names = fields_of(value)
+        private = self.encode_private(value, names, depth)
+        fields = {
+            name: private[name] if name in private else self.encode(getattr(value, attribute(name)), depth)
+            for name in names
+            if name in private or not is_private(name)
+        }
         return ["record", self._names[kind], fields]
+
+    def encode_private(self, thing: object, fields: Iterable[str], depth: int = 0) -> dict[str, Any]:
+        """Those of an object's private attributes that can be encoded. It must do without the others."""
+        encoded, left_out, is_nested = {}, [], self._in_private
+        for name in filter(is_private, fields):
+            self._in_private = True
+            try:
+                encoded[name] = self.encode(getattr(thing, attribute(name)), depth)
+            except HeadwaterError as error:
+                if is_nested and isinstance(error, _TooDeepError):  # a cycle is cut where it begins
+                    raise
+                left_out.append(name)
+            finally:
+                self._in_private = is_nested
+        if left_out:
+            check_rebuilt(thing, left_out)
+        return encoded
 
     def decode(self, value: Any, depth: int = 0) -> Any:
         if type(value) in SCALARS:
