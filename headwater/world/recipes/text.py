@@ -1,19 +1,16 @@
 """Read users' files: text however an editor saved it."""
 
-import codecs
 import contextlib
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from headwater.errors import HeadwaterError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Left to choose among all encodings, the library guesses wrongly on short text.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 on_reading: ContextVar[Callable[[Path], None] | None] = ContextVar("on_reading", default=None)
 """Is told of each file before it is read, so that a world can be rebuilt when one changes."""
 
@@ -42,21 +39,7 @@ def read_bytes(path: Path, most_bytes: int) -> bytes:
 
 def read_text(path: Path, most_bytes: int) -> str:
     """The file's text with plain line ends. It may be UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    data = read_bytes(path, most_bytes)
-    for encoding in _likely_encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    raise HeadwaterError(f"{path} is not a text file: save it as UTF-8")
-
-
-def _likely_encodings(data: bytes) -> list[str]:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return [encoding]
-    if 0 in data[:2]:
-        return ["utf-16-be" if data[0] == 0 else "utf-16-le"]
-    return ["utf-8", "cp1252"]
+    match = from_bytes(read_bytes(path, most_bytes), cp_isolation=_ENCODINGS).best()
+    if match is None or "\0" in (text := str(match)):
+        raise HeadwaterError(f"{path} is not a text file: save it as UTF-8")
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
