@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import headwater as hw
@@ -82,3 +83,29 @@ def test_a_missing_file_and_overlapping_bands_are_refused():
         hw.World("nowhere.toml")
     with pytest.raises(hw.HeadwaterError, match="band before it reaches 30"):
         hw.World(hw.Recipe(terraces={"mountain": {"base": 10}}))
+
+
+def quoted(value):
+    if isinstance(value, dict):
+        return {key: quoted(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [quoted(part) for part in value]
+    return str(value) if type(value) in (int, float) else value
+
+
+def test_every_number_may_be_in_quotes(tmp_path):
+    np.arange(6, dtype="<u2").tofile(tmp_path / "a.raw")
+    paint = {"kind": "paint", "layer": "grass", "points": [[0, 0], [9, 0], [9, 9]], "color": [10, 20, 30]}
+    plateau = {"kind": "plateau", "points": [[0, 0], [3, 0], [3, 3]], "height": 4}
+    keys = {
+        "fields": {"height": {"kind": "curve", "field": "x", "points": [[-64, 3], [64, 9.5]]}},
+        "scatter": {"grass": {"tint": [0.5, [0.9, 1, 1.1]], "wash": [1, 2, 3], "spacing": 0.5}},
+        "shapes": [paint],
+        "stamps": {"a": {"at": "1 - length(x, z) / 9", "yaw": 30, "most": 1, "shapes": [plateau]}},
+    }
+    heightmap = {"file": tmp_path / "a.raw", "size": [3, 2], "bits": 16, "range": [1, 9], "spacing": 50}
+    for more in ({"cells": 64}, {"cells": [64, 32]}, {"heightmap": heightmap}):
+        for name, each in (("plain", keys | more), ("quoted", quoted(keys | more))):
+            with hw.World(hw.Recipe("blank", **each), workers=0) as world:
+                world.save(tmp_path / f"{name}.hws")
+        assert (tmp_path / "quoted.hws").read_bytes() == (tmp_path / "plain.hws").read_bytes()

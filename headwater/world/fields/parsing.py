@@ -4,7 +4,6 @@ Formulas are parsed with Python's grammar but never run as Python.
 """
 
 import ast
-import contextlib
 import inspect
 import operator
 from collections.abc import Callable, Mapping, Sequence
@@ -13,6 +12,7 @@ from typing import Any
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.fields.graph import Field, Input, as_field
 from headwater.world.fields.nodes import KINDS, call, ref
+from headwater.world.quoted_numbers import unquoted
 
 _OPERATORS: dict[type, Callable[[Field, Field], Field]] = {
     ast.Add: operator.add,
@@ -104,9 +104,8 @@ def _argument(parameter: inspect.Parameter, value: object) -> object:
         if not isinstance(terms, list | tuple):
             raise HeadwaterError(f"{parameter.name} must be a list of fields")
         return [_field(term) for term in terms]
-    if isinstance(value, str) and parameter.annotation in (int, float, float | None):  # a number in quotes
-        with contextlib.suppress(ValueError):
-            return int(value) if parameter.annotation is int else float(value)
+    if parameter.annotation in (int, float, float | None, Sequence[Sequence[float]]):
+        return unquoted(_option(parameter.name, value))
     return _option(parameter.name, value)
 
 

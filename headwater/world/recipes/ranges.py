@@ -1,11 +1,11 @@
 """Settings that the seed picks: `{ between = [low, high] }` in the place of any number."""
 
-import contextlib
 from collections.abc import Callable
 from numbers import Integral
 from typing import Any
 
 from headwater.errors import HeadwaterError, number
+from headwater.world.quoted_numbers import unquoted
 from headwater.world.seeds import Seed, derive
 
 KEY = "between"
@@ -44,7 +44,7 @@ def picked(value: Any, choose: Choice, path: Path = ()) -> Any:
 def _one(ends: Any, share: float, where: str) -> float:
     if not isinstance(ends, list | tuple) or len(ends) != 2:
         raise HeadwaterError(f"{where}: {KEY} takes [low, high], not {ends!r:.80}")
-    low, high = (_end(end, where) for end in ends)
+    low, high = (_end(end, where) for end in unquoted(ends))
     if low > high:
         raise HeadwaterError(f"{where}: {KEY} takes [low, high], but {low:g} is over {high:g}")
     if isinstance(low, int) and isinstance(high, int):
@@ -53,9 +53,6 @@ def _one(ends: Any, share: float, where: str) -> float:
 
 
 def _end(value: Any, where: str) -> float:
-    """A number may be in quotes. A whole one stays whole."""
-    if isinstance(value, str):
-        with contextlib.suppress(ValueError):
-            value = int(value) if value.strip().lstrip("+-").isdecimal() else float(value)
+    """A whole number stays whole."""
     checked = number(f"{where}: each end of {KEY}", value, -1e15, 1e15)
     return int(value) if isinstance(value, Integral) else checked

@@ -22,6 +22,7 @@ from headwater.errors import HeadwaterError, unknown, whole_number
 from headwater.world.fields.graph import Field, as_field
 from headwater.world.fields.nodes import mask
 from headwater.world.fields.parsing import parse
+from headwater.world.quoted_numbers import unquoted
 from headwater.world.seeds import Seed, as_seed
 
 MAX_HEIGHT = 50_000.0
@@ -29,10 +30,10 @@ MAX_HEIGHT = 50_000.0
 _TERM_KEYS = "amplitude", "dimensions", "octaves", "scale", "frequency", "lacunarity", "gain", "basis", "seed"
 
 
-def _not_boolean(value: object) -> object:
+def _as_number(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError(f"must be a number, not {str(value).lower()}")
-    return value
+    return unquoted(value) if isinstance(value, str) else value
 
 
 def as_text(value: object) -> object:
@@ -47,14 +48,14 @@ def as_color(value: object) -> tuple[int, ...]:
     if isinstance(value, str) and re.fullmatch(r"#?[0-9a-fA-F]{6}", value.strip()):
         return tuple(bytes.fromhex(value.strip().removeprefix("#")))
     if isinstance(value, list | tuple) and len(value) == 3:
-        return tuple(whole_number("each part of a colour", part, 0, 255) for part in value)
+        return tuple(whole_number("each part of a colour", part, 0, 255) for part in unquoted(value))
     raise ValueError(f'must be a colour such as "#7da544", not {value!r}')
 
 
 def _cells(value: object) -> tuple[int, int] | Literal["endless"]:
     if value == "endless":
         return "endless"
-    pair = value if isinstance(value, list | tuple) else (value, value)
+    pair = unquoted(value if isinstance(value, list | tuple) else (value, value))
     if len(pair) != 2 or any(isinstance(count, str) for count in pair):
         raise ValueError(f'must be a count, [along x, along z] or "endless", not {value!r}')
     return whole_number("a count", pair[0], 1, 4_000_000), whole_number("a count", pair[1], 1, 4_000_000)
@@ -86,8 +87,8 @@ def _term(value: object) -> Field:
 End = Annotated[float, AllowInfNan(True)]
 Range = Annotated[tuple[End, End], AfterValidator(_rising)]
 ANY = (-math.inf, math.inf)
-Number = Annotated[float, BeforeValidator(_not_boolean)]
-Whole = Annotated[int, BeforeValidator(_not_boolean)]
+Number = Annotated[float, BeforeValidator(_as_number)]
+Whole = Annotated[int, BeforeValidator(_as_number)]
 Count = Annotated[Whole, Ge(0)]
 Share = Annotated[Number, Ge(0), Le(1)]
 Height = Annotated[Number, Ge(-MAX_HEIGHT), Le(MAX_HEIGHT)]
@@ -152,12 +153,15 @@ class HeightmapFile(Table):
     size: Annotated[tuple[Count, Count] | None, BeforeValidator(_twice)] = (
         None  # a RAW file's width and height
     )
-    bits: Literal[8, 16, 32] | None = None  # in a RAW file's sample; 32 is a float
+    bits: Annotated[Literal[8, 16, 32, 64] | None, BeforeValidator(_as_number)] = (
+        None  # in a RAW file's sample; 32 and 64 are floats
+    )
     byte_order: Literal["little", "big"] | None = None  # of a RAW file
     missing: Height | None = (
         None  # the height of cells with no data; by default, filled from those round them
     )
     smooth: bool = True  # whether the steps of 8 bits or fewer are smoothed away
+    height_unit: Literal["m", "ft", "us-ft"] | None = None  # of a file that holds lengths
 
 
 class Graph(Table):

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
 from headwater.errors import number
 from headwater.world.fields.graph import as_field
+from headwater.world.quoted_numbers import unquoted
 from headwater.world.recipes.settings import (
     ANY,
     Color,
@@ -32,6 +33,8 @@ Tint = tuple[float, float, float]
 
 
 def _tint(value: object) -> Tint:
+    if not (isinstance(value, str) and len(value) == 6 and value.isalnum()):  # "102030" is a colour
+        value = unquoted(value)
     if isinstance(value, str):
         parts = [part / 255 for part in as_color(value)]
     elif isinstance(value, list | tuple) and len(value) == 3:

@@ -12,6 +12,7 @@ from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.grids import require_finite, sample_points
 from headwater.world.land.grid import ENDLESS, Grid
 from headwater.world.planning.polylines import lengths
+from headwater.world.quoted_numbers import unquoted
 from headwater.world.recipes.ranges import by_seed, picked
 from headwater.world.recipes.settings import Settings, Stamp
 from headwater.world.shapes import kinds
@@ -68,7 +69,7 @@ class Stamper:
             lambda path: self._choose((*path, *map(round, place))),
             ("stamps", name),
         )
-        yaw, copies = number(f"stamps.{name}.yaw", own["yaw"]), []
+        yaw, copies = number(f"stamps.{name}.yaw", unquoted(own["yaw"])), []
         for index, table in enumerate(own["shapes"]):
             shape = make(table, where := f"stamps.{name}.shapes[{index}]")
             if not isinstance(shape, kinds.Drawn | kinds.Landmark) or isinstance(shape, _UNSTAMPED):

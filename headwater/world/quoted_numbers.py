@@ -1,0 +1,15 @@
+"""Read a number in quotes as that number."""
+
+import contextlib
+from typing import Any
+
+
+def unquoted(value: Any) -> Any:
+    """The value, with any text that spells a number replaced by that number, in lists too."""
+    if isinstance(value, list | tuple):
+        return [unquoted(item) for item in value]
+    if isinstance(value, str):
+        for kind in (int, float):
+            with contextlib.suppress(ValueError):
+                return kind(value)
+    return value
