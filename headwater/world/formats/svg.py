@@ -21,6 +21,7 @@ _DOCTYPE = re.compile(r"<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>", re.DOTALL)
 _UNEXPANDED = "\ufffd"
 _NUMBER = re.compile(r"[\d.]+")
 _GROUPS = ("svg", "g", "a", "switch")
+_VIEWPORTS = ("svg", "symbol")
 _UNUSABLE = ("text", "image", "flowRoot")
 _FIGURES = ("path", "polygon", "polyline", "line", "rect", "circle", "ellipse")
 _LENGTHS = {"x": 0, "cx": 0, "x1": 0, "x2": 0, "width": 0, "rx": 0, "r": 0}
@@ -125,8 +126,15 @@ class _Walk:
         return {key: style[key] for key in ("display", "visibility", "stroke-width") if key in style}
 
     def _visit(
-        self, element: Element, matrix: Any, labels: list[Label], trail: list[str], style: dict[str, str]
+        self,
+        element: Element,
+        matrix: Any,
+        labels: list[Label],
+        trail: list[str],
+        style: dict[str, str],
+        use: Element | None = None,
     ) -> None:
+        """Collects an element and what it holds. `use` is the element that clones it, if one does."""
         tag, self._elements = local(element.tag), self._elements + 1
         self._numbers += self._weight(element)
         if len(trail) > MAX_DEPTH:
@@ -135,15 +143,16 @@ class _Walk:
             raise HeadwaterError(
                 f"it is over the limit of {_MOST_ELEMENTS:,} elements or {MAX_POINTS:,} points"
             )
-        used = bool(trail) and trail[-1].startswith("<use")
-        if tag not in (*_GROUPS, *_UNUSABLE, *_FIGURES, "use") and not (used and tag == "symbol"):
+        if tag not in (*_GROUPS, *_UNUSABLE, *_FIGURES, "use") and (use is None or tag != "symbol"):
             return
         name = name_of(element) or element.get("id", "")
         trail = [*trail, f"<{tag}> {name:.60}".strip() if tag == "use" or not name else f"{name:.60}"]
         where, style = " / ".join(trail[:1] + trail[1:][-1:]), style | self._style(element)
         try:
             labels = labels + labels_of(element)
-            matrix = self._transform(element, tag) * matrix
+            matrix = svgelements.Matrix(self._text(element, "transform")) * matrix
+            matrix, size = self._viewport(element, use, matrix) if tag in _VIEWPORTS else (matrix, self._size)
+            matrix = self._shift(element) * matrix if tag == "use" else matrix
             path = self._path(element, tag) if tag in _FIGURES else None
         except (ValueError, IndexError, TypeError, AttributeError, ArithmeticError) as error:
             fault = error if isinstance(error, ValueError) and error.args else "its geometry is malformed"
@@ -161,31 +170,37 @@ class _Walk:
             target = next((value for key, value in element.attrib.items() if local(key) == "href"), "")
             if target[:1] == "#" and target[1:] in self._by_id:
                 first = len(self.figures)
-                self._visit(self._by_id[target[1:]], matrix, labels, trail, style)
+                self._visit(self._by_id[target[1:]], matrix, labels, trail, style, element)
                 own = labels_of(element)  # a clone's own label overrides its original's
                 self.figures[first:] = [f._replace(labels=f.labels + own) for f in self.figures[first:]]
             else:
                 self.skipped.append(("a link to what is not in the file", where))
         else:
+            outer, self._size = self._size, size
             for child in element:
                 self._visit(child, matrix, labels, trail, style)
+            self._size = outer
 
-    def _transform(self, element: Element, tag: str) -> Any:
-        matrix = svgelements.Matrix(self._text(element, "transform"))
-        if tag not in ("use", "svg"):
-            return matrix
-        x, y = self._length(element, "x"), self._length(element, "y")
-        if tag == "svg" and element.get("viewBox") and element.get("width") and element.get("height"):
-            x0, y0, x1, y1 = self._page(element)
-            place = x, y, self._length(element, "width"), self._length(element, "height")
-            aspect = element.get("preserveAspectRatio")
-            return (
-                svgelements.Matrix(
-                    svgelements.Viewbox.viewbox_transform(*place, x0, y0, x1 - x0, y1 - y0, aspect)
-                )
-                * matrix
-            )
-        return svgelements.Matrix.translate(x, y) * matrix
+    def _viewport(
+        self, element: Element, use: Element | None, matrix: Any
+    ) -> tuple[Any, tuple[float, float]]:
+        """The matrix into a nested svg or a symbol, and the size that percentages refer to there."""
+        sizers = [element] if use is None else [use, element]
+        width, height = (
+            next((self._length(each, key) for each in sizers if each.get(key, "auto") != "auto"), whole)
+            for key, whole in zip(("width", "height"), self._size, strict=True)
+        )
+        matrix = self._shift(element) * matrix
+        if not element.get("viewBox"):
+            return matrix, (width, height)
+        x0, y0, x1, y1 = self._page(element)
+        aspect = " ".join(element.get("preserveAspectRatio", "").split()) or None
+        fit = svgelements.Viewbox.viewbox_transform(0, 0, width, height, x0, y0, x1 - x0, y1 - y0, aspect)
+        return svgelements.Matrix(fit) * matrix, (x1 - x0, y1 - y0)
+
+    def _shift(self, element: Element) -> Any:
+        """The matrix that moves by an element's x and y."""
+        return svgelements.Matrix.translate(self._length(element, "x"), self._length(element, "y"))
 
     def _text(self, element: Element, key: str) -> str:
         if _UNEXPANDED in (text := element.get(key, "")):
