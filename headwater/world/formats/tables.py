@@ -3,7 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.formats.drawings import ShapeFile
 from headwater.world.formats.features import Drawing, Feature, Label, plain
+from headwater.world.formats.joining import chains_of
+from headwater.world.recipes.text import naming
 from headwater.world.shapes import kinds
 from headwater.world.shapes.rings import TooFewPoints, area_of, rings_of, tidy_rings
 
@@ -27,6 +29,14 @@ _METRES = re.compile(r"(?<=[\d.])\s*m$")
 _GEOMETRY = ("points", "holes", "position", "at")
 _WITHIN = 0.95  # the share of a ring that must lie in another for it to be a hole
 _STROKE = 4.0  # metres, where a painted line gives no width
+
+
+class _Described(NamedTuple):
+    """A feature, with the kind and the settings that its labels and the recipe give it."""
+
+    feature: Feature
+    kind: str | None
+    settings: dict[str, Any]
 
 
 class Tables:
@@ -52,9 +62,12 @@ class Tables:
     def of(self, drawing: Drawing) -> list[tuple[str, dict[str, Any]]]:
         """Each with where it is in the file. All of a layer's height points make one shape."""
         tables, gathered = list[tuple[str, dict[str, Any]]](), dict[str, dict[str, Any]]()
+        described = []
         for feature in drawing.features:
+            with naming(feature.where):
+                described.append(_Described(feature, *self._settings(feature)))
+        for feature, kind, settings in self._joined(described):
             try:
-                kind, settings = self._settings(feature)
                 if kind is None:
                     drawing.skipped.append(("with no kind", feature.where))
                 elif issubclass(self._classes[kind], kinds.HeightPoints):
@@ -71,6 +84,42 @@ class Tables:
             except HeadwaterError as error:
                 raise HeadwaterError(f"{feature.where}: {error}") from None
         return tables
+
+    def _joined(self, described: list[_Described]) -> list[_Described]:
+        """The features, with each outline that is in pieces made whole in the feature of its first piece.
+
+        A coast's pieces join wherever they meet. Those of other areas must agree, and close a ring.
+        """
+        groups: dict[tuple[str, str], list[tuple[int, int]]] = {}
+        for number, (feature, kind, settings) in enumerate(described):
+            if kind and feature.geometry == "lines" and self._is_outline(kind, feature, settings):
+                is_coast = issubclass(self._classes[kind], kinds.Coastline)
+                alike = (
+                    "" if is_coast else repr(sorted(item for item in settings.items() if item[0] != "name"))
+                )
+                places = [
+                    (number, n) for n, part in enumerate(feature.parts) if (part[0] != part[-1])[:2].any()
+                ]
+                groups.setdefault((kind, alike), []).extend(places)
+        parts = [dict(enumerate(each.feature.parts)) for each in described]
+        for (_, alike), places in groups.items():
+            for chain in chains_of([parts[number][n] for number, n in places]):
+                if len(chain.pieces) > 1 and (chain.closed or not alike):
+                    (first, place), *others = sorted(places[piece] for piece in chain.pieces)
+                    parts[first][place] = chain.points
+                    for number, n in others:
+                        del parts[number][n]
+        return [
+            each._replace(feature=each.feature._replace(parts=list(kept.values())))
+            for each, kept in zip(described, parts, strict=True)
+            if kept
+        ]
+
+    def _is_outline(self, kind: str, feature: Feature, settings: Mapping[str, Any]) -> bool:
+        """Whether a feature encloses an area. An open path of paint is a stroke instead."""
+        cls = self._classes[kind]
+        is_stroke = settings.get("width") or (issubclass(cls, kinds.Paint) and feature.geometry == "lines")
+        return issubclass(cls, kinds.Area) and not is_stroke
 
     def _kind_called(self, title: str) -> str | None:
         """Layers are often plural, or numbered copies."""
@@ -128,7 +177,7 @@ class Tables:
             return
         if issubclass(cls, kinds.Paint) and feature.geometry == "lines":
             settings = {"width": feature.stroke or _STROKE, **settings}
-        if issubclass(cls, kinds.Area) and not settings.get("width"):
+        if self._is_outline(kind, feature, settings):
             for points, *holes in _polygons(parts, feature.where):
                 yield {**settings, "points": points, "holes": holes}
             return
