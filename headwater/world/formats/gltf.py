@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import struct
 import urllib.parse
 import warnings
@@ -19,13 +20,17 @@ from headwater.errors import HeadwaterError, HeadwaterWarning
 from headwater.world.formats.features import MAX_BYTES, MAX_DEPTH
 from headwater.world.land.palette import linear_light
 from headwater.world.queries.soups import placed
+from headwater.world.recipes.confinement import is_within
 from headwater.world.recipes.text import naming, read_bytes, read_text
 
 MAX_TRIANGLES = 500_000
 _MOST_NODES = 100_000
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
-_HARMLESS = ("KHR_materials_", "KHR_texture_transform", "KHR_mesh_quantization", "KHR_lights_")
+_INSTANCING, _TEXTURE_TRANSFORM = "EXT_mesh_gpu_instancing", "KHR_texture_transform"
+_ACCEPTED = (_INSTANCING, _TEXTURE_TRANSFORM, "KHR_materials_", "KHR_mesh_quantization", "KHR_lights_")
+_UNMOVED = {"TRANSLATION": (0.0, 0.0, 0.0), "ROTATION": (0.0, 0.0, 0.0, 1.0), "SCALE": (1.0, 1.0, 1.0)}
+_CLAMP_TO_EDGE, _MIRRORED_REPEAT = 33071, 33648
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, struct.error, OSError)
 
 
@@ -41,7 +46,7 @@ def read_gltf(path: Path) -> Mesh:
                     if text is None
                     else pygltflib.GLTF2.gltf_from_json(text)
                 )
-            scene = _Scene(file, path.parent)
+            scene = _Scene(file, path)
             parts = list(scene.meshes())
         except HeadwaterError:
             raise
@@ -55,13 +60,13 @@ def read_gltf(path: Path) -> Mesh:
 
 
 class _Scene:
-    def __init__(self, file: Any, folder: Path) -> None:
-        self._file, self._folder, self.skipped = file, folder, set[str]()
+    def __init__(self, file: Any, path: Path) -> None:
+        self._file, self._path, self.skipped = file, path, set[str]()
         self._nodes = self._triangles = 0
         self._read: dict[str, bytes] = {}
         self._images: dict[int, Any] = {}
         for name in file.extensionsRequired:
-            if not name.startswith(_HARMLESS):
+            if not name.startswith(_ACCEPTED):
                 raise HeadwaterError(f"it needs {name}: export it again without that")
 
     def meshes(self) -> Iterator[Mesh]:
@@ -91,24 +96,47 @@ class _Scene:
         given, points = primitive.attributes, self._values(primitive.attributes.POSITION)
         order = np.arange(len(points)) if primitive.indices is None else self._values(primitive.indices)[:, 0]
         faces = _faces(order.astype(np.int64), primitive.mode)
-        self._triangles += len(faces)
-        if self._triangles > MAX_TRIANGLES:
-            raise HeadwaterError(f"it is over the limit of {MAX_TRIANGLES:,} triangles")
         if not len(faces):
             return None
+        instances = self._instances(nodes[0])
+        copies, count = 1 if instances is None else len(instances[0]), len(points)
+        self._triangles += copies * len(faces)
+        if self._triangles > MAX_TRIANGLES or copies * count > 3 * MAX_TRIANGLES:
+            raise HeadwaterError(f"it is over the limit of {MAX_TRIANGLES:,} triangles")
+        if not copies:
+            return None
         axes = np.vstack([np.zeros(3), np.eye(3)])
+        if instances:
+            points, axes = _copied(points, *instances), _copied(axes, *instances)
         for node in nodes:
             points, axes = _moved(points, node), _moved(axes, node)
-        axes = axes[1:] - axes[0]
-        cofactors = np.cross(np.roll(axes, -1, axis=0), np.roll(axes, -2, axis=0))
-        mirrored = (axes[0] * cofactors[0]).sum() < 0
-        faces, colors = faces[:, ::-1] if mirrored else faces, self._colors(primitive, len(points))
+        axes = axes.reshape(copies, 4, 3)
+        axes = axes[:, 1:] - axes[:, :1]
+        cofactors = np.cross(np.roll(axes, -1, axis=1), np.roll(axes, -2, axis=1))
+        mirrored = ((axes[:, 0] * cofactors[:, 0]).sum(axis=1) < 0)[:, None, None]
+        if faces.max() >= count:
+            raise IndexError(f"a triangle names vertex {faces.max()}, of {count}")
+        firsts = count * np.arange(copies)[:, None, None]
+        faces = (np.where(mirrored, faces[:, ::-1], faces) + firsts).reshape(-1, 3)
+        colors = np.tile(self._colors(primitive, count), (copies, 1))
         if given.NORMAL is None:  # which means flat faces
             corners = faces.ravel()
             return Mesh(points[corners], np.arange(corners.size).reshape(-1, 3), colors[corners])
-        return Mesh(
-            points, faces, colors, normals=self._values(given.NORMAL) @ cofactors * (-1 if mirrored else 1)
-        )
+        normals = self._values(given.NORMAL) @ cofactors * np.where(mirrored, -1, 1)
+        return Mesh(points, faces, colors, normals=normals.reshape(-1, 3))
+
+    def _instances(self, node: Any) -> list[Float64Array] | None:
+        """The translation, rotation and scale of each instance of a node's mesh; None if it has none."""
+        if not (attributes := (node.extensions or {}).get(_INSTANCING, {}).get("attributes")):
+            return None
+        found = {name: self._values(accessor) for name, accessor in attributes.items() if name in _UNMOVED}
+        counts = {self._file.accessors[accessor].count for accessor in attributes.values()}
+        if len(counts) > 1:
+            raise ValueError("the attributes of its instances differ in length")
+        return [
+            np.broadcast_to(found.get(name, plain), (min(counts), len(plain)))
+            for name, plain in _UNMOVED.items()
+        ]
 
     def _colors(self, primitive: Any, count: int) -> Float64Array:
         linear, given = np.ones((count, 3)), primitive.attributes
@@ -122,14 +150,26 @@ class _Scene:
         else:
             linear *= (surface.baseColorFactor or [1, 1, 1])[:3]
             if (texture := surface.baseColorTexture) and (pixels := self._image(texture.index)) is not None:
-                places = self._values(getattr(given, f"TEXCOORD_{texture.texCoord or 0}"))
-                places = np.where((places >= 0) & (places <= 1), places, places % 1) * pixels.shape[1::-1]
+                places = self._texture_places(texture, given) * pixels.shape[1::-1]
                 column, row = np.minimum(places.astype(int), np.array(pixels.shape[1::-1]) - 1).T
                 linear *= linear_light(pixels[row, column] / 255)
         linear = np.clip(linear, 0, 1)
         return np.minimum(
             np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055), 1
         )
+
+    def _texture_places(self, texture: Any, attributes: Any) -> Float64Array:
+        """Each vertex's place in a texture, from 0 to 1, once it is transformed and wrapped."""
+        change = (texture.extensions or {}).get(_TEXTURE_TRANSFORM, {})
+        places = self._values(
+            getattr(attributes, f"TEXCOORD_{change.get('texCoord', texture.texCoord or 0)}")
+        )
+        (u, v), angle = (places * change.get("scale", 1)).T, change.get("rotation", 0)
+        sin, cos = round(math.sin(angle), 9), round(math.cos(angle), 9)  # their last bits differ by CPU
+        u, v = (np.column_stack([u * cos + v * sin, v * cos - u * sin]) + change.get("offset", 0)).T
+        number = self._file.textures[texture.index].sampler
+        sampler = pygltflib.Sampler() if number is None else self._file.samplers[number]
+        return np.column_stack([_wrapped(u, sampler.wrapS), _wrapped(v, sampler.wrapT)])
 
     def _image(self, texture: int) -> Any:
         if texture not in self._images:
@@ -174,11 +214,12 @@ class _Scene:
             self._read[uri] = base64.b64decode(uri.partition(",")[2])
         elif uri not in self._read:
             name = urllib.parse.unquote(uri).replace("\\", "/")
-            if ":" in name or name.startswith("/") or ".." in name.split("/"):
+            path, folders = self._path.parent / name, (self._path.parent, self._path.resolve().parent)
+            if ":" in name or not is_within(path, folders):
                 raise HeadwaterError(
                     f"it names {uri!r:.80}, which is not in its folder: export it as one .glb"
                 )
-            self._read[uri] = read_bytes(self._folder / name, MAX_BYTES)
+            self._read[uri] = read_bytes(path, MAX_BYTES)
         return self._read[uri]
 
 
@@ -187,6 +228,23 @@ def _faces(order: Int64Array, mode: int | None) -> Int64Array:
         return order[: len(order) // 3 * 3].reshape(-1, 3)
     n = np.arange(max(len(order) - 2, 0))
     return order[np.column_stack([n, n + 1 + n % 2, n + 2 - n % 2] if mode == 5 else [n + 1, n + 2, 0 * n])]
+
+
+def _wrapped(places: Float64Array, mode: int | None) -> Float64Array:
+    if mode == _CLAMP_TO_EDGE:
+        return np.clip(places, 0, 1)
+    repeated = 1 - np.abs(places % 2 - 1) if mode == _MIRRORED_REPEAT else places % 1
+    return np.where((places >= 0) & (places <= 1), places, repeated)
+
+
+def _copied(
+    points: Float64Array, shifts: Float64Array, turns: Float64Array, scales: Float64Array
+) -> Float64Array:
+    """The points of every instance in turn. `turns` are quaternions, which may have been quantised."""
+    turns = (turns / np.sqrt((turns * turns).sum(axis=1, keepdims=True)))[:, None]
+    scaled, axes = points * scales[:, None], turns[..., :3]
+    turned = scaled + 2 * np.cross(axes, np.cross(axes, scaled) + turns[..., 3:] * scaled)
+    return (turned + shifts[:, None]).reshape(-1, 3)  # type: ignore[no-any-return]
 
 
 def _moved(points: Float64Array, node: Any) -> Float64Array:
