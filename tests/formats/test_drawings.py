@@ -1,11 +1,14 @@
 import json
+import warnings
 
 import numpy as np
 import pytest
+import rasterio.warp
 import shapely
 
 import headwater as hw
 from headwater import shapes as s
+from tests.formats.test_surveys import write
 
 HEAD = 'xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
 BOX = '<rect x="10" y="20" width="30" height="10"/>'
@@ -216,3 +219,95 @@ def test_longitude_and_latitude_are_fitted_north_up_and_together(make_world, tmp
 def test_bad_geojson_is_refused(read, text, message):
     with pytest.raises(hw.HeadwaterError, match=f"a.geojson: .*{message}"):
         read(text, "a.geojson")
+
+
+@pytest.mark.parametrize(
+    ("symbol", "use"),
+    [
+        ('viewBox="0 0 3 1"><rect width="3" height="1"/>', 'x="10" y="20" width="30" height="10"'),
+        (
+            'viewBox="-3 -1 6 2"><rect x="-3" y="-1" width="100%" height="2"/>',
+            'x="10" y="10" width="30" height="30"',
+        ),
+        ('viewBox="0 0 3 1" width="30" height="10"><rect width="3" height="1"/>', 'x="10" y="20"'),
+        ('viewBox="0 0 10 10"><rect x="1" y="2" width="3" height="1"/>', ""),
+        (
+            'viewBox="0 0 1 1" preserveAspectRatio="none"><rect width="1" height="1"/>',
+            'width="30" height="10" transform="translate(10 20)"',
+        ),
+    ],
+)
+@pytest.mark.parametrize("tag", ["symbol", "svg"])
+def test_a_view_box_is_fitted_to_its_clone(read, tag, symbol, use):
+    body = f'<defs><{tag} id="a" {symbol}</{tag}></defs><use href="#a" {use}/>'
+    (plateau,) = read(svg(body), kind="plateau", height=25)
+    assert plateau.points.tolist() == CORNERS
+
+
+@pytest.mark.parametrize("attempt", range(3))
+def test_a_coast_in_open_pieces_is_joined(read, attempt):
+    chance, pieces = np.random.default_rng(attempt), []
+    islands = [shapely.Point(-200, 0).buffer(150, 3), shapely.box(100, -100, 300, 100)]
+    for island in islands:
+        ring = np.round(island.exterior.coords)
+        step = len(ring) // 4
+        pieces += [ring[n : n + step + 1][:: chance.choice([-1, 1])] for n in range(0, len(ring) - 1, step)]
+    lines = [feature("LineString", pieces[n].tolist(), name=str(n)) for n in chance.permutation(len(pieces))]
+    coasts = read(collection(*lines), "a.geojson", kind="coastline")
+    assert sorted(shapely.Polygon(coast.points).area for coast in coasts) == pytest.approx(
+        sorted(island.area for island in islands), rel=0.01
+    )
+
+
+def test_pieces_join_across_small_gaps_and_other_areas_only_into_rings(read):
+    halves = '<path d="M10 10h40v40"/><path d="M10 10.3V50H49.6"/>'
+    coast, lake = read(svg(layer("coastline", halves) + layer("lake", halves)))
+    assert shapely.Polygon(coast.points).area == pytest.approx(160_000)
+    assert np.array_equal(lake.points, coast.points)
+    assert len(read(svg(layer("plot", '<path d="M50 50h20v20"/><path d="M50 50h-20v-20"/>')))) == 2
+
+
+@pytest.fixture
+def house_at(make_world, tmp_path):
+    """The (x, z) of a point that is drawn over a heightmap of 21 × 11 samples, 30 units apart."""
+
+    def house_at(point, crs, corner, named=None, cell=30, **keys):
+        dem = write(tmp_path / "a.tif", np.full((11, 21), 9, np.float32), crs, corner, cell)
+        document = collection(feature("Point", list(point), layer="landmark", mesh="house"))
+        document |= {"crs": {"type": "name", "properties": {"name": named}}} if named else {}
+        (tmp_path / "a.geojson").write_text(json.dumps(document))
+        with warnings.catch_warnings(action="ignore"):
+            world = make_world(heightmap={"file": dem}, shapes=[{"file": tmp_path / "a.geojson", **keys}])
+        (house,) = world.terrain.source.land.blueprint.shapes
+        return np.divide(house.position, world.terrain.source.land.blueprint.heightmap.spacing)
+
+    return house_at
+
+
+@pytest.mark.parametrize(
+    ("crs", "corner", "named"),
+    [
+        ("EPSG:32632", (500_000, 5_000_000), None),
+        ("EPSG:32632", (500_000, 5_000_000), "urn:ogc:def:crs:EPSG::32632"),
+        ("EPSG:2263", (980_000, 200_000), None),
+        ("EPSG:3857", (1_000_000, 8_400_000), "EPSG:900913"),
+        ("EPSG:32632", (-100, 400), None),
+    ],
+)
+def test_projected_coordinates_are_placed_on_their_heightmap(house_at, crs, corner, named):
+    point = corner[0] + 17.5 * 30, corner[1] - 2.5 * 30
+    assert house_at(point, crs, corner, named) == pytest.approx((7, -3), abs=1e-3)
+
+
+def test_degrees_and_web_mercator_are_placed_on_each_other(house_at):
+    lonlat = np.ravel(rasterio.warp.transform("EPSG:3857", "EPSG:4326", [1_000_525], [8_399_925]))
+    assert house_at(lonlat, "EPSG:3857", (1_000_000, 8_400_000)) == pytest.approx((7, -3), abs=1e-3)
+    point = np.ravel(rasterio.warp.transform("EPSG:4326", "EPSG:3857", [7.0175], [59.9975]))
+    assert house_at(point, "EPSG:4326", (7, 60), "EPSG:3857", 0.001) == pytest.approx((7, -3), abs=1e-3)
+
+
+def test_a_drawing_in_another_projection_is_refused(house_at):
+    with pytest.raises(hw.HeadwaterError, match="is in EPSG:32633, but the heightmap is in EPSG:32632"):
+        house_at((500_100, 4_999_900), "EPSG:32632", (500_000, 5_000_000), "EPSG:32633")
+    with pytest.raises(hw.HeadwaterError, match=r"a.geojson: it covers \[2600000, .* give a region"):
+        house_at((2_600_000, 1_200_000), "EPSG:32632", (500_000, 5_000_000))

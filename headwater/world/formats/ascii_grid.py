@@ -9,15 +9,16 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterError, unknown
-from headwater.world.formats.raster import Raster, check_size, in_degrees
+from headwater.world.formats.crs import Crs
+from headwater.world.formats.raster import Raster, check_size, located, without_voids
 
 _KEYS = "ncols nrows xllcorner yllcorner xllcenter yllcenter cellsize dx dy nodata_value".split()  # noqa: SIM905
 _HEADER = re.compile(r"\s*(?!nan\b)([a-z_]+)[^\S\n]+(\S+)[^\S\n]*\n", re.IGNORECASE)
 _LARGEST_DEGREES = 0.1  # with no .prj, a smaller cell at a possible longitude and latitude is in degrees
 
 
-def read_ascii_grid(text: str, projection: str) -> Raster:
-    """`projection` is the text of the .prj file beside it, if there is one."""
+def read_ascii_grid(text: str, crs: Crs | None) -> Raster:
+    """Reads the grid. `crs` is that of the .prj file beside it, if there is one."""
     header, start, text = dict[str, float](), 0, text.replace(",", ".").replace("\u2212", "-")
     while line := _HEADER.match(text, start):
         if line[1].lower() not in _KEYS:
@@ -38,14 +39,12 @@ def read_ascii_grid(text: str, projection: str) -> Raster:
     values = np.concatenate([np.zeros(0), *lines])
     if values.size != width * height:
         raise HeadwaterError(f"it has {values.size:,} values, but its header promises {width} × {height}")
-    values = np.where(values == header.get("nodata_value", -9999), np.nan, values).reshape(height, width)
+    no_data = header.get("nodata_value", -9999)
+    values = without_voids(np.where(values == no_data, np.nan, values)).reshape(height, width)
     west = header.get("xllcenter", header.get("xllcorner", 0) + steps[0] / 2)
     north = header.get("yllcenter", header.get("yllcorner", 0) + steps[1] / 2) + (height - 1) * steps[1]
-    if projection.strip():
-        degrees = bool(re.match(r"\s*(GEOGC|Projection\s+GEOGRAPHIC)", projection, re.IGNORECASE))
-    else:
-        degrees = max(steps) < _LARGEST_DEGREES and abs(west) <= 360 and abs(north) <= 90
-    return in_degrees(values, west, north, steps) if degrees else Raster(values, None, steps)
+    crs = crs or Crs(geographic=max(steps) < _LARGEST_DEGREES and abs(west) <= 360 and abs(north) <= 90)
+    return located(Raster(values, None, no_data=no_data), crs, west, north, steps)
 
 
 def _numbers(text: str, where: str) -> Float64Array:

@@ -9,10 +9,12 @@ from pydantic import AfterValidator, ConfigDict, Field
 
 from headwater.arrays import Region, as_region
 from headwater.errors import HeadwaterError, HeadwaterWarning, unknown
-from headwater.world.boxes import grown
+from headwater.world.boxes import grown, overlap
 from headwater.world.formats import suffixes
+from headwater.world.formats.crs import WEB_MERCATOR_CODE, from_web_mercator, to_web_mercator
 from headwater.world.formats.features import MAX_BYTES, Drawing
-from headwater.world.formats.geojson import extent_of, fitted, read_geojson
+from headwater.world.formats.geojson import extent_of, fitted, points_of, read_geojson, transformed
+from headwater.world.formats.raster import Placement
 from headwater.world.recipes.settings import FileName, Number, Table
 from headwater.world.recipes.text import naming, read_text
 
@@ -36,14 +38,17 @@ class ShapeFile(Table):
 
 
 def read_drawings(
-    files: Mapping[int, ShapeFile], bounds: Region | None, mapped: Region | None
+    files: Mapping[int, ShapeFile], bounds: Region | None, placement: Placement | None
 ) -> dict[int, Drawing]:
-    """`mapped` is the longitude and latitude of the world's bounds, if its heightmap gives them.
+    """Reads each file into the world's coordinates. `placement` is that of the heightmap, if it has one.
 
     GeoJSON files in the same units are fitted together, so that rivers stay on their land.
     """
     drawings = {index: _read(given, bounds) for index, given in files.items()}
-    units = {n: _units(files[n], each, bounds) for n, each in drawings.items() if not _is_svg(files[n])}
+    over = {n: None if given.extent or given.region else placement for n, given in files.items()}
+    units = {
+        n: _units(files[n], each, bounds, over[n]) for n, each in drawings.items() if not _is_svg(files[n])
+    }
     shared = {
         each: extent_of([drawings[n] for n in units if units[n] == each and not files[n].extent])
         for each in set(units.values())
@@ -54,13 +59,14 @@ def read_drawings(
         given, degrees = files[index], unit == "degrees"
         if unit == "world":
             continue
-        if degrees and mapped and not (given.extent or given.region):
-            drawings[index] = fitted(drawings[index], mapped, room, degrees, stretch=True)
-        else:
-            region = given.region or (room if given.extent else inner)
-            drawings[index] = fitted(
-                drawings[index], given.extent or shared[unit], region, degrees, stretch=False
-            )
+        with naming(given.file):
+            placed = (under := over[index]) and _on_heightmap(given, drawings[index], degrees, under)
+        if not placed and degrees and not (given.units or given.extent):
+            _assume(given, 'units = "degrees", fitted to the world. For metres, give units = "world"')
+        region = given.region or (room if given.extent else inner)
+        drawings[index] = placed or fitted(
+            drawings[index], given.extent or shared[unit], region, degrees, stretch=False
+        )
     return drawings
 
 
@@ -81,15 +87,57 @@ def _read(given: ShapeFile, bounds: Region | None) -> Drawing:
         return read_svg(text, given.region or bounds, framed=given.region is None)
 
 
-def _units(given: ShapeFile, drawing: Drawing, bounds: Region | None) -> str:
+def _assume(given: ShapeFile, what: str) -> None:
+    warnings.warn(f"{given.file}: assuming {what}.", HeadwaterWarning, stacklevel=2)
+
+
+def _units(given: ShapeFile, drawing: Drawing, bounds: Region | None, over: Placement | None) -> str:
     if units := given.units or drawing.units:
         return units
-    west, south, east, north = given.extent or extent_of([drawing])
+    extent = west, south, east, north = given.extent or extent_of([drawing])
+    crs, mapped = over.georeference if over and not over.georeference.crs.geographic else (None, None)
+    if drawing.crs_code and drawing.crs_code in (WEB_MERCATOR_CODE, crs and crs.code):
+        return "projected"
     if west >= -180.001 and max(east, east - west) <= 360.001 and max(-south, north) <= 90.001:
-        if not given.extent:
-            message = 'assuming units = "degrees", fitted to the world. For metres, give units = "world"'
-            warnings.warn(f"{given.file}: {message}.", HeadwaterWarning, stacklevel=2)
         return "degrees"
-    x0, z0, x1, z1 = bounds or (west, south, east, north)
-    outside = west > x1 or east < x0 or south > z1 or north < z0
-    return "projected" if outside or given.extent or given.region else "world"
+    if given.extent or given.region or not overlap(extent, bounds or extent):
+        return "projected"
+    if over and mapped and overlap(extent, mapped):  # a local grid, whose coordinates are like the world's
+        if drawing.crs_code or _share_within(drawing, mapped) > _share_within(drawing, over.region):
+            return "projected"
+        _assume(given, 'units = "world". For the heightmap\'s easting and northing, give units = "projected"')
+    return "world"
+
+
+def _share_within(drawing: Drawing, region: Region) -> float:
+    """The share of a drawing's points that lie in a region."""
+    points = points_of([drawing])
+    return float(((points >= region[:2]) & (points <= region[2:])).all(axis=1).mean())
+
+
+def _on_heightmap(given: ShapeFile, drawing: Drawing, degrees: bool, over: Placement) -> Drawing | None:
+    """The drawing placed by its coordinates; None if it is in degrees, over a projection that is unknown."""
+    (crs, mapped), code = over.georeference, drawing.crs_code
+    if degrees and not crs.geographic:
+        if crs.code != WEB_MERCATOR_CODE:
+            return None
+        drawing = transformed(drawing, to_web_mercator)
+    elif not degrees and crs.geographic and code == WEB_MERCATOR_CODE:
+        drawing = transformed(drawing, from_web_mercator)
+    elif not degrees:
+        if code and crs.code and code != crs.code and not given.units:
+            raise HeadwaterError(
+                f"it is in EPSG:{code}, but the heightmap is in EPSG:{crs.code}: save it in the heightmap's "
+                'CRS, or give units = "projected" if the two agree'
+            )
+        if drawing.features and (crs.geographic or not overlap(extent_of([drawing]), mapped)):
+            raise HeadwaterError(
+                f"it covers {_listed(extent_of([drawing]))}, but the heightmap covers {_listed(mapped)}: "
+                "save it in the heightmap's CRS, or give a region to fit it to"
+            )
+        drawing = transformed(drawing, lambda points: points, over.height_unit)
+    return fitted(drawing, mapped, over.region, crs.geographic, stretch=True)
+
+
+def _listed(extent: Region) -> str:
+    return f"[{', '.join(f'{edge:.9g}' for edge in extent)}]"

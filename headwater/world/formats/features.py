@@ -36,6 +36,7 @@ class Drawing(NamedTuple):
     features: list[Feature]
     skipped: list[tuple[str, str]]  # why, and where
     units: str | None = None  # if the file says
+    crs_code: int | None = None  # in the EPSG registry, if the file says
 
 
 def plain(name: str) -> str:

@@ -1,15 +1,15 @@
 """Features from GeoJSON, and their place in the world."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from headwater.arrays import Float64Array, Region
 from headwater.errors import HeadwaterError, unknown
+from headwater.world.formats.crs import code_in, metres_in_a_degree
 from headwater.world.formats.features import MAX_DEPTH, Drawing, Feature, Geometry, Label, plain
-from headwater.world.formats.raster import metres_in_a_degree
 from headwater.world.shapes.rings import MAX_POINTS, as_numbers
 
 OWN_AXES = "metres east (x), north (-z) and up (y)"
@@ -66,13 +66,39 @@ def read_geojson(text: str) -> Drawing:
         for part in (part for feature in drawing.features for part in feature.parts):
             part[:, 1] *= -1
         return drawing._replace(units="world")
-    return drawing
+    return drawing._replace(crs_code=_crs_code(document))
+
+
+def _crs_code(document: Any) -> int | None:
+    """The code in the `crs` member, which GIS tools write when coordinates are not longitude and latitude."""
+    match document:
+        case {"crs": {"properties": {"name": str(name)}}} | {"crs": str(name)}:
+            return code_in(name)
+        case {"crs": {"properties": {"code": code}}}:
+            return code_in(f"EPSG:{code}")
+    return None
+
+
+def transformed(
+    drawing: Drawing, move: Callable[[Float64Array], Float64Array], height_unit: float = 1.0
+) -> Drawing:
+    """The drawing with `move` applied to its rows of two coordinates, and its heights in metres."""
+    features = [
+        feature._replace(parts=[np.hstack([move(p[:, :2]), p[:, 2:] * height_unit]) for p in feature.parts])
+        for feature in drawing.features
+    ]
+    return drawing._replace(features=features)
+
+
+def points_of(drawings: Sequence[Drawing]) -> Float64Array:
+    """All of their points, as rows of two coordinates; or the origin, if they have none."""
+    parts = [part[:, :2] for each in drawings for feature in each.features for part in feature.parts]
+    return np.concatenate(parts or [np.zeros((1, 2))])
 
 
 def extent_of(drawings: Sequence[Drawing]) -> Region:
-    """West, south, east and north."""
-    parts = [part[:, :2] for each in drawings for feature in each.features for part in feature.parts]
-    points = np.concatenate(parts or [np.zeros((1, 2))])
+    """The west, south, east and north of all of their points."""
+    points = points_of(drawings)
     return (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
 
 
@@ -82,12 +108,7 @@ def fitted(drawing: Drawing, extent: Region, region: Region, degrees: bool, stre
     unit = np.array(metres_in_a_degree((low[1] + high[1]) / 2) if degrees else (1.0, 1.0))
     room = (last - first) / np.maximum((high - low) * unit, 1e-6)
     scale = unit * (room if stretch else room.min()) * (1, -1)
-
-    def moved(part: Float64Array) -> Float64Array:
-        xz = (part[:, :2] - (low + high) / 2) * scale + (first + last) / 2
-        return np.hstack([np.round(xz, 3), part[:, 2:]])
-
-    return drawing._replace(features=[f._replace(parts=list(map(moved, f.parts))) for f in drawing.features])
+    return transformed(drawing, lambda at: np.round((at - (low + high) / 2) * scale + (first + last) / 2, 3))
 
 
 def _type_of(thing: Any) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from headwater.errors import HeadwaterError
-from headwater.world.formats.raster import MAX_SAMPLES, Raster, check_size
+from headwater.world.formats.raster import MAX_SAMPLES, Raster, check_size, without_voids
 
 _DEPTH, _COLOR_TYPE = 24, 25  # bytes of a PNG file
 _GREY, _RGB, _GREY_AND_ALPHA = 0, 2, 4
@@ -34,21 +34,36 @@ def read_picture(data: bytes, encoding: str | None) -> Raster:
     except (OSError, ValueError, SyntaxError) as error:
         raise HeadwaterError(f"the picture is damaged: {error}") from None
     top = 2**depth - 1 if depth == 16 or kind == _GREY else 255
-    colored = pixels.ndim == 3 and (pixels[..., 1:] != pixels[..., :1]).any()
+    return raster_of_pixels(pixels // (255 // top) if top < 255 else pixels, top, encoding)
+
+
+def raster_of_pixels(
+    pixels: NDArray[Any], top: float | None, encoding: str | None, colors_are_heights: bool = True
+) -> Raster:
+    """The heights in grey or RGB pixels. Without `colors_are_heights`, brightness must be asked for."""
+    colored = (
+        pixels.ndim == 3 and ((pixels[..., 1:] < pixels[..., :1]) | (pixels[..., 1:] > pixels[..., :1])).any()
+    )
     if encoding == "terrain-rgb" or (
         not encoding and colored and top == 255 and pixels[..., 0].max() <= _HIGHEST_RED
     ):
         if pixels.ndim != 3 or top != 255:
             raise HeadwaterError("Terrain-RGB has 8 bits each of red, green and blue, and this does not")
         tenths = pixels.astype(np.int32) @ np.array([65536, 256, 1], np.int32) - 100_000
-        return Raster(tenths / 10, None, notes=() if encoding else ("it is read as Terrain-RGB",))
-    if colored:
-        brightness = np.round(pixels.astype(np.int32) @ np.array([299, 587, 114], np.int32) / 1000)
-        return Raster(
-            brightness, top, notes=() if encoding else ("it is in colour, so its brightness is used",)
+        notes = () if encoding else ("it is read as Terrain-RGB",)
+        return Raster(without_voids(tenths / 10), None, height_unit=1.0, notes=notes)
+    if not colored:
+        return Raster(pixels[..., 0] if pixels.ndim == 3 else pixels, top)
+    if not (encoding or colors_are_heights):
+        raise HeadwaterError(
+            "it is a map or a photograph in colour, which holds no heights: use the elevation data, "
+            'or give encoding = "grey" under [heightmap] to take its brightness'
         )
-    grey = pixels[..., 0] if pixels.ndim == 3 else pixels
-    return Raster(grey // (255 // top) if top < 255 else grey, top)
+    brightness = sum(pixels[..., n] * np.int32(share) for n, share in enumerate((299, 587, 114))) / 1000
+    notes = () if encoding else ("it is in colour, so its brightness is used",)
+    return Raster(
+        np.asarray(brightness if pixels.dtype.kind == "f" else np.round(brightness)), top, notes=notes
+    )
 
 
 def _opened(data: bytes) -> Image.Image:

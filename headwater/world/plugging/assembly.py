@@ -38,7 +38,7 @@ def blueprint_of(recipe: Recipe, registry: Registry) -> Blueprint:
             plugin if isinstance(plugin, str) and plugin in registry.plugins else find(plugin, folder)[1]
         )
 
-    settings = resolve(recipe, registry.presets, activate, registry.nodes)
+    settings, folders = resolve(recipe, registry.presets, activate, registry.nodes)
     for name in settings.settings:
         if name not in registry.settings:
             hint = "Is its plugin named in plugins?"
@@ -48,11 +48,11 @@ def blueprint_of(recipe: Recipe, registry: Registry) -> Blueprint:
     # A rule may name a biome that has been disabled.
     biomes = [name for kind, name in registry.owners if kind == "biome"]
     catalogue = Catalogue(registry.rules, settings.scatter, registry.meshes, biomes, registry.layers)
-    heightmap = mapped = None
+    heightmap = placement = None
     if settings.heightmap:
         from headwater.world.formats.heights import load_heightmap
 
-        heightmap, mapped = load_heightmap(settings.heightmap)
+        heightmap, placement = load_heightmap(settings.heightmap, sea_level=settings.sea_level)
         settings = fitted_to(heightmap, settings)
     if levels := given_levels(settings.graph) if settings.graph else None:
         settings = settings.model_copy(update={"cell_size": max(levels.quads.radius, 0.5)})
@@ -61,7 +61,7 @@ def blueprint_of(recipe: Recipe, registry: Registry) -> Blueprint:
     author, layers = Author(registry, catalogue, {}), tuple(registry.layers.values())
     chosen, shapes = (
         _chosen(settings.biomes, registry.biomes),
-        author.shapes(settings, grid_of(settings, levels).bounds, mapped),
+        author.shapes(settings, grid_of(settings, levels).bounds, placement, folders),
     )
     return Blueprint(
         settings,

@@ -2,7 +2,7 @@
 
 import dataclasses
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,13 @@ from headwater.errors import HeadwaterError, HeadwaterWarning, unknown, whole_nu
 from headwater.world.formats import suffixes
 from headwater.world.formats.drawings import ShapeFile, read_drawings
 from headwater.world.formats.features import Drawing, plain
+from headwater.world.formats.raster import Placement
 from headwater.world.formats.tables import Tables
 from headwater.world.land.grid import ENDLESS
 from headwater.world.plugging.registry import Registry
 from headwater.world.plugging.typed import from_table
-from headwater.world.recipes.anchoring import anchored_shape
+from headwater.world.recipes.anchoring import anchored_shape, names_file
+from headwater.world.recipes.confinement import is_within
 from headwater.world.recipes.settings import Settings, described
 from headwater.world.recipes.text import naming
 from headwater.world.scatter.catalogue import Catalogue, MeshMaker
@@ -49,18 +51,20 @@ class Author:
         self._names: dict[Path, str] = {}
         self._footprints: dict[tuple[str, int], Any] = {}
 
-    def shapes(self, settings: Settings, bounds: Region, mapped: Region | None) -> tuple[Any, ...]:
-        """`mapped` is the longitude and latitude of the world's bounds, if they are known."""
+    def shapes(
+        self, settings: Settings, bounds: Region, placement: Placement | None, folders: Sequence[Path]
+    ) -> tuple[Any, ...]:
+        """Makes all of a recipe's shapes. `placement` is its heightmap's, and `folders` hold its files."""
         files = {}
         for index, entry in enumerate(settings.shapes):
             if self._names_file(entry):
                 with described(ShapeFile, f"shapes[{index}]"):
                     files[index] = ShapeFile.model_validate(entry)
-        drawings, shapes = read_drawings(files, None if bounds == ENDLESS else bounds, mapped), list[Any]()
+        drawings, shapes = read_drawings(files, None if bounds == ENDLESS else bounds, placement), list[Any]()
         for index, entry in enumerate(settings.shapes):
             if index in files:
                 with naming(files[index].file):
-                    shapes.extend(self._drawn(files[index], drawings[index]))
+                    shapes.extend(self._drawn(files[index], drawings[index], folders))
             else:
                 shapes.append(self.shape(entry, f"shapes[{index}]"))
         _warn_of_strays(shapes, bounds)
@@ -72,10 +76,20 @@ class Author:
             return False
         return "file" not in getattr(self._classes.get(str(entry.get("kind"))), "__dataclass_fields__", ())
 
-    def _drawn(self, given: ShapeFile, drawing: Drawing) -> Iterator[Any]:
-        tables = Tables(given, self._classes)
+    def _drawn(self, given: ShapeFile, drawing: Drawing, folders: Sequence[Path]) -> Iterator[Any]:
+        folder = Path(given.file).parent
+        # The recipe's own paths are anchored first, so that any that are still text are the drawing's.
+        trusted = anchored_shape({**(given.model_extra or {}), "layers": given.layers}, folder)
+        tables = Tables(given.model_copy(update=trusted), self._classes)
         for where, table in tables.of(drawing):
-            yield self.shape(anchored_shape(table, Path(given.file).parent), where)
+            anchored = anchored_shape(table, folder)
+            for key, name in table.items():
+                if names_file(key, name) and not is_within(anchored[key], [folder, *folders]):
+                    raise HeadwaterError(
+                        f"{where}: it names {name!r:.80}, which is not in or under the drawing's folder or "
+                        f"the recipe's: move the file there, or give {key} in the recipe"
+                    )
+            yield self.shape(anchored, where)
         drawing.skipped.extend(
             ("of the recipe's layers, which it does not have", n) for n in sorted(tables.unused)
         )

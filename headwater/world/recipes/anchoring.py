@@ -21,15 +21,20 @@ def anchored(keys: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     return keys
 
 
+def names_file(key: str, value: object) -> bool:
+    """Whether a key of a shape holds a path that is still text."""
+    return isinstance(value, str) and (
+        key in ("file", "sidecar") or (key == "mesh" and Path(value).suffix.lower() in suffixes.MODELS)
+    )
+
+
 def anchored_shape(table: Any, folder: Path) -> Any:
     """Text becomes a `Path`, which is not anchored again."""
     if not isinstance(table, Mapping):
         return table
     table = dict(table)
     for key, value in table.items():
-        if isinstance(value, str) and (
-            key in ("file", "sidecar") or (key == "mesh" and value.lower().endswith(suffixes.MODELS))
-        ):
+        if names_file(key, value):
             table[key] = folder / value.replace("\\", "/")
         elif key == "layers" and isinstance(value, Mapping):
             table[key] = {name: anchored_shape(layer, folder) for name, layer in value.items()}

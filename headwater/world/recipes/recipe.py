@@ -74,9 +74,10 @@ class Recipe:
 
 def resolve(
     recipe: Recipe, presets: Mapping[str, Recipe], activate: Activate, nodes: Collection[str]
-) -> Settings:
-    """Lay a recipe over its bases. Each layer is checked in turn, so an error names the file at fault.
+) -> tuple[Settings, list[Path]]:
+    """Lay a recipe over its bases, and return the settings with the folders of the recipes' files.
 
+    Each layer is checked in turn, so an error names the file at fault.
     A layer's plugins are activated before its base is looked up, since they may add to `presets` and `nodes`.
     """
     layers = [recipe]
@@ -102,7 +103,7 @@ def resolve(
         refuse_unknown_nodes(settings, nodes, where)
         if layer not in presets.values():
             refuse_slips(settings, inherited, where)
-    return settings
+    return settings, [layer.path.parent for layer in layers if layer.path]
 
 
 def _validated(keys: dict[str, Any], where: str) -> Settings:
