@@ -62,6 +62,7 @@ class Cover:
     origin: tuple[float, float, float]
     props: Scattered
     blades: NDArray[Any]  # of BLADE, batch after batch
+    blade_ids: Int64Array  # what `World.remove_prop` calls each
     first: Int32Array
     count: Int32Array
     box: Float64Array  # the lowest x, y and z, then the highest

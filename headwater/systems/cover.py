@@ -2,11 +2,14 @@
 
 import math
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from headwater.arrays import Int64Array
 from headwater.components.chunk import Block, ChunkTable
 from headwater.components.plants import Cover, GrassBatch, GrassColumns, GrassTable, no_grass
+from headwater.world.scatter.blades import without_removed
 from headwater.world.viewers import PlantViewer, plant_viewers
 from headwater.world.workers import Job, Workers
 from headwater.world.world import World
@@ -16,14 +19,21 @@ _STRIDE, _PAUSE = 2.0, 0.1  # the least metres and seconds between surveys of th
 _MOST_JOBS = 4
 
 
+class _Resident(NamedTuple):
+    planted: Cover
+    shown: Cover  # without the blades that a game has removed
+    entities: list[int]
+
+
 class Covering:
     def __init__(self) -> None:
         self._jobs: dict[Block, Job[Cover]] = {}
-        self._resident: dict[Block, tuple[Cover, list[int]] | None] = {}  # None if it failed
+        self._resident: dict[Block, _Resident | None] = {}  # None if it failed
         self._wanted: dict[Block, float] = {}  # with its distance beyond reach, nearest first
         self._surveyed: object = None
         self._stale: set[Block] = set()  # resident tiles whose ground has been edited
         self._rest, self._revised = 0.0, 0
+        self._removed: Int64Array = np.zeros(0, np.int64)
 
     def __call__(self, world: World, dt: float) -> None:
         if not world.terrain.planter.scatterer.near:
@@ -36,13 +46,15 @@ class Covering:
             changed = self._drop_unwanted(world)
         if self._revised != chunks.revised:
             self._revised = chunks.revised
-            covers = (each[0] for each in self._resident.values() if each)
+            covers = (each.planted for each in self._resident.values() if each)
             self._stale = {cover.tile for cover in covers if _is_stale(world, cover)}
+        changed |= self._follow_removals(world)
         try:
             changed |= self._receive(world)
         finally:
             if changed:
-                _tabulate(world.resource(GrassTable), [each[0] for each in self._resident.values() if each])
+                shown = [each.shown for each in self._resident.values() if each]
+                _tabulate(world.resource(GrassTable), shown)
                 chunks.version += 1
         for tile, beyond in self._wanted.items():
             if len(self._jobs) >= _MOST_JOBS or (beyond > _EARLY and not self._stale):
@@ -51,7 +63,7 @@ class Covering:
                 continue
             if (tile not in self._resident or tile in self._stale) and tile not in self._jobs:
                 self._stale.discard(tile)
-                old, _ = self._resident.get(tile) or (None, None)
+                old = resident.planted if (resident := self._resident.get(tile)) else None
                 self._jobs[tile] = world.resource(Workers).submit(
                     partial(world.terrain.planter.cover, tile, old)
                 )
@@ -60,9 +72,8 @@ class Covering:
         for tile in [tile for tile in self._jobs if tile not in self._wanted]:
             self._jobs.pop(tile).cancel()
         gone = [self._resident.pop(tile) for tile in list(self._resident) if tile not in self._wanted]
-        for _, entities in filter(None, gone):
-            for entity in entities:
-                world.despawn(entity)
+        for resident in gone:
+            _despawn(world, resident)
         self._stale &= self._resident.keys()
         return bool(gone)
 
@@ -71,16 +82,14 @@ class Covering:
         tile = next((tile for tile, job in self._jobs.items() if job.done()), None)
         if tile is None:
             return False
-        job, (_, entities) = self._jobs.pop(tile), self._resident.setdefault(tile, None) or (None, [])
+        job, resident = self._jobs.pop(tile), self._resident.setdefault(tile, None)
         if world.resource(Workers).failed(job, partial(self._plant_again, tile)):
             return False
-        for entity in entities:
-            world.despawn(entity)
-        cover, table = job.result(), world.resource(GrassTable)
+        _despawn(world, resident)
+        cover = job.result()
         if _is_stale(world, cover):
             self._stale.add(tile)
-        parts = [cover, *(GrassBatch(table, cover, index) for index in range(len(cover.count)))]
-        self._resident[tile] = cover, [world.entities.spawn((part,), derived=True) for part in parts]
+        self._resident[tile] = _spawn(world, cover)
         return True
 
     def _plant_again(self, tile: Block) -> None:
@@ -88,6 +97,30 @@ class Covering:
             self._stale.add(tile)
         else:
             self._resident.pop(tile, None)
+
+    def _follow_removals(self, world: World) -> bool:
+        """Spawn again each tile in which a blade has been removed or restored. Returns whether any was."""
+        before, self._removed = self._removed, world.terrain.planter.removals.ids
+        if before is self._removed:
+            return False
+        ids = np.setxor1d(before, self._removed, assume_unique=True)
+        residents = filter(None, self._resident.values())
+        touched = [each for each in residents if np.isin(each.planted.blade_ids, ids).any()]
+        for resident in touched:
+            _despawn(world, resident)
+            self._resident[resident.planted.tile] = _spawn(world, resident.planted)
+        return bool(touched)
+
+
+def _spawn(world: World, planted: Cover) -> _Resident:
+    shown, table = without_removed(planted, world.terrain.planter.removals.ids), world.resource(GrassTable)
+    parts = [shown, *(GrassBatch(table, shown, index) for index in range(len(shown.count)))]
+    return _Resident(planted, shown, [world.entities.spawn((part,), derived=True) for part in parts])
+
+
+def _despawn(world: World, resident: _Resident | None) -> None:
+    for entity in resident.entities if resident else ():
+        world.despawn(entity)
 
 
 def _is_stale(world: World, cover: Cover) -> bool:

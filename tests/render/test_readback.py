@@ -104,3 +104,24 @@ def test_each_of_60_000_props_has_its_own_index_transform_and_colour(make_world,
     color = vertices["albedo"][:, 0]
     assert np.abs(color - srgb_to_linear(placed.tints[which] * mesh.colors[0])).max() < 0.01
     assert (np.abs(np.diff(color, axis=0)).max(axis=1) > 0.01).mean() > 0.9
+
+
+def test_a_removed_blade_is_not_drawn_until_it_is_restored(make_world, offscreen):
+    world = make_world(5, cells=32, fields={"plants": 1})
+    near = world.terrain.instances((-1, -1, 1, 1))["grass"]
+    player = world.spawn(hw.Transform((0, 8, 0)), hw.Viewer(), hw.Camera(pitch=-89))
+    with offscreen(world, (64, 64), "low") as camera:
+        program, pattern = camera.renderer.grass.forms[0]
+        calls = capture(program, pattern, ["root"])
+
+        def drawn():
+            calls.clear()
+            camera.through(player)
+            roots = np.concatenate([call["root"] for call in calls])[:, ::2]
+            return (KDTree(roots).query(near.positions[:, ::2])[0] < 1e-3).tolist()
+
+        assert len(near) > 3 and all(drawn())
+        world.remove_prop(int(near.ids[2]))
+        assert drawn() == [row != 2 for row in range(len(near))]
+        world.restore_prop(int(near.ids[2]))
+        assert all(drawn())

@@ -114,3 +114,31 @@ def test_grass_goes_with_its_viewer_and_a_server_can_do_without(make_world):
     assert any(
         chunk.shown and chunk.level == 0 and chunk.region[0] > 250 for _, chunk in world.query(hw.Chunk)
     )
+
+
+def test_a_removed_blade_leaves_its_batch_in_one_tick_and_comes_back(make_world):
+    def records():
+        return sorted(batch.blades.tobytes() for batch in batches(world))
+
+    def assert_batches_match_instances():
+        roots = np.concatenate([batch.positions for batch in batches(world)])
+        asked = world.terrain.instances((-16, -16, 16, 16))["grass"].positions
+        assert len(roots) == len(asked) and KDTree(roots).query(asked)[0].max() < 0.001
+
+    world = make_world(5, cells=32, cell_size=1, fields={"plants": 1})
+    watch(world, (0, 5, 0))
+    before, mown = records(), world.terrain.instances((-10, -9, 1, 0.5))["grass"].ids.tolist()
+    for blade in mown:  # some batches lose every blade
+        world.remove_prop(blade)
+    world.tick()
+    assert len(records()) < len(before)
+    assert_batches_match_instances()
+    world.edit(hw.brushes.Raise((0, 0), 3, 0.1))  # part of a tile is planted again
+    world.settle()
+    assert_batches_match_instances()
+    world.undo()
+    world.settle()
+    for blade in mown:
+        world.restore_prop(blade)
+    world.tick()
+    assert records() == before

@@ -1,14 +1,16 @@
 """Sort a tile's grass into batches, and say how many blades of a batch to keep at a distance."""
 
+import dataclasses
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from headwater.arrays import BoolArray, Float64Array, Int32Array, Region
+from headwater.arrays import BoolArray, Float64Array, Int32Array, Int64Array, Region
 from headwater.components.chunk import Block
 from headwater.components.plants import BLADE, BLADE_HEIGHT, Cover, Scattered, joined
 from headwater.world.kernels import inline, kernel
+from headwater.world.scatter.removals import among
 
 EASING = 1.3
 """A blade is whole while `share_kept` is this many times its rank, and gone when they are equal."""
@@ -41,12 +43,32 @@ def share_kept(distance: float, whole: float, reach: float) -> float:
 def cover_of(tile: Block, square: Region, placed: Scattered, is_blade: BoolArray) -> Cover:
     """`is_blade` says which rules are grass."""
     grass = is_blade[placed.rules]
-    blades = np.zeros(grass.sum(), BLADE)
-    count, box = _batched(placed, grass, square, _across(square), blades)
+    blades, ids = np.zeros(grass.sum(), BLADE), np.zeros(grass.sum(), np.int64)
+    count, box = _batched(placed, grass, square, _across(square), blades, ids)
     first, filled = (np.cumsum(count) - count).astype(np.int32), count > 0
     props, origin = placed.take(np.flatnonzero(~grass)), (square[0], 0.0, square[1])
     return Cover(
-        tile, origin, props, blades, first[filled], count[filled], box[filled], np.flatnonzero(filled)
+        tile, origin, props, blades, ids, first[filled], count[filled], box[filled], np.flatnonzero(filled)
+    )
+
+
+def without_removed(cover: Cover, removed: Int64Array) -> Cover:
+    """The cover less the blades whose ids are in `removed`, which is sorted. If it has none, it is itself."""
+    gone = among(cover.blade_ids, removed)
+    if not gone.any():
+        return cover
+    count = cover.count - np.add.reduceat(gone, cover.first, dtype=np.int32)
+    first, filled = (np.cumsum(count) - count).astype(np.int32), count > 0
+    blades = cover.blades.compress(~gone)
+    blades["rank"] = (np.arange(len(blades)) - first.repeat(count) + 0.5) / count.repeat(count)
+    return dataclasses.replace(
+        cover,
+        blades=blades,
+        blade_ids=cover.blade_ids[~gone],
+        first=first[filled],
+        count=count[filled],
+        box=cover.box[filled],
+        places=cover.places[filled],
     )
 
 
@@ -78,11 +100,13 @@ def spliced(old: Cover, new: Cover, region: Region, batches: BoolArray) -> Cover
         np.array([getattr(each, name)[row] for each, row in rows], getattr(old, name).dtype)
         for name in ("count", "box", "places")
     )
-    parts = (each.blades[each.first[row] :][: each.count[row]].view(np.uint8) for each, row in rows)
+    spans = [(each, slice(each.first[row], each.first[row] + each.count[row])) for each, row in rows]
+    parts = (each.blades[span].view(np.uint8) for each, span in spans)
     blades = np.concatenate([np.zeros(0, np.uint8), *parts]).view(BLADE)
+    ids = np.concatenate([np.zeros(0, np.int64), *(each.blade_ids[span] for each, span in spans)])
     props = joined([old.props.take(~inside(old.props)), new.props.take(inside(new.props))])
     first = (np.cumsum(count) - count).astype(np.int32)
-    return Cover(old.tile, old.origin, props, blades, first, count, box.reshape(-1, 6), places)
+    return Cover(old.tile, old.origin, props, blades, ids, first, count, box.reshape(-1, 6), places)
 
 
 @inline
@@ -107,9 +131,9 @@ def _write(blade: Any, placed: Scattered, n: int, square: Region) -> None:
 
 @kernel
 def _batched(
-    placed: Scattered, grass: BoolArray, square: Region, across: int, blades: NDArray[Any]
+    placed: Scattered, grass: BoolArray, square: Region, across: int, blades: NDArray[Any], ids: Int64Array
 ) -> tuple[Int32Array, Float64Array]:
-    """Fills `blades`, and returns each batch's count and box."""
+    """Fills `blades` and `ids`, and returns each batch's count and box."""
     scale, batches = across / (square[2] - square[0]), across * across
     slots, starts = np.empty(grass.size, np.int64), np.zeros(batches * _RANKS + 1, np.int64)
     for n in range(grass.size):
@@ -130,6 +154,7 @@ def _batched(
             batch, at = slots[n] // _RANKS, ends[slots[n]]
             ends[slots[n]] += 1
             _write(blades[at], placed, n, square)
+            ids[at] = placed.ids[n]
             blades[at].rank = (at - starts[batch * _RANKS] + 0.5) / count[batch]
             length = 1.2 * BLADE_HEIGHT * placed.scales[n, 1]
             for axis in range(3):
