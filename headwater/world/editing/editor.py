@@ -2,8 +2,10 @@
 
 import contextlib
 import dataclasses
+import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from headwater.errors import HeadwaterError, HeadwaterWarning
@@ -13,6 +15,7 @@ from headwater.world.editing.freeing import free_walkers
 from headwater.world.editing.preparing import prepare
 from headwater.world.editing.revision import Edit
 from headwater.world.entities import FIRST_EDITED_ID, Entities
+from headwater.world.file_stamps import FileStamp, file_stamp
 from headwater.world.plugging.authoring import Author
 from headwater.world.plugging.registry import Registry
 from headwater.world.shapes.landmarks import Landmarks
@@ -34,12 +37,32 @@ class Editor:
         self.done, self.undone, self.next_id = list[Step](), list[Step](), 1
         self.touched: list[Edit] | None = []
         self.saved_stamp = 0
+        self.startup_stamp = 0  # of the edits that a program and its plugins made before play began
+        self._snapshots: dict[str, FileStamp] = {}  # those that the world was loaded from or saved in
         self._stroke: Step | None = None
         self._removals: dict[int, int] = {}  # for a landmark's entity, how many edits remove it
 
     @property
     def unsaved(self) -> bool:
         return self.terrain.source.edits.stamp != self.saved_stamp
+
+    @property
+    def unsaved_in_play(self) -> bool:
+        """Whether there are unsaved edits beyond those that starting afresh would make again."""
+        return self.unsaved and self.terrain.source.edits.stamp != self.startup_stamp
+
+    def end_startup(self) -> None:
+        """Take the edits so far for a program's own, and any later ones for the player's."""
+        self.startup_stamp = self.terrain.source.edits.stamp
+
+    def note_snapshot(self, path: Path) -> None:
+        """Remember that the world has just been loaded from this file, or saved in it."""
+        self._snapshots[os.path.realpath(path)] = file_stamp(path)
+
+    def owns_snapshot(self, path: Path) -> bool:
+        """Whether the file is one that the world was loaded from or saved in, and has not changed since."""
+        stamp = file_stamp(path)
+        return stamp is not None and stamp == self._snapshots.get(os.path.realpath(path))
 
     def edit(self, thing: Any, undoable: bool) -> int:
         if not (dataclasses.is_dataclass(type(thing)) or isinstance(thing, Mapping)):

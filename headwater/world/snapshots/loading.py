@@ -80,6 +80,7 @@ def load_world(
         except BaseException:
             world.close()
             raise
+    world.resource(Editor).note_snapshot(path)
     world.emit(Started(loaded=True))
     _tell_of_absence(path, world.resource(Kept), meshes)
 

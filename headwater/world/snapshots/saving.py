@@ -38,6 +38,7 @@ def save_world(world: "World", path: Path) -> None:
     except HeadwaterError as error:
         raise HeadwaterError(f"the world was not saved: {error}") from error
     world.resource(Editor).saved_stamp = world.terrain.source.edits.stamp
+    world.resource(Editor).note_snapshot(path)
     for caution in cautions:
         warnings.warn(f"{path} was saved, but {caution}", HeadwaterWarning, stacklevel=3)
 
