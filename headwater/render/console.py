@@ -1,0 +1,10 @@
+"""Messages for the terminal, which may have closed."""
+
+import contextlib
+import sys
+
+
+def tell(message: str) -> None:
+    """Print to stderr, if it is still there."""
+    with contextlib.suppress(OSError, ValueError):
+        print(message, file=sys.stderr, flush=True)

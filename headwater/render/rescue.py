@@ -1,0 +1,55 @@
+"""Save a world's unsaved edits in a new file when play ends."""
+
+import contextlib
+import io
+import warnings
+from pathlib import Path
+
+import platformdirs
+
+from headwater.errors import HeadwaterError, cause_of
+from headwater.render.console import tell
+from headwater.render.numbering import numbered_file
+from headwater.world.editing.editor import Editor
+from headwater.world.plugging.assembly import load_plugins
+from headwater.world.world import World
+
+
+def rescue(world: World) -> None:
+    """Save the world in a new file, and say where. A failure is told, and not raised."""
+    said = io.StringIO()
+    with contextlib.redirect_stderr(said):  # writing to a closed terminal would stop the save
+        try:
+            message = f"The world as it stood is saved in {save_rescued(world)}."
+        except Exception as error:
+            message = f"headwater: {cause_of(error)}"
+            with contextlib.suppress(Exception), _land_of(world) as land:
+                message += f"\nThe land and its edits are saved in {save_rescued(land)}, without entities."
+    tell(said.getvalue() + message)
+
+
+def save_rescued(world: World) -> Path:
+    """Save the world under the next free `rescued-N.hws`, and return its path.
+
+    That is in the current folder, or in the user's data folder if the current one cannot be written.
+    """
+    with contextlib.ExitStack() as stack, warnings.catch_warnings():
+        warnings.simplefilter("default")  # a host may have made warnings into errors
+        try:
+            path = stack.enter_context(numbered_file(Path("rescued.hws")))
+        except HeadwaterError:
+            folder = platformdirs.user_data_path("headwater", ensure_exists=True)
+            path = stack.enter_context(numbered_file(folder / "rescued.hws"))
+        world.save(path)
+    return path
+
+
+def _land_of(world: World) -> World:
+    """A new world with the same land, edits and history, and none of a game's state, which may not save."""
+    land, registry = World.__new__(World), load_plugins(world.registry.plugins.values())
+    registry.resources.update({cls: world.resource(cls) for cls in registry.settings.values()})
+    land._open(world._means, registry, world.terrain.source.land.blueprint._replace(make_shape=None))
+    old, new = world.resource(Editor), land.resource(Editor)
+    new.change(list(old.edits.values()), [])
+    new.done, new.undone, new.next_id = old.done, old.undone, old.next_id
+    return land
