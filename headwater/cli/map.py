@@ -1,7 +1,6 @@
 """`headwater map`."""
 
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -101,15 +100,14 @@ def _check_sheet(path: Path, watch: bool) -> None:
 
 
 def _keep_drawing(draw: Callable[[], None]) -> None:
-    from headwater.world.watching import INTERVAL, Watch
+    from headwater.world.watching import Watch
 
-    watch = Watch(draw)
-    watch()
-    print("Watching for saves. Ctrl+C stops.", file=sys.stderr, flush=True)
-    while True:
-        time.sleep(INTERVAL)
-        try:
-            if watch.is_stale():
-                watch()
-        except HeadwaterError as error:
-            print(f"headwater: {error}\nThe last good map is kept.", file=sys.stderr, flush=True)
+    with Watch(draw) as watch:
+        watch()
+        print("Watching for saves. Ctrl+C stops.", file=sys.stderr, flush=True)
+        while True:
+            if watch.is_stale(timeout=0.5):  # on Windows, Ctrl+C cannot end a wait
+                try:
+                    watch()
+                except HeadwaterError as error:
+                    print(f"headwater: {error}\nThe last good map is kept.", file=sys.stderr, flush=True)
