@@ -32,3 +32,23 @@ def stopping_promptly() -> Iterator[None]:
         if timer.ident:
             sys.exit(_STATUS)
         signal.signal(signal.SIGINT, before)
+
+
+@contextlib.contextmanager
+def stopping_patiently() -> Iterator[None]:
+    """Within `stopping_promptly`, give Ctrl+C back to Python, so that a save after it has no time limit.
+
+    The limit begins when the `KeyboardInterrupt` leaves this context.
+    """
+    prompt = signal.getsignal(signal.SIGINT)
+    if not callable(prompt):
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        prompt(signal.SIGINT, None)
+        raise
+    finally:
+        signal.signal(signal.SIGINT, prompt)

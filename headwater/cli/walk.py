@@ -1,12 +1,12 @@
 """`headwater walk`."""
 
-import itertools
-import sys
+import contextlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from headwater.cli.interrupts import stopping_patiently
 from headwater.cli.options import (
     AnyGround,
     DiskCache,
@@ -22,12 +22,6 @@ from headwater.cli.options import (
     open_world,
     parse_size,
 )
-from headwater.errors import HeadwaterError
-
-if TYPE_CHECKING:
-    from headwater.world.world import World
-
-_WORTH_RESCUING = 0.5  # seconds played
 
 
 def walk(
@@ -52,40 +46,25 @@ def walk(
     With no display, the player walks by itself and takes pictures.
     """
     from headwater.render.app import run
-    from headwater.world.editing.editor import Editor
+    from headwater.render.quality import choose_quality
     from headwater.world.snapshots.container import QUICK_SAVE
     from headwater.world.watching import Watch
 
     pixels = parse_size(size) if size else None
+    choose_quality(quality)  # a wrong name is told before the world is made
     make = maker(world, seed, plugin, overrides, any_ground, disk_cache)
-    watched = Watch(make) if watch else None
-    with open_world(watched or make, time) as opened:
-        save_path, began = Path(world if names_snapshot(world) else QUICK_SAVE), opened.time
-        try:
-            run(
-                opened,
-                tools=True,
-                quality=quality,
-                size=pixels,
-                tour=tour,
-                trip_folder=output,
-                save_path=save_path,
-                _watch=watched,
-            )
-        except HeadwaterError as error:
-            if opened.time - began < _WORTH_RESCUING:
-                raise
-            raise HeadwaterError(f"{error}\n{_rescue(opened)}") from error
-        except KeyboardInterrupt:
-            if opened.resource(Editor).unsaved:
-                print(_rescue(opened), file=sys.stderr)
-            raise
-
-
-def _rescue(world: "World") -> str:
-    path = next(p for n in itertools.count(1) if not (p := Path(f"rescued-{n}.hws")).exists())
-    try:
-        world.save(path)
-    except HeadwaterError as error:
-        return f"Then {error}"
-    return f"The world as it stood is saved in {path}."
+    with (
+        Watch(make) if watch else contextlib.nullcontext() as watched,
+        open_world(watched or make, time) as opened,
+        stopping_patiently(),
+    ):
+        run(
+            opened,
+            tools=True,
+            quality=quality,
+            size=pixels,
+            tour=tour,
+            trip_folder=output,
+            save_path=Path(world if names_snapshot(world) else QUICK_SAVE),
+            _watch=watched,
+        )

@@ -2,15 +2,23 @@
 
 import contextlib
 import os
-import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from headwater.errors import HeadwaterError, whole_number
+from headwater.render.console import tell
 from headwater.render.quality import choose_quality
+from headwater.render.rescue import rescue
+from headwater.render.signals import DeferredSignals
+from headwater.render.termination import before_native_exit
 from headwater.world.collector import sparing_the_old
+from headwater.world.editing.editor import Editor
+from headwater.world.input import Input
 from headwater.world.snapshots.container import QUICK_SAVE
 from headwater.world.watching import Watch
 from headwater.world.world import World
+
+_WORTH_RESCUING = 0.5  # seconds played, after which `tools` rescues even an unedited world from an error
 
 
 def run(
@@ -32,25 +40,72 @@ def run(
     `quality` is "low", "medium" or "high".
     With `tour`, the player follows a river upstream until a movement key is pressed.
     With no display, the player walks by itself and pictures of the trip go to `trip_folder`.
+    However it ends, unsaved edits are saved in `rescued-N.hws`, unless the player declines to save them.
     """
     if not isinstance(world, World):
         raise HeadwaterError(f"run takes a World, such as World('continent'), not {world!r:.80}")
+    if not isinstance(title, str):
+        raise HeadwaterError(f"title must be text, not {title!r:.80}")
+    title = title.encode(errors="replace").decode()  # a file's name may hold what UTF-8 cannot
     default_size = choose_quality(quality).window
     if size is not None:
         if not isinstance(size, tuple | list) or len(size) != 2:
             raise HeadwaterError(f"size must be (width, height), not {size!r:.80}")
         size = whole_number("the width", size[0], 1, 16384), whole_number("the height", size[1], 1, 16384)
+    save_path, trip_folder = _as_path("save_path", save_path), _as_path("trip_folder", trip_folder)
     # GL is loaded only now, so that a server can import a game's module without it.
     from headwater.render.context import HEADLESS
+    from headwater.render.keys import bindings
     from headwater.render.trip import take_trip
     from headwater.render.window import GameWindow
 
-    if not HEADLESS:
-        with contextlib.nullcontext() if _watch else sparing_the_old():  # a watch leaves old worlds behind
-            GameWindow(world, title, tools, quality, size, save_path, _watch).run(tour)
+    bindings(world.resource(Input))  # a wrong key is an error even with no display
+    if HEADLESS:
+        if _watch:
+            raise HeadwaterError("--watch needs a display. Without one, use headwater map --watch")
+        tell("There is no display, so the player will walk by itself and take pictures.")
+        with DeferredSignals() as signals, _rescuing(world, signals, tools):
+            for path in take_trip(world, trip_folder, size or default_size, quality or "high", tour):
+                print(path, flush=True)
+                signals.check()
         return
-    if _watch:
-        raise HeadwaterError("--watch needs a display. Without one, use headwater map --watch")
-    print("There is no display, so the player will walk by itself and take pictures.", file=sys.stderr)
-    for path in take_trip(world, Path(trip_folder), size or default_size, quality or "high", tour):
-        print(path, flush=True)
+
+    def on_quit() -> None:
+        signals.hold()
+        if world.resource(Editor).unsaved_in_play and not window.saves.discarded:
+            rescue(world)
+
+    with (
+        DeferredSignals() as signals,
+        contextlib.nullcontext() if _watch else sparing_the_old(),  # a watch leaves old worlds behind
+        contextlib.closing(GameWindow(world, title, tools, quality, size, save_path, _watch)) as window,
+        before_native_exit(on_quit, on_display_lost=lambda: _rescue_unsaved(world, signals)),
+        _rescuing(world, signals, tools),
+    ):
+        window.run(tour, between_frames=signals.check)
+        on_quit()
+
+
+@contextlib.contextmanager
+def _rescuing(world: World, signals: DeferredSignals, tools: bool) -> Iterator[None]:
+    """Rescue the world if an exception of any kind ends play."""
+    began = world.time
+    try:
+        yield
+    except BaseException as error:
+        crashed = tools and isinstance(error, Exception) and world.time - began >= _WORTH_RESCUING
+        _rescue_unsaved(world, signals, crashed)
+        raise
+
+
+def _rescue_unsaved(world: World, signals: DeferredSignals, even_if_saved: bool = False) -> None:
+    signals.hold()
+    if even_if_saved or world.resource(Editor).unsaved:
+        rescue(world)
+
+
+def _as_path(name: str, value: object) -> Path:
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(text, str) or "\0" in text:
+        raise HeadwaterError(f"{name} must be a path, not {value!r:.80}")
+    return Path(text)

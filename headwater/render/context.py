@@ -9,6 +9,7 @@ from typing import Any
 import pyglet
 
 from headwater.errors import HeadwaterError
+from headwater.render.signals import keeping_handlers
 from headwater.world.heap import keep_large_blocks_apart
 
 _ADVICE = {
@@ -46,8 +47,10 @@ if "pyglet.gl" not in sys.modules:  # otherwise a host game has made its own cho
 HEADLESS: bool = pyglet.options["headless"]
 
 try:
-    import pyglet.gl
-    import pyglet.window
+    with keeping_handlers():  # on macOS, pyglet would have Ctrl+C and SIGTERM end the process at once
+        import pyglet.app
+        import pyglet.gl
+        import pyglet.window
 except Exception as error:
     raise _no_gl(error) from error
 

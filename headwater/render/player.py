@@ -4,7 +4,18 @@ from headwater.components.transform import Transform
 from headwater.components.viewer import Camera, FollowsQuality, Viewer
 from headwater.components.walker import Player, Walker
 from headwater.render.quality import Quality
+from headwater.world.editing.editor import Editor
 from headwater.world.world import World
+
+
+def start_up(world: World, quality: Quality) -> int:
+    """Give a new world its first tick, in which plugins set themselves up, and return its player."""
+    player = player_of(world, quality)
+    if not world.time:
+        world.tick()
+        player = player_of(world, quality)
+    world.resource(Editor).end_startup()
+    return player
 
 
 def player_of(world: World, quality: Quality) -> int:

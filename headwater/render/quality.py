@@ -36,6 +36,6 @@ def choose_quality(name: str | None, renderer: str = "") -> Quality:
     """The named quality. By default it is `low` on a software renderer and `high` otherwise."""
     if name is None:
         name = "low" if _SOFTWARE.search(renderer) else "high"
-    if name not in QUALITIES:
+    if not isinstance(name, str) or name not in QUALITIES:
         raise HeadwaterError(unknown("quality", name, QUALITIES))
     return QUALITIES[name]

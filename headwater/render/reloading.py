@@ -1,8 +1,9 @@
 """Rebuild a window's world when one of its files is saved, and its renderer when a shader is."""
 
-import sys
-import warnings
+import contextlib
 from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,47 +11,113 @@ from headwater.components.daylight import TimeOfDay
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.components.walker import Walker
-from headwater.errors import HeadwaterError, HeadwaterWarning
-from headwater.render.player import player_of
+from headwater.errors import HeadwaterError
+from headwater.render.console import tell
+from headwater.render.player import start_up
 from headwater.render.program import read_shaders, sources
 from headwater.render.quality import Quality
-from headwater.world.editing.editor import Editor
+from headwater.render.rescue import save_rescued
+from headwater.world.editing.replay import Replay
+from headwater.world.file_stamps import FileStamp, file_stamp
 from headwater.world.watching import Watch
 from headwater.world.world import World, take_over
 
 _TRIAL = 0.6  # seconds
 
 
-class Reloader:
-    """`worlds` made the world that is showing. `fault` is what is wrong with the last save, if anything."""
+class _Backup(NamedTuple):
+    """A snapshot of the last world that held some edits which now wait."""
 
-    def __init__(self, worlds: Watch[World]) -> None:
-        self._worlds, self._shaders = worlds, Watch(read_shaders)
-        self._shaders()
+    path: Path
+    stamp: FileStamp
+    things: list[object]
+
+
+class Reloader:
+    """It follows the files of `world`, which `worlds` made and which has started up. Close it after use."""
+
+    def __init__(self, world: World, worlds: Watch[World]) -> None:
+        self._world, self._worlds, self._shaders = world, worlds, Watch(read_shaders)
+        self._replay, self._backups = Replay(world), list[_Backup]()
         self._faults = {"world": "", "shaders": ""}
+        self._shaders()
 
     @property
     def fault(self) -> str:
-        return "\n".join(filter(None, self._faults.values()))
+        """What is wrong with the last save of a file, if anything."""
+        return "\n".join(filter(None, (*self._faults.values(), self.waiting)))
 
-    def poll(self, world: World, player: int, quality: Quality, redraw: Callable[[], None]) -> bool:
-        """`redraw` makes a new renderer. Returns whether anything was tried."""
+    @property
+    def waiting(self) -> str:
+        """A message about the edits that the recipe cannot hold, if there are any."""
+        if not (waiting := self._replay.waiting):
+            return ""
+        count = "1 edit" if len(waiting) == 1 else f"{len(waiting)} edits"
+        files = ", ".join(str(each.path) for each in self._backups)
+        return f"This recipe cannot hold {count}, kept in {files} until it can: {waiting[0].fault}"
+
+    def tick(self, dt: float) -> None:
+        """Tick the world."""
+        self._replay.tick(dt)
+
+    def poll(self, player: int, quality: Quality, redraw: Callable[[], None]) -> bool:
+        """Rebuild what has been saved, and return whether there was any. `redraw` makes a new renderer."""
         if self._worlds.is_stale():
-            self._attempt("world", lambda: self._rebuild(world, player, quality))
+            self._attempt("world", lambda: self.rebuild(player, quality))
         elif self._shaders.is_stale():
             self._attempt("shaders", lambda: self._recompile(redraw))
         else:
             return False
         return True
 
+    def rebuild(self, player: int, quality: Quality) -> None:
+        """Make the world again. The new one takes over only once it has built the ground round the player."""
+        world, other = self._world, self._worlds()
+        try:
+            successor = start_up(other, quality)
+            replay = self._replay.onto(other)
+            _carry_over(world, player, other, successor)
+            other.settle(_TRIAL)
+            self._back_up(replay)
+        except BaseException:
+            other.close()
+            raise
+        take_over(world, other)
+        self._replay = replay
+        self._drop_backups()
+
+    def close(self) -> None:
+        self._shaders.close()
+        if self.waiting:
+            tell(self.waiting)
+
+    def _back_up(self, replay: Replay) -> None:
+        """Save the world if it is about to lose edits, since no snapshot of the next could hold them."""
+        before = {id(entry.thing) for entry in self._replay.waiting}
+        if things := [entry.thing for entry in replay.waiting if id(entry.thing) not in before]:
+            path = save_rescued(self._world)
+            self._backups.append(_Backup(path, file_stamp(path), things))
+
+    def _drop_backups(self) -> None:
+        """Delete each snapshot whose edits are all back, unless someone has written to it since."""
+        waiting = {id(entry.thing) for entry in self._replay.waiting}
+        needed = []
+        for each in self._backups:
+            if not waiting.isdisjoint(map(id, each.things)):
+                needed.append(each)
+            elif file_stamp(each.path) == each.stamp:
+                with contextlib.suppress(OSError):
+                    each.path.unlink()
+        self._backups = needed
+
     def _attempt(self, what: str, work: Callable[[], None]) -> None:
         try:
             work()
             self._faults[what] = ""
-            print(f"Rebuilt the {what}.", file=sys.stderr, flush=True)
+            tell(f"Rebuilt the {what}. {self.waiting}".rstrip())
         except HeadwaterError as error:
             self._faults[what] = str(error)
-            print(f"headwater: {error}\nKeeping the last good {what}.", file=sys.stderr, flush=True)
+            tell(f"headwater: {error}\nKeeping the last good {what}.")
 
     def _recompile(self, redraw: Callable[[], None]) -> None:
         before = dict(sources)
@@ -60,29 +127,6 @@ class Reloader:
         except HeadwaterError:
             sources.update(before)
             raise
-
-    def _rebuild(self, world: World, player: int, quality: Quality) -> None:
-        """The new world takes over only once it has built the ground round the player."""
-        other = self._worlds()
-        try:
-            _edit_again(world, other)
-            _carry_over(world, player, other, player_of(other, quality))
-            other.settle(_TRIAL)
-        except BaseException:
-            other.close()
-            raise
-        take_over(world, other)
-
-
-def _edit_again(world: World, other: World) -> None:
-    """What was built is built on the new land, step by step."""
-    for step in world.resource(Editor).done:
-        with other.stroke():
-            for edit in step:
-                try:
-                    other.edit(edit.thing)
-                except HeadwaterError as error:
-                    warnings.warn(f"an edit could not be made again: {error}", HeadwaterWarning, stacklevel=2)
 
 
 def _carry_over(world: World, player: int, other: World, successor: int) -> None:

@@ -1,9 +1,8 @@
 """The window: it feeds keys and the mouse to a world, ticks it, and draws it."""
 
-import itertools
+import contextlib
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from pyglet.event import EVENT_HANDLED
@@ -14,18 +13,21 @@ from headwater.components.hud import Hud
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.components.walker import Route, Walker
-from headwater.errors import HeadwaterError, cause_of
+from headwater.errors import HeadwaterError, cause_of, number
 from headwater.render.building import BuildMode
 from headwater.render.context import key, open_window, renderer_name
+from headwater.render.event_loop import EventLoop
 from headwater.render.hud import Panels
-from headwater.render.keys import BUTTONS, check_keys, help_text
+from headwater.render.keyboard import Command, Keyboard
+from headwater.render.keys import BUTTONS, help_text, key_name
 from headwater.render.map_overlay import MapOverlay
-from headwater.render.player import player_of
+from headwater.render.numbering import numbered_file
+from headwater.render.player import player_of, start_up
 from headwater.render.quality import choose_quality
 from headwater.render.reloading import Reloader
 from headwater.render.renderer import Renderer
+from headwater.render.save_commands import SaveCommands
 from headwater.render.statistics import Statistics
-from headwater.world.editing.editor import Editor
 from headwater.world.files import write_picture
 from headwater.world.heap import give_back_free_memory
 from headwater.world.input import Input
@@ -37,11 +39,13 @@ from headwater.world.world import World
 
 _DEGREES_A_PIXEL = 0.12
 _LONGEST_FRAME = 0.5  # seconds; after a longer stall the world does not try to catch up
-_SHORTEST_FRAME = 1 / 240  # in case the driver ignores vsync
 _FIRST_SETTLE = 0.25  # seconds spent streaming before the first frame
+_TOOL_KEYS = "F", "T", "B", "F5", "F9"
 
 
 class GameWindow:
+    """A window on a world. Close it after use."""
+
     def __init__(
         self,
         world: World,
@@ -52,80 +56,70 @@ class GameWindow:
         save_path: PathLike = QUICK_SAVE,
         watch: Watch[World] | None = None,
     ) -> None:
-        self._reloader = watch and Reloader(watch)
-        self._world, self._save_path = world, Path(save_path)
-        check_keys(self._input)
-        self._window = open_window(size or choose_quality(quality).window, title)
-        chosen = choose_quality(quality, renderer_name())
-        self._window.set_size(*size or chosen.window)
-        self.renderer, self._statistics = Renderer(world, chosen), Statistics()
-        self._player = player_of(world, chosen)
+        self._world, self._statistics = world, Statistics()
+        with contextlib.ExitStack() as cleanup:
+            self._window = open_window(size or choose_quality(quality).window, title)
+            cleanup.callback(self._window.close)
+            chosen = choose_quality(quality, renderer_name())
+            self._window.set_size(*size or chosen.window)
+            self.renderer = Renderer(world, chosen)
+            cleanup.callback(self._close_renderer)
+            self._player = start_up(world, chosen)
+            self._reloader = watch and cleanup.enter_context(contextlib.closing(Reloader(world, watch)))
+            self._cleanup = cleanup.pop_all()
         self._hud = Panels(self._window.get_pixel_ratio())
         self._map, self._tools = MapOverlay(world), tools
         self._build = BuildMode(world, self._window.get_pixel_ratio(), self._hud.notify)
-        self._open, self._captured = True, False
-        self._asking: dict[str, Callable[[], None]] = {}  # what each key answers
-        self._down: set[str] = set()
-        self._commands: dict[str, tuple[str, Callable[[], None]]] = {
-            **({"F": ("fly", self._toggle_flight)} if tools else {}),
-            **({"T": ("an hour later", self._skip_an_hour)} if tools else {}),
-            **({"B": ("build", self._toggle_building)} if tools else {}),
-            "M": ("map; click it to go there" if tools else "map", self._toggle_map),
-            "F1": ("this help", self._toggle_help),
-            "F2": ("screenshot", self._screenshot),
-            "F3": ("statistics", self._toggle_statistics),
-            "F4": ("wireframe and detail", self._toggle_wireframe),
-            **({"F5": ("save", self._save), "F9": ("load", self._load)} if tools else {}),
-            "ESCAPE": ("free the mouse, then quit", self._escape),
-        }
-        taken = {name for keys in self._input.keys.values() for name in keys} - {"ESCAPE"}
-        self._commands = {name: each for name, each in self._commands.items() if name not in taken}
-        self._update_actions()  # a snapshot may have had keys down
-        self._hud.help.write(
-            help_text(world, {name: label for name, (label, _) in self._commands.items()}, tools)
-        )
+        self._loop = EventLoop(self._window, self)
+        self.saves = SaveCommands(world, Path(save_path), self._hud, self._loop.stop)
+        self._between_frames: Callable[[], None] = lambda: None
+        self._captured, self._last_frame = False, 0.0
+        self._keyboard = Keyboard(world, self._commands())
+        self._write_help()
         self._hud.help.visible = self._hud.statistics.visible = tools
-        self._window.push_handlers(self)
-
-    @property
-    def _input(self) -> Input:
-        return self._world.resource(Input)
 
     def prepare(self) -> None:
         """Stream the nearest ground."""
         self._fit_camera()
         self._world.settle(_FIRST_SETTLE)
 
-    def run(self, tour: bool) -> None:
-        try:
-            if tour:
-                begin_tour(self._world, self._player)
-                self._hud.notify("Following the river. Move to take over.")
-            self.prepare()
-            self.frame(1 / 60)
-            last = time.perf_counter()
-            while self._open:
-                time.sleep(max(last + _SHORTEST_FRAME - time.perf_counter(), 0))
-                before, last = last, time.perf_counter()
-                self.frame(min(last - before, _LONGEST_FRAME))
-        finally:
-            self.renderer.close()
-            self._window.close()
+    def run(self, tour: bool, between_frames: Callable[[], None]) -> None:
+        """Play until the player or the game quits. `between_frames` may raise, to end play too."""
+        if self._world.events(Quit):
+            return
+        if tour:
+            begin_tour(self._world, self._player)
+            self._hud.notify("Following the river. Move to take over.")
+        self.prepare()
+        self.frame(1 / 60)
+        self._between_frames, self._last_frame = between_frames, time.perf_counter()
+        self._loop.run()
+
+    def close(self) -> None:
+        self._cleanup.close()
 
     def frame(self, dt: float) -> None:
+        """Tick and draw once, outside the event loop."""
         self._window.switch_to()
-        self._window.dispatch_events()
-        if self._reloader and self._reloader.poll(
-            self._world, self._player, self.renderer.quality, self._redraw
-        ):
+        self._tick_and_draw(dt)
+        self._window.flip()
+
+    def on_refresh(self, _: float) -> None:
+        self._between_frames()
+        before, self._last_frame = self._last_frame, time.perf_counter()  # pyglet's dt is off after a stall
+        self._tick_and_draw(min(self._last_frame - before, _LONGEST_FRAME))
+
+    def _tick_and_draw(self, dt: float) -> None:
+        if self._reloader and self._reloader.poll(self._player, self.renderer.quality, self._redraw):
             self._hud.insist(self._reloader.fault) if self._reloader.fault else self._hud.notify("Rebuilt")
         self._fit_camera()
         if self._build.active and not self._map.visible:
             self._build.update(self._player, dt)
         started = time.perf_counter()
-        self._world.tick(dt)
+        (self._reloader or self._world).tick(dt)
         due = self._statistics.count_frame(self._world, time.perf_counter() - started)
-        self._open &= not self._world.events(Quit)
+        if self._world.events(Quit):
+            self._loop.stop()
         size = self._fit_camera()
         self.renderer.draw(self._player, dt)
         if not self._window.visible:  # only now, or it would be black while a first run compiles
@@ -138,38 +132,31 @@ class GameWindow:
                 self._build.draw(self._player)
             self._hud.draw(self._world.resource(Hud), size, self._build.height)
             self._draw_overlays()
-        self._window.flip()
 
-    def on_key_press(self, symbol: int, modifiers: int) -> object:
-        name = key.symbol_string(symbol).lstrip("_")
-        if self._asking:
-            self._answer(name)
+    def on_key_press(self, symbol: int | None, modifiers: int) -> object:
+        name = key_name(symbol)
+        if self.saves.asking:
+            self.saves.answer(name)
             return EVENT_HANDLED
         control = bool(modifiers & (key.MOD_CTRL | key.MOD_COMMAND))
         if self._build.active and self._build.key(name, control, bool(modifiers & key.MOD_SHIFT)):
             return EVENT_HANDLED
-        if name in self._commands:
-            self._commands[name][1]()
-        self._down.add(name)
-        self._update_actions()
+        self._keyboard.press(name)
         return EVENT_HANDLED  # or pyglet would close the window on Escape
 
-    def on_key_release(self, symbol: int, modifiers: int) -> None:
-        self._down.discard(key.symbol_string(symbol).lstrip("_"))
-        self._update_actions()
+    def on_key_release(self, symbol: int | None, modifiers: int) -> None:
+        self._keyboard.release(key_name(symbol))
 
     def on_deactivate(self) -> None:
-        self._down.clear()  # their releases go to another window
+        self._keyboard.release_all()  # their releases go to another window
         self._build.release()
-        self._update_actions()
 
     def on_mouse_press(self, x: int, y: int, button: int, *_: int) -> None:
         if self._captured:  # the click that takes the mouse is not an action
-            self._down.add(BUTTONS.get(button, ""))
-            self._update_actions()
+            self._keyboard.press(BUTTONS.get(button, ""))
         elif self._build.active and not self._map.visible:
             self.on_mouse_motion(x, y, 0, 0)
-            if BUTTONS.get(button) == "MOUSE_LEFT" and not self._asking:
+            if BUTTONS.get(button) == "MOUSE_LEFT" and not self.saves.asking:
                 self._build.press(self._player)
         elif not self._map.visible:
             self._capture(True)
@@ -179,14 +166,13 @@ class GameWindow:
     def on_mouse_release(self, x: int, y: int, button: int, *_: int) -> None:
         if BUTTONS.get(button) == "MOUSE_LEFT":
             self._build.release()
-        self._down.discard(BUTTONS.get(button, ""))
-        self._update_actions()
+        self._keyboard.release(BUTTONS.get(button, ""))
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int, buttons: int = 0, *_: int) -> None:
         scale = self._window.get_framebuffer_size()[0] / max(self._window.width, 1)
         self._build.cursor = x * scale, y * scale
         if self._captured or (self._build.active and BUTTONS.get(buttons & ~1) == "MOUSE_RIGHT"):
-            self._input.turn(-dx * _DEGREES_A_PIXEL, dy * _DEGREES_A_PIXEL)
+            self._world.resource(Input).turn(-dx * _DEGREES_A_PIXEL, dy * _DEGREES_A_PIXEL)
 
     on_mouse_drag = on_mouse_motion
 
@@ -198,28 +184,43 @@ class GameWindow:
         self._quit()
         return EVENT_HANDLED
 
+    def _commands(self) -> dict[str, Command]:
+        commands = {
+            "F": Command("fly", self._toggle_flight),
+            "T": Command("an hour later", self._skip_an_hour),
+            "B": Command("build", self._toggle_building),
+            "M": Command("map; click it to go there" if self._tools else "map", self._toggle_map),
+            "F1": Command("this help", self._toggle_help),
+            "F2": Command("screenshot", self._screenshot),
+            "F3": Command("statistics", self._toggle_statistics),
+            "F4": Command("wireframe and detail", self._toggle_wireframe),
+            "F5": Command("save", self._save),
+            "F9": Command("load", self._load),
+            "ESCAPE": Command("free the mouse, then quit", self._escape),
+        }
+        return {name: each for name, each in commands.items() if self._tools or name not in _TOOL_KEYS}
+
     def _quit(self) -> None:
-        def save_and_quit() -> None:
-            self._save()
-            self._open = self._world.resource(Editor).unsaved
+        self._leave_by(self.saves.quit)
 
-        question = f"Save your edits in {self._save_path}?\nY: save and quit\nN: quit"
-        self._ask_if_unsaved(question, {"Y": save_and_quit, "N": partial(setattr, self, "_open", False)}, "N")
+    def _load(self) -> None:
+        self._leave_by(self.saves.load)
 
-    def _ask_if_unsaved(self, question: str, answers: dict[str, Callable[[], None]], otherwise: str) -> None:
+    def _leave_by(self, command: Callable[[bool], None]) -> None:
+        """Run a command that leaves this world, and may ask about its edits first."""
         self._build.release()
-        if not (self._build.used and self._world.resource(Editor).unsaved):
-            answers[otherwise]()
-            return
-        self._asking, self._map.visible = {**answers, "ESCAPE": lambda: None}, False
-        self.on_deactivate()
-        self._hud.insist(f"{question}\nEscape: go back")
+        command(self._build.used)
+        if self.saves.asking:
+            self._map.visible = False
+            self.on_deactivate()
 
-    def _answer(self, name: str) -> None:
-        if answer := self._asking.get(name):
-            self._asking = {}
-            self._hud.notify("")
-            answer()
+    def _save(self) -> None:
+        self.saves.save(self._reloader.waiting if self._reloader else "")
+
+    def _close_renderer(self) -> None:
+        if self._window.context:  # unless a game has closed the window
+            self._window.switch_to()
+            self.renderer.close()
 
     def _toggle_building(self) -> None:
         self._capture(False)
@@ -235,17 +236,13 @@ class GameWindow:
             self._redraw()
             self._map = MapOverlay(self._world)
             self._player = player_of(self._world, self.renderer.quality)
-            self._update_actions()
+            self._keyboard.update_actions()
             self._world.settle(_FIRST_SETTLE)
         if not self._world.has(self._player, Camera):  # the game has moved to another camera
             self._player = player_of(self._world, self.renderer.quality)
         width, height = self._window.get_framebuffer_size()
         size = self._world.get(self._player, Camera).viewport = max(width, 1), max(height, 1)
         return size
-
-    def _update_actions(self) -> None:
-        for action, keys in self._input.keys.items():
-            (self._input.release if self._down.isdisjoint(keys) else self._input.press)(action)
 
     def _capture(self, captured: bool) -> None:
         self._captured = captured
@@ -276,31 +273,21 @@ class GameWindow:
 
     def _skip_an_hour(self) -> None:
         clock = self._world.resource(TimeOfDay)
-        clock.hour = (clock.hour + 1) % 24
+        clock.hour = (number("TimeOfDay.hour", clock.hour) + 1) % 24
         self._hud.notify("{:02}:{:02}".format(*divmod(int(clock.hour * 60), 60)))
 
     def _toggle_help(self) -> None:
         self._hud.help.visible ^= True
+        self._write_help()
+
+    def _write_help(self) -> None:
+        self._hud.help.write(help_text(self._world, self._keyboard.labels, self._tools))
 
     def _toggle_statistics(self) -> None:
         self._hud.statistics.visible ^= True
 
     def _toggle_wireframe(self) -> None:
         self.renderer.wireframe ^= True
-
-    def _save(self) -> None:
-        self._attempt(self._world.save, f"Saved {self._save_path}")
-
-    def _load(self) -> None:
-        load = partial(self._attempt, self._world.restore, f"Loaded {self._save_path}")
-        self._ask_if_unsaved("Lose your unsaved edits?\nY: load", {"Y": load}, "Y")
-
-    def _attempt(self, work: Callable[[Path], None], success: str) -> None:
-        try:
-            work(self._save_path)
-            self._hud.notify(success)
-        except HeadwaterError as error:
-            self._hud.notify(str(error))
 
     def _draw_overlays(self) -> None:
         for name, overlay in self._world.registry.overlays.items():
@@ -311,9 +298,9 @@ class GameWindow:
                 raise HeadwaterError(f"overlay {name!r} of plugin {plugin!r}: {cause_of(error)}") from error
 
     def _screenshot(self) -> None:
-        path = next(p for n in itertools.count(1) if not (p := Path(f"headwater-{n:03}.png")).exists())
         try:
-            write_picture(path, self.renderer.colors())
+            with numbered_file(Path("headwater.png"), digits=3) as path:
+                write_picture(path, self.renderer.colors())
             self._hud.notify(f"Saved {path}")
         except HeadwaterError as error:
             self._hud.notify(str(error))

@@ -73,6 +73,21 @@ def test_a_walk_keeps_unsaved_edits(tmp_path, display):
         assert world.terrain.sample(20, 20).height == pytest.approx(25, abs=0.05)
 
 
+SLOW_TO_SAVE = """
+import time
+
+save = hw.World.save
+hw.World.save = lambda world, path: (time.sleep(3), save(world, path))
+"""
+
+
+@pytest.mark.full
+def test_the_limit_on_tidying_up_does_not_cut_a_rescue_short(tmp_path, display):
+    (tmp_path / "builder.py").write_text(BUILDER + SLOW_TO_SAVE)
+    interrupt(tmp_path, "walk blank --plugin builder.py --size 160x90", "built", DISPLAY=display)
+    hw.World.load(tmp_path / "rescued-1.hws").close()
+
+
 RESTLESS = """
 import signal, headwater as hw
 

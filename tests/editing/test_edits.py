@@ -275,17 +275,3 @@ def test_an_edit_uploads_only_its_chunks_and_shows(make_world, offscreen):
         assert red > blue + 40
         assert world.undo() and world.undo()
         assert np.abs(camera.through(player) - first).mean() < 0.5
-
-
-def test_a_watched_world_is_given_its_edits_again(make_world, offscreen):
-    from headwater.render.reloading import _edit_again
-
-    old, new = make_world(shapes=[s.Landmark("house", (90, 0))]), make_world(10)
-    old.edit(b.RemoveLandmark((90, 0)))
-    with old.stroke():
-        old.edit(b.Raise((0, 0), 20, 1))
-        old.edit(b.Raise((0, 0), 20, 2))
-    with pytest.warns(hw.HeadwaterWarning, match="could not be made again: no landmark"):
-        _edit_again(old, new)
-    assert new.terrain.sample(0, 0).height == 13
-    assert new.undo() and new.terrain.sample(0, 0).height == 10 and not new.undo()
