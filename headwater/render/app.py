@@ -3,7 +3,6 @@
 import contextlib
 import os
 from collections.abc import Iterator
-from pathlib import Path
 
 from headwater.errors import HeadwaterError, whole_number
 from headwater.render.console import tell
@@ -14,7 +13,9 @@ from headwater.render.termination import before_native_exit
 from headwater.world.collector import sparing_the_old
 from headwater.world.editing.editor import Editor
 from headwater.world.input import Input
+from headwater.world.recipes.text import naming
 from headwater.world.snapshots.container import QUICK_SAVE
+from headwater.world.sources import as_path
 from headwater.world.watching import Watch
 from headwater.world.world import World
 
@@ -52,7 +53,10 @@ def run(
         if not isinstance(size, tuple | list) or len(size) != 2:
             raise HeadwaterError(f"size must be (width, height), not {size!r:.80}")
         size = whole_number("the width", size[0], 1, 16384), whole_number("the height", size[1], 1, 16384)
-    save_path, trip_folder = _as_path("save_path", save_path), _as_path("trip_folder", trip_folder)
+    with naming("save_path"):
+        save_path = as_path(save_path)
+    with naming("trip_folder"):
+        trip_folder = as_path(trip_folder)
     # GL is loaded only now, so that a server can import a game's module without it.
     from headwater.render.context import HEADLESS
     from headwater.render.keys import bindings
@@ -102,10 +106,3 @@ def _rescue_unsaved(world: World, signals: DeferredSignals, even_if_saved: bool 
     signals.hold()
     if even_if_saved or world.resource(Editor).unsaved:
         rescue(world)
-
-
-def _as_path(name: str, value: object) -> Path:
-    text = os.fspath(value) if isinstance(value, os.PathLike) else value
-    if not isinstance(text, str) or "\0" in text:
-        raise HeadwaterError(f"{name} must be a path, not {value!r:.80}")
-    return Path(text)

@@ -8,6 +8,7 @@ from pathlib import Path
 from headwater.errors import HeadwaterError
 from headwater.render.numbering import numbered_file
 from headwater.world.editing.editor import Editor
+from headwater.world.sources import SourceFiles
 from headwater.world.world import World
 
 
@@ -21,6 +22,7 @@ def quick_save(world: World, path: Path) -> Path | None:
     if not exists or world.resource(Editor).owns_snapshot(path):
         world.save(path)
         return None
+    world.resource(SourceFiles).protect(path, snapshot=True)  # a recipe is not even moved
     real = path.resolve() if path.is_symlink() else path
     with numbered_file(real) as kept:
         try:

@@ -12,6 +12,7 @@ from headwater.render.console import tell
 from headwater.render.numbering import numbered_file
 from headwater.world.editing.editor import Editor
 from headwater.world.plugging.assembly import load_plugins
+from headwater.world.sources import SourceFiles
 from headwater.world.world import World
 
 
@@ -48,7 +49,8 @@ def _land_of(world: World) -> World:
     """A new world with the same land, edits and history, and none of a game's state, which may not save."""
     land, registry = World.__new__(World), load_plugins(world.registry.plugins.values())
     registry.resources.update({cls: world.resource(cls) for cls in registry.settings.values()})
-    land._open(world._means, registry, world.terrain.source.land.blueprint._replace(make_shape=None))
+    blueprint = world.terrain.source.land.blueprint._replace(make_shape=None)  # it is planned already
+    land._open(world._means, world.resource(SourceFiles), registry, blueprint)
     old, new = world.resource(Editor), land.resource(Editor)
     new.change(list(old.edits.values()), [])
     new.done, new.undone, new.next_id = old.done, old.undone, old.next_id

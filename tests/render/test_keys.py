@@ -32,8 +32,8 @@ def test_a_key_works_by_any_of_its_names_when_it_is_bound_in_play(make_world, of
         (None, {}, "a key is a name"),
         ([], {"title": None}, "title must be text"),
         ([], {"quality": ["low"]}, "unknown quality"),
-        ([], {"save_path": None}, "save_path must be a path"),
-        ([], {"trip_folder": "a\0"}, "trip_folder must be a path"),
+        ([], {"save_path": None}, "save_path: a file is given by its path"),
+        ([], {"trip_folder": "a\0"}, "trip_folder: a file is given by its path"),
     ],
 )
 def test_run_refuses_bad_input_before_it_opens(make_world, offscreen, keys, arguments, message):

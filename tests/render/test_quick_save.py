@@ -75,6 +75,13 @@ def test_a_save_that_fails_moves_nothing(make_world):
     assert files() == {"quicksave.hws": b"earlier"}
 
 
+def test_a_worlds_recipe_is_neither_replaced_nor_moved():
+    Path("a.toml").write_text('base = "blank"')
+    with hw.World("a.toml") as world, pytest.raises(hw.HeadwaterError, match="this world is made from"):
+        quick_save(world, Path("a.toml"))
+    assert files() == {"a.toml": b'base = "blank"'}
+
+
 def test_a_rescue_takes_a_free_name_and_keeps_the_edits_of_a_world_that_cannot_be_saved(make_world, capsys):
     Path("rescued-1.hws").write_bytes(b"earlier")
     world = make_world(10, plugins=[bags])
