@@ -1,5 +1,6 @@
 """`headwater map`."""
 
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -93,7 +94,7 @@ def map_command(
 def _check_sheet(path: Path, watch: bool) -> None:
     if watch:
         raise HeadwaterError("--watch would write over what is drawn on the sheet: watch a .png")
-    if path.exists():
+    if os.path.exists(path):
         raise HeadwaterError(
             f"{path} exists, and may have been drawn on: delete it, or choose another name with -o"
         )

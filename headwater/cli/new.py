@@ -1,5 +1,6 @@
 """`headwater new`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +16,7 @@ def new(
     from headwater.world.files import replacing
 
     file = file if file.suffix else file.with_name(f"{file.name}.toml")
-    if file.exists():
+    if os.path.exists(file):
         raise HeadwaterError(f"{file} exists already: choose another name")
     with replacing(file) as out:
         out.write((Path(__file__).parent / "new_recipe.txt").read_bytes())

@@ -1,6 +1,7 @@
 """`headwater new-plugin`."""
 
 import keyword
+import os
 import re
 import shlex
 import sys
@@ -42,7 +43,7 @@ def new_plugin(
         "tests",
     }:
         raise HeadwaterError(f"the name {name!r} is taken by Python or by Headwater: choose another")
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+    if os.path.exists(folder) and not (folder.is_dir() and not any(folder.iterdir())):
         raise HeadwaterError(f"{folder} exists already: choose another name, or a folder with -o")
     for template, path in _FILES.items():
         text = Template((_TEMPLATES / f"{template}.txt").read_text(encoding="utf-8"))

@@ -12,10 +12,10 @@ from headwater.render.signals import DeferredSignals
 from headwater.render.termination import before_native_exit
 from headwater.world.collector import sparing_the_old
 from headwater.world.editing.editor import Editor
+from headwater.world.files import as_path
 from headwater.world.input import Input
 from headwater.world.recipes.text import naming
 from headwater.world.snapshots.container import QUICK_SAVE
-from headwater.world.sources import as_path
 from headwater.world.watching import Watch
 from headwater.world.world import World
 

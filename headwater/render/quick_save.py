@@ -18,7 +18,7 @@ def quick_save(world: World, path: Path) -> Path | None:
     Only a file that this world was loaded from or saved in is replaced. Any other may be someone's work,
     even if it has the same seed or cannot be read.
     """
-    exists = os.path.isfile(path)  # noqa: PTH113 (`Path.is_file` raises at a name that is too long)
+    exists = os.path.isfile(path)
     if not exists or world.resource(Editor).owns_snapshot(path):
         world.save(path)
         return None

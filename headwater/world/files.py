@@ -16,7 +16,14 @@ from headwater.errors import HeadwaterError, unknown
 PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 
 
-class Draft:
+def as_path(path: object) -> Path:
+    """Return a user's argument as a path, or raise an error that says what it should be."""
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in str(path):
+        raise HeadwaterError(f"a file is given by its path, not {path!r:.80}")
+    return Path(path)
+
+
+class PendingFile:
     """A hidden file that takes the place of `path` when it is committed.
 
     A symlink is written through, and a file that is replaced hands on its mode and its owner.
@@ -77,15 +84,15 @@ def writing(path: Path) -> Iterator[None]:
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` only once it is complete and on disk."""
     with writing(path):
-        folder, draft = Path(os.path.realpath(path)).parent, Draft(path)
+        folder, pending = Path(os.path.realpath(path)).parent, PendingFile(path)
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            with draft.open() as file:
+            with pending.open() as file:
                 yield file
-            draft.commit()
+            pending.commit()
             _sync_folder(folder)
         finally:
-            draft.discard()
+            pending.discard()
 
 
 def _sync_folder(folder: Path) -> None:

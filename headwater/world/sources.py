@@ -2,7 +2,6 @@
 
 import contextlib
 import inspect
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,12 +9,6 @@ from typing import Any
 from headwater.errors import HeadwaterError
 from headwater.world.recipes.recipe import Recipe
 from headwater.world.recipes.text import on_reading
-
-
-def as_path(path: object) -> Path:
-    if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in str(path):
-        raise HeadwaterError(f"a file is given by its path, not {path!r:.80}")
-    return Path(path)
 
 
 class SourceFiles:

@@ -25,6 +25,7 @@ from headwater.world.editing.editor import Editor
 from headwater.world.entities import FIRST_DERIVED_ID, Entities, require_class
 from headwater.world.events import EventLog
 from headwater.world.field_types import mistyped_field
+from headwater.world.files import as_path
 from headwater.world.heap import give_back_free_memory
 from headwater.world.input import Input
 from headwater.world.land.blueprint import Blueprint
@@ -44,7 +45,7 @@ from headwater.world.snapshots.identity import disk_cache_for
 from headwater.world.snapshots.kept import Kept
 from headwater.world.snapshots.loading import load_world
 from headwater.world.snapshots.saving import save_world
-from headwater.world.sources import SourceFiles, as_path
+from headwater.world.sources import SourceFiles
 from headwater.world.terrain import Terrain
 from headwater.world.water.entities import water_components
 from headwater.world.workers import Workers

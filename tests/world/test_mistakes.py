@@ -113,3 +113,16 @@ def test_reading_new_events_does_not_look_at_all_that_wait():
     log.window = 9_998, 10_000
     assert log.read(int) == [9_998, 9_999]
     assert Counting.comparisons < 50
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        lambda name: {"heightmap": {"file": f"{name}.png"}},
+        lambda name: {"plugins": [f"{name}.py"]},
+        lambda name: {"shapes": [{"kind": "patch", "file": f"{name}.png"}]},
+    ],
+)
+def test_a_name_too_long_for_the_system_is_a_file_that_cannot_be_read(keys):
+    with pytest.raises(hw.HeadwaterError, match=r"cannot read|there is no file"):
+        hw.World(hw.Recipe("blank", **keys("村" * 90)))

@@ -85,6 +85,13 @@ def test_a_missing_file_and_overlapping_bands_are_refused():
         hw.World(hw.Recipe(terraces={"mountain": {"base": 10}}))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("name", ["€5", "±3 m²", "Müller\u2019s", "£1 × 2"])
+def test_a_very_short_file_keeps_its_symbols(tmp_path, name, encoding):
+    (tmp_path / "a.toml").write_bytes(f'name = "{name}"\n'.encode(encoding))
+    assert hw.Recipe.load(tmp_path / "a.toml").keys == {"name": name}
+
+
 def quoted(value):
     if isinstance(value, dict):
         return {key: quoted(part) for key, part in value.items()}

@@ -20,11 +20,11 @@ from headwater.world.export import crews, options
 from headwater.world.export.heightmaps import range_for
 from headwater.world.export.output import as_json, free_bytes, is_there, write_all
 from headwater.world.export.tiles import Order, Tile, make_tile, tiles_of
-from headwater.world.files import writing
+from headwater.world.files import as_path, writing
 from headwater.world.land.overview import HEIGHT, level_for, overview_of
 from headwater.world.recipes.recipe import PathLike
 from headwater.world.snapshots.parcels import Parcel, pack_terrain
-from headwater.world.sources import SourceFiles, as_path
+from headwater.world.sources import SourceFiles
 from headwater.world.terrain import Terrain
 from headwater.world.world import World
 

@@ -21,9 +21,9 @@ from headwater.world.export.output import File, refuse_to_replace, write_all
 from headwater.world.export.parts import Node
 from headwater.world.export.rasters import rasters_over
 from headwater.world.export.scene import Scene
-from headwater.world.files import writing
+from headwater.world.files import as_path, writing
 from headwater.world.recipes.recipe import PathLike
-from headwater.world.sources import SourceFiles, as_path
+from headwater.world.sources import SourceFiles
 from headwater.world.terrain import Terrain
 from headwater.world.world import World
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from headwater.errors import HeadwaterError
-from headwater.world.files import Draft, writing
+from headwater.world.files import PendingFile, writing
 from headwater.world.sources import SourceFiles
 
 File = tuple[str, bytes]
@@ -34,7 +34,7 @@ def refuse_to_replace(path: Path) -> None:
 
 def write_all(folder: Path, files: Iterable[File], sources: SourceFiles, force: bool) -> list[Path]:
     """They are drafted beside their places, and moved there only when the last is on disk."""
-    drafts, made = dict[Path, Draft](), list[Path]()
+    drafts, made = dict[Path, PendingFile](), list[Path]()
     try:
         for name, data in files:
             with writing(path := folder / name):
@@ -44,7 +44,7 @@ def write_all(folder: Path, files: Iterable[File], sources: SourceFiles, force: 
                 for parent in reversed([each for each in path.parents if not each.exists()]):
                     parent.mkdir()
                     made.append(parent)
-                drafts[path] = Draft(path)
+                drafts[path] = PendingFile(path)
                 with drafts[path].open() as file:
                     file.write(data)
         for path, draft in drafts.items():

@@ -1,6 +1,7 @@
 """Read a recipe's heightmap, and say what had to be assumed."""
 
 import math
+import os
 import warnings
 from pathlib import Path
 
@@ -135,7 +136,7 @@ def read_raster(given: HeightmapFile) -> Raster:
 
 def _crs_beside(heightmap: Path) -> Crs | None:
     """The CRS in the .prj file of the same name, if there is one."""
-    for path in filter(Path.is_file, map(heightmap.with_suffix, (".prj", ".PRJ", ".Prj"))):
+    for path in filter(os.path.isfile, map(heightmap.with_suffix, (".prj", ".PRJ", ".Prj"))):
         text = read_text(path, 2**20)
         with naming(path):
             crs = parse_crs(text)

@@ -1,6 +1,7 @@
 """The JSON file beside an exported heightmap, which says where it lies and what its values mean."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -34,7 +35,11 @@ def sidecar_name(heightmap: str) -> str:
 def sidecar_of(heightmap: Path) -> Sidecar | None:
     """None if there is none, or the file of that name is another tool's."""
     path = heightmap.with_name(sidecar_name(heightmap.name))
-    return read_sidecar(path) if path.is_file() and '"orientation"' in read_text(path, _MOST_BYTES) else None
+    return (
+        read_sidecar(path)
+        if os.path.isfile(path) and '"orientation"' in read_text(path, _MOST_BYTES)
+        else None
+    )
 
 
 def read_sidecar(path: Path) -> Sidecar:

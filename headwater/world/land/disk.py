@@ -44,7 +44,7 @@ class DiskCache:
             folder.mkdir(parents=True, exist_ok=True)
             self._make_room(0)
         except OSError as error:
-            cause = "it is a file, not a folder" if folder.is_file() else error.strerror or error
+            cause = "it is a file, not a folder" if os.path.isfile(folder) else error.strerror or error
             raise HeadwaterError(f"cannot keep a disk cache in {folder}: {cause}") from None
 
     def get(self, block: Block, revision: Revision) -> Surface | None:

@@ -47,7 +47,7 @@ def find(source: PluginSource, folder: Path | None = None) -> tuple[str, Plugin]
         return text, _imported(text, installed()[text].load)
     if where.lower().endswith(".py"):
         path = (folder or Path()) / where.replace("\\", "/")
-        if not path.is_file():
+        if not os.path.isfile(path):
             raise HeadwaterError(f"plugin {text!r}: there is no file {path}")
         module = _imported(text, functools.partial(_import_file, path.resolve()))
     elif _is_module(where):

@@ -14,6 +14,7 @@ from headwater.components.surface import LAYERS
 from headwater.errors import HeadwaterError, cause_of, number, unknown, whole_number
 from headwater.world.climate.biome import Biome
 from headwater.world.fields.nodes import KINDS
+from headwater.world.files import as_path
 from headwater.world.land.layers import Layer
 from headwater.world.plugging.discovery import Plugin, PluginSource, find
 from headwater.world.plugging.saved import Migration, SavedType
@@ -23,7 +24,6 @@ from headwater.world.scatter.rule import BLADES, Scatter
 from headwater.world.schedule import PHASES, System, SystemFunction
 from headwater.world.shapes.kinds import Shape
 from headwater.world.sites.scoring import Criterion
-from headwater.world.sources import as_path
 
 T = TypeVar("T")
 Migrations = Mapping[int, Migration] | None

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from headwater.errors import HeadwaterError, unknown
+from headwater.world.files import as_path
 from headwater.world.formats import suffixes
 from headwater.world.recipes.anchoring import anchored
 from headwater.world.recipes.ranges import EXTREMES, Choice, by_seed, is_range, picked
@@ -56,7 +57,7 @@ class Recipe:
     @classmethod
     def load(cls, path: PathLike) -> "Recipe":
         """Read a TOML file."""
-        path = Path(path)
+        path = as_path(path)
         if path.suffix.lower() == SNAPSHOT_SUFFIX:
             raise HeadwaterError(f"{path} is a snapshot, not a recipe: open it with World.load")
         text = read_text(path, _MAX_BYTES)
@@ -149,7 +150,7 @@ def _base_of(recipe: Recipe, presets: Mapping[str, Recipe]) -> Recipe:
     if path.suffix.lower() in suffixes.DRAWINGS:
         guesses = {} if path.suffix.lower() == suffixes.SVG else {"polygons": "coastline", "lines": "river"}
         return Recipe(_UNDER_FILES, shapes=[{"file": path, "layers": guesses}])
-    if not isinstance(base, str) or re.search(r"[./\\]", base) or os.path.isfile(path):  # noqa: PTH113 (never raises)
+    if not isinstance(base, str) or re.search(r"[./\\]", base) or os.path.isfile(path):
         return Recipe.load(path)
     raise HeadwaterError((f"{recipe.path}: " if recipe.path else "") + unknown("preset", base, presets))
 

@@ -1,6 +1,7 @@
 """Read users' files: text however an editor saved it."""
 
 import contextlib
+import math
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
@@ -9,8 +10,8 @@ from charset_normalizer import from_bytes
 
 from headwater.errors import HeadwaterError
 
-# Left to choose among all encodings, the library guesses wrongly on short text.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# The encodings that are read, by rank. The library's own first choice misreads short UTF-8, such as "€5".
+_ENCODINGS = {"utf_8": 0, "utf_16": 0, "utf_32": 0, "cp1252": 1, "utf_16_le": 2, "utf_16_be": 2}
 on_reading: ContextVar[Callable[[Path], None] | None] = ContextVar("on_reading", default=None)
 """Is told of each file before it is read, so that a world can be rebuilt when one changes."""
 
@@ -39,7 +40,10 @@ def read_bytes(path: Path, most_bytes: int) -> bytes:
 
 def read_text(path: Path, most_bytes: int) -> str:
     """The file's text with plain line ends. It may be UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    match = from_bytes(read_bytes(path, most_bytes), cp_isolation=_ENCODINGS).best()
-    if match is None or "\0" in (text := str(match)):
+    data = read_bytes(path, most_bytes)
+    matches = from_bytes(data, cp_isolation=[*_ENCODINGS], threshold=math.inf, preemptive_behaviour=False)
+    texts = [match for match in matches if "\0" not in str(match)]
+    if not texts:
         raise HeadwaterError(f"{path} is not a text file: save it as UTF-8")
+    text = str(min(texts, key=lambda match: _ENCODINGS[match.encoding]))
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,6 +1,7 @@
 """Find what an artist has changed in an exported heightmap."""
 
 import math
+import os
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,9 +26,9 @@ _RINGING = 0.25  # of a cliff's height, by which resizing may overshoot it
 
 def retouched(path: Path, sidecar: Path, terrain: "Terrain") -> tuple[Region, Float64Array, BoolArray]:
     """Where it lies; its heights, which are the ground's where it is untouched; and where it is not."""
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise HeadwaterError(f"cannot read {path}: there is no such file")
-    if not sidecar.is_file():
+    if not os.path.isfile(sidecar):
         raise HeadwaterError(
             f"{path} has no sidecar {sidecar}, which says where it goes: copy the export's, or give sidecar"
         )
