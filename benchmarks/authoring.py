@@ -32,9 +32,9 @@ def shapes():
         started = time.perf_counter()
         with hw.World(hw.Recipe(rivers={"count": 0}, shapes=spread(count))) as world:
             opening.append(time.perf_counter() - started)
-            lands.append(world.terrain.source.land)
+            lands.append(world.terrain.provider.pipeline)
     blocks = [Block(0, i, j) for i, j in np.random.default_rng(0).integers(-80, 80, (400, 2)).tolist()]
-    jobs = (lambda land=land: [land.refine(land.generate(block)) for block in blocks] for land in lands)
+    jobs = (lambda land=land: [land.refine(*land.generate([block])) for block in blocks] for land in lands)
     *times, peer = best_times(*jobs, fast_noise_lite(1, X, Z))
     for count, seconds, opened in zip(counts, times, opening, strict=True):
         samples = seconds / len(blocks) / CHUNK_CELLS**2 / peer * X.size

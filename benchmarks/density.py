@@ -6,7 +6,7 @@ import numpy as np
 
 import headwater as hw
 from benchmarks.timing import best_times
-from headwater.world.density.marching import march
+from headwater.world.terrain.density.marching_cubes import march
 
 
 def cubes():
@@ -38,10 +38,10 @@ def sectors():
             hw.World(name, cache_mb=0) as plain,
             hw.World(name, cache_mb=0, disk_cache=folder) as cached,
         ):
-            blocks = plain.terrain.source.grid.blocks((-256, -256, 256, 256))
+            blocks = plain.terrain.provider.grid.blocks((-256, -256, 256, 256))
             built, read = best_times(
                 *(
-                    lambda world=world, blocks=blocks: [*map(world.terrain.source.surface, blocks)]
+                    lambda world=world, blocks=blocks: [*map(world.terrain.provider.surface, blocks)]
                     for world in (plain, cached)
                 ),
                 rounds=4,

@@ -79,7 +79,7 @@ def software():
     from headwater.render.context import gl, renderer_name
     from headwater.render.offscreen import Offscreen
     from headwater.render.player import player_of
-    from headwater.world.navigation.tour import begin_tour
+    from headwater.world.tour import begin_tour
 
     with hw.World() as world, Offscreen(world, (960, 540), "low") as screen:
         player, seconds = player_of(world, screen.renderer.quality), []

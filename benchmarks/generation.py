@@ -8,8 +8,12 @@ import headwater as hw
 from benchmarks.timing import X, Z, best_times, fast_noise_lite
 from headwater.components.chunk import CHUNK_CELLS, Block
 from headwater.world.fields.grids import Samples, sample_points
-from headwater.world.planning.drainage import Nodes, drain
-from headwater.world.planning.rivers import plan_water
+from headwater.world.recipes.settings import Settings
+from headwater.world.terrain.grid import Grid
+from headwater.world.terrain.relief.relief import Relief
+from headwater.world.terrain.rivers.drainage import Nodes, drain
+from headwater.world.terrain.rivers.planner import plan_water
+from headwater.world.terrain.shapes.shaper import Shaper
 
 AIMS = {"2D": "10 × with AVX-512, 4 × without", "3D": "5 × with AVX-512"}
 
@@ -26,9 +30,9 @@ def noise():
 
 def plan():
     with hw.World() as world:
-        land = world.terrain.source.land
+        parts = world.terrain.parts
         planned, opened = best_times(
-            lambda: plan_water(land.settings, land.grid, land.relief, land.shaper),
+            lambda: plan_water(parts[Settings], parts[Grid], parts[Relief], parts[Shaper]),
             lambda: hw.World().close(),
             rounds=4,
         )
@@ -44,7 +48,7 @@ def cells():
 
 def _cells(across, how):
     with hw.World(cache_mb=0) as world:
-        land, side = world.terrain.source.land, CHUNK_CELLS * world.terrain.cell_size
+        land, side = world.terrain.provider.pipeline, CHUNK_CELLS * world.terrain.cell_size
         i, j = np.random.default_rng(0).integers(-109 // across, 109 // across, (2, 800 // across**2))
         dry = world.terrain.sample((i + 0.5) * across * side, (j + 0.5) * across * side).height > 0
         blocks = [
@@ -53,7 +57,7 @@ def _cells(across, how):
         ]
 
         def build(square):
-            for draft in land.generate_together(square):
+            for draft in land.generate(square):
                 land.refine(draft)
 
         with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(2) as two:
@@ -74,7 +78,7 @@ def drainage():
 
     points = sample_points(Samples(14.0, 0.5, 0.0, 0.0, -512, -512, 1024, 1024), 0)
     with hw.World() as world:
-        heights = world.terrain.source.land.relief.smooth_height(points)
+        heights = world.terrain.parts[Relief].smooth_height(points)
     nodes, edge = (
         Nodes(points.T.copy(), heights, 1024),
         np.pad(np.zeros((1022, 1022), bool), 1, constant_values=1),

@@ -6,17 +6,17 @@ import numpy as np
 
 import headwater as hw
 from benchmarks.timing import best_times
-from headwater.world.navigation.grid import WalkGrid
-from headwater.world.navigation.spreading import SIDE, spread
-from headwater.world.navigation.walkability import Limits
+from headwater.world.gameplay.navigation.dijkstra import SIDE, spread
+from headwater.world.gameplay.navigation.grid import WalkGrid
+from headwater.world.gameplay.navigation.walkability import Limits
 
 
 def sites():
     with hw.World() as world:
-        source = world.terrain.source
+        provider = world.terrain.provider
 
         def screen():
-            source.cache.clear(), source.derived.clear()
+            provider.cache.clear(), provider.derived.clear()
             hw.find_sites(world, 10)
 
         (seconds,) = best_times(screen, rounds=4)
@@ -50,7 +50,7 @@ def flow():
         terrain, middle = world.terrain, np.array(next(world.query(hw.Settlement))[1].position[::2])
         corner = np.floor(middle / 64) * 64 - 512
         region = (*corner, *(corner + 1024))
-        grid = WalkGrid(terrain, terrain.source.grid.blocks(region), Limits.of(None, terrain.sea_level))
+        grid = WalkGrid(terrain, terrain.provider.grid.blocks(region), Limits.of(None, terrain.sea_level))
         goal, graph = np.array([grid.node_near(middle)]), grid.graph
         costs = np.where(graph.links, graph.cost, np.inf).reshape(16, 16, SIDE, SIDE).swapaxes(1, 2)
         costs, at = (

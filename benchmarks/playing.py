@@ -11,7 +11,7 @@ import numpy as np
 
 import headwater as hw
 from benchmarks.timing import best_times
-from headwater.world.collector import sparing_the_old
+from headwater.render.process_tuning import gc_frozen, heap_trimmed
 
 FIRST_FRAME = """
 import json, time, psutil
@@ -19,9 +19,9 @@ import headwater as hw
 from headwater.cli.progress import compile_progress
 from headwater.render.context import gl, renderer_name
 from headwater.render.window import GameWindow
-from headwater.world.collector import sparing_the_old
+from headwater.render.process_tuning import gc_frozen, heap_trimmed
 
-with compile_progress(), hw.World() as world, sparing_the_old():
+with compile_progress(), hw.World() as world, gc_frozen(), heap_trimmed():
     window = GameWindow(world, "Benchmark", True, None, None)
     window.prepare()
     window.frame(1 / 60)
@@ -52,7 +52,7 @@ def ticks():
             world.settle()
             world.tick(0.5)
             speed, seconds = 100 if walker.fly else hw.Player().walk_speed, []
-            with sparing_the_old():  # as the window does
+            with gc_frozen(), heap_trimmed():  # as the window does
                 for step in range(1200):
                     walker.move = speed * np.cos(step / 900), speed * np.sin(step / 900)
                     started = time.perf_counter()

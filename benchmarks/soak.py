@@ -15,8 +15,9 @@ import headwater as hw
 from headwater.render.context import delete, generate, gl
 from headwater.render.offscreen import Offscreen
 from headwater.render.player import player_of
+from headwater.render.process_tuning import heap_trimmed
 from headwater.render.quality import choose_quality
-from headwater.world.workers import Workers
+from headwater.world.runtime.workers import Workers
 
 SECONDS, TELEPORTS, WORLDS, MOST_MB = 3600, 200, 50, 700
 VIEWS = hw.Viewer().distance, 4000
@@ -176,7 +177,7 @@ def apart(function, *arguments):
 
 
 def watched(function, *arguments):
-    with event.install_recorder("numba:compile") as compiled:
+    with event.install_recorder("numba:compile") as compiled, heap_trimmed():  # as `hw.run` does
         result = function(*arguments)
     if compiled.buffer and function is not warm_up:
         print(f"{function.__name__} compiled a kernel, so its memory includes the compiler's")

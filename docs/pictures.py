@@ -9,7 +9,7 @@ import numpy as np
 import headwater as hw
 from headwater.cli import app
 from headwater.render.offscreen import Offscreen
-from headwater.world.files import write_picture
+from headwater.world.runtime.files import write_picture
 
 IMAGES = Path(__file__).parent / "images"
 HAMLET = 2

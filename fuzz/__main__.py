@@ -53,7 +53,7 @@ def first_cases(name):
     if name == "snapshot":
         small = ("blank", "island", "valley", "arches")
         return [
-            zlib.decompress((ROOT / f"tests/snapshots/format-1/{each}.hws").read_bytes()[64:])
+            zlib.decompress((ROOT / f"tests/world/snapshots/format-2/{each}.hws").read_bytes()[64:])
             for each in small
         ]
     if name == "raw":

@@ -8,7 +8,7 @@ import warnings
 import msgpack
 
 import headwater as hw
-from headwater.world.formats.heights import load_heightmap
+from headwater.world.importers.heights import load_heightmap
 from headwater.world.recipes.settings import HeightmapFile
 from headwater.world.snapshots import container
 from headwater.world.snapshots.summary import summarise

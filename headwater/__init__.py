@@ -34,21 +34,22 @@ if TYPE_CHECKING:
     from headwater.components.water import Lake, River
     from headwater.errors import HeadwaterError, HeadwaterWarning
     from headwater.render.app import run
-    from headwater.world.climate.biome import Biome
-    from headwater.world.export.baking import bake
-    from headwater.world.export.exporting import export
-    from headwater.world.input import Input
-    from headwater.world.land.layers import Layer
-    from headwater.world.navigation.flow import FlowField
-    from headwater.world.navigation.search import find_path
-    from headwater.world.plugging.planning import Planning
-    from headwater.world.plugging.registry import Registry
+    from headwater.world.assembly.planning import Planning
+    from headwater.world.assembly.registry import Registry
+    from headwater.world.export.bake import bake
+    from headwater.world.export.region import export
+    from headwater.world.gameplay.input import Input
+    from headwater.world.gameplay.navigation.flow import FlowField
+    from headwater.world.gameplay.navigation.search import find_path
+    from headwater.world.planners.roads.network import plan_roads
+    from headwater.world.planners.sites.estimate import Estimate
+    from headwater.world.planners.sites.search import Site, find_sites
+    from headwater.world.recipes.biome import Biome
+    from headwater.world.recipes.layer import Layer
     from headwater.world.recipes.recipe import Recipe
-    from headwater.world.roads.network import plan_roads
-    from headwater.world.scatter.rule import Scatter
-    from headwater.world.sites.estimate import Estimate
-    from headwater.world.sites.screening import Site, find_sites
-    from headwater.world.terrain import Terrain
+    from headwater.world.recipes.scatter_rule import Scatter
+    from headwater.world.terrain.mesher import Draft
+    from headwater.world.terrain.terrain import Terrain
     from headwater.world.world import World
 
 __all__ = [
@@ -60,6 +61,7 @@ __all__ = [
     "Chunk",
     "Collider",
     "Crowd",
+    "Draft",
     "Estimate",
     "FlowField",
     "Footprint",
@@ -110,40 +112,41 @@ __all__ = [
 _HOMES = {
     "AreaEntered": "components.events",
     "AreaLeft": "components.events",
-    "Biome": "world.climate.biome",
+    "Biome": "world.recipes.biome",
     "BiomeChanged": "components.events",
     "Camera": "components.viewer",
     "Chunk": "components.chunk",
     "Collider": "components.model",
     "Crowd": "components.crowd",
-    "Estimate": "world.sites.estimate",
-    "FlowField": "world.navigation.flow",
+    "Draft": "world.terrain.mesher",
+    "Estimate": "world.planners.sites.estimate",
+    "FlowField": "world.gameplay.navigation.flow",
     "Footprint": "components.footprint",
     "GrassBatch": "components.plants",
     "HeadwaterError": "errors",
     "HeadwaterWarning": "errors",
     "Hud": "components.hud",
-    "Input": "world.input",
+    "Input": "world.gameplay.input",
     "Lake": "components.water",
-    "Layer": "world.land.layers",
+    "Layer": "world.recipes.layer",
     "Mesh": "components.mesh",
     "Model": "components.model",
-    "Planning": "world.plugging.planning",
+    "Planning": "world.assembly.planning",
     "Player": "components.walker",
     "Plot": "components.places",
     "Quit": "components.events",
     "Recipe": "world.recipes.recipe",
-    "Registry": "world.plugging.registry",
+    "Registry": "world.assembly.registry",
     "River": "components.water",
     "Road": "components.places",
     "Route": "components.walker",
     "Saved": "components.events",
-    "Scatter": "world.scatter.rule",
+    "Scatter": "world.recipes.scatter_rule",
     "Settlement": "components.places",
-    "Site": "world.sites.screening",
+    "Site": "world.planners.sites.search",
     "Started": "components.events",
     "Surface": "components.surface",
-    "Terrain": "world.terrain",
+    "Terrain": "world.terrain.terrain",
     "TimeOfDay": "components.daylight",
     "Transform": "components.transform",
     "Viewer": "components.viewer",
@@ -151,11 +154,11 @@ _HOMES = {
     "WaterEntered": "components.events",
     "WaterLeft": "components.events",
     "World": "world.world",
-    "bake": "world.export.baking",
-    "export": "world.export.exporting",
-    "find_path": "world.navigation.search",
-    "find_sites": "world.sites.screening",
-    "plan_roads": "world.roads.network",
+    "bake": "world.export.bake",
+    "export": "world.export.region",
+    "find_path": "world.gameplay.navigation.search",
+    "find_sites": "world.planners.sites.search",
+    "plan_roads": "world.planners.roads.network",
     "run": "render.app",
 }
 

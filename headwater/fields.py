@@ -32,7 +32,7 @@ from headwater.world.fields.nodes import (
     warp,
 )
 from headwater.world.fields.parsing import parse
-from headwater.world.seeds import Seed, as_seed
+from headwater.world.runtime.seeds import Seed, as_seed
 
 __all__ = [
     "Field",

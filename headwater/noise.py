@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from headwater.arrays import Float64Array, coordinates, matched
 from headwater.errors import number
 from headwater.world.fields.compiler import noise_tape
-from headwater.world.fields.fractal import Points, fractal_at
+from headwater.world.fields.fractal import PointBlock, fractal_at
 from headwater.world.fields.octaves import Fractal
 from headwater.world.fields.tape import Step
-from headwater.world.seeds import Seed, as_seed, derive
+from headwater.world.runtime.seeds import Seed, as_seed, derive
 
 __all__ = ["fbm", "noise", "ridged", "warp"]
 
@@ -87,7 +87,7 @@ def _sample(fractal: Fractal, seed: Seed, x: ArrayLike, y: ArrayLike | None, z: 
     spread = (each if each.shape == shape else np.broadcast_to(each, shape) for each in given)
     axes = [np.require(each, None, ("C", "W")).ravel() for each in spread]
     tape = noise_tape(fractal, as_seed(seed), len(axes))
-    step, at = Step(*tape.steps[tape.results[0]].tolist()), Points(axes[0], axes[1], axes[-1])
+    step, at = Step(*tape.steps[tape.results[0]].tolist()), PointBlock(axes[0], axes[1], axes[-1])
     return fractal_at(tape.octaves, (step.basis, len(axes), bool(step.ridged)), tape.tables, at).reshape(
         shape
     )[()]

@@ -4,7 +4,8 @@
 >>> mesa = hw.shapes.Plateau(points=[(0, 0), (40, 0), (40, 40), (0, 40)], height=25, falloff=10)
 """
 
-from headwater.world.shapes.kinds import (
+from headwater.world.terrain.shapes.height_patch import Patch
+from headwater.world.terrain.shapes.kinds import (
     BiomeArea,
     Cliff,
     Coastline,
@@ -21,8 +22,7 @@ from headwater.world.shapes.kinds import (
     Road,
     Settlement,
 )
-from headwater.world.shapes.patches import Patch
-from headwater.world.shapes.volumes import Box, Sphere, Tunnel
+from headwater.world.terrain.shapes.volumes import Box, Sphere, Tunnel
 
 __all__ = [
     "BiomeArea",

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import pytest
@@ -31,11 +32,13 @@ def blocks(language):
 
 
 @pytest.mark.parametrize("code", blocks("python"))
-def test_python_in_the_manual_runs(code, tmp_path, monkeypatch):
+def test_python_in_the_manual_runs_and_prints_what_it_says(code, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    names = {"__name__": "__main__"}
-    exec(code, names)
-    assert names["hw"] is hw
+    with warnings.catch_warnings(action="error", category=hw.HeadwaterWarning):
+        exec(code, {"__name__": "__main__"})
+    printed = capsys.readouterr().out
+    assert bool(printed) == ("print(" in code)
+    assert not re.search(r"\bnan\b", printed)
 
 
 @pytest.mark.parametrize("text", blocks("toml"))
@@ -58,11 +61,19 @@ def test_examples_run(path, tmp_path, request):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_a_file_and_to_a_heading_in_it(page):
+    def leads_somewhere(file, heading):
+        target = page.parent / file if file else page
+        titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if heading else []
+        anchors = {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+        return heading in anchors if heading else target.exists()
+
+    links = re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not leads_somewhere(*link)] == []
 
 
-def test_every_public_name_exists_and_is_in_the_manual():
-    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    assert [name for name in hw.__all__ if not (getattr(hw, name) and name in manual)] == []
+def test_the_files_that_the_architecture_names_exist():
+    paths = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text(encoding="utf-8"))
+    homes = ROOT, ROOT / "headwater", ROOT / "headwater/world", ROOT / "headwater/world/terrain"
+    assert paths
+    assert [path for path in paths if not any((home / path).exists() for home in homes)] == []

@@ -12,8 +12,9 @@ import numpy as np
 import pytest
 
 import headwater as hw
-from headwater.world.plugging.assembly import load_plugins
-from headwater.world.workers import Workers
+from headwater.world.assembly.builder import load_plugins
+from headwater.world.recipes.settings import Settings
+from headwater.world.runtime.workers import Workers
 from tests import oracles
 from tests.places import tallest_cliff
 
@@ -38,7 +39,7 @@ def regions(terrain, half):
     """`half` is in cells. A graph does not fill the corners of its bounds."""
     half *= terrain.cell_size
     centres = [terrain.start[::2], tallest_cliff(terrain), (0, 0)]
-    if terrain.source.land.graph:
+    if terrain.parts[Settings].graph:
         return [oracles.square(*np.clip(centre, -60, 60), min(half, 70)) for centre in centres]
     if terrain.bounds:
         centres += itertools.product(*(np.reshape(terrain.bounds, (2, 2)) + np.array([[half], [-half]])).T)
@@ -77,7 +78,7 @@ def test_raycast_agrees_with_brute_force(world):
 
 
 def test_the_ground_is_closed_and_no_face_is_folded(world):
-    density = world.terrain.source.land.settings.density
+    density = world.terrain.parts[Settings].density
     for region in regions(world.terrain, 110):
         mesh = world.terrain.mesh(region)
         assert oracles.open_edges_inside(mesh, region) == 0

@@ -6,12 +6,15 @@
 import dataclasses
 import inspect
 import re
+import tempfile
 from pathlib import Path
 
+import numpy as np
 import typer
 
 import headwater as hw
 from headwater.cli import app
+from headwater.components.surface import WaterSurface
 from headwater.world.recipes.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -51,6 +54,7 @@ MADE_FOR_YOU = {
     f"hw.{name}"
     for name in [
         "Chunk",
+        "Draft",
         "Estimate",
         "Footprint",
         "GrassBatch",
@@ -80,6 +84,25 @@ def names(prefix, module):
             yield name + parameters(thing) if callable(thing) else name
 
 
+def returned():
+    """The members of the objects that calls return, whose classes have no public name."""
+    with hw.World(hw.Recipe("blank", cells=8), workers=0) as world, tempfile.TemporaryDirectory() as folder:
+        terrain, region = world.terrain, (0, 0, 4, 4)
+        results = {
+            "sample": terrain.sample(0, 0),
+            "raycast": terrain.raycast((0, 99, 0), (0, -1, 0)),
+            "mesh": terrain.mesh(region),
+            "instances": terrain.instances(region)["grass"],
+            "water": WaterSurface(*np.zeros((2, 0)), 0),
+            "export": hw.export(world, Path(folder, "a.png"), region),
+        }
+    for name, result in results.items():
+        for key in dir(result):
+            if not key.startswith("_") and not hasattr(tuple, key) and key != "nbytes":
+                member = getattr(result, key)
+                yield f"<{name}>.{key}{parameters(member) if inspect.ismethod(member) else ''}"
+
+
 def flags():
     for name, command in typer.main.get_command(app).commands.items():
         words = (word for each in command.params for word in (*each.opts, *each.secondary_opts))
@@ -89,7 +112,7 @@ def flags():
 def recipe_keys():
     schema = Settings.model_json_schema()
     for name, table in {"recipe": schema, **schema["$defs"]}.items():
-        yield f"[{name.lower()}] {' '.join(table['properties'])}"
+        yield f"[{name.lower().removesuffix('settings')}] {' '.join(table['properties'])}"
     for preset in ("continent", "tuscany"):
         with hw.World(hw.Recipe(preset, cells=8, rivers={"count": 0}), workers=0) as world:
             registry = world.registry
@@ -100,7 +123,7 @@ def recipe_keys():
 
 
 def public_api():
-    return list(dict.fromkeys([*names("hw", hw), *flags(), *recipe_keys()]))
+    return list(dict.fromkeys([*names("hw", hw), *returned(), *flags(), *recipe_keys()]))
 
 
 def test_all_that_is_listed_is_there_and_nothing_new_is_public_by_accident(recwarn):
@@ -110,13 +133,19 @@ def test_all_that_is_listed_is_there_and_nothing_new_is_public_by_accident(recwa
     assert [line for line in lines if line not in LISTED and not is_member(line)] == []
 
 
-def test_every_flag_and_recipe_key_is_in_the_manual():
-    manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
+def test_every_name_member_flag_and_recipe_key_is_written_as_code_in_the_manual():
+    pages = (page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
+    code = " ".join(span for page in pages for span in re.findall(r"```.*?```|`[^`]+`", page, re.DOTALL))
+    written = set(re.findall(r"--[\w-]+|\w+", code))
+    names = {
+        re.split(r"[( ]", line)[0].rpartition(".")[2] for line in LISTED if line.startswith(("hw.", "<"))
+    }
     flags = {word for line in LISTED for word in line.split() if word.startswith("--")}
     keys = {word for line in LISTED if line.startswith("[") for word in line.split()[1:]}
-    assert sorted(
-        word for word in flags | keys if word.replace("no-", "") not in manual.replace("no-", "")
-    ) == ["--output"]
+    spellings = (
+        (word, word.replace("--no-", "--"), word.replace("--", "--no-")) for word in names | flags | keys
+    )
+    assert sorted(each[0] for each in spellings if written.isdisjoint(each)) == ["--output"]  # written as -o
 
 
 if __name__ == "__main__":

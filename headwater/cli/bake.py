@@ -48,7 +48,7 @@ def bake(
     from rich.filesize import decimal
     from rich.progress import MofNCompleteColumn, Progress
 
-    from headwater.world.export import baking
+    from headwater.world.export import bake
 
     bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True))
 
@@ -62,7 +62,7 @@ def bake(
 
     with open_world(maker(world, seed, plugin, overrides, any_ground)) as opened:
         try:
-            manifest = baking.bake(
+            manifest = bake.bake(
                 opened,
                 output,
                 region,

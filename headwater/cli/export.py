@@ -47,10 +47,10 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
 ) -> None:
     """Write a region for another tool."""
-    from headwater.world.export import exporting
+    from headwater.world.export.region import export as export_region
 
     with open_world(maker(world, seed, plugin, overrides, any_ground)) as opened:
-        done = exporting.export(
+        done = export_region(
             opened,
             output,
             region,

@@ -48,15 +48,15 @@ def map_command(
     from PIL import Image
 
     from headwater.arrays import as_region
-    from headwater.world.files import picture_format, replacing, write_picture
     from headwater.world.maps.chart import draw_chart, map_region
     from headwater.world.maps.layers import check_layer
     from headwater.world.maps.legend import annotate
     from headwater.world.maps.sheet import read_underlay, sheet
-    from headwater.world.shapes.patches import Patch
-    from headwater.world.shapes.volumes import Volume
-    from headwater.world.sites.screening import Screening
-    from headwater.world.sources import SourceFiles
+    from headwater.world.planners.sites.search import Screening
+    from headwater.world.recipes.source_files import SourceFiles
+    from headwater.world.runtime.files import picture_format, replacing, write_picture
+    from headwater.world.terrain.shapes.height_patch import Patch
+    from headwater.world.terrain.shapes.volumes import Volume
 
     path = output or Path("map.svg" if svg or underlay else "map.png")
     is_sheet, layer = path.suffix.lower() == ".svg", check_layer(layer)
@@ -101,7 +101,7 @@ def _check_sheet(path: Path, watch: bool) -> None:
 
 
 def _keep_drawing(draw: Callable[[], None]) -> None:
-    from headwater.world.watching import Watch
+    from headwater.world.runtime.file_watcher import Watch
 
     with Watch(draw) as watch:
         watch()

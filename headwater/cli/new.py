@@ -13,7 +13,7 @@ def new(
     file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The recipe to write.")] = Path("world.toml"),
 ) -> None:
     """Write a commented recipe to start from."""
-    from headwater.world.files import replacing
+    from headwater.world.runtime.files import replacing
 
     file = file if file.suffix else file.with_name(f"{file.name}.toml")
     if os.path.exists(file):

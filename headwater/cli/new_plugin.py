@@ -29,8 +29,8 @@ def new_plugin(
     ] = None,
 ) -> None:
     """Write an installable plugin package, with a test."""
-    from headwater.world.files import replacing
-    from headwater.world.plugging.discovery import built_in
+    from headwater.world.assembly.discovery import built_in
+    from headwater.world.runtime.files import replacing
 
     module, folder = name.lower().replace("-", "_"), output or Path(name)
     if not re.fullmatch(r"[A-Za-z]([A-Za-z0-9_-]*[A-Za-z0-9])?", name):

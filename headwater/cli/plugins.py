@@ -7,7 +7,7 @@ from headwater.cli.options import Plugins
 from headwater.errors import HeadwaterError
 
 if TYPE_CHECKING:
-    from headwater.world.plugging.registry import Registry
+    from headwater.world.assembly.registry import Registry
 
 
 def plugins(plugin: Plugins = None) -> None:
@@ -15,9 +15,9 @@ def plugins(plugin: Plugins = None) -> None:
 
     The schedule is that of the built-in plugins and those named with --plugin.
     """
-    from headwater.world.plugging.assembly import load_plugins
-    from headwater.world.plugging.discovery import built_in, installed
-    from headwater.world.schedule import PHASES
+    from headwater.world.assembly.builder import load_plugins
+    from headwater.world.assembly.discovery import built_in, installed
+    from headwater.world.ecs.schedule import PHASES
 
     active = load_plugins(plugin or ())
     for name in active.plugins:

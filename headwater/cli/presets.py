@@ -5,7 +5,7 @@ from headwater.cli.options import Plugins
 
 def presets(plugin: Plugins = None) -> None:
     """List the presets."""
-    from headwater.world.plugging.assembly import load_plugins
+    from headwater.world.assembly.builder import load_plugins
 
     found = load_plugins(plugin or ()).presets
     for name in sorted(found):

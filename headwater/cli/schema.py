@@ -14,10 +14,10 @@ def schema(
     output: Annotated[Path | None, typer.Option("-o", "--output", help="The file to write.")] = None,
 ) -> None:
     """Print the JSON Schema of recipes, for editors."""
-    from headwater.world.files import replacing
-    from headwater.world.plugging.assembly import load_plugins
-    from headwater.world.plugging.schema import recipe_schema
-    from headwater.world.sources import SourceFiles
+    from headwater.world.assembly.builder import load_plugins
+    from headwater.world.assembly.schema import recipe_schema
+    from headwater.world.recipes.source_files import SourceFiles
+    from headwater.world.runtime.files import replacing
 
     with (sources := SourceFiles()).recording():
         registry = load_plugins(plugin or ())

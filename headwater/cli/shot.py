@@ -24,7 +24,7 @@ from headwater.cli.options import (
 from headwater.errors import HeadwaterError, HeadwaterWarning, number
 
 if TYPE_CHECKING:
-    from headwater.world.terrain import Terrain
+    from headwater.world.terrain.terrain import Terrain
 
 Place = tuple[float, float]
 Point = tuple[float, float, float]
@@ -61,8 +61,8 @@ def shot(
     from headwater.components.transform import Transform
     from headwater.components.viewer import Viewer
     from headwater.render import offscreen
-    from headwater.world.files import picture_format, write_picture
-    from headwater.world.sources import SourceFiles
+    from headwater.world.recipes.source_files import SourceFiles
+    from headwater.world.runtime.files import picture_format, write_picture
 
     pixels = parse_size(size)
     picture_format(output)
@@ -92,12 +92,12 @@ def shot(
 
 
 def _view(terrain: "Terrain", at: Place | None, look: Place | None, height: float) -> tuple[Point, Point]:
-    from headwater.world.queries.start import best_view
+    from headwater.world.terrain.queries.start import best_view
 
     eye = _above(terrain, "--at", at or terrain.start[::2], number("--height", height, 0.2, 100_000))
     if look:
         return eye, _above(terrain, "--look", look, 0.0 if look == eye[::2] else _EYE_HEIGHT)
-    yaw, ahead = math.radians(best_view(terrain.source, eye) if at else terrain.start_yaw), 100 + 3 * height
+    yaw, ahead = math.radians(best_view(terrain.provider, eye) if at else terrain.start_yaw), 100 + 3 * height
     return eye, (
         eye[0] - ahead * math.sin(yaw),
         eye[1] + _EYE_HEIGHT - height,

@@ -32,7 +32,7 @@ def sites(
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
 ) -> None:
     """List the best places to build."""
-    from headwater.world.sites.screening import find_sites
+    from headwater.world.planners.sites.search import find_sites
 
     weights = dict(map(_parse_weight, weight or ()))
     with open_world(maker(world, seed, plugin, overrides, any_ground)) as opened:

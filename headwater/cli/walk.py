@@ -47,8 +47,8 @@ def walk(
     """
     from headwater.render.app import run
     from headwater.render.quality import choose_quality
+    from headwater.world.runtime.file_watcher import Watch
     from headwater.world.snapshots.container import QUICK_SAVE
-    from headwater.world.watching import Watch
 
     pixels = parse_size(size) if size else None
     choose_quality(quality)  # a wrong name is told before the world is made

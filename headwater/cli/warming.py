@@ -11,10 +11,10 @@ from pathlib import Path
 
 def start_helper() -> "subprocess.Popen[bytes] | None":
     """Unless there is no core to spare, or it has been done."""
-    from headwater.world.compile_cache import has_compiled
-    from headwater.world.land import finishing
+    from headwater.world.runtime.compile_cache import has_compiled
+    from headwater.world.terrain.paint import mesh_kernels
 
-    if (os.cpu_count() or 1) < 2 or getattr(sys, "frozen", False) or has_compiled(finishing.__name__):
+    if (os.cpu_count() or 1) < 2 or getattr(sys, "frozen", False) or has_compiled(mesh_kernels.__name__):
         return None
     quiet, home = subprocess.DEVNULL, str(Path(__file__).parents[2])
     code = f"import sys; sys.path[0] = {home!r}; from headwater.cli.warming import play; play()"

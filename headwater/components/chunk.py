@@ -1,11 +1,14 @@
 """Chunks: the squares of the quadtree that streams round the viewers."""
 
+import math
+import weakref
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from headwater.arrays import BoolArray, Float64Array, Int32Array, Region
+from headwater.components.surface import Surface
 
 CHUNK_CELLS = 32
 COARSEST_LEVEL = 7
@@ -27,7 +30,7 @@ class Block(NamedTuple):
         return [Block(self.level - 1, 2 * self.i + di, 2 * self.j + dj) for dj in (0, 1) for di in (0, 1)]
 
 
-class Stage(IntEnum):
+class ChunkState(IntEnum):
     """How far a chunk has come."""
 
     UNUSED = 0
@@ -42,10 +45,11 @@ class Stage(IntEnum):
 class ChunkColumns(NamedTuple):
     """The state of every chunk, a row each, so that a system is one kernel over arrays."""
 
-    stage: Int32Array
+    state: Int32Array
     level: Int32Array
     parent: Int32Array  # a row; 0, which is never used, for a root
     children: Int32Array  # how many there are
+    quarters: Int32Array  # how many it takes to cover it: four, or fewer at the world's edge
     box: Float64Array  # (rows, 6): the lowest x, y and z, then the highest
     relief: Float64Array  # the height of the tallest triangle
     distance: Float64Array  # to the nearest viewer
@@ -60,18 +64,22 @@ class ChunkColumns(NamedTuple):
 
     @classmethod
     def zeros(cls, rows: int) -> "ChunkColumns":
-        types = "i4", "i4", "i4", "i4", "6f8", "f8", "f8", "?", "?", "?", "f8", "i4", "i4", "?", "?"
+        types = *["i4"] * 5, "6f8", "f8", "f8", "?", "?", "?", "f8", "i4", "i4", "?", "?"
         return cls(*(np.zeros(rows, dtype) for dtype in types))
 
 
 class ChunkTable:
     """A resource: the columns, and the chunk and entity of each row."""
 
-    def __init__(self) -> None:
+    def __init__(self, layer_count: int) -> None:
+        self.layer_count = layer_count  # how many columns `Surface.layers` has in this world
         self.columns = ChunkColumns.zeros(1)
         self.chunks: dict[int, Chunk] = {}
         self.entities: dict[int, int] = {}
         self.rows: dict[Block, int] = {}
+        self.entity_rows: dict[int, int] = {}
+        self.surfaces = weakref.WeakValueDictionary[int, Surface]()  # that each row was finished with
+        self.eyes = np.zeros((0, 3))  # the viewers', from which distances are measured
         self.free: list[int] = []
         self.version = 0  # rises whenever a chunk comes, goes or changes stage or plants
         self.showing = 0  # rises whenever a chunk is newly shown
@@ -79,13 +87,17 @@ class ChunkTable:
         self.skirted = 0  # what that was when skirts were last hung
 
 
+_NO_TABLE = ChunkTable(0)
+
+
 class Chunk:
-    """A chunk's place and state. Its entity gains a `Surface` once that is built."""
+    """A square of ground that is streamed. Its entity is finished once it has a `Surface`."""
 
     __slots__ = ("block", "region", "row", "table")
 
-    def __init__(self, block: Block, region: Region, table: ChunkTable, row: int) -> None:
-        self.block, self.region, self.table, self.row = block, region, table, row
+    def __init__(self, block: Block, region: Region) -> None:
+        self.block, self.region = block, region
+        self.table, self.row = _NO_TABLE, 0  # the row is 0 until it is spawned, and after it is despawned
 
     def __repr__(self) -> str:
         return f"Chunk(level={self.level}, region={self.region}, shown={self.shown})"
@@ -102,7 +114,12 @@ class Chunk:
 
     @split.setter
     def split(self, value: bool) -> None:
-        self.table.columns.split[self.row] = value
+        self.table.columns.split[self.row] = value and self.row
+
+    @property
+    def distance(self) -> float:
+        """Metres from its bounding box to the nearest viewer's eye; inf if there is none."""
+        return float(self.table.columns.distance[self.row]) if self.row else math.inf
 
     @property
     def shown(self) -> bool:
@@ -111,8 +128,12 @@ class Chunk:
 
     @property
     def visible(self) -> bool:
-        """Whether it is shown and in a camera's view."""
+        """Whether to draw it. The `culling` system writes this. Only a shown chunk can be visible."""
         return bool(self.table.columns.visible[self.row])
+
+    @visible.setter
+    def visible(self, value: bool) -> None:
+        self.table.columns.visible[self.row] = value and self.shown
 
     @property
     def skirt_floor(self) -> float:

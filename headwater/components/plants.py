@@ -24,7 +24,7 @@ BLADE_HEIGHT = 0.42
 """Metres, at a scale of 1."""
 
 
-class Scattered(NamedTuple):
+class Placements(NamedTuple):
     """Placed things, a row each."""
 
     rules: Int32Array  # indices into `Scatterer.rules`
@@ -37,21 +37,20 @@ class Scattered(NamedTuple):
     grounds: ByteArray  # the surface's `tints` at the root
     normals: Float32Array  # the surface's smooth normal there
 
-    def take(self, rows: NDArray[Any]) -> "Scattered":
-        return Scattered(*(column[rows] for column in self))
+    def take(self, rows: NDArray[Any]) -> "Placements":
+        return Placements(*(column[rows] for column in self))
 
 
-def joined(parts: Sequence[Scattered]) -> Scattered:
-    return Scattered(*map(np.concatenate, zip(*parts, strict=True)))
+def joined(parts: Sequence[Placements]) -> Placements:
+    return Placements(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
 class Plants:
     """The props that a chunk shows, and the colour that they give its ground from afar."""
 
-    props: Scattered
+    props: Placements
     wash: ByteArray  # for each vertex of the surface: sRGB, and how much of it
-    stamp: int = 0  # of the edits of the surface that they stand on
 
 
 @dataclass(eq=False)
@@ -60,7 +59,7 @@ class Cover:
 
     tile: Block
     origin: tuple[float, float, float]
-    props: Scattered
+    props: Placements
     blades: NDArray[Any]  # of BLADE, batch after batch
     blade_ids: Int64Array  # what `World.remove_prop` calls each
     first: Int32Array
@@ -141,8 +140,12 @@ class GrassBatch:
 
     @property
     def visible(self) -> bool:
-        """Whether it is in a camera's view."""
+        """Whether it is in a camera's view. `culling` writes this."""
         return bool(self._table.columns.visible[self._rows()].any())
+
+    @visible.setter
+    def visible(self, value: bool) -> None:
+        self._table.columns.visible[self._rows()] = value
 
     def _rows(self) -> slice:
         """Its row of the table; none, once it is despawned."""

@@ -3,10 +3,22 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from headwater.arrays import ByteArray, Float32Array, Int32Array
+from headwater.errors import HeadwaterError
 
 LAYERS = ("grass", "earth", "rock", "sand", "snow", "path")
 """The columns of `Surface.layers`."""
+_ARRAYS: dict[str, tuple[Any, tuple[int, ...]]] = {
+    "positions": (np.float32, (3,)),
+    "normals": (np.float32, (3,)),
+    "layers": (np.uint8, ()),
+    "tints": (np.uint8, (4,)),
+    "depths": (np.float32, ()),
+    "triangles": (np.int32, (3,)),
+    "outline": (np.int32, (2,)),
+}
 
 
 class TriangleIndex(NamedTuple):
@@ -67,6 +79,22 @@ class Surface:
     # Where the ground may overhang, `outline` names an edge once for each part of it, and this has a row
     # for each. For both ends: how far along the edge it is, and the roof where its skirt stops, or −inf.
     hems: Float32Array | None = None
+
+    def conform(self, layer_count: int) -> None:
+        """Convert the arrays to the types that kernels read. Raise an error if they do not fit together."""
+        count = len(self.positions)
+        for name, (dtype, columns) in _ARRAYS.items():
+            array = np.ascontiguousarray(getattr(self, name), dtype)
+            if name == "layers" and array.ndim == 2 and array.shape[1] < layer_count:
+                array = np.pad(array, [(0, 0), (0, layer_count - array.shape[1])])
+            are_indices = dtype is np.int32
+            shape = len(array) if are_indices else count, *((layer_count,) if name == "layers" else columns)
+            if array.shape != shape or (
+                are_indices and array.view(np.uint32).max(initial=0) >= max(count, 1)
+            ):
+                wanted = f"the shape {shape}" + f" and indices under {count}" * are_indices
+                raise HeadwaterError(f"Surface.{name} must have {wanted}; its shape is {array.shape}")
+            object.__setattr__(self, name, array)
 
     @property
     def shore(self) -> ByteArray:

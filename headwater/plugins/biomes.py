@@ -2,8 +2,8 @@
 
 import math
 
-from headwater.world.climate.biome import Biome
-from headwater.world.plugging.registry import Registry
+from headwater.world.assembly.registry import Registry
+from headwater.world.recipes.biome import Biome
 
 BIOMES = (
     Biome(

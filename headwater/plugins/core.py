@@ -25,24 +25,25 @@ from headwater.components.walker import Player, Route, Walker
 from headwater.systems.areas import Areas, areas
 from headwater.systems.camera import camera
 from headwater.systems.controls import ACTIONS, controls
-from headwater.systems.cover import Covering
-from headwater.systems.crowds import Crowds
+from headwater.systems.cover import CoverSystem
+from headwater.systems.crowds import CrowdSystem
 from headwater.systems.culling import culling
 from headwater.systems.daylight import daylight
+from headwater.systems.distance import distance
 from headwater.systems.following import following
-from headwater.systems.generation import Generation
+from headwater.systems.generation import GenerationSystem
 from headwater.systems.handover import handover
 from headwater.systems.lod import lod
 from headwater.systems.movement import movement
-from headwater.systems.prefetch import Prefetch
-from headwater.systems.refinement import Refinement
-from headwater.systems.revising import Revising
-from headwater.systems.scatter import Scattering
+from headwater.systems.prefetch import PrefetchSystem
+from headwater.systems.refinement import RefinementSystem
+from headwater.systems.revising import RevisingSystem
+from headwater.systems.scatter import ScatterSystem
 from headwater.systems.streaming import streaming
 from headwater.systems.surroundings import Surroundings, surroundings
 from headwater.systems.thinning import thinning
-from headwater.world.input import Pressed, Turned
-from headwater.world.plugging.registry import Registry
+from headwater.world.assembly.registry import Registry
+from headwater.world.gameplay.input import Pressed, Turned
 
 
 def _name(cls: type) -> str:
@@ -93,18 +94,19 @@ def core(app: Registry) -> None:
     app.add_system(controls, phase="input")
     app.add_system(following, phase="simulate")
     app.add_system(movement, phase="simulate")
-    app.add_system(Crowds(), phase="simulate", name="crowds")
+    app.add_system(CrowdSystem(), phase="simulate", name="crowds")
     app.add_system(surroundings, phase="simulate")
     app.add_system(areas, phase="simulate")
     app.add_system(daylight, phase="simulate")
     app.add_system(camera, phase="stream")
-    app.add_system(Prefetch(), phase="stream", name="prefetch")
+    app.add_system(distance, phase="stream")
+    app.add_system(PrefetchSystem(), phase="stream", name="prefetch")
     app.add_system(streaming, phase="stream")
-    app.add_system(Generation(), phase="generate", name="generation")
-    app.add_system(Refinement(), phase="refine", name="refinement")
-    app.add_system(Revising(), phase="refine", name="revising")
-    app.add_system(Scattering(), phase="scatter", name="scatter")
-    app.add_system(Covering(), phase="scatter", name="cover")
+    app.add_system(GenerationSystem(), phase="generate", name="generation")
+    app.add_system(RefinementSystem(), phase="refine", name="refinement")
+    app.add_system(RevisingSystem(), phase="refine", name="revising")
+    app.add_system(ScatterSystem(), phase="scatter", name="scatter")
+    app.add_system(CoverSystem(), phase="scatter", name="cover")
     app.add_system(lod, phase="lod")
     app.add_system(handover, phase="lod")
     app.add_system(thinning, phase="lod")

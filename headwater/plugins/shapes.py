@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from headwater.world.land.layers import Layer
-from headwater.world.plugging.registry import Registry
-from headwater.world.scatter.rule import Scatter
-from headwater.world.shapes.kinds import KINDS
-from headwater.world.shapes.patches import Patch
-from headwater.world.shapes.volumes import VOLUMES
+from headwater.world.assembly.registry import Registry
+from headwater.world.recipes.layer import Layer
+from headwater.world.recipes.scatter_rule import Scatter
+from headwater.world.terrain.shapes.height_patch import Patch
+from headwater.world.terrain.shapes.kinds import KINDS
+from headwater.world.terrain.shapes.volumes import VOLUMES
 
 _BEDDING = {"poppy": 0.3, "lupin": 0.25, "buttercup": 0.35, "daisy": 0.5}  # each takes from what is left
 

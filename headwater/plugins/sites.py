@@ -1,9 +1,9 @@
 """What makes a good site."""
 
 from headwater.arrays import Float64Array
-from headwater.world.planning.polylines import eased
-from headwater.world.plugging.registry import Registry
-from headwater.world.sites.estimate import Estimate
+from headwater.world.assembly.registry import Registry
+from headwater.world.geometry.interpolation import smoothstep_array
+from headwater.world.planners.sites.estimate import Estimate
 
 _HALF_FLAT = 0.04  # the gradient that scores a half
 _BY_WATER, _HALF_WAY = 80.0, 200.0  # metres within which water is at hand; and more, that scores a half
@@ -15,7 +15,10 @@ def flatness(places: Estimate) -> Float64Array:
 
 def drainage(places: Estimate) -> Float64Array:
     """Water runs off it, and it lies above the floods."""
-    return eased(places.prominence, -1.5, 0.4) / 2 + eased(places.above_water, 0.0, 3.5) / 2
+    return (
+        smoothstep_array(places.prominence, -1.5, 0.4) / 2
+        + smoothstep_array(places.above_water, 0.0, 3.5) / 2
+    )
 
 
 def water(places: Estimate) -> Float64Array:

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 
 from headwater.errors import HeadwaterError, whole_number
 from headwater.render.console import tell
+from headwater.render.process_tuning import gc_frozen, heap_trimmed
 from headwater.render.quality import choose_quality
 from headwater.render.rescue import rescue
 from headwater.render.signals import DeferredSignals
 from headwater.render.termination import before_native_exit
-from headwater.world.collector import sparing_the_old
 from headwater.world.editing.editor import Editor
-from headwater.world.files import as_path
-from headwater.world.input import Input
-from headwater.world.recipes.text import naming
+from headwater.world.gameplay.input import Input
+from headwater.world.runtime.file_watcher import Watch
+from headwater.world.runtime.files import as_path
+from headwater.world.runtime.input_files import naming
 from headwater.world.snapshots.container import QUICK_SAVE
-from headwater.world.watching import Watch
 from headwater.world.world import World
 
 _WORTH_RESCUING = 0.5  # seconds played, after which `tools` rescues even an unedited world from an error
@@ -81,7 +81,8 @@ def run(
 
     with (
         DeferredSignals() as signals,
-        contextlib.nullcontext() if _watch else sparing_the_old(),  # a watch leaves old worlds behind
+        heap_trimmed(),
+        contextlib.nullcontext() if _watch else gc_frozen(),  # a watch leaves old worlds behind
         contextlib.closing(GameWindow(world, title, tools, quality, size, save_path, _watch)) as window,
         before_native_exit(on_quit, on_display_lost=lambda: _rescue_unsaved(world, signals)),
         _rescuing(world, signals, tools),

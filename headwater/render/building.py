@@ -14,7 +14,8 @@ from headwater.components.viewer import Camera
 from headwater.errors import HeadwaterError
 from headwater.render.hud import PLAIN, Panel
 from headwater.render.tools import TOOLS, Dab
-from headwater.world.view import View
+from headwater.world.geometry.view import View
+from headwater.world.terrain.mesher import Mesher
 from headwater.world.world import World
 
 _REACH = 400.0  # metres
@@ -172,7 +173,7 @@ class BuildMode:
 
     def _draw_ring(self, aim: Float64Array, view: View, size: tuple[int, int]) -> None:
         xz = aim[::2] + self._radius * _RING
-        ceiling = aim[1] + self._radius if self._world.terrain.source.land.density else None  # in a cave
+        ceiling = aim[1] + self._radius if self._world.terrain.parts[Mesher].overhangs else None  # in a cave
         heights = np.nan_to_num(self._world.terrain.sample(xz[:, 0], xz[:, 1], ceiling).height, nan=aim[1])
         right, up, back = ((np.insert(xz, 1, heights, axis=1) - view.eye)[None] * view.axes[:, None]).sum(
             axis=2

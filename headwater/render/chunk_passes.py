@@ -9,7 +9,7 @@ from headwater.render.context import gl
 from headwater.render.program import Program
 from headwater.render.quality import Quality
 from headwater.render.scene import Scene
-from headwater.world.land.palette import LAYER_COLORS, linear_light
+from headwater.world.terrain.paint.palette import LAYER_COLORS, linear_light
 
 _DISTANT = 45.0  # metres; at `low`, chunks further off are shaded at their vertices
 

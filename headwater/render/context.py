@@ -10,7 +10,6 @@ import pyglet
 
 from headwater.errors import HeadwaterError
 from headwater.render.signals import keeping_handlers
-from headwater.world.heap import keep_large_blocks_apart
 
 _ADVICE = {
     "linux": "On Debian or Ubuntu, install libgl1, libegl1 and libgl1-mesa-dri; on Fedora, mesa-libGL, "
@@ -60,7 +59,6 @@ key: Any = pyglet.window.key
 
 def open_window(size: tuple[int, int], title: str = "Headwater", visible: bool = False) -> Any:
     """A pyglet window with a current OpenGL 3.3 context."""
-    keep_large_blocks_apart()
     try:
         config = gl.Config(major_version=3, minor_version=3, forward_compatible=True, double_buffer=True)
         return pyglet.window.Window(*size, title, resizable=True, visible=visible, config=config)

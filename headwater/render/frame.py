@@ -1,4 +1,4 @@
-"""The `Frame` block of `frame.glsl`, which every program reads."""
+"""The `FrameUniforms` block of `frame.glsl`, which every program reads."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from headwater.arrays import Float64Array
 from headwater.render.context import delete, generate, gl
 from headwater.render.lighting import Lighting
 from headwater.render.program import FRAME_BINDING
-from headwater.world.view import View
+from headwater.world.geometry.view import View
 
 MOST_CASCADES = 4
 _TEXTURE_PERIOD = 8192.0  # metres; every texture repeats within it, so the eye's position can wrap
@@ -30,7 +30,7 @@ _BLOCK = np.dtype(
 )
 
 
-class Frame:
+class FrameUniforms:
     def __init__(self) -> None:
         self._bytes = np.zeros(1, _BLOCK)
         self.block, self._buffer = self._bytes[0], generate(gl.glGenBuffers)

@@ -6,15 +6,15 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.components.mesh import Mesh
-from headwater.components.plants import Cover, GrassTable, Scattered
+from headwater.components.plants import Cover, GrassTable, Placements
 from headwater.render.buffers import Pattern, Tally, Texels
 from headwater.render.context import gl
 from headwater.render.program import Program
 from headwater.render.prop_store import PropStore
 from headwater.render.quality import Quality
 from headwater.render.slots import DISSOLVE
-from headwater.world.scatter.blades import Thinning
-from headwater.world.view import boxes_within
+from headwater.world.geometry.view import boxes_within
+from headwater.world.terrain.scatter.blades import Thinning
 
 _JOINTED_WITHIN = 0.8  # of the distance at which thinning begins; further off, blades take their far form
 _PROP_ROOM = 6.0  # metres that a small prop may reach from its root, at a scale of 1
@@ -95,7 +95,7 @@ class GrassPass:
             pattern.close()
 
 
-def _box_round(props: Scattered) -> list[float]:
+def _box_round(props: Placements) -> list[float]:
     if not len(props.ids):
         return [0.0] * 6
     room = _PROP_ROOM * props.scales.max()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from headwater.render.keys import bindings
-from headwater.world.input import Input
+from headwater.world.gameplay.input import Input
 from headwater.world.world import World
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from headwater.errors import HeadwaterError
 from headwater.render.context import key
-from headwater.world.input import Input
+from headwater.world.gameplay.input import Input
 from headwater.world.world import World
 
 BUTTONS = {1: "MOUSE_LEFT", 2: "MOUSE_MIDDLE", 4: "MOUSE_RIGHT"}  # by pyglet's numbers

@@ -11,8 +11,8 @@ from headwater.arrays import ByteArray, Region
 from headwater.components.transform import Transform
 from headwater.world.maps.chart import draw_chart, map_region
 from headwater.world.maps.legend import annotate
-from headwater.world.terrain import Terrain
-from headwater.world.workers import Workers
+from headwater.world.runtime.workers import Workers
+from headwater.world.terrain.terrain import Terrain
 from headwater.world.world import World
 
 _FILL = 0.94  # of the window

@@ -12,9 +12,9 @@ from headwater.components.walker import Walker
 from headwater.errors import HeadwaterError, unknown
 from headwater.render.people import People
 from headwater.render.prop_store import PropStore
+from headwater.world.ecs.schedule import STEP, Clock
 from headwater.world.recipes.settings import as_color
-from headwater.world.schedule import STEP, Clock
-from headwater.world.shapes.landmarks import Landmarks
+from headwater.world.terrain.queries.landmarks import Landmarks
 from headwater.world.world import World
 
 

@@ -12,9 +12,10 @@ from headwater.render.context import open_window, renderer_name
 from headwater.render.quality import choose_quality
 from headwater.render.renderer import Renderer
 from headwater.world.fields.grids import sample_points
-from headwater.world.heap import give_back_free_memory
-from headwater.world.terrain import Terrain
-from headwater.world.view import aim
+from headwater.world.geometry.view import aim
+from headwater.world.terrain.shapes.shaper import Shaper
+from headwater.world.terrain.stages.shapes import BroadHeight
+from headwater.world.terrain.terrain import Terrain
 from headwater.world.world import World
 
 Point = tuple[float, float, float]
@@ -44,7 +45,6 @@ class Offscreen:
         self._window.switch_to()
         if self.renderer.is_outdated:
             self.renderer = self.renderer.successor()
-            give_back_free_memory()
         self.renderer.draw(entity)
         return self.renderer.colors()
 
@@ -68,14 +68,14 @@ def _sharpening(eye: Point, target: Point) -> float:
 
 def overview(terrain: Terrain) -> tuple[Point, Point]:
     """An eye and a target that take in the whole world, or the middle of an endless one."""
-    grid = terrain.source.grid
+    grid = terrain.provider.grid
     (x, z), half = grid.middle, min(float(grid.half_size.max()), 50_000.0) if terrain.bounds else 3000.0
-    x0, z0, x1, z1 = terrain.source.land.shaper.playable(grid.bounds)
+    x0, z0, x1, z1 = terrain.parts[Shaper].playable(grid.bounds)
     if not terrain.bounds and x1 < math.inf:
         x, z, half = (x0 + x1) / 2, (z0 + z1) / 2, 0.7 * max(x1 - x0, z1 - z0)
     if terrain.bounds:  # an island in a wide sea fills the picture
         places = sample_points(grid.coarse_lattice(1, 64), 0)
-        dry = places[:, terrain.source.land.broad_height(places) > terrain.sea_level]
+        dry = places[:, terrain.parts[BroadHeight].at(places) > terrain.sea_level]
         if dry.size and (reach := float(np.abs(dry.T - (x, z)).max())) < 0.75 * half:
             half = max(0.9 * reach, half / 8)
     ground = float(np.fmax(terrain.sample(x, z).height, terrain.sea_level))

@@ -4,7 +4,7 @@ import numpy as np
 
 from headwater.arrays import ByteArray, Float32Array, Int32Array
 from headwater.components.surface import LAYERS, Surface, WaterSurface
-from headwater.world.kernels import brief_kernel
+from headwater.world.runtime.kernels import brief_kernel
 
 LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4), ("u1", 4), ("u1", 2), ("u2", 1), ("u1", 4))
 """Position and the depth of water; normal and a flag for the hem of a skirt; tint; layers; slot; wash."""

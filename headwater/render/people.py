@@ -6,7 +6,7 @@ from headwater.arrays import Float64Array
 from headwater.components.crowd import Crowd
 from headwater.errors import HeadwaterError, unknown
 from headwater.render.prop_store import PropStore
-from headwater.world.schedule import STEP, Clock
+from headwater.world.ecs.schedule import STEP, Clock
 from headwater.world.world import World
 
 _SEEN_WITHIN = 400.0  # metres

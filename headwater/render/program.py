@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from headwater.errors import HeadwaterError
 from headwater.render.context import gl
-from headwater.world.recipes.text import read_text
+from headwater.world.runtime.input_files import read_text
 
 _FOLDER = Path(__file__).parent / "shaders"
 FRAME_BINDING = 7

@@ -14,12 +14,12 @@ from headwater.render.buffers import Held, MeshPool, Pattern, Tally, Texels
 from headwater.render.context import gl
 from headwater.render.impostors import SIDE, Impostors
 from headwater.render.program import Program
-from headwater.render.prop_store import FORMS, KIND, Outlook, PropStore
+from headwater.render.prop_store import FORMS, KIND, PropStore, PropView
 from headwater.render.quality import Quality
 from headwater.render.slots import DISSOLVE
-from headwater.world.scatter.catalogue import Catalogue
-from headwater.world.viewers import PlantViewer
-from headwater.world.workers import Workers
+from headwater.world.runtime.workers import Workers
+from headwater.world.streaming.viewers import PlantViewer
+from headwater.world.terrain.scatter.catalogue import Catalogue
 
 _LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4), ("u1", 4))
 """Position and sway; normal and leafy; colour and tinted; bark, stone, strata and gait."""
@@ -42,7 +42,7 @@ class PropPass:
         }
         self._making: dict[str, Future[object]] = {}
         self._before = self._after = np.zeros(3)
-        self._outlook = Outlook(self._after, np.zeros((0, 4)), 0.0, self._before, self._after, 1.0, 1.0, 0.0)
+        self._outlook = PropView(self._after, np.zeros((0, 4)), 0.0, self._before, self._after, 1.0, 1.0, 0.0)
 
     def load(self, workers: Workers, still: bool) -> int:
         """Load the meshes that are newly needed: all for a still, or one that a worker has made.
@@ -68,7 +68,7 @@ class PropPass:
             self._before, self._after, progress = eye, eye, 0.0
         elif progress >= 1:
             self._before, self._after, progress = self._after, eye, 0.0
-        self._outlook = Outlook(
+        self._outlook = PropView(
             eye,
             last.planes,
             float(viewer.plants),

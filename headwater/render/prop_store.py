@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headwater.arrays import Float32Array, Float64Array, Int64Array
-from headwater.components.plants import Scattered
+from headwater.components.plants import Placements
 from headwater.render.ranges import Ranges
-from headwater.world.kernels import brief_kernel, inline
-from headwater.world.scatter.catalogue import Catalogue
-from headwater.world.scatter.removals import among
+from headwater.world.runtime.kernels import brief_kernel, inline
+from headwater.world.terrain.scatter.catalogue import Catalogue
+from headwater.world.terrain.scatter.removed_props import among
 
 FORMS = 4
 """The most that a kind has, besides its impostor. Bucket `kind * FORMS + form` is drawn by one call."""
@@ -44,7 +44,7 @@ _RANK_REACH = 0.55  # the share of its rule's reach that the last in rank goes w
 _FAINTEST_SHADOW = 0.8  # texels of radius
 
 
-class Outlook(NamedTuple):
+class PropView(NamedTuple):
     """Who is looking. Forms are chosen from two earlier places, and dissolve from the one to the other."""
 
     eye: Float64Array
@@ -73,7 +73,7 @@ class PropStore:
         self._props, self._ranges = np.zeros(0, _PROP), Ranges()
         self._choices, self._instances = np.zeros((0, 4), np.float32), np.zeros((0, 12), np.float32)
 
-    def add(self, placed: Scattered) -> range:
+    def add(self, placed: Placements) -> range:
         rows = self._take(len(placed.ids))
         props = self._props[rows.start : rows.stop]
         _fill(props, placed, self._first_kinds, self._reaches, self.wanted)
@@ -109,7 +109,7 @@ class PropStore:
         return rows
 
     def choose(
-        self, runs: Float64Array, kinds: NDArray[Any], outlook: Outlook
+        self, runs: Float64Array, kinds: NDArray[Any], outlook: PropView
     ) -> tuple[Float32Array, Int64Array]:
         """Instances as `instance.glsl` reads them, and where each bucket starts. The last has the impostors.
 
@@ -122,7 +122,7 @@ class PropStore:
 
 @brief_kernel
 def _fill(
-    props: NDArray[Any], placed: Scattered, first_kinds: Int64Array, reaches: Float64Array, wanted: Any
+    props: NDArray[Any], placed: Placements, first_kinds: Int64Array, reaches: Float64Array, wanted: Any
 ) -> None:
     for n in range(len(props)):
         prop, rule, look = props[n], placed.rules[n], placed.looks[n]
@@ -180,7 +180,7 @@ def _note(
 
 @brief_kernel
 def _choose(
-    props: NDArray[Any], runs: Float64Array, kinds: NDArray[Any], look: Outlook, choices: Float32Array
+    props: NDArray[Any], runs: Float64Array, kinds: NDArray[Any], look: PropView, choices: Float32Array
 ) -> int:
     count = 0
     for run in range(len(runs)):

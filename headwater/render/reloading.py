@@ -16,10 +16,10 @@ from headwater.render.console import tell
 from headwater.render.player import start_up
 from headwater.render.program import read_shaders, sources
 from headwater.render.quality import Quality
+from headwater.render.replay import Replay
 from headwater.render.rescue import save_rescued
-from headwater.world.editing.replay import Replay
-from headwater.world.file_stamps import FileStamp, file_stamp
-from headwater.world.watching import Watch
+from headwater.world.runtime.file_stamps import FileStamp, file_stamp
+from headwater.world.runtime.file_watcher import Watch
 from headwater.world.world import World, take_over
 
 _TRIAL = 0.6  # seconds
@@ -82,7 +82,7 @@ class Reloader:
         except BaseException:
             other.close()
             raise
-        take_over(world, other)
+        take_over(world, other.state)
         self._replay = replay
         self._drop_backups()
 

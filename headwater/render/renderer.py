@@ -14,7 +14,7 @@ from headwater.render.backdrop import sea_pass, sky_pass
 from headwater.render.buffers import Tally
 from headwater.render.chunk_passes import ChunkPasses
 from headwater.render.context import delete, gl
-from headwater.render.frame import Frame
+from headwater.render.frame import FrameUniforms
 from headwater.render.grass_pass import GrassPass
 from headwater.render.lighting import lighting_at
 from headwater.render.models import Models
@@ -24,12 +24,13 @@ from headwater.render.quality import Quality
 from headwater.render.scene import Scene
 from headwater.render.shadows import Shadows
 from headwater.render.target import Target
-from headwater.world.land import patterns
-from headwater.world.queries.sampling import water_level_at
-from headwater.world.scatter.rule import BLADES
-from headwater.world.view import View
-from headwater.world.viewers import PlantViewer
-from headwater.world.workers import Workers
+from headwater.world.geometry.view import View
+from headwater.world.recipes.scatter_rule import BLADES
+from headwater.world.runtime.workers import Workers
+from headwater.world.streaming.viewers import PlantViewer
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.paint.textures import facets, mottle, strata
+from headwater.world.terrain.queries.sampling import water_level_at
 from headwater.world.world import World
 
 _NEAREST = 0.15  # metres
@@ -45,29 +46,23 @@ class Renderer:
         self.grass = GrassPass(self.props.store, quality, self.tally)
         if planter.grass_reach:
             self.grass.shape(world.terrain.meshes(BLADES)[0])
-        self._models, self.land = Models(self.props.store), world.terrain.source.land
-        self._meshes, self._revised = len(self.land.blueprint.catalogue.makers), 0
+        self._models, self._blueprint = Models(self.props.store), world.terrain.parts[Blueprint]
+        self._meshes, self._revised = len(self._blueprint.catalogue.makers), 0
         self.scene = Scene(self.props.store, self.tally)
         self._passes, self._shadows = ChunkPasses(self.scene, quality), Shadows(quality)
         self._sky, self._sea = sky_pass(quality.fine, self.tally), sea_pass(quality.fine, self.tally)
-        self._textures = {
-            m.__name__: textures.upload(m(), quality.fine)
-            for m in (patterns.mottle, patterns.facets, patterns.strata)
-        }
-        self._frame, self.target = Frame(), Target((1, 1))
+        self._textures = {m.__name__: textures.upload(m(), quality.fine) for m in (mottle, facets, strata)}
+        self._frame, self.target = FrameUniforms(), Target((1, 1))
         self._near, self._now = _NEAREST, 0.0
 
     @property
     def is_outdated(self) -> bool:
         """Whether the world has become another, or an edit has brought a mesh that is new to it."""
-        land = self.world.terrain.source.land
-        return land is not self.land or len(land.blueprint.catalogue.makers) != self._meshes
+        blueprint = self.world.terrain.parts[Blueprint]
+        return blueprint is not self._blueprint or len(blueprint.catalogue.makers) != self._meshes
 
     def successor(self) -> "Renderer":
-        """A new one for the world as it is. This one is closed, unless that fails.
-
-        Dropping this one then frees the old land and its meshes: some 100 MB, for the caller to give back.
-        """
+        """A new one for the world as it is. This one is closed, unless that fails."""
         other = Renderer(self.world, self.quality)
         self.close()
         return other
@@ -78,7 +73,10 @@ class Renderer:
         `dt` is the time since the last frame. Without it the picture is a still: nothing dissolves or waits.
         """
         world, camera = self.world, self.world.get(entity, Camera)
-        view, viewer = View.of(world.get(entity, Transform), camera), PlantViewer.of(world, entity)
+        view, viewer = (
+            View.of(world.get(entity, Transform), camera),
+            PlantViewer.of(world.state.entities, entity),
+        )
         if self.target.size != camera.viewport:
             target = Target(camera.viewport, self.quality.samples)
             self.target.close()
@@ -93,7 +91,7 @@ class Renderer:
         planes = view.planes()
         cover = self.grass.update(world.resource(GrassTable), planes, self._now, dt is None)
         self.props.update(viewer, dt)
-        self.props.store.hide(world.terrain.planter.removals.ids)
+        self.props.store.hide(world.terrain.planter.removed.ids)
         stirred = self._models.update(world, entity, view.eye, self.quality.shadow_radii[0])
         revised, self._revised = self._revised, world.resource(ChunkTable).revised
         stirred |= revised != self._revised
@@ -181,9 +179,11 @@ class Renderer:
 
 def _in_fresh_water(world: World, x: float, y: float, z: float) -> bool:
     """Only ground that is built is asked, since a frame must not wait for more."""
-    source = world.terrain.source
-    built = all(source.cached(block) for block in source.grid.blocks((x - 0.1, z - 0.1, x + 0.1, z + 0.1)))
-    return built and y < water_level_at(source, x, z)
+    provider = world.terrain.provider
+    built = all(
+        provider.cached(block) for block in provider.grid.blocks((x - 0.1, z - 0.1, x + 0.1, z + 0.1))
+    )
+    return built and y < water_level_at(provider, x, z)
 
 
 def _clearance(world: World, height: float) -> float:

@@ -10,9 +10,11 @@ import platformdirs
 from headwater.errors import HeadwaterError, cause_of
 from headwater.render.console import tell
 from headwater.render.numbering import numbered_file
+from headwater.world.assembly.builder import load_plugins
 from headwater.world.editing.editor import Editor
-from headwater.world.plugging.assembly import load_plugins
-from headwater.world.sources import SourceFiles
+from headwater.world.opening import bare_state
+from headwater.world.recipes.source_files import SourceFiles
+from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.world import World
 
 
@@ -47,10 +49,11 @@ def save_rescued(world: World) -> Path:
 
 def _land_of(world: World) -> World:
     """A new world with the same land, edits and history, and none of a game's state, which may not save."""
-    land, registry = World.__new__(World), load_plugins(world.registry.plugins.values())
+    registry = load_plugins(world.registry.plugins.values())
     registry.resources.update({cls: world.resource(cls) for cls in registry.settings.values()})
-    blueprint = world.terrain.source.land.blueprint._replace(make_shape=None)  # it is planned already
-    land._open(world._means, world.resource(SourceFiles), registry, blueprint)
+    land = World(
+        bare_state(world.state.limits, world.resource(SourceFiles), registry, world.terrain.parts[Blueprint])
+    )
     old, new = world.resource(Editor), land.resource(Editor)
     new.change(list(old.edits.values()), [])
     new.done, new.undone, new.next_id = old.done, old.undone, old.next_id

@@ -14,7 +14,7 @@ from headwater.render.buffers import Held, MeshPool, Tally, Texels
 from headwater.render.packing import LAYOUT, WATER_LAYOUT, pack, pack_water
 from headwater.render.prop_store import PropStore
 from headwater.render.slots import LEAVING, NEEDED, SLOT, SPARE, advance, within
-from headwater.world.chunk_tree import drawn_boxes
+from headwater.world.streaming.chunk_tree import drawn_boxes
 from headwater.world.world import World
 
 _SPARE_UPLOADS = 6  # a frame, of chunks that are shown but out of view, so that turning round costs nothing

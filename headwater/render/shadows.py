@@ -8,7 +8,7 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.render.context import delete, generate, gl
-from headwater.render.frame import Frame
+from headwater.render.frame import FrameUniforms
 from headwater.render.program import bind_texture
 from headwater.render.quality import Quality
 from headwater.render.textures import layered
@@ -52,7 +52,7 @@ class Shadows:
 
     def update(
         self,
-        frame: Frame,
+        frame: FrameUniforms,
         eye: Float64Array,
         light: Float64Array,
         aloft: float,
@@ -114,7 +114,7 @@ class Shadows:
         texel, anchor = 2 * radius / self._size, np.round(eye / 8192) * 8192
         return anchor + (np.round(axes @ (eye - anchor) / texel) * texel) @ axes, radius, axes
 
-    def _draw(self, index: int, frame: Frame, eye: Float64Array, cast: Cast) -> None:
+    def _draw(self, index: int, frame: FrameUniforms, eye: Float64Array, cast: Cast) -> None:
         cascade = self._cascades[index]
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._framebuffer)
         gl.glFramebufferTextureLayer(gl.GL_FRAMEBUFFER, gl.GL_DEPTH_ATTACHMENT, self._maps, 0, index)

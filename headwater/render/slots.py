@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from headwater.arrays import BoolArray, Float32Array, Float64Array, Int64Array
 from headwater.components.chunk import ChunkColumns
-from headwater.world.kernels import brief_kernel
-from headwater.world.view import box_within
+from headwater.world.geometry.view import box_within
+from headwater.world.runtime.kernels import brief_kernel
 
 DISSOLVE = 0.4
 """Seconds."""

@@ -7,7 +7,7 @@ from headwater.components.chunk import ChunkTable
 from headwater.components.plants import GrassTable
 from headwater.components.transform import Transform
 from headwater.render.renderer import Renderer
-from headwater.world.workers import Workers
+from headwater.world.runtime.workers import Workers
 from headwater.world.world import World
 
 _PERIOD = 0.5  # seconds between updates
@@ -24,7 +24,7 @@ class Statistics:
     def count_frame(self, world: World, tick_seconds: float) -> bool:
         """Returns whether the figures are due to be shown again."""
         self._frames, self._ticking = self._frames + 1, self._ticking + tick_seconds
-        self._systems.update({system.name: system.seconds for system in world.schedule.systems})
+        self._systems.update({system.name: system.seconds for system in world.state.schedule.systems})
         return time.perf_counter() - self._since >= _PERIOD
 
     def report(self, world: World, entity: int, renderer: Renderer) -> str:

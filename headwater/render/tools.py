@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from headwater.world.assembly.shape_factory import KIT
 from headwater.world.editing import brushes
 from headwater.world.editing.levels import level_at
-from headwater.world.plugging.authoring import KIT
-from headwater.world.shapes.kinds import Landmark
-from headwater.world.shapes.volumes import Sphere
-from headwater.world.terrain import Terrain
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.shapes.kinds import Landmark
+from headwater.world.terrain.shapes.volumes import Sphere
+from headwater.world.terrain.terrain import Terrain
 
 _RISE = 0.035  # of a dab, as a share of its radius
 _LEVELS = {"as clicked": 0, "one up": 1, "one down": -1}
@@ -33,20 +34,18 @@ class Tool(NamedTuple):
 
 
 def _layers(terrain: Terrain) -> list[str]:
-    return sorted(terrain.source.land.layer_names, key=lambda name: (name != "path", name == "grass"))
+    return sorted(terrain.provider.layer_names, key=lambda name: (name != "path", name == "grass"))
 
 
 def _kit(terrain: Terrain) -> list[str]:
     names = [
-        name.removeprefix(KIT)
-        for name in terrain.source.land.blueprint.catalogue.makers
-        if name.startswith(KIT)
+        name.removeprefix(KIT) for name in terrain.parts[Blueprint].catalogue.makers if name.startswith(KIT)
     ]
     return sorted(names, key=lambda name: name != "house")
 
 
 def _set_level(dab: Dab) -> brushes.SetLevel:
-    level = level_at(dab.terrain.source.land, dab.anchor, _LEVELS[dab.option])
+    level = level_at(dab.terrain.parts, dab.anchor, _LEVELS[dab.option])
     return brushes.SetLevel(dab.position, level, dab.radius)
 
 

@@ -9,8 +9,8 @@ from headwater.components.walker import Player, Route, Walker
 from headwater.components.water import River
 from headwater.render.offscreen import Offscreen
 from headwater.render.player import player_of
-from headwater.world.files import write_picture
-from headwater.world.navigation.tour import begin_tour
+from headwater.world.runtime.files import write_picture
+from headwater.world.tour import begin_tour
 from headwater.world.world import World
 
 _PICTURES = 8

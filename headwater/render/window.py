@@ -28,13 +28,12 @@ from headwater.render.reloading import Reloader
 from headwater.render.renderer import Renderer
 from headwater.render.save_commands import SaveCommands
 from headwater.render.statistics import Statistics
-from headwater.world.files import write_picture
-from headwater.world.heap import give_back_free_memory
-from headwater.world.input import Input
-from headwater.world.navigation.tour import begin_tour
+from headwater.world.gameplay.input import Input
 from headwater.world.recipes.recipe import PathLike
+from headwater.world.runtime.file_watcher import Watch
+from headwater.world.runtime.files import write_picture
 from headwater.world.snapshots.container import QUICK_SAVE
-from headwater.world.watching import Watch
+from headwater.world.tour import begin_tour
 from headwater.world.world import World
 
 _DEGREES_A_PIXEL = 0.12
@@ -229,7 +228,6 @@ class GameWindow:
 
     def _redraw(self) -> None:
         self.renderer = self.renderer.successor()
-        give_back_free_memory()
 
     def _fit_camera(self) -> tuple[int, int]:
         if self.renderer.is_outdated:

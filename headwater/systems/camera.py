@@ -6,8 +6,8 @@ from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.components.walker import Walker
 from headwater.errors import number
-from headwater.world.schedule import STEP, Clock
-from headwater.world.view import View
+from headwater.world.ecs.schedule import STEP, Clock
+from headwater.world.geometry.view import View
 from headwater.world.world import World
 
 _SETTLING = 0.06  # seconds in which the eye catches up with a step of the feet

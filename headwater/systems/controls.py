@@ -5,7 +5,7 @@ import math
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.components.walker import Player, Route, Walker
-from headwater.world.input import Input
+from headwater.world.gameplay.input import Input
 from headwater.world.world import World
 
 ACTIONS = {

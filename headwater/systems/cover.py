@@ -9,9 +9,9 @@ import numpy as np
 from headwater.arrays import Int64Array
 from headwater.components.chunk import Block, ChunkTable
 from headwater.components.plants import Cover, GrassBatch, GrassColumns, GrassTable, no_grass
-from headwater.world.scatter.blades import without_removed
-from headwater.world.viewers import PlantViewer, plant_viewers
-from headwater.world.workers import Job, Workers
+from headwater.world.runtime.workers import Job, Workers
+from headwater.world.streaming.viewers import PlantViewer, plant_viewers
+from headwater.world.terrain.scatter.blades import without_removed
 from headwater.world.world import World
 
 _EARLY, _KEPT = 6.0, 16.0  # metres beyond its reach at which a tile is made, and dropped
@@ -25,7 +25,7 @@ class _Resident(NamedTuple):
     entities: list[int]
 
 
-class Covering:
+class CoverSystem:
     def __init__(self) -> None:
         self._jobs: dict[Block, Job[Cover]] = {}
         self._resident: dict[Block, _Resident | None] = {}  # None if it failed
@@ -38,7 +38,7 @@ class Covering:
     def __call__(self, world: World, dt: float) -> None:
         if not world.terrain.planter.scatterer.near:
             return
-        viewers, chunks = plant_viewers(world), world.resource(ChunkTable)
+        viewers, chunks = plant_viewers(world.state.entities), world.resource(ChunkTable)
         state = [(viewer.plants, *(at // _STRIDE for at in viewer.eye)) for viewer in viewers], chunks.showing
         changed, self._rest = False, self._rest - dt
         if state != self._surveyed and (self._rest <= 0 or not dt):
@@ -100,7 +100,7 @@ class Covering:
 
     def _follow_removals(self, world: World) -> bool:
         """Spawn again each tile in which a blade has been removed or restored. Returns whether any was."""
-        before, self._removed = self._removed, world.terrain.planter.removals.ids
+        before, self._removed = self._removed, world.terrain.planter.removed.ids
         if before is self._removed:
             return False
         ids = np.setxor1d(before, self._removed, assume_unique=True)
@@ -113,9 +113,9 @@ class Covering:
 
 
 def _spawn(world: World, planted: Cover) -> _Resident:
-    shown, table = without_removed(planted, world.terrain.planter.removals.ids), world.resource(GrassTable)
+    shown, table = without_removed(planted, world.terrain.planter.removed.ids), world.resource(GrassTable)
     parts = [shown, *(GrassBatch(table, shown, index) for index in range(len(shown.count)))]
-    return _Resident(planted, shown, [world.entities.spawn((part,), derived=True) for part in parts])
+    return _Resident(planted, shown, [world.state.entities.spawn((part,), derived=True) for part in parts])
 
 
 def _despawn(world: World, resident: _Resident | None) -> None:
@@ -138,7 +138,7 @@ def _survey(world: World, viewers: list[PlantViewer]) -> dict[Block, float]:
         for tile in planter.scatterer.tiles((x - far, z - far, x + far, z + far)):
             row = table.rows.get(tile.chunk(), 0)
             if table.columns.shown[row]:
-                x0, z0, x1, z1 = planter.source.grid.square(tile)
+                x0, z0, x1, z1 = planter.provider.grid.square(tile)
                 _, low, _, _, high, _ = table.columns.box[row].tolist()
                 gaps = max(x0 - x, x - x1, 0), max(low - y, y - high, 0), max(z0 - z, z - z1, 0)
                 if (beyond := math.hypot(*gaps) - reach) < found.get(tile, _KEPT):

@@ -7,20 +7,20 @@ from headwater.components.transform import Transform
 from headwater.components.viewer import Viewer
 from headwater.components.walker import Walker
 from headwater.errors import HeadwaterError, number
-from headwater.world.boxes import overlap
-from headwater.world.crowds.stepping import step
-from headwater.world.crowds.upkeep import Upkeep, agents_of, habits_of
-from headwater.world.schedule import Clock
-from headwater.world.seeds import derive
-from headwater.world.workers import Workers
+from headwater.world.ecs.schedule import Clock
+from headwater.world.gameplay.crowds.cache import CrowdCache, agents_of, habits_of
+from headwater.world.gameplay.crowds.step import step
+from headwater.world.geometry.aabb import overlap
+from headwater.world.runtime.seeds import derive
+from headwater.world.runtime.workers import Workers
 from headwater.world.world import World
 
 _PREPARED, _FORGOTTEN = 200.0, 400.0  # metres beyond its wake distance
 
 
-class Crowds:
+class CrowdSystem:
     def __init__(self) -> None:
-        self._upkeep: dict[int, Upkeep] = {}
+        self._upkeep: dict[int, CrowdCache] = {}
 
     def __call__(self, world: World, dt: float) -> None:
         before, self._upkeep = self._upkeep, {}
@@ -31,7 +31,9 @@ class Crowds:
         for entity, crowd in crowds:
             try:
                 upkeep = before.get(entity)
-                upkeep = self._upkeep[entity] = upkeep if upkeep and upkeep.suits(crowd) else Upkeep(crowd)
+                upkeep = self._upkeep[entity] = (
+                    upkeep if upkeep and upkeep.suits(crowd) else CrowdCache(crowd)
+                )
                 if _is_awake(world, crowd, upkeep, watchers):
                     grounds = upkeep.grounds(world.terrain)
                     habits = habits_of(
@@ -52,7 +54,7 @@ class Crowds:
             )
 
 
-def _is_awake(world: World, crowd: Crowd, upkeep: Upkeep, watchers: list[list[float]]) -> bool:
+def _is_awake(world: World, crowd: Crowd, upkeep: CrowdCache, watchers: list[list[float]]) -> bool:
     """One that soon may be has a worker prepare its grounds."""
     if (reach := crowd.wake_distance) is None:
         return True

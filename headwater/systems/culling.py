@@ -7,9 +7,9 @@ from headwater.components.chunk import ChunkColumns, ChunkTable
 from headwater.components.plants import GrassColumns, GrassTable
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
-from headwater.world.chunk_tree import drawn_boxes
-from headwater.world.kernels import brief_kernel, inline
-from headwater.world.view import View, box_within
+from headwater.world.geometry.view import View, box_within
+from headwater.world.runtime.kernels import brief_kernel, inline
+from headwater.world.streaming.chunk_tree import drawn_boxes
 from headwater.world.world import World
 
 

@@ -6,7 +6,7 @@ from headwater.arrays import Float64Array, coordinates, places_of
 from headwater.components.transform import Transform
 from headwater.components.walker import Route, Walker
 from headwater.errors import HeadwaterError, number, whole_number
-from headwater.world.view import yaw_towards
+from headwater.world.geometry.view import yaw_towards
 from headwater.world.world import World
 
 _NEAR = 0.5  # metres; a waypoint may be as near to a wall as the walker's radius

@@ -8,8 +8,8 @@ import math
 import numpy as np
 
 from headwater.arrays import Int64Array
-from headwater.components.chunk import ChunkColumns, ChunkTable, Stage
-from headwater.world.kernels import brief_kernel, inline
+from headwater.components.chunk import ChunkColumns, ChunkState, ChunkTable
+from headwater.world.runtime.kernels import brief_kernel, inline
 from headwater.world.world import World
 
 
@@ -24,24 +24,25 @@ def handover(world: World, dt: float) -> None:
 
 @inline
 def _is_ready(chunks: ChunkColumns, row: int) -> bool:
-    return bool(chunks.stage[row] == Stage.READY and not chunks.awaited[row])
+    return bool(chunks.state[row] == ChunkState.READY and not chunks.awaited[row])
 
 
 @brief_kernel
 def _show(chunks: ChunkColumns) -> bool:
     """Returns whether any chunk was newly shown."""
-    ready = np.zeros(chunks.stage.size, np.int32)
+    ready = np.zeros(chunks.state.size, np.int32)
     for row in range(ready.size):
         ready[chunks.parent[row]] += _is_ready(chunks, row)
     handed_over = np.empty(ready.size, np.bool_)
     for row in range(ready.size):
-        handed_over[row] = chunks.split[row] and 0 < chunks.children[row] == ready[row]
+        handed_over[row] = chunks.split[row] and 0 < chunks.quarters[row] == ready[row]
     changed = False
     for row in range(ready.size):
         shown, above = _is_ready(chunks, row) and not handed_over[row], chunks.parent[row]
         while shown and above:
             shown, above = handed_over[above], chunks.parent[above]
         changed |= shown and not chunks.shown[row]
+        chunks.visible[row] = shown and (chunks.visible[row] or not chunks.shown[row])  # until it is culled
         chunks.shown[row] = shown
     return changed
 

@@ -1,16 +1,14 @@
 """Level of detail. Reads viewers and their cameras; writes `Chunk.split` from size on screen."""
 
-import math
-
 import numpy as np
 
 from headwater.arrays import Float64Array
-from headwater.components.chunk import ChunkColumns, ChunkTable, Stage
+from headwater.components.chunk import ChunkColumns, ChunkState, ChunkTable
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera, Viewer
 from headwater.errors import number
-from headwater.world.kernels import brief_kernel
-from headwater.world.view import box_distance, eye_of, focal_pixels_of
+from headwater.world.geometry.view import box_distance, eye_of, focal_pixels_of
+from headwater.world.runtime.kernels import brief_kernel
 from headwater.world.world import World
 
 HYSTERESIS = 1.2
@@ -34,18 +32,15 @@ def lod(world: World, dt: float) -> None:
 
 @brief_kernel
 def _choose(chunks: ChunkColumns, eyes: Float64Array, cell_size: float, sea_level: float) -> None:
-    for row in range(chunks.stage.size):
-        if chunks.stage[row] == Stage.UNUSED:
+    for row in range(chunks.state.size):
+        if chunks.state[row] == ChunkState.UNUSED:
             continue
         cell = cell_size * (1 << chunks.level[row])
         width = min(_LEVEL * cell + _PER_GRADIENT * chunks.relief[row], _RUGGED * cell)
         if chunks.box[row, 4] < sea_level - _DEEP:
             width = _DROWNED * cell
         slack = HYSTERESIS if chunks.split[row] else 1.0
-        nearest, too_coarse = math.inf, False
+        too_coarse = False
         for eye in eyes:
-            distance = box_distance(chunks.box[row], eye)
-            nearest = min(nearest, distance)
-            too_coarse |= distance < min(width * eye[3], eye[4]) * slack
-        chunks.distance[row] = nearest
-        chunks.split[row] = too_coarse and chunks.level[row] > 0 and chunks.stage[row] == Stage.READY
+            too_coarse |= box_distance(chunks.box[row], eye) < min(width * eye[3], eye[4]) * slack
+        chunks.split[row] = too_coarse and chunks.level[row] > 0 and chunks.state[row] == ChunkState.READY

@@ -10,11 +10,11 @@ from headwater.arrays import MAX_COORDINATE, Float64Array, Region, vector
 from headwater.components.transform import Transform
 from headwater.components.walker import Walker
 from headwater.errors import HeadwaterError, number
-from headwater.world.queries.sampling import water_level_at
-from headwater.world.terrain import Terrain
-from headwater.world.walking.contact import nearby_triangles
-from headwater.world.walking.motion import SLIDE_SPEED, Body, State, advance
-from headwater.world.walking.obstacles import nearby_obstacles
+from headwater.world.gameplay.walking.contact import nearby_triangles
+from headwater.world.gameplay.walking.motion import SLIDE_SPEED, Body, State, advance
+from headwater.world.gameplay.walking.obstacles import nearby_obstacles
+from headwater.world.terrain.queries.sampling import water_level_at
+from headwater.world.terrain.terrain import Terrain
 from headwater.world.world import World
 
 _FASTEST = 10_000.0  # metres a second
@@ -50,13 +50,13 @@ def _step(
     walker: Walker,
     dt: float,
 ) -> None:
-    wish, source = _wish(walker), terrain.source
-    x0, z0, x1, z1 = bounds = source.grid.bounds
+    wish, provider = _wish(walker), terrain.provider
+    x0, z0, x1, z1 = bounds = provider.grid.bounds
     x, y, z = transform.position.tolist()
     if not abs(x) + abs(y) + abs(z) <= MAX_COORDINATE:
         vector("position", transform.position, 3)
     x, z = min(max(x, x0), x1), min(max(z, z0), z1)
-    body = _body(walker, water_level_at(source, x, z))
+    body = _body(walker, water_level_at(provider, x, z))
     rise = float(walker.climb if walker.fly else walker.velocity[1])
     if walker.jump and (walker.grounded or walker.swimming) and not walker.fly:
         rise = math.sqrt(2 * walker.gravity * walker.jump_height)
@@ -66,11 +66,11 @@ def _step(
     reach = distance / legs + 2 * (body.radius + SLIDE_SPEED * dt)
     for _ in range(legs):
         round_it = state.x - reach, state.z - reach, state.x + reach, state.z + reach
-        soup = nearby_triangles(source, round_it)
+        soup = nearby_triangles(provider, round_it)
         if not body.flying:
             fixed = (
                 *nearby_obstacles(terrain.planter, round_it),
-                *(fence.near(round_it) for fence in source.edits.over(round_it).fences(source.land.shaper)),
+                *provider.fences_near(round_it),
                 *(soup for each in terrain.landmarks for soup in each.near(round_it)),
             )
             if obstacles := [*fixed, *colliders(round_it)]:

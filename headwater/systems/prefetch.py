@@ -8,8 +8,8 @@ from headwater.arrays import Region
 from headwater.components.chunk import Block
 from headwater.components.transform import Transform
 from headwater.components.walker import Walker
-from headwater.world.scatter.planter import Planter
-from headwater.world.workers import Workers
+from headwater.world.runtime.workers import Workers
+from headwater.world.terrain.chunks.planter import Planter
 from headwater.world.world import World
 
 _LOOK_AHEAD = (0.25, 0.6)  # seconds
@@ -18,7 +18,7 @@ _SQUARE = 24.0  # metres
 _MOST_JOBS = 8
 
 
-class Prefetch:
+class PrefetchSystem:
     def __init__(self) -> None:
         self._jobs: dict[Hashable, Future[object]] = {}
         self._squares: set[tuple[float, float]] = set()  # that walkers are in
@@ -52,9 +52,9 @@ class Prefetch:
 
 
 def _missing(planter: Planter, region: Region) -> list[tuple[Block, Callable[[Block], object]]]:
-    source = planter.source
+    provider = planter.provider
     if planter.widest:  # a tile's solids need its ground, so they fetch both
         return [
             (tile, planter.solids) for tile in planter.scatterer.tiles(region) if not planter.has_solids(tile)
         ]
-    return [(block, source.index) for block in source.grid.blocks(region) if not source.cached(block)]
+    return [(block, provider.index) for block in provider.grid.blocks(region) if not provider.cached(block)]

@@ -1,22 +1,23 @@
-"""Refinement. Has workers turn each chunk's `Draft` into triangles and layers; adds its `Surface`."""
+"""The `refinement` system. It has workers mesh each chunk's `Draft`, and adds its `Surface`."""
 
 from functools import partial
 
-from headwater.components.chunk import ChunkTable, Stage
-from headwater.world.chunk_tree import JobQueue, finish_chunk
-from headwater.world.land.stages import Draft
+from headwater.components.chunk import ChunkState, ChunkTable
+from headwater.world.runtime.workers import Workers
+from headwater.world.streaming.jobs import JobQueue
+from headwater.world.terrain.mesher import Draft
 from headwater.world.world import World
 
 
-class Refinement:
+class RefinementSystem:
     def __init__(self) -> None:
-        self.queue = JobQueue(Stage.GENERATED, Stage.REFINING)
+        self._queue = JobQueue(ChunkState.GENERATED, ChunkState.REFINING)
 
     def __call__(self, world: World, dt: float) -> None:
-        table = world.resource(ChunkTable)
-        for row, surface in self.queue.finished(world):
-            finish_chunk(world, row, surface)
-        for row in self.queue.next_rows(table):
-            draft = world.get(table.entities[row], Draft)
+        table, workers = world.resource(ChunkTable), world.resource(Workers)
+        for chunk, surface in self._queue.finished(workers):
+            world.add(table.entities[chunk.row], surface)
+        for row in self._queue.next_rows(table):
+            work = partial(world.terrain.provider.refine, world.get(table.entities[row], Draft))
+            self._queue.submit(workers, [table.chunks[row]], work)
             world.remove(table.entities[row], Draft)
-            self.queue.submit(world, [row], partial(world.terrain.source.refine, draft))

@@ -8,19 +8,19 @@ from functools import partial
 
 import numpy as np
 
-from headwater.components.chunk import Block, Chunk, ChunkTable, Stage
+from headwater.components.chunk import Block, Chunk, ChunkState, ChunkTable
 from headwater.components.plants import Plants
 from headwater.components.surface import Surface
-from headwater.world.chunk_tree import finish_chunk
 from headwater.world.editing.editor import Editor
-from headwater.world.scatter.planter import Planter
-from headwater.world.workers import Job, Workers
+from headwater.world.runtime.workers import Job, Workers
+from headwater.world.terrain.chunks.planter import Planter
+from headwater.world.terrain.edits.revision import UNEDITED
 from headwater.world.world import World
 
 _BATCH = 48  # chunks
 
 
-class Revising:
+class RevisingSystem:
     def __init__(self) -> None:
         self._jobs: dict[Chunk, tuple[int, Job[tuple[Surface, Plants | None]]]] = {}
 
@@ -32,16 +32,14 @@ class Revising:
         columns = table.columns
         if self._jobs or not columns.stale.any():
             return
-        needed = columns.stale & (columns.stage == Stage.READY.value) & (columns.shown | ~columns.split)
+        needed = columns.stale & (columns.state == ChunkState.READY.value) & (columns.shown | ~columns.split)
         rows, terrain = np.flatnonzero(needed), world.terrain
         for row in rows[np.argsort(columns.distance[rows], kind="stable")].tolist():
             if len(self._jobs) == _BATCH:
                 break
             chunk, groups, columns.stale[row] = table.chunks[row], int(columns.planted[row]), False
-            if (
-                world.get(table.entities[row], Surface).revision.stamp
-                != terrain.source.edits.at(chunk.block).stamp
-            ):
+            revision = world.get(table.entities[row], Surface).revision or UNEDITED
+            if revision.stamp != terrain.provider.edits.at(chunk.block).stamp:
                 work = partial(_rebuilt, terrain.planter, chunk.block, groups)
                 self._jobs[chunk] = groups, world.resource(Workers).submit(work)
 
@@ -52,14 +50,10 @@ class Revising:
             groups, job = self._jobs.pop(chunk)
             if (row := chunk.row) and not world.resource(Workers).failed(job, partial(_revise_again, chunk)):
                 surface, plants = job.result()
-                finish_chunk(world, row, surface)
+                world.add(table.entities[row], surface)
                 if plants:
                     world.add(table.entities[row], plants)
-                else:
-                    world.remove(table.entities[row], Plants)
-                table.columns.planted[row] = groups
-                table.columns.plantings[row] += 1
-                table.columns.awaited[row] &= not plants
+                    table.columns.planted[row], table.columns.awaited[row] = groups, False
 
 
 def _revise_again(chunk: Chunk) -> None:
@@ -72,13 +66,13 @@ def _mark(world: World, table: ChunkTable) -> None:
     if touched is None:
         columns.stale[:] = True
     for edit in touched or ():
-        margins = np.take(world.terrain.source.land.edit_margins, columns.level) + 1
+        margins = np.take(world.terrain.provider.edits.margins, columns.level) + 1
         x0, z0, x1, z1 = edit.box
         gaps = np.maximum(columns.box[:, :3:2] - (x1, z1), (x0, z0) - columns.box[:, 3::2]).max(axis=1)
         columns.stale[:] |= gaps <= margins
-    columns.stale[:] &= columns.stage != Stage.UNUSED.value
+    columns.stale[:] &= columns.state != ChunkState.UNUSED.value
 
 
 def _rebuilt(planter: Planter, block: Block, groups: int) -> tuple[Surface, Plants | None]:
-    surface = planter.source.surface(block)
+    surface = planter.provider.surface(block)
     return surface, planter.plants(block, surface, groups, None) if groups >= 0 else None

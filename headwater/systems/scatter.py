@@ -8,20 +8,21 @@ from functools import partial
 
 import numpy as np
 
-from headwater.components.chunk import Chunk, ChunkTable, Stage
+from headwater.components.chunk import Chunk, ChunkState, ChunkTable
 from headwater.components.plants import Plants
 from headwater.components.surface import Surface
-from headwater.world.chunk_tree import QUEUE_LENGTH, finished_jobs
-from headwater.world.viewers import plant_viewers
-from headwater.world.workers import Job, Workers
+from headwater.world.runtime.workers import Job, Workers
+from headwater.world.streaming.jobs import QUEUE_LENGTH, finished_jobs
+from headwater.world.streaming.viewers import plant_viewers
 from headwater.world.world import World
 
 _EARLY = 1.25  # times its reach away, a rule is placed
 
 
-class Scattering:
+class ScatterSystem:
     def __init__(self) -> None:
         self._jobs: dict[Chunk, Job[Plants]] = {}
+        self._grounds: dict[Chunk, Surface] = {}  # that each job plants on
 
     def __call__(self, world: World, dt: float) -> None:
         table, planter = world.resource(ChunkTable), world.terrain.planter
@@ -29,10 +30,7 @@ class Scattering:
             return
         columns = table.columns
         for chunk, job in finished_jobs(self._jobs):
-            if (
-                not job.exception()
-                and job.result().stamp != world.get(table.entities[chunk.row], Surface).revision.stamp
-            ):
+            if self._grounds[chunk] is not world.try_get(table.entities[chunk.row], Surface):
                 table.version += 1  # an edit has replaced the ground that they stand on
                 continue
             columns.awaited[chunk.row] = False
@@ -40,13 +38,14 @@ class Scattering:
             table.version += 1
             if not world.resource(Workers).failed(job, partial(_plant_again, chunk)):
                 world.add(table.entities[chunk.row], job.result())
-        plants = max((viewer.plants for viewer in plant_viewers(world)), default=0.0)
+        self._grounds = {chunk: self._grounds[chunk] for chunk in self._jobs}
+        plants = max((viewer.plants for viewer in plant_viewers(world.state.entities)), default=0.0)
         if not plants:
             columns.awaited[:] &= columns.planted >= 0
             return
         reaches = np.array([-_EARLY * plants * group.reach for group in planter.scatterer.far])
         wanted = np.searchsorted(reaches, -columns.distance)
-        rows = np.flatnonzero((wanted > columns.planted) & (columns.stage == Stage.READY.value))
+        rows = np.flatnonzero((wanted > columns.planted) & (columns.state == ChunkState.READY.value))
         columns.awaited[rows] |= (columns.planted[rows] < 0) & ~columns.shown[rows]
         for row in rows[np.argsort(columns.distance[columns.parent[rows]], kind="stable")].tolist():
             chunk, entity = table.chunks[row], table.entities[row]
@@ -57,7 +56,7 @@ class Scattering:
                 work = partial(
                     planter.plants, chunk.block, surface, wanted[row], world.try_get(entity, Plants)
                 )
-                self._jobs[chunk] = world.resource(Workers).submit(work)
+                self._jobs[chunk], self._grounds[chunk] = world.resource(Workers).submit(work), surface
 
 
 def _plant_again(chunk: Chunk) -> None:

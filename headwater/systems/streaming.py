@@ -3,12 +3,12 @@
 import numpy as np
 
 from headwater.arrays import vector
-from headwater.components.chunk import CHUNK_CELLS, COARSEST_LEVEL, Block, ChunkTable, Stage
+from headwater.components.chunk import CHUNK_CELLS, COARSEST_LEVEL, Block, ChunkState, ChunkTable
 from headwater.components.transform import Transform
 from headwater.components.viewer import Viewer
 from headwater.errors import number
-from headwater.world.chunk_tree import despawn_chunk, spawn_chunk
-from headwater.world.land.grid import Grid
+from headwater.world.streaming.chunk_tree import despawn_children, spawn_chunk
+from headwater.world.terrain.grid import Grid
 from headwater.world.world import World
 
 _MOST_ROOTS_AWAY = 12  # bounds the tree in an endless world, whatever a viewer asks for
@@ -17,24 +17,22 @@ _MOST_CHANGES = 16  # chunks split or merged in a tick
 
 
 def streaming(world: World, dt: float) -> None:
-    table = world.resource(ChunkTable)
-    _update_roots(world, table)
+    table, grid = world.resource(ChunkTable), world.terrain.provider.grid
+    _update_roots(world, table, grid)
     columns = table.columns
-    merged = np.flatnonzero(~columns.split & (columns.children > 0) & (columns.stage != Stage.UNUSED.value))
-    for row in merged[:_MOST_CHANGES].tolist():
+    merged = ~columns.split & (columns.children > 0) & (columns.state != ChunkState.UNUSED.value)
+    for row in np.flatnonzero(merged)[:_MOST_CHANGES].tolist():
         if row in table.chunks:
-            for block in table.chunks[row].block.children():
-                if block in table.rows:
-                    despawn_chunk(world, table.rows[block])
-    ready = columns.stage == Stage.READY.value
-    opening = np.flatnonzero(columns.split & (columns.children == 0) & ready & (columns.level > 0))
+            despawn_children(world.state.entities, table, table.chunks[row].block)
+    ready = columns.state == ChunkState.READY.value
+    opening = np.flatnonzero(columns.split & (columns.children < columns.quarters) & ready)
     for row in opening[np.argsort(columns.distance[opening])[:_MOST_CHANGES]].tolist():
         for block in table.chunks[row].block.children():
-            spawn_chunk(world, block, row)
+            if block not in table.rows:
+                spawn_chunk(world.state.entities, grid, block)
 
 
-def _update_roots(world: World, table: ChunkTable) -> None:
-    grid = world.terrain.source.grid
+def _update_roots(world: World, table: ChunkTable, grid: Grid) -> None:
     level = _root_level(grid)
     wanted: dict[Block, None] = {}
     kept: set[Block] = set()
@@ -45,13 +43,13 @@ def _update_roots(world: World, table: ChunkTable) -> None:
         far = near * _KEEP
         wanted |= dict.fromkeys(grid.blocks((x - near, z - near, x + near, z + near), level))
         kept.update(grid.blocks((x - far, z - far, x + far, z + far), level))
-    roots = np.flatnonzero((table.columns.parent == 0) & (table.columns.stage != Stage.UNUSED.value))
+    roots = np.flatnonzero((table.columns.parent == 0) & (table.columns.state != ChunkState.UNUSED.value))
     for row in roots.tolist():
         if table.chunks[row].block not in kept:
-            despawn_chunk(world, row)
+            world.despawn(table.entities[row])
     for block in wanted:
         if block not in table.rows:
-            spawn_chunk(world, block)
+            spawn_chunk(world.state.entities, grid, block)
 
 
 def _root_level(grid: Grid) -> int:

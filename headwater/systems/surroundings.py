@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from headwater.components.events import BiomeChanged, WaterEntered, WaterLeft
 from headwater.components.transform import Transform
 from headwater.components.walker import Walker
-from headwater.world.queries.sampling import water_level_at
+from headwater.world.terrain.queries.sampling import water_level_at
 from headwater.world.world import World
 
 _WATER_STRIDE, _BIOME_STRIDE = 0.2, 2.0  # metres that a walker goes before each is looked at again
@@ -34,7 +34,7 @@ def surroundings(world: World, dt: float) -> None:
         last = known[entity] = memory.walkers.get(entity) or Whereabouts()
         here = x, y, z = tuple(transform.position.tolist())
         if math.dist(here, last.water_seen_at) > _WATER_STRIDE:
-            depth, last.water_seen_at = water_level_at(world.terrain.source, x, z) - y, here
+            depth, last.water_seen_at = water_level_at(world.terrain.provider, x, z) - y, here
             if last.water and depth < -_UNDER:
                 world.emit(WaterLeft(entity, last.water))
                 last.water = None

@@ -6,17 +6,17 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.components.plants import GrassColumns, GrassTable
-from headwater.world.kernels import brief_kernel
-from headwater.world.scatter.blades import share_kept
-from headwater.world.view import box_distance
-from headwater.world.viewers import plant_viewers
+from headwater.world.geometry.view import box_distance
+from headwater.world.runtime.kernels import brief_kernel
+from headwater.world.streaming.viewers import plant_viewers
+from headwater.world.terrain.scatter.blades import share_kept
 from headwater.world.world import World
 
 
 def thinning(world: World, dt: float) -> None:
     columns, reach = world.resource(GrassTable).columns, world.terrain.planter.grass_reach
     if columns.blades.size:
-        eyes = [(*viewer.eye, *viewer.thinning(reach)) for viewer in plant_viewers(world)]
+        eyes = [(*viewer.eye, *viewer.thinning(reach)) for viewer in plant_viewers(world.state.entities)]
         _thin(columns, np.array(eyes, np.float64).reshape(-1, 5))
 
 

@@ -1,70 +1,44 @@
 """The World: entities, a schedule of systems, and the terrain that they live on."""
 
-import os
 import time
 import warnings
-import weakref
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar, cast, overload
+from typing import Any, Self, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from headwater.components.chunk import ChunkTable
-from headwater.components.events import Saved, Started
+from headwater.components.events import Saved
 from headwater.components.hud import Hud
-from headwater.components.plants import GrassTable
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
-from headwater.errors import HeadwaterError, HeadwaterWarning, number, whole_number
-from headwater.world.collector import without_collections
-from headwater.world.editing.editor import Editor
-from headwater.world.entities import FIRST_DERIVED_ID, Entities, require_class
-from headwater.world.events import EventLog
-from headwater.world.field_types import mistyped_field
-from headwater.world.files import as_path
-from headwater.world.heap import give_back_free_memory
-from headwater.world.input import Input
-from headwater.world.land.blueprint import Blueprint
-from headwater.world.land.cache import SurfaceCache
-from headwater.world.land.source import GroundSource
-from headwater.world.play.sight import looked_at, neighbours
-from headwater.world.play.streams import Streams
-from headwater.world.plugging.assembly import blueprint_of, load_plugins
-from headwater.world.plugging.discovery import PluginSource
-from headwater.world.plugging.planning import planned_land
-from headwater.world.plugging.registry import Registry
-from headwater.world.queries.rays import SOLID, Hit
+from headwater.errors import HeadwaterError, HeadwaterWarning, number
+from headwater.world.assembly.discovery import PluginSource
+from headwater.world.assembly.registry import Registry
+from headwater.world.ecs.entities import require_class
+from headwater.world.ecs.random_streams import RandomStreams
+from headwater.world.ecs.schedule import STEP, STEPS_PER_SECOND, STREAMING_PHASES
+from headwater.world.gameplay.input import Input
+from headwater.world.gameplay.sight import looked_at, neighbours
+from headwater.world.opening import loaded_state, new_state
 from headwater.world.recipes.recipe import DEFAULT_PRESET, PathLike, Recipe
-from headwater.world.schedule import STEP, STEPS_PER_SECOND, STREAMING_PHASES, Clock, Schedule
-from headwater.world.seeds import Seed, as_seed
-from headwater.world.snapshots.identity import disk_cache_for
-from headwater.world.snapshots.kept import Kept
-from headwater.world.snapshots.loading import load_world
-from headwater.world.snapshots.saving import save_world
-from headwater.world.sources import SourceFiles
-from headwater.world.terrain import Terrain
-from headwater.world.water.entities import water_components
-from headwater.world.workers import Workers
+from headwater.world.recipes.settings import Settings
+from headwater.world.recipes.source_files import SourceFiles
+from headwater.world.runtime.files import as_path
+from headwater.world.runtime.seeds import Seed
+from headwater.world.snapshots.saving import save_state
+from headwater.world.state import MachineLimits, WorldState
+from headwater.world.terrain.queries.rays import SOLID, Hit
+from headwater.world.terrain.terrain import Terrain
 
 A = TypeVar("A")
 B = TypeVar("B")
 C = TypeVar("C")
 D = TypeVar("D")
-
-_MOST_DEFAULT_WORKERS = 4  # more mostly wait for the GIL
-
-
-class _Means(NamedTuple):
-    """What a world may use. None of it changes what the world is."""
-
-    workers: int | None
-    cache_mb: float
-    disk_cache: PathLike | None
-    disk_cache_mb: float
 
 
 class World:
@@ -77,7 +51,7 @@ class World:
 
     def __init__(
         self,
-        recipe: Recipe | PathLike = DEFAULT_PRESET,
+        recipe: Recipe | PathLike | WorldState = DEFAULT_PRESET,
         *,
         seed: Seed | None = None,
         plugins: Iterable[PluginSource] = (),
@@ -86,14 +60,10 @@ class World:
         disk_cache: PathLike | None = None,
         disk_cache_mb: float = 1024,
     ) -> None:
-        sources, means = SourceFiles(), _Means(workers, cache_mb, disk_cache, disk_cache_mb)
-        sources.add_recipe(recipe)
-        with sources.recording():
-            registry = load_plugins(plugins)
-            seeded = Recipe(recipe, **({} if seed is None else {"seed": as_seed(seed)}))
-            with without_collections():
-                self._open(means, sources, registry, blueprint_of(seeded, registry))
-        self.emit(Started(loaded=False))
+        limits = MachineLimits(workers, cache_mb, disk_cache, disk_cache_mb)
+        self.state = recipe if isinstance(recipe, WorldState) else new_state(limits, recipe, seed, plugins)
+        self._running = False
+        self._afterwards: list[Callable[[], None]] = []  # what systems have asked for, for the tick's end
 
     @classmethod
     def load(
@@ -111,56 +81,8 @@ class World:
 
         If this build would make its ground differently, that is an error unless `check_ground` is off.
         """
-        world, means = cls.__new__(cls), _Means(workers, cache_mb, disk_cache, disk_cache_mb)
-        sources, path = SourceFiles(), as_path(path)
-        sources.add(path, snapshot=True)
-        with sources.recording():
-            load_world(world, path, plugins, partial(world._open, means, sources), check_ground)
-        return world
-
-    def _open(self, means: _Means, sources: SourceFiles, registry: Registry, blueprint: Blueprint) -> None:
-        self._means, workers, disk = means, means.workers, None
-        registry.seal()
-        if workers is None:
-            workers = min(max((os.cpu_count() or 1) - 1, 2), _MOST_DEFAULT_WORKERS)
-        cache = SurfaceCache(int(number("cache_mb", means.cache_mb, 0) * 2**20))
-        self._workers, land = (
-            Workers(whole_number("workers", workers, 0, 256)),
-            planned_land(blueprint, registry),
-        )
-        if means.disk_cache is not None:
-            if not isinstance(means.disk_cache, str | os.PathLike) or not str(means.disk_cache):
-                raise HeadwaterError(f"disk_cache is the path of a folder, not {means.disk_cache!r:.80}")
-            limit = int(number("disk_cache_mb", means.disk_cache_mb, 0) * 2**20)
-            disk = disk_cache_for(land.blueprint, registry, Path(means.disk_cache), limit)
-        self.registry, self.seed, self.paused, self.entities = (
-            registry,
-            blueprint.settings.seed,
-            False,
-            Entities(),
-        )
-        self._editor = Editor(
-            Terrain(GroundSource(land, cache, disk), self.entities), self.entities, registry
-        )
-        waters = list(range(FIRST_DERIVED_ID, FIRST_DERIVED_ID + len(land.water.plan.waters)))
-        components = water_components(land.water, land.relief, waters)
-        for entity, component in (
-            *zip(waters, components, strict=True),
-            *land.footprints.items(),
-            *land.marks.items(),
-        ):
-            self.entities.spawn_innate(entity, component)
-        self._events, self._clock = EventLog(), Clock()
-        self.schedule = Schedule(
-            registry.systems.values(), self._events, partial(mistyped_field, self.entities)
-        )
-        actions = Input(registry.actions, self._events)
-        own = self._clock, self._workers, ChunkTable(), GrassTable(), Streams(self.seed), Kept(), actions
-        registry.resources.update({type(each): each for each in (*own, self._editor, sources)})
-        sources.add_plugins(registry.plugins.values())
-        self._running = False
-        self._afterwards: list[Callable[[], None]] = []
-        self._finalizer = weakref.finalize(self, _release, self._workers, self.entities, self.terrain.source)
+        limits = MachineLimits(workers, cache_mb, disk_cache, disk_cache_mb)
+        return cls(loaded_state(limits, as_path(path), plugins, check_ground))
 
     def __enter__(self) -> Self:
         return self
@@ -170,51 +92,68 @@ class World:
 
     def close(self) -> None:
         """Stop the workers, and free the cache. Entities and `terrain` can still be read."""
-        self._finalizer()
+        self.state.close()
 
     @property
     def terrain(self) -> Terrain:
         """The land as it is now. An edit makes a new one, so read it again after each."""
-        return self._editor.terrain
+        return self.state.editor.terrain
+
+    @property
+    def seed(self) -> Seed:
+        return self.terrain.parts[Settings].seed
+
+    @property
+    def paused(self) -> bool:
+        """While it is set, the `simulate` phase does not run."""
+        return self.state.paused
+
+    @paused.setter
+    def paused(self, value: bool) -> None:
+        self.state.paused = value
+
+    @property
+    def registry(self) -> Registry:
+        return self.state.registry
 
     def edit(self, shape: object, *, undoable: bool = True) -> int:
         """Change the land with a shape or a brush. Returns an id for `revert`."""
         with self.resource(SourceFiles).recording():
-            return self._editor.edit(shape, undoable)
+            return self.state.editor.edit(shape, undoable)
 
     def stroke(self) -> AbstractContextManager[None]:
         """The edits made within `with world.stroke():` are one step for `undo` and `redo`."""
-        return self._editor.stroke()
+        return self.state.editor.stroke()
 
     def undo(self) -> bool:
         """Take back the last step. False if there is none."""
-        return self._editor.undo()
+        return self.state.editor.undo()
 
     def redo(self) -> bool:
         """Make again the last step that was undone. False if there is none."""
-        return self._editor.redo()
+        return self.state.editor.redo()
 
     def revert(self, edit: int) -> bool:
         """Remove that edit alone, for good. False if it is gone already."""
-        return self._editor.revert(edit)
+        return self.state.editor.revert(edit)
 
     @property
     def time(self) -> float:
         """Simulated seconds."""
-        return self._clock.steps / STEPS_PER_SECOND
+        return self.state.clock.steps / STEPS_PER_SECOND
 
     def tick(self, dt: float = STEP) -> None:
         """Let `dt` seconds pass: read input, simulate in steps of 1/60 s, and stream without waiting."""
         dt = number("dt", dt, 0)
-        with self._systems_running(), self._workers.holding():
-            self.schedule.begin_tick()
-            self.schedule.run("input", self, dt)
-            for _ in range(0 if self.paused else self._clock.advance(dt)):
-                self.entities.sweep()
-                self.schedule.run("simulate", self, STEP)
-                self._clock.steps += 1
+        with self._systems_running(), self.state.workers.holding():
+            self.state.schedule.begin_tick()
+            self.state.schedule.run("input", self, dt)
+            for _ in range(0 if self.paused else self.state.clock.advance(dt)):
+                self.state.entities.sweep()
+                self.state.schedule.run("simulate", self, STEP)
+                self.state.clock.steps += 1
             self._stream(dt)
-            self._events.end_tick()
+            self.state.schedule.events.end_tick()
         while self._afterwards:
             self._afterwards.pop(0)()
 
@@ -223,7 +162,7 @@ class World:
         if self._running:
             self._afterwards.append(partial(self._save_and_tell, as_path(path)))
         else:
-            save_world(self, as_path(path))
+            save_state(self.state, as_path(path))
 
     def restore(self, path: PathLike, *, check_ground: bool = True) -> None:
         """Become what a snapshot holds, with the same plugins. In a system, it waits for the tick to end.
@@ -233,49 +172,48 @@ class World:
         if self._running:
             self._afterwards.append(partial(self._restore_or_warn, as_path(path), check_ground))
             return
-        plugins = self.registry.plugins.values()
-        take_over(self, World.load(path, plugins=plugins, check_ground=check_ground, **self._means._asdict()))
-        give_back_free_memory()
+        plugins = self.state.registry.plugins.values()
+        take_over(self, loaded_state(self.state.limits, as_path(path), plugins, check_ground))
 
     def settle(self, timeout: float | None = None) -> bool:
         """Stream until nothing is pending, while simulated time stands still. False if it timed out."""
         deadline = time.monotonic() + (float("inf") if timeout is None else number("timeout", timeout, 0))
         table, quiet_passes = self.resource(ChunkTable), 0
         while quiet_passes < 2:  # what `lod` decides in one pass, `stream` acts on in the next
-            version, busy = table.version, self._workers.pending
+            version, busy = table.version, self.state.workers.pending
             with self._systems_running():
                 self._stream(0.0)
-            idle = not busy and not self._workers.pending and table.version == version
+            idle = not busy and not self.state.workers.pending and table.version == version
             quiet_passes = quiet_passes + 1 if idle else 0
             if not idle and time.monotonic() >= deadline:
                 return False
-            self._workers.wait(min(0.1, deadline - time.monotonic()))
+            self.state.workers.wait(min(0.1, deadline - time.monotonic()))
         return True
 
     def spawn(self, *components: object) -> int:
         """Make an entity. Ids rise from 1, whatever streaming does."""
-        return self.entities.spawn(components)
+        return self.state.entities.spawn(components)
 
     def despawn(self, entity: int) -> None:
         """Remove an entity. It is safe to do twice, and inside a query."""
-        self.entities.despawn(entity)
+        self.state.entities.despawn(entity)
 
     def add(self, entity: int, *components: object) -> None:
         """Add components, replacing any of the same type."""
-        self.entities.add(entity, components)
+        self.state.entities.add(entity, components)
 
     def remove(self, entity: int, kind: type[A]) -> A | None:
         """Take a component off an entity, and return it if it was there."""
-        return cast(A | None, self.entities.remove(entity, kind))
+        return cast(A | None, self.state.entities.remove(entity, kind))
 
     def has(self, entity: int, *kinds: type) -> bool:
         """Whether the entity exists and has every one of `kinds`."""
-        found = [self.entities.component(entity, kind) is not None for kind in kinds]
-        return self.entities.exists(entity) and all(found)
+        found = [self.state.entities.component(entity, kind) is not None for kind in kinds]
+        return self.state.entities.exists(entity) and all(found)
 
     def try_get(self, entity: int, kind: type[A]) -> A | None:
         """An entity's component of this type, or None if it has none."""
-        return self.entities.component(entity, kind)
+        return self.state.entities.component(entity, kind)
 
     def get(self, entity: int, kind: type[A]) -> A:
         component = self.try_get(entity, kind)
@@ -298,29 +236,29 @@ class World:
     def query(self, *kinds: type) -> Iterator[tuple[Any, ...]]: ...
     def query(self, *kinds: type) -> Iterator[tuple[Any, ...]]:
         """(entity, component, ...) for each entity that has all of `kinds`, in id order."""
-        return self.entities.query(kinds)
+        return self.state.entities.query(kinds)
 
     def resource(self, kind: type[A]) -> A:
         """The world's one object of this type."""
-        return self.registry.resource(kind)
+        return self.state.registry.resource(kind)
 
     def emit(self, event: object) -> None:
         """Announce an event, which is any object. Readers ask for it by its type."""
         if isinstance(event, type):
             raise HeadwaterError(f"{event.__name__} is a class: emit an event, such as {event.__name__}()")
-        self._events.emit(event)
+        self.state.schedule.events.emit(event)
 
     def events(self, kind: type[A]) -> list[A]:
         """In a system, the events since it last ran. Outside one, those of the last tick and since."""
-        return self._events.read(require_class(kind))
+        return self.state.schedule.events.read(require_class(kind))
 
     def rng(self, name: str | None = None) -> np.random.Generator:
         """The random stream of that name, seeded and saved. In a system the name defaults to its plugin's."""
-        return self.resource(Streams).named(self.schedule.running if name is None else name)
+        return self.resource(RandomStreams).named(self.state.schedule.running if name is None else name)
 
     def near(self, point: ArrayLike, radius: float, *kinds: type) -> list[tuple[Any, ...]]:
         """(entity, component, ...) for each entity with a `Transform` and `kinds` in reach, nearest first."""
-        return neighbours(self.entities, point, radius, kinds)
+        return neighbours(self.state.entities, point, radius, kinds)
 
     def pick(self, entity: int, reach: float = 5.0, include: Collection[str] = SOLID) -> Hit:
         """What is in the middle of an entity's view, within `reach` of its head."""
@@ -329,15 +267,15 @@ class World:
 
     def remove_prop(self, prop: int) -> bool:
         """Take a scattered tree or rock away, by its id. False if it was gone already."""
-        return self.terrain.planter.removals.set(prop, True)
+        return self.state.removed_props.set(prop, True)
 
     def restore_prop(self, prop: int) -> bool:
         """Put it back. False if it had not been removed."""
-        return self.terrain.planter.removals.set(prop, False)
+        return self.state.removed_props.set(prop, False)
 
     @property
     def removed_props(self) -> list[int]:
-        return self.terrain.planter.removals.ids.tolist()  # type: ignore[no-any-return]
+        return self.state.removed_props.ids.tolist()  # type: ignore[no-any-return]
 
     def _save_and_tell(self, path: Path) -> None:
         try:
@@ -358,37 +296,28 @@ class World:
         warnings.warn(str(error), HeadwaterWarning, stacklevel=4)
 
     def _stream(self, dt: float) -> None:
-        self.entities.sweep()
-        self._workers.retry_failed(dt)
+        self.state.entities.sweep()
+        self.state.workers.retry_failed(dt)
         for phase in STREAMING_PHASES:
-            self.schedule.run(phase, self, dt)
+            self.state.schedule.run(phase, self, dt)
 
     @contextmanager
     def _systems_running(self) -> Iterator[None]:
-        if not self._finalizer.alive:
+        if not self.state.close.alive:
             raise HeadwaterError("this world is closed")
         if self._running:
             raise HeadwaterError("tick and settle cannot be called from inside a system")
         self._running = True
         try:
-            with self.entities.active():
+            with self.state.entities.active():
                 yield
         finally:
             self._running = False
 
 
-def take_over(world: World, other: World) -> None:
-    """Close `world` and give it all that `other` holds, which must not be used afterwards."""
-    other.resource(Input).keys.update(world.resource(Input).keys)
-    other.resource(SourceFiles).update(world.resource(SourceFiles))
+def take_over(world: World, state: WorldState) -> None:
+    """Close a world, and have it go on with another state. It keeps its keys and its source files."""
+    state.registry.resource(Input).keys.update(world.resource(Input).keys)
+    state.registry.resource(SourceFiles).update(world.resource(SourceFiles))
     world.close()
-    other._finalizer.detach()
-    vars(world).update(vars(other))
-    world._finalizer = weakref.finalize(world, _release, world._workers, world.entities, world.terrain.source)
-
-
-def _release(workers: Workers, entities: Entities, source: GroundSource) -> None:
-    workers.close()
-    entities.close()
-    source.cache.clear()
-    source.derived.clear()
+    world.state = state

@@ -92,8 +92,8 @@ RESTLESS = """
 import signal, headwater as hw
 
 world, caught = hw.World("blank", workers=0, cache_mb=0), 0
-land, block = world.terrain.source.land, world.terrain.source.grid.blocks((0, 0, 1, 1))[0]
-(draft,) = land.generate_together([block])
+land, block = world.terrain.provider.pipeline, world.terrain.provider.grid.blocks((0, 0, 1, 1))[0]
+(draft,) = land.generate([block])
 land.refine(draft)
 signal.signal(signal.SIGALRM, signal.default_int_handler)
 for turn in range(300):

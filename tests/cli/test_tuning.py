@@ -13,6 +13,7 @@ import pytest
 from PIL import Image, ImageGrab
 
 import headwater as hw
+from headwater.world.terrain.blueprint import Blueprint
 
 PACKAGE = Path(hw.__file__).parent
 RECIPE = """base = "blank"
@@ -109,7 +110,7 @@ def test_a_sheet_reads_back_in_place_even_if_an_editor_changes_its_page(headwate
     moved = moved.replace("</svg>", "</g></svg>").replace('inkscape:label="frame', 'other="frame')
     for each in (text, moved):
         (tmp_path / "map.svg").write_text(each)
-        (plateau,) = make_world(shapes=[{"file": tmp_path / "map.svg"}]).terrain.source.land.blueprint.shapes
+        (plateau,) = make_world(shapes=[{"file": tmp_path / "map.svg"}]).terrain.parts[Blueprint].shapes
         assert plateau.points.tolist() == [[200, -250], [250, -250], [250, -230], [200, -230]]
 
 

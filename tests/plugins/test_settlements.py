@@ -7,7 +7,7 @@ import shapely
 import headwater as hw
 from headwater.world.maps.chart import draw_chart
 from tests import oracles
-from tests.navigation.walking import follow, length
+from tests.walking import follow, length
 
 
 def every(world, kind):

@@ -9,7 +9,7 @@ import headwater as hw
 from headwater.brushes import Flatten, Raise, RemoveLandmark
 from headwater.render.player import start_up
 from headwater.render.quality import QUALITIES
-from headwater.world.watching import Watch
+from headwater.world.runtime.file_watcher import Watch
 
 LOW = QUALITIES["low"]
 HOUSE = hw.shapes.Landmark("house", (20, 20), falloff=0)

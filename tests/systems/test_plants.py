@@ -4,7 +4,7 @@ from scipy.spatial import KDTree
 
 import headwater as hw
 from headwater.components.plants import Plants
-from headwater.world.scatter.blades import share_kept
+from headwater.world.terrain.scatter.blades import share_kept
 from tests import oracles
 
 SIZE = (1280, 900)

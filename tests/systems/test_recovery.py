@@ -8,8 +8,8 @@ import pytest
 
 import headwater as hw
 from headwater.components.plants import Plants
-from headwater.world.land.stages import Land
-from headwater.world.scatter.planter import Planter
+from headwater.world.terrain.chunks.planter import Planter
+from headwater.world.terrain.pipeline import TerrainPipeline
 
 FIELDS = {"plants": 1, "grove": 1}
 
@@ -28,9 +28,9 @@ def streamed(world):
 @pytest.mark.parametrize(
     ("owner", "stage", "edited"),
     [
-        (Land, "generate", True),
-        (Land, "generate_together", False),
-        (Land, "refine", False),
+        (TerrainPipeline, "generate", True),
+        (TerrainPipeline, "generate_together", False),
+        (TerrainPipeline, "refine", False),
         (Planter, "plants", False),
         (Planter, "cover", False),
         (Planter, "cover", True),

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import headwater as hw
-from headwater.world.chunk_tree import QUEUE_LENGTH
-from headwater.world.land.stages import Land
-from headwater.world.workers import Workers
+from headwater.world.runtime.workers import Workers
+from headwater.world.streaming.jobs import QUEUE_LENGTH
+from headwater.world.terrain.pipeline import TerrainPipeline
 
 
 def viewer(world, position, *more):
@@ -105,7 +105,7 @@ def test_chunks_and_the_cache_stay_bounded_over_many_teleports():
             transform.position = (hop * 65_536, 2, 0)
             world.settle()
             counts.append(len(list(world.query(hw.Chunk))))
-            assert 0 < world.terrain.source.cache.nbytes <= 5 * 2**20
+            assert 0 < world.terrain.provider.cache.nbytes <= 5 * 2**20
         assert len(set(counts)) == 1
 
 
@@ -125,7 +125,7 @@ def test_a_workers_exception_surfaces_and_names_the_chunk(make_world, monkeypatc
     def fail(land, draft):
         raise RuntimeError("out of gravel")
 
-    monkeypatch.setattr(Land, "refine", fail)
+    monkeypatch.setattr(TerrainPipeline, "refine", fail)
     world = make_world()
     viewer(world, (0, 2, 0))
     with pytest.raises(hw.HeadwaterError, match=r"chunk \(-?\d, -?\d\) of level 6.*out of gravel"):

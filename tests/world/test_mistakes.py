@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import headwater as hw
-from headwater.world.events import EventLog
+from headwater.world.ecs.events import EventLog
 
 BOX = hw.Mesh.box((1, 1, 1))
 

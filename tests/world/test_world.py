@@ -193,7 +193,7 @@ def test_fifty_worlds_leave_nothing_behind(sweep, tmp_path):
             world.tick(0.1)
             world.settle()
             world.save(tmp_path / "visit.hws")
-            return [weakref.ref(each) for each in (world, world.terrain, world.terrain.source.land)]
+            return [weakref.ref(each) for each in (world, world.terrain, world.terrain.provider.pipeline)]
 
     def held():
         gc.collect()

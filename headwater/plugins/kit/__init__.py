@@ -3,7 +3,7 @@
 import functools
 
 from headwater.plugins.kit import buildings, people, rocks, trees
-from headwater.world.plugging.registry import Registry
+from headwater.world.assembly.registry import Registry
 
 _MAKERS = (
     *(rocks.arch, rocks.pillar, rocks.sea_stack, rocks.overhang, rocks.cave_mouth, rocks.floating_rock),

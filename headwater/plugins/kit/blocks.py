@@ -7,20 +7,20 @@ import numpy as np
 
 from headwater.components.mesh import Mesh
 from headwater.plugins.plants.parts import rgb
-from headwater.world.shapes.kinds import turn_of
+from headwater.world.terrain.shapes.kinds import turn_of
 
 _FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
 
 Span = tuple[float, float]
 
 
-class Block(NamedTuple):
+class Cuboid(NamedTuple):
     corners: Any  # eight, counted along z, then y, then x
     color: Any
     stone: float
 
 
-def built(blocks: list[Block], far: Mesh | None = None) -> Mesh:
+def built(blocks: list[Cuboid], far: Mesh | None = None) -> Mesh:
     corners = np.array([each.corners for each in blocks], np.float64)[:, _FACES].reshape(-1, 3)
     colors = np.repeat(
         [rgb(each.color) if isinstance(each.color, str) else each.color for each in blocks], 24, 0
@@ -31,18 +31,18 @@ def built(blocks: list[Block], far: Mesh | None = None) -> Mesh:
     )
 
 
-def block(x: Span, y: Span, z: Span, color: Any, stone: float = 0.0) -> Block:
-    return Block(list(itertools.product(sorted(x), sorted(y), sorted(z))), color, stone)
+def block(x: Span, y: Span, z: Span, color: Any, stone: float = 0.0) -> Cuboid:
+    return Cuboid(list(itertools.product(sorted(x), sorted(y), sorted(z))), color, stone)
 
 
-def wedge(x: Span, z: Span, low: Any, high: Any, color: Any, stone: float = 0.0) -> Block:
+def wedge(x: Span, z: Span, low: Any, high: Any, color: Any, stone: float = 0.0) -> Cuboid:
     """A block whose underside and top have a height at each end along z."""
     ends = sorted((0, 1), key=lambda end: z[end])
-    return Block(
+    return Cuboid(
         [(across, y[end], z[end]) for across in sorted(x) for y in (low, high) for end in ends], color, stone
     )
 
 
-def turned(piece: Block, yaw: float) -> Block:
+def turned(piece: Cuboid, yaw: float) -> Cuboid:
     (x, y, z), (sin, cos) = np.transpose(piece.corners), turn_of(yaw)
     return piece._replace(corners=np.column_stack([x * cos + z * sin, y, z * cos - x * sin]))

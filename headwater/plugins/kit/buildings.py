@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from headwater.components.mesh import Mesh
-from headwater.plugins.kit.blocks import Block, Span, block, built, wedge
+from headwater.plugins.kit.blocks import Cuboid, Span, block, built, wedge
 from headwater.plugins.plants.parts import blend
 
 _TIMBER, _GLASS, _STONE = "#57412e", "#2b3944", ("#86827a", "#bdb39d")
@@ -52,7 +52,7 @@ def house(variant: int) -> Mesh:
     return Mesh.join([built([*shell, *parts]), *walls], far=Mesh.join([built(shell), *walls]))
 
 
-def _tiles(plan: _House, side: int, top: float, random: np.random.Generator) -> list[Block]:
+def _tiles(plan: _House, side: int, top: float, random: np.random.Generator) -> list[Cuboid]:
     tiles, courses = [], np.linspace(0, plan.half_depth + 0.62, 11)
     for course, (start, end) in enumerate(itertools.pairwise(courses)):
         joints = np.clip(
@@ -69,7 +69,7 @@ def _tiles(plan: _House, side: int, top: float, random: np.random.Generator) -> 
 def _front(plan: _House, half: float, out: float, door: bool) -> Mesh:
     """The timbers and openings of a wall that faces north, `out` from the middle."""
 
-    def piece(x: Span, y: Span, proud: float, color: Any) -> Block:
+    def piece(x: Span, y: Span, proud: float, color: Any) -> Cuboid:
         return block(x, y, (-out - proud, -out + 0.01), color)
 
     eaves, bays = _PLINTH + _STOREY * plan.storeys, 3 if half > 4 else 1
@@ -101,7 +101,7 @@ def _front(plan: _House, half: float, out: float, door: bool) -> Mesh:
 
 def bridge(_: int) -> Mesh:
     """A stone arch 12 m wide under a deck that runs 28 m along z, and 5 m across."""
-    random, joints, parts = np.random.default_rng(9), np.linspace(-14, 14, 57), list[Block]()
+    random, joints, parts = np.random.default_rng(9), np.linspace(-14, 14, 57), list[Cuboid]()
 
     def deck(z: Any) -> Any:
         near = 1 - (z / 14) ** 2

@@ -4,8 +4,8 @@ from functools import partial
 
 from headwater.plugins.plants import herbs, rocks, trees
 from headwater.plugins.plants.rules import RULES
-from headwater.world.land.layers import Layer
-from headwater.world.plugging.registry import Registry
+from headwater.world.assembly.registry import Registry
+from headwater.world.recipes.layer import Layer
 
 
 def plants(app: Registry) -> None:

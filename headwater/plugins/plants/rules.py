@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from headwater.world.scatter.rule import Scatter
+from headwater.world.recipes.scatter_rule import Scatter
 
 _WOODS = "smoothstep(grove + 1.5 * (moisture - 0.5), 0.12, 0.42)"
 _GREENS = ((0.86, 0.92, 0.9), (1.16, 1.08, 0.92))

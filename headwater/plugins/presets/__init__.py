@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from headwater.world.plugging.registry import Registry
+from headwater.world.assembly.registry import Registry
 
 
 def presets(app: Registry) -> None:

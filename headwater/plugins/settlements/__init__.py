@@ -6,7 +6,7 @@ from headwater.plugins.settlements import meshes
 from headwater.plugins.settlements.hamlets import Hamlets, hamlets
 from headwater.plugins.settlements.parks import Parkland, parkland
 from headwater.plugins.settlements.tracks import Tracks, tracks
-from headwater.world.plugging.registry import Registry
+from headwater.world.assembly.registry import Registry
 
 _chapel, _well, _garden = map(functools.cache, (meshes.chapel, meshes.well, meshes.garden))
 

@@ -7,8 +7,8 @@ import numpy as np
 from headwater import shapes
 from headwater.arrays import Float64Array
 from headwater.plugins.settlements.layout import RING, Layout
-from headwater.world.planning.polylines import lengths
-from headwater.world.plugging.planning import Planning
+from headwater.world.assembly.planning import Planning
+from headwater.world.geometry.polylines import lengths
 from headwater.world.recipes.settings import Color
 
 _REACH, _BALK, _SMALLEST = 150.0, 2.5, 500.0  # metres; half of the strip between two; square metres

@@ -15,12 +15,12 @@ from headwater.errors import HeadwaterWarning
 from headwater.plugins.settlements.farmland import fields_round
 from headwater.plugins.settlements.layout import REACH, RING, Layout
 from headwater.plugins.settlements.names import name_for
-from headwater.world.boxes import grown
-from headwater.world.plugging.planning import Planning
+from headwater.world.assembly.planning import Planning
+from headwater.world.geometry.aabb import grown
+from headwater.world.planners.roads.network import plan_roads
+from headwater.world.planners.sites.estimate import Estimate
+from headwater.world.planners.sites.search import Site, find_sites
 from headwater.world.recipes.settings import Count, Number
-from headwater.world.roads.network import plan_roads
-from headwater.world.sites.estimate import Estimate
-from headwater.world.sites.screening import Site, find_sites
 
 _COARSEST = 3.0  # metres along a cell, past which a lane would not show
 _SQUARE = 9.0  # metres that must be flat before the ground is levelled

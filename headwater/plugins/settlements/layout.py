@@ -9,8 +9,8 @@ import numpy as np
 from headwater import shapes
 from headwater.arrays import Float64Array
 from headwater.plugins.settlements import meshes
-from headwater.world.planning.polylines import lengths, resampled, sideways
-from headwater.world.view import yaw_towards
+from headwater.world.geometry.polylines import lengths, resampled, sideways
+from headwater.world.geometry.view import yaw_towards
 
 REACH = 66.0
 """Metres from the middle within which all of its plots lie."""
@@ -25,15 +25,15 @@ _MOST_STOPS = 7
 _PARISH = 5  # houses that have a chapel
 
 
-class Pattern(NamedTuple):
+class StreetPattern(NamedTuple):
     radius: float  # of the square
     layer: str  # of the square
     crowding: float  # the cosine of the least angle between a new lane and another
     chapel: float  # the chance of one
 
 
-_CROSSROADS, _STREET = Pattern(10.0, "path", 0.3, 0.9), Pattern(8.0, "path", -0.45, 0.4)
-_GREEN = Pattern(19.0, "lawn", -0.1, 0.65)
+_CROSSROADS, _STREET = StreetPattern(10.0, "path", 0.3, 0.9), StreetPattern(8.0, "path", -0.45, 0.4)
+_GREEN = StreetPattern(19.0, "lawn", -0.1, 0.65)
 
 
 class Frontage(NamedTuple):

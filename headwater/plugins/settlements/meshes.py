@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from headwater.components.mesh import Mesh
-from headwater.plugins.kit.blocks import Block, block, built, turned, wedge
+from headwater.plugins.kit.blocks import Cuboid, block, built, turned, wedge
 from headwater.plugins.plants.parts import ball, blend
 
 PLOT, CHURCHYARD = (15.0, 19.0), (13.0, 21.0)
@@ -38,7 +38,7 @@ def chapel(_: int) -> Mesh:
         block((-2.15, 2.15), (y, y + 0.25), (-8.45, -4.15), blend(*_STONE, 0.9), 1.0)
         for y in (4.6, 8.8, 12.4)
     ]
-    roof, parts = list[Block](), [block((-0.95, 0.95), (0, 2.9), (-8.42, -8), blend(*_STONE, 0.95), 1.0)]
+    roof, parts = list[Cuboid](), [block((-0.95, 0.95), (0, 2.9), (-8.42, -8), blend(*_STONE, 0.95), 1.0)]
     for side in (-1, 1):
         roof.append(wedge((-7, 4.5), (0, side * 3.5), (eaves, eaves), (ridge, eaves), wall, 1.0))
         for near, far in itertools.pairwise(np.linspace(0, 3.95, 10)):
@@ -66,7 +66,7 @@ def chapel(_: int) -> Mesh:
         (x * (2.3 if y < 13 else 0.04), y, -6.3 + z * (2.3 if y < 13 else 0.04))
         for x, y, z in itertools.product((-1, 1), (12.6, 19), (-1, 1))
     ]
-    shell.append(Block(corners, blend(*_SLATE, 0.4), 0.5))
+    shell.append(Cuboid(corners, blend(*_SLATE, 0.4), 0.5))
     parts += [
         block((-0.04, 0.04), (18.8, 20.2), (-6.34, -6.26), "#c9a445"),
         block((-0.45, 0.3), (19.7, 19.9), (-6.32, -6.28), "#c9a445"),
@@ -161,7 +161,7 @@ def garden(variant: int) -> Mesh:
     return Mesh.join([*fences, built(parts), heads], far=far if front is _pickets else None)
 
 
-def _rails(length: float, random: np.random.Generator) -> list[Block]:
+def _rails(length: float, random: np.random.Generator) -> list[Cuboid]:
     posts = np.linspace(0, length, round(length / 2.3) + 1)
     parts = [
         block((x - 0.06, x + 0.06), (-0.3, 1.1), (-0.06, 0.06), blend(*_WOOD, random.uniform(0.1, 0.6)))
@@ -173,7 +173,7 @@ def _rails(length: float, random: np.random.Generator) -> list[Block]:
     ]
 
 
-def _pickets(length: float, random: np.random.Generator) -> list[Block]:
+def _pickets(length: float, random: np.random.Generator) -> list[Cuboid]:
     pales = np.linspace(0.05, length - 0.05, round(length / 0.22))
     parts = [
         block((x - 0.05, x + 0.05), (0, random.uniform(0.94, 1.0)), (-0.03, 0), "#e4dfd0") for x in pales
@@ -182,7 +182,7 @@ def _pickets(length: float, random: np.random.Generator) -> list[Block]:
     return parts + [block((0, length), (y, y + 0.08), (0, 0.04), "#cfc9b8") for y in (0.25, 0.7)]
 
 
-def _dry_stone(length: float, random: np.random.Generator) -> list[Block]:
+def _dry_stone(length: float, random: np.random.Generator) -> list[Cuboid]:
     parts = []
     for low, high, half, size in ((-0.3, 0.34, 0.24, 1.1), (0.34, 0.62, 0.21, 0.85), (0.62, 0.8, 0.24, 0.6)):
         for span in itertools.pairwise(np.linspace(0, length, round(length / size) + 1)):
@@ -199,7 +199,7 @@ def _dry_stone(length: float, random: np.random.Generator) -> list[Block]:
     return parts
 
 
-def _shed(x: float) -> list[Block]:
+def _shed(x: float) -> list[Cuboid]:
     parts = [
         wedge(
             (x + a, x + a + 0.29),
@@ -217,7 +217,7 @@ def _shed(x: float) -> list[Block]:
     ]
 
 
-def _woodpile(x: float, random: np.random.Generator) -> list[Block]:
+def _woodpile(x: float, random: np.random.Generator) -> list[Cuboid]:
     return [
         block(
             (x - random.uniform(0.4, 0.5), x + random.uniform(0.4, 0.5)),

@@ -7,11 +7,11 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from headwater import shapes
-from headwater.world.planning.polylines import lengths, resampled, sideways
-from headwater.world.plugging.planning import Planning
+from headwater.world.assembly.planning import Planning
+from headwater.world.geometry.polylines import lengths, resampled, sideways
+from headwater.world.planners.roads.network import plan_roads
+from headwater.world.planners.sites.search import find_sites
 from headwater.world.recipes.settings import Count, Number
-from headwater.world.roads.network import plan_roads
-from headwater.world.sites.screening import find_sites
 
 _SMALLEST, _LARGEST_ORCHARD, _LARGEST_BED = 150.0, 16_000.0, 2500.0  # square metres
 _BORDER, _BORDER_EVERY = (17, 5.0), 45  # a bed's length in points of 2 m, and its width; points between beds

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from annotated_types import Ge, Le
 
 from headwater import shapes
-from headwater.world.plugging.planning import Planning
+from headwater.world.assembly.planning import Planning
+from headwater.world.planners.roads.network import plan_roads
 from headwater.world.recipes.settings import Number
-from headwater.world.roads.network import plan_roads
 
 
 @dataclass

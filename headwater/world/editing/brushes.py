@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Ge, Le
 
-import headwater.world.shapes.measuring as op
+import headwater.world.terrain.shapes.distances as op
 from headwater.world.recipes.settings import Color, Height, Number, Share, Whole
-from headwater.world.shapes.kinds import Coordinate, Length, Name, Shape, Size
-from headwater.world.shapes.table import Entry, Known, entry_of, painted, segments_of
+from headwater.world.terrain.shapes.kinds import Coordinate, Length, Name, Shape, Size
+from headwater.world.terrain.shapes.table import ShapeContext, TableEntry, entry_of, painted, segments_of
 
 Radius = Annotated[Size, Le(5000)]
 SMOOTHING_SIDE, SMOOTHING_PITCH = 13, 0.25  # of the heights that `Smooth` reads; as a share of its radius
@@ -90,33 +90,33 @@ BRUSHES: dict[str, type[Brush]] = {
 
 
 @entry_of.register
-def _(brush: Raise, known: Known) -> Entry:
+def _(brush: Raise, known: ShapeContext) -> TableEntry:
     amount = -brush.amount if isinstance(brush, Lower) else brush.amount
     flat = min(1.5 * known.cell_size, brush.radius / 3)  # or the cells round its middle would blunt it
-    return Entry(brush.dab(), {"op": op.RAISE, "flat": flat, "reach": brush.radius, "height": amount})
+    return TableEntry(brush.dab(), {"op": op.RAISE, "flat": flat, "reach": brush.radius, "height": amount})
 
 
 @entry_of.register
-def _(brush: Flatten, known: Known) -> Entry:
+def _(brush: Flatten, known: ShapeContext) -> TableEntry:
     settings = {"op": op.GRADE, "flat": brush.radius / 2, "reach": brush.radius, "strength": brush.strength}
-    return Entry(brush.dab(brush.height or 0.0), settings)
+    return TableEntry(brush.dab(brush.height or 0.0), settings)
 
 
 @entry_of.register
-def _(brush: Smooth, known: Known) -> Entry:
+def _(brush: Smooth, known: ShapeContext) -> TableEntry:
     pitch = SMOOTHING_PITCH * brush.radius
     grid = (*np.subtract(brush.position, SMOOTHING_SIDE // 2 * pitch), pitch, SMOOTHING_SIDE)
     settings = {"op": op.BLUR, "flat": brush.radius / 2, "reach": brush.radius, "strength": brush.strength}
-    return Entry(brush.dab(), {**settings, "tilt": grid}, np.zeros((SMOOTHING_SIDE**2, op.COLUMNS)))
+    return TableEntry(brush.dab(), {**settings, "tilt": grid}, np.zeros((SMOOTHING_SIDE**2, op.COLUMNS)))
 
 
 @entry_of.register
-def _(brush: Paint, known: Known) -> Entry:
-    return Entry(brush.dab(), {"half_width": brush.radius, **painted(brush.layer, known, brush.color)})
+def _(brush: Paint, known: ShapeContext) -> TableEntry:
+    return TableEntry(brush.dab(), {"half_width": brush.radius, **painted(brush.layer, known, brush.color)})
 
 
 @entry_of.register
-def _(brush: SetLevel, known: Known) -> Entry:
+def _(brush: SetLevel, known: ShapeContext) -> TableEntry:
     """Its op and its height depend on the kind of world, so they are filled in when it is used."""
     reach = brush.radius + 1e-3
-    return Entry(brush.dab(), {"op": op.LEVEL, "flat": reach, "reach": reach, "depth": brush.level})
+    return TableEntry(brush.dab(), {"op": op.LEVEL, "flat": reach, "reach": reach, "depth": brush.level})

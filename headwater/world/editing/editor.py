@@ -9,19 +9,23 @@ from pathlib import Path
 from typing import Any
 
 from headwater.errors import HeadwaterError, HeadwaterWarning
-from headwater.world.boxes import overlap
+from headwater.world.assembly.registry import Registry
+from headwater.world.assembly.shape_factory import ShapeFactory
+from headwater.world.ecs.entities import FIRST_EDITED_ID, Entities
 from headwater.world.editing.brushes import BRUSHES
-from headwater.world.editing.freeing import free_walkers
-from headwater.world.editing.preparing import prepare
-from headwater.world.editing.revision import Edit
-from headwater.world.entities import FIRST_EDITED_ID, Entities
-from headwater.world.file_stamps import FileStamp, file_stamp
-from headwater.world.plugging.authoring import Author
-from headwater.world.plugging.registry import Registry
-from headwater.world.shapes.landmarks import Landmarks
-from headwater.world.shapes.patches import Patch, patch_on
-from headwater.world.terrain import Terrain
-from headwater.world.water.entities import water_components
+from headwater.world.editing.preparation import prepare
+from headwater.world.editing.unstick_walkers import free_walkers
+from headwater.world.geometry.aabb import overlap
+from headwater.world.importers.patches import patch_on
+from headwater.world.runtime.file_stamps import FileStamp, file_stamp
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.edits.revision import Edit
+from headwater.world.terrain.queries.landmarks import Landmarks
+from headwater.world.terrain.relief.relief import Relief
+from headwater.world.terrain.rivers.components import water_components
+from headwater.world.terrain.shapes.height_patch import Patch
+from headwater.world.terrain.stages.shapes import ShapeEntities
+from headwater.world.terrain.terrain import Terrain
 
 Step = list[Edit]
 _MOST_TOUCHED = 2000  # edits that wait to be drawn; past it, every chunk is checked
@@ -31,8 +35,8 @@ class Editor:
     """A resource. `touched` has the edits made or unmade since the chunks last looked; None for very many."""
 
     def __init__(self, terrain: Terrain, entities: Entities, registry: Registry) -> None:
-        self.terrain, self._entities, blueprint = terrain, entities, terrain.source.land.blueprint
-        self._author = Author(registry, blueprint.catalogue, blueprint.models)
+        self.terrain, self._entities, blueprint = terrain, entities, terrain.parts[Blueprint]
+        self._factory = ShapeFactory(registry, blueprint.catalogue, blueprint.models)
         self.edits: dict[int, Edit] = {}  # those in force
         self.done, self.undone, self.next_id = list[Step](), list[Step](), 1
         self.touched: list[Edit] | None = []
@@ -44,16 +48,16 @@ class Editor:
 
     @property
     def unsaved(self) -> bool:
-        return self.terrain.source.edits.stamp != self.saved_stamp
+        return self.terrain.provider.edits.stamp != self.saved_stamp
 
     @property
     def unsaved_in_play(self) -> bool:
         """Whether there are unsaved edits beyond those that starting afresh would make again."""
-        return self.unsaved and self.terrain.source.edits.stamp != self.startup_stamp
+        return self.unsaved and self.terrain.provider.edits.stamp != self.startup_stamp
 
     def end_startup(self) -> None:
         """Take the edits so far for a program's own, and any later ones for the player's."""
-        self.startup_stamp = self.terrain.source.edits.stamp
+        self.startup_stamp = self.terrain.provider.edits.stamp
 
     def note_snapshot(self, path: Path) -> None:
         """Remember that the world has just been loaded from this file, or saved in it."""
@@ -68,11 +72,11 @@ class Editor:
         if not (dataclasses.is_dataclass(type(thing)) or isinstance(thing, Mapping)):
             raise HeadwaterError(f"edit takes one of hw.shapes or hw.brushes, not {thing!r:.80}")
         if type(thing) not in BRUSHES.values():
-            thing = self._author.shape(thing, "edit")
+            thing = self._factory.shape(thing, "edit")
         if isinstance(thing, Patch):
             thing = patch_on(thing, self.terrain)
         edit = prepare(self.next_id, thing, self.terrain)
-        if not overlap(edit.box, self.terrain.source.grid.bounds):
+        if not overlap(edit.box, self.terrain.provider.grid.bounds):
             message = f"this edit lies outside the world's bounds {self.terrain.bounds}"
             warnings.warn(message, HeadwaterWarning, stacklevel=3)
         self.change([edit], [])
@@ -136,16 +140,16 @@ class Editor:
                 if edit.removes >= 0:
                     self._removals[edit.removes] = self._removals.get(edit.removes, 0) + sign
         both, terrain = [*removed, *added], self.terrain
-        landmarks, waters = terrain.landmarks, terrain.source.waters
+        landmarks, waters = terrain.landmarks, terrain.provider.waters
         if any(edit.water for edit in both):
-            waters = tuple(edit.water for edit in self.edits.values() if edit.water)
+            waters = waters[0], *(edit.water for edit in self.edits.values() if edit.water)
         if standing := [edit for edit in both if edit.footprint or edit.removes >= 0]:
             landmarks = self._landmarks_after(standing)
-        source = terrain.source.edited(terrain.source.edits.changed(added, removed), waters)
-        self.terrain = terrain.with_ground(source, landmarks)
+        provider = terrain.provider.edited(terrain.provider.edits.changed(added, removed), waters)
+        self.terrain = terrain.with_ground(provider, landmarks)
         for edit in both:
             if edit.water:
-                component = water_components(edit.water, source.land.relief, [edit.entity])[0]
+                component = water_components(edit.water, provider.parts[Relief], [edit.entity])[0]
                 self._show(edit.entity, component if edit.id in self.edits else None)
             if edit.mark:
                 self._show(edit.entity, edit.mark if edit.id in self.edits else None)
@@ -157,13 +161,13 @@ class Editor:
 
     def _landmarks_after(self, edits: list[Edit]) -> tuple[Landmarks, Landmarks]:
         """The recipe's and the edits'. One that is not affected stays the same object, with its index."""
-        land, sets = self.terrain.source.land, list(self.terrain.landmarks)
+        standing, sets = self.terrain.parts[ShapeEntities].footprints, list(self.terrain.landmarks)
         changes: tuple[dict[int, Any], dict[int, Any]] = {}, {}
         for entity in sorted({edit.entity if edit.footprint else edit.removes for edit in edits}):
             placed = self.edits.get(entity - FIRST_EDITED_ID)
-            footprint = placed.footprint if placed else land.footprints.get(entity)
+            footprint = placed.footprint if placed else standing.get(entity)
             footprint = None if self._removals.get(entity) else footprint
-            changes[entity not in land.footprints][entity] = footprint
+            changes[entity not in standing][entity] = footprint
             self._show(entity, footprint)
         recipe, edited = (old.changed(new) if new else old for old, new in zip(sets, changes, strict=True))
         return recipe, edited

@@ -1,30 +1,24 @@
-"""What a cell and a level are, in each kind of world."""
+"""Convert between heights and the levels that `SetLevel` takes."""
 
 import numpy as np
 
 from headwater.errors import whole_number
-from headwater.world.land.stages import Land
 from headwater.world.recipes.settings import MAX_HEIGHT
+from headwater.world.terrain.mesher import Mesher
+from headwater.world.terrain.parts import Parts
+from headwater.world.terrain.relief.relief import Relief
 
 
-def level_height(land: Land, level: int) -> float:
-    """A graph counts levels in its step, and terraces from their foot. Other ground counts in metres."""
-    edges, step = land.relief.terrace_edges, land.graph.step if land.graph else 1.0
+def level_height(parts: Parts, level: int) -> float:
+    """Return a level's height. Terraces count from their foot, and other ground in its mesher's step."""
+    edges, step = parts[Relief].terrace_edges, parts[Mesher].level_step
     if len(edges):
         return float(edges[whole_number("the level", level, 0, len(edges) - 1)])
     return step * whole_number("the level", level, -int(MAX_HEIGHT / step), int(MAX_HEIGHT / step))
 
 
-def level_at(land: Land, height: float, above: int = 0) -> int:
-    """The level nearest to a height; or so many above that, as far as there are any."""
-    if len(edges := land.relief.terrace_edges):
+def level_at(parts: Parts, height: float, above: int = 0) -> int:
+    """Return the level nearest to a height; or so many above that, as far as there are any."""
+    if len(edges := parts[Relief].terrace_edges):
         return min(max(int(np.abs(edges - height).argmin()) + above, 0), len(edges) - 1)
-    return round(height / level_height(land, 1)) + above
-
-
-def cell_middle(land: Land, x: float, z: float) -> tuple[float, float]:
-    if land.graph:
-        cell = land.graph.quads.cell_at(x, z)
-        return (x, z) if cell is None else tuple(land.graph.quads.middles[cell].tolist())
-    size, west, north = land.grid.cell_size, land.grid.offset_x, land.grid.offset_z
-    return west + ((x - west) // size + 0.5) * size, north + ((z - north) // size + 0.5) * size
+    return round(height / level_height(parts, 1)) + above

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from headwater.arrays import Region
 from headwater.errors import HeadwaterError
-from headwater.world.export.heightmaps import Sheet
-from headwater.world.formats.raster import MAX_SAMPLES
+from headwater.world.export.heightmaps import HeightmapLayout
+from headwater.world.importers.raster import MAX_SAMPLES
 
 _MOST_SAMPLES = 4 * MAX_SAMPLES  # in all of an export's tiles
 
@@ -25,7 +25,7 @@ ENGINES = {
 }
 
 
-def sheets_for(name: str, region: Region, spacing: float, engine: str | None) -> list[Sheet]:
+def sheets_for(name: str, region: Region, spacing: float, engine: str | None) -> list[HeightmapLayout]:
     """With no engine's sizes to meet, the spacing is exact, and the region grows by less than that."""
     steps = [max(math.ceil((region[n + 2] - region[n]) / spacing - 1e-6), 1) for n in range(2)]
     sizes, (x0, z0, x1, z1) = ENGINES[engine].sizes if engine else (), region
@@ -36,7 +36,7 @@ def sheets_for(name: str, region: Region, spacing: float, engine: str | None) ->
         )
     if not sizes:
         return [
-            Sheet(
+            HeightmapLayout(
                 name, (x0, z0, x0 + steps[0] * spacing, z0 + steps[1] * spacing), (steps[0] + 1, steps[1] + 1)
             )
         ]
@@ -52,11 +52,11 @@ def sheets_for(name: str, region: Region, spacing: float, engine: str | None) ->
             west, east = (x0 + (x1 - x0) * n / across for n in (i, i + 1))
             north, south = (z0 + (z1 - z0) * n / down for n in (j, j + 1))
             tiled = path.stem + place + path.suffix if across * down > 1 else name
-            sheets.append(Sheet(tiled, (west, north, east, south), (size[0], size[1])))
+            sheets.append(HeightmapLayout(tiled, (west, north, east, south), (size[0], size[1])))
     return sheets
 
 
-def import_settings(engine: str, sheets: list[Sheet], span: tuple[float, float]) -> dict[str, str]:
+def import_settings(engine: str, sheets: list[HeightmapLayout], span: tuple[float, float]) -> dict[str, str]:
     """By the names that its importer gives them."""
     (x0, z0, x1, z1), (columns, rows), (across, down) = sheets[0].region, sheets[0].size, sheets[0].spacing
     low, high = span

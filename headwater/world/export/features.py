@@ -10,15 +10,15 @@ from headwater.components.footprint import Footprint
 from headwater.components.places import Plot, Road, Settlement
 from headwater.components.water import Lake, River
 from headwater.world.export.output import as_json
-from headwater.world.formats.geojson import OWN_AXES
-from headwater.world.sites.screening import find_sites
-from headwater.world.water.shapes import Pond
+from headwater.world.importers.geojson import OWN_AXES
+from headwater.world.planners.sites.search import find_sites
+from headwater.world.terrain.water.plan import Pond
 from headwater.world.world import World
 
 _SITES = 10
 
 
-class Feature(NamedTuple):
+class GeoFeature(NamedTuple):
     kind: str
     geometry: Any  # of shapely, in x, z and y
     properties: dict[str, Any]
@@ -30,11 +30,11 @@ class Feature(NamedTuple):
         return shapely.get_coordinates(self.geometry, include_z=True)[:, [0, 2, 1]]  # type: ignore[no-any-return]
 
 
-def features_in(world: World, region: Region) -> list[Feature]:
+def features_in(world: World, region: Region) -> list[GeoFeature]:
     """Lines are cut at its edge. Whatever else touches it is whole."""
     import shapely
 
-    box, found = shapely.box(*region), list[Feature]()
+    box, found = shapely.box(*region), list[GeoFeature]()
     for feature in _everything(world, region):
         if feature.geometry.geom_type == "LineString":
             pieces = shapely.get_parts(shapely.clip_by_rect(feature.geometry, *region))
@@ -58,34 +58,31 @@ def _with_heights(piece: Any, line: Any) -> Any:
     )
 
 
-def _everything(world: World, region: Region) -> Iterator[Feature]:
+def _everything(world: World, region: Region) -> Iterator[GeoFeature]:
     import shapely
 
     def turned(points: Any) -> Float64Array:
         return np.asarray(points)[..., [0, 2, 1]]
 
-    source = world.terrain.source
-    ponds = [
-        each
-        for net in (source.land.water, *source.waters)
-        for each in net.plan.waters
-        if isinstance(each, Pond)
-    ]
+    provider = world.terrain.provider
+    ponds = [each for net in provider.waters for each in net.plan.waters if isinstance(each, Pond)]
     for _, river in world.query(River):
         sizes = {"width": round(float(river.width.mean()), 2), "depth": round(float(river.depth.mean()), 2)}
-        yield Feature("river", shapely.linestrings(turned(river.course)), {"main": river.main, **sizes})
+        yield GeoFeature("river", shapely.linestrings(turned(river.course)), {"main": river.main, **sizes})
     for _, lake in world.query(Lake):
         islands = next(
             (each.islands for each in ponds if (each.outline[0] == lake.outline[0, ::2]).all()), ()
         )
         holes = [np.insert(each, 2, lake.level, axis=1) for each in islands]
-        yield Feature("lake", shapely.Polygon(turned(lake.outline), holes), {"height": round(lake.level, 3)})
+        yield GeoFeature(
+            "lake", shapely.Polygon(turned(lake.outline), holes), {"height": round(lake.level, 3)}
+        )
     for _, road in world.query(Road):
-        yield Feature(
+        yield GeoFeature(
             "road", shapely.linestrings(turned(road.course)), {"name": road.name, "width": road.width}
         )
     for _, plot in world.query(Plot):
-        yield Feature(
+        yield GeoFeature(
             "plot", shapely.Polygon(plot.outline, plot.holes), {"name": plot.name, "layer": plot.layer}
         )
     for _, each in world.query(Footprint):
@@ -96,9 +93,9 @@ def _everything(world: World, region: Region) -> Iterator[Feature]:
             "scale": each.scale,
             "variant": each.variant,
         }
-        yield Feature("landmark", shapely.Polygon(turned(each.outline)), said)
+        yield GeoFeature("landmark", shapely.Polygon(turned(each.outline)), said)
     for _, town in world.query(Settlement):
-        yield Feature(
+        yield GeoFeature(
             "settlement", shapely.points(turned(town.position)), {"name": town.name, "radius": town.radius}
         )
     for site in find_sites(world, _SITES, region=region) if world.registry.criteria else ():
@@ -107,10 +104,10 @@ def _everything(world: World, region: Region) -> Iterator[Feature]:
             for name, score in {"score": site.score, **site.parts}.items()
             if score == score
         }
-        yield Feature("site", shapely.points(turned(site.position)), {**scores, "radius": site.radius})
+        yield GeoFeature("site", shapely.points(turned(site.position)), {**scores, "radius": site.radius})
 
 
-def geojson_of(features: list[Feature], about: dict[str, Any]) -> bytes:
+def geojson_of(features: list[GeoFeature], about: dict[str, Any]) -> bytes:
     """In metres east, north and up, as a GIS draws them. Rings wind as RFC 7946 asks."""
     import shapely
 
@@ -122,7 +119,7 @@ def geojson_of(features: list[Feature], about: dict[str, Any]) -> bytes:
 
     members = [
         {
-            "type": "Feature",
+            "type": "GeoFeature",
             "properties": {**each.properties, "kind": each.kind},
             "geometry": shapely.geometry.mapping(northward(each.geometry)),
         }

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from headwater.world.export.ground import texture
-from headwater.world.export.parts import MATERIALS, Copies, Form, Node, Primitive
+from headwater.world.export.parts import MATERIALS, InstanceSet, NamedMesh, Node, Primitive
 
 INSTANCING = "EXT_mesh_gpu_instancing"
 _TYPES = {"<f4": 5126, "<u4": 5125, "<u2": 5123}
@@ -87,11 +87,11 @@ class Gltf:
             entry["extras"] = node.extras
         return [number]
 
-    def _instances(self, copies: Copies) -> dict[str, Any]:
+    def _instances(self, copies: InstanceSet) -> dict[str, Any]:
         arrays = zip(("TRANSLATION", "ROTATION", "SCALE"), copies[1:], strict=True)
         return {"attributes": {name: self._accessor(each.astype("<f4"), None) for name, each in arrays}}
 
-    def _mesh(self, form: Form) -> int:
+    def _mesh(self, form: NamedMesh) -> int:
         if ("mesh", form) not in self._numbers:
             primitives = list(map(self._primitive, form.primitives))
             self._numbers["mesh", form] = self._add("meshes", {"name": form.name, "primitives": primitives})

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from headwater.arrays import Float64Array
-from headwater.world.export.features import Feature
+from headwater.world.export.features import GeoFeature
 from headwater.world.export.gltf import Gltf
 from headwater.world.export.ground import texture
 from headwater.world.export.navmesh import navmesh_of
 from headwater.world.export.output import File
-from headwater.world.export.parts import MATERIALS, Copies, Form, Node
-from headwater.world.export.scene import Scene
+from headwater.world.export.parts import MATERIALS, InstanceSet, NamedMesh, Node
+from headwater.world.export.scene import ExportScene
 
 MOST_COVER = 150_000
 _NOT_IN_NAMES = re.compile(r'[.:@/"%\\\x00-\x1f]')
@@ -33,7 +33,7 @@ meshes/force_disable_compression=true
 
 
 def godot_files(
-    scene: Scene, features: list[Feature], about: dict[str, Any], props: bool, grass: bool
+    scene: ExportScene, features: list[GeoFeature], about: dict[str, Any], props: bool, grass: bool
 ) -> Iterator[File]:
     land, text = scene.land(), _SceneText()
     text.node(
@@ -53,7 +53,7 @@ def godot_files(
             text.node(node.name, f"land/{group.name}", f'index="{index}"', **materials)
             node.name += "" if group.name == "water" else "-col"
     if not scene.lod and len((navmesh := navmesh_of(scene.terrain, scene.region, scene.origin)).triangles):
-        land.append(Node("navigation-navmesh", form=Form("navigation", [navmesh])))
+        land.append(Node("navigation-navmesh", form=NamedMesh("navigation", [navmesh])))
     yield "land.glb", Gltf("land", land, about, instancing=False).binary()
     yield "land.glb.import", _IMPORT.encode()
     yield from _props(text, scene.props(props, MOST_COVER * grass))
@@ -85,7 +85,7 @@ def _props(text: "_SceneText", rules: list[Node]) -> Iterator[File]:
             text.node(node.name, "props", 'type="MultiMeshInstance3D"', **drawn)
 
 
-def _places(text: "_SceneText", features: list[Feature], origin: Float64Array) -> None:
+def _places(text: "_SceneText", features: list[GeoFeature], origin: Float64Array) -> None:
     for kind, group in _GROUPS.items():
         text.node(group, ".", 'type="Node3D"')
         for number, feature in enumerate((each for each in features if each.kind == kind), 1):
@@ -176,7 +176,7 @@ def _numbers(values: Float64Array) -> str:
     return ", ".join(map("{:.9g}".format, (np.round(values, 4) + 0.0).ravel().tolist()))
 
 
-def _rows(copies: Copies) -> Float64Array:
+def _rows(copies: InstanceSet) -> Float64Array:
     """Each one's 3 × 4 matrix, row by row."""
     x, y, z, w = copies.rotations.T
     turns = np.array(
@@ -191,7 +191,7 @@ def _rows(copies: Copies) -> Float64Array:
     )
 
 
-def _wavefront(form: Form) -> bytes:
+def _wavefront(form: NamedMesh) -> bytes:
     """Godot imports an OBJ as a mesh, which a MultiMesh needs; it would import a GLB as a scene."""
     (part,) = form.primitives
     normals, colors = np.asarray(part.normals), np.asarray(part.colors)

@@ -8,9 +8,9 @@ import numpy as np
 from headwater.arrays import BoolArray, Float32Array, Float64Array, Region
 from headwater.components.surface import LAYERS, Surface
 from headwater.world.export.parts import Primitive
-from headwater.world.land import patterns
-from headwater.world.land.palette import LAYER_COLORS, linear_light
-from headwater.world.planning.polylines import eased
+from headwater.world.geometry.interpolation import smoothstep_array
+from headwater.world.terrain.paint import textures
+from headwater.world.terrain.paint.palette import LAYER_COLORS, linear_light
 
 _EARTH, _ROCK, _SAND, _SNOW, _PATH = range(1, len(LAYERS))
 _PALETTE, _GREENS = linear_light(LAYER_COLORS), linear_light(np.arange(256) / 255)
@@ -28,10 +28,10 @@ def texture(name: str) -> bytes:
     from PIL import Image
 
     if name == "rock":
-        beds = patterns.strata()[::-1] / 255
+        beds = textures.strata()[::-1] / 255
         light = beds[..., 3:] * (0.75 + beds[..., 2:3] * np.array([0.62, 0.5, 0.3]))
     else:
-        light = (0.72 + 0.56 * patterns.mottle()[..., 1:2] / 255).repeat(3, axis=2)
+        light = (0.72 + 0.56 * textures.mottle()[..., 1:2] / 255).repeat(3, axis=2)
     light, file = (light * _TEXTURE_MEAN / light.mean()).clip(0, 1), io.BytesIO()
     Image.fromarray(np.round(255 * light ** (1 / 2.2)).astype(np.uint8)).save(file, "PNG")
     return file.getvalue()
@@ -41,7 +41,9 @@ def ground_of(surface: Surface, origin: Float64Array, clip: Region, sea_level: f
     """Its own triangles that touch `clip`: those of soil, and those of rock."""
     places, triangles = surface.positions + np.array(surface.origin), surface.triangles[: surface.own]
     kept = _touching(places, triangles, clip)
-    rock = np.maximum(eased(surface.layers[:, _ROCK] / 255, 0.35, 0.65), surface.normals[:, 1] < _WALL)
+    rock = np.maximum(
+        smoothstep_array(surface.layers[:, _ROCK] / 255, 0.35, 0.65), surface.normals[:, 1] < _WALL
+    )
     colors = np.minimum(_colors(surface, places, rock, sea_level) / _TEXTURE_MEAN, 1)
     whole = Primitive(
         "ground", (places - origin).astype(np.float32), triangles, _unit(surface.normals), colors
@@ -63,7 +65,7 @@ def water_of(surface: Surface, origin: Float64Array, clip: Region) -> list[Primi
     vertices, triangles = surface.water.vertices, surface.water.triangles[: surface.water.own]
     places, foam = (
         vertices[:, :3] + np.array(surface.origin),
-        eased(vertices[:, 6:7].astype(np.float64), 0.3, 2.2),
+        smoothstep_array(vertices[:, 6:7].astype(np.float64), 0.3, 2.2),
     )
     colors = np.hstack([_SHALLOW + (0.85 - _SHALLOW) * foam, 0.62 + 0.3 * foam])
     normals = np.where(vertices[:, 7:] == 1, np.insert(vertices[:, 4:6], 1, 0.3, axis=1), _UP)
@@ -94,14 +96,17 @@ def _unit(normals: Float32Array) -> Float32Array:
 def _colors(surface: Surface, places: Float64Array, rock: Float64Array, sea_level: float) -> Float64Array:
     """As the ground's shader has them, but for what is finer than a cell."""
     column, row = (places[:, ::2] * (256 / _MEADOW_TILE)).astype(np.int64).T & 255
-    broad, shares = patterns.mottle()[row, column] / 255 - 0.5, surface.layers[:, : len(LAYERS)] / 255
-    straw, lush = eased(broad[:, :1], 0.02, 0.24), eased(broad[:, 2:3], 0.0, 0.26)
+    broad, shares = textures.mottle()[row, column] / 255 - 0.5, surface.layers[:, : len(LAYERS)] / 255
+    straw, lush = smoothstep_array(broad[:, :1], 0.02, 0.24), smoothstep_array(broad[:, 2:3], 0.0, 0.26)
     colors = _GREENS[surface.tints[:, :3]] * (1 + straw * (0.38, 0.16, -0.08) - lush * (0.26, 0.14, 0.02))
     for color, share in (
-        (2.3 * _PALETTE[_EARTH], 0.8 * eased(shares[:, _EARTH], 0.3, 0.7)),
-        (_PALETTE[_SAND], eased(shares[:, _SAND] / np.maximum(1 - shares[:, _ROCK], 0.02), 0.3, 0.7)),
-        (0.9 * _PALETTE[_PATH], eased(shares[:, _PATH], 0.25, 0.65)),
-        (_PALETTE[_SNOW], eased(shares[:, _SNOW], 0.3, 0.7)),
+        (2.3 * _PALETTE[_EARTH], 0.8 * smoothstep_array(shares[:, _EARTH], 0.3, 0.7)),
+        (
+            _PALETTE[_SAND],
+            smoothstep_array(shares[:, _SAND] / np.maximum(1 - shares[:, _ROCK], 0.02), 0.3, 0.7),
+        ),
+        (0.9 * _PALETTE[_PATH], smoothstep_array(shares[:, _PATH], 0.25, 0.65)),
+        (_PALETTE[_SNOW], smoothstep_array(shares[:, _SNOW], 0.3, 0.7)),
         (0.85 * _PALETTE[_ROCK], rock),
     ):
         colors += (color - colors) * share[:, None]

@@ -14,14 +14,14 @@ from headwater.arrays import Float32Array, Region
 from headwater.errors import HeadwaterError
 from headwater.world.export.output import File, as_json
 from headwater.world.export.rasters import Rasters
-from headwater.world.formats.sidecar import ORIENTATION, sidecar_name, sidecar_of
+from headwater.world.importers.sidecar import ORIENTATION, sidecar_name, sidecar_of
 
 LOST_OVERHANGS = "a heightmap has only the topmost ground, so this one's caves and overhangs are lost"
 _HEADROOM, _LEAST_HEADROOM = 0.25, 32.0  # of the relief, and in metres, so that an artist can raise and dig
 _TOP = 65535
 
 
-class Sheet(NamedTuple):
+class HeightmapLayout(NamedTuple):
     """One heightmap to write."""
 
     name: str  # of its file
@@ -39,7 +39,7 @@ def range_for(low: float, high: float) -> tuple[float, float]:
 
 
 def heightmap_files(
-    sheet: Sheet,
+    sheet: HeightmapLayout,
     kind: str,
     rasters: Rasters,
     span: tuple[float, float],
@@ -110,7 +110,7 @@ def require_rasterio() -> Any:
     return rasterio
 
 
-def _geotiff(heights: Float32Array, sheet: Sheet) -> bytes:
+def _geotiff(heights: Float32Array, sheet: HeightmapLayout) -> bytes:
     """In metres, with x east and −z north. Each sample is in the middle of its pixel."""
     rasterio, (across, down) = require_rasterio(), sheet.spacing
     place = rasterio.Affine(across, 0, sheet.region[0] - across / 2, 0, -down, down / 2 - sheet.region[1])

@@ -4,9 +4,9 @@ import numpy as np
 
 from headwater.arrays import Float64Array, Region
 from headwater.world.export.parts import Primitive
-from headwater.world.navigation.grid import WalkGrid
-from headwater.world.navigation.walkability import Limits
-from headwater.world.terrain import Terrain
+from headwater.world.gameplay.navigation.grid import WalkGrid
+from headwater.world.gameplay.navigation.walkability import Limits
+from headwater.world.terrain.terrain import Terrain
 
 _INSET = 0.6  # the share of the way from a corner to the middles of the cells that meet there
 _EAST, _SOUTH = 1, 2  # bits of a node's links
@@ -14,7 +14,7 @@ _EAST, _SOUTH = 1, 2  # bits of a node's links
 
 def navmesh_of(terrain: Terrain, region: Region, origin: Float64Array) -> Primitive:
     """Cells share a corner only if they are linked round it. Otherwise each draws back from it."""
-    grid, size = terrain.source.grid, terrain.cell_size
+    grid, size = terrain.provider.grid, terrain.cell_size
     walkable = WalkGrid(terrain, grid.blocks(region), Limits.of(None, terrain.sea_level))
     across, down = grid.ranges(region, 0, 1)
     rows, columns = np.mgrid[down[0] - 1 : down[-1] + 2, across[0] - 1 : across[-1] + 2]

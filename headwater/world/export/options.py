@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike
 from headwater.arrays import Region, as_region, vector
 from headwater.components.chunk import COARSEST_LEVEL
 from headwater.errors import HeadwaterError, number, unknown, whole_number
-from headwater.world.boxes import within
 from headwater.world.export.heightmaps import require_rasterio
+from headwater.world.geometry.aabb import within
 from headwater.world.recipes.settings import MAX_HEIGHT
-from headwater.world.terrain import Terrain
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.terrain import Terrain
 
 SCENES, HEIGHTMAPS = ("glb", "gltf", "godot"), ("png", "r16", "tif")
 FORMATS = (*SCENES, *HEIGHTMAPS, "geojson")
@@ -51,9 +52,9 @@ def refuse_strays(kind: str, **given: Any) -> None:
 def region_in(terrain: Terrain, region: ArrayLike | None) -> Region:
     if region is None and terrain.bounds is None:
         raise HeadwaterError("this world is endless, so give a region: --region X0 Z0 X1 Z1")
-    wanted = as_region(terrain.source.grid.bounds if region is None else region)
-    if terrain.source.grid.clip(wanted) is None or within(wanted, terrain.source.grid.bounds) != wanted:
-        where = "lies" if terrain.source.grid.clip(wanted) is None else "reaches"
+    wanted = as_region(terrain.provider.grid.bounds if region is None else region)
+    if terrain.provider.grid.clip(wanted) is None or within(wanted, terrain.provider.grid.bounds) != wanted:
+        where = "lies" if terrain.provider.grid.clip(wanted) is None else "reaches"
         raise HeadwaterError(
             f"the region {wanted} {where} outside the world, whose bounds are {terrain.bounds}"
         )
@@ -79,5 +80,5 @@ def span_of(given: ArrayLike | None) -> tuple[float, float] | None:
 
 def about(terrain: Terrain) -> dict[str, Any]:
     """What every export says of where it came from."""
-    blueprint = terrain.source.land.blueprint
+    blueprint = terrain.parts[Blueprint]
     return {"recipe": blueprint.name, "seed": blueprint.settings.seed, "sea_level": terrain.sea_level}

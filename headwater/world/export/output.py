@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from headwater.errors import HeadwaterError
-from headwater.world.files import PendingFile, writing
-from headwater.world.sources import SourceFiles
+from headwater.world.recipes.source_files import SourceFiles
+from headwater.world.runtime.files import PendingFile, writing
 
 File = tuple[str, bytes]
 """A path within a folder, with forward slashes; and what it holds."""

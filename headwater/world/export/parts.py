@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from headwater.arrays import Float32Array, Float64Array, Int32Array
-from headwater.world.land.palette import linear_light
+from headwater.world.terrain.paint.palette import linear_light
 
 # Godot acts on a name that ends in one of these after "-" or "_", but for digits, or has one after "$".
 _SUFFIXES = "noimp|(?:conv)?col(?:only)?|(?:occ|rigid)(?:only)?|navmesh|vehicle|wheel|loop|cycle|alpha|vcol"
@@ -39,14 +39,14 @@ class Primitive(NamedTuple):
 
 
 @dataclass(eq=False)
-class Form:
+class NamedMesh:
     """A mesh, which many nodes may share."""
 
     name: str
     primitives: list[Primitive]
 
     @classmethod
-    def of(cls, name: str, mesh: Any, tint: Any = 1.0) -> "Form":
+    def of(cls, name: str, mesh: Any, tint: Any = 1.0) -> "NamedMesh":
         colors = mesh.colors * (1 + (tint - 1) * mesh.tinted[:, None])
         shape = Primitive(
             "prop", mesh.positions, mesh.triangles, mesh.normals, linear_light(colors.clip(0, 1))
@@ -54,10 +54,10 @@ class Form:
         return cls(name, [shape])
 
 
-class Copies(NamedTuple):
+class InstanceSet(NamedTuple):
     """A form in many places, a row each."""
 
-    form: Form
+    form: NamedMesh
     positions: Float64Array
     rotations: Float64Array
     scales: Float64Array
@@ -67,9 +67,9 @@ class Copies(NamedTuple):
 class Node:
     name: str
     children: list["Node"] = field(default_factory=list)
-    form: Form | None = None
+    form: NamedMesh | None = None
     place: dict[str, list[float]] = field(default_factory=dict)  # translation, rotation and scale
-    copies: Copies | None = None  # in the place of a form
+    copies: InstanceSet | None = None  # in the place of a form
     extras: dict[str, Any] = field(default_factory=dict)
 
 

@@ -8,9 +8,10 @@ import numpy as np
 from headwater.arrays import ByteArray, Float32Array, Float64Array, Region
 from headwater.components.chunk import Block
 from headwater.components.surface import TriangleIndex
-from headwater.world.kernels import kernel
-from headwater.world.land.source import GroundSource
-from headwater.world.queries.triangles import corners, dot, floor_under, shares
+from headwater.world.geometry.triangles import corners, dot, floor_under, shares
+from headwater.world.runtime.kernels import kernel
+from headwater.world.terrain.chunks.provider import ChunkProvider
+from headwater.world.terrain.mesher import Mesher
 
 _OVERHANGING = -0.15  # a normal's upward part
 
@@ -22,23 +23,25 @@ class Rasters(NamedTuple):
     masks: ByteArray  # [mask, row, column]: each layer, and then the water
 
 
-def rasters_over(source: GroundSource, region: Region, size: tuple[int, int]) -> tuple[Rasters, bool]:
+def rasters_over(provider: ChunkProvider, region: Region, size: tuple[int, int]) -> tuple[Rasters, bool]:
     """The outermost samples are on the region's edge. Also returns whether any of the ground overhangs."""
-    grid, x, z = source.grid, *(np.linspace(region[n], region[n + 2], size[n]) for n in range(2))
+    grid, x, z = provider.grid, *(np.linspace(region[n], region[n + 2], size[n]) for n in range(2))
     out = Rasters(
         np.full(size[::-1], np.nan, np.float32),
-        np.zeros((len(source.land.layer_names) + 1, *size[::-1]), np.uint8),
+        np.zeros((len(provider.layer_names) + 1, *size[::-1]), np.uint8),
     )
-    windows, sea, overhangs = dict[Block, tuple[int, int, int, int]](), source.land.settings.sea_level, False
+    windows, sea, overhangs = dict[Block, tuple[int, int, int, int]](), provider.sea_level, False
     for block in grid.blocks(region):
         x0, z0, x1, z1 = grid.square(block)
         west, east = np.searchsorted(x, (x0 - 1e-6, x1 + 1e-6)).tolist()
         north, south = np.searchsorted(z, (z0 - 1e-6, z1 + 1e-6)).tolist()
         if west < east and north < south:
             windows[block] = north, south, west, east
-    for block, surface in source.surfaces(list(windows)):
-        _read(source.index(block, surface), surface.layers, surface.depths, sea, x, z, windows[block], out)
-        overhangs |= bool(source.land.density and surface.normals[:, 1].min(initial=0) < _OVERHANGING)
+    for block, surface in provider.surfaces(list(windows)):
+        _read(provider.index(block, surface), surface.layers, surface.depths, sea, x, z, windows[block], out)
+        overhangs |= bool(
+            provider.parts[Mesher].overhangs and surface.normals[:, 1].min(initial=0) < _OVERHANGING
+        )
     return out, overhangs
 
 

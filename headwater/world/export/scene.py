@@ -8,23 +8,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from headwater.arrays import Region
-from headwater.components.plants import Scattered, joined
+from headwater.components.plants import Placements, joined
 from headwater.errors import HeadwaterError, HeadwaterWarning
-from headwater.world.boxes import grown, overlap, within
 from headwater.world.export.ground import ground_of, sea_over, water_of
-from headwater.world.export.parts import Copies, Form, Node, harmless
-from headwater.world.land.grid import ENDLESS
-from headwater.world.scatter.removals import among
-from headwater.world.scatter.rooting import room_for
-from headwater.world.scatter.rule import BLADES
-from headwater.world.terrain import Terrain
+from headwater.world.export.parts import InstanceSet, NamedMesh, Node, harmless
+from headwater.world.geometry.aabb import grown, overlap, within
+from headwater.world.recipes.scatter_rule import BLADES
+from headwater.world.terrain.grid import ENDLESS
+from headwater.world.terrain.mesher import Mesher
+from headwater.world.terrain.scatter.placement import room_for
+from headwater.world.terrain.scatter.removed_props import among
+from headwater.world.terrain.terrain import Terrain
 
 MOST_CHUNKS = 4200
 """In one file: 4 km square, where cells are 2 m."""
 
 
 @dataclass
-class Scene:
+class ExportScene:
     """`whole` takes the region's chunks entire, and no others, as a tile among tiles must."""
 
     terrain: Terrain
@@ -33,10 +34,10 @@ class Scene:
     whole: bool = False
 
     def __post_init__(self) -> None:
-        grid, (x0, z0, x1, z1) = self.terrain.source.grid, self.region
+        grid, (x0, z0, x1, z1) = self.terrain.provider.grid, self.region
         self.origin = np.array([(x0 + x1) / 2, 0.0, (z0 + z1) / 2])
         self._reach = grown(
-            self.region, -1e-3 if self.whole else self.terrain.source.land.overhang * grid.spacing(self.lod)
+            self.region, -1e-3 if self.whole else self.terrain.parts[Mesher].spill * grid.spacing(self.lod)
         )
         if (count := math.prod(map(len, grid.ranges(self.region, self.lod)))) > MOST_CHUNKS:
             raise HeadwaterError(
@@ -46,28 +47,28 @@ class Scene:
 
     def land(self) -> list[Node]:
         """`terrain`, `water` and `landmarks`."""
-        source, sea, ground, water = (
-            self.terrain.source,
+        provider, sea, ground, water = (
+            self.terrain.provider,
             self.terrain.sea_level,
             Node("terrain"),
             Node("water"),
         )
         clip, lowest = ENDLESS if self.whole else self.region, math.inf
-        for block, surface in source.surfaces(source.grid.blocks(self._reach, self.lod)):
+        for block, surface in provider.surfaces(provider.grid.blocks(self._reach, self.lod)):
             place = f"{block.i}_{block.j}"
             if parts := ground_of(surface, self.origin, clip, sea):
-                ground.children.append(Node(f"chunk_{place}", form=Form(f"chunk_{place}", parts)))
+                ground.children.append(Node(f"chunk_{place}", form=NamedMesh(f"chunk_{place}", parts)))
                 lowest = min(lowest, *(float(part.positions[:, 1].min()) for part in parts))
             if parts := water_of(surface, self.origin, clip):
-                water.children.append(Node(f"fresh_{place}", form=Form(f"fresh_{place}", parts)))
+                water.children.append(Node(f"fresh_{place}", form=NamedMesh(f"fresh_{place}", parts)))
         if lowest < sea:
-            flat = sea_over(within(self.region, source.grid.bounds), self.origin, sea)
-            water.children.append(Node("sea", form=Form("sea", [flat])))
+            flat = sea_over(within(self.region, provider.grid.bounds), self.origin, sea)
+            water.children.append(Node("sea", form=NamedMesh("sea", [flat])))
         return [ground, water, Node("landmarks", list(self._landmarks()))]
 
     def props(self, large: bool, most_cover: int) -> list[Node]:
-        """A node for each rule, with `Copies` of each variant. Grass and the like are kept to a count."""
-        region = within(self.region, self.terrain.source.grid.bounds)
+        """A node for each rule, with the instances of each variant. Grass is kept to a count."""
+        region = within(self.region, self.terrain.provider.grid.bounds)
         cover = bool(most_cover and not self.lod)
         parts, count, share = [room_for(0)], 0, 1.0
         for placed, is_cover in self._placed(region, large, cover):
@@ -75,7 +76,7 @@ class Scene:
             kept = ((xz >= region[:2]) & (xz < region[2:])).all(axis=1) & (
                 placed.ranks < (share if is_cover else 2)
             )
-            parts.append(placed.take(kept & ~among(placed.ids, self.terrain.planter.removals.ids)))
+            parts.append(placed.take(kept & ~among(placed.ids, self.terrain.planter.removed.ids)))
             count += is_cover * len(parts[-1].ids)
             if count > most_cover:
                 parts, count, share = *self._thinned(parts, 0.7 * share), 0.7 * share
@@ -86,26 +87,26 @@ class Scene:
             warnings.warn(f"{message}: export a smaller region for all", HeadwaterWarning, stacklevel=4)
         return list(self._by_rule(joined(parts)))
 
-    def _thinned(self, parts: list[Scattered], share: float) -> tuple[list[Scattered], int]:
+    def _thinned(self, parts: list[Placements], share: float) -> tuple[list[Placements], int]:
         placed, scatterer = joined(parts), self.terrain.planter.scatterer
         near = np.isin(placed.rules, [index for group in scatterer.near for index in group.table["index"]])
         return [placed.take(~near | (placed.ranks < share))], int((near & (placed.ranks < share)).sum())
 
-    def _placed(self, region: Region, large: bool, cover: bool) -> Iterator[tuple[Scattered, bool]]:
-        planter, source = self.terrain.planter, self.terrain.source
+    def _placed(self, region: Region, large: bool, cover: bool) -> Iterator[tuple[Placements, bool]]:
+        planter, provider = self.terrain.planter, self.terrain.provider
         if self.lod:
-            for block in source.grid.blocks(region, self.lod) if large else ():
+            for block in provider.grid.blocks(region, self.lod) if large else ():
                 yield (
-                    planter.plants(block, source.surface(block), len(planter.scatterer.far), None).props,
+                    planter.plants(block, provider.surface(block), len(planter.scatterer.far), None).props,
                     False,
                 )
             return
-        for block in source.grid.blocks(region) if large else ():
+        for block in provider.grid.blocks(region) if large else ():
             yield planter.on_tile(block, planter.scatterer.far), False
         for tile in planter.scatterer.tiles(region) if cover else ():
             yield planter.on_tile(tile, planter.scatterer.near), True
 
-    def _by_rule(self, placed: Scattered) -> Iterator[Node]:
+    def _by_rule(self, placed: Placements) -> Iterator[Node]:
         """A rule's meshes take the mean of its tints."""
         placed = placed.take(np.lexsort((placed.ids, placed.looks[:, 3], placed.rules)))
         for index in np.unique(placed.rules).tolist():
@@ -114,17 +115,19 @@ class Scene:
             group = Node(harmless(rule.name), extras={"rule": rule.name})
             for variant in np.unique(own.looks[:, 3]).tolist():
                 some, name = own.take(own.looks[:, 3] == variant), harmless(f"{rule.name} ({variant})")
-                form = Form.of(
+                form = NamedMesh.of(
                     name, self.terrain.meshes(rule.drawn_as)[variant], np.round(tints.mean(axis=0), 3)
                 )
                 turns = some.rotations.astype(np.float64)
                 turns /= np.sqrt((turns * turns).sum(axis=1, keepdims=True))
-                copies = Copies(form, some.positions - self.origin, turns, some.scales.astype(np.float64))
+                copies = InstanceSet(
+                    form, some.positions - self.origin, turns, some.scales.astype(np.float64)
+                )
                 group.children.append(Node(name, copies=copies))
             yield group
 
     def _landmarks(self) -> Iterator[Node]:
-        forms, (x0, z0, x1, z1), count = dict[tuple[str, int], Form](), self.region, 0
+        forms, (x0, z0, x1, z1), count = dict[tuple[str, int], NamedMesh](), self.region, 0
         for landmarks in self.terrain.landmarks:
             for _, each in landmarks.within(self.region):
                 (x, _, z), outline = each.position, each.outline[:, ::2]
@@ -133,7 +136,7 @@ class Scene:
                     continue
                 mesh, count = each.mesh.removeprefix("kit."), count + 1
                 if (key := (each.mesh, each.variant)) not in forms:
-                    forms[key] = Form.of(harmless(f"{mesh} ({each.variant})"), landmarks.mesh_of(each))
+                    forms[key] = NamedMesh.of(harmless(f"{mesh} ({each.variant})"), landmarks.mesh_of(each))
                 place = {
                     "translation": (each.position - self.origin).tolist(),
                     "rotation": list(each.rotation),

@@ -7,20 +7,20 @@ from typing import Any, NamedTuple
 from headwater.arrays import Region
 from headwater.components.chunk import CHUNK_CELLS
 from headwater.errors import HeadwaterError
-from headwater.world.boxes import within
 from headwater.world.export import options
-from headwater.world.export.exporting import gltf_of
-from headwater.world.export.heightmaps import LOST_OVERHANGS, Sheet, heightmap_files, masks_beside
+from headwater.world.export.heightmaps import LOST_OVERHANGS, HeightmapLayout, heightmap_files, masks_beside
 from headwater.world.export.output import File, is_there
 from headwater.world.export.rasters import rasters_over
-from headwater.world.export.scene import Scene
-from headwater.world.formats.sidecar import sidecar_name
-from headwater.world.terrain import Terrain
+from headwater.world.export.region import gltf_of
+from headwater.world.export.scene import ExportScene
+from headwater.world.geometry.aabb import within
+from headwater.world.importers.sidecar import sidecar_name
+from headwater.world.terrain.terrain import Terrain
 
 _MOST_TILES = 1_000_000
 
 
-class Tile(NamedTuple):
+class BakeTile(NamedTuple):
     name: str  # of its main file
     region: Region
 
@@ -32,7 +32,7 @@ class Tile(NamedTuple):
         )
 
 
-class Order(NamedTuple):
+class BakeSettings(NamedTuple):
     """What every tile is to be."""
 
     format: str
@@ -43,9 +43,9 @@ class Order(NamedTuple):
     props: bool
 
 
-def tiles_of(terrain: Terrain, region: Region, order: Order) -> list[Tile]:
+def tiles_of(terrain: Terrain, region: Region, order: BakeSettings) -> list[BakeTile]:
     """Heightmaps start from the region's north-west corner. Scenes keep to the world's chunks."""
-    grid, (x0, z0, x1, z1), side = terrain.source.grid, region, order.tile_size * order.spacing
+    grid, (x0, z0, x1, z1), side = terrain.provider.grid, region, order.tile_size * order.spacing
     if order.format == "glb":
         chunk = CHUNK_CELLS * order.spacing
         x0, z0 = (
@@ -67,7 +67,7 @@ def tiles_of(terrain: Terrain, region: Region, order: Order) -> list[Tile]:
             f"that is {across * down:,} tiles, and a bake may have {_MOST_TILES:,}: make the region smaller"
         )
     return [
-        Tile(
+        BakeTile(
             f"tile_x{i}_y{j}.{order.format}",
             within(
                 (x0 + i * side, z0 + j * side, x0 + (i + 1) * side, z0 + (j + 1) * side), (x0, z0, x1, z1)
@@ -78,13 +78,13 @@ def tiles_of(terrain: Terrain, region: Region, order: Order) -> list[Tile]:
     ]
 
 
-def make_tile(terrain: Terrain, tile: Tile, order: Order) -> tuple[list[File], list[str]]:
+def make_tile(terrain: Terrain, tile: BakeTile, order: BakeSettings) -> tuple[list[File], list[str]]:
     """Its files, and what to warn of."""
     if order.format == "glb":
-        scene = Scene(terrain, tile.region, order.lod, whole=True)
+        scene = ExportScene(terrain, tile.region, order.lod, whole=True)
         return [(tile.name, gltf_of(scene, order.props, False, False).binary())], []
     size: Any = tuple(round((tile.region[n + 2] - tile.region[n]) / order.spacing) + 1 for n in range(2))
-    rasters, overhangs = rasters_over(terrain.source, tile.region, size)
-    sheet, layers = Sheet(tile.name, tile.region, size), terrain.source.land.layer_names
+    rasters, overhangs = rasters_over(terrain.provider, tile.region, size)
+    sheet, layers = HeightmapLayout(tile.name, tile.region, size), terrain.provider.layer_names
     files = heightmap_files(sheet, order.format, rasters, order.range, layers, options.about(terrain))
     return list(files), [LOST_OVERHANGS] * overhangs

@@ -6,8 +6,8 @@ import numpy as np
 from opensimplex.internals import _init, _noise2, _noise3
 
 from headwater.arrays import Float32Array, Float64Array, Int64Array
-from headwater.world.kernels import allocating
-from headwater.world.seeds import Seed, derive
+from headwater.world.runtime.kernels import allocating
+from headwater.world.runtime.seeds import Seed, derive
 
 
 @functools.lru_cache(maxsize=64)

@@ -17,7 +17,7 @@ from headwater.world.fields.graph import Field
 from headwater.world.fields.nodes import KINDS, ref
 from headwater.world.fields.octaves import BASES, CLASSIC, COLUMNS, SEED, Fractal, octave_table
 from headwater.world.fields.tape import Op, Step, Tape
-from headwater.world.seeds import Seed, derive
+from headwater.world.runtime.seeds import Seed, derive
 
 MAX_STEPS = 10_000
 

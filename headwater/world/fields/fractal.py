@@ -15,7 +15,16 @@ from headwater.world.fields.gradients import STRIDE_I, STRIDE_J, STRIDE_K
 from headwater.world.fields.octaves import AMPLITUDE, CLASSIC, ROUNDING, SEED, SIMPLEX
 from headwater.world.fields.perlin import perlin2, perlin3
 from headwater.world.fields.simplex import simplex2, simplex3
-from headwater.world.kernels import allocating, f32, i64, inline, kernel, routine, u32, use_widest_vectors
+from headwater.world.runtime.kernels import (
+    allocating,
+    f32,
+    i64,
+    inline,
+    kernel,
+    routine,
+    u32,
+    use_widest_vectors,
+)
 
 _STRIDES = (STRIDE_I, STRIDE_J, STRIDE_K)
 _LINE = 16  # float32s in a cache line
@@ -34,7 +43,7 @@ class Scratch(NamedTuple):
     weight: Float32Array
 
 
-class Points(NamedTuple):
+class PointBlock(NamedTuple):
     x: Float64Array
     y: Float64Array
     z: Float64Array
@@ -51,7 +60,7 @@ def make_scratch(size: int) -> Scratch:
 
 
 @routine
-def _place(row: Float64Array, dimensions: int, at: Points, out: Float64Array) -> None:
+def _place(row: Float64Array, dimensions: int, at: PointBlock, out: Float64Array) -> None:
     x, y, z = at
     along_x, along_y, along_z, shift = row[0], row[1], row[2], row[3]
     if dimensions == 2:
@@ -70,7 +79,7 @@ def _parts(place: float, stride: int) -> tuple[int, float]:
 
 @routine
 def _split(
-    row: Float64Array, dimensions: int, at: Points, stride: int, key: UInt32Array, fraction: Float32Array
+    row: Float64Array, dimensions: int, at: PointBlock, stride: int, key: UInt32Array, fraction: Float32Array
 ) -> None:
     """What `_place` gives, as a cell's key and a fraction."""
     use_widest_vectors()
@@ -123,7 +132,7 @@ def sum_octaves(
     octaves: Float64Array,
     style: tuple[int, int, bool],
     tables: Int64Array | None,
-    at: Points,
+    at: PointBlock,
     scratch: Scratch,
 ) -> None:
     """Leave the fractal in `scratch.total`. `style` is (basis, dimensions, ridged)."""
@@ -148,13 +157,13 @@ def sum_octaves(
 
 @kernel
 def fractal_at(
-    octaves: Float64Array, style: tuple[int, int, bool], tables: Int64Array | None, at: Points
+    octaves: Float64Array, style: tuple[int, int, bool], tables: Int64Array | None, at: PointBlock
 ) -> Float64Array:
     """One fractal at any number of points, with none of a tape's copying."""
     out, scratch = np.empty(at.x.size), make_scratch(min(_BLOCK, at.x.size))
     for start in range(0, out.size, _BLOCK):
         block = slice(start, start + _BLOCK)
-        sum_octaves(octaves, style, tables, Points(at.x[block], at.y[block], at.z[block]), scratch)
+        sum_octaves(octaves, style, tables, PointBlock(at.x[block], at.y[block], at.z[block]), scratch)
         part, total = out[block], scratch.total
         for n in range(part.size):
             part[n] = total[n]

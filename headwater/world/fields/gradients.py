@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from headwater.world.kernels import f32, i32, inline, u32
+from headwater.world.runtime.kernels import f32, i32, inline, u32
 
 # Odd constants that spread a lattice index over 32 bits, one for each axis.
 STRIDE_I = np.uint32(0x9E3779B1)

@@ -10,7 +10,7 @@ from headwater.arrays import Float64Array, Region
 from headwater.errors import HeadwaterError
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.tape import Tape
-from headwater.world.kernels import brief_kernel, inline, u32
+from headwater.world.runtime.kernels import brief_kernel, inline, u32
 
 
 class Samples(NamedTuple):

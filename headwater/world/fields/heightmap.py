@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from headwater.arrays import Float32Array, Float64Array
-from headwater.world.kernels import inline, kernel
+from headwater.world.runtime.kernels import inline, kernel
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ import numpy as np
 
 from headwater.arrays import Float64Array, Int64Array
 from headwater.world.fields.tape import BLOCK, Op, Tape, arithmetic, curve, unary
-from headwater.world.kernels import kernel, routine
+from headwater.world.runtime.kernels import kernel, routine
 
 _HUGE = 1e100  # in the place of infinity, so that nought times it is nought
 _NOISE = 1.01  # no noise goes past 1, but for rounding

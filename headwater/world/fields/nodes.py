@@ -8,7 +8,7 @@ from headwater.arrays import coordinates
 from headwater.errors import HeadwaterError, number, whole_number
 from headwater.world.fields.graph import Field, Input, as_field, node
 from headwater.world.fields.octaves import Fractal
-from headwater.world.seeds import Seed, as_seed
+from headwater.world.runtime.seeds import Seed, as_seed
 
 
 def ref(name: str) -> Field:

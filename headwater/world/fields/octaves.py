@@ -8,7 +8,7 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterError, number, unknown, whole_number
 from headwater.world.fields.simplex import SKEW
-from headwater.world.seeds import Seed, derive
+from headwater.world.runtime.seeds import Seed, derive
 
 BASES = ("opensimplex2s", "perlin", "opensimplex")
 SIMPLEX, PERLIN, CLASSIC = range(len(BASES))

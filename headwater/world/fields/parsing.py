@@ -12,7 +12,7 @@ from typing import Any
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.fields.graph import Field, Input, as_field
 from headwater.world.fields.nodes import KINDS, call, ref
-from headwater.world.quoted_numbers import unquoted
+from headwater.world.runtime.quoted_numbers import unquoted
 
 _OPERATORS: dict[type, Callable[[Field, Field], Field]] = {
     ast.Add: operator.add,

@@ -1,7 +1,7 @@
 """Perlin's gradient noise with the quintic fade. The arguments are as in `simplex`."""
 
 from headwater.world.fields.gradients import STRIDE_I, STRIDE_J, STRIDE_K, slope2, slope3
-from headwater.world.kernels import f32, inline, u32
+from headwater.world.runtime.kernels import f32, inline, u32
 
 # One over the distance from a cell's centre to its corners, so that values stay within ±1.
 _SCALE_2D = 1.412

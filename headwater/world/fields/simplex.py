@@ -7,7 +7,7 @@ simple enough to compile to selects.
 import math
 
 from headwater.world.fields.gradients import STRIDE_I, STRIDE_J, STRIDE_K, slope2, slope3
-from headwater.world.kernels import f32, i32, inline, u32
+from headwater.world.runtime.kernels import f32, i32, inline, u32
 
 SKEW = (math.sqrt(3) - 1) / 2
 _UNSKEW = (3 - math.sqrt(3)) / 6

@@ -9,8 +9,8 @@ import numpy as np
 
 from headwater.arrays import Float64Array, Int64Array
 from headwater.world.fields.calls import Call
-from headwater.world.fields.fractal import Points, make_scratch, sum_octaves
-from headwater.world.kernels import kernel, routine
+from headwater.world.fields.fractal import PointBlock, make_scratch, sum_octaves
+from headwater.world.runtime.kernels import kernel, routine
 
 BLOCK = 256  # points; small enough that the rows in use stay in the first-level cache
 
@@ -176,7 +176,7 @@ def _run(
             elif op == Op.CURVE:
                 curve(knots[first:last], a, out)
             elif op == Op.NOISE:
-                at = Points(a, b, registers[step[3]][:count])
+                at = PointBlock(a, b, registers[step[3]][:count])
                 sum_octaves(octaves[first:last], (step[6], step[7], step[8] != 0), tables, at, scratch)
                 _copy(scratch.total, out)  # type: ignore[arg-type]
             elif op == Op.SKIP and _all_zero(a):

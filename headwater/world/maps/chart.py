@@ -8,15 +8,18 @@ from PIL import Image, ImageDraw
 from headwater.arrays import BoolArray, ByteArray, Float64Array, Region
 from headwater.components.surface import LAYERS
 from headwater.errors import HeadwaterError
-from headwater.world.boxes import grown
-from headwater.world.editing.revision import Revision
 from headwater.world.fields.grids import Samples, sample_points
-from headwater.world.land.palette import LAYER_COLORS
-from headwater.world.land.stages import Land
+from headwater.world.geometry.aabb import grown
 from headwater.world.maps.layers import Legend, color_layer, layer_values, ramp
 from headwater.world.maps.places import draw_places
-from headwater.world.terrain import Terrain
-from headwater.world.water.shapes import Pond, WaterPlan
+from headwater.world.terrain.chunks.provider import ChunkProvider
+from headwater.world.terrain.climate.climate import Climate
+from headwater.world.terrain.edits.revision import Revision
+from headwater.world.terrain.mesher import Mesher
+from headwater.world.terrain.paint.palette import LAYER_COLORS
+from headwater.world.terrain.shapes.shaper import Shaper
+from headwater.world.terrain.terrain import Terrain
+from headwater.world.terrain.water.plan import Pond, WaterPlan
 
 _ENDLESS_REGION = (-4000.0, -4000.0, 4000.0, 4000.0)
 _BAND_PIXELS = 2**18  # read at a time, to bound memory
@@ -29,9 +32,9 @@ _SMOOTHING = 3  # water is drawn this much larger, and scaled down
 
 def map_region(terrain: Terrain, region: Region | None) -> Region:
     """The part of `region` that is in the world; by default all of it, or an endless one's playable area."""
-    x0, z0, x1, z1 = area = terrain.source.land.shaper.playable(terrain.source.grid.bounds)
+    x0, z0, x1, z1 = area = terrain.parts[Shaper].playable(terrain.provider.grid.bounds)
     usual = terrain.bounds or (grown(area, max(x1 - x0, z1 - z0) / 4) if x1 < np.inf else _ENDLESS_REGION)
-    clipped = terrain.source.grid.clip(region or usual)
+    clipped = terrain.provider.grid.clip(region or usual)
     if clipped is None:
         raise HeadwaterError(f"the region {region} lies outside the world, whose bounds are {terrain.bounds}")
     return clipped
@@ -45,19 +48,19 @@ def draw_chart(
     scores: Callable[[Float64Array], Float64Array] | None = None,
 ) -> tuple[ByteArray, Legend]:
     """North is up, and the longer side has `size` pixels. `scores` gives the layer "sites"."""
-    land, spacing = terrain.source.land, max(region[2] - region[0], region[3] - region[1]) / size
+    spacing = max(region[2] - region[0], region[3] - region[1]) / size
     columns, rows = (max(round((region[k + 2] - region[k]) / spacing), 1) + 2 for k in (0, 1))
     band, heights, values, paints = max(_BAND_PIXELS // columns, 1), [], [], []
-    revision = terrain.source.edits.over(region)
+    revision = terrain.provider.edits.over(region)
     for first in range(0, rows, band):
         strip = Samples(spacing, 0.5, region[0], region[1], -1, first - 1, columns, min(band, rows - first))
-        heights.append(land.read(strip, revision).cells.height)
+        heights.append(terrain.parts[Mesher].read(strip, revision).cells.height)
         points = sample_points(strip, 0)
-        read = scores(points) if scores else layer_values(land, layer, points, heights[-1], revision)
+        read = scores(points) if scores else layer_values(terrain, layer, points, heights[-1], revision)
         values.append(read.reshape(-1, columns))
-        paints.append(_paint_over(land, strip, revision))
+        paints.append(_paint_over(terrain.provider, strip, revision))
     height = np.concatenate(heights)
-    colors, legend = color_layer(land, layer, np.concatenate(values)[1:-1, 1:-1])
+    colors, legend = color_layer(terrain.parts[Climate].biomes, layer, np.concatenate(values)[1:-1, 1:-1])
     if layer == "height":
         painted = np.concatenate(paints)[1:-1, 1:-1]
         colors += (painted[..., :3] - colors) * (painted[..., 3:] / 255)
@@ -67,19 +70,21 @@ def draw_chart(
         depth[..., None] > 0, ramp(depth, _SEA), colors * (shade if layer == "height" else 0.5 + shade / 2)
     )
     chart = Image.fromarray(np.clip(colors, 0, 255).astype(np.uint8))
-    plans = [each.plan for each in (land.water, *terrain.source.waters)]
+    plans = [each.plan for each in terrain.provider.waters]
     plan = WaterPlan(sum((each.waters for each in plans), ()), sum((each.trails for each in plans), ()))
     _draw_water(chart, plan, region, spacing, depth < _ESTUARY)
     draw_places(chart, terrain, region, spacing)
     return np.asarray(chart), legend
 
 
-def _paint_over(land: Land, samples: Samples, revision: Revision) -> ByteArray:
+def _paint_over(provider: ChunkProvider, samples: Samples, revision: Revision) -> ByteArray:
     """[row, column]: the sRGB of roads and paint, and how much of it there is."""
     count = samples.rows * samples.columns
-    layers, tints = np.zeros((count, len(land.layer_names)), np.uint8), np.full((count, 4), 160, np.uint8)
+    layers, tints = np.zeros((count, len(provider.layer_names)), np.uint8), np.full((count, 4), 160, np.uint8)
     layers[:, 0], places = 255, (sample_points(samples, 0), np.ones(count, np.bool_))
-    if not revision.paint(land.shaper, samples.region(0.0), samples.spacing, lambda: places, (layers, tints)):
+    if not revision.paint(
+        provider.parts[Shaper], samples.region(0.0), samples.spacing, lambda: places, (layers, tints)
+    ):
         return np.zeros((samples.rows, samples.columns, 4), np.uint8)
     palette, main = np.round(255 * LAYER_COLORS), layers[:, 1:].argmax(axis=1) + 1
     palette[LAYERS.index("path")] = _TRAIL

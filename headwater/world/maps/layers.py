@@ -1,14 +1,16 @@
 """What a map can be coloured by."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterError, unknown
-from headwater.world.climate.climate import MOISTURE, TEMPERATURE
-from headwater.world.editing.revision import Revision
-from headwater.world.land.stages import Land
+from headwater.world.recipes.biome import Biome
+from headwater.world.terrain.climate.climate import MOISTURE, TEMPERATURE, Climate
+from headwater.world.terrain.edits.revision import Revision
+from headwater.world.terrain.terrain import Terrain
 
 LAYERS = ("height", "biome", "moisture", "temperature", "sites")
 
@@ -61,20 +63,20 @@ def check_layer(layer: str) -> str:
 
 
 def layer_values(
-    land: Land, layer: str, points: Float64Array, height: Float64Array, revision: Revision
+    terrain: Terrain, layer: str, points: Float64Array, height: Float64Array, revision: Revision
 ) -> Float64Array:
     """The number that `color_layer` reads at each point."""
     if layer == "height":
-        return height.ravel() - land.settings.sea_level
-    climate = land.climate.read(points)
+        return height.ravel() - terrain.sea_level
+    climate = terrain.parts[Climate].read(points)
     if layer == "biome":
-        return land.climate.weights(climate, points, revision).argmax(axis=0)  # type: ignore[no-any-return]
+        return terrain.parts[Climate].weights(climate, points, revision).argmax(axis=0)  # type: ignore[no-any-return]
     return climate[_CLIMATES[layer][0]]  # type: ignore[no-any-return]
 
 
-def color_layer(land: Land, layer: str, values: Float64Array) -> tuple[Float64Array, Legend]:
+def color_layer(biomes: Sequence[Biome], layer: str, values: Float64Array) -> tuple[Float64Array, Legend]:
     if layer == "biome":
-        entries = [(biome.name, _BIOMES[n % len(_BIOMES)]) for n, biome in enumerate(land.climate.biomes)]
+        entries = [(biome.name, _BIOMES[n % len(_BIOMES)]) for n, biome in enumerate(biomes)]
         return np.array([color for _, color in entries], float)[values.astype(int)], Legend(layer, entries)
     if layer == "sites":
         colors = np.where(np.isnan(values)[..., None], _NO_SITE, ramp(np.nan_to_num(values), _SCORES))

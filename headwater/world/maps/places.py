@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw, ImageFont
 from headwater.arrays import Region
 from headwater.components.places import Road, Settlement
 from headwater.world.maps.legend import INK, PAPER
-from headwater.world.terrain import Terrain
+from headwater.world.terrain.terrain import Terrain
 
 _ROAD, _TOWN = (126, 78, 46), (168, 52, 44)
 _SMALLEST = 2.0  # pixels: what is smaller is drawn as a sign

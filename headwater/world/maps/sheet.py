@@ -11,8 +11,8 @@ from PIL import Image, ImageOps
 
 from headwater.arrays import Region
 from headwater.errors import HeadwaterError
-from headwater.world.formats.features import BACKDROP, FRAME, MAX_BYTES
-from headwater.world.recipes.text import read_bytes
+from headwater.world.importers.features import BACKDROP, FRAME, MAX_BYTES
+from headwater.world.runtime.input_files import read_bytes
 
 _NAMESPACES = {
     "xmlns": "http://www.w3.org/2000/svg",

@@ -5,8 +5,8 @@ from numbers import Integral
 from typing import Any
 
 from headwater.errors import HeadwaterError, number
-from headwater.world.quoted_numbers import unquoted
-from headwater.world.seeds import Seed, derive
+from headwater.world.runtime.quoted_numbers import unquoted
+from headwater.world.runtime.seeds import Seed, derive
 
 KEY = "between"
 _DEEPEST = 64

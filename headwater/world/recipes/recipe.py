@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from headwater.errors import HeadwaterError, unknown
-from headwater.world.files import as_path
-from headwater.world.formats import suffixes
-from headwater.world.recipes.anchoring import anchored
+from headwater.world.recipes.paths import anchored
 from headwater.world.recipes.ranges import EXTREMES, Choice, by_seed, is_range, picked
 from headwater.world.recipes.settings import Settings, described
-from headwater.world.recipes.slips import refuse_slips, refuse_unknown_nodes
-from headwater.world.recipes.text import naming, read_text
+from headwater.world.recipes.typos import refuse_slips, refuse_unknown_nodes
+from headwater.world.runtime import suffixes
+from headwater.world.runtime.files import as_path
+from headwater.world.runtime.input_files import naming, read_text
 
 DEFAULT_PRESET = "continent"
 ROOT_PRESET = "blank"

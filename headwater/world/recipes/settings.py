@@ -22,8 +22,8 @@ from headwater.errors import HeadwaterError, unknown, whole_number
 from headwater.world.fields.graph import Field, as_field
 from headwater.world.fields.nodes import mask
 from headwater.world.fields.parsing import parse
-from headwater.world.quoted_numbers import unquoted
-from headwater.world.seeds import Seed, as_seed
+from headwater.world.runtime.quoted_numbers import unquoted
+from headwater.world.runtime.seeds import Seed, as_seed
 
 MAX_HEIGHT = 50_000.0
 """Metres above or below zero. Heights are float32, which resolves 4 mm there."""
@@ -132,7 +132,7 @@ class Rivers(Table):
     freeboard: Annotated[Number, Ge(0.2), Le(2)] = 0.6  # from the water up to the top of its banks
 
 
-class Ground(Table):
+class GroundSettings(Table):
     """How the ground is coloured."""
 
     shore_height: Height = 0.9  # sand reaches this far above the sea
@@ -216,7 +216,7 @@ class Settings(Table):
     terraces: dict[str, Terraces] = {}
     rivers: Rivers = Rivers()
     biomes: tuple[str, ...] | None = None  # by default, all that are registered
-    ground: Ground = Ground()
+    ground: GroundSettings = GroundSettings()
     scatter: dict[str, dict[str, Any]] = {}  # changes to the registered rules, and new ones
     shapes: tuple[Any, ...] = ()  # tables with a kind, which plugins give a meaning
     stamps: dict[str, Stamp] = {}

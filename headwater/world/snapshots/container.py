@@ -9,8 +9,9 @@ from typing import Any
 import msgpack
 
 from headwater.errors import HeadwaterError
-from headwater.world.files import replacing
-from headwater.world.snapshots.upgrades import upgraded
+from headwater.world.runtime.array_codec import expect
+from headwater.world.runtime.files import replacing
+from headwater.world.snapshots.migrations import upgraded
 
 QUICK_SAVE = "quicksave.hws"
 MAGIC = b"\x89HWS\r\n\x1a\n"
@@ -112,10 +113,3 @@ def _unpacked(payload: bytes) -> dict[str, Any]:
     limits = {"max_array_len": MAX_VALUES, "max_map_len": MAX_VALUES}
     document = msgpack.unpackb(payload, unicode_errors=_TEXT, ext_hook=refuse, **hooks, **limits)
     return expect(document, dict)  # type: ignore[no-any-return]
-
-
-def expect(value: Any, *kinds: type) -> Any:
-    """A part of a document, which is malformed unless that is exactly of one of `kinds`."""
-    if type(value) not in kinds:
-        raise ValueError(f"a {kinds[0].__name__} was expected, not {value!r:.60}")
-    return value

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 
 from headwater.errors import whole_number
+from headwater.world.assembly.registry import Registry
+from headwater.world.assembly.saved_type import SavedType
+from headwater.world.ecs.entities import MOST_EDITS
 from headwater.world.editing.brushes import BRUSHES
 from headwater.world.editing.editor import Editor
-from headwater.world.editing.preparing import prepare
-from headwater.world.editing.revision import Edit
-from headwater.world.entities import MOST_EDITS
-from headwater.world.plugging.registry import Registry
-from headwater.world.plugging.saved import SavedType
-from headwater.world.snapshots.container import expect
-from headwater.world.snapshots.land import pack_shapes, unpack_shapes
+from headwater.world.editing.preparation import prepare
+from headwater.world.runtime.array_codec import expect
+from headwater.world.snapshots.blueprint import pack_shapes, unpack_shapes
+from headwater.world.terrain.edits.revision import Edit
 
 
 def every_edit(editor: Editor) -> dict[int, Edit]:
@@ -53,7 +53,7 @@ def unpack_edits(packed: Any, editor: Editor, registry: Registry) -> None:
     )
     undone = {edit for step in editor.undone for edit in step}
     editor.change([edit for edit in edits.values() if edit not in undone], [])
-    editor.saved_stamp = editor.terrain.source.edits.stamp
+    editor.saved_stamp = editor.terrain.provider.edits.stamp
 
 
 def _classes(registry: Registry) -> dict[str, SavedType]:

@@ -11,12 +11,11 @@ import numpy as np
 
 from headwater.components.crowd import Crowd
 from headwater.errors import HeadwaterError, HeadwaterWarning, cause_of, whole_number
-from headwater.world.entities import FIRST_DERIVED_ID, FIRST_STREAMED_ID, Entities
-from headwater.world.plugging.registry import Registry
-from headwater.world.plugging.saved import SavedType
+from headwater.world.assembly.registry import Registry
+from headwater.world.assembly.saved_type import SavedType
+from headwater.world.ecs.entities import FIRST_DERIVED_ID, FIRST_STREAMED_ID, Entities
+from headwater.world.runtime.array_codec import expect
 from headwater.world.snapshots.classes import qualified_names
-from headwater.world.snapshots.container import expect
-from headwater.world.snapshots.kept import Kept
 from headwater.world.snapshots.tables import (
     Table,
     has_fields,
@@ -26,6 +25,7 @@ from headwater.world.snapshots.tables import (
     table_of_values,
     tables_of,
 )
+from headwater.world.snapshots.unclaimed import UnclaimedData
 from headwater.world.snapshots.values import check_depth
 
 
@@ -34,7 +34,9 @@ def nestable(components: Mapping[str, SavedType]) -> dict[str, type]:
     return {f"@{name}": saved.cls for name, saved in components.items()}
 
 
-def pack_entities(entities: Entities, registry: Registry, kept: Kept, cautions: list[str]) -> dict[str, Any]:
+def pack_entities(
+    entities: Entities, registry: Registry, kept: UnclaimedData, cautions: list[str]
+) -> dict[str, Any]:
     """The document's keys for entities. What has to be left out is added to `cautions`."""
     innate = entities.innate.items()
     stripped = [e for e, own in innate if entities.exists(e) and type(own) not in entities.record(e)]
@@ -55,7 +57,9 @@ def pack_entities(entities: Entities, registry: Registry, kept: Kept, cautions: 
     }
 
 
-def unpack_entities(document: dict[str, Any], entities: Entities, registry: Registry, kept: Kept) -> None:
+def unpack_entities(
+    document: dict[str, Any], entities: Entities, registry: Registry, kept: UnclaimedData
+) -> None:
     """Give a world that has only the land's entities those of a document."""
     ids, following = _ids(document["entities"]), document["next_entity"]
     whole_number("next_entity", following, 1, FIRST_DERIVED_ID)
@@ -138,7 +142,9 @@ def _encodable(saved: SavedType, held: dict[int, Any], others: Mapping[str, type
     return _tables_of_class(saved, rest, others, by_field), next(iter(faults.values()))
 
 
-def _kept_tables(kept: Kept, entities: Entities, live: dict[type, dict[int, Any]]) -> Iterator[Table]:
+def _kept_tables(
+    kept: UnclaimedData, entities: Entities, live: dict[type, dict[int, Any]]
+) -> Iterator[Table]:
     """Less the rows of entities that have been despawned, or given a new component of the same class."""
     for table in kept.components:
         ids, replaced = ids_of(table), {e for kind in live if _is_of(table, kind) for e in live[kind]}

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 from headwater.arrays import MAX_COORDINATE, BoolArray, Float64Array, Int64Array, coordinates
 from headwater.errors import HeadwaterError
-from headwater.world.editing.revision import Edit
-from headwater.world.land.grid import ENDLESS
-from headwater.world.snapshots.arrays import pack_array, unpack_array
-from headwater.world.snapshots.container import expect
-from headwater.world.terrain import Terrain
-from headwater.world.water.shapes import Stream
+from headwater.world.runtime.array_codec import expect, pack_array, unpack_array
+from headwater.world.terrain.edits.revision import Edit
+from headwater.world.terrain.grid import ENDLESS
+from headwater.world.terrain.mesher import Mesher
+from headwater.world.terrain.shapes.shaper import Shaper
+from headwater.world.terrain.terrain import Terrain
+from headwater.world.terrain.water.network import WaterNetwork
+from headwater.world.terrain.water.plan import Stream
 
 TOLERANCE = 0.01
 """Metres."""
@@ -34,20 +36,23 @@ def take_fingerprint(
 
     Props are counted only if a formula `calls_plugins`, since nothing else can change them.
     """
-    land, bounds = terrain.source.land, np.clip(terrain.source.grid.bounds, -_ENDLESS_REACH, _ENDLESS_REACH)
+    shaper, bounds = (
+        terrain.parts[Shaper],
+        np.clip(terrain.provider.grid.bounds, -_ENDLESS_REACH, _ENDLESS_REACH),
+    )
     banks = [
         w.xz[len(w.xz) // 2] + 0.9 * w.half_width.mean()
-        for w in land.water.plan.waters
+        for w in terrain.parts[WaterNetwork].plan.waters
         if isinstance(w, Stream)
     ]
-    boxes = np.vstack([land.shaper.table.rows["box"], *(edit.box for edit in edits)])
+    boxes = np.vstack([shaper.table.rows["box"], *(edit.box for edit in edits)])
     middles = boxes[np.isfinite(boxes).all(axis=1)].reshape(-1, 2, 2).mean(axis=1)
     under = positions[(np.abs(positions) <= MAX_COORDINATE).all(axis=1), ::2]
     kinds = (under, _BY_ENTITIES), (banks, _BY_WATER), (middles, _BY_SHAPES)
-    shapes = *land.shaper.shapes, *(edit.thing for edit in edits)
+    shapes = *shaper.shapes, *(edit.thing for edit in edits)
     foreign = boxes[[not type(shape).__module__.startswith("headwater.") for shape in shapes]]
     each = int(np.clip(_IN_PLUGIN_SHAPES // max(len(foreign), 1), *_IN_EACH))
-    limits = np.clip(terrain.source.grid.bounds, -MAX_COORDINATE, MAX_COORDINATE).reshape(2, 2)
+    limits = np.clip(terrain.provider.grid.bounds, -MAX_COORDINATE, MAX_COORDINATE).reshape(2, 2)
     foreign = np.clip(np.where(np.isfinite(foreign), foreign, bounds).reshape(-1, 2, 2), *limits)
     points = np.vstack(
         [
@@ -84,7 +89,7 @@ def _comparisons(
     terrain: Terrain, recorded: dict[str, NDArray[Any]]
 ) -> Iterator[tuple[str, Float64Array, BoolArray, Float64Array]]:
     """For each quantity: its name, its places, which of them differ, and by how many metres."""
-    shapes = len(terrain.source.land.shaper.shapes) + len(terrain.source.edits.over(ENDLESS).edits)
+    shapes = len(terrain.parts[Shaper].shapes) + len(terrain.provider.edits.over(ENDLESS).edits)
     rows = _places(recorded["heights"], 3, _MOST + _IN_EACH[0] * shapes)
     gaps = _gaps(terrain.sample(rows[:, 0], rows[:, 1]).height, rows[:, 2])
     yield "height", rows, gaps > TOLERANCE, gaps
@@ -123,7 +128,7 @@ def _surface_at(terrain: Terrain, rows: Float64Array) -> dict[str, NDArray[Any]]
     x, z, height = rows.T
     ground = terrain.sample(x, z)
     found: dict[str, Any] = {"water": ground.water_depth, "layer": ground.layer, "biome": ground.biome}
-    if terrain.source.land.settings.density:
+    if terrain.parts[Mesher].overhangs:
         found["caves"] = terrain.sample(x, z, below=height - _UNDER).height
     return found
 

@@ -5,7 +5,7 @@ import contextlib
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,30 +13,25 @@ from headwater.arrays import vector
 from headwater.components.events import Started
 from headwater.components.model import Collider, Model
 from headwater.errors import HeadwaterError, HeadwaterWarning, cause_of, number, whole_number
-from headwater.world.collector import without_collections
-from headwater.world.editing.editor import Editor
-from headwater.world.input import Input
-from headwater.world.land.blueprint import Blueprint
-from headwater.world.play.streams import Streams
-from headwater.world.plugging.assembly import listed, load_plugins
-from headwater.world.plugging.discovery import PluginSource, find, installed
-from headwater.world.plugging.registry import Registry
-from headwater.world.plugging.typed import from_table
-from headwater.world.queries.start import Outlook
-from headwater.world.schedule import Clock
+from headwater.world.assembly.builder import listed, load_plugins
+from headwater.world.assembly.discovery import PluginSource, find, installed
+from headwater.world.assembly.registry import Registry
+from headwater.world.ecs.random_streams import RandomStreams
+from headwater.world.gameplay.input import Input
+from headwater.world.recipes.dataclass_tables import from_table
+from headwater.world.runtime.array_codec import expect
 from headwater.world.snapshots import container
+from headwater.world.snapshots.blueprint import unpack_land, with_variants
 from headwater.world.snapshots.classes import copy_into
-from headwater.world.snapshots.container import expect
 from headwater.world.snapshots.edits import unpack_edits
 from headwater.world.snapshots.entities import nestable, unpack_entities
 from headwater.world.snapshots.fingerprint import check_fingerprint
-from headwater.world.snapshots.kept import Kept
-from headwater.world.snapshots.land import unpack_land, with_variants
 from headwater.world.snapshots.tables import ids_of, instances_of
+from headwater.world.snapshots.unclaimed import UnclaimedData
 from headwater.world.snapshots.values import Codec, check_depth
-
-if TYPE_CHECKING:
-    from headwater.world.world import World
+from headwater.world.state import WorldState
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.queries.start import StartPoint
 
 
 @contextlib.contextmanager
@@ -51,38 +46,38 @@ def reading(path: Path) -> Iterator[None]:
         raise HeadwaterError(f"cannot load {path}: it is malformed ({cause:.200})") from error
 
 
-def load_world(
-    world: "World",
+def load_state(
     path: Path,
     plugins: Iterable[PluginSource],
-    begin: Callable[[Registry, Blueprint], None],
+    begin: Callable[[Registry, Blueprint], WorldState],
     check_ground: bool,
-) -> None:
-    """`begin` makes `world` whole, with no entities."""
+) -> WorldState:
+    """Read a snapshot into the state that `begin` makes from its land."""
     passed = [find(plugin) for plugin in listed(plugins)]
-    with reading(path), without_collections():
+    with reading(path):
         document = container.read(path)
         names = [expect(name, str) for name in expect(document["plugins"], list)]
         registry = _registry(names, passed)
         blueprint, meshes = unpack_land(document["land"], registry)
-        begin(registry, blueprint)
+        state = begin(registry, blueprint)
         try:
-            _ground(world, document)
-            unpack_edits(document["edits"], world.resource(Editor), registry)
+            _ground(state, document)
+            unpack_edits(document["edits"], state.editor, registry)
             if check_ground and document["fingerprint"] is not None:
-                check_fingerprint(world.terrain, document["fingerprint"])
-            world.resource(Kept).plugins = names
-            _time(world, document)
-            unpack_entities(document, world.entities, registry, world.resource(Kept))
-            meshes.extend(_stand_ins(world))
-            _events(world, document)
-            _resources(world, document)  # last, since it changes objects that plugins may hold
+                check_fingerprint(state.terrain, document["fingerprint"])
+            state.registry.resource(UnclaimedData).plugins = names
+            _time(state, document)
+            unpack_entities(document, state.entities, registry, state.registry.resource(UnclaimedData))
+            meshes.extend(_stand_ins(state))
+            _events(state, document)
+            _resources(state, document)  # last, since it changes objects that plugins may hold
         except BaseException:
-            world.close()
+            state.close()
             raise
-    world.resource(Editor).note_snapshot(path)
-    world.emit(Started(loaded=True))
-    _tell_of_absence(path, world.resource(Kept), meshes)
+    state.editor.note_snapshot(path)
+    state.schedule.events.emit(Started(loaded=True))
+    _tell_of_absence(path, state.registry.resource(UnclaimedData), meshes)
+    return state
 
 
 def _registry(names: list[str], passed: list[tuple[str, Any]]) -> Registry:
@@ -97,31 +92,32 @@ def _registry(names: list[str], passed: list[tuple[str, Any]]) -> Registry:
     return load_plugins([*ordered, *(function for _, function in others)])
 
 
-def _ground(world: "World", document: dict[str, Any]) -> None:
-    world.terrain.planter.removals.ids = np.unique(
-        np.frombuffer(expect(document["removed_props"], bytes), "<i8")
-    )
+def _ground(state: WorldState, document: dict[str, Any]) -> None:
+    state.removed_props.ids = np.unique(np.frombuffer(expect(document["removed_props"], bytes), "<i8"))
     if document["start"] is not None:
         x, y, z, yaw = vector("start", document["start"], 4).tolist()
-        world.terrain.outlook = Outlook((x, y, z), yaw)
+        state.terrain.start_point = StartPoint((x, y, z), yaw)
 
 
-def _time(world: "World", document: dict[str, Any]) -> None:
-    clock, actions = world.resource(Clock), world.resource(Input)
+def _time(state: WorldState, document: dict[str, Any]) -> None:
+    clock, actions = state.clock, state.registry.resource(Input)
     clock.steps, clock.owed = (
         whole_number("steps", document["steps"], 0, 2**62),
         number("owed", document["owed"], -1, 1),
     )
-    world.paused = expect(document["paused"], bool)
+    state.paused = expect(document["paused"], bool)
     actions.down = set(document["held"]) & set(actions.keys)
-    for name, state in expect(document["streams"], dict).items():
-        world.resource(Streams).named(name).bit_generator.state = Codec().decode(state)
+    for name, saved in expect(document["streams"], dict).items():
+        state.registry.resource(RandomStreams).named(name).bit_generator.state = Codec().decode(saved)
 
 
-def _stand_ins(world: "World") -> Iterator[str]:
+def _stand_ins(state: WorldState) -> Iterator[str]:
     """Give the world each mesh that its entities name. Yields those that no plugin has."""
-    makers = world.terrain.source.land.blueprint.catalogue.makers
-    users: list[tuple[int, Model | Collider]] = [*world.query(Model), *world.query(Collider)]
+    makers = state.terrain.parts[Blueprint].catalogue.makers
+    users: list[tuple[int, Model | Collider]] = [
+        *state.entities.query((Model,)),
+        *state.entities.query((Collider,)),
+    ]
     for _, user in users:
         if isinstance(user.mesh, str) and type(user.variant) is int and 0 <= user.variant < 16:
             if (maker := makers.get(user.mesh)) is None:
@@ -140,9 +136,9 @@ def _newcomers(registry: Registry, document: dict[str, Any]) -> set[str]:
     }
 
 
-def _events(world: "World", document: dict[str, Any]) -> None:
+def _events(state: WorldState, document: dict[str, Any]) -> None:
     """An absent plugin's events are dropped, since none of its systems is there to read them."""
-    registry, events = world.registry, dict[int, Any]()
+    registry, events = state.registry, dict[int, Any]()
     for table in expect(document["events"], list):
         if saved := registry.events.get(table["name"]):
             events.update(
@@ -151,17 +147,17 @@ def _events(world: "World", document: dict[str, Any]) -> None:
     places, newcomers = sorted(events), _newcomers(registry, document)
     fresh = bool(newcomers) and not any(type(event) is Started for event in events.values())
     if fresh:  # the other systems begin reading after this one
-        world.emit(Started(loaded=False))
+        state.schedule.events.emit(Started(loaded=False))
     for place in places:
-        world.emit(events[place])
-    world.schedule.events.end_tick()
-    for system in world.schedule.systems:
+        state.schedule.events.emit(events[place])
+    state.schedule.events.end_tick()
+    for system in state.schedule.systems:
         read = bisect.bisect_left(places, expect(document["events_read"].get(system.name, 0), int))
         system.events_read = 0 if system.plugin in newcomers else fresh + read
 
 
-def _resources(world: "World", document: dict[str, Any]) -> None:
-    registry, loaded = world.registry, {}
+def _resources(state: WorldState, document: dict[str, Any]) -> None:
+    registry, loaded = state.registry, {}
     for table in expect(document["resources"], list):
         if len(ids_of(table)) != 1:
             raise ValueError("a resource does not have exactly one row")
@@ -169,7 +165,7 @@ def _resources(world: "World", document: dict[str, Any]) -> None:
             (loaded[saved.cls],) = instances_of(table, saved, nestable(registry.components))
         else:
             check_depth(table)
-            world.resource(Kept).resources.append(table)
+            state.registry.resource(UnclaimedData).resources.append(table)
     for name, cls in registry.settings.items():
         if cls not in loaded:
             loaded[cls] = from_table(cls, {}, f"settings.{name}")
@@ -180,7 +176,7 @@ def _resources(world: "World", document: dict[str, Any]) -> None:
             registry.resources[cls] = resource
 
 
-def _tell_of_absence(path: Path, kept: Kept, meshes: list[str]) -> None:
+def _tell_of_absence(path: Path, kept: UnclaimedData, meshes: list[str]) -> None:
     names: dict[str, set[str]] = {}
     for table in (*kept.components, *kept.resources):
         if "class" not in table:

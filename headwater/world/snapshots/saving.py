@@ -3,95 +3,92 @@
 import warnings
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from headwater.components.events import Started
 from headwater.components.transform import Transform
 from headwater.errors import HeadwaterError, HeadwaterWarning
-from headwater.world.collector import without_collections
-from headwater.world.editing.editor import Editor
-from headwater.world.input import Input
-from headwater.world.play.streams import Streams
-from headwater.world.schedule import Clock
+from headwater.world.ecs.random_streams import RandomStreams
+from headwater.world.gameplay.input import Input
+from headwater.world.recipes.source_files import SourceFiles
 from headwater.world.snapshots import container
+from headwater.world.snapshots.blueprint import pack_land
 from headwater.world.snapshots.edits import every_edit, pack_edits
 from headwater.world.snapshots.entities import nestable, pack_entities
 from headwater.world.snapshots.fingerprint import take_fingerprint
-from headwater.world.snapshots.kept import Kept
-from headwater.world.snapshots.land import pack_land
 from headwater.world.snapshots.tables import Table, tables_of
+from headwater.world.snapshots.unclaimed import UnclaimedData
 from headwater.world.snapshots.values import Codec
-from headwater.world.sources import SourceFiles
-
-if TYPE_CHECKING:
-    from headwater.world.world import World
+from headwater.world.state import WorldState
+from headwater.world.terrain.blueprint import Blueprint
 
 
-def save_world(world: "World", path: Path) -> None:
+def save_state(state: WorldState, path: Path) -> None:
     cautions: list[str] = []
     try:
-        with without_collections():
-            world.resource(SourceFiles).protect(path, snapshot=True)
-            container.write(path, _document(world, cautions))
+        state.registry.resource(SourceFiles).protect(path, snapshot=True)
+        container.write(path, _document(state, cautions))
     except HeadwaterError as error:
         raise HeadwaterError(f"the world was not saved: {error}") from error
-    world.resource(Editor).saved_stamp = world.terrain.source.edits.stamp
-    world.resource(Editor).note_snapshot(path)
+    state.editor.saved_stamp = state.terrain.provider.edits.stamp
+    state.editor.note_snapshot(path)
     for caution in cautions:
         warnings.warn(f"{path} was saved, but {caution}", HeadwaterWarning, stacklevel=3)
 
 
-def _document(world: "World", cautions: list[str]) -> dict[str, Any]:
-    registry, kept, clock = world.registry, world.resource(Kept), world.resource(Clock)
+def _document(state: WorldState, cautions: list[str]) -> dict[str, Any]:
+    registry, kept, clock = state.registry, state.registry.resource(UnclaimedData), state.clock
     resources = list(kept.resources)
     for saved in registry.saved_resources.values():
-        resources.extend(tables_of(saved, [0], [world.resource(saved.cls)], nestable(registry.components)))
-    editor = world.resource(Editor)
+        resources.extend(
+            tables_of(saved, [0], [state.registry.resource(saved.cls)], nestable(registry.components))
+        )
+    editor = state.editor
     edited = [edit.thing for edit in every_edit(editor).values()]
-    streams = world.resource(Streams).generators
-    land = pack_land(world.terrain.source.land.blueprint, registry, edited)
+    streams = state.registry.resource(RandomStreams).generators
+    land = pack_land(state.terrain.parts[Blueprint], registry, edited)
     return {
         "written_by": metadata.version("headwater"),
         "plugins": list(dict.fromkeys([*kept.plugins, *registry.plugins])),
         "land": land,
         "edits": pack_edits(editor, registry),
-        **_ground(world, bool(land["calls"]), cautions),
-        "removed_props": world.terrain.planter.removals.ids.astype("<i8").tobytes(),
+        **_ground(state, bool(land["calls"]), cautions),
+        "removed_props": state.removed_props.ids.astype("<i8").tobytes(),
         "steps": clock.steps,
         "owed": clock.owed,
-        "paused": bool(world.paused),
-        "held": sorted(world.resource(Input).down),
+        "paused": bool(state.paused),
+        "held": sorted(state.registry.resource(Input).down),
         "streams": {name: Codec().encode(stream.bit_generator.state) for name, stream in streams.items()},
-        **pack_entities(world.entities, registry, kept, cautions),
+        **pack_entities(state.entities, registry, kept, cautions),
         "resources": resources,
-        **_events(world, cautions),
+        **_events(state, cautions),
     }
 
 
-def _ground(world: "World", calls_plugins: bool, cautions: list[str]) -> dict[str, Any]:
+def _ground(state: WorldState, calls_plugins: bool, cautions: list[str]) -> dict[str, Any]:
     """A plugin that can no longer build the ground must not stop the game from being saved."""
-    positions = np.array([row[1].position for row in world.query(Transform)]).reshape(-1, 3)
-    edits = list(world.resource(Editor).edits.values())
+    positions = np.array([row[1].position for row in state.entities.query((Transform,))]).reshape(-1, 3)
+    edits = list(state.editor.edits.values())
     try:
-        (x, y, z), yaw = (world.terrain.unedited or world.terrain).outlook
-        fingerprint = take_fingerprint(world.terrain, positions, edits, calls_plugins)
+        (x, y, z), yaw = (state.terrain.unedited or state.terrain).start_point
+        fingerprint = take_fingerprint(state.terrain, positions, edits, calls_plugins)
         return {"fingerprint": fingerprint, "start": [x, y, z, yaw]}
     except HeadwaterError as error:
         cautions.append(f"with no fingerprint of its ground: {error}")
         return {"fingerprint": None, "start": None}
 
 
-def _events(world: "World", cautions: list[str]) -> dict[str, Any]:
+def _events(state: WorldState, cautions: list[str]) -> dict[str, Any]:
     """Those that some system has yet to read. A table's ids are their places in the order of emitting."""
-    schedule, tables = world.schedule, list[Table]()
+    schedule, tables = state.schedule, list[Table]()
     waiting = [
         entry
         for entry in schedule.events.since(schedule.oldest_unread)
         if not (type(entry[1]) is Started and entry[1].loaded)
     ]
-    by_class = {saved.cls: saved for saved in world.registry.events.values()}
+    by_class = {saved.cls: saved for saved in state.registry.events.values()}
     if unsaved := sorted({type(event).__name__ for _, event in waiting if type(event) not in by_class}):
         cautions.append(
             f"without its waiting events of {', '.join(unsaved)}: register them with app.add_event"
@@ -99,7 +96,7 @@ def _events(world: "World", cautions: list[str]) -> dict[str, Any]:
     for kind, saved in by_class.items():
         if places := [place for place, (_, event) in enumerate(waiting) if type(event) is kind]:
             tables.extend(
-                tables_of(saved, places, [waiting[n][1] for n in places], nestable(world.registry.components))
+                tables_of(saved, places, [waiting[n][1] for n in places], nestable(state.registry.components))
             )
     numbers = [number for number, _ in waiting]
     read = {each.name: int(np.searchsorted(numbers, each.events_read)) for each in schedule.systems}

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from headwater.world.schedule import STEPS_PER_SECOND
+from headwater.world.ecs.schedule import STEPS_PER_SECOND
 from headwater.world.snapshots import container
 from headwater.world.snapshots.loading import reading
 from headwater.world.snapshots.tables import ids_of

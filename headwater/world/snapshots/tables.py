@@ -9,8 +9,8 @@ import numpy as np
 
 from headwater.components.transform import Transform
 from headwater.errors import HeadwaterError, cause_of
-from headwater.world.plugging.saved import SavedType
-from headwater.world.snapshots.arrays import pack_array, unpack_array
+from headwater.world.assembly.saved_type import SavedType
+from headwater.world.runtime.array_codec import expect, pack_array, unpack_array
 from headwater.world.snapshots.classes import (
     attribute,
     build,
@@ -21,7 +21,6 @@ from headwater.world.snapshots.classes import (
     is_record,
     reachable,
 )
-from headwater.world.snapshots.container import expect
 from headwater.world.snapshots.values import SCALARS, Codec
 
 Table = dict[str, Any]

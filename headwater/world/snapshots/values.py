@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from headwater.errors import HeadwaterError
-from headwater.world.snapshots.arrays import pack_array, unpack_array
+from headwater.world.runtime.array_codec import expect, pack_array, unpack_array
 from headwater.world.snapshots.classes import (
     attribute,
     build,
@@ -20,7 +20,6 @@ from headwater.world.snapshots.classes import (
     is_private,
     is_record,
 )
-from headwater.world.snapshots.container import expect
 
 MAX_DEPTH = 64
 SCALARS = frozenset({type(None), bool, int, float, str, bytes})

@@ -4,7 +4,7 @@ import functools
 
 from headwater.plugins.optional.tuscany import farmhouse, growing
 from headwater.plugins.optional.tuscany.country import BIOMES, LAYERS, RULES
-from headwater.world.plugging.registry import Registry
+from headwater.world.assembly.registry import Registry
 
 _farmhouse = functools.cache(farmhouse.farmhouse)
 

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from headwater.world.climate.biome import Biome
-from headwater.world.land.layers import Layer
-from headwater.world.scatter.rule import Scatter
+from headwater.world.recipes.biome import Biome
+from headwater.world.recipes.layer import Layer
+from headwater.world.recipes.scatter_rule import Scatter
 
 BIOMES = (
     Biome("campagna", moisture=(0.25, 0.7), grass="#7c8c44", dry_grass="#a9a152"),

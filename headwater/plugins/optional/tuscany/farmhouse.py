@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.components.mesh import Mesh
-from headwater.plugins.kit.blocks import Block, Span, block, built
+from headwater.plugins.kit.blocks import Cuboid, Span, block, built
 from headwater.plugins.plants.parts import blend
 
 _STOREY, _PITCH, _EAVES, _FOUNDATION = 3.1, 0.36, 0.55, -2.0
@@ -71,10 +71,10 @@ def farmhouse(variant: int) -> Mesh:
 
 def _roof(
     half: float, out: float, run: float, eaves: float, random: np.random.Generator
-) -> tuple[Block, list[Block]]:
+) -> tuple[Cuboid, list[Cuboid]]:
     """The slope of a hipped roof that faces north, and the ribs of tiles down it."""
 
-    def piece(lower: Span, upper: Span, up: Span, lift: Span, tone: float) -> Block:
+    def piece(lower: Span, upper: Span, up: Span, lift: Span, tone: float) -> Cuboid:
         """`lower` and `upper` are its extent along x at its two ends, which are `up` from the eaves."""
         corners = [
             (across[side], eaves + _PITCH * gone + y, gone - out)
@@ -82,7 +82,7 @@ def _roof(
                 (0, 1), lift, zip((lower, upper), up, strict=True)
             )
         ]
-        return Block(corners, blend(*_TILES, tone), 0.5)
+        return Cuboid(corners, blend(*_TILES, tone), 0.5)
 
     ribs = []
     for x in np.arange(-half + _TILE / 2, half, _TILE):
@@ -95,13 +95,13 @@ def _roof(
 
 def _front(
     farm: _Farm, wing: _Wing, half: float, out: float, main: bool, random: np.random.Generator
-) -> list[Block]:
+) -> list[Cuboid]:
     """The quoins and openings of a wall that faces north, `out` from the middle."""
 
-    def piece(x: Span, y: Span, proud: float, color: object) -> Block:
+    def piece(x: Span, y: Span, proud: float, color: object) -> Cuboid:
         return block(x, y, (-out - proud, -out + 0.01), color)
 
-    def arch(x: float, radius: float, spring: float, proud: float, color: object) -> list[Block]:
+    def arch(x: float, radius: float, spring: float, proud: float, color: object) -> list[Cuboid]:
         heights = np.sin(np.linspace(0, np.pi / 2, 7))
         widths = radius * np.sqrt(1 - ((heights[1:] + heights[:-1]) / 2) ** 2)
         steps = zip(widths, itertools.pairwise(spring + radius * heights), strict=True)

@@ -1,0 +1,1 @@
+"""Run plugins, and combine them with a recipe into a blueprint."""

@@ -1,0 +1,74 @@
+"""Run a world's plugins, and put them together with its recipe."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from headwater.errors import HeadwaterError, unknown
+from headwater.world.assembly.discovery import PluginSource, built_in, find
+from headwater.world.assembly.registry import Registry
+from headwater.world.assembly.shape_factory import ShapeFactory
+from headwater.world.recipes.biome import Biome
+from headwater.world.recipes.dataclass_tables import from_table
+from headwater.world.recipes.heightmaps import fitted_to
+from headwater.world.recipes.recipe import Recipe, resolve
+from headwater.world.terrain.blueprint import VERSIONS, Blueprint
+from headwater.world.terrain.pipeline import mesher_for
+from headwater.world.terrain.quad_graph.levels import grid_of
+from headwater.world.terrain.scatter.catalogue import Catalogue
+
+
+def listed(plugins: Iterable[PluginSource] | PluginSource) -> list[PluginSource]:
+    """One plugin stands for a list of one."""
+    return [plugins] if isinstance(plugins, str) or not isinstance(plugins, Iterable) else list(plugins)
+
+
+def load_plugins(plugins: Iterable[PluginSource] | PluginSource) -> Registry:
+    """Run the built-in plugins, and then `plugins`."""
+    registry = Registry()
+    for plugin in [*built_in(), *listed(plugins)]:
+        registry.require(plugin)
+    return registry
+
+
+def blueprint_of(recipe: Recipe, registry: Registry) -> Blueprint:
+    """It also runs the plugins that the recipe names, and gives each its settings."""
+
+    def activate(plugin: PluginSource, folder: Path | None) -> None:
+        registry.require(
+            plugin if isinstance(plugin, str) and plugin in registry.plugins else find(plugin, folder)[1]
+        )
+
+    settings, folders = resolve(recipe, registry.presets, activate, registry.nodes)
+    for name in settings.settings:
+        if name not in registry.settings:
+            hint = "Is its plugin named in plugins?"
+            raise HeadwaterError(f"{unknown('table of settings', name, registry.settings)} {hint}")
+    for name, cls in registry.settings.items():
+        registry.resources[cls] = from_table(cls, settings.settings.get(name, {}), f"settings.{name}")
+    # A rule may name a biome that has been disabled.
+    biomes = [name for kind, name in registry.owners if kind == "biome"]
+    catalogue = Catalogue(registry.rules, settings.scatter, registry.meshes, biomes, registry.layers)
+    heightmap = placement = None
+    if settings.heightmap:
+        from headwater.world.importers.heights import load_heightmap
+
+        heightmap, placement = load_heightmap(settings.heightmap, sea_level=settings.sea_level)
+        settings = fitted_to(heightmap, settings)
+    factory, layers = ShapeFactory(registry, catalogue, {}), tuple(registry.layers.values())
+    content = _chosen(settings.biomes, registry.biomes), layers, catalogue, (), registry.nodes
+    blueprint = mesher_for(settings).adapt(
+        Blueprint(dict(VERSIONS), settings, *content, heightmap, factory.models)
+    )
+    bounds = grid_of(blueprint.settings, blueprint.levels).bounds
+    shapes = factory.shapes(blueprint.settings, bounds, placement, folders)
+    return blueprint._replace(shapes=shapes, name=recipe.name, make_shape=factory.shape)
+
+
+def _chosen(names: Iterable[str] | None, biomes: Mapping[str, Biome]) -> tuple[Biome, ...]:
+    names = list(dict.fromkeys(biomes if names is None else names))
+    for name in names:
+        if name not in biomes:
+            raise HeadwaterError("biomes: " + unknown("biome", name, biomes))
+    if not names:
+        raise HeadwaterError("a world needs at least one biome, but all are disabled or left out")
+    return tuple(biomes[name] for name in names)

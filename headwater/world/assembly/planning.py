@@ -1,0 +1,94 @@
+"""Run the planners, which lay more shapes on a new world once its water is planned."""
+
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from headwater.arrays import Region, stacked
+from headwater.errors import HeadwaterError, cause_of
+from headwater.world.assembly.registry import Registry
+from headwater.world.ecs.random_streams import RandomStreams
+from headwater.world.importers.patches import patch_on
+from headwater.world.planners.sites.estimate import Estimate, TerrainSummary
+from headwater.world.planners.sites.search import usual_region
+from headwater.world.recipes.settings import Settings
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.pipeline import TerrainPipeline
+from headwater.world.terrain.shapes import kinds
+from headwater.world.terrain.shapes.height_patch import Patch
+from headwater.world.terrain.terrain import Terrain
+
+T = TypeVar("T")
+_CACHE = 2**25  # bytes
+_BEFORE_PLANNERS = kinds.River, kinds.Lake, kinds.Coastline
+
+
+class Planning:
+    """What a planner is given. `find_sites`, `plan_roads` and `find_path` take it in the place of a world."""
+
+    def __init__(self, terrain: Terrain, registry: Registry, name: str) -> None:
+        self.terrain, self.registry, self.seed = terrain, registry, terrain.parts[Settings].seed
+        self._streams, self._name = RandomStreams(self.seed), name
+
+    @cached_property
+    def region(self) -> Region:
+        """The box round the playable area; or the world; or if that is endless, 3 km round the start."""
+        return usual_region(self.terrain)
+
+    @property
+    def shapes(self) -> tuple[Any, ...]:
+        """The recipe's, and those of the planners before this one."""
+        return self.terrain.parts[Blueprint].shapes
+
+    def estimate(self, x: ArrayLike, z: ArrayLike) -> Estimate:
+        """A quick reading of places in `region`."""
+        return Estimate(self._summary, stacked(x=x, z=z)[0])
+
+    def resource(self, kind: type[T]) -> T:
+        """A plugin's settings, or another resource."""
+        return self.registry.resource(kind)
+
+    def rng(self, name: str = "") -> np.random.Generator:
+        """A random stream from the world's seed, the planner's name and this name."""
+        return self._streams.named(f"{self._name} planner {name}")
+
+    @cached_property
+    def _summary(self) -> TerrainSummary:
+        return TerrainSummary(self.terrain.provider, self.region, 2 * self.terrain.cell_size)
+
+
+def planned_pipeline(blueprint: Blueprint, registry: Registry) -> TerrainPipeline:
+    """Plan a blueprint's land, and run the planners on it. A snapshot has their shapes already."""
+    if (make := blueprint.make_shape) is None:
+        return TerrainPipeline(blueprint)
+    patches = [shape for shape in blueprint.shapes if isinstance(shape, Patch)]
+    others = tuple(shape for shape in blueprint.shapes if not isinstance(shape, Patch))
+    pipeline = TerrainPipeline(blueprint._replace(shapes=others))
+    for name, planner in registry.planners.items():
+        terrain = Terrain.detached(pipeline, _CACHE)
+        try:
+            given = planner(Planning(terrain, registry, name))
+            shapes = [make(shape, f"its shape {n}") for n, shape in enumerate(given or ())]
+            for shape in shapes:
+                if isinstance(shape, _BEFORE_PLANNERS):
+                    raise HeadwaterError(f"the water is planned already, so it cannot add {shape.called}")
+            if shapes:
+                pipeline = _with_shapes(terrain, shapes)
+        except Exception as error:
+            plugin = registry.owners["planner", name]
+            raise HeadwaterError(f"planner {name!r} of plugin {plugin!r}: {cause_of(error)}") from error
+    for patch in patches:  # last of all, so that they move no river, hamlet or start
+        terrain = Terrain.detached(pipeline, _CACHE)
+        terrain.start  # noqa: B018
+        pipeline = _with_shapes(terrain, [patch_on(patch, terrain)])
+    return pipeline
+
+
+def _with_shapes(terrain: Terrain, shapes: list[Any]) -> TerrainPipeline:
+    """Return a terrain's pipeline with more shapes. If its start has been read, that stays where it is."""
+    settings = terrain.parts[Settings]
+    if "start_point" in vars(terrain):
+        settings = settings.model_copy(update={"start": terrain.start[::2], "start_yaw": terrain.start_yaw})
+    return terrain.provider.pipeline.with_shapes(shapes, settings)

@@ -1,0 +1,153 @@
+"""Make a recipe's shapes, from its tables and its files."""
+
+import dataclasses
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from headwater.arrays import Region
+from headwater.components.mesh import Mesh
+from headwater.errors import HeadwaterError, HeadwaterWarning, unknown, whole_number
+from headwater.world.assembly.registry import Registry
+from headwater.world.importers.drawings import ShapeFile, read_drawings
+from headwater.world.importers.features import Drawing, plain
+from headwater.world.importers.raster import Placement
+from headwater.world.importers.shape_tables import Tables
+from headwater.world.recipes.dataclass_tables import from_table
+from headwater.world.recipes.paths import anchored_shape, names_file
+from headwater.world.recipes.settings import Settings, described
+from headwater.world.runtime import suffixes
+from headwater.world.runtime.confinement import is_within
+from headwater.world.runtime.input_files import naming
+from headwater.world.terrain.grid import ENDLESS
+from headwater.world.terrain.scatter.catalogue import Catalogue, MeshMaker
+from headwater.world.terrain.shapes.footprints import footprint_of
+from headwater.world.terrain.shapes.kinds import Landmark, Shape
+
+KIT = "kit."
+"""The kit's meshes are registered under this, and a landmark may leave it out."""
+_OTHER_MODELS = (".obj", ".fbx", ".blend", ".stl", ".ply", ".dae", ".usdz")
+_MOST_LISTED = 8  # of the things skipped for one reason
+
+
+def _warn_of_strays(shapes: list[Any], bounds: Region) -> None:
+    def is_outside(shape: Shape) -> bool:
+        points = shape.plan()
+        return bool((points.max(axis=0) < bounds[:2]).any() or (points.min(axis=0) > bounds[2:]).any())
+
+    if strays := [shape for shape in shapes if isinstance(shape, Shape) and is_outside(shape)]:
+        others = f", and so do {len(strays) - 1} more shapes" * (len(strays) > 1)
+        message = f"{strays[0].called} lies outside the world's bounds {bounds}{others}"
+        warnings.warn(message, HeadwaterWarning, stacklevel=2)
+
+
+class ShapeFactory:
+    """`models` gathers the meshes that landmarks name by their files. They are added to the catalogue too."""
+
+    def __init__(self, registry: Registry, catalogue: Catalogue, models: dict[str, Mesh]) -> None:
+        self._classes = {kind: saved.cls for kind, saved in registry.shapes.items()}
+        self._catalogue, self.models = catalogue, models
+        self._names: dict[Path, str] = {}
+        self._footprints: dict[tuple[str, int], Any] = {}
+
+    def shapes(
+        self, settings: Settings, bounds: Region, placement: Placement | None, folders: Sequence[Path]
+    ) -> tuple[Any, ...]:
+        """Makes all of a recipe's shapes. `placement` is its heightmap's, and `folders` hold its files."""
+        files = {}
+        for index, entry in enumerate(settings.shapes):
+            if self._names_file(entry):
+                with described(ShapeFile, f"shapes[{index}]"):
+                    files[index] = ShapeFile.model_validate(entry)
+        drawings, shapes = read_drawings(files, None if bounds == ENDLESS else bounds, placement), list[Any]()
+        for index, entry in enumerate(settings.shapes):
+            if index in files:
+                with naming(files[index].file):
+                    shapes.extend(self._drawn(files[index], drawings[index], folders))
+            else:
+                shapes.append(self.shape(entry, f"shapes[{index}]"))
+        _warn_of_strays(shapes, bounds)
+        return tuple(shapes)
+
+    def _names_file(self, entry: Any) -> bool:
+        """A plugin's shape may have a `file` of its own."""
+        if not isinstance(entry, Mapping) or "file" not in entry:
+            return False
+        return "file" not in getattr(self._classes.get(str(entry.get("kind"))), "__dataclass_fields__", ())
+
+    def _drawn(self, given: ShapeFile, drawing: Drawing, folders: Sequence[Path]) -> Iterator[Any]:
+        folder = Path(given.file).parent
+        # The recipe's own paths are anchored first, so that any that are still text are the drawing's.
+        trusted = anchored_shape({**(given.model_extra or {}), "layers": given.layers}, folder)
+        tables = Tables(given.model_copy(update=trusted), self._classes)
+        for where, table in tables.of(drawing):
+            anchored = anchored_shape(table, folder)
+            for key, name in table.items():
+                if names_file(key, name) and not is_within(anchored[key], [folder, *folders]):
+                    raise HeadwaterError(
+                        f"{where}: it names {name!r:.80}, which is not in or under the drawing's folder or "
+                        f"the recipe's: move the file there, or give {key} in the recipe"
+                    )
+            yield self.shape(anchored, where)
+        drawing.skipped.extend(
+            ("of the recipe's layers, which it does not have", n) for n in sorted(tables.unused)
+        )
+        reasons: dict[str, list[str]] = {}
+        for reason, where in drawing.skipped:
+            reasons.setdefault(reason, []).append(where)
+        lines = [
+            f"\n  {len(places)} {reason}: {', '.join(places[:_MOST_LISTED])}"
+            + " and more" * (len(places) > _MOST_LISTED)
+            for reason, places in reasons.items()
+        ]
+        if "with no kind" in reasons:
+            lines.append(f"\nA layer's name, a label or the recipe gives a kind: {', '.join(self._classes)}.")
+        if lines:
+            warnings.warn(f"{given.file}: skipped{''.join(lines)}", HeadwaterWarning, stacklevel=2)
+
+    def shape(self, shape: Any, where: str) -> Any:
+        if isinstance(shape, Mapping) and isinstance(kind := shape.get("kind"), str):
+            cls = self._classes.get(kind) or self._classes.get(plain(kind))
+            if cls is None:
+                raise HeadwaterError(f"{where}: {unknown('kind of shape', kind, self._classes)}")
+            shape = from_table(cls, {key: value for key, value in shape.items() if key != "kind"}, where)
+        elif isinstance(shape, type) or not dataclasses.is_dataclass(shape):
+            raise HeadwaterError(f"{where} must be a shape, or a table with a kind, not {shape!r:.80}")
+        elif type(shape) not in self._classes.values():
+            raise HeadwaterError(f"{where}: no plugin has called add_shape({type(shape).__name__})")
+        with naming(where):
+            return self._with_mesh(shape) if isinstance(shape, Landmark) else shape
+
+    def _with_mesh(self, landmark: Landmark) -> Landmark:
+        """Its footprint is fixed now, so that a later change to the mesh moves no saved ground."""
+        name, footprint = self._mesh_called(landmark.mesh), landmark.footprint
+        variant = whole_number("variant", landmark.variant, 0, self._catalogue.makers[name].variants - 1)
+        if footprint is None:
+            if (name, variant) not in self._footprints:
+                self._footprints[name, variant] = footprint_of(self._catalogue.meshes(name)[variant])
+            footprint = self._footprints[name, variant]
+        elif name == landmark.mesh:
+            return landmark
+        return dataclasses.replace(landmark, mesh=name, footprint=footprint)
+
+    def _mesh_called(self, name: str) -> str:
+        makers, path = self._catalogue.makers, Path(name)
+        if path.suffix.lower() in _OTHER_MODELS:
+            raise HeadwaterError(f"{name} is not glTF: export it as a .glb file")
+        if path.suffix.lower() not in suffixes.MODELS:
+            for known in (name, KIT + plain(name)):
+                if known in makers:
+                    return known
+            raise HeadwaterError(
+                f"{unknown('mesh', name, {each.removeprefix(KIT) for each in makers})} Or name a .glb file."
+            )
+        if path not in self._names:
+            from headwater.world.importers.gltf import read_gltf
+
+            name = self._names[path] = (
+                path.name if path.name not in makers else f"{path.name}#{len(self.models)}"
+            )
+            self.models[name] = read_gltf(path)
+            makers[name] = MeshMaker.of(self.models[name])
+        return self._names[path]

@@ -1,1 +1,0 @@
-"""Climate, and the biomes that it chooses."""

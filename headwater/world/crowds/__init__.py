@@ -1,1 +1,0 @@
-"""Many walkers at once, in arrays."""

@@ -1,0 +1,184 @@
+"""Write a whole world as tiles, with a manifest."""
+
+import contextlib
+import functools
+import json
+import os
+import warnings
+from collections.abc import Callable
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from headwater.arrays import Region
+from headwater.components.chunk import CHUNK_CELLS
+from headwater.errors import HeadwaterError, HeadwaterWarning, whole_number
+from headwater.world.export import executors, options
+from headwater.world.export.heightmaps import range_for
+from headwater.world.export.output import as_json, free_bytes, is_there, write_all
+from headwater.world.export.tiles import BakeSettings, BakeTile, make_tile, tiles_of
+from headwater.world.recipes.recipe import PathLike
+from headwater.world.recipes.source_files import SourceFiles
+from headwater.world.runtime.files import as_path, writing
+from headwater.world.snapshots.packed_terrain import PackedTerrain, pack_terrain
+from headwater.world.terrain.chunks.overview import HEIGHT, level_for, overview_of
+from headwater.world.terrain.terrain import Terrain
+from headwater.world.world import World
+
+MANIFEST = "manifest.json"
+_FORMATS = ("glb", *options.HEIGHTMAPS)
+_TRIALS = 5  # small tiles that are made for the estimate
+_SPARE = 1.2  # how much more room than that is asked for
+_WORTH_WORKERS = 1500  # chunks; fewer are done before a worker has started
+
+
+def bake(
+    world: World,
+    folder: PathLike,
+    region: ArrayLike | None = None,
+    *,
+    format: str = "png",
+    tile_size: int = 512,
+    spacing: float | None = None,
+    range: ArrayLike | None = None,
+    lod: int | None = None,
+    props: bool | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int, int], object] | None = None,
+) -> Path:
+    """Make the tiles that the folder lacks, and return the manifest's path.
+
+    `progress` is told how many tiles are done, how many there are, and the estimated bytes of them all.
+    """
+    if not isinstance(world, World):
+        raise HeadwaterError(f"bake takes a World, not {world!r:.80}")
+    terrain, folder, kind = world.terrain, as_path(folder), options.format_called(format, _FORMATS)
+    options.refuse_strays(kind, spacing=spacing, range=range, lod=lod, props=props)
+    area, size, level = (
+        options.region_in(terrain, region),
+        whole_number("tile_size", tile_size, 32, 4096),
+        options.level_of(lod),
+    )
+    if kind == "glb" and (size % CHUNK_CELLS or size > 2048):
+        raise HeadwaterError(f"a GLB's tile_size is a multiple of {CHUNK_CELLS}, up to 2048, not {size}")
+    workers = None if workers is None else whole_number("workers", workers, 1, 1024)
+    step = terrain.provider.grid.spacing(level) if kind == "glb" else options.spacing_of(terrain, spacing)
+    span = options.span_of(range) or (_likely_range(terrain, area) if kind in ("png", "r16") else (0.0, 0.0))
+    order, parcel = BakeSettings(kind, size, step, span, level, props is not False), pack_terrain(world.state)
+    tiles = tiles_of(terrain, area, order)
+    manifest = _manifest(terrain, parcel, area, order, tiles)
+    with writing(folder):
+        _check_folder(folder, manifest)
+    write = functools.partial(write_all, folder, sources=world.resource(SourceFiles), force=True)
+    wanted, each = (
+        [tile for tile in tiles if not tile.is_whole_in(folder)],
+        _bytes_a_square_metre(terrain, tiles, order),
+    )
+    if (needed := _SPARE * each * _area_of(wanted)) > (free := free_bytes(folder)):
+        raise HeadwaterError(
+            f"the bake needs about {needed / 1e6:,.0f} MB, and {folder} has {free / 1e6:,.0f} MB free"
+        )
+    tell, estimate, warned = progress or (lambda *_: None), round(each * _area_of(tiles)), set[str]()
+    write([(MANIFEST, as_json(manifest | {"complete": not wanted}))])
+    tell(len(tiles) - len(wanted), len(tiles), estimate)
+    with contextlib.closing(_crew(terrain, parcel, wanted, order, workers, scheduler)) as made:
+        for done, (files, cautions) in enumerate(made, len(tiles) - len(wanted) + 1):
+            write([file for file in files if not is_there(folder / file[0])])
+            for caution in set(cautions) - warned:
+                warned.add(caution)
+                warnings.warn(caution, HeadwaterWarning, stacklevel=2)
+            tell(done, len(tiles), estimate)
+    return write([(MANIFEST, as_json(manifest | {"complete": True}))])[0]
+
+
+def _crew(
+    terrain: Terrain,
+    parcel: PackedTerrain,
+    tiles: list[BakeTile],
+    order: BakeSettings,
+    workers: int | None,
+    scheduler: str | None,
+) -> Any:
+    if scheduler is not None and tiles:
+        return executors.on_a_cluster(parcel, tiles, order, str(scheduler))
+    if workers is None:
+        import loky
+
+        chunks = _area_of(tiles) / (CHUNK_CELLS * terrain.provider.grid.spacing(order.lod)) ** 2
+        workers = loky.cpu_count() if chunks > _WORTH_WORKERS else 1
+    if (workers := min(workers, len(tiles))) > 1:
+        return executors.on_this_machine(parcel, tiles, order, workers)
+    return executors.in_this_process(parcel, tiles, order)
+
+
+def _area_of(tiles: list[BakeTile]) -> float:
+    return sum((x1 - x0) * (z1 - z0) for _, (x0, z0, x1, z1) in tiles)
+
+
+def _likely_range(terrain: Terrain, region: Region) -> tuple[float, float]:
+    """All tiles share one. The overview may miss a peak, but the headroom makes up for that."""
+    heights = overview_of(
+        terrain.provider, region, level_for(terrain.provider, region, 4 * terrain.cell_size)
+    ).planes[HEIGHT]
+    return range_for(*range_for(float(np.nanmin(heights)), float(np.nanmax(heights))))
+
+
+def _bytes_a_square_metre(terrain: Terrain, tiles: list[BakeTile], order: BakeSettings) -> float:
+    side, trials = min(order.tile_size, 4 * CHUNK_CELLS) * order.spacing, []
+    for share in (np.arange(1, _TRIALS + 1) * 0.618 % 1).tolist():
+        name, (x0, z0, x1, z1) = tiles[int(share * len(tiles))]
+        trials.append(BakeTile(name, (x0, z0, min(x0 + side, x1), min(z0 + side, z1))))
+    bare = order._replace(props=False)  # their meshes are in each file once, however large it is
+    sizes = sum(len(data) for tile in set(trials) for _, data in make_tile(terrain, tile, bare)[0])
+    return sizes / _area_of(list(set(trials))) * (1.5 if order.format == "glb" and order.props else 1)
+
+
+def _manifest(
+    terrain: Terrain, parcel: PackedTerrain, region: Region, order: BakeSettings, tiles: list[BakeTile]
+) -> dict[str, Any]:
+    keys = (
+        ("lod", "props")
+        if order.format == "glb"
+        else ("spacing",)
+        if order.format == "tif"
+        else ("spacing", "range")
+    )
+    manifest = {
+        "written_by": metadata.version("headwater"),
+        **options.about(terrain),
+        "terrain": parcel.identity.hex(),
+        "region": region,
+        **{key: getattr(order, key) for key in ("format", "tile_size", *keys)},
+        "tiles": [{"file": tile.name, "region": tile.region} for tile in tiles],
+    }
+    return json.loads(as_json(manifest))  # type: ignore[no-any-return]
+
+
+def _check_folder(folder: Path, manifest: dict[str, Any]) -> None:
+    """It must be empty of tiles, or hold this very bake."""
+    path = folder / MANIFEST
+    if not os.path.lexists(path):
+        if folder.is_file():
+            raise HeadwaterError(f"{folder} is a file, and a bake needs a folder")
+        if stray := next(folder.glob("tile_x*_y*"), None):
+            raise HeadwaterError(f"{folder} has {stray.name} but no {MANIFEST}: bake into another folder")
+        return
+    try:
+        before = dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        raise HeadwaterError(f"{path} is not a bake's manifest: bake into another folder") from None
+    for key in ("seed", "terrain", *manifest):
+        if key not in ("recipe", "tiles", "written_by") and before.get(key) != manifest[key]:
+            what = (
+                "another recipe, or other edits" if key == "terrain" else f"{key} = {before.get(key)!r:.80}"
+            )
+            raise HeadwaterError(
+                f"{folder} holds a bake with {what}. Two must not be mixed: bake into another folder."
+            )
+    for draft in folder.glob(".headwater-*.part"):
+        with contextlib.suppress(OSError):
+            draft.unlink()

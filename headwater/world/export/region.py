@@ -1,0 +1,152 @@
+"""Export a region."""
+
+import contextlib
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from headwater.arrays import Region
+from headwater.errors import HeadwaterError, HeadwaterWarning, unknown
+from headwater.world.export import options
+from headwater.world.export.engines import ENGINES, import_settings, sheets_for
+from headwater.world.export.features import features_in, geojson_of
+from headwater.world.export.gltf import Gltf
+from headwater.world.export.godot import godot_files
+from headwater.world.export.heightmaps import (
+    LOST_OVERHANGS,
+    HeightmapLayout,
+    heightmap_files,
+    masks_beside,
+    range_for,
+)
+from headwater.world.export.output import File, refuse_to_replace, write_all
+from headwater.world.export.parts import Node
+from headwater.world.export.rasters import rasters_over
+from headwater.world.export.scene import ExportScene
+from headwater.world.recipes.recipe import PathLike
+from headwater.world.recipes.source_files import SourceFiles
+from headwater.world.runtime.files import as_path, writing
+from headwater.world.terrain.terrain import Terrain
+from headwater.world.world import World
+
+_MOST_COVER = {False: 100_000, True: 2_000_000}  # as plain nodes, and instanced
+
+
+@dataclass(frozen=True)
+class Exported:
+    files: list[Path]
+    settings: dict[str, str]  # for the engine's importer, if one was named
+
+
+def export(
+    world: World,
+    path: PathLike,
+    region: ArrayLike | None = None,
+    *,
+    format: str | None = None,
+    engine: str | None = None,
+    lod: int | None = None,
+    props: bool | None = None,
+    grass: bool | None = None,
+    instancing: bool | None = None,
+    spacing: float | None = None,
+    range: ArrayLike | None = None,
+    force: bool = False,
+) -> Exported:
+    """Write a region, edits included, in the format that `format`, `engine` or the extension names.
+
+    It writes all of its files or none, and replaces no file unless `force` is set. Even then it replaces
+    none that the world is made from.
+    """
+    if not isinstance(world, World):
+        raise HeadwaterError(f"export takes a World, not {world!r:.80}")
+    path, kind, engine = _target(as_path(path), format, engine)
+    options.refuse_strays(
+        kind, lod=lod, props=props, grass=grass, instancing=instancing, spacing=spacing, range=range
+    )
+    terrain, settings, about = world.terrain, dict[str, str](), options.about(world.terrain)
+    area, folder = options.region_in(terrain, region), path if kind == "godot" else path.parent
+    sources, main = world.resource(SourceFiles), folder / "world.tscn" if kind == "godot" else path
+    sources.protect(main)
+    if not force:
+        refuse_to_replace(main)
+    old_masks = list[Path]()
+    if kind in options.HEIGHTMAPS:
+        sheets = sheets_for(path.name, area, options.spacing_of(terrain, spacing), engine)
+        files, settings = _heightmaps(terrain, sheets, kind, area, engine, options.span_of(range))
+        with writing(path):
+            old_masks = [mask for sheet in sheets for mask in masks_beside(folder / sheet.name)]
+    elif kind == "geojson":
+        files = iter([(path.name, geojson_of(features_in(world, area), about | {"region": list(area)}))])
+    else:
+        scene = ExportScene(terrain, area, options.level_of(lod))
+        if kind == "godot":
+            about |= {"origin": scene.origin.tolist(), "region": list(area)}
+            files = godot_files(
+                scene, features_in(world, area), about, props is not False, grass is not False
+            )
+        else:
+            gltf = gltf_of(scene, props is not False, bool(grass), bool(instancing))
+            files = iter([(path.name, gltf.binary() if kind == "glb" else gltf.text())])
+    written = write_all(folder, files, sources, force)
+    for stale in set(old_masks) - set(written):
+        if not sources.holds(stale):
+            with contextlib.suppress(OSError):
+                stale.unlink()
+    return Exported(written, settings)
+
+
+def gltf_of(scene: ExportScene, props: bool, grass: bool, instancing: bool) -> Gltf:
+    about = options.about(scene.terrain) | {
+        "origin": scene.origin.tolist(),
+        "region": list(scene.region),
+        "lod": scene.lod,
+    }
+    roots = [*scene.land(), Node("props", scene.props(props, _MOST_COVER[instancing] * grass))]
+    return Gltf("world", roots, about, instancing)
+
+
+def _target(path: Path, format: str | None, engine: str | None) -> tuple[Path, str, str | None]:
+    if engine is not None and (engine := str(engine).strip().lower()) not in ENGINES:
+        raise HeadwaterError(unknown("engine", engine, ENGINES))
+    if engine and not path.suffix and format is None:
+        path = path.with_name(path.name + ENGINES[engine].suffix)
+    if format is None and not path.suffix:
+        raise HeadwaterError(
+            f"{path} has no extension: give one, or a --format of {', '.join(options.FORMATS)}"
+        )
+    kind = options.format_called(path.suffix if format is None else format)
+    if engine and kind not in ENGINES[engine].kinds:
+        raise HeadwaterError(
+            f"{engine} cannot take {kind} with all 16 bits: name the file {path.stem}{ENGINES[engine].suffix}"
+        )
+    return path.with_suffix("") if path.suffix.lower() == ".tscn" else path, kind, engine
+
+
+def _heightmaps(
+    terrain: Terrain,
+    sheets: list[HeightmapLayout],
+    kind: str,
+    region: Region,
+    engine: str | None,
+    span: tuple[float, float] | None,
+) -> tuple[Iterator[File], dict[str, str]]:
+    read = [rasters_over(terrain.provider, sheet.region, sheet.size) for sheet in sheets]
+    if any(overhangs for _, overhangs in read):
+        warnings.warn(LOST_OVERHANGS, HeadwaterWarning, stacklevel=3)
+    ends = [float(pick.reduce(each.heights, axis=None)) for each, _ in read for pick in (np.fmin, np.fmax)]
+    if np.isnan(ends).all():
+        raise HeadwaterError(f"there is no ground in the region {region}")
+    span = span or range_for(np.nanmin(ends), np.nanmax(ends))
+    settings = import_settings(engine, sheets, span) if engine else {}
+    about = options.about(terrain) | ({"engine": engine, "import_settings": settings} if engine else {})
+    files = (
+        file
+        for sheet, (rasters, _) in zip(sheets, read, strict=True)
+        for file in heightmap_files(sheet, kind, rasters, span, terrain.provider.layer_names, about, True)
+    )
+    return files, settings

@@ -1,1 +1,0 @@
-"""Other tools' files: heightmaps, drawings, maps and models."""

@@ -1,0 +1,1 @@
+"""Input, walking, navigation and crowds."""

@@ -1,0 +1,1 @@
+"""Thousands of agents that follow flow fields."""

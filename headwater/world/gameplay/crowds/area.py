@@ -1,0 +1,89 @@
+"""The ground that a crowd walks on, with a flow field to each of its places."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import BoolArray, ByteArray, Float32Array, Float64Array, Region
+from headwater.errors import HeadwaterError
+from headwater.world.gameplay.crowds.floor import lay_floor
+from headwater.world.gameplay.navigation.dijkstra import SIDE, TILE, NavGraph
+from headwater.world.gameplay.navigation.flow import chunks_of
+from headwater.world.gameplay.navigation.grid import WalkGrid
+from headwater.world.gameplay.navigation.tile_cache import baked
+from headwater.world.gameplay.navigation.walkability import Limits
+from headwater.world.runtime.kernels import inline, u32
+from headwater.world.terrain.terrain import Terrain
+
+_MOST_BYTES = 2**29
+_FLOOR_BYTES, _FLOW_BYTES = 100, 5  # for each node, about
+
+
+class CrowdArea(NamedTuple):
+    graph: NavGraph
+    west: float  # the corner of its first row and column
+    north: float
+    cell_size: float
+    heights: Float32Array  # each tile's `Floor`
+    room: BoolArray
+    spent: Float32Array  # [place, node]: each place's `Flow`
+    moves: ByteArray
+    covered: BoolArray  # whether a landmark is over each node
+
+
+def grounds_for(terrain: Terrain, places: Float64Array, region: Region) -> CrowdArea:
+    blocks, limits = chunks_of(terrain, region, "a crowd"), Limits.of(None, terrain.sea_level)
+    if len(blocks) * TILE * (_FLOOR_BYTES + _FLOW_BYTES * len(places)) > _MOST_BYTES:
+        raise HeadwaterError(
+            f"{len(places):,} places so far apart are too many for one crowd: split it into several"
+        )
+    grid = WalkGrid(terrain, blocks, limits)
+    heights, room = map(
+        np.array, zip(*(baked(terrain, block, limits, lay_floor) for block in blocks), strict=True)
+    )
+    spent, moves = (np.empty((len(places), grid.heights.size), kind) for kind in (np.float32, np.uint8))
+    for n in range(len(places)):
+        spent[n], moves[n] = grid.flow_to(places[n : n + 1])
+    return CrowdArea(grid.graph, *grid.corner, grid.cell_size, heights, room, spent, moves, grid.covered)
+
+
+@inline
+def _square_at(grounds: CrowdArea, x: float, z: float) -> tuple[int, float, float]:
+    """Its tile, or −1; and its row and column in that."""
+    across, down = (
+        (x - grounds.west) / (SIDE * grounds.cell_size),
+        (z - grounds.north) / (SIDE * grounds.cell_size),
+    )
+    if not (0 <= down < grounds.graph.slots.shape[0] and 0 <= across < grounds.graph.slots.shape[1]):
+        return -1, 0.0, 0.0
+    row, column, side = int(down), int(across), grounds.room.shape[1] - 1e-9
+    return np.int64(grounds.graph.slots[u32(row), u32(column)]), (down - row) * side, (across - column) * side  # type: ignore[return-value]
+
+
+@inline
+def has_room(grounds: CrowdArea, x: float, z: float) -> bool:
+    tile, row, column = _square_at(grounds, x, z)
+    return tile >= 0 and bool(grounds.room[u32(tile), u32(row), u32(column)])
+
+
+@inline
+def height_at(grounds: CrowdArea, x: float, z: float) -> float:
+    """Where there is room."""
+    tile, row, column = _square_at(grounds, x, z)
+    j, i, heights = int(row), int(column), grounds.heights
+    north = heights[tile, j, i] + (heights[tile, j, i + 1] - heights[tile, j, i]) * (column - i)
+    south = heights[tile, j + 1, i] + (heights[tile, j + 1, i + 1] - heights[tile, j + 1, i]) * (column - i)
+    return north + (south - north) * (row - j)  # type: ignore[no-any-return]
+
+
+@inline
+def middle_of(grounds: CrowdArea, row: int, column: int) -> tuple[float, float]:
+    return grounds.west + (column + 0.5) * grounds.cell_size, grounds.north + (row + 0.5) * grounds.cell_size
+
+
+@inline
+def corner_at(grounds: CrowdArea, x: float, z: float) -> tuple[int, int, float, float]:
+    """The row and column of the node to its north-west, and how far it is to the next of each."""
+    across, down = (x - grounds.west) / grounds.cell_size - 0.5, (z - grounds.north) / grounds.cell_size - 0.5
+    return math.floor(down), math.floor(across), down - np.floor(down), across - np.floor(across)

@@ -1,0 +1,1 @@
+"""Walkability, paths and flow fields."""

@@ -1,0 +1,38 @@
+"""Keep what is baked for each chunk until an edit or the removal of a prop touches it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from headwater.arrays import Int64Array
+from headwater.components.chunk import Block
+from headwater.world.gameplay.navigation.walkability import Footing, Limits
+from headwater.world.geometry.aabb import grown
+from headwater.world.terrain.scatter.removed_props import among
+from headwater.world.terrain.terrain import Terrain
+
+T = TypeVar("T")
+
+
+class _Baked(NamedTuple):
+    arrays: Any
+    props: Int64Array  # the solid ones in reach, removed or not
+    removed: bytes  # which of them were
+
+    @property
+    def nbytes(self) -> int:
+        return int(sum(each.nbytes for each in self.arrays)) + self.props.nbytes
+
+
+def baked(terrain: Terrain, block: Block, limits: Limits, bake: Callable[[Footing, Limits], T]) -> T:
+    provider, removed = terrain.provider, terrain.planter.removed.ids
+    kept = provider.derived.get(key := (provider.key(block, bake.__name__), limits))
+    if not isinstance(kept, _Baked) or among(kept.props, removed).tobytes() != kept.removed:
+        near = grown(provider.grid.square(block), limits.radius + 2 * provider.grid.cell_size)
+        props = np.concatenate([np.zeros(0, np.int64), *terrain.planter.solid_ids_near(near)])
+        arrays = bake(Footing.on(terrain, block, limits), limits)
+        kept = _Baked(arrays, props, among(props, removed).tobytes())
+        if removed is terrain.planter.removed.ids:  # on a worker, it may have changed meanwhile
+            provider.derived.put(key, kept)
+    return kept.arrays  # type: ignore[no-any-return]

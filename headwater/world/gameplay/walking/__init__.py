@@ -1,0 +1,1 @@
+"""Move an upright body over triangles."""

@@ -1,0 +1,110 @@
+"""The triangles near a body, and where they touch it. Nothing here assumes a heightfield."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Float64Array, Region
+from headwater.components.surface import TriangleIndex
+from headwater.world.geometry.triangle_soup import triangle_of
+from headwater.world.geometry.triangles import Triangle, Vector, bin_of, corners, floor_height, unit_normal
+from headwater.world.runtime.kernels import brief_kernel, inline, routine
+from headwater.world.terrain.chunks.provider import ChunkProvider
+
+_WALL = 0.25  # a triangle whose normal rises less than this is a wall to slide along
+_SHEET = 1e-6  # metres; the two sides of one face may differ by rounding
+
+
+class Column(NamedTuple):
+    """What is above and below a point."""
+
+    floor: float  # −inf if there is none
+    normal: Vector  # of the floor
+    ceiling: float
+    overburden: float  # if the point is in rock, the height of the ground above it; otherwise −inf
+
+
+@brief_kernel
+def _gather(index: TriangleIndex, region: Region) -> Float64Array:
+    chosen = np.zeros(len(index.triangles), np.bool_)
+    west, east = bin_of(index, region[0] - index.corner_x), bin_of(index, region[2] - index.corner_x)
+    for row in range(
+        bin_of(index, region[1] - index.corner_z), bin_of(index, region[3] - index.corner_z) + 1
+    ):
+        for item in range(index.first[row * index.bins + west], index.first[row * index.bins + east + 1]):
+            chosen[index.items[item]] = True
+    soup, count = np.empty((chosen.sum(), 3, 3)), 0
+    for triangle in range(chosen.size):
+        if chosen[triangle]:
+            for corner, at in enumerate(corners(index, triangle)):
+                soup[count, corner, 0], soup[count, corner, 1], soup[count, corner, 2] = at
+            count += 1
+    return soup
+
+
+def nearby_triangles(provider: ChunkProvider, region: Region) -> Float64Array:
+    """(n, 3, 3) in world space: at least every triangle over `region`. It builds what is not loaded."""
+    parts = [_gather(provider.index(block), region) for block in provider.grid.blocks(region)]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+@routine
+def column_at(soup: Float64Array, x: float, y: float, z: float) -> Column:
+    floor, normal, ceiling, top = -math.inf, (0.0, 1.0, 0.0), math.inf, math.inf
+    for n in range(len(soup)):
+        a, b, c = triangle_of(soup, n)
+        height = floor_height((a, b, c), x, z)
+        if height > y:
+            top = min(top, height)
+        elif height > floor:
+            floor, normal = height, unit_normal((a, b, c))
+        elif height == -math.inf:
+            roof = floor_height((a, c, b), x, z)
+            ceiling = min(ceiling, roof) if roof > y else ceiling
+    return Column(floor, normal, ceiling, top if top < ceiling - _SHEET else -math.inf)
+
+
+@inline
+def _cut(a: Vector, b: Vector, y: float) -> tuple[float, float]:
+    t = (y - a[1]) / (b[1] - a[1])
+    return a[0] + (b[0] - a[0]) * t, a[2] + (b[2] - a[2]) * t
+
+
+@routine
+def _push_from(triangle: Triangle, x: float, y: float, z: float, radius: float) -> tuple[float, float]:
+    """How far a level disc must move to clear a wall's cross-section at its height."""
+    a, b, c = triangle
+    if (a[1] > y) == (b[1] > y) == (c[1] > y):
+        return 0.0, 0.0
+    normal = unit_normal(triangle)
+    if (a[1] > y) == (b[1] > y):  # name the corners so that `a` is alone on its side
+        a, c = c, a
+    elif (a[1] > y) == (c[1] > y):
+        a, b = b, a
+    (x0, z0), (x1, z1) = _cut(a, b, y), _cut(a, c, y)
+    along = ((x - x0) * (x1 - x0) + (z - z0) * (z1 - z0)) / max((x1 - x0) ** 2 + (z1 - z0) ** 2, 1e-18)
+    along = min(max(along, 0.0), 1.0)
+    away_x, away_z = x - x0 - (x1 - x0) * along, z - z0 - (z1 - z0) * along
+    distance = math.sqrt(away_x * away_x + away_z * away_z)
+    if normal[1] > _WALL or not 0 < distance < radius or away_x * normal[0] + away_z * normal[2] <= 0:
+        return 0.0, 0.0
+    return away_x * (radius / distance - 1), away_z * (radius / distance - 1)
+
+
+@routine
+def clear_of_walls(
+    soup: Float64Array, x: float, z: float, heights: tuple[float, float, float], radius: float
+) -> tuple[float, float]:
+    """The nearest place where discs at each of `heights` touch no wall."""
+    for _ in range(4):  # deepest first, or the joints of a flat wall would push along it
+        dx = dz = 0.0
+        for n in range(len(soup)):
+            for y in heights:
+                push_x, push_z = _push_from(triangle_of(soup, n), x, y, z, radius)
+                if push_x * push_x + push_z * push_z > dx * dx + dz * dz:
+                    dx, dz = push_x, push_z
+        x, z = x + dx, z + dz
+        if abs(dx) + abs(dz) < 1e-9:
+            break
+    return x, z

@@ -1,0 +1,118 @@
+"""Move a body for a moment, in strides too short to pass through anything."""
+
+import math
+from typing import NamedTuple
+
+from headwater.arrays import Float64Array, Region
+from headwater.world.gameplay.walking.contact import Column, clear_of_walls, column_at
+from headwater.world.runtime.kernels import brief_kernel, routine
+
+SLIDE_SPEED = 5.0  # down ground that is too steep, and out of a wall
+_BUOYANCY = 4.0  # how fast a swimmer comes up, in metres a second
+_WATER_DRAG = 12.0  # the share of its speed that a diver loses each second
+_FASTEST_FALL = 90.0
+
+
+class Body(NamedTuple):
+    radius: float
+    height: float
+    step_height: float
+    flattest_normal: float  # the cosine of the steepest slope
+    gravity: float
+    float_height: float  # where the feet are when it swims here
+    flying: bool
+
+
+class State(NamedTuple):
+    x: float
+    y: float
+    z: float
+    rise: float  # upward speed
+    grounded: bool
+    swimming: bool
+
+
+@routine
+def _can_enter(soup: Float64Array, body: Body, state: State, x: float, z: float, there: Column) -> bool:
+    if there.floor == -math.inf:  # rock, or the edge of a graph
+        return False
+    if there.overburden > -math.inf or there.ceiling - max(there.floor, state.y) < body.height:
+        return False
+    if there.floor <= state.y or there.normal[1] >= body.flattest_normal:
+        return True
+    # A steep face is only a step if there is level ground just up it.
+    scale = body.radius / math.sqrt(1 - there.normal[1] ** 2)
+    beyond = column_at(
+        soup, x - there.normal[0] * scale, state.y + body.step_height, z - there.normal[2] * scale
+    )
+    return beyond.overburden == -math.inf and beyond.normal[1] >= body.flattest_normal
+
+
+@routine
+def _go_across(
+    soup: Float64Array, body: Body, state: State, dx: float, dz: float, dt: float
+) -> tuple[float, float]:
+    knee, head = state.y + body.step_height, state.y + body.height
+    for _ in range(2):
+        x, z = clear_of_walls(soup, state.x + dx, state.z + dz, (knee, (knee + head) / 2, head), body.radius)
+        gone = math.sqrt((x - state.x) ** 2 + (z - state.z) ** 2)
+        most = math.sqrt(dx * dx + dz * dz) + SLIDE_SPEED * dt
+        if gone > most:  # it dropped in beside a wall: ease out
+            x, z = state.x + (x - state.x) * most / gone, state.z + (z - state.z) * most / gone
+        there = column_at(soup, x, knee, z)
+        if _can_enter(soup, body, state, x, z, there):
+            return x, z
+        # Keep only the part of the stride that runs along the slope.
+        out_x, _, out_z = column_at(soup, x, head, z).normal
+        into = 1.02 * min(dx * out_x + dz * out_z, 0.0) / max(out_x * out_x + out_z * out_z, 1e-12)
+        dx, dz = dx - out_x * into, dz - out_z * into
+    return state.x, state.z
+
+
+@routine
+def _go_up_or_down(body: Body, state: State, x: float, z: float, there: Column, dt: float) -> State:
+    y, rise = state.y, state.rise
+    afloat = there.floor < body.float_height
+    if body.flying:
+        y += rise * dt
+    elif afloat and y <= body.float_height and rise <= 0:
+        rise *= 1 - _WATER_DRAG * dt
+        y = min(y + (rise + _BUOYANCY) * dt, body.float_height)
+        return State(x, max(y, there.floor), z, rise if y < body.float_height else 0.0, False, True)
+    elif state.grounded and rise <= 0 and y - there.floor <= body.step_height:
+        y = there.floor  # keep to the ground going downhill
+    else:
+        y += (rise - body.gravity * dt / 2) * dt
+        rise = max(rise - body.gravity * dt, -_FASTEST_FALL)
+    if y + body.height > there.ceiling:
+        y, rise = there.ceiling - body.height, min(rise, 0.0)
+    if y > there.floor:
+        return State(x, y, z, rise, False, False)
+    if there.normal[1] >= body.flattest_normal:
+        return State(x, there.floor, z, 0.0, True, False)
+    return State(x, there.floor, z, max(min(rise, 0.0), -4 * SLIDE_SPEED), False, False)
+
+
+@brief_kernel
+def advance(
+    soup: Float64Array, body: Body, state: State, wish: tuple[float, float], dt: float, bounds: Region
+) -> State:
+    """The state after `dt` seconds of trying to go at the velocity `wish`."""
+    strides = int(math.sqrt(wish[0] ** 2 + wish[1] ** 2) * dt / (body.radius / 2)) + 1
+    dt /= strides
+    for _ in range(strides):
+        here = column_at(soup, state.x, state.y + body.step_height, state.z)
+        if here.overburden > -math.inf:  # it was put underground
+            state = State(state.x, here.overburden, state.z, 0.0, True, False)
+        dx, dz = wish[0] * dt, wish[1] * dt
+        if state.y <= here.floor and here.normal[1] < body.flattest_normal and not body.flying:
+            dx, dz = dx + here.normal[0] * SLIDE_SPEED * dt, dz + here.normal[2] * SLIDE_SPEED * dt
+        dx = min(max(state.x + dx, bounds[0]), bounds[2]) - state.x
+        dz = min(max(state.z + dz, bounds[1]), bounds[3]) - state.z
+        x, z = (state.x + dx, state.z + dz) if body.flying else _go_across(soup, body, state, dx, dz, dt)
+        x, z = min(max(x, bounds[0]), bounds[2]), min(max(z, bounds[1]), bounds[3])
+        there = column_at(soup, x, state.y + body.step_height, z)
+        if there.overburden > -math.inf:  # a flier rises over what it meets
+            there = column_at(soup, x, there.overburden, z)
+        state = _go_up_or_down(body, state, x, z, there, dt)
+    return state

@@ -1,0 +1,1 @@
+"""Bounding boxes, polylines, triangles, point patterns and the view frustum."""

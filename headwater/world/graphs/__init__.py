@@ -1,1 +1,0 @@
-"""Finite ground on an irregular graph of quads."""

@@ -1,0 +1,1 @@
+"""Read users' heightmaps, drawings and models."""

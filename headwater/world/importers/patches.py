@@ -1,0 +1,147 @@
+"""Read a `Patch`: find what an artist has changed in an exported heightmap."""
+
+import dataclasses
+import math
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from headwater.arrays import BoolArray, Float32Array, Float64Array, Region
+from headwater.errors import HeadwaterError, HeadwaterWarning
+from headwater.world.geometry.interpolation import smoothstep_array
+from headwater.world.geometry.polylines import smoothed
+from headwater.world.importers.heights import load_heightmap, read_raster
+from headwater.world.importers.sidecar import Sidecar, read_sidecar, sidecar_name
+from headwater.world.recipes.settings import MAX_HEIGHT, HeightmapFile
+from headwater.world.runtime import suffixes
+from headwater.world.terrain.shapes.height_patch import Patch
+from headwater.world.terrain.terrain import Terrain
+
+_FEATHER = 2  # cells
+_MOST_SAMPLES = 4097 * 4097
+_NOISE, _COARSE_NOISE = 2.5, 1.5  # levels, of 16 bits and of 8, by which an untouched sample may differ
+_RINGING = 0.25  # of a cliff's height, by which resizing may overshoot it
+
+
+def _retouched(path: Path, sidecar: Path, terrain: Terrain) -> tuple[Region, Float64Array, BoolArray]:
+    """Where it lies; its heights, which are the ground's where it is untouched; and where it is not."""
+    if not os.path.isfile(path):
+        raise HeadwaterError(f"cannot read {path}: there is no such file")
+    if not os.path.isfile(sidecar):
+        raise HeadwaterError(
+            f"{path} has no sidecar {sidecar}, which says where it goes: copy the export's, or give sidecar"
+        )
+    said = read_sidecar(sidecar)
+    if path.name in said.masks.values():
+        raise HeadwaterError(f"{path} is a mask of the ground's layers: give the heightmap beside it")
+    heights = _heights_in(path, said)
+    _require_fitting(path, heights.shape, said)
+    ground = _ground(terrain, said.region, heights.shape)
+    if np.isnan(ground).all():
+        raise HeadwaterError(f"{path} lies outside this world, at {said.region}")
+    before, noise = _as_exported(sidecar, said, terrain), _noise_in(path, said)
+    low = high = before
+    if before.shape != heights.shape:
+        _warn(f"{path} was resized, so changes smaller than the ground's own unevenness are left out")
+        low, high = _limits(before, heights.shape)
+    changed = ((heights < low - noise) | (heights > high + noise)) & (heights > -MAX_HEIGHT)
+    return said.region, np.where(changed, heights, np.nan_to_num(ground)), changed
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, HeadwaterWarning, stacklevel=2)
+
+
+def _heights_in(path: Path, said: Sidecar) -> Float32Array:
+    return load_heightmap(HeightmapFile(file=str(path), missing=-MAX_HEIGHT), said)[0].heights
+
+
+def _require_fitting(path: Path, shape: tuple[int, ...], said: Sidecar) -> None:
+    (rows, columns), most = shape, max(math.prod(shape), math.prod(said.size))
+    if most > _MOST_SAMPLES:
+        raise HeadwaterError(f"{path} has {most:,} samples, and a patch may have {_MOST_SAMPLES:,}")
+    if abs((columns - 1) * (said.size[1] - 1) / ((rows - 1) * max(said.size[0] - 1, 1)) - 1) > 0.02:
+        raise HeadwaterError(
+            f"{path} is {columns} × {rows}, but was {said.size[0]} × {said.size[1]}: do not crop it"
+        )
+
+
+def _ground(terrain: Terrain, region: Region, shape: tuple[int, ...]) -> Float64Array:
+    x, z = np.linspace(region[0], region[2], shape[1]), np.linspace(region[1], region[3], shape[0])
+    bands = np.array_split(z, z.size // 256 + 1)
+    return np.vstack([terrain.sample(x[None], band[:, None]).height for band in bands])
+
+
+def _as_exported(sidecar: Path, said: Sidecar, terrain: Terrain) -> np.ndarray:
+    """The export's copy; or failing that, the ground as it is now."""
+    if said.original and (copy := sidecar.parent / Path(said.original).name).is_file():
+        return _heights_in(copy, said)
+    return _ground(terrain, said.region, said.size[::-1])
+
+
+def _noise_in(path: Path, said: Sidecar) -> float:
+    if not said.range:
+        return _NOISE * 1e-3
+    span, is_picture = abs(said.range[1] - said.range[0]), path.suffix.lower() in suffixes.PICTURES
+    top = (is_picture and read_raster(HeightmapFile(file=str(path))).top) or 65535
+    if top > 255:
+        return _NOISE * span / top
+    noise = _COARSE_NOISE * span / top
+    _warn(f"{path} has lost its 16 bits, so changes under {noise:.1f} m are left out")
+    return noise
+
+
+def _limits(before: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the most that resizing alone could make of each sample."""
+    (low, high), (far_low, far_high) = _extremes(before, shape, 1), _extremes(before, shape, 3)
+    return low - _RINGING * (far_high - far_low), high + _RINGING * (far_high - far_low)
+
+
+def _extremes(before: np.ndarray, shape: tuple[int, ...], samples: int) -> tuple[np.ndarray, np.ndarray]:
+    """Within so many samples of the coarser of the two sizes."""
+    low = high = before
+    for axis, count in enumerate(shape):
+        reach = math.ceil(samples * max(before.shape[axis] / count, 1))
+        nearest = np.linspace(0, before.shape[axis] - 1, count).round().astype(np.int64)
+        padding = [(reach, reach) if each == axis else (0, 0) for each in range(2)]
+        low, high = (
+            sliding_window_view(np.pad(each, padding, "edge"), 2 * reach + 1, axis) for each in (low, high)
+        )
+        low, high = low.min(axis=-1).take(nearest, axis), high.max(axis=-1).take(nearest, axis)
+    return low, high
+
+
+def patch_on(patch: Patch, terrain: Terrain) -> Patch:
+    """With its file read."""
+    if patch.samples is not None:
+        return patch
+    path = Path(patch.file)
+    beside = Path(patch.sidecar) if patch.sidecar else path.with_name(sidecar_name(path.name))
+    (x0, z0, x1, z1), heights, changed = _retouched(path, beside, terrain)
+    x, z = np.linspace(x0, x1, heights.shape[1]), np.linspace(z0, z1, len(heights))
+    if not changed.any():
+        warnings.warn(f"{path} is as it was exported, so it changes nothing", HeadwaterWarning, stacklevel=4)
+    reach = max(round(_FEATHER * terrain.cell_size / (x[1] - x[0])), 1)
+    says = smoothstep_array(_blurred(_blurred(changed * 1.0, reach) > 0, reach), 0.5, 1.0)
+    inward = np.minimum.outer(np.minimum(z - z0, z1 - z), np.minimum(x - x0, x1 - x))
+    says *= smoothstep_array(inward, 0.0, max(patch.falloff, 1e-3))
+    north, south, west, east = (*_ends(says.any(axis=1)), *_ends(says.any(axis=0)))
+    samples = np.dstack([heights, says])[north : south + 1, west : east + 1]
+    return dataclasses.replace(
+        patch, file=path.name, sidecar=None, region=(x[west], z[north], x[east], z[south]), samples=samples
+    )
+
+
+def _blurred(plane: np.ndarray, reach: int) -> Float64Array:
+    padded = np.pad(plane * 1.0, 2 * reach, "edge")
+    return smoothed(smoothed(padded, reach).T, reach).T[2 * reach : -2 * reach, 2 * reach : -2 * reach]
+
+
+def _ends(used: Any) -> tuple[int, int]:
+    """With one to spare on each side."""
+    found = np.flatnonzero(used)
+    return (max(int(found[0]) - 1, 0), min(int(found[-1]) + 1, used.size - 1)) if found.size else (0, 1)

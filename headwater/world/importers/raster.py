@@ -1,0 +1,97 @@
+"""A grid of numbers as its file holds them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from headwater.arrays import Region
+from headwater.errors import HeadwaterError
+from headwater.world.importers.crs import Crs, metres_in_a_degree
+
+MAX_SAMPLES = 8193 * 8193
+_VOID_MARKS = np.array([-999_999, -99_999, -32_768, -32_767, -10_000, -9999, 32_767, 65_535], np.float32)
+_FLOAT_LIMIT = 3.39e38  # float32's own, however few of its digits were written
+_APART = 0.1  # of the data's span: how far beyond the data a mark lies, if it is no height
+_OVERSHOOT = 0.05  # by which a terrain tool's filters may leave the span from 0 to 1
+
+
+class Georeference(NamedTuple):
+    """Where a raster lies in its coordinate reference system."""
+
+    crs: Crs
+    extent: Region  # the west, south, east and north of its outermost samples; in degrees, if geographic
+
+
+class Placement(NamedTuple):
+    """How coordinates in a heightmap's coordinate reference system become places in the world."""
+
+    georeference: Georeference
+    region: Region  # where its outermost samples are in the world
+    height_unit: float  # metres in a unit of its heights
+
+
+class Raster(NamedTuple):
+    values: NDArray[Any]  # [row, column], from the north-west; NaN where there is no data
+    top: float | None  # the highest value that the format can hold; None if the values are lengths
+    spacing: tuple[float, float] | None = None  # metres along x and z
+    georeference: Georeference | None = None
+    height_unit: float | None = None  # metres in a unit of the values, if the file says apart from its CRS
+    no_data: float | None = None  # the value that the file declares to mean none
+    notes: tuple[str, ...] = ()  # what was assumed
+
+
+def check_size(width: int, height: int) -> None:
+    if min(width, height) < 2:
+        raise HeadwaterError(f"it is {width} × {height}, and a heightmap is at least 2 × 2")
+    if width * height > MAX_SAMPLES:
+        raise HeadwaterError(f"it is {width:,} × {height:,}, and the limit is {MAX_SAMPLES:,} samples")
+
+
+def without_voids(values: NDArray[Any]) -> NDArray[Any]:
+    """The values with NaN for the usual marks of no data, such as −9999, which files often fail to declare.
+
+    A mark that the other values come close to is a height: the sea's floor does reach −9999 m.
+    """
+    with np.errstate(invalid="ignore"):
+        if values.size and max(-float(values.min()), float(values.max())) < np.abs(_VOID_MARKS).min():
+            return values
+        marked, voids = np.isin(values, _VOID_MARKS), ~(np.abs(values) < np.float32(_FLOAT_LIMIT))
+    if marked.any() and (rest := values[~(marked | voids)]).size:
+        low, high = float(rest.min()), float(rest.max())
+        margin = _APART * (high - low)
+        marked &= (values < np.float64(low - margin)) | (values > np.float64(high + margin))
+    voids |= marked
+    return np.where(voids, np.float32(np.nan), values) if voids.any() else values
+
+
+def float_top(values: NDArray[Any]) -> float | None:
+    """The `top` of floats that have no unit: 1 if they run from 0 to 1, and None if they are lengths."""
+    return None if ((values < -_OVERSHOOT) | (values > 1 + _OVERSHOOT)).any() else 1
+
+
+def located(raster: Raster, crs: Crs, west: float, north: float, steps: tuple[float, float]) -> Raster:
+    """The raster with its place, and its spacing on the ground. `west` and `north` are its first sample's."""
+    rows, columns = raster.values.shape
+    extent = west, north - (rows - 1) * steps[1], west + (columns - 1) * steps[0], north
+    if not np.isfinite([*extent, *steps]).all():
+        raise HeadwaterError("its corner or its cell size is not a number")
+    middle, across, down = (extent[1] + north) / 2, steps[0] * crs.unit, steps[1] * crs.unit
+    notes = raster.notes
+    if crs.geographic:
+        extent = west * crs.unit, extent[1] * crs.unit, extent[2] * crs.unit, north * crs.unit
+        if abs(latitude := middle * crs.unit) > 90:
+            raise HeadwaterError(
+                f"it is said to be in degrees, but lies at latitude {latitude:g}: check its CRS"
+            )
+        scale = metres_in_a_degree(latitude)
+        across, down = round(across * scale[0], 3), round(down * scale[1], 3)
+        notes += (f"its cells are in degrees, measured at latitude {latitude:.2f}",)
+    elif crs.mercator:
+        latitude = crs.mercator.latitude((middle - crs.mercator.false_northing) * crs.unit)
+        scale = crs.mercator.ground_scale(latitude)
+        across, down = round(across * scale[0], 5), round(down * scale[1], 5)
+        notes += (f"its cells are in Mercator, measured at latitude {latitude:.2f}",)
+    if min(across, down) <= 0:
+        raise HeadwaterError("its cells have no size on the ground: check its CRS")
+    return raster._replace(spacing=(across, down), georeference=Georeference(crs, extent), notes=notes)

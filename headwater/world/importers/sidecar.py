@@ -1,0 +1,51 @@
+"""The JSON file beside an exported heightmap, which says where it lies and what its values mean."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, ConfigDict, Field
+
+from headwater.arrays import as_region
+from headwater.errors import HeadwaterError
+from headwater.world.recipes.settings import Count, Height, Number, Spacing, Table, described
+from headwater.world.runtime.input_files import naming, read_text
+
+ORIENTATION = "the first row is north (least z), and the first column is west (least x)"
+_MOST_BYTES = 2**24
+
+
+class Sidecar(Table):
+    model_config = ConfigDict(extra="ignore")
+
+    size: tuple[Count, Count]
+    region: Annotated[tuple[Number, Number, Number, Number], AfterValidator(as_region)]
+    spacing: tuple[Spacing, Spacing]
+    range: tuple[Height, Height] | None = None  # None if the values are metres
+    byte_order: Literal["little", "big"] | None = None
+    masks: dict[str, str] = Field(default_factory=dict)  # the file of each layer
+    original: str | None = None  # the file of a copy, to tell an artist's changes by
+
+
+def sidecar_name(heightmap: str) -> str:
+    return f"{heightmap.rpartition('.')[0] or heightmap}.json"
+
+
+def sidecar_of(heightmap: Path) -> Sidecar | None:
+    """None if there is none, or the file of that name is another tool's."""
+    path = heightmap.with_name(sidecar_name(heightmap.name))
+    return (
+        read_sidecar(path)
+        if os.path.isfile(path) and '"orientation"' in read_text(path, _MOST_BYTES)
+        else None
+    )
+
+
+def read_sidecar(path: Path) -> Sidecar:
+    try:
+        document = json.loads(read_text(path, _MOST_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise HeadwaterError(f"{path} is not valid JSON: {error}") from None
+    with naming(path), described(Sidecar, "the sidecar"):
+        return Sidecar.model_validate(document)

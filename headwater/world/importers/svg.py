@@ -1,0 +1,251 @@
+"""Features from SVG. The page covers a region of the world, unless a frame in the drawing says otherwise."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import numpy as np
+import svgelements
+
+from headwater.arrays import Float64Array, Region, as_region
+from headwater.errors import HeadwaterError
+from headwater.world.importers.features import BACKDROP, FRAME, MAX_DEPTH, Drawing, Feature, Label, plain
+from headwater.world.importers.svg_labels import labels_of, local, name_of
+from headwater.world.terrain.shapes.rings import MAX_POINTS, as_numbers
+
+_ENTITY = re.compile(r"&(?!(?:lt|gt|amp|quot|apos);)([^\s#&;<]+);")
+_DOCTYPE = re.compile(r"<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>", re.DOTALL)
+_UNEXPANDED = "\ufffd"
+_NUMBER = re.compile(r"[\d.]+")
+_GROUPS = ("svg", "g", "a", "switch")
+_VIEWPORTS = ("svg", "symbol")
+_UNUSABLE = ("text", "image", "flowRoot")
+_FIGURES = ("path", "polygon", "polyline", "line", "rect", "circle", "ellipse")
+_LENGTHS = {"x": 0, "cx": 0, "x1": 0, "x2": 0, "width": 0, "rx": 0, "r": 0}
+_LENGTHS |= {"y": 1, "cy": 1, "y1": 1, "y2": 1, "height": 1, "ry": 1}
+_TOLERANCE = 0.1  # metres between a curve and its chords
+_MOST_ELEMENTS = 200_000
+
+
+class _Figure(NamedTuple):
+    where: str
+    path: Any
+    matrix: Any
+    labels: list[Label]
+    stroke: float | None
+
+
+def read_svg(text: str, region: Region | None, framed: bool = True) -> Drawing:
+    """With no `region`, a unit is a metre. Without `framed`, a frame in the drawing is ignored."""
+    walk = _Walk(_parsed(text))
+    page = walk.page
+    for figure in walk.figures:
+        if _is_frame(figure.labels) and framed:
+            page = (figure.path * figure.matrix).bbox()
+            region = as_region(as_numbers(figure.labels[-1].settings["region"]))
+    if page is None or not (page[2] > page[0] and page[3] > page[1]):
+        raise HeadwaterError("its page has no size: give the svg element a viewBox, or a width and a height")
+    (low, high), (first, last) = np.reshape(page, (2, 2)), np.reshape(region or (0.0,) * 4, (2, 2))
+    scale = float(((last - first) / (high - low)).min()) if region else 1.0
+    to_world = svgelements.Matrix(scale, 0, 0, scale, *((first + last) / 2 - (low + high) / 2 * scale))
+    drawing, count = Drawing([], walk.skipped), 0
+    for figure in walk.figures:
+        if not any(plain(label.title) in (FRAME, BACKDROP) for label in figure.labels):
+            for feature in _features(figure, figure.matrix * to_world):
+                drawing.features.append(feature)
+                count += sum(map(len, feature.parts))
+            if count > MAX_POINTS:
+                raise HeadwaterError(f"its curves take more than the limit of {MAX_POINTS:,} points")
+    return drawing
+
+
+def _is_frame(labels: list[Label]) -> bool:
+    return bool(labels) and plain(labels[-1].title) == FRAME and "region" in labels[-1].settings
+
+
+def _parsed(text: str) -> Element:
+    """Illustrator names its namespaces by entities. Every reference is defused, so none is ever expanded."""
+    text = _DOCTYPE.sub(lambda found: "\n" * found[0].count("\n"), text.lstrip(), count=1)
+    try:
+        root = ElementTree.fromstring(_ENTITY.sub(_UNEXPANDED + r"\1", text))
+    except ElementTree.ParseError as error:
+        raise HeadwaterError(f"it is not valid SVG: {error}") from None
+    if local(root.tag) != "svg":
+        raise HeadwaterError(f"it is not SVG: its outermost element is {local(root.tag)!r:.40}")
+    return root
+
+
+class _Walk:
+    """Collects what is drawn, with the transforms and labels of the groups round it."""
+
+    def __init__(self, root: Element) -> None:
+        self.figures, self.skipped = list[_Figure](), list[tuple[str, str]]()
+        self._by_id = {each.get("id"): each for each in root.iter()}
+        self._elements, self._numbers, self._size = 0, 0, (100.0, 100.0)
+        if sum(self._weight(each) for each in root.iter()) > 2 * MAX_POINTS:
+            raise HeadwaterError(f"it is over the limit of {MAX_POINTS:,} points")
+        sheets = "".join(each.text or "" for each in root.iter() if local(each.tag) == "style")
+        self._classes: dict[str, str] = {}
+        for rule in sheets.split("}"):
+            selectors, _, style = rule.partition("{")
+            for name in re.findall(r"\.([\w-]+)", selectors):
+                self._classes[name] = f"{self._classes.get(name, '')};{style}"
+        try:
+            self.page = self._page(root)
+        except ValueError:
+            self.page = None
+        if self.page:
+            self._size = self.page[2] - self.page[0], self.page[3] - self.page[1]
+        for child in root:
+            self._visit(child, svgelements.Matrix(), [], [], {})
+
+    @staticmethod
+    def _weight(element: Element) -> int:
+        return _NUMBER.subn("", element.get("d") or element.get("points") or "")[1]
+
+    def _page(self, element: Element) -> Any:
+        if box := element.get("viewBox"):
+            x, y, width, height = map(float, re.split(r"[\s,]+", box.strip()))
+            return x, y, x + width, y + height
+        return 0.0, 0.0, self._length(element, "width"), self._length(element, "height")
+
+    def _length(self, element: Element, key: str) -> float:
+        text = element.get(key, "0").strip()
+        if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*(px|pt|pc|mm|cm|in|%)?", text):
+            raise ValueError(f"its {key} is {text!r:.40}, which is not a length")
+        length = svgelements.Length(text.replace(" ", ""))
+        return float(length.value(ppi=96, relative_length=self._size[_LENGTHS[key]]))
+
+    def _style(self, element: Element) -> dict[str, str]:
+        classes = (self._classes.get(name, "") for name in element.get("class", "").split())
+        pairs = (each.partition(":") for each in ";".join([*classes, element.get("style", "")]).split(";"))
+        style = {**element.attrib, **{key.strip(): value.strip() for key, _, value in pairs}}
+        return {key: style[key] for key in ("display", "visibility", "stroke-width") if key in style}
+
+    def _visit(
+        self,
+        element: Element,
+        matrix: Any,
+        labels: list[Label],
+        trail: list[str],
+        style: dict[str, str],
+        use: Element | None = None,
+    ) -> None:
+        """Collects an element and what it holds. `use` is the element that clones it, if one does."""
+        tag, self._elements = local(element.tag), self._elements + 1
+        self._numbers += self._weight(element)
+        if len(trail) > MAX_DEPTH:
+            raise HeadwaterError(f"it is nested more than the limit of {MAX_DEPTH} deep, or uses itself")
+        if self._elements > _MOST_ELEMENTS or self._numbers > 2 * MAX_POINTS:
+            raise HeadwaterError(
+                f"it is over the limit of {_MOST_ELEMENTS:,} elements or {MAX_POINTS:,} points"
+            )
+        if tag not in (*_GROUPS, *_UNUSABLE, *_FIGURES, "use") and (use is None or tag != "symbol"):
+            return
+        name = name_of(element) or element.get("id", "")
+        trail = [*trail, f"<{tag}> {name:.60}".strip() if tag == "use" or not name else f"{name:.60}"]
+        where, style = " / ".join(trail[:1] + trail[1:][-1:]), style | self._style(element)
+        try:
+            labels = labels + labels_of(element)
+            matrix = svgelements.Matrix(self._text(element, "transform")) * matrix
+            matrix, size = self._viewport(element, use, matrix) if tag in _VIEWPORTS else (matrix, self._size)
+            matrix = self._shift(element) * matrix if tag == "use" else matrix
+            path = self._path(element, tag) if tag in _FIGURES else None
+        except (ValueError, IndexError, TypeError, AttributeError, ArithmeticError) as error:
+            fault = error if isinstance(error, ValueError) and error.args else "its geometry is malformed"
+            raise HeadwaterError(f"{where}: {fault}") from None
+        hidden = style.get("display") == "none" or style.get("visibility") == "hidden"
+        if any(plain(label.title) == BACKDROP for label in labels):
+            hidden = False
+        elif hidden or tag in _UNUSABLE:
+            self.skipped.append(("hidden" if hidden else "text or a picture", where))
+            return
+        if path is not None:
+            width = re.match(r"\d*\.?\d+", style.get("stroke-width", ""))
+            self.figures.append(_Figure(where, path, matrix, labels, float(width[0]) if width else None))
+        elif tag == "use":
+            target = next((value for key, value in element.attrib.items() if local(key) == "href"), "")
+            if target[:1] == "#" and target[1:] in self._by_id:
+                first = len(self.figures)
+                self._visit(self._by_id[target[1:]], matrix, labels, trail, style, element)
+                own = labels_of(element)  # a clone's own label overrides its original's
+                self.figures[first:] = [f._replace(labels=f.labels + own) for f in self.figures[first:]]
+            else:
+                self.skipped.append(("a link to what is not in the file", where))
+        else:
+            outer, self._size = self._size, size
+            for child in element:
+                self._visit(child, matrix, labels, trail, style)
+            self._size = outer
+
+    def _viewport(
+        self, element: Element, use: Element | None, matrix: Any
+    ) -> tuple[Any, tuple[float, float]]:
+        """The matrix into a nested svg or a symbol, and the size that percentages refer to there."""
+        sizers = [element] if use is None else [use, element]
+        width, height = (
+            next((self._length(each, key) for each in sizers if each.get(key, "auto") != "auto"), whole)
+            for key, whole in zip(("width", "height"), self._size, strict=True)
+        )
+        matrix = self._shift(element) * matrix
+        if not element.get("viewBox"):
+            return matrix, (width, height)
+        x0, y0, x1, y1 = self._page(element)
+        aspect = " ".join(element.get("preserveAspectRatio", "").split()) or None
+        fit = svgelements.Viewbox.viewbox_transform(0, 0, width, height, x0, y0, x1 - x0, y1 - y0, aspect)
+        return svgelements.Matrix(fit) * matrix, (x1 - x0, y1 - y0)
+
+    def _shift(self, element: Element) -> Any:
+        """The matrix that moves by an element's x and y."""
+        return svgelements.Matrix.translate(self._length(element, "x"), self._length(element, "y"))
+
+    def _text(self, element: Element, key: str) -> str:
+        if _UNEXPANDED in (text := element.get(key, "")):
+            raise ValueError(f"its {key} uses an entity, and those are never expanded")
+        return text
+
+    def _path(self, element: Element, tag: str) -> Any:
+        if tag in ("path", "polygon", "polyline"):
+            data = self._text(element, "d" if tag == "path" else "points").strip()
+            if odd := re.search(r"[^-+\d.,\seEMmLlHhVvCcSsQqTtAaZz]", data):
+                raise ValueError(
+                    f"its path has {odd[0]!r} in {data[max(odd.start() - 20, 0) : odd.end() + 20]!r}"
+                )
+            return svgelements.Path(
+                data if tag == "path" or not data else f"M{data}{'z' * (tag == 'polygon')}"
+            )
+        given = {key: self._length(element, key) for key in _LENGTHS if key in element.attrib}
+        kinds = {"line": svgelements.SimpleLine, "rect": svgelements.Rect}
+        return svgelements.Path(kinds.get(tag, svgelements.Ellipse)(given))
+
+
+def _features(figure: _Figure, matrix: Any) -> Iterator[Feature]:
+    """The subpaths are the rings of one polygon if all are closed."""
+    scale, parts = math.sqrt(abs(matrix.determinant)), list[list[Any]]()
+    stretch = max(math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d))
+    for segment in figure.path:
+        if isinstance(segment, svgelements.Move) or not parts:
+            parts.append([])
+        if isinstance(segment, svgelements.Curve):
+            parts[-1].extend(_flattened(segment, stretch))
+        if segment.end is not None:
+            parts[-1].append((segment.end.x, segment.end.y))
+    lines = []
+    for x, y in (np.array(part, np.float64).T for part in parts if part):
+        world = x * matrix.a + y * matrix.c + matrix.e, x * matrix.b + y * matrix.d + matrix.f
+        lines.append(np.round(np.column_stack(world), 3))  # to the millimetre, whatever its units and the CPU
+    if lines:
+        shut = all(len(line) > 2 and (line[0] == line[-1]).all() for line in lines)
+        stroke = figure.stroke and round(figure.stroke * scale, 3)
+        yield Feature(figure.where, "polygons" if shut else "lines", lines, figure.labels, stroke)
+
+
+def _flattened(curve: Any, stretch: float) -> list[Any]:
+    """The points between its ends."""
+    probes: Float64Array = np.array(curve.npoint(np.linspace(0, 1, 9)), np.float64)
+    bow = np.nan_to_num(np.abs(np.diff(probes, 2, axis=0)).max() * stretch / 8)
+    pieces = 2 * math.ceil(min(round(4 * math.sqrt(bow / _TOLERANCE), 3), 128))
+    return np.array(curve.npoint(np.linspace(0, 1, pieces + 1)))[1:-1].tolist() if pieces else []

@@ -1,1 +1,0 @@
-"""The stages that make the ground from a recipe."""

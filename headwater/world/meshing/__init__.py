@@ -1,1 +1,0 @@
-"""Turning cells into triangles. Stage functions take arrays and return arrays."""

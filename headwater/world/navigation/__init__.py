@@ -1,1 +1,0 @@
-"""Where a walker can go, read from the real surface."""

@@ -1,0 +1,105 @@
+"""Make the state of a world, from a recipe or from a snapshot."""
+
+import os
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+from headwater.components.chunk import ChunkTable
+from headwater.components.events import Started
+from headwater.components.plants import GrassTable
+from headwater.errors import HeadwaterError, number, whole_number
+from headwater.world.assembly.builder import blueprint_of, load_plugins
+from headwater.world.assembly.discovery import PluginSource
+from headwater.world.assembly.planning import planned_pipeline
+from headwater.world.assembly.registry import Registry
+from headwater.world.ecs.entities import FIRST_DERIVED_ID, Entities
+from headwater.world.ecs.events import EventLog
+from headwater.world.ecs.random_streams import RandomStreams
+from headwater.world.ecs.schedule import Clock, Schedule
+from headwater.world.editing.editor import Editor
+from headwater.world.gameplay.input import Input
+from headwater.world.recipes.recipe import PathLike, Recipe
+from headwater.world.recipes.source_files import SourceFiles
+from headwater.world.runtime.lru_cache import LruCache
+from headwater.world.runtime.seeds import Seed, as_seed
+from headwater.world.runtime.workers import Workers
+from headwater.world.snapshots.cache_keys import disk_cache_for
+from headwater.world.snapshots.loading import load_state
+from headwater.world.snapshots.unclaimed import UnclaimedData
+from headwater.world.state import MachineLimits, WorldState
+from headwater.world.streaming.chunk_tree import chunk_observer
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.chunks.provider import ChunkProvider
+from headwater.world.terrain.relief.relief import Relief
+from headwater.world.terrain.rivers.components import water_components
+from headwater.world.terrain.scatter.removed_props import RemovedProps
+from headwater.world.terrain.stages.shapes import ShapeEntities
+from headwater.world.terrain.terrain import Terrain
+from headwater.world.terrain.water.network import WaterNetwork
+
+_MOST_DEFAULT_WORKERS = 4  # more mostly wait for the GIL
+
+
+def new_state(
+    limits: MachineLimits, recipe: Recipe | PathLike, seed: Seed | None, plugins: Iterable[PluginSource]
+) -> WorldState:
+    """Plan a new world."""
+    sources = SourceFiles()
+    sources.add_recipe(recipe)
+    with sources.recording():
+        registry = load_plugins(plugins)
+        seeded = Recipe(recipe, **({} if seed is None else {"seed": as_seed(seed)}))
+        state = bare_state(limits, sources, registry, blueprint_of(seeded, registry))
+    state.schedule.events.emit(Started(loaded=False))
+    return state
+
+
+def loaded_state(
+    limits: MachineLimits, path: Path, plugins: Iterable[PluginSource], check_ground: bool
+) -> WorldState:
+    """Open a snapshot."""
+    sources = SourceFiles()
+    sources.add(path, snapshot=True)
+    with sources.recording():
+        return load_state(path, plugins, partial(bare_state, limits, sources), check_ground)
+
+
+def bare_state(
+    limits: MachineLimits, sources: SourceFiles, registry: Registry, blueprint: Blueprint
+) -> WorldState:
+    """Return a state that has a blueprint's land and its entities, but nothing of a game's."""
+    registry.seal()
+    usual = min(max((os.cpu_count() or 1) - 1, 2), _MOST_DEFAULT_WORKERS)
+    workers = Workers(whole_number("workers", usual if limits.workers is None else limits.workers, 0, 256))
+    provider, chunks, removed = (
+        _provider(limits, registry, blueprint),
+        ChunkTable(len(blueprint.layer_colors)),
+        RemovedProps(),
+    )
+    entities = Entities(chunk_observer(chunks, provider.grid))
+    editor = Editor(Terrain(provider, entities, removed), entities, registry)
+    water, shapes = provider.parts[WaterNetwork], provider.parts[ShapeEntities]
+    ids = list(range(FIRST_DERIVED_ID, FIRST_DERIVED_ID + len(water.plan.waters)))
+    waters = dict(zip(ids, water_components(water, provider.parts[Relief], ids), strict=True))
+    for entity, component in (waters | shapes.footprints | shapes.marks).items():
+        entities.spawn_innate(entity, component)
+    events, clock, streams = EventLog(), Clock(), RandomStreams(blueprint.settings.seed)
+    resources = clock, workers, chunks, GrassTable(), streams, UnclaimedData(), editor, sources
+    registry.resources.update({type(each): each for each in (*resources, Input(registry.actions, events))})
+    sources.add_plugins(registry.plugins.values())
+    schedule = Schedule(registry.systems.values(), events, entities)
+    return WorldState(limits, registry, entities, schedule, clock, workers, editor, removed)
+
+
+def _provider(limits: MachineLimits, registry: Registry, blueprint: Blueprint) -> ChunkProvider:
+    cache = LruCache(int(number("cache_mb", limits.cache_mb, 0) * 2**20))
+    pipeline, folder = planned_pipeline(blueprint, registry), limits.disk_cache
+    if folder is None:
+        return ChunkProvider(pipeline, cache)
+    if not isinstance(folder, str | os.PathLike) or not str(folder):
+        raise HeadwaterError(f"disk_cache is the path of a folder, not {folder!r:.80}")
+    limit = int(number("disk_cache_mb", limits.disk_cache_mb, 0) * 2**20)
+    return ChunkProvider(
+        pipeline, cache, disk_cache_for(pipeline.parts[Blueprint], registry, Path(folder), limit)
+    )

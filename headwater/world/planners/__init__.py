@@ -1,0 +1,1 @@
+"""Tools that planners use to choose where things go."""

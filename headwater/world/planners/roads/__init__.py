@@ -1,0 +1,1 @@
+"""Route roads and their bridges."""

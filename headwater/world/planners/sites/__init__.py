@@ -1,0 +1,1 @@
+"""Find level, dry and free ground to build on."""

@@ -1,1 +1,0 @@
-"""Planners. Each reads only the terrain beneath it, and its result is plain shapes."""

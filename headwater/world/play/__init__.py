@@ -1,1 +1,0 @@
-"""What a game asks of a world: colliders, picking, neighbours and random streams."""

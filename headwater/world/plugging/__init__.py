@@ -1,1 +1,0 @@
-"""Find plugins, and collect what they add."""

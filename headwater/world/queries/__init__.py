@@ -1,1 +1,0 @@
-"""Questions about the ground, answered from its triangles."""

@@ -1,0 +1,41 @@
+"""Make the paths in a recipe start from its own folder, before it is laid over others."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from headwater.world.runtime import suffixes
+
+
+def anchored(keys: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    keys = dict(keys)
+    if "heightmap" in keys:
+        keys["heightmap"] = anchored_shape(keys["heightmap"], folder)
+    for key in ("shapes", "more_shapes"):
+        if isinstance(keys.get(key), list):
+            keys[key] = [anchored_shape(shape, folder) for shape in keys[key]]
+    if isinstance(stamps := keys.get("stamps"), Mapping):
+        keys["stamps"] = {
+            n: anchored(each, folder) if isinstance(each, Mapping) else each for n, each in stamps.items()
+        }
+    return keys
+
+
+def names_file(key: str, value: object) -> bool:
+    """Whether a key of a shape holds a path that is still text."""
+    return isinstance(value, str) and (
+        key in ("file", "sidecar") or (key == "mesh" and Path(value).suffix.lower() in suffixes.MODELS)
+    )
+
+
+def anchored_shape(table: Any, folder: Path) -> Any:
+    """Text becomes a `Path`, which is not anchored again."""
+    if not isinstance(table, Mapping):
+        return table
+    table = dict(table)
+    for key, value in table.items():
+        if names_file(key, value):
+            table[key] = folder / value.replace("\\", "/")
+        elif key == "layers" and isinstance(value, Mapping):
+            table[key] = {name: anchored_shape(layer, folder) for name, layer in value.items()}
+    return table

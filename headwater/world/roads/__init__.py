@@ -1,1 +1,0 @@
-"""Lay roads between places."""

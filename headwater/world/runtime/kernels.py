@@ -1,0 +1,82 @@
+"""The decorators that compile hot loops.
+
+No kernel uses `fastmath` or `parallel`: the first makes results differ by CPU, and the second can abort
+the process when two threads enter it.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
+
+from headwater.world.runtime.numba_internals import compiler_options, use_compile_cache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# numba widens to 64 bits at every step, which halves the vector width, unless the result is cast back.
+f32 = cast(Callable[[Any], float], np.float32)
+i32 = cast(Callable[[Any], int], np.int32)
+u32 = cast(Callable[[Any], int], np.uint32)
+i64 = cast(Callable[[Any], int], np.int64)
+
+_jit = functools.partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True, **compiler_options())
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def use_widest_vectors(_: Any = None) -> Any:
+    """Call it in a routine. For Intel's cores LLVM otherwise stops at 256 bits, though they have 512."""
+
+    def mark(context: Any, builder: Any, *_: Any) -> Any:
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')  # llvmlite has no name for it
+        return context.get_dummy_value()
+
+    return numba.void(), mark
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def trailing_zeros(_: Any, word: Any = None) -> Any:
+    """The place of an integer's lowest set bit."""
+
+    def count(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return word(word), count
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It releases the GIL, so workers run it side by side."""
+    return _cached(function, nogil=True)
+
+
+def brief_kernel(function: F) -> F:
+    """Like `kernel`, for microseconds of work. It keeps the GIL, since winning it back can take 5 ms."""
+    return _cached(function, nogil=False)
+
+
+def routine(function: F) -> F:
+    """Compile a function that only kernels call. It counts no references, so it cannot make arrays."""
+    return _internal(function, _nrt=False)
+
+
+def inline(function: F) -> F:
+    """A small `routine` that always melts into its caller, so that the loop round it can vectorise."""
+    return _internal(function, _nrt=False, forceinline=True)
+
+
+def allocating(function: F) -> F:
+    """A `routine` that may make and return arrays."""
+    return _internal(function, _nrt=True)
+
+
+def _internal(function: F, **options: bool) -> F:
+    return cast(F, _jit(no_cpython_wrapper=True, **options)(function))
+
+
+def _cached(function: F, nogil: bool) -> F:
+    compiled = _jit(nogil=nogil)(function)
+    use_compile_cache(compiled)
+    return cast(F, compiled)

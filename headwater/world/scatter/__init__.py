@@ -1,1 +1,0 @@
-"""Scatter: where grass, trees and rocks stand, as a function of position alone."""

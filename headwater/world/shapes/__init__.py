@@ -1,1 +1,0 @@
-"""Authored shapes: what they are, and what they do to the ground."""

@@ -1,1 +1,0 @@
-"""Where something could stand: a coarse overview of the land, and the sites screened from it."""

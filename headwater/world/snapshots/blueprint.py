@@ -1,0 +1,171 @@
+"""The blueprint: the resolved recipe, with every biome, layer, rule and shape, and the plan."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from headwater.components.mesh import Mesh
+from headwater.errors import HeadwaterError, number, whole_number
+from headwater.world.assembly.registry import Registry
+from headwater.world.assembly.saved_type import SavedType
+from headwater.world.fields.heightmap import Heightmap
+from headwater.world.recipes.biome import Biome
+from headwater.world.recipes.layer import Layer
+from headwater.world.recipes.scatter_rule import Scatter
+from headwater.world.recipes.settings import MAX_HEIGHT, Graph, Settings, described
+from headwater.world.runtime.array_codec import expect, pack_array, unpack_array
+from headwater.world.snapshots.field_graphs import GraphReader, GraphWriter
+from headwater.world.snapshots.tables import Table, ids_of, instances_of, tables_of
+from headwater.world.snapshots.values import Codec
+from headwater.world.snapshots.water_plan import pack_plan, unpack_plan
+from headwater.world.terrain.blueprint import VERSIONS, Blueprint
+from headwater.world.terrain.quad_graph.levels import Levels, given_levels
+from headwater.world.terrain.scatter.catalogue import Catalogue, MeshMaker
+from headwater.world.terrain.shapes.kinds import Landmark
+from headwater.world.terrain.water.plan import WaterPlan
+
+# Settings that are saved in another form.
+_FOLDED_IN = {"seed", "scatter", "shapes", "stamps", "settings", "biomes", "heightmap"}
+_OF_MODELS = "positions", "triangles", "colors", "normals"
+_OF_GRAPHS = "corners", "cells", "elevations"
+
+
+def pack_shapes(shapes: Mapping[int, Any], classes: Mapping[str, SavedType]) -> list[Table]:
+    tables = list[Table]()
+    for saved in classes.values():
+        if places := [n for n, shape in shapes.items() if type(shape) is saved.cls]:
+            tables.extend(tables_of(saved, places, [shapes[n] for n in places], {}))
+    return tables
+
+
+def unpack_shapes(tables: Any, classes: Mapping[str, SavedType]) -> dict[int, Any]:
+    """In the order of their numbers."""
+    shapes: dict[int, Any] = {}
+    for table in expect(tables, list):
+        _require("shape", table["name"], table["plugin"], classes)
+        shapes.update(zip(ids_of(table), instances_of(table, classes[table["name"]], {}), strict=True))
+    return dict(sorted(shapes.items()))
+
+
+def _require(kind: str, name: str, plugin: str, known: Mapping[str, Any]) -> None:
+    if name not in known:
+        raise HeadwaterError(
+            f"its ground is shaped by the {kind} {name!r} of plugin {plugin!r}, which is absent. "
+            "Install that plugin, or pass it with plugins= or --plugin."
+        )
+
+
+def pack_land(blueprint: Blueprint, registry: Registry, edited: Iterable[Any]) -> dict[str, Any]:
+    """`edited` are the shapes of edits, whose meshes are recorded too."""
+    graphs, catalogue, heightmap = GraphWriter(), blueprint.catalogue, blueprint.heightmap
+    settings = {key: value for key, value in blueprint.settings if key not in _FOLDED_IN}
+    if graph := blueprint.settings.graph:
+        settings["graph"] = {key: value for key, value in graph if key not in _OF_GRAPHS}
+    landmarks = [each for each in (*blueprint.shapes, *edited) if isinstance(each, Landmark)]
+    land = {
+        "versions": blueprint.versions,
+        "name": blueprint.name,
+        "seed": Codec().encode(blueprint.settings.seed),
+        "settings": graphs.plain(settings),
+        "biomes": [graphs.plain({**dict(biome), "scatter": ()}) for biome in blueprint.biomes],
+        "layers": graphs.plain(blueprint.layers),
+        "rules": graphs.plain(catalogue.rules),
+        "variants": {
+            **{each.mesh: catalogue.makers[each.mesh].variants for each in landmarks},
+            **{rule.drawn_as: catalogue.variants(rule) for rule in catalogue.rules},
+        },
+        "heightmap": heightmap and [pack_array(heightmap.heights), *heightmap.spacing],
+        "models": {
+            name: [pack_array(getattr(m, key)) for key in _OF_MODELS] for name, m in blueprint.models.items()
+        },
+        "nodes": graphs.nodes,
+        "shapes": pack_shapes(dict(enumerate(blueprint.shapes)), registry.shapes),
+        "graph": blueprint.levels and _pack_levels(blueprint.levels),
+        "lift": blueprint.lift,
+        "plan": pack_plan(blueprint.plan or WaterPlan()),
+    }
+    called = sorted({value[0] for kind, _, value in graphs.nodes if kind == "call"})
+    return {**land, "calls": {name: registry.owners["node", name] for name in called}}
+
+
+def unpack_land(land: Any, registry: Registry) -> tuple[Blueprint, list[str]]:
+    """With the names of the meshes that no plugin has, for which boxes stand in."""
+    for part, version in expect(land["versions"], dict).items():
+        if expect(version, int) > VERSIONS.get(part, 0):
+            raise HeadwaterError(f"it is from a newer Headwater: it needs version {version} of the {part}")
+    for name, plugin in expect(land["calls"], dict).items():
+        _require("node", name, plugin, registry.nodes)
+    ordered = tuple(unpack_shapes(land["shapes"], registry.shapes).values())
+    graphs = GraphReader(land["nodes"])
+    with described(Settings, "its recipe"):
+        settings = Settings.model_validate(
+            {**graphs.restored(land["settings"]), "seed": Codec().decode(land["seed"])}
+        )
+    biomes = tuple(Biome(**graphs.restored(biome)) for biome in land["biomes"])
+    layers = tuple(Layer(**graphs.restored(layer)) for layer in land["layers"])
+    rules = {rule["name"]: Scatter(**graphs.restored(rule)) for rule in land["rules"]}
+    if not biomes:
+        raise ValueError("it has no biomes")
+    models = {name: _model(arrays) for name, arrays in expect(land["models"], dict).items()}
+    makers = {**registry.meshes, **{name: MeshMaker.of(mesh) for name, mesh in models.items()}}
+    missing = [name for name in land["variants"] if name not in makers]
+    for name, count in land["variants"].items():
+        makers[name] = with_variants(makers.get(name), whole_number("variants", count, 1, 16))
+    named = [name for rule in rules.values() for name in rule.biomes]
+    catalogue = Catalogue(rules, {}, makers, named, [layer.name for layer in layers], land["variants"])
+    lift = number("lift", land["lift"], -2 * MAX_HEIGHT, 2 * MAX_HEIGHT)
+    for shape in ordered:
+        if isinstance(shape, Landmark):
+            whole_number("a landmark's variant", shape.variant, 0, makers[shape.mesh].variants - 1)
+    heightmap, plan = land["heightmap"] and _heightmap(*land["heightmap"]), unpack_plan(land["plan"])
+    levels = _unpack_levels(land["graph"], settings.graph) if settings.graph else None
+    return Blueprint(
+        land["versions"],
+        settings,
+        biomes,
+        layers,
+        catalogue,
+        ordered,
+        registry.nodes,
+        heightmap,
+        models,
+        levels,
+        lift,
+        plan,
+        expect(land["name"], str),
+    ), missing
+
+
+def _pack_levels(levels: Levels) -> dict[str, Any]:
+    arrays = levels.quads.corners, levels.quads.cells.astype("<i4"), np.array(levels.levels, "<i4")
+    return {
+        **dict(zip(_OF_GRAPHS, map(pack_array, arrays), strict=True)),
+        "woven": levels.woven,
+        "given": levels.given,
+    }
+
+
+def _unpack_levels(packed: Any, graph: Graph) -> Levels | None:
+    graph = graph.model_copy(update={key: unpack_array(packed[key]) for key in _OF_GRAPHS})
+    return given_levels(graph, expect(packed["woven"], bool), expect(packed["given"], bool))
+
+
+def _model(arrays: Any) -> Mesh:
+    return Mesh(**{key: unpack_array(packed) for key, packed in zip(_OF_MODELS, arrays, strict=True)})  # type: ignore[arg-type]
+
+
+def _heightmap(packed: Any, *spacing: Any) -> Heightmap:
+    heights, (across, down) = unpack_array(packed), (number("a spacing", each, 1e-3) for each in spacing)
+    if heights.dtype != "<f4" or heights.ndim != 2 or min(heights.shape) < 2:
+        raise ValueError(f"its heightmap is {heights.shape} of {heights.dtype}")
+    return Heightmap(heights, (across, down))
+
+
+def with_variants(maker: MeshMaker | None, count: int) -> MeshMaker:
+    """At least as many as were scattered, however many the plugin has now."""
+    if maker is None:
+        return MeshMaker(lambda _: Mesh.box((0.5, 0.5, 0.5)), count)
+    return MeshMaker(
+        lambda variant: maker.make(variant % maker.variants), max(count, maker.variants), maker.radius
+    )

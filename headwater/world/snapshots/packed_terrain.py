@@ -1,0 +1,60 @@
+"""A terrain, with its plan and its edits, packed for another process to open. It has no entities."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from headwater.world.assembly.builder import load_plugins
+from headwater.world.assembly.discovery import built_in
+from headwater.world.editing.editor import Editor
+from headwater.world.snapshots.blueprint import pack_land, unpack_land
+from headwater.world.snapshots.edits import pack_things, unpack_edits
+from headwater.world.state import WorldState
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.chunks.disk_cache import digest
+from headwater.world.terrain.pipeline import TerrainPipeline
+from headwater.world.terrain.terrain import Terrain
+
+_CACHE = 2**26  # bytes
+_TEXT = {"unicode_errors": "surrogatepass"}
+
+
+@dataclass(frozen=True)
+class PackedTerrain:
+    data: bytes
+    identity: bytes  # the same for the same land, whatever its recipe is called
+    plugins: tuple[Any, ...]
+
+
+def pack_terrain(state: WorldState) -> PackedTerrain:
+    terrain, registry, edits = (
+        state.terrain,
+        state.registry,
+        dict(sorted(state.editor.edits.items())),
+    )
+    things = {number: edit.thing for number, edit in edits.items()}
+    document = {
+        "land": pack_land(terrain.parts[Blueprint], registry, things.values()),
+        "edits": {
+            "things": pack_things(things, registry),
+            "readings": [edit.readings.astype("<f8").tobytes() for edit in edits.values()],
+            "done": [],
+            "undone": [],
+            "next": max(edits, default=0) + 1,
+        },
+        "removed_props": terrain.planter.removed.ids.astype("<i8").tobytes(),
+    }
+    nameless = document | {"land": document["land"] | {"name": ""}}  # type: ignore[operator]
+    plugins = tuple(plugin for name, plugin in registry.plugins.items() if name not in built_in())
+    return PackedTerrain(msgpack.packb(document, **_TEXT), digest(msgpack.packb(nameless, **_TEXT)), plugins)
+
+
+def unpack_terrain(parcel: PackedTerrain) -> Terrain:
+    document, registry = msgpack.unpackb(parcel.data, **_TEXT), load_plugins(parcel.plugins)
+    terrain = Terrain.detached(TerrainPipeline(unpack_land(document["land"], registry)[0]), _CACHE)
+    editor = Editor(terrain, terrain.entities, registry)
+    editor.terrain.planter.removed.ids = np.frombuffer(document["removed_props"], "<i8").astype(np.int64)
+    unpack_edits(document["edits"], editor, registry)
+    return editor.terrain

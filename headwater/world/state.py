@@ -1,0 +1,55 @@
+"""Everything that a `World` holds."""
+
+import weakref
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from headwater.world.assembly.registry import Registry
+from headwater.world.ecs.entities import Entities
+from headwater.world.ecs.schedule import Clock, Schedule
+from headwater.world.editing.editor import Editor
+from headwater.world.recipes.recipe import PathLike
+from headwater.world.runtime.workers import Workers
+from headwater.world.terrain.chunks.provider import ChunkProvider
+from headwater.world.terrain.scatter.removed_props import RemovedProps
+from headwater.world.terrain.terrain import Terrain
+
+
+class MachineLimits(NamedTuple):
+    """What a world may use. None of it changes what the world is."""
+
+    workers: int | None
+    cache_mb: float
+    disk_cache: PathLike | None
+    disk_cache_mb: float
+
+
+@dataclass(eq=False)
+class WorldState:
+    """A world's whole state, which snapshots read and write. Restoring a world swaps it for another."""
+
+    limits: MachineLimits
+    registry: Registry  # it holds the resources too
+    entities: Entities
+    schedule: Schedule
+    clock: Clock
+    workers: Workers
+    editor: Editor  # it holds the terrain
+    removed_props: RemovedProps  # every version of the terrain reads these
+    paused: bool = False
+
+    def __post_init__(self) -> None:
+        self.close = weakref.finalize(
+            self, _release, self.workers, self.entities, self.editor.terrain.provider
+        )
+
+    @property
+    def terrain(self) -> Terrain:
+        return self.editor.terrain
+
+
+def _release(workers: Workers, entities: Entities, provider: ChunkProvider) -> None:
+    workers.close()
+    entities.close()
+    provider.cache.clear()
+    provider.derived.clear()

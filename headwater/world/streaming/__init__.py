@@ -1,0 +1,1 @@
+"""What the streaming systems share: the chunk tree, job queues and viewers."""

@@ -1,0 +1,1 @@
+"""The land: the pipeline that turns a blueprint into triangles and props, and the queries on them."""

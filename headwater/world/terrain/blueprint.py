@@ -1,0 +1,42 @@
+"""All that decides a world's land."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from headwater.components.mesh import Mesh
+from headwater.components.surface import LAYERS
+from headwater.world.fields.heightmap import Heightmap
+from headwater.world.recipes.biome import Biome
+from headwater.world.recipes.layer import Layer
+from headwater.world.recipes.settings import Settings
+from headwater.world.terrain.quad_graph.levels import Levels
+from headwater.world.terrain.scatter.catalogue import Catalogue
+from headwater.world.terrain.water.plan import WaterPlan
+
+VERSIONS = {"noise": 1, "mesher": 1, "water": 1, "scatter": 1, "shapes": 1, "graph": 1, "density": 1}
+"""The newest version of each algorithm that turns a blueprint into ground and plants."""
+
+
+class Blueprint(NamedTuple):
+    """Everything that decides a world's land. A snapshot stores it whole."""
+
+    versions: Mapping[str, int]  # as in `VERSIONS` when the land was first made
+    settings: Settings
+    biomes: tuple[Biome, ...]
+    layers: tuple[Layer, ...]
+    catalogue: Catalogue
+    shapes: tuple[Any, ...]
+    nodes: Mapping[str, Callable[..., Any]]
+    heightmap: Heightmap | None
+    models: dict[str, Mesh]  # the meshes that came from files
+    # What was worked out when the world was first made. A new world has only what it gives of a graph.
+    levels: Levels | None = None
+    lift: float | None = None
+    plan: WaterPlan | None = None
+    name: str = ""  # of the preset or the file that it came from
+    make_shape: Callable[[Any, str], Any] | None = None  # until the stamps have been copied among the shapes
+
+    @property
+    def layer_colors(self) -> dict[str, Any]:
+        """Every ground layer in order, with its colour, which is None for a built-in one."""
+        return dict.fromkeys(LAYERS) | {layer.name: layer.color for layer in self.layers}

@@ -1,0 +1,134 @@
+"""Scatter on a world's ground. The systems and on-the-spot queries call the same functions."""
+
+import copy
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Float64Array, Int32Array, Int64Array, Region
+from headwater.components.chunk import Block
+from headwater.components.plants import Cover, Placements, Plants
+from headwater.components.surface import Surface
+from headwater.world.geometry.aabb import grown, merged, within
+from headwater.world.geometry.triangle_bins import index_triangles
+from headwater.world.recipes.scatter_rule import BLADES
+from headwater.world.terrain.chunks.provider import ChunkProvider
+from headwater.world.terrain.edits.revision import Edit
+from headwater.world.terrain.scatter.blades import cover_of, spliced, whole_batches
+from headwater.world.terrain.scatter.placement import LARGEST_SIZE, room_for
+from headwater.world.terrain.scatter.removed_props import RemovedProps, among
+from headwater.world.terrain.scatter.scatterer import Group, Scatterer
+
+X, Y, Z, RADIUS, HEIGHT = range(5)
+"""The columns of `Solids.cylinders`. They stand upright, and reach one radius under their root."""
+
+
+class Solids(NamedTuple):
+    """The trunks and boulders that are rooted in a tile."""
+
+    cylinders: Float64Array
+    ids: Int64Array
+    rules: Int32Array
+
+    @property
+    def nbytes(self) -> int:
+        return self.cylinders.nbytes + self.ids.nbytes + self.rules.nbytes
+
+
+class Planter:
+    def __init__(self, provider: ChunkProvider, removed: RemovedProps) -> None:
+        self.provider, self.scatterer = provider, provider.parts[Scatterer]
+        rules, self.removed = self.scatterer.rules, removed
+        self._is_blade = np.array([rule.drawn_as == BLADES for rule in rules], np.bool_)
+        self._sizes = np.array([rule.solid for rule in rules]).reshape(-1, 2)
+        self._solid = [group for group in self.scatterer.groups if any(min(r.solid) for r in group.rules)]
+        widths = [r.solid[0] * r.scale[1] * LARGEST_SIZE for group in self._solid for r in group.rules]
+        self.widest = max(widths, default=0.0)
+        """The largest radius that a solid can have; 0 if there are none."""
+        near = [rule for group in self.scatterer.near for rule in group.rules]
+        self._counts_by_tile = any(rule.max_per_tile is not None for rule in near)
+        room = max((rule.clearance * rule.scale[1] * LARGEST_SIZE for rule in near), default=0.0)
+        self._margin = provider.edits.margins[0] + room
+        grass = [rule for rule in near if rule.drawn_as == BLADES]
+        self.grass_reach = max((rule.seen_within for rule in grass), default=0.0)
+
+    def on_tile(self, tile: Block, groups: Iterable[Group], part: Region | None = None) -> Placements:
+        """At full detail, on ground that is built if need be."""
+        chunk = tile.chunk()
+        surface, index = self.provider.surface(chunk), self.provider.index(chunk)
+        with self.provider.naming(chunk):
+            return self.scatterer.place(groups, tile, surface, index, part)
+
+    def cover(self, tile: Block, old: Cover | None = None) -> Cover:
+        """Given what stood there with other edits, it replants only the batches that those reach."""
+        square, edits, near = self.provider.grid.square(tile), self.edits_on(tile), self.scatterer.near
+        if old and not self._counts_by_tile and (boxes := [edit.box for edit in edits ^ old.edits]):
+            changed = grown(merged(np.array(boxes), len(boxes))[0], self._margin + 0.01)
+            region, batches = whole_batches(square, changed)
+            new = cover_of(
+                tile, square, self.on_tile(tile, near, within(grown(region, 0.01), square)), self._is_blade
+            )
+            cover = spliced(old, new, region, batches)
+        else:
+            cover = cover_of(tile, square, self.on_tile(tile, near), self._is_blade)
+        cover.edits = edits
+        return cover
+
+    def edits_on(self, tile: Block) -> frozenset[Edit]:
+        """Those that can change what grows on a tile."""
+        return self.provider.edits.at(tile).reaching(grown(self.provider.grid.square(tile), self._margin))
+
+    def on(self, provider: ChunkProvider) -> "Planter":
+        """The same rules and removals, on edited ground."""
+        other = copy.copy(self)
+        other.provider = provider
+        return other
+
+    def plants(self, block: Block, surface: Surface, groups: int, before: Plants | None) -> Plants:
+        """What a chunk of any level shows of the first `groups` of those that are seen from afar."""
+        with self.provider.naming(block):
+            props, square = room_for(0), self.provider.grid.square(block)
+            if groups:
+                index = index_triangles(
+                    surface.positions, surface.triangles, surface.origin, square, block.size
+                )
+                props = self.scatterer.place(self.scatterer.far[:groups], block, surface, index)
+            wash = before.wash if before else self.scatterer.wash(block, surface)
+            return Plants(props, wash)
+
+    def has_solids(self, tile: Block) -> bool:
+        return self.provider.cache.get(self.provider.key(tile, "solids")) is not None
+
+    def solids(self, tile: Block) -> Solids:
+        gone = among((solids := self._every_solid(tile)).ids, self.removed.ids)
+        return Solids(*(column[~gone] for column in solids)) if gone.any() else solids  # type: ignore[arg-type]
+
+    def _every_solid(self, tile: Block) -> Solids:
+        solids = self.provider.cache.get(key := self.provider.key(tile, "solids"))
+        if not isinstance(solids, Solids):
+            placed = self.on_tile(tile, self._solid)
+            sizes = self._sizes[placed.rules] * placed.scales[:, :2]
+            kept = sizes.all(axis=1)
+            solids = Solids(np.hstack([placed.positions, sizes])[kept], placed.ids[kept], placed.rules[kept])
+            self.provider.cache.put(key, solids)
+        return solids
+
+    def solids_near(self, x0: float, z0: float, x1: float, z1: float) -> Iterable[Solids]:
+        """At least all that reach into a region."""
+        return map(self.solids, self._tiles_near((x0, z0, x1, z1)))
+
+    def solid_ids_near(self, region: Region) -> list[Int64Array]:
+        """Of those that may reach a region, with those that are removed."""
+        low, high = np.reshape(grown(region, self.widest), (2, 2))
+        return [
+            each.ids[
+                ((each.cylinders[:, X : Z + 1 : 2] > low) & (each.cylinders[:, X : Z + 1 : 2] < high)).all(
+                    axis=1
+                )
+            ]
+            for each in map(self._every_solid, self._tiles_near(region))
+        ]
+
+    def _tiles_near(self, region: Region) -> list[Block]:
+        return self.scatterer.tiles(grown(region, self.widest)) if self.widest else []

@@ -1,0 +1,136 @@
+"""Finished surfaces, from the cache or built on the spot."""
+
+import copy
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import cast
+
+import numpy as np
+
+from headwater.arrays import Float64Array, Region
+from headwater.components.chunk import CHUNK_CELLS, COARSEST_LEVEL, Block
+from headwater.components.surface import Surface, TriangleIndex, WaterSurface
+from headwater.errors import HeadwaterError, cause_of
+from headwater.world.geometry.triangle_bins import index_triangles
+from headwater.world.recipes.settings import Settings
+from headwater.world.runtime.lru_cache import LruCache
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.chunks.disk_cache import DiskCache
+from headwater.world.terrain.edits.index import Edits
+from headwater.world.terrain.grid import Grid
+from headwater.world.terrain.mesher import Draft, Mesher
+from headwater.world.terrain.pipeline import TerrainPipeline
+from headwater.world.terrain.shapes.shaper import Shaper
+from headwater.world.terrain.water.network import WaterNetwork
+
+_LEAST_DERIVED = 2**25  # bytes
+_TOGETHER = 4  # chunks along the side of a square that is generated at once
+
+
+class ChunkProvider:
+    """Finished surfaces for one set of edits. It runs the pipeline, and caches the results."""
+
+    def __init__(self, pipeline: TerrainPipeline, cache: LruCache, disk: DiskCache | None = None) -> None:
+        self.pipeline, self.parts, self.cache, self.disk = pipeline, pipeline.parts, cache, disk
+        self.grid, self.sea_level = self.parts[Grid], self.parts[Settings].sea_level
+        self.layer_names = tuple(self.parts[Blueprint].layer_colors)
+        self.derived = LruCache(max(cache.limit // 2, _LEAST_DERIVED))
+        """Walkability and overviews, which a long search's own surfaces would push out of the other."""
+        self.edits = Edits(self.grid, [self.parts[Mesher].edit_margin(n) for n in range(COARSEST_LEVEL + 1)])
+        self.waters: tuple[WaterNetwork, ...] = (self.parts[WaterNetwork],)  # the recipe's, then the edits'
+
+    def edited(self, edits: Edits, waters: tuple[WaterNetwork, ...]) -> "ChunkProvider":
+        """Return the provider for other edits. It shares the cache, whose keys name each block's edits."""
+        other = copy.copy(self)
+        other.edits, other.waters = edits, waters
+        return other
+
+    def key(self, block: Block, what: str) -> Hashable:
+        return block, self.edits.at(block).stamp, what
+
+    def river_distance(self, points: Float64Array, most: float = np.inf) -> Float64Array:
+        return np.min([each.river_distance(points, most) for each in self.waters], axis=0)  # type: ignore[no-any-return]
+
+    def lake_distance(self, points: Float64Array, most: float) -> Float64Array:
+        return np.min([each.lake_distance(points, most) for each in self.waters], axis=0)  # type: ignore[no-any-return]
+
+    def fences_near(self, region: Region) -> list[Float64Array]:
+        """Return the triangles of the unseen walls round playable areas, as arrays of (n, 3, 3)."""
+        return [fence.near(region) for fence in self.edits.over(region).fences(self.parts[Shaper])]
+
+    def cached(self, block: Block) -> Surface | None:
+        return cast(Surface | None, self.cache.get(self.key(block, "surface")))
+
+    def generate(self, block: Block) -> Draft | Surface:
+        """A chunk that is in the disk cache comes finished."""
+        revision = self.edits.at(block)
+        if self.disk and block.size == CHUNK_CELLS and (surface := self.disk.get(block, revision)):
+            self.cache.put((block, revision.stamp, "surface"), surface)
+            return surface
+        return self.draft(block)
+
+    def draft(self, block: Block) -> Draft:
+        with self.naming(block):
+            return self.pipeline.generate([block], self.edits.at(block), self.cache)[0]
+
+    def generate_all(self, blocks: Sequence[Block]) -> dict[Block, Draft | Surface]:
+        """Generate chunks of one level that lie side by side, which is quicker than one at a time."""
+        made: dict[Block, Draft | Surface] = {}
+        if self.parts[Mesher].batches and not self.disk:
+            plain = [block for block in blocks if not self.edits.at(block).edits]
+            with suppress(HeadwaterError):  # it comes again below, with the chunk's name
+                made.update(zip(plain, self.pipeline.generate(plain), strict=True) if plain else ())
+        return made | {block: self.generate(block) for block in blocks if block not in made}
+
+    def surfaces(self, blocks: Sequence[Block]) -> Iterator[tuple[Block, Surface]]:
+        """Those of many chunks of one level, a square of neighbours at a time."""
+        squares: dict[tuple[int, int], list[Block]] = {}
+        for block in blocks:
+            squares.setdefault((block.j // _TOGETHER, block.i // _TOGETHER), []).append(block)
+        for square in squares.values():
+            found: dict[Block, Draft | Surface | None] = {block: self.cached(block) for block in square}
+            found |= self.generate_all([block for block in square if found[block] is None])
+            for block, made in found.items():
+                yield block, self.refine(made) if isinstance(made, Draft) else cast(Surface, made)
+
+    def refine(self, draft: Draft) -> Surface:
+        with self.naming(draft.block):
+            surface = self.pipeline.refine(draft)
+        self.cache.put((draft.block, draft.revision.stamp, "surface"), surface)
+        if self.disk and draft.block.size == CHUNK_CELLS:
+            self.disk.put(draft.block, surface)
+        return surface
+
+    def surface(self, block: Block) -> Surface:
+        made = self.cached(block) or self.generate(block)
+        return made if isinstance(made, Surface) else self.refine(made)
+
+    def index(self, block: Block, ground: Surface | None = None) -> TriangleIndex:
+        """The binned triangles of a full-detail block, whose surface the caller may have at hand."""
+        index = self.cache.get(key := self.key(block, "index"))
+        if not isinstance(index, TriangleIndex):
+            ground = ground or self.surface(block)
+            index = index_triangles(
+                ground.positions, ground.triangles, ground.origin, self.grid.square(block), block.size
+            )
+            self.cache.put(key, index)
+        return index
+
+    def water_index(self, block: Block) -> TriangleIndex:
+        """The same for the surface of its rivers and lakes. Few rays ask, so it is not kept."""
+        ground = self.surface(block)
+        vertices, triangles, _ = ground.water or WaterSurface(ground.positions[:0], ground.triangles[:0], 0)
+        return index_triangles(
+            vertices[:, :3].copy(), triangles, ground.origin, self.grid.square(block), block.size
+        )
+
+    @contextmanager
+    def naming(self, block: Block) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            region = ", ".join(f"{edge:g}" for edge in self.grid.square(block))
+            raise HeadwaterError(
+                f"chunk ({block.i}, {block.j}) of level {block.level}, over ({region}), "
+                f"failed: {cause_of(error)}"
+            ) from error

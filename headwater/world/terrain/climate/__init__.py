@@ -1,0 +1,1 @@
+"""Moisture, temperature and the blend of biomes."""

@@ -1,0 +1,152 @@
+"""Moisture, temperature and the blend of biomes, at points or over a block."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Float64Array
+from headwater.world.fields.compiler import FieldSet
+from headwater.world.fields.grids import GridReader, Samples, require_finite, sample_points, spread
+from headwater.world.fields.tape import Tape
+from headwater.world.geometry.interpolation import smoothstep
+from headwater.world.recipes.biome import Biome
+from headwater.world.runtime.kernels import brief_kernel, inline
+from headwater.world.terrain.climate.water_distance import WaterDistance
+from headwater.world.terrain.edits.revision import Revision
+from headwater.world.terrain.shapes.shaper import Shaper
+
+FIELDS = ("moisture", "temperature", "elevation", "water_distance", "cover", "detail_scale")
+MOISTURE, TEMPERATURE, ELEVATION, WATER_DISTANCE, COVER, DETAIL_SCALE = range(len(FIELDS))
+RED, GREEN, BLUE, EARTH, ROCK, SAND, SNOW, PLANES = range(8)
+"""The planes of `BiomeMap.looks`."""
+
+_PITCH = 7  # cells between the points where a block reads its climate
+_RANGES = 4  # the first of FIELDS, which biomes have ranges of
+_SHARE_BLEND = 0.07  # how far past the end of a range from 0 to 1 a biome has any say
+_LENGTH_BLEND = 0.3  # the same for metres, as a share of that end
+
+
+class BiomeMap(NamedTuple):
+    """The biomes over a block."""
+
+    nodes: Samples
+    looks: Float64Array  # [row, column, plane]: the grass's sRGB, and the shares of the other layers
+    roughness: Float64Array  # [biome, node]: how much of each one's detail there is
+
+
+class Climate:
+    def __init__(
+        self,
+        fields: FieldSet,
+        unshaped: FieldSet,
+        biomes: Sequence[Biome],
+        water: WaterDistance,
+        shaper: Shaper,
+        cell_size: float,
+    ) -> None:
+        """Biomes' detail follows the `unshaped` climate, or it would change beyond the reach of a shape."""
+        self.biomes, self._shaper = tuple(biomes), shaper
+        self._unshaped = unshaped.tape(FIELDS, ("x", "z", "water_distance"))
+        self._at_elevation = unshaped.tape(FIELDS, ("x", "z", "water_distance", "elevation"))
+        self._fields, self._water, self.pitch = fields, water, _PITCH * cell_size
+        self._tape = fields.tape(FIELDS, ("x", "z", "water_distance"))
+        self._details = [GridReader(unshaped, [f"biomes.{biome.name}.detail"]) for biome in biomes]
+        self._ranges = np.array([[getattr(biome, name) for name in FIELDS[:_RANGES]] for biome in biomes])
+        self._strengths = np.array([biome.strength for biome in biomes])
+        self._palettes = np.array(
+            [[*b.grass, *b.dry_grass, b.earth, b.rock, b.sand, b.snow] for b in biomes], float
+        )
+
+    def read(self, points: Float64Array) -> Float64Array:
+        """FIELDS, a row each, at the columns (x, z) of `points`."""
+        return _checked(self._tape, self.with_water(points))
+
+    def field(self, name: str, points: Float64Array) -> Float64Array:
+        return self._fields.tape([name], self._tape.inputs)(self.with_water(points))[0]  # type: ignore[no-any-return]
+
+    def weights(self, values: Float64Array, points: Float64Array, revision: Revision) -> Float64Array:
+        """[biome, point], summing to 1, for what `read` gave."""
+        weights = _weigh(values, self._ranges, self._strengths)
+        revision.impose_biomes(self._shaper, points, weights)
+        return weights
+
+    def over(self, samples: Samples, revision: Revision) -> BiomeMap:
+        nodes = samples.nodes(max(self.pitch, samples.spacing))
+        inputs = self.with_water(points := sample_points(nodes, 0))
+        values = _checked(self._unshaped, inputs)
+        weights = self.weights(values, points, revision)
+        roughness = weights * values[DETAIL_SCALE]
+        if (raised := self._shaper.raising(points, values[ELEVATION])) is not None:
+            inputs = np.concatenate([inputs, [values[ELEVATION] + raised]])
+            values = np.where(raised, _checked(self._at_elevation, inputs), values)
+            weights = self.weights(values, points, revision)
+        looks = _blend_looks(weights, values[COVER], self._palettes)
+        return BiomeMap(nodes, looks.reshape(nodes.rows, nodes.columns, PLANES), roughness)
+
+    def add_detail(self, country: BiomeMap, samples: Samples, detail: Float64Array) -> None:
+        if samples.spacing > self.pitch:  # it is finer than such cells
+            return
+        share = np.empty((1, detail.size))
+        for biome in np.flatnonzero(country.roughness.any(axis=1)).tolist():
+            spread(country.roughness[biome : biome + 1], country.nodes, True, samples, share)
+            _add_product(share[0], self._details[biome](samples).ravel(), detail.ravel())
+
+    def with_water(self, points: Float64Array) -> Float64Array:
+        return np.concatenate([points[:2], self._water.at(points)[None]])
+
+
+def _checked(tape: Tape, inputs: Float64Array) -> Float64Array:
+    values = tape(inputs)
+    require_finite(FIELDS, values, inputs)
+    np.minimum(np.maximum(values[:ELEVATION], 0), 1, out=values[:ELEVATION])
+    return values
+
+
+@inline
+def _within(value: float, low: float, high: float, is_share: bool) -> float:
+    below = _SHARE_BLEND if is_share else _LENGTH_BLEND * max(abs(low), 1.0)
+    above = _SHARE_BLEND if is_share else _LENGTH_BLEND * max(abs(high), 1.0)
+    rising = 1.0 if low == -np.inf or (is_share and low <= 0) else smoothstep(value, low - below, low + below)
+    return rising * (
+        1.0 if high == np.inf or (is_share and high >= 1) else smoothstep(value, high + above, high - above)
+    )
+
+
+@brief_kernel
+def _weigh(values: Float64Array, ranges: Float64Array, strengths: Float64Array) -> Float64Array:
+    weights = np.empty((strengths.size, values.shape[1]))
+    for point in range(values.shape[1]):
+        total = 0.0
+        for biome in range(strengths.size):
+            weight = strengths[biome]
+            for field in range(_RANGES):
+                low, high = ranges[biome, field, 0], ranges[biome, field, 1]
+                weight *= _within(values[field, point], low, high, field < ELEVATION) if weight else 0.0
+            weights[biome, point], total = weight, total + weight
+        unclaimed = max(0.05 - total, 0.0)  # the first biome takes what no other does
+        weights[0, point] += unclaimed
+        for biome in range(strengths.size):
+            weights[biome, point] /= total + unclaimed
+    return weights
+
+
+@brief_kernel
+def _blend_looks(weights: Float64Array, cover: Float64Array, palettes: Float64Array) -> Float64Array:
+    looks = np.zeros((cover.size, PLANES))
+    for point in range(cover.size):
+        dry = smoothstep(cover[point], -0.5, 0.7)
+        for biome in range(len(weights)):
+            weight, palette = weights[biome, point], palettes[biome]
+            for channel in range(3):
+                looks[point, channel] += weight * (palette[channel] * (1 - dry) + palette[3 + channel] * dry)
+            for layer in range(EARTH, PLANES):  # bare ground gathers in the dry patches
+                share = palette[3 + layer]
+                looks[point, layer] += weight * (share + share * (1 - share) * (2 * dry - 1))
+    return looks
+
+
+@brief_kernel
+def _add_product(a: Float64Array, b: Float64Array, out: Float64Array) -> None:
+    for n in range(out.size):
+        out[n] += a[n] * b[n] if a[n] else 0.0

@@ -1,0 +1,106 @@
+"""From marched cells to a chunk's vertices: their places in metres, their smoothing, and their normals."""
+
+import math
+
+import numpy as np
+
+from headwater.arrays import BoolArray, Float32Array, Float64Array, Int32Array, Int64Array
+from headwater.world.geometry.triangles import Vector, cross, dot, minus
+from headwater.world.runtime.kernels import brief_kernel, inline, kernel
+from headwater.world.terrain.density.marching_cubes import Marched
+from headwater.world.terrain.density.volumes import LIFT, Lattice
+from headwater.world.terrain.meshing.patch import VERTEX_GRID, snap
+
+STEPS = 8
+"""The places along a level edge where a vertex can be, on smoothed ground."""
+
+
+@inline
+def _along(lines: Float64Array, first: int, place: float) -> float:
+    cell = min(math.floor(place), first + lines.size - 2)
+    return snap(
+        lines[cell - first] + (lines[cell - first + 1] - lines[cell - first]) * (place - cell), VERTEX_GRID
+    )
+
+
+@brief_kernel
+def in_metres(places: Float64Array, lattice: Lattice) -> Float64Array:
+    """(n, 3) in the world."""
+    out = np.empty_like(places)
+    for n in range(len(places)):
+        out[n, 0], out[n, 2] = (
+            _along(lattice.x, lattice.i, places[n, 0]),
+            _along(lattice.z, lattice.j, places[n, 2]),
+        )
+        out[n, 1] = np.float32((places[n, 1] + LIFT) * lattice.spacing)
+    return out
+
+
+@kernel
+def welded(marched: Marched, lattice: Lattice, dug: BoolArray) -> tuple[Int32Array, Int64Array]:
+    """The triangles once vertices that are one in plan are one; and those vertices, which are to be moved.
+
+    A triangle that loses a corner has two edges that cancel, so dropping it opens nothing. The columns that
+    are `dug` are no heightfield, and stay as they are.
+    """
+    places, (rows, columns) = marched.places, dug.shape
+    first, number = np.full((rows, columns, 2 * STEPS), -1, np.int32), np.arange(len(places)).astype(np.int32)
+    moved, count = np.empty(len(places), np.int64), 0
+    for n in range(len(places)):
+        x, z = places[n, 0] - lattice.i, places[n, 2] - lattice.j
+        west, north, east, south = math.floor(x), math.floor(z), math.ceil(x), math.ceil(z)
+        if dug[north, west] or dug[north, east] or dug[south, west] or dug[south, east]:
+            continue
+        if west == east or north == south:
+            slot = int(STEPS * (x - west if north == south else 1 + z - north))
+            if first[north, west, slot] >= 0:
+                number[n] = first[north, west, slot]
+                continue
+            first[north, west, slot] = n
+        moved[count], count = n, count + 1
+    triangles, kept = np.empty_like(marched.triangles), 0
+    for face in marched.triangles:
+        a, b, c = number[face[0]], number[face[1]], number[face[2]]
+        triangles[kept, 0], triangles[kept, 1], triangles[kept, 2] = a, b, c
+        kept += a != b and b != c and c != a
+    return triangles[:kept], moved[:count]
+
+
+@inline
+def _point(points: Float64Array, n: int) -> Vector:
+    return points[n, 0], points[n, 1], points[n, 2]
+
+
+@kernel
+def own_part(
+    points: Float64Array, triangles: Int32Array, square: tuple[float, float, float, float]
+) -> tuple[Float32Array, Float32Array, Int32Array]:
+    """The positions from the square's corner, the normals and the triangles of what lies in it.
+
+    Normals take in the ring of cells round it, in an order that the neighbours keep too.
+    """
+    sums, number = np.zeros(points.shape), np.full(len(points), -1, np.int32)
+    own, faces, count = np.empty_like(triangles), 0, 0
+    for face in triangles:
+        a, b, c = _point(points, face[0]), _point(points, face[1]), _point(points, face[2])
+        normal, x, z = cross(minus(b, a), minus(c, a)), a[0] + b[0] + c[0], a[2] + b[2] + c[2]
+        inside = 3 * square[0] < x < 3 * square[2] and 3 * square[1] < z < 3 * square[3]
+        for corner in range(3):
+            for axis in range(3):
+                sums[face[corner], axis] += normal[axis]
+            if inside and number[face[corner]] < 0:
+                number[face[corner]], count = count, count + 1
+            own[faces, corner] = number[face[corner]]
+        faces += inside
+    positions, normals, origin = (
+        np.empty((count, 3), np.float32),
+        np.empty((count, 3), np.float32),
+        (square[0], 0.0, square[1]),
+    )
+    for n in range(len(points)):
+        if number[n] >= 0:
+            length = math.sqrt(dot(_point(sums, n), _point(sums, n)))
+            for axis in range(3):
+                positions[number[n], axis] = points[n, axis] - origin[axis]
+                normals[number[n], axis] = sums[n, axis] / length if length > 0 else axis == 1
+    return positions, normals, own[:faces].copy()

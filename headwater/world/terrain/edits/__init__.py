@@ -1,0 +1,1 @@
+"""The edits that reach each chunk, and how they change its cells."""

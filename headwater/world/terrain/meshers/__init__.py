@@ -1,0 +1,1 @@
+"""The three kinds of ground. Each implements `Mesher`."""

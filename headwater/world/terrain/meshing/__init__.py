@@ -1,0 +1,1 @@
+"""Turn cells that have heights into triangles, with curved contours and walls."""

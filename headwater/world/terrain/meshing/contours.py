@@ -1,0 +1,149 @@
+"""Find a patch's contours, and bend their edges into canonical cubic curves.
+
+An edge's midpoint depends only on its two corners and their neighbours along the contour, taken in a
+fixed order. So both cells, and both chunks, get the same point.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import BoolArray, Int32Array
+from headwater.world.runtime.kernels import allocating, f32, inline, routine
+from headwater.world.terrain.meshing.patch import VERTEX_GRID, Points, QuadPatch, following, place, snap, turn
+
+_SWAP_LIMIT = 0.125  # how near to an edge's end its walls may swap sides, as a share of its length
+
+XZ = tuple[float, float]
+
+
+class Contours(NamedTuple):
+    on_edge: BoolArray  # for each half-edge
+    refined: BoolArray  # for each cell: whether a contour runs along it
+    degree: Int32Array  # for each corner: how many contour edges meet there
+    links: Int32Array  # (corners, 2): the corners at the other ends of two of them
+
+
+@routine
+def _trace(patch: QuadPatch, found: Contours) -> None:
+    start, corner = patch.start, patch.points.corner
+    for edge in range(start.size):
+        twin = patch.twin[edge]
+        a, b = start[edge], start[following(edge)]
+        if twin < 0 or a < 0 or b < 0:
+            continue
+        if not patch.crease[edge] and a == start[following(twin)] and b == start[twin]:
+            continue
+        found.on_edge[edge] = found.refined[edge >> 2] = True
+        found.links[corner[a], found.degree[corner[a]] & 1] = corner[b]
+        found.degree[corner[a]] += 1
+
+
+@allocating
+def find_contours(patch: QuadPatch) -> Contours:
+    """Creases, and the edges whose two cells hold different heights at either end."""
+    count = patch.points.height.size
+    on_edge, refined = np.zeros(patch.start.size, np.bool_), np.zeros(patch.role.size, np.bool_)
+    found = Contours(on_edge, refined, np.zeros(count, np.int32), np.empty((count, 2), np.int32))
+    _trace(patch, found)
+    return found
+
+
+@routine
+def tangent(points: Points, contours: Contours, a: int, b: int) -> XZ:
+    """The contour's direction at point `a`, heading for `b`. It runs straight out of ends and junctions."""
+    corner = points.corner[a]
+    ahead, behind, scale = place(points, b), place(points, a), 1.0
+    if contours.degree[corner] == 2:
+        behind = place(points, contours.links[corner, 0] + contours.links[corner, 1] - points.corner[b])
+        scale = 0.5
+    return (ahead[0] - behind[0]) * scale, (ahead[1] - behind[1]) * scale
+
+
+@routine
+def hub_corners(patch: QuadPatch, cell: int) -> tuple[int, int, int, int]:
+    """Four points whose mean sees every edge of a cell: its corners, or one diagonal if it is concave."""
+    points, start = patch.points, patch.start
+    a, b, c, d = start[4 * cell], start[4 * cell + 1], start[4 * cell + 2], start[4 * cell + 3]
+    pa, pb, pc, pd = place(points, a), place(points, b), place(points, c), place(points, d)
+    if min(turn(pd, pa, pb), turn(pb, pc, pd)) < 0:
+        return a, c, a, c
+    if min(turn(pa, pb, pc), turn(pc, pd, pa)) < 0:
+        return b, d, b, d
+    return a, b, c, d
+
+
+@inline
+def mean_place(points: Points, of: tuple[int, int, int, int]) -> XZ:
+    a, b, c, d = place(points, of[0]), place(points, of[1]), place(points, of[2]), place(points, of[3])
+    return (a[0] + b[0] + c[0] + d[0]) / 4, (a[1] + b[1] + c[1] + d[1]) / 4
+
+
+@inline
+def _hermite(a: float, b: float, leave: float, back: float, t: float) -> float:
+    s = 1 - t
+    return snap(a + (b - a) * t * t * (3 - 2 * t) + (leave * s + back * t) * t * s, VERTEX_GRID)
+
+
+@routine
+def _fans_well(hub: XZ, a: XZ, middle: XZ, b: XZ) -> bool:
+    return min(turn(hub, a, middle), turn(hub, middle, b)) > turn(hub, a, b) / 16
+
+
+@routine
+def _curve_point(patch: QuadPatch, contours: Contours, edge: int, t: float) -> XZ:
+    """The curve at `t`, or the straight midpoint if bending that far would fold either cell."""
+    points, first, last = patch.points, patch.start[edge], patch.start[following(edge)]
+    a, b = place(points, first), place(points, last)
+    if contours.on_edge[edge]:
+        leave, back = tangent(points, contours, first, last), tangent(points, contours, last, first)
+        bent = _hermite(a[0], b[0], leave[0], back[0], t), _hermite(a[1], b[1], leave[1], back[1], t)
+        near = mean_place(points, hub_corners(patch, edge >> 2))
+        far = mean_place(points, hub_corners(patch, patch.twin[edge] >> 2))
+        if _fans_well(near, a, bent, b) and _fans_well(far, b, bent, a):
+            return bent
+    return (a[0] + b[0]) / 2, (a[1] + b[1]) / 2
+
+
+@inline
+def _between(points: Points, a: int, b: int, t: float) -> float:
+    return f32(points.height[a] * (1 - t) + points.height[b] * t)
+
+
+@routine
+def _write_between(points: Points, point: int, at: XZ, a: int, b: int, t: float) -> None:
+    points.xz[point, 0], points.xz[point, 1] = at
+    points.height[point] = _between(points, a, b, t)
+    points.water[point] = points.water[a] * (1 - t) + points.water[b] * t
+    for axis in range(3):
+        points.normal[point, axis] = points.normal[a, axis] * (1 - t) + points.normal[b, axis] * t
+
+
+@routine
+def split_edge(patch: QuadPatch, contours: Contours, edge: int, middle: Int32Array, count: int) -> int:
+    """Add an edge's midpoint, with a height for each side, after the first `count` points.
+
+    Where the upper and lower side swap, it is put at the crossing, and both sides share it.
+    Returns the new count.
+    """
+    points, start, twin = patch.points, patch.start, patch.twin[edge]
+    if twin >= 0 and place(points, start[twin]) < place(points, start[edge]):
+        edge, twin = twin, edge
+    a, b = start[edge], start[following(edge)]
+    other_a, other_b = (start[following(twin)], start[twin]) if twin >= 0 else (a, b)
+    gap_start = np.float64(points.height[a]) - points.height[other_a]
+    gap_end = np.float64(points.height[b]) - points.height[other_b]
+    swaps = gap_start * gap_end < 0
+    t = min(max(gap_start / (gap_start - gap_end), _SWAP_LIMIT), 1 - _SWAP_LIMIT) if swaps else 0.5
+    at = _curve_point(patch, contours, edge, t)
+    height, other_height = _between(points, a, b, t), _between(points, other_a, other_b, t)
+    near = far = count
+    if not swaps and height != other_height:
+        near, far = (count + 1, count) if height > other_height else (count, count + 1)
+        _write_between(points, far, at, other_a, other_b, t)
+    _write_between(points, near, at, a, b, t)
+    points.corner[near] = points.corner[far] = count
+    middle[edge] = near
+    if twin >= 0:
+        middle[twin] = far
+    return max(near, far) + 1

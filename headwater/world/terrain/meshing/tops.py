@@ -1,0 +1,81 @@
+"""Triangulate the top of a cell."""
+
+import math
+
+from headwater.arrays import Int32Array
+from headwater.world.runtime.kernels import inline, routine
+from headwater.world.terrain.meshing.builder import POINTS, Builder, add_triangle, top_vertex
+from headwater.world.terrain.meshing.contours import hub_corners, mean_place
+from headwater.world.terrain.meshing.patch import Points, QuadPatch, place, turn
+
+
+@inline
+def _plain_top(builder: Builder, points: Points, a: int, b: int, c: int, d: int) -> None:
+    """Two triangles. The diagonal follows the contour, unless that would make a sliver."""
+    pa, pb, pc, pd = place(points, a), place(points, b), place(points, c), place(points, d)
+    thin_ac, thin_bd = min(turn(pa, pb, pc), turn(pc, pd, pa)), min(turn(pb, pc, pd), turn(pd, pa, pb))
+    leveller_ac = abs(points.height[a] - points.height[c]) <= abs(points.height[b] - points.height[d])
+    if thin_ac < thin_bd / 2 or (thin_bd >= thin_ac / 2 and not leveller_ac):
+        a, b, c, d = b, c, d, a
+    first, last = top_vertex(builder, a), top_vertex(builder, c)
+    add_triangle(builder, first, top_vertex(builder, b), last)
+    add_triangle(builder, first, last, top_vertex(builder, d))
+
+
+@inline
+def _add_hub(builder: Builder, patch: QuadPatch, cell: int) -> int:
+    points, hub, of = patch.points, builder.counts[POINTS], hub_corners(patch, cell)
+    builder.counts[POINTS] = hub + 1
+    points.xz[hub, 0], points.xz[hub, 1] = mean_place(points, of)
+    for values in (points.height, points.water):
+        values[hub] = ((values[of[0]] + values[of[1]]) + (values[of[2]] + values[of[3]])) / 4
+    for axis in range(3):
+        points.normal[hub, axis] = 0
+        for point in of:
+            points.normal[hub, axis] += points.normal[point, axis]
+    points.corner[hub] = hub
+    return hub  # type: ignore[no-any-return]
+
+
+@inline
+def _fans_from_first(points: Points, ring: Int32Array, count: int) -> bool:
+    apex, thinnest, total = place(points, ring[0]), math.inf, 0.0
+    for index in range(1, count - 1):
+        area = turn(apex, place(points, ring[index]), place(points, ring[index + 1]))
+        thinnest, total = min(thinnest, area), total + area
+    return thinnest > total / 16
+
+
+@routine
+def _fan_top(
+    builder: Builder, patch: QuadPatch, middle: Int32Array, cell: int, refined: bool, ring: Int32Array
+) -> None:
+    points, side, count = patch.points, 0, 0
+    while middle[4 * cell + side] < 0:
+        side += 1
+    for step in range(side, side + 4):  # the outline, starting at a midpoint
+        if middle[4 * cell + (step & 3)] >= 0:
+            ring[count] = middle[4 * cell + (step & 3)]
+            count += 1
+        ring[count] = patch.start[4 * cell + ((step + 1) & 3)]
+        count += 1
+    apex, first, last = ring[0], 1, count - 1
+    if refined or not _fans_from_first(points, ring, count):
+        apex, first, last = _add_hub(builder, patch, cell), 0, count
+        ring[count] = ring[0]
+    centre = top_vertex(builder, apex)
+    for index in range(first, last):
+        behind = top_vertex(builder, ring[index])
+        add_triangle(builder, centre, behind, top_vertex(builder, ring[index + 1]))
+
+
+@inline
+def add_top(
+    builder: Builder, patch: QuadPatch, middle: Int32Array, cell: int, refined: bool, ring: Int32Array
+) -> None:
+    """A refined cell is 2 × 2 quads round a hub. A plain one fans to any midpoint that a neighbour made."""
+    edge, start = 4 * cell, patch.start
+    if max(middle[edge], middle[edge + 1], middle[edge + 2], middle[edge + 3]) < 0:
+        _plain_top(builder, patch.points, start[edge], start[edge + 1], start[edge + 2], start[edge + 3])
+    else:
+        _fan_top(builder, patch, middle, cell, refined, ring)

@@ -1,0 +1,86 @@
+"""Walls: a soil rim over rock, wherever two cells hold different heights along an edge.
+
+A wall's upright edge stops at every height present at its corner, and at the foot of the rim below each.
+Every wall that meets there makes the same stops, so there are no T-junctions.
+"""
+
+import numpy as np
+
+from headwater.arrays import Int32Array
+from headwater.world.runtime.kernels import inline, routine
+from headwater.world.terrain.meshing.builder import (
+    BASE,
+    FACE,
+    RIM,
+    VERTICES,
+    Builder,
+    add_triangle,
+    new_vertex,
+    write_vertex,
+)
+from headwater.world.terrain.meshing.contours import XZ, Contours, tangent
+from headwater.world.terrain.meshing.patch import Points, QuadPatch, following, place
+
+_RIM_SHARE = 0.35  # the most of a low wall that is soil
+_LOWEST_RIMMED = 0.01  # metres
+
+Column = tuple[int, int]
+"""The first and last vertex of an upright edge, from the top down."""
+
+
+@inline
+def _add_stop(builder: Builder, at: tuple[float, float, float], along: XZ, part: int, depth: float) -> None:
+    vertex = new_vertex(builder)
+    write_vertex(builder, vertex, at, (-along[1], 0.0, along[0]))
+    builder.mesh.part[vertex], builder.mesh.beneath[vertex] = part, depth
+
+
+@routine
+def _add_column(builder: Builder, points: Points, top: int, bottom: int, along: XZ, rim: float) -> Column:
+    first, (x, z) = builder.counts[VERTICES], place(points, top)
+    lip = np.float64(points.height[top])
+    for point in range(top, bottom - 1, -1):
+        height = np.float64(points.height[point])
+        part = (RIM if rim > 0 else FACE) if point == top else BASE if point == bottom else FACE
+        _add_stop(builder, (x, height, z), along, part, lip - height)
+        gap = height - points.height[point - 1] if point > bottom else 0.0
+        if rim > 0 and gap >= _LOWEST_RIMMED:
+            height -= min(rim, gap * _RIM_SHARE)
+            _add_stop(builder, (x, height, z), along, FACE, lip - height)
+    for vertex in range(first, builder.counts[VERTICES]):
+        builder.mesh.water[vertex] = points.water[top]
+    return first, builder.counts[VERTICES] - 1
+
+
+@routine
+def _zip(builder: Builder, left: Column, right: Column) -> None:
+    """Join two columns with triangles, keeping level with each other's progress."""
+    a, b = left[0], right[0]
+    while a < left[1] or b < right[1]:
+        if b == right[1] or (a < left[1] and a - left[0] <= b - right[0]):
+            add_triangle(builder, b, a, a + 1)
+            a += 1
+        else:
+            add_triangle(builder, b, a, b + 1)
+            b += 1
+
+
+@routine
+def add_wall(
+    builder: Builder, patch: QuadPatch, contours: Contours, middle: Int32Array, edge: int, rim: float
+) -> None:
+    """The halves of an edge's wall that hang from this side. The twin adds those that hang from its side."""
+    points, start, twin = patch.points, patch.start, patch.twin[edge]
+    a, centre, b = start[edge], middle[edge], start[following(edge)]
+    under_a, under_centre, under_b = start[following(twin)], middle[twin], start[twin]
+    hangs_first = a > under_a or centre > under_centre
+    hangs_second = b > under_b or centre > under_centre
+    if not (hangs_first or hangs_second):
+        return
+    chord = points.xz[b, 0] - points.xz[a, 0], points.xz[b, 1] - points.xz[a, 1]
+    shared = _add_column(builder, points, centre, under_centre, chord, rim)
+    if hangs_first:
+        _zip(builder, _add_column(builder, points, a, under_a, tangent(points, contours, a, b), rim), shared)
+    if hangs_second:
+        back = tangent(points, contours, b, a)
+        _zip(builder, shared, _add_column(builder, points, b, under_b, (-back[0], -back[1]), rim))

@@ -1,0 +1,1 @@
+"""The ground's layers, colours and textures."""

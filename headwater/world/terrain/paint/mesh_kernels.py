@@ -1,0 +1,62 @@
+"""Refinement's kernels, one for each kind of ground. Each does a whole block, crossing the GIL once."""
+
+from typing import NamedTuple
+
+from headwater.arrays import ByteArray, Float32Array, Int32Array, Region
+from headwater.world.geometry.triangle_bins import measure_heights
+from headwater.world.runtime.kernels import allocating, kernel
+from headwater.world.terrain.meshing.builder import Geometry
+from headwater.world.terrain.meshing.lattice_patch import Cells, LatticeFrame, lattice_patch, window_of
+from headwater.world.terrain.meshing.patch import QuadPatch
+from headwater.world.terrain.meshing.refine import refine_patch
+from headwater.world.terrain.paint.vertex_paint import PaintRules, PaintSources, paint_vertices
+from headwater.world.terrain.water.surfaces import water_over
+
+
+class MeshRegion(NamedTuple):
+    """The arguments of `refine_patch`."""
+
+    square: Region
+    origin: tuple[float, float]
+    rim: float
+
+
+class PaintedMesh(NamedTuple):
+    mesh: Geometry
+    own: int
+    looks: tuple[ByteArray, ByteArray]  # layers and tints
+    heights: tuple[float, float, float]
+    water: tuple[Float32Array, Int32Array, int]
+
+
+@allocating
+def _finish(
+    mesh: Geometry, own: int, cut: MeshRegion, sources: PaintSources, paint: PaintRules
+) -> PaintedMesh:
+    looks, heights = (
+        paint_vertices(mesh, cut.origin, sources, paint),
+        measure_heights(mesh.positions, mesh.triangles),
+    )
+    water = water_over(mesh, own, cut.origin, sources.valley, sources.cells, paint.sea)
+    return PaintedMesh(mesh, own, looks, heights, water)
+
+
+@kernel
+def finish_mesh(mesh: Geometry, cut: MeshRegion, sources: PaintSources, paint: PaintRules) -> PaintedMesh:
+    return _finish(mesh, len(mesh.triangles), cut, sources, paint)
+
+
+@kernel
+def finish_patch(patch: QuadPatch, cut: MeshRegion, sources: PaintSources, paint: PaintRules) -> PaintedMesh:
+    mesh, own = refine_patch(patch, cut.square, cut.origin, cut.rim)
+    return _finish(mesh, own, cut, sources, paint)
+
+
+@kernel
+def finish_cells(
+    cells: Cells, frame: LatticeFrame, side: int, cut: MeshRegion, sources: PaintSources, paint: PaintRules
+) -> PaintedMesh:
+    """`cells` may be those of several blocks."""
+    window = window_of(cells, frame.j - sources.cells.j, frame.i - sources.cells.i, side)
+    mesh, own = refine_patch(lattice_patch(window, frame), cut.square, cut.origin, cut.rim)
+    return _finish(mesh, own, cut, sources, paint)

@@ -1,0 +1,61 @@
+"""The terrain pipeline: from a blueprint to the surface of any block."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from headwater.components.chunk import Block
+from headwater.components.surface import Surface
+from headwater.errors import HeadwaterError
+from headwater.world.recipes.settings import Settings
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.edits.revision import UNEDITED, Revision
+from headwater.world.terrain.grid import Grid
+from headwater.world.terrain.mesher import Checkpoints, Draft, Mesher
+from headwater.world.terrain.meshers.density import DensityMesher
+from headwater.world.terrain.meshers.lattice import LatticeMesher
+from headwater.world.terrain.meshers.quad_graph import QuadGraphMesher
+from headwater.world.terrain.parts import Parts
+from headwater.world.terrain.quad_graph.levels import grid_of
+from headwater.world.terrain.stages import order
+from headwater.world.terrain.stages.shapes import index_shapes
+
+
+def mesher_for(settings: Settings) -> type[Mesher]:
+    """Return the class of mesher that a recipe asks for. Nothing else makes this choice."""
+    if settings.graph and settings.density:
+        raise HeadwaterError(
+            "the ground is a graph or a density, not both: start from a base with no [graph]"
+        )
+    return QuadGraphMesher if settings.graph else DensityMesher if settings.density else LatticeMesher
+
+
+class TerrainPipeline:
+    """A blueprint that has been planned, ready to build any block on any thread.
+
+    `parts` has what its stages made, by type. The `Blueprint` among them is complete.
+    """
+
+    def __init__(self, blueprint: Blueprint, foundation: Parts | None = None) -> None:
+        """Plan the land, or keep the `foundation` of the same land with fewer shapes."""
+        settings = blueprint.settings
+        given = {Blueprint: blueprint, Settings: settings, Grid: grid_of(settings, blueprint.levels)}
+        if foundation:
+            self._foundation = foundation.after([index_shapes], given)
+        else:
+            self._foundation = Parts({type[Mesher]: mesher_for(settings)}).after(order.FOUNDATION, given)
+        self.parts = self._foundation.after(order.COMPLETION)
+
+    def with_shapes(self, shapes: Sequence[Any], settings: Settings) -> "TerrainPipeline":
+        """Return the same land with more shapes, which move no water."""
+        blueprint = self.parts[Blueprint]
+        blueprint = blueprint._replace(settings=settings, shapes=(*blueprint.shapes, *shapes))
+        return TerrainPipeline(blueprint, self._foundation)
+
+    def generate(
+        self, blocks: Sequence[Block], revision: Revision = UNEDITED, checkpoints: Checkpoints = None
+    ) -> list[Draft]:
+        """Return a draft for each of some neighbouring blocks of one level and size."""
+        return self.parts[Mesher].generate(blocks, revision, checkpoints)
+
+    def refine(self, draft: Draft) -> Surface:
+        return self.parts.after(order.SURFACE, {Draft: draft})[Surface]

@@ -1,0 +1,1 @@
+"""Irregular graphs of quads, with a level for each cell."""

@@ -1,0 +1,1 @@
+"""Points, rays, meshes and props, read from the full-detail triangles."""

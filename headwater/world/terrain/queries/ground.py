@@ -1,0 +1,166 @@
+"""What `Terrain.sample` returns."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from headwater.arrays import MAX_COORDINATE, BoolArray, Float64Array, Region, stacked
+from headwater.components.surface import LAYERS
+from headwater.errors import HeadwaterError
+from headwater.world.geometry.aabb import extent_of
+from headwater.world.terrain.chunks.provider import ChunkProvider
+from headwater.world.terrain.climate.climate import MOISTURE, TEMPERATURE, Climate
+from headwater.world.terrain.queries.sampling import drop_point, drop_points, inspect_points
+from headwater.world.terrain.shapes.shaper import Shaper
+from headwater.world.terrain.stages.shapes import BroadHeight
+from headwater.world.terrain.water.network import WaterNetwork
+
+_NUMBERS = {float, int, np.float64}
+_SEA_SLACK = 0.003  # metres; water no higher than this above the sea is the sea
+
+
+class Ground:
+    """The ground at some points. Each attribute has the points' shape.
+
+    Where there is no ground, numbers are NaN, names are "none" and flags are False. `height` is in metres.
+    `normal` is that of the triangle there, with a last axis of three. The rest are computed when read.
+    """
+
+    def __init__(self, provider: ChunkProvider, points: ArrayLike, height: Any, normal: Float64Array) -> None:
+        self._provider, self._parts, self._given = provider, provider.parts, points
+        self.height: Float64Array = height
+        self.normal = normal
+
+    def __repr__(self) -> str:
+        return f"Ground(height={self.height}, normal={self.normal})"
+
+    @cached_property
+    def slope(self) -> Float64Array:
+        """Degrees from level."""
+        return np.degrees(np.arccos(np.clip(self.normal[..., 1], -1, 1)))
+
+    @cached_property
+    def layer(self) -> NDArray[np.str_]:
+        """The ground layer that has the largest share."""
+        return self._named(self._provider.layer_names, np.nan_to_num(self._inspected[:, 1]).astype(int))
+
+    @cached_property
+    def water_depth(self) -> Float64Array:
+        """Metres of water over the ground; 0 on dry land."""
+        return self._shaped(np.maximum(self._level - self._height, 0.0))  # type: ignore[no-any-return]
+
+    @cached_property
+    def water_level(self) -> Float64Array:
+        """The height of the water's surface; NaN on dry land."""
+        return self._shaped(np.where(self._level > self._height, self._level, np.nan))  # type: ignore[no-any-return]
+
+    @cached_property
+    def water_kind(self) -> NDArray[np.str_]:
+        """One of "sea", "lake", "river" or "none"."""
+        wet, water = np.flatnonzero(self._level > self._height), self._parts[WaterNetwork]
+        points, near = self._points[:2, wet].copy(), water.gauge.floor
+        to_river, to_lake = (
+            self._provider.river_distance(points, near),
+            self._provider.lake_distance(points, near),
+        )
+        tidal = self._level[wet] <= self._provider.sea_level + _SEA_SLACK
+        # An estuary is level with the sea, but it is a river until the land itself is under water.
+        at_sea = tidal & ((to_river >= near) | (self._parts[BroadHeight].at(points) < self._level[wet]))
+        kinds = np.zeros(self._height.size, int)
+        kinds[wet] = np.where(at_sea, 1, np.where((to_lake <= to_river) & ~tidal, 2, 3))
+        return self._named(("none", "sea", "lake", "river"), kinds)
+
+    @cached_property
+    def river_distance(self) -> Float64Array:
+        """Metres to the edge of the nearest river's water: 0 in one, and inf if there are none."""
+        return self._numbers(self._provider.river_distance(self._places))
+
+    @cached_property
+    def biome(self) -> NDArray[np.str_]:
+        """The name of the biome that has the largest share."""
+        climate = self._parts[Climate]
+        weights = climate.weights(self._climate, self._places, self._provider.edits.over(self._extent))
+        return self._named(tuple(biome.name for biome in climate.biomes), weights.argmax(axis=0))
+
+    @cached_property
+    def moisture(self) -> Float64Array:
+        """From 0 to 1."""
+        return self._numbers(self._climate[MOISTURE])
+
+    @cached_property
+    def temperature(self) -> Float64Array:
+        """From 0 to 1."""
+        return self._numbers(self._climate[TEMPERATURE])
+
+    @cached_property
+    def mountain(self) -> BoolArray:
+        """Whether the recipe's `mountain` field is a half or more."""
+        return self.field("mountain") >= 0.5
+
+    @cached_property
+    def claimed(self) -> BoolArray:
+        """Whether the ground is in use, as a path, a road or a landmark's footprint."""
+        revision = self._provider.edits.over(self._extent)
+        distances = revision.claim_distance(self._parts[Shaper], lambda: self._places, self._extent)
+        authored = False if distances is None else (distances <= 0) & ~np.isnan(self._height)
+        return self._shaped(authored | (self._inspected[:, 1] == LAYERS.index("path")))  # type: ignore[no-any-return]
+
+    def field(self, name: str) -> Float64Array:
+        """Any field of the recipe, such as "cover", "grove" or "clump"."""
+        if not isinstance(name, str):
+            raise HeadwaterError(f"a field is asked for by its name, not {name!r:.80}")
+        return self._numbers(self._parts[Climate].field(name, self._places))
+
+    @cached_property
+    def _points(self) -> Float64Array:
+        return np.asarray(self._given, np.float64)
+
+    @cached_property
+    def _height(self) -> Float64Array:
+        return np.ravel(self.height)
+
+    @cached_property
+    def _places(self) -> Float64Array:
+        """x and z, with the origin standing in for points that have no ground."""
+        return np.where(np.isnan(self._height), 0.0, self._points[:2])
+
+    @cached_property
+    def _extent(self) -> Region:
+        return extent_of(self._places, 0.0) if self._height.size else (0.0, 0.0, 0.0, 0.0)
+
+    @cached_property
+    def _inspected(self) -> Float64Array:
+        return inspect_points(self._provider, self._points)
+
+    @cached_property
+    def _level(self) -> Float64Array:
+        fresh = self._inspected[:, 0]
+        return np.maximum(np.where(fresh > 0, self._height + fresh, -np.inf), self._provider.sea_level)
+
+    @cached_property
+    def _climate(self) -> Float64Array:
+        return self._parts[Climate].read(self._places)
+
+    def _named(self, names: tuple[str, ...], indices: NDArray[Any]) -> NDArray[np.str_]:
+        return self._shaped(np.where(np.isnan(self._height), "none", np.array(names)[indices]))  # type: ignore[no-any-return]
+
+    def _numbers(self, values: Float64Array) -> Float64Array:
+        return self._shaped(np.where(np.isnan(self._height), np.nan, values))  # type: ignore[no-any-return]
+
+    def _shaped(self, values: NDArray[Any]) -> Any:
+        return values.reshape(self.height.shape)[()]
+
+
+def ground_at(provider: ChunkProvider, x: Any, z: Any, below: Any) -> Ground:
+    given, ceiling = ((x,), (z,)) if below is None else ((x,), (z,), (below,)), 0 if below is None else below
+    plain = type(x) in _NUMBERS and type(z) in _NUMBERS and type(ceiling) in _NUMBERS
+    if plain and abs(x) + abs(z) + abs(ceiling) <= MAX_COORDINATE:
+        one = drop_point(provider, float(x), float(z), math.inf if below is None else float(below))
+        if one is not None:
+            return Ground(provider, given, np.float64(one[0]), one[1])
+    points, shape = stacked(x=x, z=z) if below is None else stacked(x=x, z=z, below=below)
+    found = drop_points(provider, points)
+    return Ground(provider, points, found[:, 0].reshape(shape)[()], found[:, 1:].reshape(*shape, 3))

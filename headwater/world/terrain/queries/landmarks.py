@@ -1,0 +1,106 @@
+"""Landmarks as solid triangles, for walkers and rays."""
+
+import functools
+import weakref
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from headwater.arrays import Float64Array, Int64Array, Region
+from headwater.components.footprint import Footprint
+from headwater.components.mesh import Mesh
+from headwater.world.geometry.aabb import BoxTree
+from headwater.world.geometry.triangle_soup import placed, strike_spheres, with_radius
+from headwater.world.terrain.scatter.catalogue import Catalogue
+
+_SOLIDS_KEPT = 32
+_SPHERES = weakref.WeakKeyDictionary[Footprint, tuple[float, ...]]()
+
+
+class Landmarks:
+    """Some footprints, by their entities. It never changes."""
+
+    def __init__(self, footprints: Mapping[int, Footprint], catalogue: Catalogue) -> None:
+        self.footprints, self._catalogue = footprints, catalogue
+
+    def changed(self, footprints: Mapping[int, Footprint | None]) -> "Landmarks":
+        """None takes one away."""
+        both = {**self.footprints, **footprints}
+        return Landmarks({entity: both[entity] for entity in sorted(both) if both[entity]}, self._catalogue)  # type: ignore[misc]
+
+    def within(self, region: Region) -> list[tuple[int, Footprint]]:
+        """At least those whose mesh or footprint reaches a region."""
+        return (
+            [self._listed[index] for index in self._tree.within(region).tolist()] if self.footprints else []
+        )
+
+    def near(self, region: Region) -> Iterator[Float64Array]:
+        """Arrays of (n, 3, 3) in world space."""
+        for _, footprint in self.within(region):
+            soup, tree = _solid(self.mesh_of(footprint), footprint)
+            yield soup[tree.within(region)]
+
+    def strike(
+        self, starts: Float64Array, ways: Float64Array, reach: float, hits: Float64Array
+    ) -> Int64Array:
+        """Shorten `hits` (distance, normal). Returns the entity that each ray now ends on, or −1."""
+        if not self.footprints:
+            return np.full(len(hits), -1)
+
+        def soup_of(index: int) -> Float64Array:
+            return _solid(self.mesh_of(footprint := self._listed[index][1]), footprint)[0]
+
+        return self._entities[strike_spheres(self._spheres, soup_of, starts, ways, reach, hits)]
+
+    @functools.cached_property
+    def _listed(self) -> list[tuple[int, Footprint]]:
+        return list(self.footprints.items())
+
+    @functools.cached_property
+    def _entities(self) -> Int64Array:
+        return np.array([*self.footprints, -1])
+
+    @functools.cached_property
+    def _spheres(self) -> Float64Array:
+        for each in self.footprints.values():
+            if each not in _SPHERES:
+                outline = float(np.linalg.norm(each.outline - each.position, axis=1).max())
+                radius = self._catalogue.makers[each.mesh].radius or _radius_of(self.mesh_of(each))
+                _SPHERES[each] = *each.position, max(each.scale * radius, outline)
+        return np.array([_SPHERES[each] for each in self.footprints.values()])
+
+    @functools.cached_property
+    def _tree(self) -> BoxTree:
+        xz, radii = self._spheres[:, :3:2], self._spheres[:, 3:]
+        return BoxTree(np.hstack([xz - radii, xz + radii]))
+
+    def mesh_of(self, footprint: Footprint) -> Mesh:
+        return self._catalogue.meshes(footprint.mesh)[footprint.variant]
+
+
+@functools.lru_cache(_SOLIDS_KEPT)
+def _solid(mesh: Mesh, at: Footprint) -> tuple[Float64Array, BoxTree]:
+    soup = placed(form_of(mesh)[0], at.position, np.array(at.rotation), np.full(3, at.scale))
+    return soup, BoxTree(np.hstack([soup[..., ::2].min(axis=1), soup[..., ::2].max(axis=1)]))
+
+
+@functools.lru_cache(256)
+def _radius_of(mesh: Mesh) -> float:
+    return float(np.linalg.norm(mesh.positions.astype(np.float64), axis=1).max()) + 1e-3
+
+
+@functools.lru_cache(256)
+def form_of(mesh: Mesh) -> tuple[Float64Array, float]:
+    """Its triangles but for leaves, and its radius.
+
+    A walker under a face that looks up takes itself to be in rock, so an open mesh gets its backs too.
+    """
+    faces = mesh.triangles[mesh.leafy[mesh.triangles].min(axis=1) < 0.5]
+    soup = mesh.positions[faces].astype(np.float64)
+    order, welded = np.lexsort(mesh.positions.T), np.empty(len(mesh.positions), np.int64)
+    welded[order] = np.cumsum(np.diff(mesh.positions[order], axis=0, prepend=np.inf).any(axis=1))
+    welded = welded[faces]
+    a, b = welded.ravel(), np.roll(welded, 1, axis=1).ravel()
+    if not np.array_equal(np.sort(a << 32 | b), np.sort(b << 32 | a)):
+        soup = np.concatenate([soup, soup[:, ::-1]])
+    return with_radius(soup)

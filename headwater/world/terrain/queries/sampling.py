@@ -1,0 +1,117 @@
+"""The ground under points."""
+
+import math
+from collections.abc import Iterator
+from typing import cast
+
+import numpy as np
+
+from headwater.arrays import ByteArray, Float32Array, Float64Array, Int64Array
+from headwater.components.chunk import CHUNK_CELLS, Block
+from headwater.components.surface import TriangleIndex
+from headwater.world.geometry.triangles import corners, dot, floor_under, shares, unit_normal
+from headwater.world.runtime.kernels import brief_kernel
+from headwater.world.terrain.chunks.provider import ChunkProvider
+from headwater.world.terrain.queries.point_groups import by_block
+
+# A few points on unloaded ground mesh blocks this small. More than that many cost as much as the chunk.
+_SMALL_BLOCK, _MOST_SMALL_BLOCKS = 4, 2
+_ON_GROUND = 1e-4  # metres: a point this far under the ground still stands on it
+
+
+@brief_kernel
+def _drop(index: TriangleIndex, points: Float64Array, chosen: Int64Array, out: Float64Array) -> None:
+    for n in chosen:
+        ceiling = points[2, n] + _ON_GROUND if len(points) > 2 else math.inf
+        height, triangle = floor_under(index, points[0, n], points[1, n], ceiling)
+        if triangle >= 0:
+            out[n, 0] = height
+            out[n, 1], out[n, 2], out[n, 3] = unit_normal(corners(index, triangle))
+
+
+@brief_kernel
+def _drop_one(index: TriangleIndex, x: float, z: float, below: float, normal: Float64Array) -> float:
+    height, triangle = floor_under(index, x, z, below + _ON_GROUND)
+    found = unit_normal(corners(index, triangle)) if triangle >= 0 else (math.nan, math.nan, math.nan)
+    normal[0], normal[1], normal[2] = found
+    return height if triangle >= 0 else math.nan
+
+
+@brief_kernel
+def _inspect(
+    index: TriangleIndex,
+    depths: Float32Array,
+    layers: ByteArray,
+    points: Float64Array,
+    chosen: Int64Array,
+    out: Float64Array,
+) -> None:
+    for n in chosen:
+        ceiling = points[2, n] + _ON_GROUND if len(points) > 2 else math.inf
+        triangle = floor_under(index, points[0, n], points[1, n], ceiling)[1]
+        if triangle < 0:
+            continue
+        (a, b, c), weights = (
+            index.triangles[triangle],
+            shares(corners(index, triangle), points[0, n], points[1, n]),
+        )
+        out[n, 0], most = dot(weights, (depths[a], depths[b], depths[c])), -1.0
+        for layer in range(layers.shape[1]):
+            share = dot(weights, (layers[a, layer], layers[b, layer], layers[c, layer]))
+            if share > most:
+                most, out[n, 1] = share, layer
+
+
+def drop_points(provider: ChunkProvider, points: Float64Array) -> Float64Array:
+    """Rows of height and normal, for `points` with the rows x, z and, optionally, a ceiling."""
+    out = np.full((points.shape[1], 4), np.nan)
+    for block, chosen in _blocks_under(provider, points):
+        _drop(provider.index(block), points, chosen, out)
+    return out
+
+
+def drop_point(
+    provider: ChunkProvider, x: float, z: float, below: float
+) -> tuple[float, Float64Array] | None:
+    """The same for one point, with far less ado; or None unless its ground is loaded."""
+    grid = provider.grid
+    (x0, z0, x1, z1), side = grid.bounds, grid.cell_size * CHUNK_CELLS
+    if not (x0 + 1 < x < x1 - 1 and z0 + 1 < z < z1 - 1):
+        return None
+    block = Block(0, math.floor((x - grid.offset_x) / side), math.floor((z - grid.offset_z) / side))
+    if (index := provider.cache.get(provider.key(block, "index"))) is None:
+        if not provider.cached(block):
+            return None
+        index = provider.index(block)
+    normal = np.empty(3)
+    return _drop_one(cast(TriangleIndex, index), x, z, below, normal), normal
+
+
+def inspect_points(provider: ChunkProvider, points: Float64Array) -> Float64Array:
+    """Rows of fresh water's depth, negative where it is dry, and the number of the main layer."""
+    out = np.full((points.shape[1], 2), np.nan)
+    for block, chosen in _blocks_under(provider, points):
+        surface = provider.surface(block)
+        _inspect(provider.index(block), surface.depths, surface.layers, points, chosen, out)
+    return out
+
+
+def water_level_at(provider: ChunkProvider, x: float, z: float) -> float:
+    """The level of the sea, or of a river or lake above it."""
+    sea = provider.sea_level
+    if not any(
+        provider.surface(block).water
+        for block in provider.grid.blocks((x - 0.01, z - 0.01, x + 0.01, z + 0.01))
+    ):
+        return sea
+    point = np.array([[x], [z]])
+    depth = inspect_points(provider, point)[0, 0]
+    return max(float(drop_points(provider, point)[0, 0] + depth), sea) if depth > 0 else sea
+
+
+def _blocks_under(provider: ChunkProvider, points: Float64Array) -> Iterator[tuple[Block, Int64Array]]:
+    x0, z0, x1, z1 = provider.grid.bounds
+    inside = np.flatnonzero((points[0] >= x0) & (points[0] <= x1) & (points[1] >= z0) & (points[1] <= z1))
+    for chunk, chosen in by_block(provider.grid, points, inside):
+        small = [] if provider.cached(chunk) else list(by_block(provider.grid, points, chosen, _SMALL_BLOCK))
+        yield from small if 0 < len(small) <= _MOST_SMALL_BLOCKS else [(chunk, chosen)]

@@ -1,0 +1,1 @@
+"""The land's height before water and shapes: the recipe's fields, cut into terraces."""

@@ -1,0 +1,1 @@
+"""Plan where rivers and lakes lie, once for each world."""

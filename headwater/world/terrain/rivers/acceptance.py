@@ -1,0 +1,202 @@
+"""Check offered courses and lakes against the land and each other, and keep the sound ones."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from headwater.arrays import Float64Array
+from headwater.world.geometry.polylines import encloses, lengths, stations, widened
+from headwater.world.terrain.rivers.basins import pool_at
+from headwater.world.terrain.rivers.corridors import Corridors, last_loop
+from headwater.world.terrain.rivers.courses import out_to_sea, within_bounds
+from headwater.world.terrain.rivers.mouths import POOL_REACH, Mouth, confluence, lake_mouth, sea_mouth
+from headwater.world.terrain.rivers.profiles import cliff_fractions, falling_floor, read_banks
+from headwater.world.terrain.rivers.survey import Survey
+from headwater.world.terrain.water.plan import Pond, Stream
+
+# Lengths are counted in steps of `Gauge.pitch`.
+_ROOM = 2.0  # kept clear outside a valley's level floor
+_SHORTEST, _LONGEST_ESTUARY = 14, 90
+_STRIDE = 3  # between the places where authored ground is looked for
+_PAST_FAULT = 4  # how far below a fault the source is tried again
+_LONGEST_SKIRTING = 150  # of an outlet along its lake's shore
+_GATHERING = 2.0  # a catchment is no larger than a square of this many times the length so far
+# These are in metres.
+_MOST_FILL = 1.5  # by which a valley floor may be raised
+_MOST_OUTLET_FILL = 0.3  # the same, to keep an outlet level with its lake
+_FORDABLE = 1.0  # the deepest that a lesser stream gets, so that the path can cross it
+
+
+class AcceptedWaters:
+    """The rivers and lakes accepted so far."""
+
+    def __init__(self, survey: Survey, authored: list[Stream | Pond]) -> None:
+        self.accepted: list[Stream | Pond] = []
+        self._survey, self._rules, self._gauge = survey, survey.rules, survey.gauge
+        widest = max((each.half_width.max() for each in authored if isinstance(each, Stream)), default=0.0)
+        self._corridors = Corridors(2 * float(self._room(np.array([np.inf]))[0] + widest))
+        self._authored = len(authored)
+        for water in authored:
+            self.keep(water)
+
+    def streams(self, main: bool) -> list[Stream]:
+        """Those that were not authored."""
+        planned = self.accepted[self._authored :]
+        return [water for water in planned if isinstance(water, Stream) and water.main == main]
+
+    def lakes(self, planned: bool = False) -> list[Pond]:
+        chosen = self.accepted[self._authored if planned else 0 :]
+        return [water for water in chosen if isinstance(water, Pond) and not water.pool]
+
+    def has_room_for(self, lake: Pond) -> bool:
+        """With room for its outlet too, which begins inside it."""
+        room = self._room(np.zeros(len(lake.outline))) + self._gauge.pitch / 2
+        return not (self._corridors.first_contact(lake.outline, room) or self._drowns_authored(lake))
+
+    def _drowns_authored(self, lake: Pond) -> bool:
+        if not self._survey.has_shapes:
+            return False
+        low, high, step = lake.outline.min(axis=0), lake.outline.max(axis=0), 4 * self._gauge.floor
+        places = np.mgrid[low[0] : high[0] : step, low[1] : high[1] : step].reshape(2, -1).T
+        places = np.vstack([lake.outline[::2], places[encloses(lake.outline, places)]])
+        return bool(self._survey.near_authored(places, 3 * self._gauge.floor).any())
+
+    def keep(self, water: Stream | Pond) -> int:
+        """Accept water unchecked. Returns its place in the plan."""
+        line = water.xz if isinstance(water, Stream) else water.outline
+        half_width = water.half_width if isinstance(water, Stream) else np.zeros(len(line))
+        self._corridors.claim(
+            len(self.accepted), line, half_width + self._gauge.floor + _ROOM * self._gauge.pitch
+        )
+        self.accepted.append(water)
+        return len(self.accepted) - 1
+
+    def offer(
+        self, course: Float64Array, to_sea: bool, main: bool, lake: Pond | None = None
+    ) -> Stream | None:
+        """Accept as much of a course's lower part as is sound. One that drains `lake` must be whole."""
+        mouth = self._mouth(course, to_sea, main)
+        if mouth is None or (lake and not encloses(lake.outline, mouth.course[:1])[0]):
+            return None
+        if lake and mouth.cliff and self._same_terrace(lake.floor, mouth.tail[0]):
+            return None  # a terrace cannot be both smooth, for the lake, and stepped, for the river below
+        course, gauge = mouth.course, self._gauge
+        half_width = gauge.half_widths(course[:, 2])
+        banks = read_banks(self._survey, course, half_width)
+        first = last_loop(course, half_width + gauge.floor, gauge.pitch) + 1
+        reach = half_width.max() + 2 * gauge.floor + POOL_REACH * gauge.pitch / 2
+        authored = _STRIDE * np.flatnonzero(self._survey.near_authored(course[::_STRIDE], reach))
+        first = max(first, authored.max(initial=-_STRIDE) + _STRIDE)
+        while len(course) - first >= _SHORTEST + len(mouth.tail) and not (lake and first):
+            part = mouth if lake else mouth._replace(course=_rising_small(course[first:]))
+            if main and stations(part.course)[-1] < self._rules.min_length:
+                return None
+            head = lake or (pool_at(self._survey, part.course[0, :2]) if main else None)
+            floor = self._floor(part, banks.low[first:], head)
+            if floor is None:
+                return None
+            cut = banks.middle[first:] - floor
+            fault = self._first_fault(part, floor, cut, from_lake=lake is not None)
+            if fault is None:
+                cliff, fault = cliff_fractions(
+                    self._survey, part.course, floor, _shared_terraces(part, floor, lake)
+                )
+                if fault is None:
+                    return self._keep_stream(part, floor, cliff, cut, head, main)
+            first += fault + _PAST_FAULT
+        return None
+
+    def _room(self, catchment: Float64Array) -> Float64Array:
+        return self._gauge.half_widths(catchment) + self._gauge.floor + _ROOM * self._gauge.pitch
+
+    def _same_terrace(self, a: float, b: float) -> bool:
+        return not np.ptp(np.searchsorted(self._survey.relief.terrace_edges, [a, b]))
+
+    def _mouth(self, course: Float64Array, to_sea: bool, main: bool) -> Mouth | None:
+        """A main river joins nothing but a lake with no outlet. It keeps the part below whatever it meets."""
+        course = within_bounds(self._survey, course)
+        if len(course) < _SHORTEST or any(encloses(lake.outline, course[:1])[0] for lake in self.lakes()):
+            return None
+        at_sea = out_to_sea(self._survey, course) if to_sea else None
+        course = course if at_sea is None else at_sea
+        while contact := self._corridors.first_contact(course, self._room(course[:, 2])):
+            water = self.accepted[contact.owner]
+            if contact.at >= _SHORTEST and isinstance(water, Pond) and (not main or water.outlet is None):
+                return lake_mouth(self._survey, course, water, contact)
+            if contact.at >= _SHORTEST and isinstance(water, Stream) and not main:
+                return confluence(self._survey, course, water, contact)
+            course = course[contact.at + _PAST_FAULT :]
+            if len(course) < _SHORTEST or not main:
+                return None
+        return None if at_sea is None else sea_mouth(course)
+
+    def _floor(self, mouth: Mouth, banks: Float64Array, head: Pond | None) -> Float64Array | None:
+        """The floor, which stays level until it is clear of the water at its head."""
+        course, tail = mouth.course, mouth.tail
+        if head is None:
+            return falling_floor(self._survey, course, banks, tail)
+        banks = np.minimum(banks, head.floor)
+        if head.pool:
+            floor = falling_floor(self._survey, course, banks, tail)
+            floor[:POOL_REACH] = floor[POOL_REACH]
+            return floor
+        near = course[:_LONGEST_SKIRTING]
+        gaps = lengths(near[:, None, :2] - head.outline).min(axis=1)
+        beside = np.flatnonzero(gaps < self._room(near[:, 2])).max(initial=0) + 1
+        banks[:beside] = head.floor
+        floor = falling_floor(self._survey, course, banks, tail)
+        fill = np.abs(floor[:beside] - head.floor).max()
+        if beside >= len(course) - len(tail) or fill > _MOST_OUTLET_FILL or floor[-1] >= head.floor:
+            return None
+        floor[:beside] = head.floor
+        return np.minimum(floor, head.floor)
+
+    def _first_fault(
+        self, mouth: Mouth, floor: Float64Array, cut: Float64Array, from_lake: bool
+    ) -> int | None:
+        """The first point that is cut too deep, stands on fill, or is down at sea level far inland."""
+        gauge, point = self._gauge, np.arange(len(floor))
+        tidal = floor <= self._survey.sea_level + gauge.freeboard
+        too_deep = (
+            cut + gauge.freeboard + gauge.depths(gauge.half_widths(mouth.course[:, 2])) > self._rules.max_cut
+        )
+        perched = (cut < -_MOST_FILL) & ~tidal & (point >= (_PAST_FAULT if from_lake else 0))
+        sunk = tidal & (point < max(len(floor) - _LONGEST_ESTUARY, 1))
+        faults = np.flatnonzero((too_deep | perched | sunk) & (point < len(floor) - len(mouth.tail)))
+        return int(faults[0]) if faults.size else None
+
+    def _keep_stream(
+        self,
+        mouth: Mouth,
+        floor: Float64Array,
+        cliff: Float64Array,
+        cut: Float64Array,
+        head: Pond | None,
+        main: bool,
+    ) -> Stream:
+        gauge, sea, source = self._gauge, self._survey.sea_level, None
+        level = self._survey.relief.terraced(floor, cliff) - gauge.freeboard
+        level[floor <= sea + gauge.freeboard] = sea
+        half_width = gauge.half_widths(mouth.course[:, 2])
+        depth = np.minimum(gauge.depths(half_width), np.inf if main else _FORDABLE)
+        side = gauge.valley_side(widened(np.abs(cut), 6))
+        if head:
+            source = self.keep(
+                replace(head, floor=float(floor[0]), cliff=float(cliff[0]), outlet=len(self.accepted) + 1)
+            )
+        stream = Stream(
+            mouth.course[:, :2], floor, cliff, level, half_width, depth, side, main, source, mouth.into
+        )
+        self.keep(stream)
+        return stream
+
+
+def _rising_small(course: Float64Array) -> Float64Array:
+    """A course that has lost its upper part must still begin as a narrow stream."""
+    return np.column_stack([course[:, :2], np.minimum(course[:, 2], (_GATHERING * stations(course)) ** 2)])
+
+
+def _shared_terraces(mouth: Mouth, floor: Float64Array, lake: Pond | None) -> list[tuple[float, float]]:
+    """Heights at which other water has fixed the cliff fraction, and that fraction."""
+    at_mouth = [(float(height), mouth.cliff) for height in floor[-max(len(mouth.tail), 1) :]]
+    return [*at_mouth, (lake.floor, 0.0)] if lake else at_mouth

@@ -1,0 +1,63 @@
+"""The river and lake components of a plan."""
+
+import numpy as np
+
+from headwater.arrays import Float64Array
+from headwater.components.water import Lake, River
+from headwater.world.geometry.polylines import lengths
+from headwater.world.terrain.relief.relief import Relief
+from headwater.world.terrain.water.network import WaterNetwork
+from headwater.world.terrain.water.plan import Pond, Stream
+
+_FALL_CLEARANCE = 0.4  # of `Gauge.pitch`: the mesh puts a wall only within a cell of the plan's
+
+
+def water_components(network: WaterNetwork, relief: Relief, entities: list[int]) -> list[River | Lake]:
+    """One for each water of the plan, which is to be the entity at the same place in `entities`."""
+
+    def entity(place: int | None) -> int | None:
+        return None if place is None else entities[place]
+
+    trails = iter(network.plan.trails)
+    components: list[River | Lake] = []
+    for water in network.plan.waters:
+        if isinstance(water, Pond):
+            bank = relief.terraced(np.array([water.floor]), np.array([water.cliff]))[0]
+            level = float(bank - network.gauge.freeboard)
+            components.append(
+                Lake(_in_space(water.outline[:-1], level), level, entity(water.outlet), water.pool)
+            )
+            continue
+        trail = next(trails) if water.main else None
+        kept, falls = _clear_of_falls(network, relief, water)
+        components.append(
+            River(
+                course=_in_space(water.xz, water.level)[kept],
+                width=2 * water.half_width[kept],
+                depth=water.depth[kept],
+                falls=falls,
+                main=water.main,
+                source=entity(water.source),
+                into=entity(water.into),
+                trail=_in_space(trail.xz, trail.floor) if trail else None,
+            )
+        )
+    return components
+
+
+def _in_space(xz: Float64Array, y: Float64Array | float) -> Float64Array:
+    return np.insert(xz, 1, y, axis=1)
+
+
+def _clear_of_falls(network: WaterNetwork, relief: Relief, stream: Stream) -> tuple[np.ndarray, Float64Array]:
+    """Which points are not on a fall's very brink, and each fall's x, top level, z and drop."""
+    edges = relief.terrace_edges
+    kept, falls = np.ones(len(stream.xz), np.bool_), []
+    walls, steps = (edges[:-1] + edges[1:]) / 2, np.diff(edges)
+    passed = np.searchsorted(walls, stream.floor, "right")
+    for at in np.flatnonzero((passed[:-1] != passed[1:]) & (stream.cliff[:-1] > 0)):
+        wall, drop = walls[passed[at + 1]], steps[passed[at + 1]] * stream.cliff[at]
+        x, z = (np.interp(-wall, -stream.floor[at : at + 2], axis) for axis in stream.xz[at : at + 2].T)
+        kept[at : at + 2] = lengths(stream.xz[at : at + 2] - (x, z)) > _FALL_CLEARANCE * network.gauge.pitch
+        falls.append((x, wall + drop / 2 - network.gauge.freeboard, z, drop))
+    return kept, np.array(falls).reshape(-1, 4)

@@ -1,0 +1,53 @@
+"""Find where a course ends: in the sea, or in the first accepted water that it meets."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Float64Array
+from headwater.world.geometry.polylines import encloses, lengths
+from headwater.world.terrain.rivers.corridors import Contact
+from headwater.world.terrain.rivers.courses import joined
+from headwater.world.terrain.rivers.survey import Survey
+from headwater.world.terrain.water.plan import Pond, Stream
+
+# Lengths are counted in steps of `Gauge.pitch`.
+POOL_REACH = 6  # a river stays level this far from the middle of its pool
+_JOINING = 4  # how far downstream of where it first comes near that a tributary joins
+_INTO_LAKE = 2
+_MOST_JUNCTION_DROP = 1.5  # metres that a river may fall round a junction
+
+
+class Mouth(NamedTuple):
+    course: Float64Array  # as far as its end
+    tail: Float64Array  # the floor of its last points, which the other water fixes
+    cliff: float  # the cliff fraction there
+    into: int | None  # None is the sea
+
+
+def sea_mouth(course: Float64Array) -> Mouth:
+    return Mouth(course, np.zeros(0), 0.0, None)
+
+
+def lake_mouth(survey: Survey, course: Float64Array, lake: Pond, contact: Contact) -> Mouth | None:
+    shore, pitch = lake.outline[contact.point], survey.gauge.pitch
+    way = shore - course[contact.at, :2]
+    target = shore + way / lengths(way) * _INTO_LAKE * pitch
+    if lake.pool or not encloses(lake.outline, target[None])[0]:
+        return None
+    course = joined(course[: contact.at + 1], target, pitch)
+    return Mouth(course, np.full(len(course) - contact.at, lake.floor), lake.cliff, contact.owner)
+
+
+def confluence(survey: Survey, course: Float64Array, river: Stream, contact: Contact) -> Mouth | None:
+    """None unless the river runs gently there, with no fall, so that both can be at one level."""
+    reach = slice(contact.point - _JOINING - 1, contact.point + 2 * _JOINING + 1)
+    if reach.start < POOL_REACH or reach.stop > len(river.xz):
+        return None
+    level, cliff, floor = river.level[reach], river.cliff[reach], river.floor[reach]
+    abrupt = (level[:-1] - level[1:]).max() > _MOST_JUNCTION_DROP / 4 or np.ptp(level) > _MOST_JUNCTION_DROP
+    if abrupt or (cliff.any() and np.ptp(np.searchsorted(survey.relief.terrace_edges, floor))):
+        return None
+    course = joined(course[: contact.at + 1], river.xz[contact.point + _JOINING], survey.gauge.pitch)
+    nearest = lengths(course[contact.at :, None, :2] - river.xz[reach]).argmin(axis=1)
+    return Mouth(course, np.minimum.accumulate(floor[nearest]), float(cliff[0]), contact.owner)

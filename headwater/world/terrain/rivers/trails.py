@@ -1,0 +1,56 @@
+"""The footpath beside a main river.
+
+It follows the valley floor as it is before terracing, so it has no walls. Where the river lies far above
+or below that, on either side of a tall fall, the path swings out and becomes a ramp through the cliff.
+"""
+
+import numpy as np
+
+from headwater.arrays import BoolArray, Float64Array
+from headwater.world.geometry.interpolation import smoothstep_array
+from headwater.world.geometry.polylines import lengths, sideways, smoothed, widened
+from headwater.world.terrain.rivers.survey import Survey
+from headwater.world.terrain.water.plan import Pond, Stream, Trail, WaterPlan, main_streams
+
+_GAP = 1.15  # steps of `Gauge.pitch` between the valley's level floor and the path
+_SWING, _LEAST_SWING = 2.0, 1.7  # metres out for each metre that the river is above or below the path
+
+
+def with_trails(survey: Survey, waters: list[Stream | Pond]) -> WaterPlan:
+    """The finished plan: a path beside each main river, and every number rounded."""
+    trails = (_lay_trail(survey, stream) for stream in main_streams(waters))
+    return WaterPlan(tuple(waters), tuple(trails)).rounded()
+
+
+def _lay_trail(survey: Survey, stream: Stream) -> Trail:
+    gauge = survey.gauge
+    apart = widened(np.abs(stream.level + gauge.freeboard - stream.floor), 4)
+    near = stream.half_width + gauge.floor + _GAP * gauge.pitch
+    swinging = smoothstep_array(apart, 2.0, 12.0)[:, None]
+    spine = stream.xz + (smoothed(stream.xz, 10) - stream.xz) * swinging
+    out = sideways(spine) * near[:, None] + sideways(smoothed(stream.xz, 24)) * (_SWING * apart)[:, None]
+    kept = np.flatnonzero(stream.level > survey.sea_level)[::2]
+    room = near + _LEAST_SWING * apart
+    sides = [
+        _kept_away(smoothed(spine + out * sign, 1)[kept], apart[kept] > 2, stream.xz, room)
+        for sign in (1, -1)
+    ]
+    floor = smoothed(stream.floor, 2)[kept]
+    cuts: list[Float64Array] = [np.abs(survey.heights(side) - floor) for side in sides]
+    easier = int(np.cumsum(cuts[1] ** 2)[-1] < np.cumsum(cuts[0] ** 2)[-1])
+    return Trail(sides[easier], floor, gauge.valley_side(widened(cuts[easier] + apart[kept] / 2, 4)))
+
+
+def _kept_away(
+    path: Float64Array, chosen: BoolArray, course: Float64Array, room: Float64Array
+) -> Float64Array:
+    """Push the chosen points out of the river's way, where a bend has brought it back towards them."""
+    for _ in range(4 if chosen.any() else 0):
+        away = path[chosen, None] - course[::2]
+        lacking = room[::2] - lengths(away)
+        worst = np.arange(len(away)), lacking.argmax(axis=1)
+        path[chosen] += (
+            away[worst] * (np.maximum(lacking[worst], 0) / np.maximum(lengths(away[worst]), 1e-6))[:, None]
+        )
+        path[chosen] = smoothed(path, 1)[chosen]
+    return path

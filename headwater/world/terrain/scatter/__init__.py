@@ -1,0 +1,1 @@
+"""Place grass, trees and rocks on a surface."""

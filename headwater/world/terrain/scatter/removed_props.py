@@ -1,0 +1,28 @@
+"""The props that a game has taken away."""
+
+import numpy as np
+
+from headwater.arrays import BoolArray, Int64Array
+from headwater.errors import whole_number
+
+
+class RemovedProps:
+    def __init__(self) -> None:
+        self.ids: Int64Array = np.zeros(0, np.int64)
+        """Rising. A change makes a new array, for other threads' sake."""
+
+    def set(self, prop: int, removed: bool) -> bool:
+        """Returns whether that changed anything."""
+        whole_number("a prop's id", prop, 0, 2**63)
+        prop = min(int(prop), 2**63 - 1)
+        at = int(np.searchsorted(self.ids, prop))
+        if removed == (at < self.ids.size and self.ids[at] == prop):
+            return False
+        self.ids = np.insert(self.ids, at, prop) if removed else np.delete(self.ids, at)
+        return True
+
+
+def among(ids: Int64Array, rising: Int64Array) -> BoolArray:
+    if not rising.size:
+        return np.zeros(ids.size, np.bool_)
+    return rising.take(np.searchsorted(rising, ids), mode="clip") == ids  # type: ignore[no-any-return]

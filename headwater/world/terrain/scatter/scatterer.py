@@ -1,0 +1,234 @@
+"""Run a world's rules over a region of a surface. It is pure, for any thread."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from headwater.arrays import ByteArray, Float64Array, Int64Array, Region
+from headwater.components.chunk import CHUNK_CELLS, Block
+from headwater.components.plants import Placements, joined
+from headwater.components.surface import LAYERS, Surface, TriangleIndex
+from headwater.world.fields.compiler import FieldSet
+from headwater.world.fields.grids import Samples, between_samples, mixed, require_finite, sample_points
+from headwater.world.fields.tape import Tape
+from headwater.world.geometry.aabb import grown
+from headwater.world.geometry.hash_noise import patch_tile
+from headwater.world.geometry.point_patterns import Candidates, candidates, expected
+from headwater.world.recipes.scatter_rule import COVER_REACH, Scatter
+from headwater.world.runtime.kernels import brief_kernel, kernel
+from headwater.world.runtime.seeds import derive
+from headwater.world.terrain.climate.climate import Climate
+from headwater.world.terrain.edits.revision import UNEDITED, Revision
+from headwater.world.terrain.grid import Grid
+from headwater.world.terrain.scatter.catalogue import Catalogue
+from headwater.world.terrain.scatter.placement import Conditions, Soil, room_for, take_root
+from headwater.world.terrain.scatter.rows import in_rows
+from headwater.world.terrain.scatter.tables import Rules, biome_chances, tabulate
+from headwater.world.terrain.scatter.wash import wash_over
+from headwater.world.terrain.shapes.shaper import Shaper
+from headwater.world.terrain.shapes.surface_effects import FARTHEST_CLAIM
+from headwater.world.terrain.water.network import WaterNetwork
+
+_TILE = 32.0  # metres along a tile's side, at most, unless one cell is wider
+_FIELD_PITCH = 1.0  # metres; rules that are denser read their fields this far apart, and interpolate
+_EXACT_WATER = 100.0  # metres within which the distance to a river or a lake is measured, not estimated
+_COARSE_CANDIDATES = 6000  # of a group, on a chunk that is not at full detail
+_SPARSEST_SHARE = 1 / 50  # a chunk that would keep less shows the group only as its wash
+_SPARSEST_ROWS = 1 / 16  # the same for rows, which are never thinned
+_MOST_ENLARGED = 1.9
+_INPUTS = "x", "z", "water_distance"
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Rules that share candidates."""
+
+    rules: tuple[Scatter, ...]
+    table: Rules
+    seed: int
+    fields: tuple[str, ...]  # each rule's density, then each one's size
+    source: FieldSet
+    reach: float
+    needs: Int64Array  # if it grows only on layers that plugins add, their places among those
+
+    @cached_property
+    def tape(self) -> Tape:
+        return self.source.tape(self.fields, _INPUTS)
+
+    @cached_property
+    def rows(self) -> Tape | None:
+        lead = self.rules[0]
+        return self.source.tape([f"scatter.{lead.name}.rows"], _INPUTS) if lead.rows else None
+
+
+class Scatterer:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        fields: FieldSet,
+        climate: Climate,
+        water: WaterNetwork,
+        shaper: Shaper,
+        grid: Grid,
+        sea: float,
+    ) -> None:
+        self.catalogue, self.rules = catalogue, catalogue.rules
+        self._climate, self._water, self._grid, self._sea_level = climate, water, grid, sea
+        self._shaper, self._table = shaper, tabulate(catalogue, fields.seed, sea)
+        self._chances = biome_chances(self.rules, [biome.name for biome in climate.biomes])
+        members: dict[str, list[int]] = {}
+        for index, rule in enumerate(self.rules):
+            if not fields.is_zero(rule.density):
+                members.setdefault(rule.group or rule.name, []).append(index)
+        groups = [self._group(name, rows, fields) for name, rows in members.items()]
+        self.groups = sorted(groups, key=lambda group: -group.reach)
+        self.far = [group for group in self.groups if group.reach > COVER_REACH]
+        self.near = self.groups[len(self.far) :]
+        washing = [index for rows in members.values() for index in rows if self.rules[index].wash_strength]
+        self._washing = self._group("", washing, fields) if washing else None
+        self.tile_cells = CHUNK_CELLS
+        while self.tile_cells > 1 and self.tile_cells * grid.cell_size > _TILE:
+            self.tile_cells //= 2
+
+    def tiles(self, region: Region) -> list[Block]:
+        across, down = self._grid.ranges(region, 0, self.tile_cells)
+        return [Block(0, i, j, self.tile_cells) for j in down for i in across]
+
+    def place(
+        self,
+        groups: Iterable[Group],
+        block: Block,
+        surface: Surface,
+        index: TriangleIndex,
+        part: Region | None = None,
+    ) -> Placements:
+        """What stands in `block`, a chunk or a tile of one, on that chunk's surface; or only in `part`."""
+        region, parts = self._grid.clip(part or self._grid.square(block)), [room_for(0)]
+        added = surface.layers[:, len(LAYERS) :]
+        groups = [group for group in groups if not group.needs.size or added[:, group.needs].any()]
+        if region is None or surface.high <= self._sea_level or not groups:
+            return parts[0]
+        soil = Soil(index, surface.normals, surface.layers, surface.tints, surface.depths, self._sea_level)
+        nodes, biomes = self._biomes(block, surface.revision or UNEDITED)
+        for group in groups:
+            lead, share = group.rules[0], 1.0
+            if block.level:
+                share = min(
+                    _COARSE_CANDIDATES / expected(lead.pattern, lead.spacing, self._grid.square(block)), 1.0
+                )
+            if share < (_SPARSEST_ROWS if group.rows else _SPARSEST_SHARE):
+                continue
+            if group.rows:
+                found, share = self._in_rows(group, group.rows, region), 1.0
+            else:
+                found = candidates(lead.pattern, lead.spacing, group.seed, region, share)
+            fields = self._read_densely(group, region, found.points) if lead.spacing < _FIELD_PITCH else None
+            fields = self._read(group, found.points) if fields is None else fields
+            given = Conditions(fields, biomes.take(group.table["index"], axis=2), nodes, patch_tile())
+            placed = take_root(soil, found, group.table, given)
+            placed = self._limited(group, self._off_claims(placed, surface.revision or UNEDITED, region))
+            if share < 1:  # so that fewer of them still close the canopy
+                placed.scales[:] *= min(share**-0.3, _MOST_ENLARGED)
+            parts.append(placed)
+        return joined(parts)
+
+    def wash(self, block: Block, surface: Surface) -> ByteArray:
+        """For each vertex, the colour that the plants there give it from afar, and how much of it."""
+        if self._washing is None or surface.high <= self._sea_level:
+            return np.zeros((len(surface.positions), 4), np.uint8)
+        group, (nodes, biomes) = self._washing, self._biomes(block, surface.revision or UNEDITED)
+        spots = _over(
+            self._grid.square(block), max(2 * self._grid.cell_size, self._grid.spacing(block.level))
+        )
+        fields = self._read(group, sample_points(spots, 0))
+        given = Conditions(fields, biomes.take(group.table["index"], axis=2), nodes, patch_tile())
+        return wash_over(surface, group.table, given, spots)
+
+    def _group(self, name: str, rows: Sequence[int], fields: FieldSet) -> Group:
+        rules = tuple(self.rules[row] for row in rows)
+        names = tuple(f"scatter.{rule.name}.{field}" for field in ("density", "size") for rule in rules)
+        reach = max(rule.seen_within for rule in rules)
+        table, seed = self._table[list(rows)], derive(fields.seed, "pattern", name)
+        needs = np.flatnonzero(table["layers"].any(axis=0)) - len(LAYERS)
+        return Group(rules, table, seed, names, fields, reach, needs if (needs >= 0).all() else needs[:0])
+
+    def _in_rows(self, group: Group, tape: Tape, region: Region) -> Candidates:
+        def field(points: Float64Array) -> Float64Array:
+            values = tape(self._climate.with_water(points))
+            require_finite([f"scatter.{group.rules[0].name}.rows"], values, points, 1e15)
+            return values[0]  # type: ignore[no-any-return]
+
+        return in_rows(field, _over(grown(region, 0.01), group.rules[0].spacing), group.seed, region)
+
+    def _biomes(self, block: Block, revision: Revision) -> tuple[Samples, Float64Array]:
+        """[row, column, rule]: the chance that the biomes give, on the lattice that colours the ground."""
+        nodes = _over(self._grid.square(block), max(self._climate.pitch, self._grid.spacing(block.level)))
+        points = sample_points(nodes, 0)
+        weights = self._climate.weights(self._climate.read(points), points, revision)
+        return nodes, _weighted(weights, self._chances).reshape(nodes.rows, nodes.columns, -1)
+
+    def _read(self, group: Group, points: Float64Array) -> Float64Array:
+        inputs = self._climate.with_water(points)
+        values, to_water = group.tape(inputs), inputs[2]
+        require_finite(group.fields, values, points)
+        if bounds := [end for rule in group.rules for end in rule.water_distance if 0 < end < np.inf]:
+            reach = min(max(bounds) + 2 * _FIELD_PITCH, _EXACT_WATER)
+            fresh = np.minimum(
+                self._water.river_distance(points, reach), self._water.lake_distance(points, reach)
+            )
+            to_water = np.where(fresh < reach, np.minimum(fresh, to_water), to_water)
+        return np.concatenate([values, to_water[None]])
+
+    def _read_densely(self, group: Group, region: Region, points: Float64Array) -> Float64Array:
+        nodes = _over(region, _FIELD_PITCH)
+        values = self._read(group, sample_points(nodes, 0)).T.copy()
+        return _interpolated(values.reshape(nodes.rows, nodes.columns, -1), nodes, points)
+
+    def _off_claims(self, placed: Placements, revision: Revision, region: Region) -> Placements:
+        distances = revision.claim_distance(self._shaper, lambda: placed.positions[:, ::2].T.copy(), region)
+        if distances is None:
+            return placed
+        room = np.minimum(self._table["clearance"][placed.rules] * placed.scales[:, 0], FARTHEST_CLAIM / 2)
+        return placed.take(distances > room)
+
+    def _limited(self, group: Group, placed: Placements) -> Placements:
+        """A tile keeps its lowest ranks, so a coarse chunk, which has only those, agrees with it."""
+        side, offset = self.tile_cells * self._grid.cell_size, (self._grid.offset_x, self._grid.offset_z)
+        for rule, index in zip(group.rules, group.table["index"], strict=True):
+            if rule.max_per_tile is not None:
+                rows = np.flatnonzero(placed.rules == index)
+                i, j = np.floor((placed.positions[rows, ::2] - offset) / side).T
+                order = np.lexsort((placed.ids[rows], placed.ranks[rows], i, j))
+                tile = np.cumsum((np.diff(i[order], prepend=0) != 0) | (np.diff(j[order], prepend=0) != 0))
+                spare = rows[order][np.arange(len(rows)) - np.searchsorted(tile, tile) >= rule.max_per_tile]
+                placed = placed.take(np.delete(np.arange(len(placed.ids)), spare))
+        return placed
+
+
+def _over(region: Region, pitch: float) -> Samples:
+    """The points of the world's lattice of `pitch` that surround a region."""
+    i, j, east, south = (int(edge // pitch) for edge in region)
+    return Samples(pitch, 0.0, 0.0, 0.0, i, j, east - i + 2, south - j + 2)
+
+
+@brief_kernel
+def _weighted(weights: Float64Array, chances: Float64Array) -> Float64Array:
+    """A matrix product, in a fixed order of summing."""
+    out = np.zeros((weights.shape[1], len(chances)))
+    for node in range(len(out)):
+        for rule in range(len(chances)):
+            for biome in range(len(weights)):
+                out[node, rule] += weights[biome, node] * chances[rule, biome]
+    return out
+
+
+@kernel
+def _interpolated(values: Float64Array, nodes: Samples, points: Float64Array) -> Float64Array:
+    out = np.empty((values.shape[2], points.shape[1]))
+    for n in range(points.shape[1]):
+        among = between_samples(nodes, points[0, n], points[1, n])
+        for plane in range(len(out)):
+            out[plane, n] = mixed(values, among, plane)
+    return out

@@ -1,0 +1,1 @@
+"""Authored shapes, and what they do to the ground's height, paint and biomes."""

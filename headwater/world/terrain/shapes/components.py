@@ -1,0 +1,36 @@
+"""The components of the shapes that are entities, other than water and landmarks."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from headwater.arrays import Float64Array
+from headwater.components.crowd import Crowd
+from headwater.components.places import Plot, Road, Settlement
+from headwater.world.terrain.shapes import kinds
+from headwater.world.terrain.shapes.distances import END_VALUE, VALUE
+from headwater.world.terrain.shapes.shaper import Shaper
+
+_WAKE_DISTANCE = 150.0
+
+
+def marks_of(shaper: Shaper, height_at: Callable[[Float64Array], Float64Array]) -> list[Any]:
+    """In the order of the shapes, whose roads must be settled. `height_at` takes rows of (x, z)."""
+    marks = list[Any]()
+    for shape, row in zip(shaper.shapes, shaper.table.rows, strict=True):
+        if isinstance(shape, kinds.Road):
+            segments = shaper.table.segments[row["first"] : row["stop"]]
+            course = np.vstack([segments[:, [0, VALUE, 1]], segments[-1, [2, END_VALUE, 3]]])
+            marks.append(Road(course, shape.width, shape.name))
+        elif isinstance(shape, kinds.Plot):
+            outline, *holes = (curve.xz for curve in shape.curves())
+            marks.append(Plot(outline, tuple(holes), shape.layer, shape.name))
+        elif isinstance(shape, kinds.Settlement):
+            (x, z), y = shape.position, height_at(shape.plan()).item()
+            marks.append(Settlement(shape.name, (x, y, z), shape.radius))
+        elif isinstance(shape, kinds.Crowd):
+            marks.append(
+                Crowd(shape.points.copy(), shape.count, wake_distance=_WAKE_DISTANCE, mesh=shape.mesh)
+            )
+    return marks

@@ -1,0 +1,347 @@
+"""The built-in kinds of shape. They are data: `table.py` turns them into what the kernels read."""
+
+import dataclasses
+import functools
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any, Literal, cast
+
+import numpy as np
+from annotated_types import Ge, Gt, Le, MinLen
+from pydantic import BeforeValidator, PlainValidator, create_model
+
+from headwater.arrays import MAX_COORDINATE, Float64Array
+from headwater.errors import HeadwaterError, number
+from headwater.world.recipes.settings import (
+    MAX_HEIGHT,
+    Color,
+    Count,
+    Height,
+    Number,
+    Share,
+    Table,
+    as_text,
+    described,
+)
+from headwater.world.terrain.shapes.curves import Curve, curve_through
+from headwater.world.terrain.shapes.rings import (
+    TooFewPoints,
+    as_numbers,
+    as_points,
+    closed,
+    moving_on,
+    tidy_rings,
+)
+
+
+def along(low: float, high: float) -> PlainValidator:
+    def checked(value: object) -> Float64Array:
+        values = np.atleast_1d(as_numbers(value))
+        if values.ndim != 1 or not values.size:
+            raise ValueError(f"must be a number, or a list of numbers, not {value!r:.80}")
+        for end in (values.min(), values.max()):
+            number("each", float(end), low, high)
+        return values
+
+    return PlainValidator(checked, json_schema_input_type=float | list[float])
+
+
+def turn_of(degrees: float) -> tuple[float, float]:
+    """The sine and cosine; rounded, since their last bits differ by CPU."""
+    angle = math.radians(degrees)
+    return round(math.sin(angle), 9), round(math.cos(angle), 9)
+
+
+def turned(points: Float64Array, yaw: float, place: tuple[float, float]) -> Float64Array:
+    """Rows of (x, z), turned about the origin and then moved."""
+    (x, z), (sin, cos) = points.T, turn_of(yaw)
+    return np.column_stack([x * cos + z * sin, z * cos - x * sin]) + np.array(place)  # type: ignore[no-any-return]
+
+
+def _lower_case(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+# These hold arrays once they are checked, but take any sequence.
+Points = Annotated[Any, PlainValidator(as_points, json_schema_input_type=list[tuple[float, float]])]
+Heights = Annotated[Any, along(-MAX_HEIGHT, MAX_HEIGHT)]
+Sizes = Annotated[Any, along(0.1, 2000)]
+Length = Annotated[Number, Ge(0), Le(100_000)]
+Size = Annotated[Length, Gt(0)]
+Coordinate = Annotated[Number, Ge(-MAX_COORDINATE), Le(MAX_COORDINATE)]
+Name = Annotated[str, MinLen(1)]
+
+
+@functools.cache
+def _model_of(cls: Any) -> type[Table]:
+    fields: dict[str, Any] = {field.name: (field.type, ...) for field in dataclasses.fields(cls)}
+    return create_model(cls.__name__, __base__=Table, **fields)
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    _: KW_ONLY
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        with described(Table, self.called):
+            vars(self).update(_model_of(cast(Any, type(self))).model_validate(vars(self)))
+        vars(self).update(self._tidied())
+
+    @property
+    def called(self) -> str:
+        return f"the {type(self).__name__}" + (f" {self.name!r}" if self.name else "")
+
+    def plan(self) -> Float64Array:
+        """Rows of (x, z) that show where it is."""
+        return np.array([vars(self)["position"]]) if "position" in vars(self) else vars(self)["points"]
+
+    def _tidied(self) -> dict[str, Any]:
+        return {}
+
+
+@dataclass(frozen=True, eq=False)
+class Drawn(Shape):
+    points: Points
+    _: KW_ONLY
+    smooth: bool = False  # a curve through the points, in the place of straight lines
+    ragged: Annotated[Length, Le(5000)] = 0.0  # metres by which the line may wander
+
+    def _tidy_line(self, *profiles: str) -> dict[str, Any]:
+        """A repeated point goes, and with it its entry in any list that has one for each point."""
+        kept = moving_on(self.points)
+        if kept.sum() < 2:
+            raise TooFewPoints(f"{self.called} needs two or more different points")
+        lists = {key: vars(self)[key] for key in ("points", *profiles)}
+        return {key: each[kept] for key, each in lists.items() if each is not None and len(each) == len(kept)}
+
+    def curves(self) -> list[Curve]:
+        return [curve_through(self.points, self.smooth, self.ragged)]
+
+
+@dataclass(frozen=True, eq=False)
+class Area(Drawn):
+    """It covers what lies within an odd number of its rings."""
+
+    _: KW_ONLY
+    holes: tuple[Points, ...] = ()
+
+    def _tidied(self) -> dict[str, Any]:
+        points, *holes = tidy_rings([self.points, *self.holes], self.called)
+        return {"points": points, "holes": tuple(holes)}
+
+    def curves(self) -> list[Curve]:
+        return [curve_through(closed(ring), self.smooth, self.ragged) for ring in (self.points, *self.holes)]
+
+
+@dataclass(frozen=True, eq=False)
+class Coastline(Area):
+    """Land within, and sea everywhere that no coastline encloses."""
+
+    _: KW_ONLY
+    falloff: Size = 60.0  # to each side of the shore
+    height: Annotated[Size, Le(1000)] = 2.0  # above the sea; lower land is raised to it
+    depth: Annotated[Size, Le(10_000)] = 24.0
+
+
+@dataclass(frozen=True, eq=False)
+class Ridge(Drawn):
+    """A crest at the heights given, with flanks that fall to the land round it."""
+
+    height: Heights
+    _: KW_ONLY
+    falloff: Size | None = None  # by default, 2.5 times its greatest height, and at least 40
+    width: Length = 0.0  # of the level top
+    roughness: Share = 0.6  # how far spurs and gullies break the flanks
+
+    def _tidied(self) -> dict[str, Any]:
+        return self._tidy_line("height")
+
+
+@dataclass(frozen=True, eq=False)
+class HeightPoints(Shape):
+    """Ground that passes through each point's height, weighted by inverse distance between them."""
+
+    points: Points
+    height: Heights
+    _: KW_ONLY
+    falloff: Size = 60.0  # beyond the outermost points
+
+    def _tidied(self) -> dict[str, Any]:
+        if len(self.height) not in (1, len(self.points)):
+            counts = f"{len(self.points)} points and {len(self.height)} heights"
+            raise HeadwaterError(f"{self.called} has {counts}: give a height for each point")
+        rows = np.column_stack([self.points, np.broadcast_to(self.height, len(self.points))])
+        rows = np.unique(rows, axis=0)
+        for x, z, _ in rows[~moving_on(rows[:, :2])]:
+            raise HeadwaterError(f"{self.called} has two different heights at ({x:g}, {z:g})")
+        return {"points": rows[:, :2].copy(), "height": rows[:, 2].copy()}
+
+
+@dataclass(frozen=True, eq=False)
+class Plateau(Area):
+    """Level ground. Where its edge would be steeper than 45°, it is a wall with scree at its foot."""
+
+    height: Height
+    falloff: Length = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Cliff(Drawn):
+    """A wall, `step` high, with the raised land on the left of the line; or within it, if it is closed."""
+
+    step: Annotated[Number, Ge(-2000), Le(2000)]
+    _: KW_ONLY
+    falloff: Size | None = None  # over which the raised land sinks back; by default 8 steps, and at least 40
+
+    def _tidied(self) -> dict[str, Any]:
+        return self._tidy_line()
+
+
+@dataclass(frozen=True, eq=False)
+class Road(Drawn):
+    """Smooth, level from side to side, paved and claimed. With no `height` it follows the land."""
+
+    _: KW_ONLY
+    width: Annotated[Size, Le(500)] = 5.0
+    height: Heights | None = None
+    falloff: Length = 12.0
+    max_gradient: Annotated[Number, Gt(0), Le(2)] = 0.2  # where it follows the land
+    layer: Name = "path"
+
+    def _tidied(self) -> dict[str, Any]:
+        return self._tidy_line("height")
+
+
+@dataclass(frozen=True, eq=False)
+class River(Drawn):
+    """A course that runs downhill, whichever way it is drawn. With no `height` it follows the land."""
+
+    _: KW_ONLY
+    width: Sizes = 8.0
+    depth: Sizes = 1.0
+    height: Heights | None = None  # of the water
+    falloff: Annotated[Size, Le(2000)] | None = None  # its valley's sides; by default, from how deep that is
+    path: bool = False  # a footpath beside it, which makes it a main river
+
+    def _tidied(self) -> dict[str, Any]:
+        return self._tidy_line("width", "depth", "height")
+
+
+@dataclass(frozen=True, eq=False)
+class Lake(Area):
+    """Still water. With no `height` it lies just under the lowest point of its shore."""
+
+    _: KW_ONLY
+    height: Height | None = None
+    depth: Annotated[Size, Le(500)] = 3.0
+    falloff: Annotated[Size, Le(2000)] = 30.0
+
+
+@dataclass(frozen=True, eq=False)
+class BiomeArea(Area):
+    """One biome, whatever the climate."""
+
+    biome: Name
+    _: KW_ONLY
+    falloff: Length = 20.0
+
+
+@dataclass(frozen=True, eq=False)
+class Paint(Area):
+    """A layer of ground over an area; or, given a `width`, along a stroke."""
+
+    layer: Name
+    _: KW_ONLY
+    width: Size | None = None
+    falloff: Length = 0.0  # the width of its blurred edge
+    color: Color | None = None  # for grass, a field, a flowerbed or a plugin's layer
+
+    def _tidied(self) -> dict[str, Any]:
+        return self._tidy_line() if self.width else super()._tidied()
+
+    def curves(self) -> list[Curve]:
+        return Drawn.curves(self) if self.width else super().curves()
+
+
+@dataclass(frozen=True, eq=False)
+class Playable(Area):
+    """Where the game is. Everywhere else, another layer takes the place of grass."""
+
+    _: KW_ONLY
+    outside: Name = "moor"
+    falloff: Length = 0.0  # the width of its blurred edge
+    confine: bool = False  # whether it holds walkers in
+
+
+@dataclass(frozen=True, eq=False)
+class Plot(Area):
+    """A parcel of land. Its layer takes the place of grass and earth, and so decides what grows there."""
+
+    layer: Name = "lawn"
+    _: KW_ONLY
+    height: Height | None = None  # if it is to be level
+    falloff: Length = 10.0  # from that height to the land's
+    color: Color | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Settlement(Shape):
+    """Gives a place its name, on the map and as an entity. It changes no ground."""
+
+    position: tuple[Coordinate, Coordinate]
+    radius: Size = 60.0
+
+
+@dataclass(frozen=True, eq=False)
+class Crowd(Shape):
+    """People who walk between the points."""
+
+    points: Points
+    count: Annotated[Count, Le(100_000)] = 20
+    _: KW_ONLY
+    mesh: Name = "person"
+
+
+@dataclass(frozen=True, eq=False)
+class Landmark(Shape):
+    """A mesh on ground that is claimed and free of noise. With no `height` it takes that of the land."""
+
+    mesh: Annotated[Name, BeforeValidator(as_text)]  # one of the kit, a plugin's, or a glTF file
+    position: tuple[Coordinate, Coordinate]
+    _: KW_ONLY
+    yaw: Number = 0.0
+    height: Height | None = None
+    scale: Annotated[Number, Gt(0), Le(1000)] = 1.0
+    variant: Count = 0
+    stance: Annotated[Literal["level", "lean", "free"], BeforeValidator(_lower_case)] = "level"
+    footprint: Points | None = (
+        None  # before it is scaled, turned and moved; by default, round the mesh's foot
+    )
+    falloff: Length = 12.0
+
+    def _tidied(self) -> dict[str, Any]:
+        return {} if self.footprint is None else {"footprint": tidy_rings([self.footprint], self.called)[0]}
+
+    def outline(self) -> Float64Array:
+        """The footprint in the world."""
+        return turned(np.array(self.footprint) * self.scale, self.yaw, self.position)
+
+
+KINDS: dict[str, type[Shape]] = {
+    "coastline": Coastline,
+    "ridge": Ridge,
+    "height_points": HeightPoints,
+    "plateau": Plateau,
+    "cliff": Cliff,
+    "road": Road,
+    "river": River,
+    "lake": Lake,
+    "biome_area": BiomeArea,
+    "paint": Paint,
+    "playable": Playable,
+    "plot": Plot,
+    "landmark": Landmark,
+    "settlement": Settlement,
+    "crowd": Crowd,
+}

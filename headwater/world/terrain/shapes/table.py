@@ -1,0 +1,291 @@
+"""Turn shapes into rows of the table that the kernels read. Row n is shape n."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import headwater.world.terrain.shapes.distances as op
+from headwater.arrays import Float64Array, Int64Array, as_region
+from headwater.errors import HeadwaterError, cause_of, unknown
+from headwater.world.geometry.aabb import grown, merged
+from headwater.world.geometry.interpolation import smoothstep_array
+from headwater.world.geometry.polylines import lengths
+from headwater.world.terrain.grid import ENDLESS
+from headwater.world.terrain.shapes import kinds
+from headwater.world.terrain.shapes.curves import Curve, Profile
+from headwater.world.terrain.shapes.distances import COLUMNS, ROW, RUN, ShapeTable
+from headwater.world.terrain.shapes.height_patch import Patch
+from headwater.world.terrain.shapes.rings import area_of, closed, rings_of
+from headwater.world.terrain.shapes.volumes import Volume
+
+# In cells: how far past its line a shape stays level, so that the triangles on the line are at its height.
+# A triangle's corners read cells up to 2.13 away, but those beyond 1.5 count for next to nothing.
+_GUARD, _STRICT_GUARD = 1.5, 2.2
+_STOREYS = 1000
+_ROAD_PITCH = 5.0  # cells between the places where a road reads the land
+
+
+class ShapeContext(NamedTuple):
+    """What a shape may refer to."""
+
+    cell_size: float
+    layers: Mapping[str, tuple[int, int, int] | None]  # in order; with a colour, if it is drawn by its tint
+    biomes: Sequence[str]
+    first_storey: int = 0  # walls that may meet need different ones
+
+
+class TableEntry(NamedTuple):
+    segments: Float64Array
+    settings: dict[str, Any]  # of ROW
+    spots: Float64Array = np.zeros((0, COLUMNS))
+
+
+def name_of(index: int, shape: Any) -> str:
+    return f"shapes[{index}] ({type(shape).__module__}.{type(shape).__name__})"
+
+
+def tabulate(shapes: Sequence[Any], known: ShapeContext) -> ShapeTable:
+    """A plugin's own shape has only a box."""
+    rows, parts, count = np.zeros(len(shapes), ROW), [np.zeros((0, COLUMNS))], 0
+    coasts = [shape for shape in shapes if isinstance(shape, kinds.Coastline)]
+    rows["layer"] = rows["biome"] = rows["color"] = -1
+    rows["strength"], rows["storey"] = 1.0, (known.first_storey + np.arange(len(shapes))) % _STOREYS + 1
+    for index, (shape, row) in enumerate(zip(shapes, rows, strict=True)):
+        try:
+            if not isinstance(shape, kinds.Shape):
+                row["box"] = as_region(shape.bounds)
+                continue
+            entry = _shore(coasts) if coasts and shape is coasts[0] else entry_of(shape, known)
+        except Exception as error:
+            if isinstance(shape, kinds.Shape):
+                x, z = shape.plan()[0]
+                raise HeadwaterError(f"{shape.called} at ({x:g}, {z:g}): {error}") from error
+            raise HeadwaterError(f"the bounds of {name_of(index, shape)}: {cause_of(error)}") from error
+        if entry:
+            stop = count + len(entry.segments)
+            ends = entry.segments[:, :4].reshape(-1, 2)
+            reach = max(entry.settings.get("reach", 0.0), entry.settings.get("half_width", 0.0))
+            box = grown((*ends.min(axis=0), *ends.max(axis=0)), reach + entry.settings.get("blur", 0.0))
+            places: dict[str, Any] = {
+                "box": box,
+                "first": count,
+                "stop": stop,
+                "last_spot": stop + len(entry.spots),
+            }
+            for key, value in (places | entry.settings).items():
+                row[key] = value
+            parts += [entry.segments, entry.spots]
+            count = stop + len(entry.spots)
+    segments = np.concatenate(parts)
+    starts, ends = segments[:, :2], segments[:, 2:4]
+    return ShapeTable(
+        rows, segments, merged(np.hstack([np.minimum(starts, ends), np.maximum(starts, ends)]), RUN)
+    )
+
+
+def parts_of(table: ShapeTable) -> tuple[Float64Array, Int64Array]:
+    """Boxes round all that the shapes reach, and the row of each. A long road has one for each stretch."""
+    rows = table.rows
+    long = rows["claims"] & ~rows["closed"] & (rows["stop"] - rows["first"] > RUN)
+    boxes, owners = [rows["box"][~long]], [np.flatnonzero(~long)]
+    for index in np.flatnonzero(long).tolist():
+        ends = table.segments[rows["first"][index] : rows["stop"][index], :4].reshape(-1, 2, 2)
+        runs = merged(np.hstack([ends.min(axis=1), ends.max(axis=1)]), RUN)
+        boxes.append(runs + rows["reach"][index] * np.array([-1, -1, 1, 1]))
+        owners.append(np.full(len(runs), index))
+    return np.vstack(boxes), np.concatenate(owners)
+
+
+def values_along(curve: Curve, profile: Profile) -> Float64Array:
+    """The columns from VALUE on, for each segment of a curve that has a point at every knot."""
+    (values, slopes), widths = profile.at(curve.along), np.diff(curve.along)
+    return np.column_stack([values[:-1], values[1:], slopes[:-1] * widths, slopes[1:] * widths])
+
+
+def road_curve(road: kinds.Road, cell_size: float) -> Curve:
+    """Of a road that follows the land."""
+    return road.curves()[0].divided(_ROAD_PITCH * cell_size)
+
+
+def segments_of(lines: Sequence[Float64Array], value: Any = 0.0) -> Float64Array:
+    segments = np.zeros((sum(map(len, lines)) - len(lines), COLUMNS))
+    segments[:, :2] = np.concatenate([line[:-1] for line in lines])
+    segments[:, 2:4] = np.concatenate([line[1:] for line in lines])
+    segments[:, op.VALUE] = segments[:, op.END_VALUE] = value
+    return segments
+
+
+def _outline(shape: kinds.Drawn) -> Float64Array:
+    return segments_of([curve.xz for curve in shape.curves()])
+
+
+def _profiled(curve: Curve, profile: Profile) -> Float64Array:
+    curve = curve.with_points(profile.knots)
+    segments = segments_of([curve.xz])
+    segments[:, op.VALUE :] = values_along(curve, profile)
+    return segments
+
+
+def painted(layer: str, known: ShapeContext, color: Any = None) -> dict[str, Any]:
+    names = list(known.layers)
+    layer = layer if layer in names else layer.strip().lower()
+    if layer not in names:
+        raise HeadwaterError(unknown("layer", layer, names))
+    if color and layer != "grass" and not known.layers[layer]:
+        raise HeadwaterError(f"the layer {layer!r} has a colour of its own: leave out color")
+    return {"layer": names.index(layer), "color": color or known.layers[layer] or -1.0}
+
+
+def _levelled(height: float, falloff: float, known: ShapeContext) -> dict[str, Any]:
+    flat = min(_GUARD * known.cell_size, falloff / 2)
+    return {"op": op.LEVEL, "closed": True, "flat": flat, "reach": falloff, "height": height}
+
+
+def _shore(coasts: Sequence[kinds.Coastline]) -> TableEntry:
+    """They make one shore, since each alone would drown the others. Each island keeps its own falloff."""
+    import shapely
+
+    areas = [area_of([curve.xz for curve in coast.curves()]) for coast in coasts]
+    islands = shapely.get_parts(shapely.get_parts(shapely.union_all(areas)))
+    islands, tree = islands[shapely.area(islands) > 0], shapely.STRtree(areas)
+    owners = [tree.query(shapely.point_on_surface(each), "dwithin", 1e-3).min() for each in islands]
+    parts = [
+        segments_of([closed(ring) for ring in rings_of(island)], coasts[owner].falloff)
+        for island, owner in zip(islands, owners, strict=True)
+    ]
+    reach, height, depth = (
+        max(getattr(each, key) for each in coasts) for key in ("falloff", "height", "depth")
+    )
+    settings = {
+        "op": op.SHORE,
+        "closed": True,
+        "reach": reach,
+        "height": height,
+        "depth": depth,
+        "box": ENDLESS,
+    }
+    return TableEntry(np.concatenate(parts), settings)
+
+
+@functools.singledispatch
+def entry_of(shape: kinds.Shape, known: ShapeContext) -> TableEntry | None:
+    """Rivers and lakes have none, as they are planned with the other water; nor has a mere entity."""
+    return None
+
+
+@entry_of.register
+def _(shape: kinds.Plateau, known: ShapeContext) -> TableEntry:
+    return TableEntry(_outline(shape), _levelled(shape.height, shape.falloff, known))
+
+
+@entry_of.register
+def _(shape: kinds.Ridge, known: ShapeContext) -> TableEntry:
+    (curve,), falloff = shape.curves(), shape.falloff or max(2.5 * np.abs(shape.height).max(), 40.0)
+    flat = shape.width / 2 + min(_GUARD * known.cell_size, falloff / 2)
+    settings = {
+        "op": op.CREST,
+        "flat": flat,
+        "reach": shape.width / 2 + falloff,
+        "roughness": shape.roughness,
+    }
+    return TableEntry(_profiled(curve, curve.profile(shape.height)), settings)
+
+
+@entry_of.register
+def _(shape: kinds.Cliff, known: ShapeContext) -> TableEntry:
+    (curve,), step = shape.curves(), shape.step
+    if len(shape.points) > 3 and (shape.points[0] == shape.points[-1]).all():
+        return TableEntry(_outline(shape), {"op": op.STEP, "closed": True, "height": step})
+    length = curve.along[-1]
+    taper = min(10 + 3 * abs(step), length / 3)
+    curve = curve.with_points(np.array([taper, length - taper]))
+    steps = step * smoothstep_array(np.minimum(curve.along, length - curve.along), 0.0, taper)
+    falloff = shape.falloff or max(8 * abs(step), 40.0)
+    settings = {"op": op.STEP, "flat": min(_STRICT_GUARD * known.cell_size, falloff / 2), "reach": falloff}
+    return TableEntry(_profiled(curve, Profile(curve.along, steps)), settings)
+
+
+@entry_of.register
+def _(shape: kinds.HeightPoints, known: ShapeContext) -> TableEntry:
+    import shapely
+
+    places = shapely.multipoints(shape.points)
+    hull = shapely.get_coordinates(shapely.convex_hull(places))
+    sides = shapely.length(shapely.get_parts(shapely.delaunay_triangles(places, only_edges=True)))
+    widest = sides.max() if sides.size else lengths(np.ptp(shape.points, axis=0))
+    spots = np.zeros((len(shape.points), COLUMNS))
+    spots[:, :2], spots[:, 2:4], spots[:, op.VALUE] = shape.points, shape.points, shape.height
+    flat = min(_GUARD * known.cell_size, shape.falloff / 2, sides.min(initial=np.inf) / 3)
+    settings = {"op": op.SPOTS, "closed": True, "flat": flat, "reach": shape.falloff}
+    return TableEntry(
+        segments_of([closed(hull)]), settings | {"spot_reach": 1.5 * (widest + shape.falloff)}, spots
+    )
+
+
+@entry_of.register
+def _(shape: kinds.Road, known: ShapeContext) -> TableEntry:
+    flat = shape.width / 2 + _STRICT_GUARD * known.cell_size
+    settings = {"flat": flat, "reach": flat + shape.falloff, "half_width": shape.width / 2, "claims": True}
+    settings |= painted(shape.layer, known)
+    if shape.height is None:
+        return TableEntry(segments_of([road_curve(shape, known.cell_size).xz]), settings)
+    (curve,) = shape.curves()
+    return TableEntry(_profiled(curve, curve.profile(shape.height)), settings | {"op": op.GRADE})
+
+
+@entry_of.register
+def _(shape: kinds.Landmark, known: ShapeContext) -> TableEntry:
+    flat = _STRICT_GUARD * known.cell_size
+    settings: dict[str, Any] = {"closed": True, "claims": True, "flat": flat, "reach": flat + shape.falloff}
+    settings |= {"height": shape.height or 0.0, "tilt": (*shape.position, 0.0, 0.0)}
+    settings |= {"op": op.LEVEL} if shape.stance == "level" and shape.height is not None else {}
+    bare = {**painted("earth", known), "covers": 1, "blur": 3.0}
+    return TableEntry(segments_of([closed(shape.outline())]), settings | bare)
+
+
+@entry_of.register
+def _(shape: kinds.BiomeArea, known: ShapeContext) -> TableEntry:
+    name = shape.biome if shape.biome in known.biomes else shape.biome.strip().lower()
+    if name not in known.biomes:
+        raise HeadwaterError(unknown("biome", shape.biome, known.biomes))
+    return TableEntry(
+        _outline(shape), {"closed": True, "blur": shape.falloff, "biome": known.biomes.index(name)}
+    )
+
+
+@entry_of.register
+def _(shape: kinds.Playable, known: ShapeContext) -> TableEntry:
+    settings = {"closed": True, "inverted": True, "covers": 1, "blur": shape.falloff, "box": ENDLESS}
+    return TableEntry(_outline(shape), settings | painted(shape.outside, known))
+
+
+@entry_of.register
+def _(shape: kinds.Plot, known: ShapeContext) -> TableEntry:
+    settings = {"closed": True, "covers": 0 if shape.layer == "path" else 2}
+    if shape.height is not None:
+        settings |= _levelled(shape.height, shape.falloff, known)
+    return TableEntry(_outline(shape), settings | painted(shape.layer, known, shape.color))
+
+
+@entry_of.register
+def _(shape: Patch, known: ShapeContext) -> TableEntry:
+    """Its samples are packed four to a segment."""
+    (rows, columns, _), corners, flat = shape.samples.shape, shape.plan(), shape.samples.ravel()
+    pitches = (corners[1] - corners[0]) / (columns - 1, rows - 1)
+    packed = np.pad(flat, (0, -flat.size % COLUMNS)).reshape(-1, COLUMNS)
+    return TableEntry(segments_of([corners]), {"op": op.PATCH, "tilt": (*pitches, columns, rows)}, packed)
+
+
+@entry_of.register
+def _(shape: Volume, known: ShapeContext) -> TableEntry:
+    """It does nothing to the height: its row is only a box."""
+    corners = shape.plan()
+    return TableEntry(segments_of([np.array([corners.min(axis=0), corners.max(axis=0)])]), {})
+
+
+@entry_of.register
+def _(shape: kinds.Paint, known: ShapeContext) -> TableEntry:
+    settings = {"closed": not shape.width, "half_width": (shape.width or 0.0) / 2, "blur": shape.falloff}
+    return TableEntry(_outline(shape), settings | painted(shape.layer, known, shape.color))

@@ -1,0 +1,1 @@
+"""The steps of the terrain pipeline. `order.py` lists them."""

@@ -1,0 +1,39 @@
+"""The climate's stages: the distance to water, the blend of biomes, and the detail that they add."""
+
+from headwater.world.fields.compiler import FieldSet
+from headwater.world.fields.grids import Samples
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.climate.climate import BiomeMap, Climate
+from headwater.world.terrain.climate.water_distance import WaterDistance
+from headwater.world.terrain.edits.revision import Revision
+from headwater.world.terrain.grid import Grid
+from headwater.world.terrain.relief.relief import Relief
+from headwater.world.terrain.shapes import kinds
+from headwater.world.terrain.shapes.shaper import Shaper
+from headwater.world.terrain.stages.relief import SmoothGround, UnshapedFields
+from headwater.world.terrain.water.network import WaterNetwork
+from headwater.world.terrain.water.plan import WaterPlan
+
+
+def map_water_distance(
+    blueprint: Blueprint, grid: Grid, relief: Relief, shaper: Shaper, water: WaterNetwork
+) -> WaterDistance:
+    """Measure the distance to the sea and to planned water. Drawn water would change the climate far off."""
+    if drawn := sum(isinstance(shape, kinds.River | kinds.Lake) for shape in blueprint.shapes):
+        water = WaterNetwork(WaterPlan(water.plan.waters[drawn:]), blueprint.settings, relief.terrace_edges)
+    return WaterDistance(grid, blueprint.settings, relief, shaper, water)
+
+
+def build_climate(
+    blueprint: Blueprint, fields: FieldSet, unshaped: UnshapedFields, water: WaterDistance, shaper: Shaper
+) -> Climate:
+    return Climate(fields, unshaped, blueprint.biomes, water, shaper, blueprint.settings.cell_size)
+
+
+def map_biomes(climate: Climate, samples: Samples, revision: Revision) -> BiomeMap:
+    return climate.over(samples, revision)
+
+
+def add_detail(climate: Climate, biomes: BiomeMap, samples: Samples, ground: SmoothGround) -> SmoothGround:
+    climate.add_detail(biomes, samples, ground[1])
+    return ground

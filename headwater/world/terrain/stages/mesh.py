@@ -1,0 +1,42 @@
+"""The stages that make the mesher, and have it turn a draft into a `Surface`."""
+
+from headwater.components.surface import Surface, WaterSurface
+from headwater.world.recipes.settings import Settings
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.grid import on_grid
+from headwater.world.terrain.mesher import Draft, Hems, Mesher
+from headwater.world.terrain.paint.mesh_kernels import MeshRegion, PaintedMesh
+from headwater.world.terrain.paint.vertex_paint import PaintRules
+from headwater.world.terrain.parts import Parts
+from headwater.world.terrain.relief.relief import Relief
+
+_RIMMED_LEVELS = 2  # at coarser levels a wall's rim is thinner than a pixel
+
+
+def build_mesher(
+    kind: type[Mesher], blueprint: Blueprint, relief: Relief, parts: Parts
+) -> tuple[Blueprint, Mesher]:
+    blueprint = kind.complete(blueprint, relief)
+    mesher = kind(parts.after((), {Blueprint: blueprint}))
+    mesher.grade()
+    return blueprint, mesher
+
+
+def triangulate(
+    mesher: Mesher, settings: Settings, paint: PaintRules, draft: Draft
+) -> tuple[MeshRegion, PaintedMesh, Hems]:
+    square = mesher.grid.square(draft.block)
+    rim = settings.ground.rim_depth * (draft.block.level < _RIMMED_LEVELS)
+    region = MeshRegion(square, (on_grid(square[0]), on_grid(square[1])), rim)
+    return region, *mesher.refine(draft, region, paint)
+
+
+def make_surface(
+    settings: Settings, draft: Draft, region: MeshRegion, made: PaintedMesh, hems: Hems
+) -> Surface:
+    (x, z), mesh, water = region.origin, made.mesh, WaterSurface(*made.water)
+    bare = not len(mesh.positions)  # a graph may leave a square so
+    heights = (settings.sea_level, settings.sea_level, 0.0) if bare else made.heights
+    arrays = mesh.positions, mesh.normals, *made.looks, mesh.water, mesh.triangles
+    wet = water if len(water.triangles) else None
+    return Surface((x, 0.0, z), *arrays, made.own, mesh.outline, *heights, wet, draft.revision, hems)

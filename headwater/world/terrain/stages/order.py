@@ -1,0 +1,41 @@
+"""The terrain pipeline's stages, in order. Each one's annotations are its inputs and outputs."""
+
+from headwater.world.terrain.stages import climate, edits, mesh, paint, relief, scatter, shapes, water
+
+FOUNDATION = (
+    shapes.index_shapes,
+    relief.meet_water_fraction,
+    relief.compile_fields,
+    relief.build_relief,
+    water.plan_rivers,
+    climate.map_water_distance,
+    shapes.place_stamps,
+)
+"""Run once, from the `Blueprint` with its `Settings`, its `Grid` and its class of `Mesher`."""
+
+COMPLETION = (
+    shapes.shape_fields,
+    climate.build_climate,
+    mesh.build_mesher,
+    shapes.describe_shapes,
+    scatter.build_scatterer,
+    paint.compile_paint,
+)
+"""Run next, and again whenever a planner adds shapes. `CELLS` sees only what precedes the mesher."""
+
+LANDFORM = (water.sink_valleys, relief.cut_terraces, shapes.sculpt)
+"""The part of `CELLS` that quick readings of the height run too."""
+
+CELLS = (
+    climate.map_biomes,
+    water.find_valleys,
+    relief.read_height,
+    climate.add_detail,
+    *LANDFORM,
+    water.cut_channels,
+    edits.apply_edits,
+)
+"""Run to generate a block of a lattice, from its `Samples`, its `Revision` and the `Checkpoints`."""
+
+SURFACE = (mesh.triangulate, paint.overlay_layers, paint.paint_shapes, water.add_ribbons, mesh.make_surface)
+"""Run to refine a block of any ground, from its `Draft`."""

@@ -1,0 +1,89 @@
+"""The shapes' stages: authored shapes are indexed, copied by stamps, and sculpted into the cells."""
+
+from typing import Any, NamedTuple, NewType
+
+from headwater.arrays import Float64Array
+from headwater.components.footprint import Footprint
+from headwater.world.ecs.entities import FIRST_DERIVED_ID
+from headwater.world.fields.compiler import FieldSet
+from headwater.world.fields.grids import Samples, sample_points
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.grid import Grid
+from headwater.world.terrain.mesher import Mesher
+from headwater.world.terrain.relief.relief import Relief
+from headwater.world.terrain.relief.terraces import Terraced
+from headwater.world.terrain.shapes.components import marks_of
+from headwater.world.terrain.shapes.footprints import footprints_of
+from headwater.world.terrain.shapes.shaper import Shaper
+from headwater.world.terrain.shapes.stamps import Stamper
+from headwater.world.terrain.shapes.table import ShapeContext
+from headwater.world.terrain.shapes.valleys import Valley
+from headwater.world.terrain.stages.builtin_fields import field_set
+from headwater.world.terrain.stages.relief import UnshapedFields
+from headwater.world.terrain.water.network import WaterNetwork
+
+ShapeLimit = NewType("ShapeLimit", int)
+"""Only the shapes before this index act."""
+
+
+class BroadHeight(NamedTuple):
+    """The land's height with its shapes, but with no terraces, valleys or detail."""
+
+    relief: Relief
+    shaper: Shaper
+
+    def at(self, points: Float64Array) -> Float64Array:
+        """Return the height at each column (x, z) of `points`."""
+        return self.shaper.shaped(points, self.relief.smooth_height(points))
+
+
+class ShapeEntities(NamedTuple):
+    """The components of the recipe's shapes, by the id of their entity."""
+
+    footprints: dict[int, Footprint]
+    shape_indices: dict[int, int]  # each footprint's place among the shapes
+    marks: dict[int, Any]  # roads, plots, settlements and crowds
+
+
+def index_shapes(blueprint: Blueprint, mesher: type[Mesher]) -> tuple[ShapeContext, Shaper, ShapeLimit]:
+    for shape in blueprint.shapes:
+        mesher.check(shape)
+    biomes = [biome.name for biome in blueprint.biomes]
+    context = ShapeContext(blueprint.settings.cell_size, blueprint.layer_colors, biomes)
+    return context, Shaper(blueprint.shapes, blueprint.settings, context), ShapeLimit(len(blueprint.shapes))
+
+
+def place_stamps(
+    blueprint: Blueprint, grid: Grid, mesher: type[Mesher], shaper: Shaper, water: WaterNetwork
+) -> tuple[Blueprint, Shaper, ShapeLimit]:
+    """Add the copies of a new world's stamps to its shapes."""
+    if blueprint.settings.stamps and (make := blueprint.make_shape):
+        stamper = Stamper(blueprint.settings, grid, field_set(blueprint, grid, mesher, shaper), shaper, water)
+        blueprint = blueprint._replace(shapes=(*blueprint.shapes, *stamper.shapes(make)))
+        shaper = index_shapes(blueprint, mesher)[1]
+    return blueprint._replace(make_shape=None), shaper, ShapeLimit(len(blueprint.shapes))
+
+
+def shape_fields(
+    blueprint: Blueprint, grid: Grid, mesher: type[Mesher], shaper: Shaper, unshaped: UnshapedFields
+) -> FieldSet:
+    """Make the fields in which `elevation` and `claim_distance` follow the shapes."""
+    return field_set(blueprint, grid, mesher, shaper) if shaper.sculpts else unshaped
+
+
+def describe_shapes(relief: Relief, shaper: Shaper, water: WaterNetwork) -> tuple[BroadHeight, ShapeEntities]:
+    """Make the shapes' components, whose ids follow those of the rivers and lakes."""
+    height, standing = BroadHeight(relief, shaper), footprints_of(shaper)
+    first = FIRST_DERIVED_ID + len(water.plan.waters)
+    marks = enumerate(marks_of(shaper, lambda places: height.at(places.T.copy())), first + len(standing))
+    footprints, indices = enumerate(standing.values(), first), enumerate(standing, first)
+    return height, ShapeEntities(dict(footprints), dict(indices), dict(marks))
+
+
+def sculpt(
+    shaper: Shaper, limit: ShapeLimit, samples: Samples, cells: Terraced, valley: Valley | None
+) -> Terraced:
+    chosen = shaper.sculptors(samples.region(0.0), samples.spacing)
+    if chosen.size and (chosen := chosen[chosen < limit]).size:
+        shaper.shape_cells(chosen, sample_points(samples, 0), samples.spacing, cells, valley)
+    return cells

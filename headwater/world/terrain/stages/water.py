@@ -1,0 +1,61 @@
+"""The water's stages: rivers and lakes are planned, and then carve their valleys and channels."""
+
+import numpy as np
+
+from headwater.components.chunk import CHUNK_CELLS
+from headwater.components.surface import WaterSurface
+from headwater.world.fields.grids import Samples
+from headwater.world.geometry.triangle_bins import index_triangles
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.grid import Grid
+from headwater.world.terrain.mesher import Draft, Valleys
+from headwater.world.terrain.meshing.lattice_patch import Cells
+from headwater.world.terrain.paint.mesh_kernels import MeshRegion, PaintedMesh
+from headwater.world.terrain.relief.relief import Relief
+from headwater.world.terrain.relief.terraces import Terraced
+from headwater.world.terrain.rivers.planner import plan_water
+from headwater.world.terrain.shapes.shaper import Shaper
+from headwater.world.terrain.shapes.valleys import Valley
+from headwater.world.terrain.stages.relief import SmoothGround
+from headwater.world.terrain.water import carving
+from headwater.world.terrain.water.network import WaterNetwork
+
+
+def plan_rivers(
+    blueprint: Blueprint, grid: Grid, relief: Relief, shaper: Shaper
+) -> tuple[Blueprint, WaterNetwork]:
+    """Plan a new world's rivers and lakes. A snapshot has its plan already."""
+    plan = blueprint.plan or plan_water(blueprint.settings, grid, relief, shaper)
+    return blueprint._replace(plan=plan), WaterNetwork(plan, blueprint.settings, relief.terrace_edges)
+
+
+def find_valleys(water: WaterNetwork, samples: Samples) -> Valleys:
+    return Valleys(water.valley(samples))
+
+
+def sink_valleys(ground: SmoothGround, valleys: Valleys) -> tuple[SmoothGround, Valley | None]:
+    """Lower the ground to the valleys' floors, and keep its height from before for the shapes."""
+    if not valleys.size:
+        return ground, None
+    valley = Valley(valleys, ground[0].copy(), ground[0])
+    carving.lower_land(valleys, ground[0], ground[1])
+    return ground, valley
+
+
+def cut_channels(water: WaterNetwork, ground: SmoothGround, valleys: Valleys, cells: Terraced) -> Cells:
+    depths = np.full_like(cells.height, -water.gauge.freeboard)
+    if not valleys.size:
+        return Cells(*cells, np.full_like(depths, carving.FAR), depths)
+    carving.cut_channels(valleys, ground[0], water.gauge, cells.height, depths)
+    return Cells(*cells, valleys[..., carving.SHORE].copy(), depths)
+
+
+def add_ribbons(water: WaterNetwork, draft: Draft, region: MeshRegion, made: PaintedMesh) -> PaintedMesh:
+    """Lay rivers as ribbons over ground that is too coarse to have their channels."""
+    if not draft.valleys.size or water.has_channels(draft.samples):
+        return made
+    (x, z), mesh, surface = region.origin, made.mesh, WaterSurface(*made.water)
+    index = index_triangles(mesh.positions, mesh.triangles, (x, 0.0, z), region.square, CHUNK_CELLS)
+    for network in (water, *draft.revision.waters):
+        surface = network.with_ribbons(surface, index, region.square)
+    return made._replace(water=surface)

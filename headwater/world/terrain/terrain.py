@@ -1,0 +1,174 @@
+"""The land as users query it."""
+
+import copy
+import math
+from collections.abc import Collection, Mapping
+from functools import cached_property, partial
+from typing import Protocol, TypeAlias, TypeVar
+
+from numpy.typing import ArrayLike
+
+from headwater.arrays import Region, as_region
+from headwater.components.chunk import COARSEST_LEVEL, Block, Chunk
+from headwater.components.mesh import Mesh
+from headwater.components.surface import Surface
+from headwater.errors import HeadwaterError, whole_number
+from headwater.world.ecs.entities import Entities
+from headwater.world.runtime.lru_cache import LruCache
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.chunks.planter import Planter
+from headwater.world.terrain.chunks.provider import ChunkProvider
+from headwater.world.terrain.grid import ENDLESS
+from headwater.world.terrain.mesher import Draft
+from headwater.world.terrain.pipeline import TerrainPipeline
+from headwater.world.terrain.queries.colliders import Colliders
+from headwater.world.terrain.queries.ground import Ground, ground_at
+from headwater.world.terrain.queries.instances import Instances, Props
+from headwater.world.terrain.queries.landmarks import Landmarks
+from headwater.world.terrain.queries.rays import SOLID, Hit, cast_rays
+from headwater.world.terrain.queries.region_mesh import MAX_CHUNKS, GroundMesh, region_mesh
+from headwater.world.terrain.queries.start import StartPoint, find_start
+from headwater.world.terrain.scatter.removed_props import RemovedProps
+from headwater.world.terrain.stages.shapes import ShapeEntities
+
+T = TypeVar("T")
+
+
+class Terrain:
+    """The land of one recipe, seed and set of edits. Any thread may query it.
+
+    Every answer comes from the full-detail triangles. Ground that is not loaded is built on the spot.
+    Its ground never changes, but it sees its world's colliders and removed props as they are now.
+    """
+
+    def __init__(self, provider: ChunkProvider, entities: Entities, removed: RemovedProps) -> None:
+        self.provider, self.parts, self.planter = provider, provider.parts, Planter(provider, removed)
+        catalogue = self.parts[Blueprint].catalogue
+        self.entities, self.colliders = entities, partial(Colliders, entities, catalogue)
+        self.landmarks = Landmarks(self.parts[ShapeEntities].footprints, catalogue), Landmarks({}, catalogue)
+        """The recipe's, and those of edits."""
+        self.unedited: Terrain | None = None
+
+    @classmethod
+    def detached(cls, pipeline: TerrainPipeline, cache_bytes: int) -> "Terrain":
+        """Return a terrain that belongs to no world."""
+        entities = Entities()
+        entities.close()
+        return cls(ChunkProvider(pipeline, LruCache(cache_bytes)), entities, RemovedProps())
+
+    def with_ground(self, provider: ChunkProvider, landmarks: tuple[Landmarks, Landmarks]) -> "Terrain":
+        other = copy.copy(self)
+        vars(other).pop("start_point", None)
+        other.provider, other.planter, other.landmarks = provider, self.planter.on(provider), landmarks
+        other.unedited = self.unedited or self
+        return other
+
+    @property
+    def bounds(self) -> Region | None:
+        """(x0, z0, x1, z1), or None if the world is endless."""
+        bounds = self.provider.grid.bounds
+        return None if bounds == ENDLESS else bounds
+
+    @property
+    def cell_size(self) -> float:
+        return self.provider.grid.cell_size
+
+    @property
+    def sea_level(self) -> float:
+        return self.provider.sea_level
+
+    @property
+    def start(self) -> tuple[float, float, float]:
+        """A good (x, y, z) to begin at."""
+        return self.start_point.position
+
+    @property
+    def start_yaw(self) -> float:
+        """The way to face there, for the view."""
+        return self.start_point.yaw
+
+    @cached_property
+    def start_point(self) -> StartPoint:
+        if not self.unedited:
+            return find_start(self.provider)
+        (x, _, z), yaw = self.unedited.start_point
+        return StartPoint((x, float(self.sample(x, z).height), z), yaw)
+
+    def sample(self, x: ArrayLike, z: ArrayLike, below: ArrayLike | None = None) -> Ground:
+        """The topmost ground at each point, or the highest that is no higher than `below`."""
+        return ground_at(self.provider, x, z, below)
+
+    def raycast(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: float = 500.0,
+        include: Collection[str] = SOLID,
+        *,
+        ignore: int | None = None,
+    ) -> Hit:
+        """The first thing along each ray, but for the entity `ignore`, and water unless it is included."""
+        return cast_rays(
+            self.planter, self.colliders, self.landmarks, origins, directions, max_distance, include, ignore
+        )
+
+    def mesh(self, region: ArrayLike) -> GroundMesh:
+        """The full-detail triangles that touch `region`, which is (x0, z0, x1, z1)."""
+        return region_mesh(self.provider, as_region(region))
+
+    def instances(self, region: ArrayLike) -> Mapping[str, Instances]:
+        """The grass and props that are rooted in `region`, by the name of their rule."""
+        return Props(self.planter, as_region(region))
+
+    def marks(self, kind: type[T]) -> list[T]:
+        """Its roads, plots or settlements: the recipe's, and then those of edits."""
+        edited = (edit.mark for edit in self.provider.edits.over(ENDLESS).edits)
+        return [
+            mark for mark in (*self.parts[ShapeEntities].marks.values(), *edited) if isinstance(mark, kind)
+        ]
+
+    def meshes(self, name: str) -> tuple[Mesh, ...]:
+        """The variants of a registered mesh, such as "tree.oak"."""
+        return self.planter.scatterer.catalogue.meshes(name)
+
+    def chunks(self, region: ArrayLike, level: int = 0) -> list[Chunk]:
+        """New chunks of one level that cover `region`, for a streaming system to spawn."""
+        grid, area = self.provider.grid, as_region(region)
+        level = whole_number("level", level, 0, COARSEST_LEVEL)
+        if (count := math.prod(map(len, grid.ranges(area, level)))) > MAX_CHUNKS:
+            raise HeadwaterError(f"that takes {count:,} chunks, and the limit is {MAX_CHUNKS:,}: raise level")
+        squares = ((block, grid.clip(grid.square(block))) for block in grid.blocks(area, level))
+        return [Chunk(block, square) for block, square in squares if square]
+
+    def draft(self, chunk: Chunk) -> Draft:
+        """Generate a chunk's ground, as the `generation` system does."""
+        return self.provider.draft(_block_of(chunk))
+
+    def surface(self, chunk: Chunk | Draft) -> Surface:
+        """The triangles of a chunk; or of a draft, as the `refinement` system makes them."""
+        return (
+            self.provider.refine(chunk)
+            if isinstance(chunk, Draft)
+            else self.provider.surface(_block_of(chunk))
+        )
+
+
+def _block_of(chunk: Chunk) -> Block:
+    if not isinstance(chunk, Chunk):
+        raise HeadwaterError(f"a Chunk is wanted, from a query or from terrain.chunks, not {chunk!r:.80}")
+    return chunk.block
+
+
+class _Holder(Protocol):
+    @property
+    def terrain(self) -> Terrain: ...
+
+
+HasTerrain: TypeAlias = _Holder | Terrain
+
+
+def terrain_of(world: HasTerrain) -> Terrain:
+    terrain = getattr(world, "terrain", world)
+    if not isinstance(terrain, Terrain):
+        raise HeadwaterError(f"the first argument is a World or its terrain, not {world!r:.80}")
+    return terrain

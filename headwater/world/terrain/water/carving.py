@@ -1,0 +1,202 @@
+"""Carve valleys and channels into a block of cells.
+
+Beside the water the smooth height and the cliff fraction are replaced by the plan's, which vary only along
+the river. Terracing then runs its walls square across the channel, as falls, and both banks stand one
+freeboard above the water by construction. Further out the plan fades into the land.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+import headwater.world.terrain.water.segments as column
+from headwater.arrays import Float64Array, Int64Array
+from headwater.world.fields.grids import Samples, x_of, z_of
+from headwater.world.runtime.kernels import brief_kernel, inline, kernel, routine
+from headwater.world.terrain.water.plan import Gauge
+from headwater.world.terrain.water.segments import RIVER, TRAIL, crossing_at, nearest_on, span_of
+
+# The planes of a valley. PULL is how far the plan replaces the land, from 0 to 1; FLOOR, CLIFF and TIDAL are
+# what replaces it. SHORE is the distance to the water's edge, negative within it, and CUT the channel's depth
+# below the banks. FLOW is a unit vector in rivers. PATH is the distance to a trail's edge.
+PULL, FLOOR, CLIFF, TIDAL, SHORE, CUT, FLOW_X, FLOW_Z, FOAM, PATH, WEIGHT, PLANES = range(12)
+
+NO_VALLEY = np.zeros((0, 0, PLANES))
+FAR = 100.0  # metres; the distance given where nothing is near
+_SOFTENING = 0.05  # metres; keeps the weight of a segment finite at the edge of its floor
+_LAKE_SHELF = 5.0  # metres out for each metre of a lake's depth
+
+
+class Carver(NamedTuple):
+    gauge: Gauge
+    narrowest: float  # channels are widened to this half-width, so that the cells can hold them
+    channels: bool  # False where cells are too coarse for any
+
+
+@inline
+def window_of(samples: Samples, row: Float64Array, reach: float) -> tuple[int, int, int, int]:
+    """The first and after-last column, then row, of the cells within `reach` of a segment's box."""
+    west, east = min(row[column.X], row[column.END_X]) - reach, max(row[column.X], row[column.END_X]) + reach
+    north, south = (
+        min(row[column.Z], row[column.END_Z]) - reach,
+        max(row[column.Z], row[column.END_Z]) + reach,
+    )
+    x, z, scale = x_of(samples, 0), z_of(samples, 0), 1 / samples.spacing
+    return (
+        max(math.floor((west - x) * scale), 0),
+        min(math.floor((east - x) * scale) + 2, samples.columns),
+        max(math.floor((north - z) * scale), 0),
+        min(math.floor((south - z) * scale) + 2, samples.rows),
+    )
+
+
+@routine
+def _blend(
+    row: Float64Array, level_floor: float, samples: Samples, xs: Float64Array, valley: Float64Array
+) -> None:
+    """Add a segment's say, weighted by inverse square distance, which leaves no crease between two bends."""
+    span, flat = span_of(row), row[column.HALF_WIDTH] + level_floor
+    west, east, north, south = window_of(samples, row, flat + row[column.SIDE])
+    floor, rise, per_side = row[column.FLOOR], row[column.END_FLOOR] - row[column.FLOOR], 1 / row[column.SIDE]
+    cliff, tidal = row[column.CLIFF], row[column.TIDAL]
+    strengths, weights, floors = xs[samples.columns :], xs[2 * samples.columns :], xs[3 * samples.columns :]
+    for line in range(north, south if east > west else north):
+        z, x = z_of(samples, line), xs[west:east]
+        for n in range(x.size):
+            t, distance = nearest_on(span, x[n], z)
+            out = distance - flat if distance > flat else 0.0
+            near = 1 - out * per_side if out * per_side < 1 else 0.0
+            strengths[n] = near * near * (3 - 2 * near)
+            weights[n] = strengths[n] / ((out + _SOFTENING) * (out + _SOFTENING))
+            floors[n] = floor + rise * t
+        cells = valley[line][west:east]
+        for n in range(x.size):
+            cells[n, PULL] = strengths[n] if strengths[n] > cells[n, PULL] else cells[n, PULL]
+            cells[n, FLOOR] += weights[n] * floors[n]
+            cells[n, CLIFF] += weights[n] * cliff
+            cells[n, TIDAL] += weights[n] * tidal
+            cells[n, WEIGHT] += weights[n]
+
+
+@inline
+def _channel(shore: float, depth: float, shelf: float, gauge: Gauge) -> float:
+    """How far the ground is below the banks. It passes the water's level just at the shore."""
+    if shore >= 0:
+        return gauge.freeboard * max(1 - shore / gauge.bank, 0.0) ** 2
+    return gauge.freeboard + depth * (1 - max(1 + shore / shelf, 0.0) ** 2)
+
+
+@inline
+def _take_floor(cell: Float64Array, row: Float64Array, t: float) -> None:
+    cell[PULL], cell[TIDAL] = 1.0, row[column.TIDAL]
+    cell[FLOOR] = row[column.FLOOR] + (row[column.END_FLOOR] - row[column.FLOOR]) * t
+    cell[CLIFF] = row[column.CLIFF] if t < row[column.TURN] else row[column.END_CLIFF]
+
+
+@routine
+def _dig(row: Float64Array, carver: Carver, samples: Samples, valley: Float64Array) -> None:
+    """Where this is the nearest water so far, the cell takes its floor and its channel."""
+    span, gauge = span_of(row), carver.gauge
+    start, end = (
+        max(row[column.HALF_WIDTH], carver.narrowest),
+        max(row[column.END_HALF_WIDTH], carver.narrowest),
+    )
+    west, east, north, south = window_of(
+        samples, row, max(start, end) + (gauge.floor if row[column.KIND] == TRAIL else 2 * gauge.floor)
+    )
+    scale = math.sqrt(span.inverse_square)
+    for line in range(north, south):
+        for n in range(west, east):
+            t, distance = nearest_on(span, x_of(samples, n), z_of(samples, line))
+            half_width, cell = start + (end - start) * t, valley[line, n]
+            shore = distance - half_width
+            if row[column.KIND] == TRAIL:
+                shore = distance - row[column.HALF_WIDTH]
+                cell[PATH] = min(cell[PATH], shore) if shore < gauge.floor else cell[PATH]
+            elif shore < min(cell[SHORE], 2 * gauge.floor):
+                cell[SHORE], cell[CUT] = shore, _channel(shore, row[column.DEPTH], half_width, gauge)
+                cell[FLOW_X], cell[FLOW_Z], cell[FOAM] = span.dx * scale, span.dz * scale, row[column.FOAM]
+                if shore < gauge.floor:
+                    _take_floor(cell, row, t)
+
+
+@routine
+def _flood(
+    shore: Float64Array, gauge: Gauge, samples: Samples, work: Float64Array, valley: Float64Array
+) -> None:
+    """Dig the lake inside the segments `shore`. `work` has a plane for distances and one for crossings."""
+    depth = shore[0, column.DEPTH]
+    reach = max(_LAKE_SHELF * depth, 2 * gauge.floor)
+    work[0][:], work[1][:] = reach, 1.0
+    for row in shore:
+        west, east, north, south = window_of(samples, row, reach)
+        for line in range(north, south):
+            z = z_of(samples, line)
+            for n in range(west, east):
+                work[0, line, n] = min(work[0, line, n], nearest_on(span_of(row), x_of(samples, n), z)[1])
+            crossing = crossing_at(row, z)
+            for n in range(samples.columns if crossing < math.inf else 0):
+                work[1, line, n] *= -1.0 if crossing < x_of(samples, n) else 1.0
+    for line in range(samples.rows):
+        for n in range(samples.columns):
+            distance, cell = work[0, line, n] * work[1, line, n], valley[line, n]
+            if distance < max(cell[SHORE], 0.0) and distance < gauge.floor:
+                _take_floor(cell, shore[0], 0.0)
+            if distance < 2 * gauge.floor:
+                still = min(max(0.5 - distance / (2 * gauge.floor), 0.0), 1.0)
+                cell[FLOW_X], cell[FLOW_Z] = cell[FLOW_X] * (1 - still), cell[FLOW_Z] * (1 - still)
+                cell[SHORE] = min(cell[SHORE], distance)
+                cell[CUT] = max(cell[CUT], _channel(distance, depth, _LAKE_SHELF * depth, gauge))
+
+
+@kernel
+def shape_valley(
+    table: Float64Array, near: Int64Array, lakes: Int64Array, carver: Carver, samples: Samples
+) -> Float64Array:
+    """[row, column, plane], from the rows `near` of the segment table, and lakes given as ranges of it."""
+    valley, xs = np.zeros((samples.rows, samples.columns, PLANES)), np.empty(4 * samples.columns)
+    gauge = carver.gauge
+    for n in range(samples.columns):
+        xs[n] = x_of(samples, n)
+    for n in near:
+        _blend(
+            table[n], gauge.bank / 3 if table[n, column.KIND] == TRAIL else gauge.floor, samples, xs, valley
+        )
+    for cell in valley.reshape(-1, PLANES):
+        scale = 1 / cell[WEIGHT] if cell[WEIGHT] > 0 else 0.0
+        cell[FLOOR], cell[CLIFF], cell[TIDAL] = cell[FLOOR] * scale, cell[CLIFF] * scale, cell[TIDAL] * scale
+        cell[SHORE] = cell[PATH] = FAR
+    for n in near[: near.size if carver.channels else 0]:
+        if table[n, column.KIND] == RIVER or table[n, column.KIND] == TRAIL:
+            _dig(table[n], carver, samples, valley)
+    work = np.empty((2, samples.rows, samples.columns))
+    for lake in lakes:
+        _flood(table[lake[0] : lake[1]], gauge, samples, work, valley)
+    return valley
+
+
+@brief_kernel
+def lower_land(valley: Float64Array, smooth: Float64Array, detail: Float64Array) -> None:
+    """Bring the smooth height to the valley's floor. A river at sea level raises no banks out in the sea."""
+    for line in range(smooth.shape[0]):
+        for n in range(smooth.shape[1]):
+            cell, land = valley[line, n], smooth[line, n]
+            if cell[PULL] > 0:
+                floor = cell[FLOOR] - max(cell[FLOOR] - land, 0.0) * cell[TIDAL]
+                smooth[line, n] = floor + (land - floor) * (1 - cell[PULL])
+                detail[line, n] *= 1 - cell[PULL]
+
+
+@brief_kernel
+def cut_channels(
+    valley: Float64Array, smooth: Float64Array, gauge: Gauge, height: Float64Array, water: Float64Array
+) -> None:
+    """Cut the channels into the terraced `height`, and write the depth of the water over each cell."""
+    for line in range(smooth.shape[0]):
+        for n in range(smooth.shape[1]):
+            cell = valley[line, n]
+            if cell[SHORE] < gauge.floor:
+                drowned = cell[FLOOR] - smooth[line, n]
+                height[line, n] -= max(cell[CUT] - drowned, 0.0)
+                water[line, n] = max(cell[CUT], drowned) - gauge.freeboard

@@ -1,1 +1,0 @@
-"""A walker against the triangles of the ground."""

@@ -1,1 +1,0 @@
-"""Rivers and lakes: their shapes, the valleys that they carve, and their surfaces."""
