@@ -24,24 +24,24 @@ from headwater.world.terrain.shapes.kinds import (
 )
 from headwater.world.terrain.shapes.volumes import Box, Sphere, Tunnel
 
-__all__ = [
-    "BiomeArea",
-    "Box",
-    "Cliff",
+__all__ = [  # noqa: RUF022, since the `shapes` plugin registers them in this order
     "Coastline",
-    "Crowd",
+    "Ridge",
     "HeightPoints",
-    "Lake",
-    "Landmark",
-    "Paint",
-    "Patch",
     "Plateau",
+    "Cliff",
+    "Road",
+    "River",
+    "Lake",
+    "BiomeArea",
+    "Paint",
     "Playable",
     "Plot",
-    "Ridge",
-    "River",
-    "Road",
+    "Landmark",
     "Settlement",
+    "Crowd",
     "Sphere",
+    "Box",
     "Tunnel",
+    "Patch",
 ]

@@ -98,6 +98,7 @@ class GrassBatch:
     """The blades on about 6 × 6 m of ground, in the order in which thinning keeps them."""
 
     __slots__ = ("_cover", "_index", "_table")
+    BLADE_HEIGHT = BLADE_HEIGHT
 
     def __init__(self, table: GrassTable, cover: Cover, index: int) -> None:
         self._table, self._cover, self._index = table, cover, index

@@ -2,25 +2,24 @@
 
 import math
 
-from headwater.world.assembly.registry import Registry
-from headwater.world.recipes.biome import Biome
+import headwater as hw
 
 BIOMES = (
-    Biome(
+    hw.Biome(
         "meadow",
         moisture=(0.33, 0.6),
         grass="#64904a",
         dry_grass="#92a254",
         detail="0.2 * fbm(36, octaves=2)",
     ),
-    Biome(
+    hw.Biome(
         "forest",
         moisture=(0.6, 1),
         grass="#4b7645",
         dry_grass="#688849",
         detail="0.32 * fbm(24, octaves=2)",
     ),
-    Biome(
+    hw.Biome(
         "scrub",
         moisture=(0, 0.33),
         grass="#8f9650",
@@ -28,7 +27,7 @@ BIOMES = (
         earth=0.24,
         detail="0.26 * fbm(17, octaves=2)",
     ),
-    Biome(
+    hw.Biome(
         "wetland",
         moisture=(0.68, 1),
         elevation=(-5, 9),
@@ -38,7 +37,7 @@ BIOMES = (
         earth=0.16,
         detail="0.1 * noise(9)",
     ),
-    Biome(
+    hw.Biome(
         "beach",
         elevation=(-math.inf, 1.2),
         strength=40,
@@ -47,7 +46,7 @@ BIOMES = (
         sand=0.7,
         detail="0.12 * noise(28)",
     ),
-    Biome(
+    hw.Biome(
         "alpine",
         temperature=(0, 0.3),
         strength=6,
@@ -59,6 +58,6 @@ BIOMES = (
 )
 
 
-def biomes(app: Registry) -> None:
+def biomes(app: hw.Registry) -> None:
     for biome in BIOMES:
         app.add_biome(biome)

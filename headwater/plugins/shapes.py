@@ -1,34 +1,30 @@
 """The built-in kinds of shape, and the fields, lawns, orchards, hedges and flowerbeds that can be painted."""
 
+import re
 from typing import Any
 
-from headwater.world.assembly.registry import Registry
-from headwater.world.recipes.layer import Layer
-from headwater.world.recipes.scatter_rule import Scatter
-from headwater.world.terrain.shapes.height_patch import Patch
-from headwater.world.terrain.shapes.kinds import KINDS
-from headwater.world.terrain.shapes.volumes import VOLUMES
+import headwater as hw
 
 _BEDDING = {"poppy": 0.3, "lupin": 0.25, "buttercup": 0.35, "daisy": 0.5}  # each takes from what is left
 
 
-def shapes(app: Registry) -> None:
-    for kind, cls in (KINDS | VOLUMES | {"patch": Patch}).items():
-        app.add_shape(cls, kind)
-    app.add_layer(Layer("field", color="#d2b45a"))
-    app.add_layer(Layer("flowerbed", color="#66683c"))
-    app.add_layer(Layer("lawn", color="#6f9843"))
-    app.add_layer(Layer("orchard", color="#789a48"))
-    app.add_layer(Layer("hedge", color="#41602f"))
+def shapes(app: hw.Registry) -> None:
+    for name in hw.shapes.__all__:  # a kind's name is its class's in snake case
+        app.add_shape(getattr(hw.shapes, name), re.sub(r"\B(?=[A-Z])", "_", name).lower())
+    app.add_layer(hw.Layer("field", color="#d2b45a"))
+    app.add_layer(hw.Layer("flowerbed", color="#66683c"))
+    app.add_layer(hw.Layer("lawn", color="#6f9843"))
+    app.add_layer(hw.Layer("orchard", color="#789a48"))
+    app.add_layer(hw.Layer("hedge", color="#41602f"))
     app.require("plants")
     hedged: dict[str, Any] = {
         "layers": "hedge",
         "stretch": 0.2,
         "tint": ((0.8, 0.88, 0.84), (1.08, 1.04, 0.9)),
     }
-    app.add_scatter(Scatter("hedgerow", mesh="bush", spacing=1.5, scale=(1.15, 1.6), reach=600, **hedged))
+    app.add_scatter(hw.Scatter("hedgerow", mesh="bush", spacing=1.5, scale=(1.15, 1.6), reach=600, **hedged))
     app.add_scatter(
-        Scatter(
+        hw.Scatter(
             "tree.hedgerow",
             mesh="tree.oak",
             spacing=6,
@@ -40,14 +36,14 @@ def shapes(app: Registry) -> None:
         )
     )
     app.add_scatter(
-        Scatter(
+        hw.Scatter(
             "turf", mesh="grass", pattern="grid", spacing=0.18, layers=["lawn", "orchard"], scale=(0.3, 0.5)
         )
     )
     trees: dict[str, Any] = {"mesh": "tree.apple", "scale": (0.85, 1.2), "reach": 1200, "solid": (0.2, 2.5)}
-    app.add_scatter(Scatter("tree.specimen", spacing=11, density=0.3, layers="lawn", clearance=3, **trees))
+    app.add_scatter(hw.Scatter("tree.specimen", spacing=11, density=0.3, layers="lawn", clearance=3, **trees))
     app.add_scatter(
-        Scatter(
+        hw.Scatter(
             "tree.apple",
             pattern="rows",
             rows="(0.8 * x + 0.6 * z) / 9",
@@ -59,7 +55,7 @@ def shapes(app: Registry) -> None:
     )
     # Blades take the colour of the ground, so a field is whatever crop it is painted as.
     app.add_scatter(
-        Scatter(
+        hw.Scatter(
             "crop",
             mesh="grass",
             pattern="grid",
@@ -71,7 +67,7 @@ def shapes(app: Registry) -> None:
     )
     for name, share in _BEDDING.items():
         app.add_scatter(
-            Scatter(
+            hw.Scatter(
                 f"bedding.{name}",
                 mesh=f"flower.{name}",
                 group="bedding",

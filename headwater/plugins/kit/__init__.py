@@ -2,8 +2,8 @@
 
 import functools
 
+import headwater as hw
 from headwater.plugins.kit import buildings, people, rocks, trees
-from headwater.world.assembly.registry import Registry
 
 _MAKERS = (
     *(rocks.arch, rocks.pillar, rocks.sea_stack, rocks.overhang, rocks.cave_mouth, rocks.floating_rock),
@@ -13,7 +13,7 @@ _house, _person = functools.cache(buildings.house), functools.cache(people.perso
 _cached = [functools.cache(make) for make in _MAKERS]  # a world that is watched is made again and again
 
 
-def kit(app: Registry) -> None:
+def kit(app: hw.Registry) -> None:
     for make in _cached:
         app.add_mesh(f"kit.{make.__name__}", make, radius=16 if make.__name__ == "bridge" else None)
     app.add_mesh("kit.house", _house, variants=3, radius=11)

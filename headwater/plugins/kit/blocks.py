@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from headwater.components.mesh import Mesh
+import headwater as hw
 from headwater.plugins.plants.parts import rgb
-from headwater.world.terrain.shapes.kinds import turn_of
 
 _FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
 
@@ -20,13 +19,13 @@ class Cuboid(NamedTuple):
     stone: float
 
 
-def built(blocks: list[Cuboid], far: Mesh | None = None) -> Mesh:
+def built(blocks: list[Cuboid], far: hw.Mesh | None = None) -> hw.Mesh:
     corners = np.array([each.corners for each in blocks], np.float64)[:, _FACES].reshape(-1, 3)
     colors = np.repeat(
         [rgb(each.color) if isinstance(each.color, str) else each.color for each in blocks], 24, 0
     )
     quads = np.arange(0, len(corners), 4)[:, None] + np.array([0, 1, 2, 0, 2, 3])
-    return Mesh(
+    return hw.Mesh(
         corners, quads.reshape(-1, 3), colors, stone=np.repeat([b.stone for b in blocks], 24), far=far
     )
 
@@ -44,5 +43,5 @@ def wedge(x: Span, z: Span, low: Any, high: Any, color: Any, stone: float = 0.0)
 
 
 def turned(piece: Cuboid, yaw: float) -> Cuboid:
-    (x, y, z), (sin, cos) = np.transpose(piece.corners), turn_of(yaw)
+    (x, y, z), (sin, cos) = np.transpose(piece.corners), hw.geometry.sin_cos(yaw)
     return piece._replace(corners=np.column_stack([x * cos + z * sin, y, z * cos - x * sin]))

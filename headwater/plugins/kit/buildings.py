@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from headwater.components.mesh import Mesh
+import headwater as hw
 from headwater.plugins.kit.blocks import Cuboid, Span, block, built, wedge
 from headwater.plugins.plants.parts import blend
 
@@ -29,7 +29,7 @@ _HOUSES = (
 _STOREY, _PLINTH, _PITCH = 2.7, 0.45, 0.8
 
 
-def house(variant: int) -> Mesh:
+def house(variant: int) -> hw.Mesh:
     """Its door is to the north."""
     plan, random = _HOUSES[variant % 3], np.random.default_rng([8, variant])
     (x, z), eaves = plan[:2], _PLINTH + _STOREY * plan.storeys
@@ -49,7 +49,7 @@ def house(variant: int) -> Mesh:
     walls = [
         _front(plan, *((z, x) if turn % 2 else (x, z)), not turn).moved(yaw=90 * turn) for turn in range(4)
     ]
-    return Mesh.join([built([*shell, *parts]), *walls], far=Mesh.join([built(shell), *walls]))
+    return hw.Mesh.join([built([*shell, *parts]), *walls], far=hw.Mesh.join([built(shell), *walls]))
 
 
 def _tiles(plan: _House, side: int, top: float, random: np.random.Generator) -> list[Cuboid]:
@@ -66,7 +66,7 @@ def _tiles(plan: _House, side: int, top: float, random: np.random.Generator) -> 
     return tiles
 
 
-def _front(plan: _House, half: float, out: float, door: bool) -> Mesh:
+def _front(plan: _House, half: float, out: float, door: bool) -> hw.Mesh:
     """The timbers and openings of a wall that faces north, `out` from the middle."""
 
     def piece(x: Span, y: Span, proud: float, color: Any) -> Cuboid:
@@ -99,7 +99,7 @@ def _front(plan: _House, half: float, out: float, door: bool) -> Mesh:
     return built(parts)
 
 
-def bridge(_: int) -> Mesh:
+def bridge(_: int) -> hw.Mesh:
     """A stone arch 12 m wide under a deck that runs 28 m along z, and 5 m across."""
     random, joints, parts = np.random.default_rng(9), np.linspace(-14, 14, 57), list[Cuboid]()
 

@@ -5,43 +5,39 @@ from typing import Any
 
 import numpy as np
 
-from headwater import noise
-from headwater.arrays import Float64Array, Int64Array
-from headwater.components.mesh import Mesh
+import headwater as hw
 from headwater.plugins.plants.parts import ball, blend, rgb
 
-Solid = Callable[[Float64Array, Float64Array, Float64Array], Float64Array]
+Solid = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 """About how far each (x, y, z) is from a surface; negative within it."""
 
 _BED = 1.7  # metres, on average
 _WEATHERING = 1.9  # metres; the most that it moves the surface
 
 
-def rock(solid: Solid, box: tuple[tuple[float, float], ...], seed: int, step: float = 0.5) -> Mesh:
+def rock(solid: Solid, box: tuple[tuple[float, float], ...], seed: int, step: float = 0.5) -> hw.Mesh:
     """`box` has the lowest and highest x, y and z."""
-    return Mesh.join([_carved(solid, box, seed, step)], far=_carved(solid, box, seed, 2.6 * step))
+    return hw.Mesh.join([_carved(solid, box, seed, step)], far=_carved(solid, box, seed, 2.6 * step))
 
 
-def _bed_at(
-    x: Float64Array, y: Float64Array, z: Float64Array, seed: int
-) -> tuple[Float64Array, Float64Array]:
+def _bed_at(x: np.ndarray, y: np.ndarray, z: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The number of the bed, and how far up it each place is. Beds dip a little, and differ in thickness."""
     level = (y + 0.05 * x - 0.03 * z) / _BED
-    level = level + 0.55 * noise.noise(level, 0.0, seed=seed, frequency=0.37)
+    level = level + 0.55 * hw.noise.noise(level, 0.0, seed=seed, frequency=0.37)
     return np.floor(level), level - np.floor(level)
 
 
-def _weathered(x: Float64Array, y: Float64Array, z: Float64Array, seed: int) -> Any:
+def _weathered(x: np.ndarray, y: np.ndarray, z: np.ndarray, seed: int) -> Any:
     """How far the rock has worn back: in hollows, bed by bed, and along its joints."""
     bed, up = _bed_at(x, y, z, seed)
-    broad = noise.fbm(x, z, y=0.55 * y, seed=seed, frequency=0.085, octaves=2)
-    block = noise.noise(x, z, y=37.0 * bed, seed=seed + 1, frequency=0.16)
-    joint = np.abs(noise.noise(x, z, y=0.12 * y, seed=seed + 2, frequency=0.13))
+    broad = hw.noise.fbm(x, z, y=0.55 * y, seed=seed, frequency=0.085, octaves=2)
+    block = hw.noise.noise(x, z, y=37.0 * bed, seed=seed + 1, frequency=0.16)
+    joint = np.abs(hw.noise.noise(x, z, y=0.12 * y, seed=seed + 2, frequency=0.13))
     parting = np.maximum(np.abs(2 * up - 1) - 0.6, 0)
     return 1.0 * broad + 0.42 * block + 0.45 * parting + 0.5 * np.maximum(1 - 7 * joint, 0) - 0.1
 
 
-def _carved(solid: Solid, box: tuple[tuple[float, float], ...], seed: int, step: float) -> Mesh:
+def _carved(solid: Solid, box: tuple[tuple[float, float], ...], seed: int, step: float) -> hw.Mesh:
     axes = [low - 2 + step * np.arange(int((high - low + 4) / step) + 2) for low, high in box]
     x, y, z = np.meshgrid(*axes, indexing="ij")
     field = solid(x, y, z)
@@ -50,29 +46,31 @@ def _carved(solid: Solid, box: tuple[tuple[float, float], ...], seed: int, step:
     field[[0, -1]] = field[:, [0, -1]] = field[:, :, [0, -1]] = step
     places, faces = surface_net(field)
     points = places * step + [axis[0] for axis in axes]
-    normals = Mesh(points, faces).normals
+    normals = hw.Mesh(points, faces).normals
     x, y, z = points.T
     bed, _ = _bed_at(x, y, z, seed)
-    tones = 0.56 + 0.26 * noise.noise(3.1 * bed, 0.0, seed=seed + 3) - 0.3 * _weathered(x, y, z, seed)
-    tones += 0.2 * noise.fbm(x, z, y=0.15 * y, seed=seed + 4, frequency=0.5, octaves=2) + 0.12 * normals[:, 1]
+    tones = 0.56 + 0.26 * hw.noise.noise(3.1 * bed, 0.0, seed=seed + 3) - 0.3 * _weathered(x, y, z, seed)
+    tones += (
+        0.2 * hw.noise.fbm(x, z, y=0.15 * y, seed=seed + 4, frequency=0.5, octaves=2) + 0.12 * normals[:, 1]
+    )
     colors = blend("#827f76", "#b9af9b", tones)
-    tufts = noise.fbm(x, z, y=y, seed=seed + 5, frequency=0.25, octaves=2)
+    tufts = hw.noise.fbm(x, z, y=y, seed=seed + 5, frequency=0.25, octaves=2)
     open_ground = solid(x, y + 2.5, z) > 0.8
     turf = np.clip(7 * (normals[:, 1] - 0.72 + 0.2 * tufts), 0, 1) * open_ground
     colors += (blend("#547d3e", "#8a9c50", 0.5 + tufts) - colors) * turf[:, None]
     colors += (rgb("#494a3c") - colors) * 0.5 * np.clip(1 - np.abs(y[:, None]) / 1.4, 0, 1)
     colors *= 1 - 0.72 * _enclosure(solid, points + 2 * normals)[:, None] ** 2
-    return Mesh(points, faces, colors, normals=normals, strata=1.0 - turf)
+    return hw.Mesh(points, faces, colors, normals=normals, strata=1.0 - turf)
 
 
-def _enclosure(solid: Solid, points: Float64Array) -> Float64Array:
+def _enclosure(solid: Solid, points: np.ndarray) -> np.ndarray:
     """The share of the sky that rock hides from each point."""
     ways = [way for way in ball(0)[0] if way[1] > -0.1]
     hidden = [np.min([solid(*(points + out * way).T) for out in (3, 5.5, 9)], axis=0) for way in ways]
     return np.clip(0.5 - np.array(hidden) / 2, 0, 1).mean(axis=0)  # type: ignore[no-any-return]
 
 
-def surface_net(field: Float64Array) -> tuple[Float64Array, Int64Array]:
+def surface_net(field: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A vertex in each cell that the surface crosses, in steps of the grid, and a quad across each edge."""
     inside, cells, crossings = field < 0, [], []
     for axis, step in enumerate(np.eye(3, dtype=np.int64)):

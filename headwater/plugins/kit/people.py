@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from headwater.components.mesh import Mesh
+import headwater as hw
 from headwater.plugins.plants.parts import ball, tube
 
 VARIANTS = 6
@@ -14,22 +14,22 @@ _CLOTH, _TROUSERS, _LEATHER, _STRAW = "#9c9c9c", "#4f4a44", "#3b2d22", "#cdb26a"
 _HIP, _SHOULDER = 0.9, 1.42
 
 
-def person(variant: int) -> Mesh:
-    return Mesh.join(_parts(variant, 10, 2), far=Mesh.join(_parts(variant, 4, 0)))
+def person(variant: int) -> hw.Mesh:
+    return hw.Mesh.join(_parts(variant, 10, 2), far=hw.Mesh.join(_parts(variant, 4, 0)))
 
 
-def _parts(variant: int, sides: int, splits: int) -> list[Mesh]:
-    def limb(rings: Any, color: str, depth: float = 1.0, pivot: float = 0.0, swing: float = 0.0) -> Mesh:
+def _parts(variant: int, sides: int, splits: int) -> list[hw.Mesh]:
+    def limb(rings: Any, color: str, depth: float = 1.0, pivot: float = 0.0, swing: float = 0.0) -> hw.Mesh:
         """Each ring is x, y and a radius."""
         x, y, radii = np.transpose(rings)
         positions, triangles, _ = tube(np.column_stack([0 * x, y, 0 * x]), radii, sides)
         positions = positions * (1, 1, depth) + np.outer(x.repeat(sides), (1, 0, 0))
         gait = swing * np.maximum(pivot - positions[:, 1], 0)
-        return Mesh(positions, triangles, color, tinted=float(color == _CLOTH), gait=gait)
+        return hw.Mesh(positions, triangles, color, tinted=float(color == _CLOTH), gait=gait)
 
-    def lump(at: Any, radii: Any, color: str, gait: float = 0.0) -> Mesh:
+    def lump(at: Any, radii: Any, color: str, gait: float = 0.0) -> hw.Mesh:
         points, faces = ball(splits if max(radii) > 0.1 else min(splits, 1))
-        return Mesh(points * radii + at, faces, color, tinted=0.0, gait=gait)
+        return hw.Mesh(points * radii + at, faces, color, tinted=0.0, gait=gait)
 
     skin, hair, dress = _SKINS[variant % VARIANTS], _HAIR[variant % VARIANTS], variant % 2
     hem = [(0, 0.3, 0.01), (0, 0.31, 0.29), (0, 0.8, 0.22)] if dress else [(0, 0.76, 0.01), (0, 0.77, 0.205)]

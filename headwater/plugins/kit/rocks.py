@@ -4,12 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from headwater.arrays import Float64Array
-from headwater.components.mesh import Mesh
+import headwater as hw
 from headwater.plugins.kit.carving import rock
 from headwater.plugins.plants.parts import outwards
-
-A = Float64Array
 
 
 def _lump(x: Any, y: Any, z: Any, size: tuple[float, float, float]) -> Any:
@@ -41,10 +38,10 @@ def _column(x: Any, y: Any, z: Any, radii: dict[float, float]) -> Any:
     return _without(side, max(radii) - y)
 
 
-def arch(_: int) -> Mesh:
+def arch(_: int) -> hw.Mesh:
     """About 34 m across and 19 m high, over an opening 14 m wide."""
 
-    def solid(x: A, y: A, z: A) -> Any:
+    def solid(x: Any, y: Any, z: Any) -> Any:
         wall = _lump(x - 0.5, y + 0.1 * x, z + 0.006 * x * x - 0.6, (14.0, 19.5, 4.0))
         wall = _union(wall, _lump(x + 11.5, y, z - 0.5, (5.5, 9.0, 5.6)))
         wall = _union(wall, _lump(x - 13, y, z + 0.5, (5.0, 5.0, 5.0)))
@@ -53,40 +50,40 @@ def arch(_: int) -> Mesh:
     return rock(solid, ((-19, 20), (-1, 22), (-7, 8)), 11)
 
 
-def pillar(_: int) -> Mesh:
+def pillar(_: int) -> hw.Mesh:
     """A leaning tower of rock, 20 m high, with a broken stump at its foot."""
 
-    def solid(x: A, y: A, z: A) -> Any:
+    def solid(x: Any, y: Any, z: Any) -> Any:
         tower = _column(x - 0.07 * y, y - 0.45 * x, z, {0: 4.6, 5: 3.7, 12: 3.4, 13.5: 2.5, 20: 1.9})
         return _union(tower, _column(x + 3.4, y + 0.5 * z, z - 1.5, {0: 3.0, 7: 1.7}), 0.8)
 
     return rock(solid, ((-9, 8), (-1, 23), (-7, 8)), 12, 0.4)
 
 
-def sea_stack(_: int) -> Mesh:
+def sea_stack(_: int) -> hw.Mesh:
     """36 m high, for water up to about 10 m deep, with a lesser one beside it."""
 
-    def solid(x: A, y: A, z: A) -> Any:
+    def solid(x: Any, y: Any, z: Any) -> Any:
         tall = _column(x + 0.04 * y, y + 0.18 * x, z, {0: 9.5, 7: 7.6, 11: 6.6, 15: 7.6, 27: 6.8, 36: 5.6})
         return _union(tall, _column(x - 11, y, z - 3, {0: 6.0, 10: 3.6, 14: 3.8, 20: 2.2}))
 
     return rock(solid, ((-13, 19), (-1, 39), (-12, 12)), 13, 0.6)
 
 
-def overhang(_: int) -> Mesh:
+def overhang(_: int) -> hw.Mesh:
     """A shelf of rock, 12 m high, that shelters the ground to the north."""
 
-    def solid(x: A, y: A, z: A) -> Any:
+    def solid(x: Any, y: Any, z: Any) -> Any:
         back = _lump(x, y, z - 5.5, (12.0, 10.0, 6.0))
         return _union(back, _lump(x - 1, y - 8.6 + 0.14 * z, z + 0.5, (9.5, 2.5, 9.5)), 3.0)
 
     return rock(solid, ((-14, 14), (-1, 14), (-12, 13)), 14)
 
 
-def cave_mouth(_: int) -> Mesh:
+def cave_mouth(_: int) -> hw.Mesh:
     """A crag with a cave 15 m deep, which opens to the north."""
 
-    def solid(x: A, y: A, z: A) -> Any:
+    def solid(x: Any, y: Any, z: Any) -> Any:
         crag = _union(_lump(x, y, z - 1, (12.0, 11.0, 12.5)), _lump(x - 9, y, z + 1, (7.0, 6.0, 8.0)))
         crag = _union(crag, _lump(x + 9, y, z + 4, (6.0, 4.0, 7.0)))
         return _without(crag, _lump(x - 0.012 * (z + 10) ** 2, y - 1, z + 11, (4.6, 5.6, 17.0)))
@@ -94,10 +91,10 @@ def cave_mouth(_: int) -> Mesh:
     return rock(solid, ((-17, 18), (-1, 13), (-14, 15)), 15, 0.55)
 
 
-def floating_rock(_: int) -> Mesh:
+def floating_rock(_: int) -> hw.Mesh:
     """An island 24 m across, whose top is 28 m above the ground."""
 
-    def solid(x: A, y: A, z: A) -> Any:
+    def solid(x: Any, y: Any, z: Any) -> Any:
         body = _column(x, y + 0.008 * (x * x + z * z), z, {10: -1.5, 14: 2.6, 19: 5.5, 24: 10.0, 28: 12.0})
         return _union(body, _column(x - 6, y, z + 2, {14: -1.5, 18: 2.0, 25: 4.0}))
 

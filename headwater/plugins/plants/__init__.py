@@ -2,13 +2,12 @@
 
 from functools import partial
 
+import headwater as hw
 from headwater.plugins.plants import herbs, rocks, trees
 from headwater.plugins.plants.rules import RULES
-from headwater.world.assembly.registry import Registry
-from headwater.world.recipes.layer import Layer
 
 
-def plants(app: Registry) -> None:
+def plants(app: hw.Registry) -> None:
     for tree in (trees.oak, trees.birch, trees.pine, trees.cypress, trees.apple):
         app.add_mesh(f"tree.{tree.__name__}", tree, variants=3)
     app.add_mesh("bush", trees.bush, variants=3)
@@ -19,6 +18,6 @@ def plants(app: Registry) -> None:
     app.add_mesh("flower.lupin", herbs.lupins)
     for name, bloom in herbs.BLOOMS.items():
         app.add_mesh(f"flower.{name}", partial(herbs.flowers, bloom))
-    app.add_layer(Layer("moor", color="#858350"))
+    app.add_layer(hw.Layer("moor", color="#858350"))
     for rule in RULES:
         app.add_scatter(rule)

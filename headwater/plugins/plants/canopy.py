@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Float64Array, Int64Array
-from headwater.components.mesh import Mesh
+import headwater as hw
 from headwater.plugins.plants.parts import UP, ball, bending, blend, kites, unit
 
 _FORMS = ((0.5, 1.0), (0.72, 2.0))
@@ -25,14 +24,14 @@ class Foliage(NamedTuple):
 class Canopy:
     """`lobes` has a row for each: its centre, its radius, and its half height."""
 
-    def __init__(self, lobes: Float64Array, foliage: Foliage, random: np.random.Generator) -> None:
+    def __init__(self, lobes: np.ndarray, foliage: Foliage, random: np.random.Generator) -> None:
         self._centres, self._radii = lobes[:, :3], lobes[:, [3, 4, 3]]
         self._foliage, self._random = foliage, random
         low, high = (self._centres - self._radii).min(axis=0), (self._centres + self._radii).max(axis=0)
         self._middle, self._half = (low + high) / 2, (high - low) / 2
         self._tones = random.normal(0, 0.06, len(lobes))
 
-    def form(self, index: int) -> list[Mesh]:
+    def form(self, index: int) -> list[hw.Mesh]:
         core, enlarged = _FORMS[index]
         count = int(self._foliage.leaves / enlarged**2.1)
         parts = [self._leaves(count, enlarged, _OUTER, 0.0), self._cores(core)]
@@ -40,7 +39,7 @@ class Canopy:
             parts.append(self._leaves(count // 3, 1.7 * enlarged, _INNER, -0.17))
         return parts
 
-    def _burial(self, points: Float64Array, own: Int64Array) -> Float64Array:
+    def _burial(self, points: np.ndarray, own: np.ndarray) -> np.ndarray:
         """The distance to the centre of the nearest other lobe, in its radii."""
         scales = self._radii**-2
         gaps = points**2 @ scales.T - 2 * points @ (self._centres * scales).T
@@ -48,7 +47,7 @@ class Canopy:
         gaps[np.arange(len(own)), own] = 81
         return np.sqrt(np.maximum(gaps.min(axis=1), 0))  # type: ignore[no-any-return]
 
-    def _cores(self, size: float) -> Mesh:
+    def _cores(self, size: float) -> hw.Mesh:
         (ways, faces), count = ball(0), len(self._centres)
         own = np.repeat(np.arange(count), len(ways))
         points = self._centres[own] + size * self._radii[own] * np.tile(ways, (count, 1))
@@ -56,7 +55,7 @@ class Canopy:
         shows = (self._burial(points, own) > 0.7 * size)[triangles].any(axis=1)
         return self._shaded(points, triangles[shows], own, np.full(len(own), (size - 1) * 0.6 - 0.06))
 
-    def _leaves(self, count: int, enlarged: float, coat: tuple[float, float], tone: float) -> Mesh:
+    def _leaves(self, count: int, enlarged: float, coat: tuple[float, float], tone: float) -> hw.Mesh:
         random, areas = self._random, self._radii[:, 0] * self._radii[:, :2].sum(axis=1)
         own = random.choice(len(areas), 3 * count, p=areas / areas.sum())
         ways = unit(random.normal(size=(len(own), 3)))
@@ -75,8 +74,8 @@ class Canopy:
         return self._shaded(positions, triangles, np.repeat(own, 4), tones.ravel())
 
     def _shaded(
-        self, points: Float64Array, triangles: Int64Array, own: Int64Array, tones: Float64Array
-    ) -> Mesh:
+        self, points: np.ndarray, triangles: np.ndarray, own: np.ndarray, tones: np.ndarray
+    ) -> hw.Mesh:
         of_lobe = unit((points - self._centres[own]) / self._radii[own] ** 2)
         within = (points - self._middle) / self._half
         normals = unit(0.62 * of_lobe + 0.6 * unit(within / self._half) + 0.12 * UP)
@@ -84,4 +83,4 @@ class Canopy:
         light = 0.33 + 0.15 * within[:, 1] + 0.2 * of_lobe[:, 1] + 0.3 * crease + self._tones[own] + tones
         colors = blend(self._foliage.dark, self._foliage.light, light)
         sway = bending(points, self._middle[1] + self._half[1], self._foliage.sway)
-        return Mesh(points, triangles, colors, normals=normals, sway=sway, leafy=1.0)
+        return hw.Mesh(points, triangles, colors, normals=normals, sway=sway, leafy=1.0)

@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Float64Array
-from headwater.components.mesh import Mesh
-from headwater.components.plants import BLADE_HEIGHT
+import headwater as hw
 from headwater.plugins.plants.parts import UP, bending, blend, kites, outwards, rgb, tube, unit
 
 
@@ -29,28 +27,28 @@ BLOOMS = {
 _STEM = "#3f6a33", "#7ba04b"
 
 
-def grass(_: int) -> Mesh:
+def grass(_: int) -> hw.Mesh:
     """Three leaves from one root. It is white, since each blade takes the ground's colour."""
-    ways, heights = outwards([0.75, 0.1, 0.42]), BLADE_HEIGHT * np.array([1.0, 0.8, 0.66])
+    ways, heights = outwards([0.75, 0.1, 0.42]), hw.GrassBatch.BLADE_HEIGHT * np.array([1.0, 0.8, 0.66])
     roots, leans = 0.045 * ways, np.array([0.36, 0.52, 0.66])
 
-    def form(count: int, width: float, jointed: bool, far: Mesh | None) -> Mesh:
+    def form(count: int, width: float, jointed: bool, far: hw.Mesh | None) -> hw.Mesh:
         feet = roots[:count] * (count > 1)
         positions, triangles = _straps(feet, ways[:count], heights[:count], leans[:count], width, jointed)
-        sway = bending(positions, BLADE_HEIGHT, 0.17)
-        return Mesh(positions, triangles, (1, 1, 1), normals=UP, sway=sway, leafy=1.0, far=far)
+        sway = bending(positions, hw.GrassBatch.BLADE_HEIGHT, 0.17)
+        return hw.Mesh(positions, triangles, (1, 1, 1), normals=UP, sway=sway, leafy=1.0, far=far)
 
     return form(3, 0.03, True, form(3, 0.045, False, form(1, 0.075, False, None)))
 
 
-def reeds(variant: int) -> Mesh:
+def reeds(variant: int) -> hw.Mesh:
     random = np.random.default_rng([7, variant])
     ways = outwards(random.random(14))
     roots, heights = ways * random.uniform(0.03, 0.26, (14, 1)), random.uniform(0.75, 1.45, 14)
     roots[:, 1] = -0.1
     leans = random.uniform(0.06, 0.42, 14)
 
-    def leaves(count: int, width: float, jointed: bool) -> Mesh:
+    def leaves(count: int, width: float, jointed: bool) -> hw.Mesh:
         shape = _straps(roots[:count], ways[:count], heights[:count], leans[:count], width, jointed)
         return _herb(*shape, blend("#3b6336", "#a9b962", shape[0][:, 1] / 1.4), 1.5)
 
@@ -60,17 +58,19 @@ def reeds(variant: int) -> Mesh:
         path = root + along * random.uniform(1.3, 1.6) * UP + 0.14 * along**2 * way
         positions, triangles, _ = tube(path, [0.009, 0.006, 0.023, 0.023, 0.002], 3)
         spikes.append(_herb(positions, triangles, blend("#86a052", "#5e3d26", np.arange(15) >= 6), 1.5))
-    return Mesh.join([leaves(14, 0.04, True), *spikes], far=Mesh.join([leaves(8, 0.075, False), spikes[0]]))
+    return hw.Mesh.join(
+        [leaves(14, 0.04, True), *spikes], far=hw.Mesh.join([leaves(8, 0.075, False), spikes[0]])
+    )
 
 
-def flowers(bloom: Bloom, _: int) -> Mesh:
+def flowers(bloom: Bloom, _: int) -> hw.Mesh:
     random = np.random.default_rng(8)
     ways = outwards(0.382 * np.arange(bloom.heads))
     tops = ways * random.uniform(0.08, 0.26, (bloom.heads, 1))
     tops[:, 1] = bloom.height * random.uniform(0.7, 1.1, bloom.heads)
     facings = unit(UP + 0.75 * ways)
 
-    def heads(points: int, notch: float, size: float, heart: float) -> list[Mesh]:
+    def heads(points: int, notch: float, size: float, heart: float) -> list[hw.Mesh]:
         """Fans, in which every other corner is drawn in by `notch`."""
         made, corners = [], np.arange(points)
         ring = outwards(corners / points) * (1 - notch * (corners % 2))[:, None]
@@ -85,15 +85,15 @@ def flowers(bloom: Bloom, _: int) -> Mesh:
         return made
 
     stems = _stems(tops, bloom.height)
-    middle = Mesh.join([stems, *heads(5, 0.0, 1.0, 0.6)], far=Mesh.join(heads(3, 0.0, 1.45, 0.3)))
+    middle = hw.Mesh.join([stems, *heads(5, 0.0, 1.0, 0.6)], far=hw.Mesh.join(heads(3, 0.0, 1.45, 0.3)))
     eyes = [
         _herb(e.positions + 0.008 * UP, e.triangles, rgb(bloom.heart), bloom.height)
         for e in heads(6, 0.0, 0.3, 1.0)
     ]
-    return Mesh.join([stems, *heads(2 * bloom.petals, bloom.notch, 1.15, 0.6), *eyes], far=middle)
+    return hw.Mesh.join([stems, *heads(2 * bloom.petals, bloom.notch, 1.15, 0.6), *eyes], far=middle)
 
 
-def lupins(_: int) -> Mesh:
+def lupins(_: int) -> hw.Mesh:
     random = np.random.default_rng(9)
     tops = outwards([0.0, 0.36, 0.7]) * 0.15 + UP * np.array([[0.8], [0.66], [0.56]])
     near, far = [_stems(tops - 0.05 * UP, 0.8)], []
@@ -106,17 +106,17 @@ def lupins(_: int) -> Mesh:
         near.append(_herb(positions, triangles, blend("#c9b2f0", "#6a55c4", np.repeat(down, 4)), 0.8))
         positions, triangles, _normals = tube([top - 0.3 * UP, top], [0.06, 0.008], 3)
         far.append(_herb(positions, triangles[::2], np.tile(rgb("#917cd8"), (6, 1)), 0.8))
-    return Mesh.join(near, far=Mesh.join(far))
+    return hw.Mesh.join(near, far=hw.Mesh.join(far))
 
 
-def _herb(positions: Float64Array, triangles: np.ndarray, colors: Float64Array, height: float) -> Mesh:
+def _herb(positions: np.ndarray, triangles: np.ndarray, colors: np.ndarray, height: float) -> hw.Mesh:
     """It is lit much as the ground is, so that a meadow does not sparkle."""
     normals = UP + 0.8 * positions * (1, 0, 1)
     sway = bending(positions, height, 0.1 + 0.08 * height)
-    return Mesh(positions, triangles, colors, normals=normals, sway=sway, leafy=0.7)
+    return hw.Mesh(positions, triangles, colors, normals=normals, sway=sway, leafy=0.7)
 
 
-def _stems(tops: Float64Array, height: float) -> Mesh:
+def _stems(tops: np.ndarray, height: float) -> hw.Mesh:
     feet, across = 0.3 * tops * (1, 0, 1), 0.011 * unit(np.cross(tops, UP) + 0.7 * tops * (1, 0, 1))
     positions = np.stack([feet - across, feet + across, tops], axis=1).reshape(-1, 3)
     return _herb(
@@ -125,13 +125,13 @@ def _stems(tops: Float64Array, height: float) -> Mesh:
 
 
 def _straps(
-    roots: Float64Array,
-    ways: Float64Array,
-    heights: Float64Array,
-    leans: Float64Array,
+    roots: np.ndarray,
+    ways: np.ndarray,
+    heights: np.ndarray,
+    leans: np.ndarray,
     width: float,
     jointed: bool,
-) -> tuple[Float64Array, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray]:
     """Long leaves that bend over along `ways`: of three triangles each if `jointed`, and otherwise one."""
     rows = (
         [(0, -0.5), (0, 0.5), (0.58, -0.42), (0.58, 0.42), (1, 0)]

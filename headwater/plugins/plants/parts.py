@@ -7,36 +7,33 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from headwater.arrays import Float64Array, Int64Array
-from headwater.world.recipes.settings import as_color
-
 UP = np.array([0.0, 1.0, 0.0])
 
 
 @functools.cache
-def rgb(code: str) -> Float64Array:
-    color = np.array([part / 255 for part in as_color(code)])
+def rgb(code: str) -> np.ndarray:
+    color = np.array([part / 255 for part in bytes.fromhex(code.removeprefix("#"))])
     color.flags.writeable = False
     return color
 
 
-def unit(vectors: ArrayLike) -> Float64Array:
+def unit(vectors: ArrayLike) -> np.ndarray:
     array = np.asarray(vectors, np.float64)
     return array / np.maximum(np.linalg.norm(array, axis=-1, keepdims=True), 1e-12)  # type: ignore[no-any-return]
 
 
-def outwards(turns: ArrayLike) -> Float64Array:
+def outwards(turns: ArrayLike) -> np.ndarray:
     """Level unit vectors, from shares of a full turn."""
     angles = 2 * np.pi * np.asarray(turns)
     return np.stack([np.cos(angles), 0 * angles, np.sin(angles)], axis=-1)
 
 
-def blend(low: str, high: str, shares: ArrayLike) -> Float64Array:
+def blend(low: str, high: str, shares: ArrayLike) -> Any:
     return rgb(low) + np.minimum(np.maximum(shares, 0), 1)[..., None] * (rgb(high) - rgb(low))
 
 
 @functools.cache
-def ball(splits: int) -> tuple[Float64Array, Int64Array]:
+def ball(splits: int) -> tuple[np.ndarray, np.ndarray]:
     """An icosahedron on the unit sphere, with each face split in four that many times."""
     if splits:
         points, faces = ball(splits - 1)
@@ -52,7 +49,7 @@ def ball(splits: int) -> tuple[Float64Array, Int64Array]:
     return points, np.where(np.linalg.det(points[faces])[:, None] > 0, faces, faces[:, ::-1])
 
 
-def tube(path: ArrayLike, radii: ArrayLike, sides: int) -> tuple[Float64Array, Int64Array, Float64Array]:
+def tube(path: ArrayLike, radii: ArrayLike, sides: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The positions, triangles and normals of rings round a path, ring after ring."""
     points = np.asarray(path, np.float64)
     along = unit(np.gradient(points, axis=0))
@@ -66,9 +63,7 @@ def tube(path: ArrayLike, radii: ArrayLike, sides: int) -> tuple[Float64Array, I
     return positions.reshape(-1, 3), triangles.reshape(-1, 3), normals.reshape(-1, 3)
 
 
-def kites(
-    bases: Float64Array, lengths: Float64Array, widths: Float64Array
-) -> tuple[Float64Array, Int64Array]:
+def kites(bases: np.ndarray, lengths: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Leaves of four vertices each: the base, one side, the tip and the other side."""
     waist = bases + 0.48 * lengths
     positions = np.stack([bases, waist + widths / 2, bases + lengths, waist - widths / 2], axis=1)
@@ -76,6 +71,6 @@ def kites(
     return positions.reshape(-1, 3), triangles.reshape(-1, 3)
 
 
-def bending(positions: Float64Array, height: float, sway: float) -> Any:
+def bending(positions: np.ndarray, height: float, sway: float) -> Any:
     """How far the wind moves each vertex of a plant whose top moves by `sway`."""
     return sway * np.clip(positions[:, 1] / height, 0, 2) ** 2

@@ -2,24 +2,24 @@
 
 from typing import Any
 
-from headwater.world.recipes.scatter_rule import Scatter
+import headwater as hw
 
 _WOODS = "smoothstep(grove + 1.5 * (moisture - 0.5), 0.12, 0.42)"
 _GREENS = ((0.86, 0.92, 0.9), (1.16, 1.08, 0.92))
 
 
-def _rule(name: str, density: str, **settings: Any) -> Scatter:
-    return Scatter(name, density=f"mask(plants, {density})", **settings)
+def _rule(name: str, density: str, **settings: Any) -> hw.Scatter:
+    return hw.Scatter(name, density=f"mask(plants, {density})", **settings)
 
 
-def _standing(name: str, density: str, **settings: Any) -> Scatter:
+def _standing(name: str, density: str, **settings: Any) -> hw.Scatter:
     """Trees and boulders share their candidates, so there is always room to walk between them."""
     usual = {"reach": 2600, "clearance": 1.3, "scale": (0.75, 1.25), "stretch": 0.12, "tint": _GREENS}
     usual["layers"] = ["grass", "earth", "moor"]
     return _rule(name, density, group="standing", spacing=6.5, **{**usual, **settings})
 
 
-def _flower(name: str, wash: str, **settings: Any) -> Scatter:
+def _flower(name: str, wash: str, **settings: Any) -> hw.Scatter:
     return _rule(
         f"flower.{name}",
         f"(0.62 + 0.5 * clump) * (1 - 0.9 * {_WOODS})",

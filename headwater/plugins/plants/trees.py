@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Float64Array
-from headwater.components.mesh import Mesh
+import headwater as hw
 from headwater.plugins.plants.canopy import Canopy, Foliage
 from headwater.plugins.plants.parts import UP, bending, blend, outwards, tube
 
@@ -23,7 +22,7 @@ class Trunk(NamedTuple):
     marked: bool = False  # with dark bands, in the place of furrows
 
 
-def oak(variant: int) -> Mesh:
+def oak(variant: int) -> hw.Mesh:
     random = np.random.default_rng([1, variant])
     spread, rise = (3.3, 2.7, 3.7)[variant % 3], (3.3, 4.3, 2.9)[variant % 3]
     up = np.linspace(0.0, 1.0, 15) ** 1.25
@@ -34,7 +33,7 @@ def oak(variant: int) -> Mesh:
     return grown_tree(random, Trunk("#453b31", "#80735c", 0.36, 6.0, 0.22), lobes, foliage, 7)
 
 
-def birch(variant: int) -> Mesh:
+def birch(variant: int) -> hw.Mesh:
     random = np.random.default_rng([2, variant])
     height = (9.6, 11.0, 8.4)[variant % 3]
     up = np.linspace(0.0, 1.0, 14)
@@ -46,7 +45,7 @@ def birch(variant: int) -> Mesh:
     return grown_tree(random, trunk, np.column_stack([centres, radii, 1.1 * radii]), foliage, 8)
 
 
-def pine(variant: int) -> Mesh:
+def pine(variant: int) -> hw.Mesh:
     random = np.random.default_rng([3, variant])
     height, lowest, spread = ((13.0, 3.2, 2.0), (15.0, 5.4, 1.8), (11.0, 2.5, 2.1))[variant % 3]
     up = np.linspace(0.0, 1.0, 24) ** 1.35
@@ -59,7 +58,7 @@ def pine(variant: int) -> Mesh:
     )
 
 
-def cypress(variant: int) -> Mesh:
+def cypress(variant: int) -> hw.Mesh:
     random = np.random.default_rng([4, variant])
     height, girth = ((10.5, 1.0), (12.5, 0.9), (8.5, 1.05))[variant % 3]
     up = np.linspace(0.0, 1.0, 14)
@@ -70,7 +69,7 @@ def cypress(variant: int) -> Mesh:
     return grown_tree(random, Trunk("#453b31", "#756853", 0.19, 3.0, 0.02), lobes, foliage, 0)
 
 
-def apple(variant: int) -> Mesh:
+def apple(variant: int) -> hw.Mesh:
     """The last variant is in blossom."""
     random, up = np.random.default_rng([6, variant]), np.linspace(0.0, 1.0, 9) ** 1.4
     centres = round_the_trunk(random, 1.55 * np.sqrt(1.05 - up**2), 2.7 + 1.6 * up, 0.18)
@@ -83,40 +82,40 @@ def apple(variant: int) -> Mesh:
     return grown_tree(random, trunk, np.column_stack([centres, radii, 0.85 * radii]), foliage, 5)
 
 
-def bush(variant: int) -> Mesh:
+def bush(variant: int) -> hw.Mesh:
     random = np.random.default_rng([5, variant])
     up = np.linspace(0.0, 1.0, 6) ** 2
     centres = round_the_trunk(random, 0.75 * (1.05 - up), 0.25 + 0.6 * up, 0.1)
     radii = random.uniform(0.5, 0.78, len(up))
     foliage = Foliage("#30502f", "#7a9548", (0.19, 0.11), 1100, -0.3, 0.05)
     canopy = Canopy(np.column_stack([centres, radii, 0.85 * radii]), foliage, random)
-    return Mesh.join(canopy.form(0), far=Mesh.join(canopy.form(1)))
+    return hw.Mesh.join(canopy.form(0), far=hw.Mesh.join(canopy.form(1)))
 
 
 def round_the_trunk(
-    random: np.random.Generator, reach: Float64Array, heights: Float64Array, scatter: float
-) -> Float64Array:
+    random: np.random.Generator, reach: np.ndarray, heights: np.ndarray, scatter: float
+) -> np.ndarray:
     ways = outwards(_GOLDEN * np.arange(len(reach)))
     return random.normal(ways * reach[:, None] + UP * heights[:, None], scatter, ways.shape)
 
 
 def grown_tree(
-    random: np.random.Generator, trunk: Trunk, lobes: Float64Array, foliage: Foliage, boughs: int
-) -> Mesh:
+    random: np.random.Generator, trunk: Trunk, lobes: np.ndarray, foliage: Foliage, boughs: int
+) -> hw.Mesh:
     canopy, top, phase = Canopy(lobes, foliage, random), (lobes[:, 1] + lobes[:, 4]).max(), random.random()
 
-    def spine(heights: Float64Array) -> Float64Array:
+    def spine(heights: np.ndarray) -> np.ndarray:
         wander = trunk.crook * np.clip(heights / 3, 0, 1)[:, None] * outwards(phase + heights / 8)
         return UP * heights[:, None] + wander  # type: ignore[no-any-return]
 
-    def wood(path: Float64Array, radii: Float64Array, sides: int) -> Mesh:
+    def wood(path: np.ndarray, radii: np.ndarray, sides: int) -> hw.Mesh:
         positions, triangles, normals = tube(path, radii, sides)
         if trunk.marked:
             tones = np.where(random.random(len(positions)) < 0.14, 0.15, 1.0) * (0.45 + positions[:, 1] / 2)
         else:
             tones = np.tile(random.uniform(0.1, 1, sides), len(path)) + random.normal(0, 0.12, len(positions))
         colors, sway = blend(trunk.dark, trunk.light, tones), bending(positions, top, foliage.sway)
-        return Mesh(
+        return hw.Mesh(
             positions,
             triangles,
             colors,
@@ -126,12 +125,12 @@ def grown_tree(
             bark=0.3 if trunk.marked else 1.0,
         )
 
-    def stem(rings: int, sides: int) -> Mesh:
+    def stem(rings: int, sides: int) -> hw.Mesh:
         heights = np.append(-_BURIED, trunk.height * np.linspace(0, 1, rings) ** 1.7)
         flare = 0.55 * np.exp(-2.6 * np.maximum(heights, -0.2))
         return wood(spine(heights), trunk.radius * (1 - 0.72 * heights / trunk.height + flare), sides)
 
-    def bough(end: Float64Array, rings: int, sides: int) -> Mesh:
+    def bough(end: np.ndarray, rings: int, sides: int) -> hw.Mesh:
         fork = min(end[1] - trunk.steep * np.hypot(end[0], end[2]), 0.9 * trunk.height)
         start, along = spine(np.array([fork])), np.linspace(0, 1, rings)[:, None]
         path = start + (end - start) * along ** np.array([1, 1.35, 1])
@@ -139,6 +138,6 @@ def grown_tree(
         return wood(path, trunk.radius * (0.62 - 0.45 * fork / trunk.height) * (1 - 0.5 * along), sides)
 
     ends = lobes[:boughs, :3]
-    far = Mesh.join([*canopy.form(1), stem(6, 6), *(bough(end, 3, 3) for end in ends)])
+    far = hw.Mesh.join([*canopy.form(1), stem(6, 6), *(bough(end, 3, 3) for end in ends)])
     near = stem(44, 7) if trunk.marked else stem(12, 16)
-    return Mesh.join([*canopy.form(0), near, *(bough(end, 5, 5) for end in ends)], far=far)
+    return hw.Mesh.join([*canopy.form(0), near, *(bough(end, 5, 5) for end in ends)], far=far)

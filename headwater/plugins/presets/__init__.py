@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from headwater.world.assembly.registry import Registry
+import headwater as hw
 
 
-def presets(app: Registry) -> None:
+def presets(app: hw.Registry) -> None:
     for path in sorted(Path(__file__).parent.glob("*.toml")):
         app.add_preset(path.stem, path)

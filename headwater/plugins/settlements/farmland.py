@@ -4,12 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from headwater import shapes
-from headwater.arrays import Float64Array
+import headwater as hw
 from headwater.plugins.settlements.layout import RING, Layout
-from headwater.world.assembly.planning import Planning
-from headwater.world.geometry.polylines import lengths
-from headwater.world.recipes.settings import Color
 
 _REACH, _BALK, _SMALLEST = 150.0, 2.5, 500.0  # metres; half of the strip between two; square metres
 _SIZE, _STEEPEST, _MOST = (46.0, 64.0), 0.14, 11
@@ -21,7 +17,7 @@ _CROPS = (
 )
 
 
-def fields_round(planning: Planning, layout: Layout, random: np.random.Generator) -> list[Any]:
+def fields_round(planning: hw.Planning, layout: Layout, random: np.random.Generator) -> list[Any]:
     import shapely
 
     way = RING[int(random.random() * 16)]
@@ -30,7 +26,9 @@ def fields_round(planning: Planning, layout: Layout, random: np.random.Generator
     corners = np.stack([posts[:-1, :-1], posts[1:, :-1], posts[1:, 1:], posts[:-1, 1:]], axis=2).reshape(
         -1, 4, 2
     )
-    away = lengths(corners.mean(axis=1) - layout.middle) * (0.75 + 0.5 * random.random(len(corners)))
+    away = hw.geometry.lengths(corners.mean(axis=1) - layout.middle) * (
+        0.75 + 0.5 * random.random(len(corners))
+    )
     corners = corners[np.argsort(away, kind="stable")[: (away < _REACH).sum()]]
     corners = corners[_is_arable(planning, corners)]
     taken = shapely.buffer(
@@ -42,12 +40,12 @@ def fields_round(planning: Planning, layout: Layout, random: np.random.Generator
     fields, sown = list[Any](), list[Any]()
     for part in parts:
         (layer, color, name), (outline, *holes) = _CROPS[int(random.random() * len(_CROPS))], _rings(part)
-        fields.append(shapes.Plot(outline, layer, holes=tuple(holes), color=color, name=name))  # type: ignore[arg-type]
+        fields.append(hw.shapes.Plot(outline, layer, holes=tuple(holes), color=color, name=name))  # type: ignore[arg-type]
         sown += [part] if layer == "field" and name != "oats" else []
     return fields + _furrows(sown, layout.middle, way) + _hedges(corners, parts, taken, random)
 
 
-def _furrows(fields: list[Any], middle: Float64Array, way: Float64Array) -> list[Any]:
+def _furrows(fields: list[Any], middle: np.ndarray, way: np.ndarray) -> list[Any]:
     """Darker bands in the corn, inside a headland. Every other field is ploughed crosswise."""
     import shapely
 
@@ -66,22 +64,22 @@ def _furrows(fields: list[Any], middle: Float64Array, way: Float64Array) -> list
     return _painted([strip for strip in strips if strip.area > 4 * _FURROW], "field", "furrows", _FURROWED)
 
 
-def _painted(polygons: Any, layer: str, name: str, color: Color | None = None) -> list[Any]:
+def _painted(polygons: Any, layer: str, name: str, color: tuple[int, int, int] | None = None) -> list[Any]:
     """As one shape, which is quicker: a ring that lies outside the others adds to it, and cuts no hole."""
     import shapely
 
     rounded = [_rings(polygon) for polygon in polygons]  # which can fold a sliver over
     rings = [ring for each in rounded if shapely.LinearRing(each[0]).is_simple for ring in each]
-    return [shapes.Paint(rings[0], layer, holes=tuple(rings[1:]), color=color, name=name)] if rings else []
+    return [hw.shapes.Paint(rings[0], layer, holes=tuple(rings[1:]), color=color, name=name)] if rings else []
 
 
-def _rings(polygon: Any) -> list[Float64Array]:
+def _rings(polygon: Any) -> list[np.ndarray]:
     import shapely
 
     return [np.round(shapely.get_coordinates(ring), 2) for ring in shapely.get_rings(polygon)]
 
 
-def _hedges(corners: Float64Array, fields: Any, taken: Any, random: np.random.Generator) -> list[Any]:
+def _hedges(corners: np.ndarray, fields: Any, taken: Any, random: np.random.Generator) -> list[Any]:
     """Along most of the balks. Each stops short of one end, for a gateway."""
     import shapely
 
@@ -95,7 +93,7 @@ def _hedges(corners: Float64Array, fields: Any, taken: Any, random: np.random.Ge
     return _painted(strips[shapely.area(strips) > 8 * _HEDGE], "hedge", "hedges")
 
 
-def _is_arable(planning: Planning, corners: np.ndarray) -> np.ndarray:
+def _is_arable(planning: hw.Planning, corners: np.ndarray) -> np.ndarray:
     u, v = np.mgrid[0:5, 0:5].reshape(2, -1, 1) / 4
     a, b, c, d = corners.swapaxes(0, 1)[:, :, None]
     x, z = ((a + (b - a) * u) * (1 - v) + (d + (c - d) * u) * v).reshape(-1, 2).T

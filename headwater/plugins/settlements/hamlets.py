@@ -9,18 +9,10 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Ge, Le
 
-from headwater import shapes
-from headwater.arrays import BoolArray
-from headwater.errors import HeadwaterWarning
+import headwater as hw
 from headwater.plugins.settlements.farmland import fields_round
 from headwater.plugins.settlements.layout import REACH, RING, Layout
 from headwater.plugins.settlements.names import name_for
-from headwater.world.assembly.planning import Planning
-from headwater.world.geometry.aabb import grown
-from headwater.world.planners.roads.network import plan_roads
-from headwater.world.planners.sites.estimate import Estimate
-from headwater.world.planners.sites.search import Site, find_sites
-from headwater.world.recipes.settings import Count, Number
 
 _COARSEST = 3.0  # metres along a cell, past which a lane would not show
 _SQUARE = 9.0  # metres that must be flat before the ground is levelled
@@ -30,27 +22,27 @@ _WEIGHTS = {"country": 2.0}
 
 @dataclass
 class Hamlets:
-    count: Annotated[Count, Le(400)] = 0  # the most that there will be
-    spacing: Annotated[Number, Ge(350), Le(100_000)] = 1500.0  # the least between them
-    houses: tuple[Annotated[Count, Le(40)], Annotated[Count, Le(40)]] = (8, 14)  # fewest and most
-    villagers: Annotated[Number, Ge(0), Le(50)] = 1.6  # for each house
+    count: Annotated[hw.Count, Le(400)] = 0  # the most that there will be
+    spacing: Annotated[hw.Number, Ge(350), Le(100_000)] = 1500.0  # the least between them
+    houses: tuple[Annotated[hw.Count, Le(40)], Annotated[hw.Count, Le(40)]] = (8, 14)  # fewest and most
+    villagers: Annotated[hw.Number, Ge(0), Le(50)] = 1.6  # for each house
     roads: bool = True
 
 
-def hamlets(planning: Planning) -> list[Any]:
+def hamlets(planning: hw.Planning) -> list[Any]:
     settings, terrain = planning.resource(Hamlets), planning.terrain
     if not settings.count:
         return []
     if terrain.cell_size > _COARSEST:
         message = f"there are no hamlets, since they need a cell_size of {_COARSEST:g} or less"
-        warnings.warn(f"{message}: set settings.hamlets.count = 0", HeadwaterWarning, stacklevel=2)
+        warnings.warn(f"{message}: set settings.hamlets.count = 0", hw.HeadwaterWarning, stacklevel=2)
         return []
     sites, start = _sites(planning, settings), terrain.start[::2]
     places = [site.position[::2] for site in sites]
     if places and math.dist(places[0], start) <= _NEAR_START[-1]:
         places.append(start)
-    ways = plan_roads(planning, places, width=4.5) if settings.roads and len(places) > 1 else []
-    roads = [way for way in ways if isinstance(way, shapes.Road)]
+    ways = hw.plan_roads(planning, places, width=4.5) if settings.roads and len(places) > 1 else []
+    roads = [way for way in ways if isinstance(way, hw.shapes.Road)]
     fields, built, names = list[Any](), list[Any](), list[str]()
     for site in sites:
         random = planning.rng(f"at {site.position[0]:.0f} {site.position[2]:.0f}")
@@ -65,40 +57,42 @@ def hamlets(planning: Planning) -> list[Any]:
     return [*fields, *roads, *built, *ways[len(roads) :]]
 
 
-def _sites(planning: Planning, settings: Hamlets) -> list[Site]:
+def _sites(planning: hw.Planning, settings: Hamlets) -> list[hw.Site]:
     """The first is the best that is a short walk from the start, if there is one."""
-    (x, _, z), sea, first = planning.terrain.start, planning.terrain.sea_level, list[Site]()
+    (x, _, z), sea, first = planning.terrain.start, planning.terrain.sea_level, list[hw.Site]()
     options: dict[str, Any] = {"radius": _SQUARE, "weights": _WEIGHTS, "spacing": settings.spacing}
 
-    def apart(places: Estimate, at: tuple[float, float], least: float, most: float = math.inf) -> BoolArray:
+    def apart(
+        places: hw.Estimate, at: tuple[float, float], least: float, most: float = math.inf
+    ) -> np.ndarray:
         squared = (places.x - at[0]) ** 2 + (places.z - at[1]) ** 2
         return (squared > least * least) & (squared < most * most)  # type: ignore[no-any-return]
 
-    def near_start(places: Estimate, most: float) -> BoolArray:
+    def near_start(places: hw.Estimate, most: float) -> np.ndarray:
         return _has_room(
             planning, places, apart(places, (x, z), _NEAR_START[0], most), sea, most > _NEAR_START[1]
         )
 
     for most in _NEAR_START[1:]:
-        region = grown((x, z, x, z), most)
-        first = first or find_sites(
+        region = hw.geometry.expand_region((x, z, x, z), most)
+        first = first or hw.find_sites(
             planning, 1, region=region, where=functools.partial(near_start, most=most), **options
         )
 
-    def elsewhere(places: Estimate) -> BoolArray:
+    def elsewhere(places: hw.Estimate) -> np.ndarray:
         allowed = apart(places, (x, z), _NEAR_START[0])
         for site in first:
             allowed &= apart(places, site.position[::2], settings.spacing)
         return _has_room(planning, places, allowed, sea, False)
 
-    return first + find_sites(planning, settings.count - len(first), where=elsewhere, **options)
+    return first + hw.find_sites(planning, settings.count - len(first), where=elsewhere, **options)
 
 
 def _has_room(
-    planning: Planning, places: Estimate, allowed: BoolArray, sea: float, lenient: bool
-) -> BoolArray:
+    planning: hw.Planning, places: hw.Estimate, allowed: np.ndarray, sea: float, lenient: bool
+) -> np.ndarray:
     """Whether the land round each is dry and unclaimed, and can be levelled without a scar."""
-    x0, z0, x1, z1 = grown(planning.terrain.bounds or planning.region, -REACH - 20)
+    x0, z0, x1, z1 = hw.geometry.expand_region(planning.terrain.bounds or planning.region, -REACH - 20)
     allowed = allowed & (places.x > x0) & (places.x < x1) & (places.z > z0) & (places.z < z1)
     allowed &= (places.water_distance > REACH + 15) & (places.height > sea + 1.8)
     height, at = places.height[allowed], np.flatnonzero(allowed)

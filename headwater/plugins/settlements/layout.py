@@ -6,11 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from headwater import shapes
-from headwater.arrays import Float64Array
+import headwater as hw
 from headwater.plugins.settlements import meshes
-from headwater.world.geometry.polylines import lengths, resampled, sideways
-from headwater.world.geometry.view import yaw_towards
 
 REACH = 66.0
 """Metres from the middle within which all of its plots lie."""
@@ -39,18 +36,18 @@ _GREEN = StreetPattern(19.0, "lawn", -0.1, 0.65)
 class Frontage(NamedTuple):
     """The middle of a plot's front, and the way from there to its lane."""
 
-    gate: Float64Array
-    facing: Float64Array
+    gate: np.ndarray
+    facing: np.ndarray
 
-    def at(self, local: Any) -> Float64Array:
+    def at(self, local: Any) -> np.ndarray:
         """From x and z as a mesh has them, with its front to the north."""
         x, z = np.transpose(local)
-        places = (
+        places: np.ndarray = (
             self.gate + np.multiply.outer(x, self.facing[::-1] * (-1, 1)) - np.multiply.outer(z, self.facing)
         )
         return np.round(places * 64) / 64
 
-    def plot(self, width: float, depth: float) -> Float64Array:
+    def plot(self, width: float, depth: float) -> np.ndarray:
         return self.at([(-width / 2, 0), (width / 2, 0), (width / 2, depth), (-width / 2, depth)])
 
 
@@ -65,7 +62,7 @@ class Layout:
         import shapely
 
         self.middle, self._level, self._random = np.array(position[::2]), round(position[1] * 64) / 64, random
-        near = [(road, lengths(road.points - self.middle) < _NEAR) for road in roads]
+        near = [(road, hw.geometry.lengths(road.points - self.middle) < _NEAR) for road in roads]
         self.streets = [(road.points, road.width) for road, close in near if close.any()]
         self._pattern = (_CROSSROADS, _STREET, _GREEN)[int(random.random() * 3)]
         self._lanes = self._more_lanes()
@@ -98,36 +95,38 @@ class Layout:
     def shapes(self, name: str, villagers: float) -> list[Any]:
         """The shelf comes first, so that it levels the roads that pass through."""
         level, (x, z) = self._level, self.middle.tolist()
-        made: list[Any] = [shapes.Plateau(self.outline, level, falloff=_FALLOFF, name=name)]
+        made: list[Any] = [hw.shapes.Plateau(self.outline, level, falloff=_FALLOFF, name=name)]
         made += [
-            shapes.Road(lane, width=_LANE, height=level, falloff=4, name="lane")
+            hw.shapes.Road(lane, width=_LANE, height=level, falloff=4, name="lane")
             for lane in self._used_lanes()
         ]
-        made.append(shapes.Plot(self._square, self._pattern.layer, name="square"))
+        made.append(hw.shapes.Plot(self._square, self._pattern.layer, name="square"))
         made.append(self._stand("well", Frontage(self._well(), RING[1]), 0.0, 1.2 * RING[::2]))
         if self._chapel:
-            made.append(shapes.Plot(self._chapel.plot(*meshes.CHURCHYARD), "lawn", name="churchyard"))
+            made.append(hw.shapes.Plot(self._chapel.plot(*meshes.CHURCHYARD), "lawn", name="churchyard"))
             made.append(self._stand("chapel", self._chapel, meshes.CHAPEL_BACK, meshes.CHAPEL_FOOT))
         for home in self._homes:
             house, garden = (
                 int(self._random.random() * len(meshes.HOUSE_FEET)),
                 int(self._random.random() * meshes.GARDENS),
             )
-            made.append(shapes.Plot(home.plot(*meshes.PLOT), "lawn", name="garden"))
+            made.append(hw.shapes.Plot(home.plot(*meshes.PLOT), "lawn", name="garden"))
             made.append(self._stand("house", home, meshes.HOUSE_BACK, meshes.HOUSE_FEET[house], house))
             made.append(self._stand("garden", home, meshes.BED_BACK, _BED, garden))
         made.append(
-            shapes.Settlement((x, z), float(lengths(self.outline - self.middle).max().round(1)), name=name)
+            hw.shapes.Settlement(
+                (x, z), float(hw.geometry.lengths(self.outline - self.middle).max().round(1)), name=name
+            )
         )
         if people := round(villagers * len(self._homes)):
             visited = [*self._homes[:: len(self._homes) // _MOST_STOPS + 1], *filter(None, [self._chapel])]
             stops = [*(self.middle + 5 * RING[[0, 5, 10]]), *(home.at((0, -1.5)) for home in visited)]
-            made.append(shapes.Crowd(stops, people, name=name))
+            made.append(hw.shapes.Crowd(stops, people, name=name))
         return made
 
     def _stand(self, mesh: str, on: Frontage, back: float, foot: Any, variant: int = 0) -> Any:
-        position, yaw = on.at((0, back)).tolist(), round(yaw_towards(*on.facing), 2)
-        return shapes.Landmark(
+        position, yaw = on.at((0, back)).tolist(), round(hw.geometry.yaw_towards(*on.facing), 2)
+        return hw.shapes.Landmark(
             f"kit.{mesh}",
             position,
             yaw=yaw,
@@ -138,7 +137,7 @@ class Layout:
             falloff=0,
         )
 
-    def _well(self) -> Float64Array:
+    def _well(self) -> np.ndarray:
         """In the square, as far as can be from where the lanes cross it."""
         import shapely
 
@@ -146,13 +145,18 @@ class Layout:
         room = shapely.distance(shapely.points(spots)[:, None], self.ways).min(axis=1)
         return spots[room.round(3).argmax()]  # type: ignore[no-any-return]
 
-    def _more_lanes(self) -> list[Float64Array]:
+    def _more_lanes(self) -> list[np.ndarray]:
         """Into the widest gaps between the roads that leave it."""
         points = (
-            np.vstack([np.zeros((0, 2)), *(resampled(line, 4.0) for line, _ in self.streets)]) - self.middle
+            np.vstack([np.zeros((0, 2)), *(hw.geometry.resample(line, 4.0) for line, _ in self.streets)])
+            - self.middle
         )
-        points = points[np.abs(lengths(points) - 0.6 * REACH) < 3]
-        ways, lanes, turn = list(points / lengths(points)[:, None]), [], int(16 * self._random.random())
+        points = points[np.abs(hw.geometry.lengths(points) - 0.6 * REACH) < 3]
+        ways, lanes, turn = (
+            list(points / hw.geometry.lengths(points)[:, None]),
+            [],
+            int(16 * self._random.random()),
+        )
         for _ in range(_ARMS):
             nearest = np.max([-np.ones(16), *((RING * way).sum(axis=1) for way in ways)], axis=0)
             best = (int(np.roll(nearest.round(3), -turn).argmin()) + turn) % 16
@@ -165,29 +169,29 @@ class Layout:
             )
         return lanes
 
-    def _used_lanes(self) -> Iterator[Float64Array]:
+    def _used_lanes(self) -> Iterator[np.ndarray]:
         """Each ends just past its last gate."""
         gates = np.reshape([home.gate for home in (*self._homes, self._chapel) if home], (-1, 2))
         for lane in self._lanes:
-            served = np.flatnonzero((lengths(lane[:, None] - gates) < _LANE + 2).any(axis=1))
+            served = np.flatnonzero((hw.geometry.lengths(lane[:, None] - gates) < _LANE + 2).any(axis=1))
             if served.size and served[-1] > 2:
                 yield lane[: served[-1] + 2]
 
-    def _frontages(self) -> tuple[Float64Array, Float64Array]:
+    def _frontages(self) -> tuple[np.ndarray, np.ndarray]:
         """Every gate that there could be, the nearest to the middle first; and the way that each faces."""
         gates, facings = [self.middle + RING * (1.06 * self._pattern.radius + 0.6)], [-RING]
         for line, width in self.streets:
-            line = resampled(line, 2.0)
-            near = lengths(line - self.middle) < REACH - 8
+            line = hw.geometry.resample(line, 2.0)
+            near = hw.geometry.lengths(line - self.middle) < REACH - 8
             for side in (-1, 1):
-                facings.append(side * sideways(line)[near])
+                facings.append(side * hw.geometry.right_normals(line)[near])
                 back = width / 2 + _VERGE + 0.8 * self._random.random((near.sum(), 1))
                 gates.append(line[near] - facings[-1] * back)
-        order = np.argsort(lengths(np.vstack(gates) - self.middle), kind="stable")
+        order = np.argsort(hw.geometry.lengths(np.vstack(gates) - self.middle), kind="stable")
         return np.vstack(gates)[order], np.vstack(facings)[order]
 
     def _claim(
-        self, gates: Float64Array, facings: Float64Array, size: tuple[float, float], most: int
+        self, gates: np.ndarray, facings: np.ndarray, size: tuple[float, float], most: int
     ) -> list[Frontage]:
         """The first plots of a size that are within reach and clear of all else."""
         import shapely
@@ -196,7 +200,7 @@ class Layout:
         corners = gates[:, None] + x * facings[:, None, ::-1] * (-1, 1) - z * facings[:, None]
         plots, free, found = (
             shapely.polygons(corners),
-            lengths(corners - self.middle).max(axis=1) < REACH,
+            hw.geometry.lengths(corners - self.middle).max(axis=1) < REACH,
             list[Frontage](),
         )
         for taken in self._taken:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from headwater.components.mesh import Mesh
+import headwater as hw
 from headwater.plugins.kit.blocks import Cuboid, block, built, turned, wedge
 from headwater.plugins.plants.parts import ball, blend
 
@@ -28,7 +28,7 @@ _DARK, _LEEKS = "#27313a", ("#3f6b35", "#6f9c48")
 _GATE = 1.25  # half of its width
 
 
-def chapel(_: int) -> Mesh:
+def chapel(_: int) -> hw.Mesh:
     random, wall, eaves, ridge = np.random.default_rng(30), blend(*_STONE, 0.6), 4.6, 8.2
     shell = [
         block((-3.5, 3.5), (-1, eaves), (-4.5, 7), wall, 1.0),
@@ -81,7 +81,7 @@ def chapel(_: int) -> Mesh:
                 1.0,
             )
         )
-    return Mesh.join([built([*shell, *parts]), built(roof).moved(yaw=90)])
+    return hw.Mesh.join([built([*shell, *parts]), built(roof).moved(yaw=90)])
 
 
 def _lancet(middle: float, sill: float, spring: float, half: float) -> list[Any]:
@@ -96,7 +96,7 @@ def _lancet(middle: float, sill: float, spring: float, half: float) -> list[Any]
     return [((low, high), (middle - half * share, middle + half * share)) for low, high, share in steps]
 
 
-def well(_: int) -> Mesh:
+def well(_: int) -> hw.Mesh:
     random, wood = np.random.default_rng(31), blend(*_WOOD, 0.3)
     stones = []
     for n, y in itertools.product(range(12), (-0.3, 0.0, 0.3, 0.6)):
@@ -113,13 +113,13 @@ def well(_: int) -> Mesh:
         wedge((-1.15, 1.15), (0, side * 0.85), (2.5, 1.98), (2.6, 2.08), "#96553a", 0.6) for side in (-1, 1)
     ]
     water, bucket = (
-        Mesh.cylinder((1.6, 0.5, 1.6), _DARK),
-        Mesh.cylinder((0.28, 0.28, 0.28), wood).moved((0, 1.05, 0)),
+        hw.Mesh.cylinder((1.6, 0.5, 1.6), _DARK),
+        hw.Mesh.cylinder((0.28, 0.28, 0.28), wood).moved((0, 1.05, 0)),
     )
-    return Mesh.join([built([*stones, *parts]), water, bucket])
+    return hw.Mesh.join([built([*stones, *parts]), water, bucket])
 
 
-def garden(variant: int) -> Mesh:
+def garden(variant: int) -> hw.Mesh:
     """All that is in a plot but its house: a fence with a gap, a path, a bed, and a woodpile or a shed."""
     random, (width, depth) = np.random.default_rng([32, variant]), PLOT
     x, north, south, side = width / 2 - 0.2, 0.2 - BED_BACK, depth - 0.2 - BED_BACK, (-1) ** variant
@@ -147,18 +147,18 @@ def garden(variant: int) -> Mesh:
     points, faces = ball(0)
     crops = ("#4f7d45", "#8fb56a"), ("#b5651f", "#d98a2b") if side > 0 else ("#5d4a6b", "#7b8a6a"), _LEEKS
     places = np.array([(across, 0.2, z) for z in (-0.8, 0, 0.8) for across in np.linspace(-1.8, 1.8, 8)])
-    heads = Mesh(
+    heads = hw.Mesh(
         (places[:, None] + points * random.uniform(0.15, 0.23, (len(places), 1, 1))).reshape(-1, 3),
         (faces + len(points) * np.arange(len(places))[:, None, None]).reshape(-1, 3),
         np.vstack([blend(*crop, random.random(8)) for crop in crops]).repeat(len(points), axis=0),
     )
-    far = Mesh.join(
+    far = hw.Mesh.join(
         [
             *(built(_rails(length, random)).moved((at[0], 0, at[1]), yaw=yaw) for _, at, length, yaw in runs),
             built(parts),
         ]
     )
-    return Mesh.join([*fences, built(parts), heads], far=far if front is _pickets else None)
+    return hw.Mesh.join([*fences, built(parts), heads], far=far if front is _pickets else None)
 
 
 def _rails(length: float, random: np.random.Generator) -> list[Cuboid]:

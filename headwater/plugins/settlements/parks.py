@@ -6,12 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Ge, Le
 
-from headwater import shapes
-from headwater.world.assembly.planning import Planning
-from headwater.world.geometry.polylines import lengths, resampled, sideways
-from headwater.world.planners.roads.network import plan_roads
-from headwater.world.planners.sites.search import find_sites
-from headwater.world.recipes.settings import Count, Number
+import headwater as hw
 
 _SMALLEST, _LARGEST_ORCHARD, _LARGEST_BED = 150.0, 16_000.0, 2500.0  # square metres
 _BORDER, _BORDER_EVERY = (17, 5.0), 45  # a bed's length in points of 2 m, and its width; points between beds
@@ -22,23 +17,23 @@ _SLOPES = 8, 12  # degrees, where paths meet. The second is for a park with few 
 @dataclass
 class Parkland:
     paths: bool = False
-    spacing: Annotated[Number, Ge(40), Le(2000)] = 105.0  # the least between the places that they join
-    width: Annotated[Number, Ge(1), Le(20)] = 3.6
-    guests: Annotated[Count, Le(100_000)] = 0
+    spacing: Annotated[hw.Number, Ge(40), Le(2000)] = 105.0  # the least between the places that they join
+    width: Annotated[hw.Number, Ge(1), Le(20)] = 3.6
+    guests: Annotated[hw.Count, Le(100_000)] = 0
 
 
-def parkland(planning: Planning) -> list[Any]:
+def parkland(planning: hw.Planning) -> list[Any]:
     import shapely
 
     settings, random = planning.resource(Parkland), planning.rng()
-    areas = [each for each in planning.shapes if isinstance(each, shapes.Playable)]
+    areas = [each for each in planning.shapes if isinstance(each, hw.shapes.Playable)]
     if not settings.paths or not areas:
         return []
     outline, *holes = (curve.xz for curve in areas[0].curves())
     area, start = shapely.make_valid(shapely.Polygon(outline, holes)), np.array(planning.terrain.start[::2])
     inner = area.buffer(-settings.spacing / 3)
     for slope in _SLOPES:
-        sites = find_sites(
+        sites = hw.find_sites(
             planning,
             200,
             1.5 * settings.width,
@@ -49,10 +44,12 @@ def parkland(planning: Planning) -> list[Any]:
         if len(sites) * settings.spacing**2 > 0.65 * inner.area:
             break
     places = np.reshape([site.position[::2] for site in sites], (-1, 2))
-    places = places[lengths(places - start) > settings.spacing / 2]
+    places = places[hw.geometry.lengths(places - start) > settings.spacing / 2]
     places = np.vstack([places, start]) if shapely.contains_xy(area, *start) else places
-    ways = plan_roads(planning, places, width=settings.width, loops=1, name="path") if len(places) > 1 else []
-    lines = [way.points for way in ways if isinstance(way, shapes.Road)]
+    ways = (
+        hw.plan_roads(planning, places, width=settings.width, loops=1, name="path") if len(places) > 1 else []
+    )
+    lines = [way.points for way in ways if isinstance(way, hw.shapes.Road)]
     if not lines:
         return []
     paved = shapely.buffer(shapely.MultiLineString(lines), settings.width / 2 + 0.5, quad_segs=2)
@@ -63,7 +60,7 @@ def parkland(planning: Planning) -> list[Any]:
     made = [*plots, *_borders(planning, lines, settings.width, paved), *ways]
     if settings.guests:
         made.append(
-            shapes.Crowd(
+            hw.shapes.Crowd(
                 _spread_out(places[shapely.dwithin(paved, shapely.points(places), 1)]), settings.guests
             )
         )
@@ -79,24 +76,27 @@ def _planted(parcel: Any, outer: bool, random: np.random.Generator) -> Any:
     )
     layer = "flowerbed" if parcel.area < _LARGEST_BED else choices[int(random.random() * len(choices))]
     outline, *holes = (np.round(shapely.get_coordinates(ring), 3) for ring in shapely.get_rings(parcel))
-    return shapes.Plot(outline, layer, holes=tuple(holes), name="parcel")
+    return hw.shapes.Plot(outline, layer, holes=tuple(holes), name="parcel")
 
 
-def _borders(planning: Planning, lines: list[Any], width: float, paved: Any) -> list[Any]:
+def _borders(planning: hw.Planning, lines: list[Any], width: float, paved: Any) -> list[Any]:
     """Beds of flowers beside the paths."""
     import shapely
 
     beds, (count, depth) = [], _BORDER
     swell = np.sqrt(1 - (np.arange(count)[:, None] * (2 / (count - 1)) - 1) ** 2) * 0.8 + 0.2
-    for line in (resampled(line, 2.0) for line in lines):
+    for line in (hw.geometry.resample(line, 2.0) for line in lines):
         for n, first in enumerate(range(6, len(line) - count - 6, _BORDER_EVERY)):
-            along, out = line[first : first + count], sideways(line)[first : first + count] * (-1) ** n
+            along, out = (
+                line[first : first + count],
+                hw.geometry.right_normals(line)[first : first + count] * (-1) ** n,
+            )
             inner = along + out * (width / 2 + 1)
             outline = np.round(np.vstack([inner, (inner + out * depth * swell)[::-1]]), 2)
             land, bed = planning.estimate(*outline.T), shapely.polygons(outline)
             sound = land.gradient.max() < 0.25 and land.height.min() > planning.terrain.sea_level + 0.8
             if sound and bed.is_valid and not bed.intersects(paved):
-                beds.append(shapes.Plot(outline, "flowerbed", name="border"))
+                beds.append(hw.shapes.Plot(outline, "flowerbed", name="border"))
     return beds
 
 
@@ -104,5 +104,5 @@ def _spread_out(places: np.ndarray) -> np.ndarray:
     """The last, and then each time the one that is farthest from those so far."""
     chosen = [len(places) - 1]
     while len(chosen) < min(_MOST_STOPS, len(places)):
-        chosen.append(int(lengths(places[:, None] - places[chosen]).min(axis=1).argmax()))
+        chosen.append(int(hw.geometry.lengths(places[:, None] - places[chosen]).min(axis=1).argmax()))
     return places[chosen]

@@ -5,22 +5,21 @@ from typing import Annotated, Any
 
 from annotated_types import Ge, Le
 
-from headwater import shapes
-from headwater.world.assembly.planning import Planning
-from headwater.world.planners.roads.network import plan_roads
-from headwater.world.recipes.settings import Number
+import headwater as hw
 
 
 @dataclass
 class Tracks:
     join: str = ""  # the name of the roads whose last points are joined
-    width: Annotated[Number, Ge(1), Le(20)] = 3.5
+    width: Annotated[hw.Number, Ge(1), Le(20)] = 3.5
 
 
-def tracks(planning: Planning) -> list[Any]:
+def tracks(planning: hw.Planning) -> list[Any]:
     settings = planning.resource(Tracks)
-    roads = [each for each in planning.shapes if isinstance(each, shapes.Road) and each.name == settings.join]
+    roads = [
+        each for each in planning.shapes if isinstance(each, hw.shapes.Road) and each.name == settings.join
+    ]
     if not settings.join or len(roads) < 2:
         return []
     ends = [road.points[-1] for road in roads]
-    return plan_roads(planning, ends, width=settings.width, max_gradient=0.16, loops=0.3, name="track")
+    return hw.plan_roads(planning, ends, width=settings.width, max_gradient=0.16, loops=0.3, name="track")

@@ -2,14 +2,14 @@
 
 import functools
 
+import headwater as hw
 from headwater.plugins.optional.tuscany import farmhouse, growing
 from headwater.plugins.optional.tuscany.country import BIOMES, LAYERS, RULES
-from headwater.world.assembly.registry import Registry
 
 _farmhouse = functools.cache(farmhouse.farmhouse)
 
 
-def tuscany(app: Registry) -> None:
+def tuscany(app: hw.Registry) -> None:
     app.add_mesh("farmhouse", _farmhouse, variants=3)
     app.add_mesh("tree.olive", growing.olive, variants=3)
     app.add_mesh("tree.stone_pine", growing.stone_pine, variants=2)

@@ -3,14 +3,12 @@
 import math
 from typing import Any
 
-from headwater.world.recipes.biome import Biome
-from headwater.world.recipes.layer import Layer
-from headwater.world.recipes.scatter_rule import Scatter
+import headwater as hw
 
 BIOMES = (
-    Biome("campagna", moisture=(0.25, 0.7), grass="#7c8c44", dry_grass="#a9a152"),
-    Biome("macchia", moisture=(0.7, 1), grass="#59693a", dry_grass="#757c42"),
-    Biome(
+    hw.Biome("campagna", moisture=(0.25, 0.7), grass="#7c8c44", dry_grass="#a9a152"),
+    hw.Biome("macchia", moisture=(0.7, 1), grass="#59693a", dry_grass="#757c42"),
+    hw.Biome(
         "garrigue",
         moisture=(0, 0.25),
         grass="#94955c",
@@ -19,7 +17,9 @@ BIOMES = (
         rock=0.4,
         detail="0.7 * fbm(15, octaves=2)",
     ),
-    Biome("dunes", elevation=(-math.inf, 1.6), strength=40, grass="#9c9f5c", dry_grass="#b8ae70", sand=0.7),
+    hw.Biome(
+        "dunes", elevation=(-math.inf, 1.6), strength=40, grass="#9c9f5c", dry_grass="#b8ae70", sand=0.7
+    ),
 )
 
 
@@ -32,15 +32,15 @@ _WHEAT, _STUBBLE, _TILLED = _crop(0, 0.27), _crop(0.27, 0.49), _crop(0.49, 0.58)
 _VINES, _OLIVES = _crop(0.58, 0.69), _crop(0.69, 0.83)  # what is left is pasture
 
 LAYERS = (
-    Layer("wheat", color="#bfa352", weight=_WHEAT),
-    Layer("stubble", color="#bdad78", weight=_STUBBLE),
-    Layer("tilled", color="#968a66", weight=f"{_TILLED} + 0.4 * {_VINES}"),
+    hw.Layer("wheat", color="#bfa352", weight=_WHEAT),
+    hw.Layer("stubble", color="#bdad78", weight=_STUBBLE),
+    hw.Layer("tilled", color="#968a66", weight=f"{_TILLED} + 0.4 * {_VINES}"),
 )
 _SOIL = ["grass", "earth", "wheat", "stubble", "tilled"]
 _STONY = ["grass", "earth", "rock"]
 
 
-def _cypresses(name: str, density: str, rows: str) -> Scatter:
+def _cypresses(name: str, density: str, rows: str) -> hw.Scatter:
     looks: dict[str, Any] = {
         "scale": (1.0, 1.3),
         "stretch": 0.1,
@@ -53,11 +53,11 @@ def _cypresses(name: str, density: str, rows: str) -> Scatter:
         "density": density,
         "layers": _SOIL,
     }
-    return Scatter(name, mesh="tree.cypress", reach=3200, solid=(0.3, 8), **placed, **looks)
+    return hw.Scatter(name, mesh="tree.cypress", reach=3200, solid=(0.3, 8), **placed, **looks)
 
 
-def _blades(layer: str, scale: tuple[float, float]) -> Scatter:
-    return Scatter(
+def _blades(layer: str, scale: tuple[float, float]) -> hw.Scatter:
+    return hw.Scatter(
         layer, mesh="grass", pattern="grid", spacing=0.18, layers=layer, scale=scale, tint=(0.95, 1.1)
     )
 
@@ -72,7 +72,7 @@ RULES = (
     _cypresses(
         "cypress.row", "open * smoothstep(noise(330), 0.3, 0.36) * threshold(claim_distance, 12)", "strip"
     ),
-    Scatter(
+    hw.Scatter(
         "hedge",
         mesh="bush",
         pattern="rows",
@@ -86,7 +86,7 @@ RULES = (
         clearance=1.5,
         reach=1500,
     ),
-    Scatter(
+    hw.Scatter(
         "tree.olive",
         pattern="rows",
         rows="(0.8 * x + 0.6 * z) / 11",
@@ -98,7 +98,7 @@ RULES = (
         reach=2200,
         solid=(0.3, 3),
     ),
-    Scatter(
+    hw.Scatter(
         "vine",
         pattern="rows",
         rows="(0.8 * z - 0.6 * x) / 5.2",
@@ -111,7 +111,7 @@ RULES = (
         wash="#6b843a",
         wash_strength=0.5,
     ),
-    Scatter(
+    hw.Scatter(
         "tree.holm_oak",
         mesh="tree.oak",
         group="tuscan trees",
@@ -128,7 +128,7 @@ RULES = (
         wash="#45532f",
         wash_strength=0.9,
     ),
-    Scatter(
+    hw.Scatter(
         "tree.stone_pine",
         group="tuscan trees",
         spacing=7.5,
@@ -139,7 +139,7 @@ RULES = (
         reach=2600,
         solid=(0.35, 10),
     ),
-    Scatter(
+    hw.Scatter(
         "outcrop",
         mesh="rock",
         spacing=3.6,
@@ -153,7 +153,7 @@ RULES = (
         reach=700,
         solid=(0.85, 0.9),
     ),
-    Scatter(
+    hw.Scatter(
         "broom",
         mesh="bush",
         spacing=3.1,
@@ -163,10 +163,10 @@ RULES = (
         tint=((1.0, 0.95, 0.9), (1.6, 1.25, 0.75)),
         reach=600,
     ),
-    Scatter(
+    hw.Scatter(
         "bale", spacing=19, density=0.55, layers="stubble", lean=1, clearance=3, reach=900, solid=(0.8, 1.5)
     ),
-    Scatter(
+    hw.Scatter(
         "poppies",
         mesh="flower.poppy",
         pattern="grid",

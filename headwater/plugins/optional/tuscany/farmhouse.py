@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.components.mesh import Mesh
+import headwater as hw
 from headwater.plugins.kit.blocks import Cuboid, Span, block, built
 from headwater.plugins.plants.parts import blend
 
@@ -52,7 +52,7 @@ _FARMS = (
 )
 
 
-def farmhouse(variant: int) -> Mesh:
+def farmhouse(variant: int) -> hw.Mesh:
     """Its front is to the north."""
     farm, random = _FARMS[variant % 3], np.random.default_rng([24, variant])
     shells, tiles = [], []
@@ -66,7 +66,7 @@ def farmhouse(variant: int) -> Mesh:
                 built([slope, *_front(farm, wing, half, out, not turn, random)]).moved(at, yaw=90 * turn)
             )
             tiles.append(built(ribs).moved(at, yaw=90 * turn))
-    return Mesh.join([*shells, *tiles], far=Mesh.join(shells))
+    return hw.Mesh.join([*shells, *tiles], far=hw.Mesh.join(shells))
 
 
 def _roof(

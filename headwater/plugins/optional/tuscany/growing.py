@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from headwater.components.mesh import Mesh
+import headwater as hw
 from headwater.plugins.plants.canopy import Canopy, Foliage
 from headwater.plugins.plants.parts import blend, tube
 from headwater.plugins.plants.trees import Trunk, grown_tree, round_the_trunk
 
 
-def olive(variant: int) -> Mesh:
+def olive(variant: int) -> hw.Mesh:
     random, up = np.random.default_rng([20, variant]), np.linspace(0.0, 1.0, 9) ** 1.5
     centres = round_the_trunk(random, 1.75 * np.sqrt(1.05 - up**2), 2.6 + 1.5 * up, 0.22)
     radii = random.uniform(0.85, 1.25, len(up))
@@ -17,7 +17,7 @@ def olive(variant: int) -> Mesh:
     return grown_tree(random, trunk, np.column_stack([centres, radii, 0.8 * radii]), foliage, 6)
 
 
-def stone_pine(variant: int) -> Mesh:
+def stone_pine(variant: int) -> hw.Mesh:
     random, up = np.random.default_rng([21, variant]), np.linspace(0.0, 1.0, 17) ** 1.8
     height = (11.0, 13.0)[variant % 2]
     centres = round_the_trunk(random, 4.3 * np.sqrt(1.01 - up), height + 1.5 * up, 0.2)
@@ -27,17 +27,17 @@ def stone_pine(variant: int) -> Mesh:
     return grown_tree(random, trunk, np.column_stack([centres, radii, 0.48 * radii]), foliage, 9)
 
 
-def vine(variant: int) -> Mesh:
+def vine(variant: int) -> hw.Mesh:
     """Wide enough to meet the next in its row, whichever way it is turned."""
     random, up = np.random.default_rng([22, variant]), np.linspace(0.0, 1.0, 5)
     centres = round_the_trunk(random, 0.42 * (1.1 - up**3), 0.95 + 0.45 * up, 0.05)
     foliage = Foliage("#38582b", "#96b047", (0.2, 0.19), 520, 0.9, 0.04)
     canopy = Canopy(np.column_stack([centres, np.full((len(up), 2), (0.56, 0.5))]), foliage, random)
-    stake = Mesh.box((0.08, 2.3, 0.08), "#6b5a45").moved((0, -0.3, 0))
-    return Mesh.join([*canopy.form(0), stake], far=Mesh.join(canopy.form(1)))
+    stake = hw.Mesh.box((0.08, 2.3, 0.08), "#6b5a45").moved((0, -0.3, 0))
+    return hw.Mesh.join([*canopy.form(0), stake], far=hw.Mesh.join(canopy.form(1)))
 
 
-def bale(_: int) -> Mesh:
+def bale(_: int) -> hw.Mesh:
     """A roll on its side. Its ends show the turns of straw."""
     random, radii = (
         np.random.default_rng(23),
@@ -48,4 +48,4 @@ def bale(_: int) -> Mesh:
     positions, triangles, _ways = tube(np.outer(np.arange(len(radii)), (0, 0, 1)), radii, sides)
     positions[:, 2] = along.repeat(sides)
     tones = np.tile((0.35, 0.8), len(radii) // 2).repeat(sides) + random.normal(0, 0.1, len(positions))
-    return Mesh(positions, triangles, blend("#a5843e", "#e0c678", tones), bark=0.35).moved((0, 0.7, 0))
+    return hw.Mesh(positions, triangles, blend("#a5843e", "#e0c678", tones), bark=0.35).moved((0, 0.7, 0))
