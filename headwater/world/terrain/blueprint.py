@@ -1,4 +1,4 @@
-"""All that decides a world's land."""
+"""The `Blueprint`: the complete input from which terrain is generated."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ class Blueprint(NamedTuple):
     nodes: Mapping[str, Callable[..., Any]]
     heightmap: Heightmap | None
     models: dict[str, Mesh]  # the meshes that came from files
-    # What was worked out when the world was first made. A new world has only what it gives of a graph.
+    # Derived when the world was first made. A new world has none of these, except any graph in its recipe.
     levels: Levels | None = None
     lift: float | None = None
     plan: WaterPlan | None = None

@@ -18,12 +18,14 @@ ENDLESS: Region = (-math.inf, -math.inf, math.inf, math.inf)
 
 
 def on_grid(value: float) -> float:
-    """The nearest coordinate that a corner can have."""
+    """Return the nearest coordinate that a corner can have."""
     return math.floor(value * CORNER_GRID + 0.5) / CORNER_GRID
 
 
 @dataclass(frozen=True)
 class Grid:
+    """The world's lattice of cells: their size, their origin and the world's bounds."""
+
     cell_size: float
     offset_x: float  # of cell 0; half a cell where an odd count is centred on the origin
     offset_z: float
@@ -59,12 +61,12 @@ class Grid:
         return x, z, x + side, z + side
 
     def clip(self, region: Region) -> Region | None:
-        """The part of `region` that is in the world, if any."""
+        """Return the part of `region` that is in the world, if any."""
         x0, z0, x1, z1 = within(region, self.bounds)
         return (x0, z0, x1, z1) if x1 - x0 > 0.5 / CORNER_GRID and z1 - z0 > 0.5 / CORNER_GRID else None
 
     def coarse_lattice(self, cells_apart: int, most: int = 1500) -> Samples:
-        """Points over the whole of a bounded world; further apart if a side would have more than `most`."""
+        """Return points over a whole bounded world, spaced wider if a side would have over `most`."""
         x0, z0, x1, z1 = self.bounds
         spacing = max(cells_apart * self.cell_size, max(x1 - x0, z1 - z0) / most)
         columns, rows = (max(round(side / spacing), 1) for side in (x1 - x0, z1 - z0))
@@ -76,7 +78,7 @@ class Grid:
         return LatticeFrame(self.spacing(block.level), self.offset_x, self.offset_z, i, j, self.bounds)
 
     def cells_round(self, blocks: Sequence[Block], halo: int = HALO_CELLS) -> Samples:
-        """Return the cells' middles in the rectangle round blocks of one level and size, with a halo."""
+        """Return the cell centres in the bounding box of blocks of one level and size, with a halo."""
         level, _, _, size = blocks[0]
         across, down = [block.i * size for block in blocks], [block.j * size for block in blocks]
         i, j = min(across) - halo, min(down) - halo
@@ -84,7 +86,7 @@ class Grid:
         return Samples(self.spacing(level), 0.5, self.offset_x, self.offset_z, i, j, columns, rows)
 
     def ranges(self, region: Region, level: int = 0, size: int = CHUNK_CELLS) -> tuple[range, range]:
-        """The `i` and `j` of the blocks that overlap `region` within the world."""
+        """Return the ranges of `i` and `j` of the blocks that overlap `region` within the world."""
         x0, z0, x1, z1 = self.bounds
         side, slack = self.spacing(level) * size, 1 / CORNER_GRID  # the bounds are rounded to that grid
         west, east = max(region[0], x0 + slack) - self.offset_x, min(region[2], x1 - slack) - self.offset_x

@@ -23,7 +23,7 @@ RED, GREEN, BLUE, EARTH, ROCK, SAND, SNOW, PLANES = range(8)
 
 _PITCH = 7  # cells between the points where a block reads its climate
 _RANGES = 4  # the first of FIELDS, which biomes have ranges of
-_SHARE_BLEND = 0.07  # how far past the end of a range from 0 to 1 a biome has any say
+_SHARE_BLEND = 0.07  # how far past the end of a range from 0 to 1 a biome has any weight
 _LENGTH_BLEND = 0.3  # the same for metres, as a share of that end
 
 
@@ -36,6 +36,11 @@ class BiomeMap(NamedTuple):
 
 
 class Climate:
+    """Evaluates the climate's fields and the biomes' weights.
+
+    Biomes' detail follows the `unshaped` climate, or it would change beyond the reach of a shape.
+    """
+
     def __init__(
         self,
         fields: FieldSet,
@@ -45,7 +50,6 @@ class Climate:
         shaper: Shaper,
         cell_size: float,
     ) -> None:
-        """Biomes' detail follows the `unshaped` climate, or it would change beyond the reach of a shape."""
         self.biomes, self._shaper = tuple(biomes), shaper
         self._unshaped = unshaped.tape(FIELDS, ("x", "z", "water_distance"))
         self._at_elevation = unshaped.tape(FIELDS, ("x", "z", "water_distance", "elevation"))
@@ -54,49 +58,48 @@ class Climate:
         self._details = [GridReader(unshaped, [f"biomes.{biome.name}.detail"]) for biome in biomes]
         self._ranges = np.array([[getattr(biome, name) for name in FIELDS[:_RANGES]] for biome in biomes])
         self._strengths = np.array([biome.strength for biome in biomes])
-        self._palettes = np.array(
-            [[*b.grass, *b.dry_grass, b.earth, b.rock, b.sand, b.snow] for b in biomes], float
-        )
+        palettes = [[*b.grass, *b.dry_grass, b.earth, b.rock, b.sand, b.snow] for b in biomes]
+        self._palettes = np.array(palettes, float)
 
     def read(self, points: Float64Array) -> Float64Array:
-        """FIELDS, a row each, at the columns (x, z) of `points`."""
-        return _checked(self._tape, self.with_water(points))
+        """Return a row for each of FIELDS, at the columns (x, z) of `points`."""
+        return _evaluate(self._tape, self.with_water(points))
 
     def field(self, name: str, points: Float64Array) -> Float64Array:
         return self._fields.tape([name], self._tape.inputs)(self.with_water(points))[0]  # type: ignore[no-any-return]
 
     def weights(self, values: Float64Array, points: Float64Array, revision: Revision) -> Float64Array:
-        """[biome, point], summing to 1, for what `read` gave."""
-        weights = _weigh(values, self._ranges, self._strengths)
+        """Return the biomes' weights as [biome, point], summing to 1. `values` come from `read`."""
+        weights = _biome_weights(values, self._ranges, self._strengths)
         revision.impose_biomes(self._shaper, points, weights)
         return weights
 
     def over(self, samples: Samples, revision: Revision) -> BiomeMap:
         nodes = samples.nodes(max(self.pitch, samples.spacing))
         inputs = self.with_water(points := sample_points(nodes, 0))
-        values = _checked(self._unshaped, inputs)
+        values = _evaluate(self._unshaped, inputs)
         weights = self.weights(values, points, revision)
         roughness = weights * values[DETAIL_SCALE]
         if (raised := self._shaper.raising(points, values[ELEVATION])) is not None:
             inputs = np.concatenate([inputs, [values[ELEVATION] + raised]])
-            values = np.where(raised, _checked(self._at_elevation, inputs), values)
+            values = np.where(raised, _evaluate(self._at_elevation, inputs), values)
             weights = self.weights(values, points, revision)
         looks = _blend_looks(weights, values[COVER], self._palettes)
         return BiomeMap(nodes, looks.reshape(nodes.rows, nodes.columns, PLANES), roughness)
 
-    def add_detail(self, country: BiomeMap, samples: Samples, detail: Float64Array) -> None:
-        if samples.spacing > self.pitch:  # it is finer than such cells
+    def add_detail(self, biome_map: BiomeMap, samples: Samples, detail: Float64Array) -> None:
+        if samples.spacing > self.pitch:  # the detail is finer than such cells
             return
         share = np.empty((1, detail.size))
-        for biome in np.flatnonzero(country.roughness.any(axis=1)).tolist():
-            spread(country.roughness[biome : biome + 1], country.nodes, True, samples, share)
+        for biome in np.flatnonzero(biome_map.roughness.any(axis=1)).tolist():
+            spread(biome_map.roughness[biome : biome + 1], biome_map.nodes, True, samples, share)
             _add_product(share[0], self._details[biome](samples).ravel(), detail.ravel())
 
     def with_water(self, points: Float64Array) -> Float64Array:
         return np.concatenate([points[:2], self._water.at(points)[None]])
 
 
-def _checked(tape: Tape, inputs: Float64Array) -> Float64Array:
+def _evaluate(tape: Tape, inputs: Float64Array) -> Float64Array:
     values = tape(inputs)
     require_finite(FIELDS, values, inputs)
     np.minimum(np.maximum(values[:ELEVATION], 0), 1, out=values[:ELEVATION])
@@ -104,17 +107,16 @@ def _checked(tape: Tape, inputs: Float64Array) -> Float64Array:
 
 
 @inline
-def _within(value: float, low: float, high: float, is_share: bool) -> float:
+def _membership(value: float, low: float, high: float, is_share: bool) -> float:
     below = _SHARE_BLEND if is_share else _LENGTH_BLEND * max(abs(low), 1.0)
     above = _SHARE_BLEND if is_share else _LENGTH_BLEND * max(abs(high), 1.0)
     rising = 1.0 if low == -np.inf or (is_share and low <= 0) else smoothstep(value, low - below, low + below)
-    return rising * (
-        1.0 if high == np.inf or (is_share and high >= 1) else smoothstep(value, high + above, high - above)
-    )
+    unbounded = high == np.inf or (is_share and high >= 1)
+    return rising * (1.0 if unbounded else smoothstep(value, high + above, high - above))
 
 
 @brief_kernel
-def _weigh(values: Float64Array, ranges: Float64Array, strengths: Float64Array) -> Float64Array:
+def _biome_weights(values: Float64Array, ranges: Float64Array, strengths: Float64Array) -> Float64Array:
     weights = np.empty((strengths.size, values.shape[1]))
     for point in range(values.shape[1]):
         total = 0.0
@@ -122,7 +124,7 @@ def _weigh(values: Float64Array, ranges: Float64Array, strengths: Float64Array) 
             weight = strengths[biome]
             for field in range(_RANGES):
                 low, high = ranges[biome, field, 0], ranges[biome, field, 1]
-                weight *= _within(values[field, point], low, high, field < ELEVATION) if weight else 0.0
+                weight *= _membership(values[field, point], low, high, field < ELEVATION) if weight else 0.0
             weights[biome, point], total = weight, total + weight
         unclaimed = max(0.05 - total, 0.0)  # the first biome takes what no other does
         weights[0, point] += unclaimed

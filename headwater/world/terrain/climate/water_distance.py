@@ -1,4 +1,4 @@
-"""How far it is to water, as the climate feels it: smoothly, and from a coarse map."""
+"""The distance to water that the climate uses, interpolated smoothly from a coarse map."""
 
 import math
 
@@ -14,7 +14,7 @@ from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.water.network import WaterNetwork
 
 FARTHEST = 1000.0
-"""Metres. It is also the distance everywhere in an endless world."""
+"""The greatest distance to water, in metres. It is the distance everywhere in an endless world."""
 
 
 class WaterDistance:
@@ -31,31 +31,31 @@ class WaterDistance:
         fresh = planes[0].ravel().astype(np.float64)
         # Drawn water, or any other shape in the sea, would change the climate and so the ground far away.
         heights = shaper.shaped(points, relief.smooth_height(points), only_coast=True)
-        known = np.where(heights < settings.sea_level, 0, np.where(fresh < near, fresh, FARTHEST))
-        self._map = known.reshape(lattice.rows, lattice.columns)
-        _sweep(self._map, lattice.spacing)
+        seeds = np.where(heights < settings.sea_level, 0, np.where(fresh < near, fresh, FARTHEST))
+        self._map = seeds.reshape(lattice.rows, lattice.columns)
+        _chamfer(self._map, lattice.spacing)
 
     def at(self, points: Float64Array) -> Float64Array:
-        return _look_up(self._map, self._lattice, points)
+        return _interpolate(self._map, self._lattice, points)
 
 
 @brief_kernel
-def _sweep(distances: Float64Array, spacing: float) -> None:
-    """A chamfer distance transform, with knight's moves so that it is nearly round."""
+def _chamfer(distances: Float64Array, spacing: float) -> None:
+    """Run a chamfer distance transform in place, with knight's moves so that it is nearly isotropic."""
     rows, columns = distances.shape
-    for way in (1, -1):
+    for sign in (1, -1):
         for index in range(rows * columns):
-            row, column = divmod(index if way > 0 else rows * columns - 1 - index, columns)
+            row, column = divmod(index if sign > 0 else rows * columns - 1 - index, columns)
             for down, across in ((0, 1), (1, 1), (1, 0), (1, -1), (1, 2), (1, -2), (2, 1), (2, -1)):
-                other_row, other = row - way * down, column - way * across
+                other_row, other = row - sign * down, column - sign * across
                 if 0 <= other_row < rows and 0 <= other < columns:
                     further = distances[other_row, other] + spacing * math.sqrt(down * down + across * across)
                     distances[row, column] = min(distances[row, column], further)
 
 
 @brief_kernel
-def _look_up(values: Float64Array, lattice: Samples, points: Float64Array) -> Float64Array:
-    """A quadratic B-spline through the map."""
+def _interpolate(values: Float64Array, lattice: Samples, points: Float64Array) -> Float64Array:
+    """Sample the map at `points` with a quadratic B-spline."""
     out = np.zeros(points.shape[1])
     for n in range(out.size):
         across = (points[0, n] - lattice.x) / lattice.spacing - lattice.i - lattice.shift

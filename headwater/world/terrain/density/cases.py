@@ -1,4 +1,4 @@
-"""The triangles for each way that a surface can pass through a cube, worked out from the cube's faces.
+"""The marching cubes table: the triangles for each case, derived from the cube's faces.
 
 Corner c is at (x, z, y) = its bits 0, 1 and 2. A face whose rock is at two opposite corners is *ambiguous*:
 the rock may join across it or not. Both cubes that share a face cut it the same way, so no hole can open.
@@ -14,17 +14,17 @@ import numpy as np
 from headwater.arrays import ByteArray, Int32Array
 
 EDGES = tuple((corner, axis) for axis in range(3) for corner in range(8) if not corner >> axis & 1)
-"""The corner that each starts from, and the bit that it sets."""
+"""A cube's edges, each as the corner that it starts from and the bit that it sets."""
 CENTRE = len(EDGES)
-"""In the place of an edge: a vertex in the middle of the loop."""
+"""The edge index that stands for a vertex in the middle of a loop."""
 FACES = ((0, 2, 6, 4), (1, 5, 7, 3), (0, 4, 5, 1), (2, 3, 7, 6), (0, 1, 3, 2), (4, 6, 7, 5))
-"""Counter-clockwise from outside."""
+"""The corners of each face of a cube, counter-clockwise from outside."""
 
 Loop = tuple[int, ...]
 
 
 class Cases(NamedTuple):
-    """A tiling's number is `first` of its rock corners, plus a bit for each ambiguous face that is joined."""
+    """The table of tilings. One's index is `first[rock corners]`, plus a bit per joined ambiguous face."""
 
     first: Int32Array
     ambiguous: ByteArray  # a bit for each of FACES
@@ -42,7 +42,7 @@ def cases() -> Cases:
         ambiguous.append(sum(1 << face for face in faces))
         for choice in range(1 << len(faces)):
             joined = {face for bit, face in enumerate(faces) if choice >> bit & 1}
-            tilings.append([triangle for loop in _loops(rock, joined) for triangle in _filled(loop)])
+            tilings.append([triangle for loop in _loops(rock, joined) for triangle in _triangulate(loop)])
     return Cases(
         np.array(first, np.int32),
         np.array(ambiguous, np.uint8),
@@ -58,7 +58,7 @@ def _edge(a: int, b: int) -> int:
 
 @functools.cache
 def _cuts(rock: int, face: Loop, joined: bool) -> list[tuple[int, int]]:
-    """The lines across a face, each from an edge where rock begins to one where it ends."""
+    """Return the lines across a face, each from an edge where rock begins to one where it ends."""
     sides = [(a, b) for a, b in itertools.pairwise(face + face[:1]) if rock >> a & 1 != rock >> b & 1]
     return [
         (_edge(*side), _edge(*sides[(n + (-1 if joined else 1)) % len(sides)]))
@@ -68,26 +68,25 @@ def _cuts(rock: int, face: Loop, joined: bool) -> list[tuple[int, int]]:
 
 
 def _loops(rock: int, joined: set[int]) -> list[Loop]:
-    following = {b: a for n, face in enumerate(FACES) for a, b in _cuts(rock, face, n in joined)}
+    next_edge = {b: a for n, face in enumerate(FACES) for a, b in _cuts(rock, face, n in joined)}
     loops = []
-    while following:
-        loop = [min(following)]
-        while (edge := following.pop(loop[-1])) != loop[0]:
+    while next_edge:
+        loop = [min(next_edge)]
+        while (edge := next_edge.pop(loop[-1])) != loop[0]:
             loop.append(edge)
         loops.append(tuple(loop[::-1]))
     return loops
 
 
-def _filled(loop: Loop) -> list[Loop]:
+def _triangulate(loop: Loop) -> list[Loop]:
     length, triangles = _shortest(loop)
-    return (
-        triangles if length < math.inf else [(*pair, CENTRE) for pair in itertools.pairwise(loop + loop[:1])]
-    )
+    fan: list[Loop] = [(*pair, CENTRE) for pair in itertools.pairwise(loop + loop[:1])]
+    return triangles if length < math.inf else fan
 
 
 @functools.cache
 def _shortest(loop: Loop) -> tuple[float, list[Loop]]:
-    """The triangles with the shortest diagonals, and the sum of their squares."""
+    """Return the least sum of squared diagonals that triangulates a loop, and those triangles."""
     options: list[tuple[float, list[Loop]]] = []
     for apex in range(1, len(loop) - 1):
         parts = [part for part in (loop[: apex + 1], loop[apex:]) if len(part) > 2]
@@ -99,10 +98,9 @@ def _shortest(loop: Loop) -> tuple[float, list[Loop]]:
 
 @functools.cache
 def _diagonal(a: int, b: int) -> float:
-    """Its squared length in half cells. None may lie in a face, or the next cube might use it too."""
-    here, there = (
-        [2 * (corner >> n & 1) + (n == axis) for n in range(3)] for corner, axis in (EDGES[a], EDGES[b])
-    )
+    """Return a diagonal's squared length in half cells; inf in a face, where the next cube might use it."""
+    ends = EDGES[a], EDGES[b]
+    here, there = ([2 * (corner >> n & 1) + (n == axis) for n in range(3)] for corner, axis in ends)
     if any(p == q != 1 for p, q in zip(here, there, strict=True)):
         return math.inf
     return sum((p - q) ** 2 for p, q in zip(here, there, strict=True))

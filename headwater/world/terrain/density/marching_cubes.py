@@ -16,16 +16,16 @@ Corner = tuple[int, int, int]
 
 
 class Marched(NamedTuple):
-    """Vertices are in order of height by whole layers, so those of the top and bottom face are together."""
+    """An isosurface. Vertices are sorted by layer, so those of the top and bottom faces are together."""
 
     places: Float64Array  # (n, 3): x, y and z in cells
     triangles: Int32Array  # counter-clockwise from the air
 
 
 def march(values: Float32Array, first: Corner = (0, 0, 0), steps: int = 0) -> Marched:
-    """The surface round the positive `values`, which are [y, z, x] and begin at the (x, y, z) `first`.
+    """Return the isosurface round the positive `values`, which are [y, z, x] from the (x, y, z) `first`.
 
-    With `steps`, a vertex on a level edge lies at a multiple of 1 / `steps` of it.
+    With `steps`, a vertex on a horizontal edge lies at a multiple of 1 / `steps` of it.
     """
     return _march(values, first, steps, cases())
 
@@ -44,7 +44,7 @@ def stacked(parts: Sequence[Marched]) -> Marched:
 
 
 class _Active(NamedTuple):
-    """The points whose cube the surface passes through, in order. Past the last, the last is repeated."""
+    """The points whose cubes the surface crosses, in order. Past the grid's edge, the last value repeats."""
 
     x: UInt32Array
     z: UInt32Array
@@ -55,7 +55,7 @@ class _Active(NamedTuple):
 
 @allocating
 def _classify(values: Float32Array) -> tuple[ByteArray, UInt32Array]:
-    """The rock corners of the cube that starts at each point, and how many in each row are mixed."""
+    """Return the rock corners of the cube at each point, and how many cubes in each row are mixed."""
     layers, rows, columns = values.shape
     rock = np.empty((layers, rows, columns + 1), np.uint8)
     for y in range(layers):
@@ -84,12 +84,11 @@ def _is_mixed(code: int) -> bool:
 
 
 @allocating
-def _listed(codes: ByteArray, mixed: UInt32Array) -> _Active:
-    room, count = np.int64(mixed.sum()) + 1, u32(0)
-    numbers = np.empty((3, room), np.uint32)
-    active = _Active(
-        numbers[0], numbers[1], np.empty(room, np.uint8), numbers[2], np.zeros(len(codes) + 1, np.uint32)
-    )
+def _list_active(codes: ByteArray, mixed: UInt32Array) -> _Active:
+    capacity, count = np.int64(mixed.sum()) + 1, u32(0)
+    numbers = np.empty((3, capacity), np.uint32)
+    starts = np.zeros(len(codes) + 1, np.uint32)
+    active = _Active(numbers[0], numbers[1], np.empty(capacity, np.uint8), numbers[2], starts)
     for y in range(len(codes)):
         for z in range(codes.shape[1]):
             row = codes[y, z]
@@ -101,39 +100,35 @@ def _listed(codes: ByteArray, mixed: UInt32Array) -> _Active:
 
 
 @inline
-def _corner(values: Float32Array, at: Corner, corner: int) -> float:
-    return np.float64(
-        values[u32(at[1] + (corner >> 2)), u32(at[2] + (corner >> 1 & 1)), u32(at[0] + (corner & 1))]
-    )
+def _value_at(values: Float32Array, at: Corner, corner: int) -> float:
+    x, y, z = at[0] + (corner & 1), at[1] + (corner >> 2), at[2] + (corner >> 1 & 1)
+    return np.float64(values[u32(y), u32(z), u32(x)])
 
 
 @routine
-def _joins(values: Float32Array, at: Corner, code: int, ambiguous: int) -> int:
-    """A bit for each ambiguous face: whether the saddle of its bilinear interpolant is in rock."""
+def _joined_faces(values: Float32Array, at: Corner, code: int, ambiguous: int) -> int:
+    """Return a bit for each ambiguous face: whether the saddle of its bilinear interpolant is in rock."""
     joins, bit = 0, 1
     for face in range(len(_FACES)):
         if ambiguous >> face & 1:
             a, b, c, d = _FACES[face, 0], _FACES[face, 1], _FACES[face, 2], _FACES[face, 3]
-            one, other = (
-                _corner(values, at, a) * _corner(values, at, c),
-                _corner(values, at, b) * _corner(values, at, d),
-            )
+            one = _value_at(values, at, a) * _value_at(values, at, c)
+            other = _value_at(values, at, b) * _value_at(values, at, d)
             joins, bit = joins + bit * (one > other if code >> a & 1 else other > one), 2 * bit
     return joins
 
 
 @routine
 def _choose_tilings(values: Float32Array, active: _Active, table: Cases, y: int) -> tuple[int, int, int]:
-    """Returns a layer's vertices on edges, those in the middle of cubes, and its triangles."""
+    """Tile a layer's cubes. Return its counts of edge vertices, centre vertices and triangles."""
     layers, rows, columns = values.shape
     on_edges = centres = triangles = 0
     for n in range(active.starts[y], active.starts[y + 1]):
         at, code = (i64(active.x[n]), y, i64(active.z[n])), active.codes[n]
         tiling = 0
         if at[0] + 1 < columns and y + 1 < layers and at[2] + 1 < rows:
-            tiling = table.first[code] + (
-                _joins(values, at, code, table.ambiguous[code]) if table.ambiguous[code] else 0
-            )
+            ambiguous = table.ambiguous[code]
+            tiling = table.first[code] + (_joined_faces(values, at, code, ambiguous) if ambiguous else 0)
         active.tilings[n] = tiling
         on_edges += ((code ^ code >> 1) & 1) + ((code ^ code >> 2) & 1) + ((code ^ code >> 4) & 1)
         centres += table.centred[u32(tiling)] != 0
@@ -145,7 +140,7 @@ class _Sweep(NamedTuple):
     values: Float32Array
     active: _Active
     numbers: Int32Array  # [y & 1, z, x, axis], flat: the vertex on the edge that starts at each point
-    crossed: UInt32Array  # room for a layer
+    crossed: UInt32Array  # scratch space for one layer
     first: Corner
     steps: int
     out: Marched
@@ -158,17 +153,15 @@ def _slot(sweep: _Sweep, x: int, y: int, z: int) -> int:
 
 @inline
 def _add_vertices(sweep: _Sweep, y: int, axis: int, count: int) -> int:
-    """On a layer's edges along one axis. Those that are crossed are listed first, which takes no branch."""
+    """Add the vertices on a layer's edges along one axis. Crossed edges are listed first, branch-free."""
     active, places, first, found = sweep.active, sweep.out.places, sweep.first, u32(0)
     for n in range(active.starts[y], active.starts[y + 1]):
         sweep.crossed[found] = n
         found = u32(found + ((active.codes[n] ^ active.codes[n] >> (1 << axis)) & 1))
     for k in range(found):
-        at, vertex = (
-            (i64(active.x[sweep.crossed[k]]), y, i64(active.z[sweep.crossed[k]])),
-            u32(count + k),
-        )
-        here, there = _corner(sweep.values, at, 0), _corner(sweep.values, at, 1 << axis)
+        at = i64(active.x[sweep.crossed[k]]), y, i64(active.z[sweep.crossed[k]])
+        vertex = u32(count + k)
+        here, there = _value_at(sweep.values, at, 0), _value_at(sweep.values, at, 1 << axis)
         t = min(max(here / (here - there), _MARGIN), 1 - _MARGIN)
         if sweep.steps and axis < 2:
             t = min(max(np.floor(t * sweep.steps + 0.5), 1.0), sweep.steps - 1.0) / sweep.steps
@@ -191,7 +184,7 @@ def _add_centre(places: Float64Array, on_edge: Int32Array, edges: int) -> None:
 
 @allocating
 def _add_faces(sweep: _Sweep, table: Cases, y: int, centre: int, count: int) -> int:
-    """The vertices in the middle of cubes are numbered from `centre`."""
+    """Add a layer's triangles. The vertices in the middle of cubes are numbered from `centre`."""
     active, corners, edges = sweep.active, sweep.out.triangles.ravel(), table.triangles.ravel()
     offsets, on_edge = np.empty(CENTRE, np.int64), np.full(CENTRE + 1, centre, np.int32)
     for edge in range(CENTRE):
@@ -212,7 +205,7 @@ def _add_faces(sweep: _Sweep, table: Cases, y: int, centre: int, count: int) -> 
 @kernel
 def _march(values: Float32Array, first: Corner, steps: int, table: Cases) -> Marched:
     layers, rows, columns = values.shape
-    active, centres, vertices, faces = _listed(*_classify(values)), np.empty(layers, np.int64), 0, 0
+    active, centres, vertices, faces = _list_active(*_classify(values)), np.empty(layers, np.int64), 0, 0
     for y in range(layers):
         on_edges, centres[y], triangles = _choose_tilings(values, active, table, y)
         vertices, faces = vertices + on_edges + centres[y], faces + triangles

@@ -1,4 +1,4 @@
-"""How much of the sky each vertex has under rock, and the bare ground there."""
+"""Sky occlusion: darken the vertices that lie under rock, and strip the grass from them."""
 
 import math
 
@@ -11,7 +11,7 @@ from headwater.world.terrain.density.volumes import LIFT, Lattice
 from headwater.world.terrain.paint.vertex_paint import EARTH, GRASS, ROCK
 
 REACH, PITCH = 20.0, 4.0
-"""Metres: how far daylight gets under a roof, and between the columns where it is looked for."""
+"""How far daylight reaches under a roof, and the spacing of the columns that sample it, in metres."""
 _DARKEST = 0.42  # of the light in the open
 _DUST = 132.0, 116.0, 94.0  # sRGB
 
@@ -31,7 +31,7 @@ def raise_tops(values: Float32Array, first: int, spacing: float, tops: Float64Ar
 def covered(
     positions: Float32Array, origin: tuple[float, float], lattice: Lattice, tops: Float64Array
 ) -> Float64Array:
-    """From 0 to 1: whether there is rock well over a vertex in each of the nearest columns."""
+    """Return each vertex's cover, from 0 to 1: whether all the nearest columns have rock well above it."""
     out = np.empty(len(positions))
     for n in range(out.size):
         x, z = positions[n, 0] + origin[0], positions[n, 2] + origin[1]
@@ -50,7 +50,7 @@ def darken(
     sky: tuple[Lattice, Float64Array],
     looks: tuple[ByteArray, ByteArray],
 ) -> None:
-    """By the distance to the nearest place whose top is not much higher. `sky` has the tops round about."""
+    """Darken covered vertices by their distance to open sky: where `sky`'s top is not much higher."""
     (lattice, tops), (layers, tints) = sky, looks
     for n in range(cover.size):
         if cover[n] == 0:
@@ -58,8 +58,8 @@ def darken(
         x, y, z, light = positions[n, 0] + origin[0], positions[n, 1], positions[n, 2] + origin[1], 0.0
         for row in range(np.searchsorted(lattice.z, z - REACH), np.searchsorted(lattice.z, z + REACH)):
             for column in range(np.searchsorted(lattice.x, x - REACH), np.searchsorted(lattice.x, x + REACH)):
-                away = math.sqrt((lattice.x[column] - x) ** 2 + (lattice.z[row] - z) ** 2)
-                light = max(light, (1 - away / REACH) * smoothstep(tops[row, column] - y, 6.0, 1.0))
+                distance = math.sqrt((lattice.x[column] - x) ** 2 + (lattice.z[row] - z) ** 2)
+                light = max(light, (1 - distance / REACH) * smoothstep(tops[row, column] - y, 6.0, 1.0))
         tints[n, 3] = int(255 * (1 - (1 - _DARKEST) * cover[n] * (1 - light)) + 0.5)
         share = cover[n] * smoothstep(light, 0.95, 0.7)
         for channel in range(3):  # the shader lets the tint show between other layers

@@ -1,6 +1,6 @@
 """Fill the stack of sectors over some columns with densities, computing only those near the surface.
 
-Space is ruled out by bounds, in three steps: whole sectors, layers of bricks, and each column's bricks.
+Interval bounds cull space in three steps: whole sectors, layers of bricks, and each column's bricks.
 """
 
 import math
@@ -20,13 +20,13 @@ from headwater.world.terrain.density.volumes import LIFT, Lattice, dig, reach_of
 
 _BRICK = 4  # cells tall
 _UNKNOWN, _AIR, _ROCK = range(3)
-_SURE = 1e-3  # how far from 0 a bound must be
+_MARGIN = 1e-3  # how far from 0 a bound must be to settle a brick
 _FARTHEST = 1.04 * MAX_HEIGHT
 _MOST_CELLS = 16_384  # up a column
 
 
 class Stack:
-    """The sectors over a lattice. `columns` is as `DensityFunction` gives it."""
+    """The sectors over a lattice. `columns` comes from `DensityFunction.columns`."""
 
     def __init__(
         self, tape: Tape, lattice: Lattice, columns: Float64Array, pieces: Any, sector_size: float
@@ -38,56 +38,52 @@ class Stack:
         """The columns that volumes have changed, in the sectors so far."""
 
     def __iter__(self) -> Iterator[tuple[int, Float32Array]]:
-        """From the lowest up, the part of each sector that may hold ground: its first layer; [y, z, x]."""
+        """Yield the first layer and [y, z, x] values of each sector's part near ground, lowest first."""
         tall, spacing = self._bricks, self._lattice.spacing
         most = math.ceil(_FARTHEST / (tall * _BRICK * spacing))
         sectors = np.arange(-most, most) * tall
-        states = self._overall(sectors, tall)
-        if (
-            states[0] != _ROCK
-            or states[-1] != _AIR
-            or (states == _UNKNOWN).sum() * tall * _BRICK > _MOST_CELLS + 2 * tall * _BRICK
-        ):
+        states = self._joint_states(sectors, tall)
+        too_tall = (states == _UNKNOWN).sum() * tall * _BRICK > _MOST_CELLS + 2 * tall * _BRICK
+        if states[0] != _ROCK or states[-1] != _AIR or too_tall:
             raise HeadwaterError(
                 "a term or a hollow of the density may go on for ever up or down, or for over "
                 f"{_MOST_CELLS:,} cells: set density.range to the lowest and highest ground"
             )
         for sector in sectors[states == _UNKNOWN].tolist():
-            layers = self._overall(np.arange(sector, sector + tall), 1)
+            layers = self._joint_states(np.arange(sector, sector + tall), 1)
             if (open_layers := np.flatnonzero(layers == _UNKNOWN)).size:
                 low, high = open_layers[[0, -1]].tolist()
-                yield (sector + low) * _BRICK, self._filled(sector + low, layers[low : high + 1])
+                yield (sector + low) * _BRICK, self._evaluate(sector + low, layers[low : high + 1])
 
-    def _overall(self, bricks: Int64Array, tall: int) -> ByteArray:
-        """The state of all the columns together, from each of `bricks` to `tall` above it."""
+    def _joint_states(self, bricks: Int64Array, tall: int) -> ByteArray:
+        """Return the state of all the columns together, from each of `bricks` to `tall` above it."""
         states = self._states(*self._extremes, bricks, tall)[:, 0]
         if len(self._pieces):
             low, high = (self._pieces["box"][:, :, 1].T / self._lattice.spacing - LIFT + [[-2], [2]]) / _BRICK
-            begun, ended = (
-                np.searchsorted(np.sort(low), bricks + tall),
-                np.searchsorted(np.sort(high), bricks),
-            )
+            begun = np.searchsorted(np.sort(low), bricks + tall)
+            ended = np.searchsorted(np.sort(high), bricks)
             states[begun > ended] = _UNKNOWN
         return states
 
     def _states(self, low: Float64Array, high: Float64Array, bricks: Int64Array, tall: int) -> ByteArray:
-        """[brick, column]. A brick takes in the layers at both of its ends."""
+        """Classify bricks as [brick, column]. A brick includes the layers at both of its ends."""
         ends = np.empty((2, len(low), bricks.size, low.shape[1]))
         ends[0], ends[1] = low[:, None], high[:, None]
         heights = (np.array([bricks, bricks + tall])[..., None] * _BRICK + LIFT) * self._lattice.spacing
         ends[:, -1] = heights - ends[::-1, -1]
         least, most = bounds(self._tape, *ends.reshape(2, len(low), -1))
-        return ((least > _SURE) * np.uint8(_ROCK) + (most < -_SURE) * np.uint8(_AIR)).reshape(bricks.size, -1)  # type: ignore[no-any-return]
+        states: ByteArray = (least > _MARGIN) * np.uint8(_ROCK) + (most < -_MARGIN) * np.uint8(_AIR)
+        return states.reshape(bricks.size, -1)
 
-    def _filled(self, brick: int, layers: ByteArray) -> Float32Array:
-        """`layers` is the overall state of each brick from this one up."""
+    def _evaluate(self, brick: int, layers: ByteArray) -> Float32Array:
+        """Return the densities from `brick` up. `layers` has the joint state of each of those bricks."""
         lattice, unknown = self._lattice, np.flatnonzero(layers == _UNKNOWN)
         states = layers[:, None].repeat(self._columns.shape[1], axis=1)
         states[unknown] = self._states(self._columns, self._columns, brick + unknown, 1)
         states = states.reshape(-1, *self.dug.shape)
         if len(self._pieces):
-            _unsettle(self._pieces, lattice, brick, states)
-        values, wanted, inputs = _lay_out(states, self._columns, brick * _BRICK, lattice.spacing)
+            _mark_unknown(self._pieces, lattice, brick, states)
+        values, wanted, inputs = _gather_inputs(states, self._columns, brick * _BRICK, lattice.spacing)
         require_finite(("density",), found := self._tape(inputs), inputs)
         values.ravel()[wanted] = found[0]
         if len(self._pieces):
@@ -96,7 +92,7 @@ class Stack:
 
 
 @brief_kernel
-def _unsettle(pieces: Any, lattice: Lattice, brick: int, states: ByteArray) -> None:
+def _mark_unknown(pieces: Any, lattice: Lattice, brick: int, states: ByteArray) -> None:
     for index in range(len(pieces)):
         layers, rows, columns = reach_of(pieces[index], lattice)
         low, high = (layers[0] - 1) // _BRICK - brick, (layers[1] - 1) // _BRICK + 1 - brick
@@ -107,20 +103,17 @@ def _unsettle(pieces: Any, lattice: Lattice, brick: int, states: ByteArray) -> N
 
 
 @kernel
-def _lay_out(
+def _gather_inputs(
     states: ByteArray, columns: Float64Array, first: int, spacing: float
 ) -> tuple[Float32Array, Int64Array, Float64Array]:
-    """Values with the right sign where that is known; which of them must be exact; and their inputs."""
+    """Return values of the right sign where it is known, the indices to evaluate, and their inputs."""
     bricks, rows, across = states.shape
     values = np.empty((bricks * _BRICK + 1, rows, across), np.float32)
     exact: BoolArray = np.zeros(values.shape, np.bool_)
     for brick in range(bricks):
         for row in range(rows):
-            here, north, south = (
-                states[brick, row],
-                states[brick, max(row - 1, 0)],
-                states[brick, min(row + 1, rows - 1)],
-            )
+            here = states[brick, row]
+            north, south = states[brick, max(row - 1, 0)], states[brick, min(row + 1, rows - 1)]
             for column in range(across):
                 agreed = here[column] & north[column] & south[column]
                 agreed &= here[max(column - 1, 0)] & here[min(column + 1, across - 1)]

@@ -21,28 +21,26 @@ def _height_at(edge: Float64Array, along: float) -> float:
 
 @allocating
 def _edges_on(
-    positions: Float32Array, triangles: Int32Array, axis: int, line: float, way: int
+    positions: Float32Array, triangles: Int32Array, axis: int, line: float, sign: int
 ) -> tuple[Int32Array, Float64Array]:
-    """The vertices of each, and its columns. One that runs forwards is a floor, and the others are roofs."""
-    on_it = positions[:, axis] == line
-    ends, count = np.empty((2 * on_it.sum(), 2), np.int32), 0
+    """Return the vertices and columns of the edges on a side. Floors run forwards, and roofs backwards."""
+    on_side = positions[:, axis] == line
+    ends, count = np.empty((2 * on_side.sum(), 2), np.int32), 0
     for face in triangles:
         for corner in range(3):
-            if on_it[face[corner - 1]] and on_it[face[corner]]:
+            if on_side[face[corner - 1]] and on_side[face[corner]]:
                 ends[count, 0], ends[count, 1], count = face[corner - 1], face[corner], count + 1
     edges = np.empty((count, 4))
     for n in range(count):
         for end in range(2):
-            edges[n, _START + end], edges[n, _START_Y + end] = (
-                way * positions[ends[n, end], 2 - axis],
-                positions[ends[n, end], 1],
-            )
+            edges[n, _START + end] = sign * positions[ends[n, end], 2 - axis]
+            edges[n, _START_Y + end] = positions[ends[n, end], 1]
     return ends[:count], edges
 
 
 @inline
 def _roof_under(edges: Float64Array, floor: Float64Array, start: float) -> tuple[int, float]:
-    """From `start` on: the highest roof under a floor, or −1; and how far no other roof begins or ends."""
+    """Return the highest roof under a floor from `start`, or −1, and where any roof next begins or ends."""
     stop, found, highest = floor[_END], -1, -math.inf
     for roof in edges:
         if roof[_END] < roof[_START] and roof[_START] > start:
@@ -59,23 +57,18 @@ def _roof_under(edges: Float64Array, floor: Float64Array, start: float) -> tuple
 def skirts(
     positions: Float32Array, triangles: Int32Array, sides: Float64Array
 ) -> tuple[Int32Array, Float32Array]:
-    """A surface's `outline` and `hems`. `sides` are from its origin, and NaN at the world's edge."""
+    """Return a surface's `outline` and `hems`. `sides` are from its origin, and NaN at the world's edge."""
     outline, hems = [(np.int32(0), np.int32(0))], [(0.0, 0.0, 0.0, 0.0)]
-    for axis, line, way in ((0, sides[0], 1), (2, sides[3], 1), (0, sides[2], -1), (2, sides[1], -1)):
-        ends, edges = _edges_on(positions, triangles, axis, line, way)
+    for axis, line, sign in ((0, sides[0], 1), (2, sides[3], 1), (0, sides[2], -1), (2, sides[1], -1)):
+        ends, edges = _edges_on(positions, triangles, axis, line, sign)
         for n in range(len(edges)):
             floor, start = edges[n], edges[n, _START]
             while start < floor[_END]:
                 roof, stop = _roof_under(edges, floor, start)
-                t0, t1 = (
-                    (start - floor[_START]) / (floor[_END] - floor[_START]),
-                    (stop - floor[_START]) / (floor[_END] - floor[_START]),
-                )
-                low0, low1 = (
-                    (_height_at(edges[roof], start), _height_at(edges[roof], stop))
-                    if roof >= 0
-                    else (-math.inf, -math.inf)
-                )
+                t0 = (start - floor[_START]) / (floor[_END] - floor[_START])
+                t1 = (stop - floor[_START]) / (floor[_END] - floor[_START])
+                low0 = _height_at(edges[roof], start) if roof >= 0 else -math.inf
+                low1 = _height_at(edges[roof], stop) if roof >= 0 else -math.inf
                 outline.append((ends[n, 0], ends[n, 1]))
                 hems.append((t0, low0, t1, low1))
                 start = stop

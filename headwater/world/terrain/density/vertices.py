@@ -1,4 +1,4 @@
-"""From marched cells to a chunk's vertices: their places in metres, their smoothing, and their normals."""
+"""Turn marching cubes' output into a chunk's vertices: positions in metres, smoothing and normals."""
 
 import math
 
@@ -12,39 +12,36 @@ from headwater.world.terrain.density.volumes import LIFT, Lattice
 from headwater.world.terrain.meshing.patch import VERTEX_GRID, snap
 
 STEPS = 8
-"""The places along a level edge where a vertex can be, on smoothed ground."""
+"""The number of steps along a horizontal edge that a vertex snaps to, on smoothed ground."""
 
 
 @inline
-def _along(lines: Float64Array, first: int, place: float) -> float:
+def _to_metres(lines: Float64Array, first: int, place: float) -> float:
     cell = min(math.floor(place), first + lines.size - 2)
-    return snap(
-        lines[cell - first] + (lines[cell - first + 1] - lines[cell - first]) * (place - cell), VERTEX_GRID
-    )
+    low, high = lines[cell - first], lines[cell - first + 1]
+    return snap(low + (high - low) * (place - cell), VERTEX_GRID)
 
 
 @brief_kernel
 def in_metres(places: Float64Array, lattice: Lattice) -> Float64Array:
-    """(n, 3) in the world."""
+    """Convert (n, 3) positions from cells to metres in the world."""
     out = np.empty_like(places)
     for n in range(len(places)):
-        out[n, 0], out[n, 2] = (
-            _along(lattice.x, lattice.i, places[n, 0]),
-            _along(lattice.z, lattice.j, places[n, 2]),
-        )
+        out[n, 0] = _to_metres(lattice.x, lattice.i, places[n, 0])
+        out[n, 2] = _to_metres(lattice.z, lattice.j, places[n, 2])
         out[n, 1] = np.float32((places[n, 1] + LIFT) * lattice.spacing)
     return out
 
 
 @kernel
 def welded(marched: Marched, lattice: Lattice, dug: BoolArray) -> tuple[Int32Array, Int64Array]:
-    """The triangles once vertices that are one in plan are one; and those vertices, which are to be moved.
+    """Weld vertices that share an x and z. Return the triangles, and the vertices that need new heights.
 
     A triangle that loses a corner has two edges that cancel, so dropping it opens nothing. The columns that
     are `dug` are no heightfield, and stay as they are.
     """
     places, (rows, columns) = marched.places, dug.shape
-    first, number = np.full((rows, columns, 2 * STEPS), -1, np.int32), np.arange(len(places)).astype(np.int32)
+    first, remap = np.full((rows, columns, 2 * STEPS), -1, np.int32), np.arange(len(places)).astype(np.int32)
     moved, count = np.empty(len(places), np.int64), 0
     for n in range(len(places)):
         x, z = places[n, 0] - lattice.i, places[n, 2] - lattice.j
@@ -54,13 +51,13 @@ def welded(marched: Marched, lattice: Lattice, dug: BoolArray) -> tuple[Int32Arr
         if west == east or north == south:
             slot = int(STEPS * (x - west if north == south else 1 + z - north))
             if first[north, west, slot] >= 0:
-                number[n] = first[north, west, slot]
+                remap[n] = first[north, west, slot]
                 continue
             first[north, west, slot] = n
         moved[count], count = n, count + 1
     triangles, kept = np.empty_like(marched.triangles), 0
     for face in marched.triangles:
-        a, b, c = number[face[0]], number[face[1]], number[face[2]]
+        a, b, c = remap[face[0]], remap[face[1]], remap[face[2]]
         triangles[kept, 0], triangles[kept, 1], triangles[kept, 2] = a, b, c
         kept += a != b and b != c and c != a
     return triangles[:kept], moved[:count]
@@ -75,11 +72,11 @@ def _point(points: Float64Array, n: int) -> Vector:
 def own_part(
     points: Float64Array, triangles: Int32Array, square: tuple[float, float, float, float]
 ) -> tuple[Float32Array, Float32Array, Int32Array]:
-    """The positions from the square's corner, the normals and the triangles of what lies in it.
+    """Return the positions, normals and triangles that lie in a square. Positions are from its corner.
 
-    Normals take in the ring of cells round it, in an order that the neighbours keep too.
+    Normals include the ring of cells round it, summed in the same order as in the neighbouring chunks.
     """
-    sums, number = np.zeros(points.shape), np.full(len(points), -1, np.int32)
+    sums, remap = np.zeros(points.shape), np.full(len(points), -1, np.int32)
     own, faces, count = np.empty_like(triangles), 0, 0
     for face in triangles:
         a, b, c = _point(points, face[0]), _point(points, face[1]), _point(points, face[2])
@@ -88,19 +85,16 @@ def own_part(
         for corner in range(3):
             for axis in range(3):
                 sums[face[corner], axis] += normal[axis]
-            if inside and number[face[corner]] < 0:
-                number[face[corner]], count = count, count + 1
-            own[faces, corner] = number[face[corner]]
+            if inside and remap[face[corner]] < 0:
+                remap[face[corner]], count = count, count + 1
+            own[faces, corner] = remap[face[corner]]
         faces += inside
-    positions, normals, origin = (
-        np.empty((count, 3), np.float32),
-        np.empty((count, 3), np.float32),
-        (square[0], 0.0, square[1]),
-    )
+    positions, normals = np.empty((count, 3), np.float32), np.empty((count, 3), np.float32)
+    origin = square[0], 0.0, square[1]
     for n in range(len(points)):
-        if number[n] >= 0:
+        if remap[n] >= 0:
             length = math.sqrt(dot(_point(sums, n), _point(sums, n)))
             for axis in range(3):
-                positions[number[n], axis] = points[n, axis] - origin[axis]
-                normals[number[n], axis] = sums[n, axis] / length if length > 0 else axis == 1
+                positions[remap[n], axis] = points[n, axis] - origin[axis]
+                normals[remap[n], axis] = sums[n, axis] / length if length > 0 else axis == 1
     return positions, normals, own[:faces].copy()

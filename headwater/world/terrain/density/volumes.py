@@ -10,11 +10,11 @@ from headwater.world.geometry.triangles import Vector, dot
 from headwater.world.runtime.kernels import inline, kernel
 
 LIFT = 0.37
-"""Layer n of a lattice is at (n + LIFT) spacings, which keeps it off the round heights that people author."""
+"""The layers' offset: layer n is at (n + LIFT) spacings, clear of the round heights that people author."""
 
 
 class Lattice(NamedTuple):
-    """Columns that are `spacing` apart, but for the last before the world's edge."""
+    """A grid of columns that are `spacing` apart, except for the last before the world's edge."""
 
     x: Float64Array
     z: Float64Array
@@ -30,7 +30,7 @@ class Lattice(NamedTuple):
 
 @inline
 def _distance(piece: Any, x: float, y: float, z: float) -> float:
-    """Negative within it."""
+    """Return the signed distance to a capsule or a box, which is negative inside it."""
     at: Vector = x - piece.start[0], y - piece.start[1], z - piece.start[2]
     span: Vector = piece.span[0], piece.span[1], piece.span[2]
     if piece.radii[0] > 0:
@@ -43,7 +43,7 @@ def _distance(piece: Any, x: float, y: float, z: float) -> float:
 
 
 @inline
-def _between(values: Float64Array, low: float, high: float) -> tuple[int, int]:
+def _index_range(values: Float64Array, low: float, high: float) -> tuple[int, int]:
     first = stop = 0
     for value in values:
         first, stop = first + (value < low), stop + (value <= high)
@@ -52,18 +52,18 @@ def _between(values: Float64Array, low: float, high: float) -> tuple[int, int]:
 
 @inline
 def reach_of(piece: Any, lattice: Lattice) -> tuple[tuple[int, int], tuple[int, int], tuple[int, int]]:
-    """The ranges of layers, rows and columns that a piece can change."""
-    low, high, more = piece.box[0], piece.box[1], lattice.spacing
-    layers = math.ceil(low[1] / more - LIFT - 1), math.floor(high[1] / more - LIFT + 1) + 1
-    rows = _between(lattice.z, low[2] - more, high[2] + more)
-    return layers, rows, _between(lattice.x, low[0] - more, high[0] + more)
+    """Return the ranges of layers, rows and columns that a piece can change."""
+    low, high, step = piece.box[0], piece.box[1], lattice.spacing
+    layers = math.ceil(low[1] / step - LIFT - 1), math.floor(high[1] / step - LIFT + 1) + 1
+    rows = _index_range(lattice.z, low[2] - step, high[2] + step)
+    return layers, rows, _index_range(lattice.x, low[0] - step, high[0] + step)
 
 
 @kernel
-def dig(pieces: Any, lattice: Lattice, first: int, values: Float32Array, near: BoolArray) -> None:
-    """`values` are [layer, row, column] from the layer `first`. Each column that is touched is set in `near`.
+def dig(pieces: Any, lattice: Lattice, first: int, values: Float32Array, dug: BoolArray) -> None:
+    """Apply volumes' pieces to `values`, which are [layer, row, column] from the layer `first`.
 
-    A piece has no say further than one spacing from it, where no edge that it cuts can end.
+    Changed columns are set in `dug`. A piece acts within one spacing, where the edges that it cuts end.
     """
     for index in range(len(pieces)):
         piece = pieces[index]
@@ -72,10 +72,8 @@ def dig(pieces: Any, lattice: Lattice, first: int, values: Float32Array, near: B
             y = (first + layer + LIFT) * lattice.spacing
             for row in range(*rows):
                 for column in range(*columns):
-                    away, was = (
-                        _distance(piece, lattice.x[column], y, lattice.z[row]),
-                        values[layer, row, column],
-                    )
-                    now = np.float32(max(was, -away) if piece.fills else min(was, away))
-                    if away <= lattice.spacing and now != was:
-                        values[layer, row, column], near[row, column] = now, True
+                    distance = _distance(piece, lattice.x[column], y, lattice.z[row])
+                    old = values[layer, row, column]
+                    new = np.float32(max(old, -distance) if piece.fills else min(old, distance))
+                    if distance <= lattice.spacing and new != old:
+                        values[layer, row, column], dug[row, column] = new, True

@@ -16,6 +16,8 @@ VERTICES, TRIANGLES, OUTLINE, POINTS = range(4)
 
 
 class Geometry(NamedTuple):
+    """A mesh's vertex attributes, its triangles, and the edges that skirts hang from."""
+
     positions: Float32Array
     normals: Float32Array
     part: ByteArray
@@ -26,6 +28,8 @@ class Geometry(NamedTuple):
 
 
 class Builder(NamedTuple):
+    """A preallocated `Geometry`, and how much of it has been written."""
+
     mesh: Geometry
     counts: Int64Array  # indexed by VERTICES, TRIANGLES, OUTLINE and POINTS
     vertex_of: Int32Array  # each point's vertex on the top surface; −1 until it is used
@@ -35,13 +39,13 @@ class Builder(NamedTuple):
 
 @allocating
 def make_builder(points: int, wall_vertices: int, triangles: int, origin: tuple[float, float]) -> Builder:
-    most = points + wall_vertices
+    capacity = points + wall_vertices
     mesh = Geometry(
-        np.empty((most, 3), np.float32),
-        np.empty((most, 3), np.float32),
-        np.empty(most, np.uint8),
-        np.empty(most, np.float32),
-        np.empty(most, np.float32),
+        np.empty((capacity, 3), np.float32),
+        np.empty((capacity, 3), np.float32),
+        np.empty(capacity, np.uint8),
+        np.empty(capacity, np.float32),
+        np.empty(capacity, np.float32),
         np.empty((triangles, 3), np.int32),
         np.empty((2 * points, 2), np.int32),
     )
@@ -50,7 +54,7 @@ def make_builder(points: int, wall_vertices: int, triangles: int, origin: tuple[
 
 @allocating
 def finish(builder: Builder) -> Geometry:
-    """The part that was written, in arrays of its own so that the spare room is freed."""
+    """Return the part that was written, copied so that the spare capacity is freed."""
     mesh, count = builder.mesh, builder.counts[VERTICES]
     return Geometry(
         mesh.positions[:count].copy(),
@@ -82,7 +86,7 @@ def write_vertex(builder: Builder, vertex: int, at: tuple[float, ...], normal: t
 
 @inline
 def top_vertex(builder: Builder, point: int) -> int:
-    """A point's vertex. It is only numbered here; `write_top_vertices` fills it in."""
+    """Return the index of a point's vertex, allocating it at first use. `write_top_vertices` fills it."""
     if builder.vertex_of[point] < 0:
         builder.vertex_of[point] = new_vertex(builder)
     return builder.vertex_of[point]  # type: ignore[no-any-return]

@@ -18,6 +18,8 @@ XZ = tuple[float, float]
 
 
 class Contours(NamedTuple):
+    """The half-edges of a patch that are contours, and how they link up."""
+
     on_edge: BoolArray  # for each half-edge
     refined: BoolArray  # for each cell: whether a contour runs along it
     degree: Int32Array  # for each corner: how many contour edges meet there
@@ -25,7 +27,7 @@ class Contours(NamedTuple):
 
 
 @routine
-def _trace(patch: QuadPatch, found: Contours) -> None:
+def _trace(patch: QuadPatch, contours: Contours) -> None:
     start, corner = patch.start, patch.points.corner
     for edge in range(start.size):
         twin = patch.twin[edge]
@@ -34,24 +36,24 @@ def _trace(patch: QuadPatch, found: Contours) -> None:
             continue
         if not patch.crease[edge] and a == start[following(twin)] and b == start[twin]:
             continue
-        found.on_edge[edge] = found.refined[edge >> 2] = True
-        found.links[corner[a], found.degree[corner[a]] & 1] = corner[b]
-        found.degree[corner[a]] += 1
+        contours.on_edge[edge] = contours.refined[edge >> 2] = True
+        contours.links[corner[a], contours.degree[corner[a]] & 1] = corner[b]
+        contours.degree[corner[a]] += 1
 
 
 @allocating
 def find_contours(patch: QuadPatch) -> Contours:
-    """Creases, and the edges whose two cells hold different heights at either end."""
+    """Find the creases, and the edges whose two cells hold different heights at either end."""
     count = patch.points.height.size
     on_edge, refined = np.zeros(patch.start.size, np.bool_), np.zeros(patch.role.size, np.bool_)
-    found = Contours(on_edge, refined, np.zeros(count, np.int32), np.empty((count, 2), np.int32))
-    _trace(patch, found)
-    return found
+    contours = Contours(on_edge, refined, np.zeros(count, np.int32), np.empty((count, 2), np.int32))
+    _trace(patch, contours)
+    return contours
 
 
 @routine
 def tangent(points: Points, contours: Contours, a: int, b: int) -> XZ:
-    """The contour's direction at point `a`, heading for `b`. It runs straight out of ends and junctions."""
+    """Return the contour's direction at point `a`, towards `b`. It is straight at ends and junctions."""
     corner = points.corner[a]
     ahead, behind, scale = place(points, b), place(points, a), 1.0
     if contours.degree[corner] == 2:
@@ -62,7 +64,7 @@ def tangent(points: Points, contours: Contours, a: int, b: int) -> XZ:
 
 @routine
 def hub_corners(patch: QuadPatch, cell: int) -> tuple[int, int, int, int]:
-    """Four points whose mean sees every edge of a cell: its corners, or one diagonal if it is concave."""
+    """Return four points whose mean sees every edge of a cell: its corners, or a diagonal if concave."""
     points, start = patch.points, patch.start
     a, b, c, d = start[4 * cell], start[4 * cell + 1], start[4 * cell + 2], start[4 * cell + 3]
     pa, pb, pc, pd = place(points, a), place(points, b), place(points, c), place(points, d)
@@ -74,8 +76,9 @@ def hub_corners(patch: QuadPatch, cell: int) -> tuple[int, int, int, int]:
 
 
 @inline
-def mean_place(points: Points, of: tuple[int, int, int, int]) -> XZ:
-    a, b, c, d = place(points, of[0]), place(points, of[1]), place(points, of[2]), place(points, of[3])
+def mean_place(points: Points, corners: tuple[int, int, int, int]) -> XZ:
+    a, b = place(points, corners[0]), place(points, corners[1])
+    c, d = place(points, corners[2]), place(points, corners[3])
     return (a[0] + b[0] + c[0] + d[0]) / 4, (a[1] + b[1] + c[1] + d[1]) / 4
 
 
@@ -86,13 +89,13 @@ def _hermite(a: float, b: float, leave: float, back: float, t: float) -> float:
 
 
 @routine
-def _fans_well(hub: XZ, a: XZ, middle: XZ, b: XZ) -> bool:
+def _has_no_sliver(hub: XZ, a: XZ, middle: XZ, b: XZ) -> bool:
     return min(turn(hub, a, middle), turn(hub, middle, b)) > turn(hub, a, b) / 16
 
 
 @routine
 def _curve_point(patch: QuadPatch, contours: Contours, edge: int, t: float) -> XZ:
-    """The curve at `t`, or the straight midpoint if bending that far would fold either cell."""
+    """Return the curve's point at `t`, or the straight midpoint if the bend would fold either cell."""
     points, first, last = patch.points, patch.start[edge], patch.start[following(edge)]
     a, b = place(points, first), place(points, last)
     if contours.on_edge[edge]:
@@ -100,20 +103,20 @@ def _curve_point(patch: QuadPatch, contours: Contours, edge: int, t: float) -> X
         bent = _hermite(a[0], b[0], leave[0], back[0], t), _hermite(a[1], b[1], leave[1], back[1], t)
         near = mean_place(points, hub_corners(patch, edge >> 2))
         far = mean_place(points, hub_corners(patch, patch.twin[edge] >> 2))
-        if _fans_well(near, a, bent, b) and _fans_well(far, b, bent, a):
+        if _has_no_sliver(near, a, bent, b) and _has_no_sliver(far, b, bent, a):
             return bent
     return (a[0] + b[0]) / 2, (a[1] + b[1]) / 2
 
 
 @inline
-def _between(points: Points, a: int, b: int, t: float) -> float:
+def _lerp_height(points: Points, a: int, b: int, t: float) -> float:
     return f32(points.height[a] * (1 - t) + points.height[b] * t)
 
 
 @routine
-def _write_between(points: Points, point: int, at: XZ, a: int, b: int, t: float) -> None:
+def _write_lerp(points: Points, point: int, at: XZ, a: int, b: int, t: float) -> None:
     points.xz[point, 0], points.xz[point, 1] = at
-    points.height[point] = _between(points, a, b, t)
+    points.height[point] = _lerp_height(points, a, b, t)
     points.water[point] = points.water[a] * (1 - t) + points.water[b] * t
     for axis in range(3):
         points.normal[point, axis] = points.normal[a, axis] * (1 - t) + points.normal[b, axis] * t
@@ -121,10 +124,9 @@ def _write_between(points: Points, point: int, at: XZ, a: int, b: int, t: float)
 
 @routine
 def split_edge(patch: QuadPatch, contours: Contours, edge: int, middle: Int32Array, count: int) -> int:
-    """Add an edge's midpoint, with a height for each side, after the first `count` points.
+    """Add an edge's midpoint, with a height for each side, after `count` points. Return the new count.
 
     Where the upper and lower side swap, it is put at the crossing, and both sides share it.
-    Returns the new count.
     """
     points, start, twin = patch.points, patch.start, patch.twin[edge]
     if twin >= 0 and place(points, start[twin]) < place(points, start[edge]):
@@ -136,12 +138,12 @@ def split_edge(patch: QuadPatch, contours: Contours, edge: int, middle: Int32Arr
     swaps = gap_start * gap_end < 0
     t = min(max(gap_start / (gap_start - gap_end), _SWAP_LIMIT), 1 - _SWAP_LIMIT) if swaps else 0.5
     at = _curve_point(patch, contours, edge, t)
-    height, other_height = _between(points, a, b, t), _between(points, other_a, other_b, t)
+    height, other_height = _lerp_height(points, a, b, t), _lerp_height(points, other_a, other_b, t)
     near = far = count
     if not swaps and height != other_height:
         near, far = (count + 1, count) if height > other_height else (count, count + 1)
-        _write_between(points, far, at, other_a, other_b, t)
-    _write_between(points, near, at, a, b, t)
+        _write_lerp(points, far, at, other_a, other_b, t)
+    _write_lerp(points, near, at, a, b, t)
     points.corner[near] = points.corner[far] = count
     middle[edge] = near
     if twin >= 0:

@@ -1,4 +1,4 @@
-"""The corners of some cells of a graph. Round each, cells that connect share the mean of their heights."""
+"""Build a `QuadPatch` from graph cells. Round each corner, connected cells share their mean height."""
 
 from typing import NamedTuple
 
@@ -9,25 +9,25 @@ from headwater.world.runtime.kernels import inline, kernel, routine
 from headwater.world.terrain.meshing.lattice_patch import LOWEST_WALL, STOREY, Cells
 from headwater.world.terrain.meshing.patch import Points, QuadPatch, following, make_points
 
-_FAINTEST = 0.3  # where shapes, brushes or a valley leave less than this of two cells' cliffs, they have none
+_MIN_CLIFF = 0.3  # two cells have no cliff where shapes, brushes or a valley leave less than this of it
 
 
 class JoinRules(NamedTuple):
-    """Which neighbours connect."""
+    """The rules for which neighbouring cells connect smoothly, with no wall between them."""
 
     slope_max_step: int
     uphill_x: float  # both are 0 if slopes may face any way
     uphill_z: float
     sea_level: float
-    bank: float  # cells this near to fresh water always do
+    bank: float  # cells this near to fresh water always connect
 
 
 class GraphPiece(NamedTuple):
-    """Some cells of a graph, in rising order. Half-edge 4c + k starts at corner k of cell c."""
+    """Some cells of a graph, in ascending order. Half-edge 4c + k starts at corner k of cell c."""
 
     xz: Float64Array  # (half-edges, 2)
     twin: Int32Array
-    order: Int64Array  # the half-edges, with those that start at one corner together and in rising order
+    order: Int64Array  # the half-edges, with those that start at one corner together and in ascending order
     corner: Int64Array  # the number of each half-edge's corner
     role: ByteArray
 
@@ -39,39 +39,34 @@ def _connects(piece: GraphPiece, cells: Cells, rules: JoinRules, edge: int) -> b
         return True
     if min(cells.height[0, a], cells.height[0, b]) <= rules.sea_level:
         return bool(max(cells.height[0, a], cells.height[0, b]) <= rules.sea_level)
-    rise, wall = (
-        np.floor(cells.tier[0, b]) - np.floor(cells.tier[0, a]),
-        min(cells.wall[0, a], cells.wall[0, b]),
-    )
+    rise = np.floor(cells.tier[0, b]) - np.floor(cells.tier[0, a])
+    wall = min(cells.wall[0, a], cells.wall[0, b])
     if max(cells.tier[0, a], cells.tier[0, b]) > STOREY / 2:  # beside an authored wall
         return bool(abs(rise) != 1 or wall < LOWEST_WALL)
-    if rise == 0 or max(cells.wall[0, a], cells.wall[0, b]) < _FAINTEST:
+    if rise == 0 or max(cells.wall[0, a], cells.wall[0, b]) < _MIN_CLIFF:
         return True
-    along_x, along_z = (
-        piece.xz[following(edge), 0] - piece.xz[edge, 0],
-        piece.xz[following(edge), 1] - piece.xz[edge, 1],
-    )
-    agrees = (
-        along_x * rules.uphill_z - along_z * rules.uphill_x
-    ) * rise > 0  # (−z, x) points out of the cell
-    return bool(abs(rise) <= rules.slope_max_step and (agrees or rules.uphill_x == rules.uphill_z == 0))
+    along_x = piece.xz[following(edge), 0] - piece.xz[edge, 0]
+    along_z = piece.xz[following(edge), 1] - piece.xz[edge, 1]
+    # (−z, x) points out of the cell.
+    uphill = (along_x * rules.uphill_z - along_z * rules.uphill_x) * rise > 0
+    return bool(abs(rise) <= rules.slope_max_step and (uphill or rules.uphill_x == rules.uphill_z == 0))
 
 
 @inline
-def _root(group: Int32Array, edge: int) -> int:
+def _find_root(group: Int32Array, edge: int) -> int:
     while group[edge] != edge:
         edge = group[edge]
     return edge
 
 
 @routine
-def _group(piece: GraphPiece, cells: Cells, rules: JoinRules, group: Int32Array) -> None:
-    """Name each half-edge's group by the lowest half-edge in it."""
+def _union_groups(piece: GraphPiece, cells: Cells, rules: JoinRules, group: Int32Array) -> None:
+    """Group connected half-edges by union-find. Each group is named by its lowest half-edge."""
     for edge in range(group.size):
         twin = piece.twin[edge] + 0  # widened to match
         if twin > edge and _connects(piece, cells, rules, edge):
             for near, far in ((edge, following(twin)), (following(edge), twin)):
-                a, b = _root(group, near), _root(group, far)
+                a, b = _find_root(group, near), _find_root(group, far)
                 group[max(a, b)] = min(a, b)
     for edge in range(group.size):
         group[edge] = group[group[edge]]
@@ -81,7 +76,7 @@ def _group(piece: GraphPiece, cells: Cells, rules: JoinRules, group: Int32Array)
 def _write_corner(
     piece: GraphPiece, edges: Int64Array, means: Float64Array, group: Int32Array, patch: QuadPatch, first: int
 ) -> int:
-    """Write a point for each height round a corner, lowest first. Returns how many."""
+    """Write a point for each height round a corner, lowest first, and return how many."""
     points, count, below = patch.points, 0, -np.inf
     while True:
         height = np.inf
@@ -96,28 +91,19 @@ def _write_corner(
         points.normal[point, 0] = points.normal[point, 1] = points.normal[point, 2] = 0
         for edge in edges:
             if means[group[edge], 0] == height:
-                patch.start[edge], points.water[point] = (
-                    point,
-                    max(points.water[point], means[group[edge], 1]),
-                )
+                patch.start[edge] = point
+                points.water[point] = max(points.water[point], means[group[edge], 1])
 
 
 @routine
 def _add_normals(patch: QuadPatch) -> None:
-    """Each point takes those of its cells, by their areas, scaled to rise by 1 as the lattice's do."""
+    """Give each point its cells' area-weighted normal, scaled so that y is 1, as on the lattice."""
     points, start = patch.points, patch.start
     for edge in range(0, start.size, 4):
         a, b, c, d = start[edge], start[edge + 1], start[edge + 2], start[edge + 3]
-        ux, uy, uz = (
-            points.xz[c, 0] - points.xz[a, 0],
-            points.height[c] - points.height[a],
-            points.xz[c, 1] - points.xz[a, 1],
-        )
-        vx, vy, vz = (
-            points.xz[d, 0] - points.xz[b, 0],
-            points.height[d] - points.height[b],
-            points.xz[d, 1] - points.xz[b, 1],
-        )
+        ux, uz = points.xz[c, 0] - points.xz[a, 0], points.xz[c, 1] - points.xz[a, 1]
+        vx, vz = points.xz[d, 0] - points.xz[b, 0], points.xz[d, 1] - points.xz[b, 1]
+        uy, vy = points.height[c] - points.height[a], points.height[d] - points.height[b]
         for point in (a, b, c, d):
             points.normal[point, 0] += uy * vz - uz * vy
             points.normal[point, 1] += uz * vx - ux * vz
@@ -129,10 +115,10 @@ def _add_normals(patch: QuadPatch) -> None:
 
 @kernel
 def graph_patch(piece: GraphPiece, cells: Cells, rules: JoinRules) -> QuadPatch:
-    """`cells` has one row."""
+    """Return the patch for a piece of a graph. `cells` has one row."""
     size = piece.twin.size
     group, means = np.arange(size).astype(np.int32), np.zeros((size, 3))
-    _group(piece, cells, rules, group)
+    _union_groups(piece, cells, rules, group)
     for edge in range(size):
         means[group[edge], 0] += cells.height[0, edge >> 2]
         means[group[edge], 1] += cells.water[0, edge >> 2]
@@ -140,15 +126,14 @@ def graph_patch(piece: GraphPiece, cells: Cells, rules: JoinRules) -> QuadPatch:
     for edge in range(size):
         members = max(means[edge, 2], 1.0)
         means[edge, 0], means[edge, 1] = np.float32(means[edge, 0] / members), means[edge, 1] / members
-    room, start, crease = make_points(size), np.empty(size, np.int32), np.zeros(size, np.bool_)
-    patch, count, first = QuadPatch(room, start, piece.twin, piece.role, crease), 0, 0
+    spare, start, crease = make_points(size), np.empty(size, np.int32), np.zeros(size, np.bool_)
+    patch, count, first = QuadPatch(spare, start, piece.twin, piece.role, crease), 0, 0
     for stop in range(1, size + 1):
         if stop == size or piece.corner[piece.order[stop]] != piece.corner[piece.order[first]]:
             count += _write_corner(piece, piece.order[first:stop], means, group, patch, count)
             first = stop
-    points = Points(
-        room.xz[:count], room.height[:count], room.normal[:count], room.water[:count], room.corner[:count]
-    )
+    xz, height, normal = spare.xz[:count], spare.height[:count], spare.normal[:count]
+    points = Points(xz, height, normal, spare.water[:count], spare.corner[:count])
     patch = QuadPatch(points, start, piece.twin, piece.role, crease)
     _add_normals(patch)
     return patch

@@ -1,4 +1,4 @@
-"""The corners of a block of terraced cells on a regular lattice."""
+"""Build a `QuadPatch` from a block of terraced cells on a regular lattice."""
 
 from typing import NamedTuple
 
@@ -18,14 +18,14 @@ from headwater.world.terrain.meshing.patch import (
 )
 
 HALO_CELLS = 3
-"""One ring is meshed with the block, the next shapes its curves, and the last places that ring's corners."""
+"""The rings of cells round a block: one to mesh, one to shape its curves, one to place that one's corners."""
 STOREY = 2.0**22
-"""Each authored wall has its tiers round its own multiple of this. No wall stands between two storeys."""
+"""The tier offset between authored walls: each has its own multiple. No wall stands between two storeys."""
 
 LOWEST_WALL = 0.02  # metres
 # Contours keep this share of a cell from its centre. The centre then stays inside it, so it cannot fold.
 _CLEARANCE = 0.02
-_BANK = 1e6  # metres; distances to the shore, over this, are tiers whose only whole number is the shore
+_BANK = 1e6  # metres; a shore distance divided by this is a tier whose only contour is the shore
 
 
 class Cells(NamedTuple):
@@ -58,13 +58,13 @@ class _Corner(NamedTuple):
 
 
 @inline
-def _four(values: Float64Array, row: int, column: int) -> tuple[float, float, float, float]:
+def _gather(values: Float64Array, row: int, column: int) -> tuple[float, float, float, float]:
     return values[row, column], values[row, column + 1], values[row + 1, column], values[row + 1, column + 1]
 
 
 @inline
 def _crossing(a: float, b: float) -> tuple[float, float]:
-    """Whether a contour passes between two cells (1 or 0), and where, from −0.5 to 0.5."""
+    """Return whether a contour passes between two cells (1 or 0), and where, from −0.5 to 0.5."""
     if np.floor(a) == np.floor(b):
         return 0.0, 0.0
     contour = (np.floor(a) + np.floor(b) + 1) / 2
@@ -72,8 +72,8 @@ def _crossing(a: float, b: float) -> tuple[float, float]:
 
 
 @routine
-def _shift(tier: tuple[float, float, float, float]) -> tuple[float, float, bool]:
-    """The mean of the places where contours pass between four cells, in cells; and whether any does."""
+def _contour_offset(tier: tuple[float, float, float, float]) -> tuple[float, float, bool]:
+    """Return the mean offset, in cells, of the contour crossings between four cells, and if there are any."""
     north, along_north = _crossing(tier[0], tier[1])
     south, along_south = _crossing(tier[2], tier[3])
     west, along_west = _crossing(tier[0], tier[2])
@@ -86,17 +86,15 @@ def _shift(tier: tuple[float, float, float, float]) -> tuple[float, float, bool]
 
 
 @inline
-def _continued(corner: _Corner, cell: int, level: float, tallest: float) -> float:
-    """The height that a cell's top would have if it belonged to `level`."""
+def _height_at_level(corner: _Corner, cell: int, level: float, tallest: float) -> float:
+    """Return the height that a cell's top would have if it belonged to `level`."""
     return corner.height[cell] + min(corner.wall[cell], tallest) * (level - np.floor(corner.tier[cell]))  # type: ignore[no-any-return]
 
 
 @inline
 def _bilinear(values: tuple[float, ...], dx: float, dz: float) -> float:
-    north, south = (
-        values[0] + (values[1] - values[0]) * (0.5 + dx),
-        values[2] + (values[3] - values[2]) * (0.5 + dx),
-    )
+    north = values[0] + (values[1] - values[0]) * (0.5 + dx)
+    south = values[2] + (values[3] - values[2]) * (0.5 + dx)
     return north + (south - north) * (0.5 + dz)
 
 
@@ -116,17 +114,17 @@ def _write_point(
 def _write_cliff(
     points: Points, first: int, corner: _Corner, shift: tuple[float, float, float], sides: Int32Array
 ) -> int:
-    """Write a point for each level round a corner, and each cell's point into `sides`. Returns the count."""
+    """Write a point for each level round a corner, and each cell's point into `sides`. Return the count."""
     dx, dz, spacing = shift
     # Where two bands of terraces meet, a tall wall must not be projected onto a low one.
     tallest = 2 * min(corner.wall)
     level, count = np.floor(min(corner.tier)), 0
     while level < np.inf:
         heights = (
-            _continued(corner, 0, level, tallest),
-            _continued(corner, 1, level, tallest),
-            _continued(corner, 2, level, tallest),
-            _continued(corner, 3, level, tallest),
+            _height_at_level(corner, 0, level, tallest),
+            _height_at_level(corner, 1, level, tallest),
+            _height_at_level(corner, 2, level, tallest),
+            _height_at_level(corner, 3, level, tallest),
         )
         _write_point(points, first + count, heights, dx, dz, spacing)
         above = np.inf
@@ -141,8 +139,8 @@ def _write_cliff(
 
 
 @inline
-def _along(offset: float, index: int, shift: float, spacing: float, low: float, high: float) -> float:
-    """A corner's coordinate. Corners on the world's edge only slide along it."""
+def _coordinate(offset: float, index: int, shift: float, spacing: float, low: float, high: float) -> float:
+    """Return a corner's x or z. Corners on the world's edge only slide along it."""
     unmoved = snap(offset + index * spacing, CORNER_GRID)
     if unmoved <= low or unmoved >= high:
         return min(max(unmoved, low), high)
@@ -156,28 +154,24 @@ def _place_corners(cells: Cells, frame: LatticeFrame, patch: QuadPatch, sides: I
     x0, z0, x1, z1 = frame.bounds
     for row in range(rows - 1):
         for column in range(columns - 1):
-            corner = _Corner(
-                _four(cells.height, row, column),
-                _four(cells.tier, row, column),
-                _four(cells.wall, row, column),
-            )
+            height, tier = _gather(cells.height, row, column), _gather(cells.tier, row, column)
+            corner = _Corner(height, tier, _gather(cells.wall, row, column))
             dx, dz, cliff = 0.0, 0.0, False
             if min(corner.wall) >= LOWEST_WALL and max(corner.tier) - min(corner.tier) < STOREY / 2:
-                dx, dz, cliff = _shift(corner.tier)
+                dx, dz, cliff = _contour_offset(corner.tier)
             if cliff:
                 made = _write_cliff(points, count, corner, (dx, dz, frame.spacing), sides)
             else:
-                shore = _four(cells.shore, row, column)
+                shore = _gather(cells.shore, row, column)
                 if min(shore) < 0 <= max(shore):
-                    dx, dz, _ = _shift(
-                        (shore[0] / _BANK, shore[1] / _BANK, shore[2] / _BANK, shore[3] / _BANK)
-                    )
+                    tiers = shore[0] / _BANK, shore[1] / _BANK, shore[2] / _BANK, shore[3] / _BANK
+                    dx, dz, _ = _contour_offset(tiers)
                 _write_point(points, count, corner.height, dx, dz, frame.spacing)
                 sides[0] = sides[1] = sides[2] = sides[3] = count
                 made = 1
-            x = _along(frame.offset_x, frame.i + column + 1, dx, frame.spacing, x0, x1)
-            z = _along(frame.offset_z, frame.j + row + 1, dz, frame.spacing, z0, z1)
-            water = _bilinear(_four(cells.water, row, column), dx, dz)
+            x = _coordinate(frame.offset_x, frame.i + column + 1, dx, frame.spacing, x0, x1)
+            z = _coordinate(frame.offset_z, frame.j + row + 1, dz, frame.spacing, z0, z1)
+            water = _bilinear(_gather(cells.water, row, column), dx, dz)
             for point in range(count, count + made):
                 points.water[point] = water
                 points.xz[point, 0], points.xz[point, 1], points.corner[point] = x, z, count
@@ -189,22 +183,22 @@ def _place_corners(cells: Cells, frame: LatticeFrame, patch: QuadPatch, sides: I
 
 
 @inline
-def _inside(offset: float, index: int, spacing: float, low: float, high: float) -> bool:
+def _in_world(offset: float, index: int, spacing: float, low: float, high: float) -> bool:
     start, end = offset + index * spacing, offset + (index + 1) * spacing
     return snap(end, CORNER_GRID) > low and snap(start, CORNER_GRID) < high
 
 
 @routine
 def _connect(rows: int, columns: int, frame: LatticeFrame, patch: QuadPatch) -> None:
-    """Join the cells that lie in the world. A cell's edges are its west, south, east and north."""
+    """Set the roles and twins of the cells in the world. A cell's edges are west, south, east and north."""
     x0, z0, x1, z1 = frame.bounds
     for row in range(rows):
-        if not _inside(frame.offset_z, frame.j + row, frame.spacing, z0, z1):
+        if not _in_world(frame.offset_z, frame.j + row, frame.spacing, z0, z1):
             continue
-        has_north = row > 0 and _inside(frame.offset_z, frame.j + row - 1, frame.spacing, z0, z1)
+        has_north = row > 0 and _in_world(frame.offset_z, frame.j + row - 1, frame.spacing, z0, z1)
         has_west = False
         for column in range(columns):
-            if not _inside(frame.offset_x, frame.i + column, frame.spacing, x0, x1):
+            if not _in_world(frame.offset_x, frame.i + column, frame.spacing, x0, x1):
                 continue
             cell = row * columns + column
             depth = min(row, column, rows - 1 - row, columns - 1 - column)
@@ -230,7 +224,7 @@ def _mark_banks(shore: Float64Array, patch: QuadPatch) -> None:
 
 
 @routine
-def _copy_window(plane: Float64Array, row: int, column: int, out: Float64Array) -> None:
+def _copy_plane(plane: Float64Array, row: int, column: int, out: Float64Array) -> None:
     for line in range(len(out)):
         source, target = plane[row + line][column:], out[line]
         for n in range(target.size):
@@ -239,25 +233,24 @@ def _copy_window(plane: Float64Array, row: int, column: int, out: Float64Array) 
 
 @allocating
 def window_of(cells: Cells, row: int, column: int, side: int) -> Cells:
-    """A copy of a square of them."""
+    """Return a copy of the square of cells that starts at a row and column."""
     out = np.empty((len(cells), side, side))
     for index, plane in enumerate(cells):
-        _copy_window(plane, row, column, out[index])
+        _copy_plane(plane, row, column, out[index])
     return Cells(out[0], out[1], out[2], out[3], out[4])
 
 
 @allocating
 def lattice_patch(cells: Cells, frame: LatticeFrame) -> QuadPatch:
-    """Share corners between cells, moving those on a contour onto it."""
+    """Return the patch for a block of cells. Corners near a contour are moved onto it."""
     rows, columns = cells.height.shape
-    most = 4 * rows * columns
-    room = make_points(most)
-    start, twin = np.full(most, -1, np.int32), np.full(most, -1, np.int32)
-    patch = QuadPatch(room, start, twin, np.full(rows * columns, HALO, np.uint8), np.zeros(most, np.bool_))
+    edges = 4 * rows * columns
+    spare = make_points(edges)
+    start, twin = np.full(edges, -1, np.int32), np.full(edges, -1, np.int32)
+    patch = QuadPatch(spare, start, twin, np.full(rows * columns, HALO, np.uint8), np.zeros(edges, np.bool_))
     count = _place_corners(cells, frame, patch, np.empty(4, np.int32))
     _connect(rows, columns, frame, patch)
-    points = Points(
-        room.xz[:count], room.height[:count], room.normal[:count], room.water[:count], room.corner[:count]
-    )
+    xz, height, normal = spare.xz[:count], spare.height[:count], spare.normal[:count]
+    points = Points(xz, height, normal, spare.water[:count], spare.corner[:count])
     _mark_banks(cells.shore, patch)
     return QuadPatch(points, start, twin, patch.role, patch.crease)

@@ -11,7 +11,7 @@ import numpy as np
 from headwater.arrays import BoolArray, ByteArray, Float32Array, Float64Array, Int32Array
 from headwater.world.runtime.kernels import allocating, inline
 
-# A cell's role. Cells next to the own ones are meshed too where they reach into the own cells' square.
+# A cell's role. BESIDE cells border the block's OWN, and are meshed too where they reach into its square.
 OWN, BESIDE, HALO = range(3)
 
 # Corners lie on multiples of 1/256 m. Their means are then exact, even as float32 relative to a chunk, so
@@ -21,6 +21,8 @@ VERTEX_GRID = 1024.0
 
 
 class Points(NamedTuple):
+    """The points of a patch, with one row of each array for each."""
+
     xz: Float64Array  # (n, 2), in the world
     height: Float32Array
     normal: Float32Array  # (n, 3), not yet of unit length
@@ -29,6 +31,8 @@ class Points(NamedTuple):
 
 
 class QuadPatch(NamedTuple):
+    """A half-edge mesh of quads."""
+
     points: Points
     start: Int32Array  # the point where each half-edge starts; −1 on the patch's outside
     twin: Int32Array  # the neighbouring cell's half-edge; −1 if there is no such cell
@@ -38,10 +42,9 @@ class QuadPatch(NamedTuple):
 
 @allocating
 def make_points(count: int) -> Points:
+    xz, normal = np.empty((count, 2)), np.empty((count, 3), np.float32)
     height, water = np.empty(count, np.float32), np.empty(count, np.float32)
-    return Points(
-        np.empty((count, 2)), height, np.empty((count, 3), np.float32), water, np.empty(count, np.int32)
-    )
+    return Points(xz, height, normal, water, np.empty(count, np.int32))
 
 
 @inline
@@ -61,5 +64,5 @@ def place(points: Points, point: int) -> tuple[float, float]:
 
 @inline
 def turn(a: tuple[float, float], b: tuple[float, float], c: tuple[float, float]) -> float:
-    """Twice the area of a triangle; positive if it is counter-clockwise seen from above."""
+    """Return twice a triangle's area, which is positive if it is counter-clockwise seen from above."""
     return (b[1] - a[1]) * (c[0] - a[0]) - (b[0] - a[0]) * (c[1] - a[1])

@@ -22,7 +22,7 @@ from headwater.world.terrain.meshing.walls import add_wall
 
 
 @routine
-def _reaches(patch: QuadPatch, cell: int, square: Region) -> bool:
+def _overlaps(patch: QuadPatch, cell: int, square: Region) -> bool:
     x0 = z0 = np.inf
     x1 = z1 = -np.inf
     for edge in range(4 * cell, 4 * cell + 4):
@@ -32,22 +32,21 @@ def _reaches(patch: QuadPatch, cell: int, square: Region) -> bool:
 
 
 @routine
-def _choose(patch: QuadPatch, contours: Contours, square: Region, meshed: BoolArray) -> tuple[int, int]:
-    """Mark the cells to mesh. Returns their number, and an upper bound on their walls' vertices."""
-    cells, stops, start = 0, 0, patch.start
+def _select_cells(patch: QuadPatch, contours: Contours, square: Region, meshed: BoolArray) -> tuple[int, int]:
+    """Mark the cells to mesh. Return their number, and an upper bound on their walls' vertices."""
+    cells, wall_vertices, start = 0, 0, patch.start
     for cell in range(meshed.size):
         role, refined = patch.role[cell], contours.refined[cell]
-        meshed[cell] = role == OWN or (role == BESIDE and (refined or _reaches(patch, cell, square)))
+        meshed[cell] = role == OWN or (role == BESIDE and (refined or _overlaps(patch, cell, square)))
         cells += meshed[cell]
         if meshed[cell] and refined:
             for edge in range(4 * cell, 4 * cell + 4):
                 if contours.on_edge[edge]:
                     twin = patch.twin[edge]
-                    steps = abs(start[edge] - start[following(twin)]) + abs(
-                        start[following(edge)] - start[twin]
-                    )
-                    stops += 2 * steps + 5
-    return cells, stops
+                    first_steps = abs(start[edge] - start[following(twin)])
+                    last_steps = abs(start[following(edge)] - start[twin])
+                    wall_vertices += 2 * (first_steps + last_steps) + 5
+    return cells, wall_vertices
 
 
 @routine
@@ -62,8 +61,8 @@ def _copy_points(source: Points, target: Points) -> None:
 
 
 @allocating
-def _with_room(patch: QuadPatch, most: int) -> QuadPatch:
-    points = make_points(most)
+def _with_capacity(patch: QuadPatch, capacity: int) -> QuadPatch:
+    points = make_points(capacity)
     _copy_points(patch.points, points)
     return QuadPatch(points, patch.start, patch.twin, patch.role, patch.crease)
 
@@ -83,7 +82,7 @@ def _split_edges(
 
 @inline
 def _add_outline_edge(builder: Builder, near: tuple[int, int], far: tuple[int, int]) -> None:
-    """Skirts hang from the foot of a wall, or they would flicker against it."""
+    """Add the lower side of an edge, since a skirt hung from a wall's top would z-fight with it."""
     a, b = far if far[0] + far[1] < near[0] + near[1] else near
     outline, index = builder.mesh.outline, builder.counts[OUTLINE]
     outline[index, 0], outline[index, 1] = top_vertex(builder, a), top_vertex(builder, b)
@@ -127,14 +126,14 @@ def _add_cells(
 def refine_patch(
     patch: QuadPatch, square: Region, origin: tuple[float, float], rim: float
 ) -> tuple[Geometry, int]:
-    """The triangles that cover `square`, and how many of them, at the front, are the patch's own.
+    """Return the triangles that cover `square`, and how many of them, at the front, are the patch's own.
 
     `rim` is the depth of soil at the top of walls.
     """
     contours, meshed = find_contours(patch), np.empty(patch.role.size, np.bool_)
-    cells, wall_vertices = _choose(patch, contours, square, meshed)
+    cells, wall_vertices = _select_cells(patch, contours, square, meshed)
     count = patch.points.height.size
-    patch = _with_room(patch, count + cells + 8 * contours.refined.sum())
+    patch = _with_capacity(patch, count + cells + 8 * contours.refined.sum())
     builder = make_builder(patch.points.height.size, wall_vertices, 8 * cells + 2 * wall_vertices, origin)
     middle, ring = np.full(patch.start.size, -1, np.int32), np.empty(9, np.int32)
     builder.counts[POINTS] = _split_edges(patch, contours, middle, meshed, count)

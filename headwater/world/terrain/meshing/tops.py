@@ -11,11 +11,11 @@ from headwater.world.terrain.meshing.patch import Points, QuadPatch, place, turn
 
 @inline
 def _plain_top(builder: Builder, points: Points, a: int, b: int, c: int, d: int) -> None:
-    """Two triangles. The diagonal follows the contour, unless that would make a sliver."""
+    """Add a quad as two triangles. The diagonal follows the contour, unless that would make a sliver."""
     pa, pb, pc, pd = place(points, a), place(points, b), place(points, c), place(points, d)
     thin_ac, thin_bd = min(turn(pa, pb, pc), turn(pc, pd, pa)), min(turn(pb, pc, pd), turn(pd, pa, pb))
-    leveller_ac = abs(points.height[a] - points.height[c]) <= abs(points.height[b] - points.height[d])
-    if thin_ac < thin_bd / 2 or (thin_bd >= thin_ac / 2 and not leveller_ac):
+    flatter_ac = abs(points.height[a] - points.height[c]) <= abs(points.height[b] - points.height[d])
+    if thin_ac < thin_bd / 2 or (thin_bd >= thin_ac / 2 and not flatter_ac):
         a, b, c, d = b, c, d, a
     first, last = top_vertex(builder, a), top_vertex(builder, c)
     add_triangle(builder, first, top_vertex(builder, b), last)
@@ -24,14 +24,15 @@ def _plain_top(builder: Builder, points: Points, a: int, b: int, c: int, d: int)
 
 @inline
 def _add_hub(builder: Builder, patch: QuadPatch, cell: int) -> int:
-    points, hub, of = patch.points, builder.counts[POINTS], hub_corners(patch, cell)
+    points, hub = patch.points, builder.counts[POINTS]
+    a, b, c, d = corners = hub_corners(patch, cell)
     builder.counts[POINTS] = hub + 1
-    points.xz[hub, 0], points.xz[hub, 1] = mean_place(points, of)
+    points.xz[hub, 0], points.xz[hub, 1] = mean_place(points, corners)
     for values in (points.height, points.water):
-        values[hub] = ((values[of[0]] + values[of[1]]) + (values[of[2]] + values[of[3]])) / 4
+        values[hub] = ((values[a] + values[b]) + (values[c] + values[d])) / 4
     for axis in range(3):
         points.normal[hub, axis] = 0
-        for point in of:
+        for point in corners:
             points.normal[hub, axis] += points.normal[point, axis]
     points.corner[hub] = hub
     return hub  # type: ignore[no-any-return]
@@ -73,7 +74,7 @@ def _fan_top(
 def add_top(
     builder: Builder, patch: QuadPatch, middle: Int32Array, cell: int, refined: bool, ring: Int32Array
 ) -> None:
-    """A refined cell is 2 × 2 quads round a hub. A plain one fans to any midpoint that a neighbour made."""
+    """Add a cell's top: 2 × 2 quads round a hub if refined, or else a fan to any neighbours' midpoints."""
     edge, start = 4 * cell, patch.start
     if max(middle[edge], middle[edge + 1], middle[edge + 2], middle[edge + 3]) < 0:
         _plain_top(builder, patch.points, start[edge], start[edge + 1], start[edge + 2], start[edge + 3])

@@ -1,7 +1,7 @@
 """Walls: a soil rim over rock, wherever two cells hold different heights along an edge.
 
-A wall's upright edge stops at every height present at its corner, and at the foot of the rim below each.
-Every wall that meets there makes the same stops, so there are no T-junctions.
+A wall's vertical edge has a vertex at every height present at its corner, and at the foot of the rim below
+each. Every wall that meets there has the same ones, so there are no T-junctions.
 """
 
 import numpy as np
@@ -21,15 +21,15 @@ from headwater.world.terrain.meshing.builder import (
 from headwater.world.terrain.meshing.contours import XZ, Contours, tangent
 from headwater.world.terrain.meshing.patch import Points, QuadPatch, following, place
 
-_RIM_SHARE = 0.35  # the most of a low wall that is soil
-_LOWEST_RIMMED = 0.01  # metres
+_RIM_SHARE = 0.35  # the largest share of a low wall that is soil
+_LOWEST_RIMMED = 0.01  # metres; a lower wall has no rim
 
 Column = tuple[int, int]
-"""The first and last vertex of an upright edge, from the top down."""
+"""The first and last vertex of a vertical edge, from the top down."""
 
 
 @inline
-def _add_stop(builder: Builder, at: tuple[float, float, float], along: XZ, part: int, depth: float) -> None:
+def _add_vertex(builder: Builder, at: tuple[float, float, float], along: XZ, part: int, depth: float) -> None:
     vertex = new_vertex(builder)
     write_vertex(builder, vertex, at, (-along[1], 0.0, along[0]))
     builder.mesh.part[vertex], builder.mesh.beneath[vertex] = part, depth
@@ -42,19 +42,19 @@ def _add_column(builder: Builder, points: Points, top: int, bottom: int, along: 
     for point in range(top, bottom - 1, -1):
         height = np.float64(points.height[point])
         part = (RIM if rim > 0 else FACE) if point == top else BASE if point == bottom else FACE
-        _add_stop(builder, (x, height, z), along, part, lip - height)
+        _add_vertex(builder, (x, height, z), along, part, lip - height)
         gap = height - points.height[point - 1] if point > bottom else 0.0
         if rim > 0 and gap >= _LOWEST_RIMMED:
             height -= min(rim, gap * _RIM_SHARE)
-            _add_stop(builder, (x, height, z), along, FACE, lip - height)
+            _add_vertex(builder, (x, height, z), along, FACE, lip - height)
     for vertex in range(first, builder.counts[VERTICES]):
         builder.mesh.water[vertex] = points.water[top]
     return first, builder.counts[VERTICES] - 1
 
 
 @routine
-def _zip(builder: Builder, left: Column, right: Column) -> None:
-    """Join two columns with triangles, keeping level with each other's progress."""
+def _stitch(builder: Builder, left: Column, right: Column) -> None:
+    """Join two columns with a strip of triangles, advancing down both at the same rate."""
     a, b = left[0], right[0]
     while a < left[1] or b < right[1]:
         if b == right[1] or (a < left[1] and a - left[0] <= b - right[0]):
@@ -69,7 +69,7 @@ def _zip(builder: Builder, left: Column, right: Column) -> None:
 def add_wall(
     builder: Builder, patch: QuadPatch, contours: Contours, middle: Int32Array, edge: int, rim: float
 ) -> None:
-    """The halves of an edge's wall that hang from this side. The twin adds those that hang from its side."""
+    """Add the halves of an edge's wall that hang from this side. The twin adds the others."""
     points, start, twin = patch.points, patch.start, patch.twin[edge]
     a, centre, b = start[edge], middle[edge], start[following(edge)]
     under_a, under_centre, under_b = start[following(twin)], middle[twin], start[twin]
@@ -80,7 +80,8 @@ def add_wall(
     chord = points.xz[b, 0] - points.xz[a, 0], points.xz[b, 1] - points.xz[a, 1]
     shared = _add_column(builder, points, centre, under_centre, chord, rim)
     if hangs_first:
-        _zip(builder, _add_column(builder, points, a, under_a, tangent(points, contours, a, b), rim), shared)
+        ahead = tangent(points, contours, a, b)
+        _stitch(builder, _add_column(builder, points, a, under_a, ahead, rim), shared)
     if hangs_second:
         back = tangent(points, contours, b, a)
-        _zip(builder, shared, _add_column(builder, points, b, under_b, (-back[0], -back[1]), rim))
+        _stitch(builder, shared, _add_column(builder, points, b, under_b, (-back[0], -back[1]), rim))

@@ -1,4 +1,4 @@
-"""Refinement's kernels, one for each kind of ground. Each does a whole block, crossing the GIL once."""
+"""The refinement kernels, one for each kind of ground. Each does a whole block, releasing the GIL once."""
 
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ class MeshRegion(NamedTuple):
 
 
 class PaintedMesh(NamedTuple):
+    """A block's triangles, with their paint, their range of heights and their water."""
+
     mesh: Geometry
     own: int
     looks: tuple[ByteArray, ByteArray]  # layers and tints
@@ -31,32 +33,32 @@ class PaintedMesh(NamedTuple):
 
 @allocating
 def _finish(
-    mesh: Geometry, own: int, cut: MeshRegion, sources: PaintSources, paint: PaintRules
+    mesh: Geometry, own: int, region: MeshRegion, sources: PaintSources, paint: PaintRules
 ) -> PaintedMesh:
-    looks, heights = (
-        paint_vertices(mesh, cut.origin, sources, paint),
-        measure_heights(mesh.positions, mesh.triangles),
-    )
-    water = water_over(mesh, own, cut.origin, sources.valley, sources.cells, paint.sea)
+    looks = paint_vertices(mesh, region.origin, sources, paint)
+    heights = measure_heights(mesh.positions, mesh.triangles)
+    water = water_over(mesh, own, region.origin, sources.valley, sources.cells, paint.sea)
     return PaintedMesh(mesh, own, looks, heights, water)
 
 
 @kernel
-def finish_mesh(mesh: Geometry, cut: MeshRegion, sources: PaintSources, paint: PaintRules) -> PaintedMesh:
-    return _finish(mesh, len(mesh.triangles), cut, sources, paint)
+def finish_mesh(mesh: Geometry, region: MeshRegion, sources: PaintSources, paint: PaintRules) -> PaintedMesh:
+    return _finish(mesh, len(mesh.triangles), region, sources, paint)
 
 
 @kernel
-def finish_patch(patch: QuadPatch, cut: MeshRegion, sources: PaintSources, paint: PaintRules) -> PaintedMesh:
-    mesh, own = refine_patch(patch, cut.square, cut.origin, cut.rim)
-    return _finish(mesh, own, cut, sources, paint)
+def finish_patch(
+    patch: QuadPatch, region: MeshRegion, sources: PaintSources, paint: PaintRules
+) -> PaintedMesh:
+    mesh, own = refine_patch(patch, region.square, region.origin, region.rim)
+    return _finish(mesh, own, region, sources, paint)
 
 
 @kernel
 def finish_cells(
-    cells: Cells, frame: LatticeFrame, side: int, cut: MeshRegion, sources: PaintSources, paint: PaintRules
+    cells: Cells, frame: LatticeFrame, side: int, region: MeshRegion, sources: PaintSources, paint: PaintRules
 ) -> PaintedMesh:
-    """`cells` may be those of several blocks."""
+    """Mesh and paint one block of a lattice. `cells` may cover several blocks."""
     window = window_of(cells, frame.j - sources.cells.j, frame.i - sources.cells.i, side)
-    mesh, own = refine_patch(lattice_patch(window, frame), cut.square, cut.origin, cut.rim)
-    return _finish(mesh, own, cut, sources, paint)
+    mesh, own = refine_patch(lattice_patch(window, frame), region.square, region.origin, region.rim)
+    return _finish(mesh, own, region, sources, paint)

@@ -13,7 +13,7 @@ _BEDS = 15
 
 @functools.cache
 def mottle() -> ByteArray:
-    """Four independent channels of fBm, made by shaping white noise's spectrum."""
+    """Return four independent channels of fBm, made by shaping white noise's spectrum."""
     frequency = np.hypot(*np.meshgrid(np.fft.rfftfreq(_SIZE), np.fft.fftfreq(_SIZE))) * _SIZE
     spectrum = frequency**2 / (9 + frequency**2) ** 1.85 * np.exp(-((frequency / 70) ** 2))
     white = np.random.default_rng(1).standard_normal((4, _SIZE, _SIZE))
@@ -22,7 +22,7 @@ def mottle() -> ByteArray:
 
 
 def facets() -> ByteArray:
-    """Blocks of rock. Each has a tilt (red, green) and a tone (blue); alpha falls to 0 in the cracks."""
+    """Return blocks of rock, each with a tilt (red, green) and a tone (blue). Alpha is 0 in the cracks."""
     random = np.random.default_rng(2)
     centres, traits = random.uniform(0.05, 0.95, (_FACETS, _FACETS, 2)), random.random((_FACETS, _FACETS, 3))
     along = (np.arange(_SIZE, dtype=np.float32) + 0.5) * _FACETS / _SIZE
@@ -41,7 +41,7 @@ def facets() -> ByteArray:
 
 
 def strata() -> ByteArray:
-    """Beds of jointed rock, seen from the side: a tilt (red, green), a tone (blue), and openness (alpha)."""
+    """Return beds of jointed rock, side on: a tilt (red, green), a tone (blue) and openness (alpha)."""
     random, wobble = np.random.default_rng(3), (mottle().astype(np.float32) / 255 - 0.5)
     along = (np.arange(_SIZE, dtype=np.float32) + 0.5) / _SIZE
     u, v = (along + 0.035 * wobble[..., 0]) % 1, (along[:, None] + 0.014 * wobble[..., 1]) % 1

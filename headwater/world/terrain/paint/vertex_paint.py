@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-import headwater.world.terrain.climate.climate as look
+import headwater.world.terrain.climate.climate as biome
 from headwater.arrays import ByteArray, Float64Array
 from headwater.components.surface import LAYERS
 from headwater.world.fields.grids import Samples, between_samples, mixed
@@ -20,6 +20,8 @@ _BANK_SAND = 0.5  # metres from fresh water's edge to where sand and grass are e
 
 
 class PaintRules(NamedTuple):
+    """The world-wide thresholds for painting the ground."""
+
     shore: float  # the height where the sea's sand gives way to grass
     snow: float
     rock_gradient: float
@@ -28,6 +30,8 @@ class PaintRules(NamedTuple):
 
 
 class PaintSources(NamedTuple):
+    """A block's biome and valley planes, each with the lattice that it is sampled on."""
+
     looks: Float64Array
     nodes: Samples
     valley: Float64Array  # empty away from rivers and lakes
@@ -62,22 +66,21 @@ def _paint(
     tints: ByteArray,
 ) -> None:
     looks = sources.looks
-    has_earth, has_rock = _occurs(looks, look.EARTH), _occurs(looks, look.ROCK)
-    has_sand, has_snow = _occurs(looks, look.SAND), _occurs(looks, look.SNOW)
+    has_earth, has_rock = _occurs(looks, biome.EARTH), _occurs(looks, biome.ROCK)
+    has_sand, has_snow = _occurs(looks, biome.SAND), _occurs(looks, biome.SNOW)
     for vertex in range(len(layers)):
         x, z = mesh.positions[vertex, 0] + origin[0], mesh.positions[vertex, 2] + origin[1]
         at, y, part = between_samples(sources.nodes, x, z), mesh.positions[vertex, 1], mesh.part[vertex]
         for channel in range(3):
-            tints[vertex, channel] = int(mixed(looks, at, look.RED + channel) + 0.5)
-        at_foot = mesh.beneath[vertex] > 0 and part in (TOP, BASE)
-        tints[vertex, 3] = (
-            int(255 * (1 - 0.45 * smoothstep(mesh.beneath[vertex], 0.0, 2.0))) if at_foot else 255
-        )
+            tints[vertex, channel] = int(mixed(looks, at, biome.RED + channel) + 0.5)
+        wall = mesh.beneath[vertex]
+        at_foot = wall > 0 and part in (TOP, BASE)
+        tints[vertex, 3] = int(255 * (1 - 0.45 * smoothstep(wall, 0.0, 2.0))) if at_foot else 255
         if part != TOP:
             layers[vertex, EARTH if part == RIM else ROCK] = 255
             continue
         layers[vertex, GRASS] = 255
-        sand = max(mixed(looks, at, look.SAND) if has_sand else 0.0, smoothstep(y - paint.shore, 0.7, -0.7))
+        sand = max(mixed(looks, at, biome.SAND) if has_sand else 0.0, smoothstep(y - paint.shore, 0.7, -0.7))
         if sources.valley.size:
             cell = between_samples(sources.cells, x, z)
             to_water = mixed(sources.valley, cell, TO_WATER)
@@ -89,16 +92,16 @@ def _paint(
         _take(layers, vertex, ROCK, steep)
         _take(layers, vertex, SAND, sand)
         snow = smoothstep(y - paint.snow, -25.0, 25.0)
-        _take(layers, vertex, SNOW, max(mixed(looks, at, look.SNOW), snow) if has_snow else snow)
-        _take(layers, vertex, ROCK, mixed(looks, at, look.ROCK) if has_rock else 0.0)
-        _take(layers, vertex, EARTH, mixed(looks, at, look.EARTH) if has_earth else 0.0)
+        _take(layers, vertex, SNOW, max(mixed(looks, at, biome.SNOW), snow) if has_snow else snow)
+        _take(layers, vertex, ROCK, mixed(looks, at, biome.ROCK) if has_rock else 0.0)
+        _take(layers, vertex, EARTH, mixed(looks, at, biome.EARTH) if has_earth else 0.0)
 
 
 @allocating
 def paint_vertices(
     mesh: Geometry, origin: tuple[float, float], sources: PaintSources, paint: PaintRules
 ) -> tuple[ByteArray, ByteArray]:
-    """A surface's `layers` and `tints`."""
+    """Return a surface's `layers` and `tints`."""
     count = len(mesh.positions)
     layers, tints = np.zeros((count, paint.layers), np.uint8), np.empty((count, 4), np.uint8)
     _paint(mesh, origin, sources, paint, layers, tints)

@@ -20,6 +20,8 @@ _WIDEST_CELL = 200.0  # metres from its middle to a corner
 
 
 class Levels(NamedTuple):
+    """A graph of quads, with each cell's level and where both came from."""
+
     quads: Quads
     levels: Int64Array | None  # in the order of `quads.cells`; None until the height has been read
     woven: bool  # whether the graph was made here, to fill the world's bounds
@@ -27,7 +29,7 @@ class Levels(NamedTuple):
 
 
 def given_levels(graph: Graph, woven: bool = False, given: bool = True) -> Levels | None:
-    """What the recipe gives, checked."""
+    """Validate and return the graph that a recipe gives, if it gives one."""
     with naming("graph"):
         if graph.corners is None and graph.cells is None and graph.elevations is None:
             return None
@@ -43,9 +45,8 @@ def given_levels(graph: Graph, woven: bool = False, given: bool = True) -> Level
         levels = numbers_of(graph.elevations, "the elevation of cell")
         if len(levels) != len(quads.cells):
             raise HeadwaterError(f"it has {len(quads.cells):,} cells, but {len(levels):,} elevations")
-        for cell in np.flatnonzero(
-            ~((levels == np.round(levels)) & (np.abs(levels) * graph.step <= MAX_HEIGHT))
-        )[:1]:
+        valid = (levels == np.round(levels)) & (np.abs(levels) * graph.step <= MAX_HEIGHT)
+        for cell in np.flatnonzero(~valid)[:1]:
             raise HeadwaterError(
                 f"cell {cell} has the elevation {levels[cell]:g}: "
                 f"it must be a whole number of steps, within {MAX_HEIGHT:g} m of 0"
@@ -54,7 +55,7 @@ def given_levels(graph: Graph, woven: bool = False, given: bool = True) -> Level
 
 
 def grid_of(settings: Settings, levels: Levels | None) -> Grid:
-    """A user's graph sets the bounds."""
+    """Return the world's grid. A user's own graph sets its bounds."""
     if levels and not levels.woven:
         return Grid(settings.cell_size, 0.0, 0.0, levels.quads.bounds)
     return Grid.of(settings)
@@ -81,12 +82,12 @@ def read_levels(
     return Levels(quads, levels[quads.given], True, False)
 
 
-def spread_out(quads: Quads, values: Float64Array, apart: float, points: Float64Array) -> Float64Array:
-    """The rows of `values`, which are by cell, at any points: a blend of the cells that are near each.
+def spread_out(quads: Quads, values: Float64Array, max_gap: float, points: Float64Array) -> Float64Array:
+    """Interpolate the rows of `values`, which are by cell, at `points`, by blending the nearby cells.
 
-    Cells whose first value differs from the nearest's by over `apart` are left out. Off the graph it is NaN.
+    Cells whose first value is over `max_gap` from the nearest's are left out. Off the graph it is NaN.
     """
-    return _blend(*quads.buckets, quads.middles, values, apart, points)
+    return _blend(*quads.buckets, quads.middles, values, max_gap, points)
 
 
 @kernel
@@ -95,7 +96,7 @@ def _blend(
     grid: tuple[float, float, float, int],
     middles: Float64Array,
     values: Float64Array,
-    apart: float,
+    max_gap: float,
     points: Float64Array,
 ) -> Float64Array:
     (west, north, side, columns), out = grid, np.zeros((len(values), points.shape[1]))
@@ -114,7 +115,7 @@ def _blend(
                     best, count = count if weights[count] > weights[best] else best, count + 1
         total = 0.0
         for other in range(count):
-            if abs(values[0, near[other]] - values[0, near[best]]) <= apart:
+            if abs(values[0, near[other]] - values[0, near[best]]) <= max_gap:
                 total += weights[other]
                 for plane in range(len(values)):
                     out[plane, n] += weights[other] * values[plane, near[other]]

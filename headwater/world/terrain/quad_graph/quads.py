@@ -1,4 +1,4 @@
-"""A graph of quads: checked, joined to their neighbours, and sorted so that those of a region are found."""
+"""A graph of quads: validated, linked by half-edges, and sorted into buckets for region queries."""
 
 import math
 from typing import Any
@@ -21,40 +21,43 @@ def snapped(points: Float64Array) -> Float64Array:
 
 
 def turns(quads: Float64Array) -> Float64Array:
-    """For (n, 4, 2): twice the area at each corner, which is positive if it turns counter-clockwise."""
+    """Return twice the area at each corner of (n, 4, 2) quads; positive if it turns counter-clockwise."""
     ahead, behind = np.roll(quads, -1, axis=1) - quads, np.roll(quads, 1, axis=1) - quads
     return ahead[..., 1] * behind[..., 0] - ahead[..., 0] * behind[..., 1]
 
 
 def twins_of(cells: Int64Array) -> Int64Array:
-    """For each half-edge, the one that runs the other way; −1 if there is none."""
+    """Return each half-edge's twin, which runs the other way, or −1 if it has none."""
     start, end = cells.ravel(), np.roll(cells, -1, axis=1).ravel()
     keys = np.minimum(start, end) << 32 | np.maximum(start, end)
     order = np.argsort(keys, kind="stable")
     paired, width = np.flatnonzero(keys[order[1:]] == keys[order[:-1]]), cells.shape[1]
-    for place in paired[:-1][np.diff(paired) == 1][:1]:
-        a, b, c = order[place : place + 3] // width
-        ends = start[order[place]], end[order[place]]
+    for at in paired[:-1][np.diff(paired) == 1][:1]:
+        a, b, c = order[at : at + 3] // width
+        ends = start[order[at]], end[order[at]]
         raise HeadwaterError(
             f"cell {c} shares its edge from corner {ends[0]} to {ends[1]} with both cell {a} and cell {b}"
         )
     first, second = order[paired], order[paired + 1]
-    for place in np.flatnonzero(start[first] == start[second])[:1]:
-        raise HeadwaterError(f"cell {second[place] // width} overlaps cell {first[place] // width}")
+    for at in np.flatnonzero(start[first] == start[second])[:1]:
+        raise HeadwaterError(f"cell {second[at] // width} overlaps cell {first[at] // width}")
     twins = np.full(start.size, -1)
     twins[first], twins[second] = second, first
     return twins
 
 
 class Quads:
-    """`cells` are counter-clockwise from above, in an order of their own: `given` is each one's number."""
+    """A graph of quads, which wind counter-clockwise seen from above.
+
+    `cells` are sorted by bucket, and `given` has the index that each one was given at.
+    """
 
     def __init__(self, corners: Any, cells: Any) -> None:
         self.corners, cells = _checked(corners, cells)
         twins_of(cells)  # so that a fault names a cell by the user's number
         middles = self.corners[cells].sum(axis=1) / 4
         self.radius = float(lengths(self.corners[cells] - middles[:, None]).max())
-        """From the middle of any cell to any of its corners, at most."""
+        """The greatest distance from a cell's middle to one of its corners."""
         used = self.corners[np.unique(cells)]
         self.bounds: Region = (*used.min(axis=0).tolist(), *used.max(axis=0).tolist())
         self._side = 2 * self.radius
@@ -66,20 +69,16 @@ class Quads:
 
     @property
     def buckets(self) -> tuple[Int64Array, tuple[float, float, float, int]]:
-        """Each cell's square, which rises; and the west, north, side and columns of the grid of squares."""
+        """Each cell's bucket, in ascending order; and the bucket grid's west, north, side and columns."""
         return self._buckets, (self.bounds[0], self.bounds[1], self._side, self._columns)
 
     def within(self, region: Region) -> Int64Array:
-        """The cells whose middles are in a region, in rising order."""
-        low, high = np.clip(np.reshape(region, (2, 2)), self.bounds[:2], self.bounds[2:])
-        (west, north), (east, south) = np.floor(
-            (np.array([low, high]) - self.bounds[:2]) / self._side
-        ).astype(int)
+        """Return the cells whose middles are in a region, in ascending order."""
+        clipped = np.clip(np.reshape(region, (2, 2)), self.bounds[:2], self.bounds[2:])
+        (west, north), (east, south) = np.floor((clipped - self.bounds[:2]) / self._side).astype(int)
         rows = np.arange(north, south + 1) * self._columns
-        first, stop = (
-            np.searchsorted(self._buckets, rows + west),
-            np.searchsorted(self._buckets, rows + east + 1),
-        )
+        first = np.searchsorted(self._buckets, rows + west)
+        stop = np.searchsorted(self._buckets, rows + east + 1)
         counts = stop - first
         near = np.arange(counts.sum()) + (stop - np.cumsum(counts)).repeat(counts)
         return near[self.inside(near, region)]  # type: ignore[no-any-return]
@@ -96,7 +95,7 @@ class Quads:
 
 
 def numbers_of(values: Any, what: str, width: int | None = None) -> Float64Array:
-    """A number, or a row of `width`, for each corner or cell."""
+    """Return `values` as an array with a number, or a row of `width`, for each corner or cell; or raise."""
     try:
         array = np.array(values, np.float64)
         if array.shape[1:] == (() if width is None else (width,)) and len(array):
@@ -122,17 +121,16 @@ def _checked(corners: Any, cells: Any) -> tuple[Float64Array, Int64Array]:
 
     def refuse(faulty: BoolArray, fault: str) -> None:
         for cell in np.flatnonzero(faulty)[:1]:
-            raise HeadwaterError(
-                f"cell {cell}, with the corners {' '.join(f'{n:.10g}' for n in numbers[cell])}, {fault}"
-            )
+            listed = " ".join(f"{n:.10g}" for n in numbers[cell])
+            raise HeadwaterError(f"cell {cell}, with the corners {listed}, {fault}")
 
-    known = (numbers >= 0) & (numbers < len(places)) & (numbers == np.floor(numbers))
-    refuse(~known.all(axis=1), f"names one that does not exist: they run from 0 to {len(places) - 1}")
+    exists = (numbers >= 0) & (numbers < len(places)) & (numbers == np.floor(numbers))
+    refuse(~exists.all(axis=1), f"names one that does not exist: they run from 0 to {len(places) - 1}")
     quads = numbers.astype(np.int64)
     refuse((np.diff(np.sort(quads, axis=1), axis=1) == 0).any(axis=1), "is not a quad: it names one twice")
-    sound: Any = (np.abs(places) <= _FARTHEST).all(axis=1)
-    refuse(~sound[quads].all(axis=1), f"has one that is NaN, or over {_FARTHEST:g} m from the origin")
-    places = snapped(np.where(sound[:, None], places, 0.0))
+    in_range: Any = (np.abs(places) <= _FARTHEST).all(axis=1)
+    refuse(~in_range[quads].all(axis=1), f"has one that is NaN, or over {_FARTHEST:g} m from the origin")
+    places = snapped(np.where(in_range[:, None], places, 0.0))
     bends = turns(places[quads])
     if (bends[:, 0] + bends[:, 2] < 0).sum() > len(quads) / 2:  # they are all given the other way round
         quads, bends = quads[:, ::-1], -bends

@@ -12,14 +12,8 @@ from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.grids import GridReader, Samples, require_finite, sample_points, spread
 from headwater.world.fields.tape import Tape
 from headwater.world.recipes.settings import MAX_HEIGHT, Settings
-from headwater.world.terrain.relief.terraces import (
-    MARGIN,
-    SMALLEST_WALL,
-    CliffRule,
-    Terraced,
-    node_walls,
-    terrace,
-)
+from headwater.world.terrain.relief import terraces
+from headwater.world.terrain.relief.terraces import MARGIN, SMALLEST_WALL, CliffRule, Terraced, node_walls
 from headwater.world.terrain.water.carving import CLIFF, NO_VALLEY, PLANES, PULL
 
 SMOOTH_HEIGHT = "(height)"
@@ -27,7 +21,7 @@ SMOOTH_HEIGHT = "(height)"
 
 
 def band_extents(settings: Settings) -> dict[str, tuple[float, float, int]]:
-    """Each band's base, step and levels."""
+    """Return each band's base, step and number of levels."""
     extents: dict[str, tuple[float, float, int]] = {}
     top = None
     for name, band in settings.terraces.items():
@@ -60,29 +54,25 @@ class Relief:
             scale = 1 / math.sqrt(x * x + z * z) if band.directional and x * x + z * z > 0 else 0.0
             rule = CliffRule(step * band.cliff_fraction, base + lift, step, levels, x * scale, z * scale)
             if levels:
-                self._bands.append(
-                    _Band(rule, band.span, fields.tape([SMOOTH_HEIGHT, f"terraces.{name}.cliffs"]))
-                )
+                tape = fields.tape([SMOOTH_HEIGHT, f"terraces.{name}.cliffs"])
+                self._bands.append(_Band(rule, band.span, tape))
         rules = [band.rule for band in self._bands]
-        self._extents = np.array([(r.base, r.step, r.levels, r.step) for r in rules], np.float64).reshape(
-            -1, 4
-        )
+        extents = [(rule.base, rule.step, rule.levels, rule.step) for rule in rules]
+        self._extents = np.array(extents, np.float64).reshape(-1, 4)
         self._bases = [rule.base for rule in rules[1:]]
-        edges = np.array(
-            [rule.base + rule.step * level for rule in rules for level in range(rule.levels + 1)]
-        )
+        edges = np.array([rule.base + rule.step * n for rule in rules for n in range(rule.levels + 1)])
         self.terrace_edges = edges[np.diff(edges, prepend=-np.inf) > 1e-6]
         """The heights between terraces, which terracing leaves as they are."""
 
     def read(self, samples: Samples) -> Float64Array:
-        """The smooth height and the recipe's detail, as [field, row, column]."""
+        """Return the smooth height and the recipe's detail, as [field, row, column]."""
         values = self._reader(samples)
         if not (values.min() >= -MAX_HEIGHT and values.max() <= MAX_HEIGHT):
             require_finite(("height", "detail"), values.reshape(2, -1), sample_points(samples, 0), MAX_HEIGHT)
         return values
 
     def smooth_height(self, points: Float64Array) -> Float64Array:
-        """At the columns (x, z) of `points`."""
+        """Return the height before terraces and detail, at the columns (x, z) of `points`."""
         values = self._tape(points)
         require_finite(("height",), values, points, MAX_HEIGHT)
         return values[0]  # type: ignore[no-any-return]
@@ -107,27 +97,26 @@ class Relief:
             elif lowest <= index <= highest:
                 nodes = samples.nodes(max(band.span, samples.spacing), MARGIN)
                 height, cliffs = band.tape(sample_points(nodes, 0))
-                spread(
-                    node_walls(height, cliffs, nodes.columns, band.rule), nodes, True, samples, walls[index:]
-                )
+                at_nodes = node_walls(height, cliffs, nodes.columns, band.rule)
+                spread(at_nodes, nodes, True, samples, walls[index:])
         walls = walls.reshape(-1, *values.shape[1:])
-        return terrace(values[0], values[1], extents, walls, valley)
+        return terraces.terrace(values[0], values[1], extents, walls, valley)
 
     def terraced(self, floor: Float64Array, cliff: Float64Array) -> Float64Array:
-        """What the smooth heights `floor` become with the cliff fractions `cliff`."""
-        valley, nothing = np.zeros((1, floor.size, PLANES)), np.zeros((len(self._bands) + 1, 1, floor.size))
+        """Return the smooth heights `floor` as they are once terraced with the cliff fractions `cliff`."""
+        valley, zeros = np.zeros((1, floor.size, PLANES)), np.zeros((len(self._bands) + 1, 1, floor.size))
         valley[0, :, PULL], valley[0, :, CLIFF] = 1, cliff
-        return terrace(floor[None].copy(), nothing[0], self._extents, nothing[1:], valley).height[0]  # type: ignore[no-any-return]
+        cells = terraces.terrace(floor[None].copy(), zeros[0], self._extents, zeros[1:], valley)
+        return cells.height[0]  # type: ignore[no-any-return]
 
     def walls_at(self, places: Float64Array, heights: Float64Array) -> Float64Array:
-        """About how tall the wall is at each (x, z), where the ground has that smooth height."""
+        """Estimate the wall's height at each (x, z) of `places`, given the smooth height there."""
         walls, side = np.zeros(len(places)), 2 * MARGIN + 1
         steps = sample_points(Samples(1.0, 0.0, 0.0, 0.0, -MARGIN, -MARGIN, side, side), 0)
         for rule, span, tape in self._bands:
             chosen = (heights > rule.base) & (heights < rule.base + rule.step * rule.levels)
             if chosen.any():  # a window round each place, stacked as one tall lattice
-                height, cliffs = tape(
-                    (places[chosen].T[..., None] + steps[:, None] * span).reshape(2, -1).copy()
-                )
+                windows = places[chosen].T[..., None] + steps[:, None] * span
+                height, cliffs = tape(windows.reshape(2, -1).copy())
                 walls[chosen] = node_walls(height, cliffs, side, rule)[0, side * side // 2 :: side * side]
         return walls

@@ -23,7 +23,7 @@ SMALLEST_WALL = 0.2  # as a share of a coarse cell; lower walls are too small on
 
 
 class CliffRule(NamedTuple):
-    """Where a band has walls."""
+    """The rule for where a band of terraces has walls."""
 
     wall: float  # metres, at full strength
     base: float
@@ -34,7 +34,7 @@ class CliffRule(NamedTuple):
 
 
 class Terraced(NamedTuple):
-    """The first three of the mesher's `Cells`."""
+    """Terraced cells: the first three fields of the mesher's `Cells`."""
 
     height: Float64Array
     tier: Float64Array
@@ -60,7 +60,7 @@ def _wall_height(rule: CliffRule, height: Float64Array, at: int, columns: int) -
 
 @brief_kernel
 def node_walls(height: Float64Array, cliffs: Float64Array, columns: int, rule: CliffRule) -> Float64Array:
-    """The wall height at each node of a coarse lattice, but for MARGIN nodes round its edge.
+    """Return the wall height at each node of a coarse lattice, except for MARGIN nodes round its edge.
 
     Deciding cell by cell tears the ground wherever the gradient flips, as it does on every crease.
     """
@@ -76,8 +76,9 @@ def node_walls(height: Float64Array, cliffs: Float64Array, columns: int, rule: C
 def terrace(
     smooth: Float64Array, detail: Float64Array, bands: Float64Array, walls: Float64Array, valley: Float64Array
 ) -> Terraced:
-    """`bands` has the rows (base, step, levels, the step or 0 to hide its walls), lowest first.
+    """Cut `smooth` into terraces, and add `detail`.
 
+    `bands` has the rows (base, step, levels, the step or 0 to hide its walls), lowest first.
     `walls` is [band, row, column]. A `valley` that is not empty overrides them.
     """
     cells = Terraced(np.empty(smooth.shape), np.zeros(smooth.shape), np.zeros(smooth.shape))

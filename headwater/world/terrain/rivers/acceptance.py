@@ -1,4 +1,4 @@
-"""Check offered courses and lakes against the land and each other, and keep the sound ones."""
+"""Check offered courses and lakes against the land and each other, and keep the valid ones."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from headwater.world.terrain.rivers.survey import Survey
 from headwater.world.terrain.water.plan import Pond, Stream
 
 # Lengths are counted in steps of `Gauge.pitch`.
-_ROOM = 2.0  # kept clear outside a valley's level floor
+_CLEARANCE = 2.0  # kept clear outside a valley's level floor
 _SHORTEST, _LONGEST_ESTUARY = 14, 90
 _STRIDE = 3  # between the places where authored ground is looked for
 _PAST_FAULT = 4  # how far below a fault the source is tried again
@@ -34,13 +34,13 @@ class AcceptedWaters:
         self.accepted: list[Stream | Pond] = []
         self._survey, self._rules, self._gauge = survey, survey.rules, survey.gauge
         widest = max((each.half_width.max() for each in authored if isinstance(each, Stream)), default=0.0)
-        self._corridors = Corridors(2 * float(self._room(np.array([np.inf]))[0] + widest))
+        self._corridors = Corridors(2 * float(self._radius(np.array([np.inf]))[0] + widest))
         self._authored = len(authored)
         for water in authored:
             self.keep(water)
 
     def streams(self, main: bool) -> list[Stream]:
-        """Those that were not authored."""
+        """Return the main streams or the lesser ones, without those that were authored."""
         planned = self.accepted[self._authored :]
         return [water for water in planned if isinstance(water, Stream) and water.main == main]
 
@@ -49,8 +49,8 @@ class AcceptedWaters:
         return [water for water in chosen if isinstance(water, Pond) and not water.pool]
 
     def has_room_for(self, lake: Pond) -> bool:
-        """With room for its outlet too, which begins inside it."""
-        room = self._room(np.zeros(len(lake.outline))) + self._gauge.pitch / 2
+        """Return whether there is room for a lake and for its outlet, which begins inside it."""
+        room = self._radius(np.zeros(len(lake.outline))) + self._gauge.pitch / 2
         return not (self._corridors.first_contact(lake.outline, room) or self._drowns_authored(lake))
 
     def _drowns_authored(self, lake: Pond) -> bool:
@@ -62,19 +62,18 @@ class AcceptedWaters:
         return bool(self._survey.near_authored(places, 3 * self._gauge.floor).any())
 
     def keep(self, water: Stream | Pond) -> int:
-        """Accept water unchecked. Returns its place in the plan."""
+        """Accept water without checking it, and return its index in the plan."""
         line = water.xz if isinstance(water, Stream) else water.outline
         half_width = water.half_width if isinstance(water, Stream) else np.zeros(len(line))
-        self._corridors.claim(
-            len(self.accepted), line, half_width + self._gauge.floor + _ROOM * self._gauge.pitch
-        )
+        radii = half_width + self._gauge.floor + _CLEARANCE * self._gauge.pitch
+        self._corridors.claim(len(self.accepted), line, radii)
         self.accepted.append(water)
         return len(self.accepted) - 1
 
     def offer(
         self, course: Float64Array, to_sea: bool, main: bool, lake: Pond | None = None
     ) -> Stream | None:
-        """Accept as much of a course's lower part as is sound. One that drains `lake` must be whole."""
+        """Accept as much of a course's lower part as is valid. One that drains `lake` must be whole."""
         mouth = self._mouth(course, to_sea, main)
         if mouth is None or (lake and not encloses(lake.outline, mouth.course[:1])[0]):
             return None
@@ -88,7 +87,7 @@ class AcceptedWaters:
         authored = _STRIDE * np.flatnonzero(self._survey.near_authored(course[::_STRIDE], reach))
         first = max(first, authored.max(initial=-_STRIDE) + _STRIDE)
         while len(course) - first >= _SHORTEST + len(mouth.tail) and not (lake and first):
-            part = mouth if lake else mouth._replace(course=_rising_small(course[first:]))
+            part = mouth if lake else mouth._replace(course=_cap_catchment(course[first:]))
             if main and stations(part.course)[-1] < self._rules.min_length:
                 return None
             head = lake or (pool_at(self._survey, part.course[0, :2]) if main else None)
@@ -98,28 +97,30 @@ class AcceptedWaters:
             cut = banks.middle[first:] - floor
             fault = self._first_fault(part, floor, cut, from_lake=lake is not None)
             if fault is None:
-                cliff, fault = cliff_fractions(
-                    self._survey, part.course, floor, _shared_terraces(part, floor, lake)
-                )
+                shared = _shared_terraces(part, floor, lake)
+                cliff, fault = cliff_fractions(self._survey, part.course, floor, shared)
                 if fault is None:
                     return self._keep_stream(part, floor, cliff, cut, head, main)
             first += fault + _PAST_FAULT
         return None
 
-    def _room(self, catchment: Float64Array) -> Float64Array:
-        return self._gauge.half_widths(catchment) + self._gauge.floor + _ROOM * self._gauge.pitch
+    def _radius(self, catchment: Float64Array) -> Float64Array:
+        return self._gauge.half_widths(catchment) + self._gauge.floor + _CLEARANCE * self._gauge.pitch
 
     def _same_terrace(self, a: float, b: float) -> bool:
         return not np.ptp(np.searchsorted(self._survey.relief.terrace_edges, [a, b]))
 
     def _mouth(self, course: Float64Array, to_sea: bool, main: bool) -> Mouth | None:
-        """A main river joins nothing but a lake with no outlet. It keeps the part below whatever it meets."""
+        """Find where a course ends.
+
+        A main river joins nothing but a lake with no outlet. It keeps the part below whatever else it meets.
+        """
         course = within_bounds(self._survey, course)
         if len(course) < _SHORTEST or any(encloses(lake.outline, course[:1])[0] for lake in self.lakes()):
             return None
         at_sea = out_to_sea(self._survey, course) if to_sea else None
         course = course if at_sea is None else at_sea
-        while contact := self._corridors.first_contact(course, self._room(course[:, 2])):
+        while contact := self._corridors.first_contact(course, self._radius(course[:, 2])):
             water = self.accepted[contact.owner]
             if contact.at >= _SHORTEST and isinstance(water, Pond) and (not main or water.outlet is None):
                 return lake_mouth(self._survey, course, water, contact)
@@ -131,7 +132,7 @@ class AcceptedWaters:
         return None if at_sea is None else sea_mouth(course)
 
     def _floor(self, mouth: Mouth, banks: Float64Array, head: Pond | None) -> Float64Array | None:
-        """The floor, which stays level until it is clear of the water at its head."""
+        """Return a course's floor, which stays level until it is clear of the water at its head."""
         course, tail = mouth.course, mouth.tail
         if head is None:
             return falling_floor(self._survey, course, banks, tail)
@@ -142,7 +143,7 @@ class AcceptedWaters:
             return floor
         near = course[:_LONGEST_SKIRTING]
         gaps = lengths(near[:, None, :2] - head.outline).min(axis=1)
-        beside = np.flatnonzero(gaps < self._room(near[:, 2])).max(initial=0) + 1
+        beside = np.flatnonzero(gaps < self._radius(near[:, 2])).max(initial=0) + 1
         banks[:beside] = head.floor
         floor = falling_floor(self._survey, course, banks, tail)
         fill = np.abs(floor[:beside] - head.floor).max()
@@ -154,12 +155,11 @@ class AcceptedWaters:
     def _first_fault(
         self, mouth: Mouth, floor: Float64Array, cut: Float64Array, from_lake: bool
     ) -> int | None:
-        """The first point that is cut too deep, stands on fill, or is down at sea level far inland."""
+        """Return the first point that is cut too deep, stands on fill, or is at sea level far inland."""
         gauge, point = self._gauge, np.arange(len(floor))
         tidal = floor <= self._survey.sea_level + gauge.freeboard
-        too_deep = (
-            cut + gauge.freeboard + gauge.depths(gauge.half_widths(mouth.course[:, 2])) > self._rules.max_cut
-        )
+        depth = gauge.depths(gauge.half_widths(mouth.course[:, 2]))
+        too_deep = cut + gauge.freeboard + depth > self._rules.max_cut
         perched = (cut < -_MOST_FILL) & ~tidal & (point >= (_PAST_FAULT if from_lake else 0))
         sunk = tidal & (point < max(len(floor) - _LONGEST_ESTUARY, 1))
         faults = np.flatnonzero((too_deep | perched | sunk) & (point < len(floor) - len(mouth.tail)))
@@ -181,22 +181,20 @@ class AcceptedWaters:
         depth = np.minimum(gauge.depths(half_width), np.inf if main else _FORDABLE)
         side = gauge.valley_side(widened(np.abs(cut), 6))
         if head:
-            source = self.keep(
-                replace(head, floor=float(floor[0]), cliff=float(cliff[0]), outlet=len(self.accepted) + 1)
-            )
-        stream = Stream(
-            mouth.course[:, :2], floor, cliff, level, half_width, depth, side, main, source, mouth.into
-        )
+            outlet = len(self.accepted) + 1
+            source = self.keep(replace(head, floor=float(floor[0]), cliff=float(cliff[0]), outlet=outlet))
+        xz = mouth.course[:, :2]
+        stream = Stream(xz, floor, cliff, level, half_width, depth, side, main, source, mouth.into)
         self.keep(stream)
         return stream
 
 
-def _rising_small(course: Float64Array) -> Float64Array:
-    """A course that has lost its upper part must still begin as a narrow stream."""
+def _cap_catchment(course: Float64Array) -> Float64Array:
+    """Limit the catchment by length, so that a course that has lost its upper part still starts narrow."""
     return np.column_stack([course[:, :2], np.minimum(course[:, 2], (_GATHERING * stations(course)) ** 2)])
 
 
 def _shared_terraces(mouth: Mouth, floor: Float64Array, lake: Pond | None) -> list[tuple[float, float]]:
-    """Heights at which other water has fixed the cliff fraction, and that fraction."""
+    """Return the heights at which other water has fixed the cliff fraction, each with that fraction."""
     at_mouth = [(float(height), mouth.cliff) for height in floor[-max(len(mouth.tail), 1) :]]
     return [*at_mouth, (lake.floor, 0.0)] if lake else at_mouth

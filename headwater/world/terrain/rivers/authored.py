@@ -29,8 +29,8 @@ def authored_waters(survey: Survey, shapes: Sequence[Any]) -> list[Stream | Pond
     import shapely
 
     courses = [_course(survey, river) for river in rivers]
-    places = [area_of([lake.outline, *lake.islands]) for lake in waters if isinstance(lake, Pond)]
-    tree = shapely.STRtree([*places, *(shapely.linestrings(course[:, :2]) for course in courses)])
+    lakes = [area_of([lake.outline, *lake.islands]) for lake in waters if isinstance(lake, Pond)]
+    tree = shapely.STRtree([*lakes, *(shapely.linestrings(course[:, :2]) for course in courses)])
     for river, course in zip(rivers, courses, strict=True):
         here, reach = len(waters), course[:, 2] / 2 + 2 * survey.gauge.floor
         points, met = tree.query(shapely.points(course[:, :2]), "dwithin", reach)
@@ -42,13 +42,13 @@ def authored_waters(survey: Survey, shapes: Sequence[Any]) -> list[Stream | Pond
             else:
                 along = shapely.line_locate_point(tree.geometries[other], shapely.points(course[near, :2]))
                 pinned[near] = np.interp(along, stations(water.xz), water.floor)
-        heads = met[(points == 0) & (met < len(places))].tolist()
+        heads = met[(points == 0) & (met < len(lakes))].tolist()
         mouths = met[(points == len(course) - 1) & (met != here)].tolist()
         source = min(heads, default=None)
         if source is not None:
             waters[source] = replace(waters[source], outlet=here)
         # Two rivers that end together do not each run into the other.
-        onward = [n for n in mouths if n < here or np.any(courses[n - len(places)][-1, :2] != course[-1, :2])]
+        onward = [n for n in mouths if n < here or np.any(courses[n - len(lakes)][-1, :2] != course[-1, :2])]
         waters.append(_stream(survey, river, course, pinned, source, min(onward, default=None)))
     return waters
 
@@ -62,7 +62,7 @@ def _pond(survey: Survey, lake: kinds.Lake) -> Pond:
 
 
 def _course(survey: Survey, river: kinds.River) -> Float64Array:
-    """Rows of x, z, width, depth and the highest that its banks may be, from the higher end."""
+    """Return rows of x, z, width, depth and the banks' greatest height, starting at the higher end."""
     gauge, (curve,) = survey.gauge, river.curves()
     curve = curve.divided(gauge.pitch / 2)
     given = river.width, river.depth, np.zeros(1) if river.height is None else river.height + gauge.freeboard
@@ -82,7 +82,7 @@ def _stream(
     source: int | None,
     into: int | None,
 ) -> Stream:
-    """`pinned` is the floor of other water that is near, or NaN."""
+    """Fit a falling floor to a course. `pinned` is the floor of any other water nearby, or NaN."""
     gauge, highest = survey.gauge, np.where(np.isnan(pinned), course[:, 4], pinned)
     floor = np.minimum.accumulate(highest)
     if river.height is None:

@@ -1,4 +1,4 @@
-"""A priority queue of distinct small numbers. It is a bit for each, so it is far quicker than a heap."""
+"""A priority queue of distinct small integers. As a two-level bitset, it is far quicker than a heap."""
 
 from typing import NamedTuple
 
@@ -16,9 +16,8 @@ class BitQueue(NamedTuple):
 
 @allocating
 def make_queue(count: int) -> BitQueue:
-    return BitQueue(
-        np.zeros((count >> 6) + 1, np.int64), np.zeros((count >> 12) + 1, np.int64), np.zeros(1, np.int64)
-    )
+    bits, words = np.zeros((count >> 6) + 1, np.int64), np.zeros((count >> 12) + 1, np.int64)
+    return BitQueue(bits, words, np.zeros(1, np.int64))
 
 
 @inline
@@ -30,7 +29,7 @@ def push(queue: BitQueue, number: int) -> None:
 
 @inline
 def pop(queue: BitQueue) -> int:
-    """The least. The queue must not be empty."""
+    """Remove and return the smallest number. The queue must not be empty."""
     while not queue.words[queue.first[0]]:
         queue.first[0] += 1
     group = queue.first[0]

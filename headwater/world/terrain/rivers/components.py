@@ -1,4 +1,4 @@
-"""The river and lake components of a plan."""
+"""Make the `River` and `Lake` components from a water plan."""
 
 import numpy as np
 
@@ -13,10 +13,10 @@ _FALL_CLEARANCE = 0.4  # of `Gauge.pitch`: the mesh puts a wall only within a ce
 
 
 def water_components(network: WaterNetwork, relief: Relief, entities: list[int]) -> list[River | Lake]:
-    """One for each water of the plan, which is to be the entity at the same place in `entities`."""
+    """Return a component for each water of the plan. `entities` has their ids, in the same order."""
 
-    def entity(place: int | None) -> int | None:
-        return None if place is None else entities[place]
+    def entity(index: int | None) -> int | None:
+        return None if index is None else entities[index]
 
     trails = iter(network.plan.trails)
     components: list[River | Lake] = []
@@ -24,33 +24,31 @@ def water_components(network: WaterNetwork, relief: Relief, entities: list[int])
         if isinstance(water, Pond):
             bank = relief.terraced(np.array([water.floor]), np.array([water.cliff]))[0]
             level = float(bank - network.gauge.freeboard)
-            components.append(
-                Lake(_in_space(water.outline[:-1], level), level, entity(water.outlet), water.pool)
-            )
+            outline = _with_y(water.outline[:-1], level)
+            components.append(Lake(outline, level, entity(water.outlet), water.pool))
             continue
         trail = next(trails) if water.main else None
-        kept, falls = _clear_of_falls(network, relief, water)
-        components.append(
-            River(
-                course=_in_space(water.xz, water.level)[kept],
-                width=2 * water.half_width[kept],
-                depth=water.depth[kept],
-                falls=falls,
-                main=water.main,
-                source=entity(water.source),
-                into=entity(water.into),
-                trail=_in_space(trail.xz, trail.floor) if trail else None,
-            )
+        kept, falls = _find_falls(network, relief, water)
+        river = River(
+            course=_with_y(water.xz, water.level)[kept],
+            width=2 * water.half_width[kept],
+            depth=water.depth[kept],
+            falls=falls,
+            main=water.main,
+            source=entity(water.source),
+            into=entity(water.into),
+            trail=_with_y(trail.xz, trail.floor) if trail else None,
         )
+        components.append(river)
     return components
 
 
-def _in_space(xz: Float64Array, y: Float64Array | float) -> Float64Array:
+def _with_y(xz: Float64Array, y: Float64Array | float) -> Float64Array:
     return np.insert(xz, 1, y, axis=1)
 
 
-def _clear_of_falls(network: WaterNetwork, relief: Relief, stream: Stream) -> tuple[np.ndarray, Float64Array]:
-    """Which points are not on a fall's very brink, and each fall's x, top level, z and drop."""
+def _find_falls(network: WaterNetwork, relief: Relief, stream: Stream) -> tuple[np.ndarray, Float64Array]:
+    """Return a mask of the points that are clear of any brink, and each fall's x, top level, z and drop."""
     edges = relief.terrace_edges
     kept, falls = np.ones(len(stream.xz), np.bool_), []
     walls, steps = (edges[:-1] + edges[1:]) / 2, np.diff(edges)

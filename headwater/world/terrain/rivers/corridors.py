@@ -12,6 +12,8 @@ _BUCKETS = 2**16
 
 
 class Contact(NamedTuple):
+    """The place where a line first overlaps a claimed corridor."""
+
     at: int  # the first point of a line that comes too near
     owner: int  # what it comes near to
     point: int  # the nearest point of that
@@ -34,9 +36,8 @@ class Corridors:
         _link(self._heads, self._entries, first, self._count, self._tile)
 
     def first_contact(self, line: Float64Array, radii: Float64Array) -> Contact | None:
-        at, entry = _first_contact(
-            self._heads, self._entries, self._tile, np.column_stack([line[:, :2], radii])
-        )
+        circles = np.column_stack([line[:, :2], radii])
+        at, entry = _first_contact(self._heads, self._entries, self._tile, circles)
         return None if at < 0 else Contact(at, int(self._entries[entry, 3]), int(self._entries[entry, 4]))
 
 
@@ -73,7 +74,7 @@ def _first_contact(
 
 @brief_kernel
 def last_loop(line: Float64Array, radii: Float64Array, pitch: float) -> int:
-    """The last point from which the line later curls back into its own corridor, or −1."""
+    """Return the last point from which the line later curls back into its own corridor, or −1."""
     for at in range(len(line) - 1, -1, -1):
         other = at + int(4 * radii[at] / pitch) + 1
         while other < len(line):

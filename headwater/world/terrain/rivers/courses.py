@@ -9,32 +9,31 @@ from headwater.world.terrain.rivers.survey import Survey
 
 # Lengths are in steps of the course, which is `Gauge.pitch`.
 _COARSE_STEP = 4
-_FEELERS = 3.0  # how far to each side the ground is felt
-_SETTLING = 2.2  # the most that a round of settling moves the course
+_PROBE = 3.0  # how far to each side the ground is sampled
+_MAX_SHIFT = 2.2  # the most that one iteration moves the course downhill
 _BEND_LENGTH, _BEND_WIDTH = 34.0, 12.0
 _LEVEL, _STEEP = 0.02, 0.16  # gradients between which bends die out
-_EDGE = 8.0  # kept clear of the world's edge, for the banks and the path
+_EDGE_MARGIN = 8.0  # kept clear of the world's edge, for the banks and the path
 _MOUTH_DEPTH = 0.8  # metres of sea in which a course ends
 
 
 def wind(survey: Survey, route: Float64Array) -> Float64Array:
-    """Rows of x, z and catchment, from the same at the route's nodes."""
+    """Return a meandering course along a route. Both have rows of x, z and catchment."""
     pitch = survey.gauge.pitch
     line = smoothed(resampled(route, _COARSE_STEP * pitch), 2)
     for _ in range(3):
         across = sideways(line)
-        right, left = survey.heights(line[:, :2] + across * np.array([[[1]], [[-1]]]) * (_FEELERS * pitch))
-        tilt = (left - right) / (2 * _FEELERS * pitch)
-        line[:, :2] += across * smoothed(_SETTLING * pitch * tilt / (np.abs(tilt) + 0.03), 1)[:, None]
+        right, left = survey.heights(line[:, :2] + across * np.array([[[1]], [[-1]]]) * (_PROBE * pitch))
+        tilt = (left - right) / (2 * _PROBE * pitch)
+        line[:, :2] += across * smoothed(_MAX_SHIFT * pitch * tilt / (np.abs(tilt) + 0.03), 1)[:, None]
         line = smoothed(resampled(line, _COARSE_STEP * pitch), 1)
     ground = survey.heights(line)
     gradient = smoothed(np.abs(np.diff(ground, append=ground[-1])) / (_COARSE_STEP * pitch), 2)
     freedom = 1 - 0.8 * smoothstep_array(gradient, _LEVEL, _STEEP)
     line = smoothed(resampled(np.column_stack([line, freedom]), pitch), 3)
     along = stations(line) / pitch
-    swing = survey.wiggle(
-        np.column_stack([along / _BEND_LENGTH, np.full(len(line), route[0, 0] + route[0, 1])])
-    )
+    offset = np.full(len(line), route[0, 0] + route[0, 1])
+    swing = survey.wiggle(np.column_stack([along / _BEND_LENGTH, offset]))
     swing *= _BEND_WIDTH * pitch * survey.rules.meander * line[:, 3] * smoothstep_array(along, 0, 10)
     line[:, :2] += sideways(smoothed(line, 6)) * swing[:, None]
     line = resampled(smoothed(line[:, :3], 2), pitch)
@@ -43,7 +42,7 @@ def wind(survey: Survey, route: Float64Array) -> Float64Array:
 
 
 def out_to_sea(survey: Survey, course: Float64Array) -> Float64Array | None:
-    """The course as far as the open sea, or None if it does not get there."""
+    """Return the course as far as the open sea, or None if it does not get there."""
     ground = survey.heights(course) - survey.sea_level
     deep = np.flatnonzero(ground <= max(-_MOUTH_DEPTH, ground.min()))
     if ground.min() > -0.05 or deep[0] < 8:
@@ -52,15 +51,15 @@ def out_to_sea(survey: Survey, course: Float64Array) -> Float64Array | None:
 
 
 def within_bounds(survey: Survey, course: Float64Array) -> Float64Array:
-    """The part of a course after it has last strayed to the world's edge, up to any final exit."""
-    low, high = survey.inset(_EDGE)
+    """Return the last stretch of a course that stays clear of the world's edge."""
+    low, high = survey.inset(_EDGE_MARGIN)
     inside = ((course[:, :2] > low) & (course[:, :2] < high)).all(axis=1)
     end = np.flatnonzero(inside).max(initial=-1) + 1
     return course[np.flatnonzero(~inside[:end]).max(initial=-1) + 1 : end]
 
 
 def joined(course: Float64Array, target: Float64Array, pitch: float) -> Float64Array:
-    """The course, carried on in a curve to the point `target`."""
+    """Return the course extended in a curve to the point `target`."""
     kept = max(len(course) - 8, 0)
     tail = resampled(np.vstack([course[kept:], [*target, course[-1, 2]]]), pitch)
     return np.vstack([course[:kept], resampled(smoothed(tail, 2), pitch)])

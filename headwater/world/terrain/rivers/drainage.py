@@ -1,4 +1,4 @@
-"""Where water runs, on a coarse graph of nodes."""
+"""Flow routing and accumulation on a coarse graph of nodes."""
 
 import math
 from typing import NamedTuple
@@ -14,7 +14,7 @@ _NEIGHBOURS = ((-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1,
 
 
 class Nodes(NamedTuple):
-    """A rectangle of nodes, row by row. Their places are jittered, so routes favour no direction."""
+    """A rectangle of nodes, row by row. Their positions are jittered, so routes favour no direction."""
 
     xz: Float64Array
     height: Float64Array
@@ -22,12 +22,12 @@ class Nodes(NamedTuple):
 
 
 class Drainage(NamedTuple):
-    """For each node."""
+    """The flow tree, with an entry in each array for each node."""
 
     receiver: Int64Array  # where its water goes; −1 at an outlet
     filled: Float64Array  # its height once basins are filled, which never rises downstream
     catchment: Int64Array  # how many nodes drain through it
-    upstream: Int64Array  # the neighbour that its finest river comes from; −1 at a source
+    upstream: Int64Array  # the neighbour that its main stem comes from; −1 at a source
     outlet: Int64Array  # where its water ends
 
 
@@ -38,18 +38,18 @@ def _neighbour(node: int, step: tuple[int, int], columns: int, count: int) -> in
 
 
 @inline
-def _apart(nodes: Nodes, a: int, b: int) -> float:
+def _distance(nodes: Nodes, a: int, b: int) -> float:
     dx, dz = nodes.xz[a, 0] - nodes.xz[b, 0], nodes.xz[a, 1] - nodes.xz[b, 1]
     return math.sqrt(dx * dx + dz * dz)
 
 
 @routine
 def _rank(height: Float64Array, by_height: Int64Array, rank: Int32Array, tied: Int32Array) -> None:
-    """Give each node its place in `by_height`, with equals in order of number, however they were sorted."""
+    """Give each node its index in `by_height`. Ties go by node number, however they were sorted."""
     first = 0
-    for place in range(by_height.size):
-        first = first if height[by_height[place]] == height[by_height[first]] else place
-        rank[by_height[place]] = first
+    for index in range(by_height.size):
+        first = first if height[by_height[index]] == height[by_height[first]] else index
+        rank[by_height[index]] = first
     for node in range(rank.size):
         first = rank[node]
         rank[node], tied[first] = first + tied[first], tied[first] + 1
@@ -69,9 +69,9 @@ def _flood(
         if outlets[node]:
             state[node], filled[node] = _QUEUED, height[node]
             push(queue, rank[node])
-    for turn in range(count):
+    for index in range(count):
         node = by_height[pop(queue)]
-        order[turn], state[node], steepest = node, _DONE, 0.0
+        order[index], state[node], steepest = node, _DONE, 0.0
         for step in _NEIGHBOURS:
             other = _neighbour(node, step, columns, count)
             if other < 0:
@@ -80,54 +80,54 @@ def _flood(
                 state[other], receiver[other], filled[other] = _QUEUED, node, max(height[other], filled[node])
                 push(queue, rank[other])
             elif state[other] == _DONE and not outlets[node] and filled[other] <= filled[node]:
-                gradient = (height[node] - height[other]) / _apart(nodes, node, other)
+                gradient = (height[node] - height[other]) / _distance(nodes, node, other)
                 if gradient > steepest:
                     steepest, receiver[node] = gradient, other
     return receiver, filled, order
 
 
 @kernel
-def _gather(
-    nodes: Nodes, receiver: Int64Array, order: Int64Array, least: int, height_worth: float
+def _accumulate(
+    nodes: Nodes, receiver: Int64Array, order: Int64Array, least: int, height_weight: float
 ) -> tuple[Int64Array, Int64Array, Int64Array]:
     count = order.size
     catchment, upstream, outlet = np.ones(count, np.int64), np.full(count, -1), np.empty(count, np.int64)
-    worth = np.empty(count)
-    for turn in range(count - 1, -1, -1):
-        node, below = order[turn], receiver[order[turn]]
+    score = np.empty(count)
+    for index in range(count - 1, -1, -1):
+        node, below = order[index], receiver[order[index]]
         if upstream[node] < 0:
-            worth[node] = nodes.height[node] * height_worth
+            score[node] = nodes.height[node] * height_weight
         if below >= 0:
             catchment[below] += catchment[node]
-            onward = worth[node] + _apart(nodes, node, below)
-            if catchment[node] >= least and (upstream[below] < 0 or onward > worth[below]):
-                upstream[below], worth[below] = node, onward
+            onward = score[node] + _distance(nodes, node, below)
+            if catchment[node] >= least and (upstream[below] < 0 or onward > score[below]):
+                upstream[below], score[below] = node, onward
     for node in order:
         outlet[node] = node if receiver[node] < 0 else outlet[receiver[node]]
     return catchment, upstream, outlet
 
 
-def drain(nodes: Nodes, outlets: BoolArray, least_catchment: int, height_worth: float) -> Drainage:
-    """The finest river is the longest, counting each metre of its source's height as `height_worth`."""
+def drain(nodes: Nodes, outlets: BoolArray, least_catchment: int, height_weight: float) -> Drainage:
+    """Route the flow. A main stem is the longest, with `height_weight` added per metre of source height."""
     receiver, filled, order = _flood(nodes, outlets, np.argsort(nodes.height))
-    return Drainage(receiver, filled, *_gather(nodes, receiver, order, least_catchment, height_worth))
+    return Drainage(receiver, filled, *_accumulate(nodes, receiver, order, least_catchment, height_weight))
 
 
 @kernel
 def connected(chosen: BoolArray, columns: int) -> Int64Array:
-    """Number the touching groups of chosen nodes from 1. The rest get 0."""
-    group, pending, groups = np.zeros(chosen.size, np.int64), np.empty(chosen.size, np.int64), 0
+    """Label the connected components of the chosen nodes from 1. The rest get 0."""
+    group, stack, groups = np.zeros(chosen.size, np.int64), np.empty(chosen.size, np.int64), 0
     for first in range(chosen.size):
         if not chosen[first] or group[first]:
             continue
         groups += 1
-        group[first], pending[0], waiting = groups, first, 1
-        while waiting:
-            waiting -= 1
-            node = pending[waiting]
+        group[first], stack[0], depth = groups, first, 1
+        while depth:
+            depth -= 1
+            node = stack[depth]
             for step in _NEIGHBOURS:
                 other = _neighbour(node, step, columns, chosen.size)
                 if other >= 0 and chosen[other] and not group[other]:
-                    group[other], pending[waiting] = groups, other
-                    waiting += 1
+                    group[other], stack[depth] = groups, other
+                    depth += 1
     return group

@@ -14,11 +14,13 @@ from headwater.world.terrain.water.plan import Pond, Stream
 # Lengths are counted in steps of `Gauge.pitch`.
 POOL_REACH = 6  # a river stays level this far from the middle of its pool
 _JOINING = 4  # how far downstream of where it first comes near that a tributary joins
-_INTO_LAKE = 2
+_INTO_LAKE = 2  # how far past the shore a course ends
 _MOST_JUNCTION_DROP = 1.5  # metres that a river may fall round a junction
 
 
 class Mouth(NamedTuple):
+    """A course, and how it meets the water that it ends in."""
+
     course: Float64Array  # as far as its end
     tail: Float64Array  # the floor of its last points, which the other water fixes
     cliff: float  # the cliff fraction there
@@ -31,8 +33,8 @@ def sea_mouth(course: Float64Array) -> Mouth:
 
 def lake_mouth(survey: Survey, course: Float64Array, lake: Pond, contact: Contact) -> Mouth | None:
     shore, pitch = lake.outline[contact.point], survey.gauge.pitch
-    way = shore - course[contact.at, :2]
-    target = shore + way / lengths(way) * _INTO_LAKE * pitch
+    direction = shore - course[contact.at, :2]
+    target = shore + direction / lengths(direction) * _INTO_LAKE * pitch
     if lake.pool or not encloses(lake.outline, target[None])[0]:
         return None
     course = joined(course[: contact.at + 1], target, pitch)
@@ -40,7 +42,7 @@ def lake_mouth(survey: Survey, course: Float64Array, lake: Pond, contact: Contac
 
 
 def confluence(survey: Survey, course: Float64Array, river: Stream, contact: Contact) -> Mouth | None:
-    """None unless the river runs gently there, with no fall, so that both can be at one level."""
+    """Join a course to a river at one level. Return None unless the river runs gently there, with no fall."""
     reach = slice(contact.point - _JOINING - 1, contact.point + 2 * _JOINING + 1)
     if reach.start < POOL_REACH or reach.stop > len(river.xz):
         return None

@@ -22,13 +22,13 @@ from headwater.world.terrain.water.plan import Pond, Stream, WaterPlan, main_str
 
 # Catchments are counted in nodes.
 _SOURCE_CATCHMENT, _TRIBUTARY_CATCHMENT, _SMALLEST_SEA = 2, 40, 60
-_HEIGHT_WORTH = 7.0  # metres of length that a metre of a source's height is worth
+_HEIGHT_WEIGHT = 7.0  # metres of length that a metre of a source's height is worth
 _BLURS, _ROUGHNESS = (0, 3, 7, 14), 0.15  # radii in nodes; how much of the true height is kept
-_WINDING = 1.15  # a course is seldom longer than its route by more than this
+_SINUOSITY = 1.15  # a course is seldom longer than its route by more than this
 
 
 def plan_water(settings: Settings, grid: Grid, relief: Relief, shaper: Shaper) -> WaterPlan:
-    """It warns if the world has room for fewer main rivers than the recipe asks for."""
+    """Plan a world's rivers, lakes and trails. Warn if fewer main rivers fit than the recipe asks for."""
     wanted, survey = settings.rivers.count, Survey(settings, grid, relief, shaper)
     waters = authored = authored_waters(survey, shaper.shapes)
     if wanted and grid.bounds != ENDLESS:
@@ -50,11 +50,11 @@ class _Planner:
         edge[1:-1, 1:-1] = False
         self._outlets: BoolArray = (sea > 0) | edge.ravel()
         # A small pocket below sea level is a sink, as is land at the world's edge: no main river ends there.
-        self._good_end: BoolArray = (sea > 0) & (np.bincount(sea)[sea] >= _SMALLEST_SEA)
+        self._valid_end: BoolArray = (sea > 0) & (np.bincount(sea)[sea] >= _SMALLEST_SEA)
         self._drainage = self._drain()
 
     def plan(self) -> list[Stream | Pond]:
-        if not self._good_end.any():
+        if not self._valid_end.any():
             self._flood_lowest_ground()
         basins = closed_basins(self._survey, self._drainage)
         for basin in basins:  # no river could cut its way out of these
@@ -68,7 +68,7 @@ class _Planner:
         branch = (drainage.upstream[drainage.receiver] != np.arange(drainage.receiver.size)) & ~self._outlets
         most = self._count(main=False) + self._rules.tributaries
         for node in self._largest(branch & (drainage.catchment >= _TRIBUTARY_CATCHMENT)):
-            if self._count(main=False) < most and not self._good_end[drainage.receiver[node]]:
+            if self._count(main=False) < most and not self._valid_end[drainage.receiver[node]]:
                 self._add_river(self._route_through(node), main=False)
         return self._waters.accepted
 
@@ -77,17 +77,16 @@ class _Planner:
         if blur:
             broad = smoothed(smoothed(nodes.height.reshape(-1, nodes.columns), blur).T, blur).T.ravel()
             nodes = nodes._replace(height=broad + _ROUGHNESS * nodes.height)
-        return drain(nodes, self._outlets, _SOURCE_CATCHMENT, _HEIGHT_WORTH)
+        return drain(nodes, self._outlets, _SOURCE_CATCHMENT, _HEIGHT_WEIGHT)
 
     def _add_main_rivers(self) -> None:
-        """A river to each mouth, largest first. If that is too few, blurred land drains by more mouths."""
+        """Add a river to each mouth, largest first. If too few fit, blur the land to find more mouths."""
         natural = self._drainage
         for blur in _BLURS:
             if blur and self._count(main=True) < self._rules.count:
                 self._drainage = self._drain(blur)
-            for mouth in self._largest(
-                self._good_end[self._drainage.receiver] & ~self._outlets & ~self._taken
-            ):
+            mouths = self._valid_end[self._drainage.receiver] & ~self._outlets & ~self._taken
+            for mouth in self._largest(mouths):
                 if self._count(main=True) == self._rules.count:
                     break
                 self._add_river(self._route_through(mouth), main=True)
@@ -106,7 +105,7 @@ class _Planner:
         return self._route_from(node)
 
     def _route_from(self, node: int) -> list[int]:
-        """The nodes downstream, to an outlet or a little way along another river."""
+        """Return the nodes downstream, as far as an outlet or a little way along another river."""
         route, shared = [], 0
         while node >= 0 and shared < 4:
             route.append(node)
@@ -116,9 +115,8 @@ class _Planner:
 
     def _course(self, route: list[int]) -> Float64Array:
         survey = self._survey
-        line = np.column_stack(
-            [survey.nodes.xz[route], self._drainage.catchment[route] * survey.lattice.spacing**2]
-        )
+        catchment = self._drainage.catchment[route] * survey.lattice.spacing**2
+        line = np.column_stack([survey.nodes.xz[route], catchment])
         own = np.flatnonzero(~self._taken[route])
         line[:, 2] = np.minimum(line[:, 2], line[own[-1] if own.size else 0, 2])
         if self._outlets[route[-1]]:  # carry on past the shore
@@ -126,7 +124,7 @@ class _Planner:
         return wind(survey, line)
 
     def _flood_lowest_ground(self) -> None:
-        """With no sea, the lowest ground holds lakes with no outlet, and all of the land drains to those."""
+        """In a world with no sea, put lakes with no outlet on the lowest ground, and drain to those."""
         flooded = np.zeros_like(self._outlets)
         for basin in lowest_ground(self._survey)[: max(self._rules.lakes, 1)]:
             lake = None if flooded[basin.pit] else lake_in(self._survey, basin, dammed=True)
@@ -134,15 +132,12 @@ class _Planner:
                 self._waters.keep(lake)
                 flooded |= encloses(lake.outline, self._survey.nodes.xz)
         if flooded.any():
-            self._outlets = self._good_end = flooded
+            self._outlets = self._valid_end = flooded
             self._drainage = self._drain()
 
     def _add_lake(self, basin: Basin) -> None:
-        if (
-            len(self._waters.lakes(planned=True)) >= self._rules.lakes
-            or self._taken[basin.pit]
-            or self._outlets[basin.pit]
-        ):
+        enough = len(self._waters.lakes(planned=True)) >= self._rules.lakes
+        if enough or self._taken[basin.pit] or self._outlets[basin.pit]:
             return
         lake = lake_in(self._survey, basin)
         if lake is None or not self._waters.has_room_for(lake):
@@ -150,15 +145,14 @@ class _Planner:
         route = self._route_from(basin.pit)
         course = self._course(route)
         inside = np.flatnonzero(encloses(lake.outline, course))
-        if inside.size and self._waters.offer(
-            course[max(inside[-1] - 1, 0) :], self._outlets[route[-1]], False, lake
-        ):
+        to_sea = self._outlets[route[-1]]
+        if inside.size and self._waters.offer(course[max(inside[-1] - 1, 0) :], to_sea, False, lake):
             self._taken[route] = True
 
     def _add_river(self, route: list[int], main: bool) -> None:
         places = self._survey.nodes.xz[route]
-        if len(route) < 3 or (main and _WINDING * stations(places)[-1] < self._rules.min_length):
+        if len(route) < 3 or (main and _SINUOSITY * stations(places)[-1] < self._rules.min_length):
             return
-        to_sea = self._good_end[route[-1]] or (self._outlets[route[-1]] and not main)
+        to_sea = self._valid_end[route[-1]] or (self._outlets[route[-1]] and not main)
         if stream := self._waters.offer(self._course(route), to_sea, main):
             self._taken[route[int(lengths(places - stream.xz[0]).argmin()) :]] = True

@@ -1,4 +1,4 @@
-"""How high a river's valley floor runs, and where it falls."""
+"""A river's long profile: the height of its valley floor, and where its waterfalls are."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from headwater.world.terrain.rivers.survey import Survey
 
 _LEAST_GRADIENT = 0.0004
 _LOWEST_FALL = 0.5  # metres; a lower wall is smoothed into the stream
-_WELLING = (0.0, 0.1, 0.35, 0.7)  # shares of the steepest gradient, as a spring gathers way
+_SPRING_RAMP = (0.0, 0.1, 0.35, 0.7)  # shares of the steepest gradient, over a spring's first points
 _DEEPEST_RAVINE = 12.0  # metres
 _FALL_ROOM = 4  # points of the course needed on each side of a fall
 _APPROACH, _APPROACH_GRADIENT = 8, 0.04  # points before a junction that must be nearly level
@@ -32,7 +32,7 @@ def read_banks(survey: Survey, course: Float64Array, half_width: Float64Array) -
 def falling_floor(
     survey: Survey, course: Float64Array, highest: Float64Array, tail: Float64Array
 ) -> Float64Array:
-    """The highest floor that always falls, never too steeply, under `highest`. It ends with `tail`.
+    """Return the highest floor under `highest` that always falls, never too steeply, and ends in `tail`.
 
     With no tail it ends level with the sea.
     """
@@ -40,7 +40,7 @@ def falling_floor(
     floor = np.minimum.accumulate(highest + along * _LEAST_GRADIENT) - along * _LEAST_GRADIENT
     floor = smoothed(np.minimum(floor, smoothed(floor, 2)), 1)
     gradients = np.full(len(course), survey.rules.max_gradient)
-    gradients[: len(_WELLING)] *= _WELLING
+    gradients[: len(_SPRING_RAMP)] *= _SPRING_RAMP
     free = len(course) - len(tail)
     if len(tail):
         floor[:free] = np.maximum(floor[:free], tail[0] + (along[free] - along[:free]) * _LEAST_GRADIENT)
@@ -55,7 +55,7 @@ def falling_floor(
 def cliff_fractions(
     survey: Survey, course: Float64Array, floor: Float64Array, fixed: list[tuple[float, float]]
 ) -> tuple[Float64Array, int | None]:
-    """The cliff fraction at each point: for each terrace, that of the wall where the course crosses it.
+    """Return each point's cliff fraction: that of the wall where the course crosses its terrace.
 
     It changes only between terraces, where it has no effect, so the water never rises. `fixed` gives
     (height, fraction) for the terraces that the river shares with other water. Where that would cut a

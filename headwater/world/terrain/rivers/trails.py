@@ -17,7 +17,7 @@ _SWING, _LEAST_SWING = 2.0, 1.7  # metres out for each metre that the river is a
 
 
 def with_trails(survey: Survey, waters: list[Stream | Pond]) -> WaterPlan:
-    """The finished plan: a path beside each main river, and every number rounded."""
+    """Return the finished plan, with a path beside each main river and its numbers rounded."""
     trails = (_lay_trail(survey, stream) for stream in main_streams(waters))
     return WaterPlan(tuple(waters), tuple(trails)).rounded()
 
@@ -31,26 +31,23 @@ def _lay_trail(survey: Survey, stream: Stream) -> Trail:
     out = sideways(spine) * near[:, None] + sideways(smoothed(stream.xz, 24)) * (_SWING * apart)[:, None]
     kept = np.flatnonzero(stream.level > survey.sea_level)[::2]
     room = near + _LEAST_SWING * apart
-    sides = [
-        _kept_away(smoothed(spine + out * sign, 1)[kept], apart[kept] > 2, stream.xz, room)
-        for sign in (1, -1)
-    ]
+    paths = [smoothed(spine + out * sign, 1)[kept] for sign in (1, -1)]
+    sides = [_push_clear(path, apart[kept] > 2, stream.xz, room) for path in paths]
     floor = smoothed(stream.floor, 2)[kept]
     cuts: list[Float64Array] = [np.abs(survey.heights(side) - floor) for side in sides]
     easier = int(np.cumsum(cuts[1] ** 2)[-1] < np.cumsum(cuts[0] ** 2)[-1])
     return Trail(sides[easier], floor, gauge.valley_side(widened(cuts[easier] + apart[kept] / 2, 4)))
 
 
-def _kept_away(
+def _push_clear(
     path: Float64Array, chosen: BoolArray, course: Float64Array, room: Float64Array
 ) -> Float64Array:
     """Push the chosen points out of the river's way, where a bend has brought it back towards them."""
     for _ in range(4 if chosen.any() else 0):
         away = path[chosen, None] - course[::2]
-        lacking = room[::2] - lengths(away)
-        worst = np.arange(len(away)), lacking.argmax(axis=1)
-        path[chosen] += (
-            away[worst] * (np.maximum(lacking[worst], 0) / np.maximum(lengths(away[worst]), 1e-6))[:, None]
-        )
+        overlap = room[::2] - lengths(away)
+        worst = np.arange(len(away)), overlap.argmax(axis=1)
+        push = np.maximum(overlap[worst], 0) / np.maximum(lengths(away[worst]), 1e-6)
+        path[chosen] += away[worst] * push[:, None]
         path[chosen] = smoothed(path, 1)[chosen]
     return path

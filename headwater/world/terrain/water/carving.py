@@ -29,6 +29,8 @@ _LAKE_SHELF = 5.0  # metres out for each metre of a lake's depth
 
 
 class Carver(NamedTuple):
+    """The settings for carving at one cell spacing."""
+
     gauge: Gauge
     narrowest: float  # channels are widened to this half-width, so that the cells can hold them
     channels: bool  # False where cells are too coarse for any
@@ -36,26 +38,21 @@ class Carver(NamedTuple):
 
 @inline
 def window_of(samples: Samples, row: Float64Array, reach: float) -> tuple[int, int, int, int]:
-    """The first and after-last column, then row, of the cells within `reach` of a segment's box."""
+    """Return the half-open ranges of columns, then rows, within `reach` of a segment's bounding box."""
     west, east = min(row[column.X], row[column.END_X]) - reach, max(row[column.X], row[column.END_X]) + reach
-    north, south = (
-        min(row[column.Z], row[column.END_Z]) - reach,
-        max(row[column.Z], row[column.END_Z]) + reach,
-    )
+    north = min(row[column.Z], row[column.END_Z]) - reach
+    south = max(row[column.Z], row[column.END_Z]) + reach
     x, z, scale = x_of(samples, 0), z_of(samples, 0), 1 / samples.spacing
-    return (
-        max(math.floor((west - x) * scale), 0),
-        min(math.floor((east - x) * scale) + 2, samples.columns),
-        max(math.floor((north - z) * scale), 0),
-        min(math.floor((south - z) * scale) + 2, samples.rows),
-    )
+    left, right = math.floor((west - x) * scale), math.floor((east - x) * scale) + 2
+    top, bottom = math.floor((north - z) * scale), math.floor((south - z) * scale) + 2
+    return max(left, 0), min(right, samples.columns), max(top, 0), min(bottom, samples.rows)
 
 
 @routine
-def _blend(
+def _blend_segment(
     row: Float64Array, level_floor: float, samples: Samples, xs: Float64Array, valley: Float64Array
 ) -> None:
-    """Add a segment's say, weighted by inverse square distance, which leaves no crease between two bends."""
+    """Accumulate a segment, weighted by inverse square distance so that no crease forms between bends."""
     span, flat = span_of(row), row[column.HALF_WIDTH] + level_floor
     west, east, north, south = window_of(samples, row, flat + row[column.SIDE])
     floor, rise, per_side = row[column.FLOOR], row[column.END_FLOOR] - row[column.FLOOR], 1 / row[column.SIDE]
@@ -65,10 +62,10 @@ def _blend(
         z, x = z_of(samples, line), xs[west:east]
         for n in range(x.size):
             t, distance = nearest_on(span, x[n], z)
-            out = distance - flat if distance > flat else 0.0
-            near = 1 - out * per_side if out * per_side < 1 else 0.0
+            beyond = distance - flat if distance > flat else 0.0
+            near = 1 - beyond * per_side if beyond * per_side < 1 else 0.0
             strengths[n] = near * near * (3 - 2 * near)
-            weights[n] = strengths[n] / ((out + _SOFTENING) * (out + _SOFTENING))
+            weights[n] = strengths[n] / ((beyond + _SOFTENING) * (beyond + _SOFTENING))
             floors[n] = floor + rise * t
         cells = valley[line][west:east]
         for n in range(x.size):
@@ -80,8 +77,8 @@ def _blend(
 
 
 @inline
-def _channel(shore: float, depth: float, shelf: float, gauge: Gauge) -> float:
-    """How far the ground is below the banks. It passes the water's level just at the shore."""
+def _channel_cut(shore: float, depth: float, shelf: float, gauge: Gauge) -> float:
+    """Return how far the ground is below the banks. It crosses the water's level exactly at the shore."""
     if shore >= 0:
         return gauge.freeboard * max(1 - shore / gauge.bank, 0.0) ** 2
     return gauge.freeboard + depth * (1 - max(1 + shore / shelf, 0.0) ** 2)
@@ -95,16 +92,13 @@ def _take_floor(cell: Float64Array, row: Float64Array, t: float) -> None:
 
 
 @routine
-def _dig(row: Float64Array, carver: Carver, samples: Samples, valley: Float64Array) -> None:
-    """Where this is the nearest water so far, the cell takes its floor and its channel."""
+def _dig_channel(row: Float64Array, carver: Carver, samples: Samples, valley: Float64Array) -> None:
+    """Give a segment's floor and channel to the cells for which it is the nearest water so far."""
     span, gauge = span_of(row), carver.gauge
-    start, end = (
-        max(row[column.HALF_WIDTH], carver.narrowest),
-        max(row[column.END_HALF_WIDTH], carver.narrowest),
-    )
-    west, east, north, south = window_of(
-        samples, row, max(start, end) + (gauge.floor if row[column.KIND] == TRAIL else 2 * gauge.floor)
-    )
+    start = max(row[column.HALF_WIDTH], carver.narrowest)
+    end = max(row[column.END_HALF_WIDTH], carver.narrowest)
+    margin = gauge.floor if row[column.KIND] == TRAIL else 2 * gauge.floor
+    west, east, north, south = window_of(samples, row, max(start, end) + margin)
     scale = math.sqrt(span.inverse_square)
     for line in range(north, south):
         for n in range(west, east):
@@ -115,14 +109,14 @@ def _dig(row: Float64Array, carver: Carver, samples: Samples, valley: Float64Arr
                 shore = distance - row[column.HALF_WIDTH]
                 cell[PATH] = min(cell[PATH], shore) if shore < gauge.floor else cell[PATH]
             elif shore < min(cell[SHORE], 2 * gauge.floor):
-                cell[SHORE], cell[CUT] = shore, _channel(shore, row[column.DEPTH], half_width, gauge)
+                cell[SHORE], cell[CUT] = shore, _channel_cut(shore, row[column.DEPTH], half_width, gauge)
                 cell[FLOW_X], cell[FLOW_Z], cell[FOAM] = span.dx * scale, span.dz * scale, row[column.FOAM]
                 if shore < gauge.floor:
                     _take_floor(cell, row, t)
 
 
 @routine
-def _flood(
+def _dig_lake(
     shore: Float64Array, gauge: Gauge, samples: Samples, work: Float64Array, valley: Float64Array
 ) -> None:
     """Dig the lake inside the segments `shore`. `work` has a plane for distances and one for crossings."""
@@ -147,32 +141,31 @@ def _flood(
                 still = min(max(0.5 - distance / (2 * gauge.floor), 0.0), 1.0)
                 cell[FLOW_X], cell[FLOW_Z] = cell[FLOW_X] * (1 - still), cell[FLOW_Z] * (1 - still)
                 cell[SHORE] = min(cell[SHORE], distance)
-                cell[CUT] = max(cell[CUT], _channel(distance, depth, _LAKE_SHELF * depth, gauge))
+                cell[CUT] = max(cell[CUT], _channel_cut(distance, depth, _LAKE_SHELF * depth, gauge))
 
 
 @kernel
 def shape_valley(
     table: Float64Array, near: Int64Array, lakes: Int64Array, carver: Carver, samples: Samples
 ) -> Float64Array:
-    """[row, column, plane], from the rows `near` of the segment table, and lakes given as ranges of it."""
+    """Return a valley as [row, column, plane]. `near` indexes `table`, and `lakes` are ranges of it."""
     valley, xs = np.zeros((samples.rows, samples.columns, PLANES)), np.empty(4 * samples.columns)
     gauge = carver.gauge
     for n in range(samples.columns):
         xs[n] = x_of(samples, n)
     for n in near:
-        _blend(
-            table[n], gauge.bank / 3 if table[n, column.KIND] == TRAIL else gauge.floor, samples, xs, valley
-        )
+        level_floor = gauge.bank / 3 if table[n, column.KIND] == TRAIL else gauge.floor
+        _blend_segment(table[n], level_floor, samples, xs, valley)
     for cell in valley.reshape(-1, PLANES):
         scale = 1 / cell[WEIGHT] if cell[WEIGHT] > 0 else 0.0
         cell[FLOOR], cell[CLIFF], cell[TIDAL] = cell[FLOOR] * scale, cell[CLIFF] * scale, cell[TIDAL] * scale
         cell[SHORE] = cell[PATH] = FAR
     for n in near[: near.size if carver.channels else 0]:
         if table[n, column.KIND] == RIVER or table[n, column.KIND] == TRAIL:
-            _dig(table[n], carver, samples, valley)
+            _dig_channel(table[n], carver, samples, valley)
     work = np.empty((2, samples.rows, samples.columns))
     for lake in lakes:
-        _flood(table[lake[0] : lake[1]], gauge, samples, work, valley)
+        _dig_lake(table[lake[0] : lake[1]], gauge, samples, work, valley)
     return valley
 
 

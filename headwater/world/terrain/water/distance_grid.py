@@ -1,4 +1,4 @@
-"""Water over a whole lattice at once, which is far quicker than asking node by node."""
+"""Rasterise the distance to water, and its depth, over a lattice. It is far quicker than point queries."""
 
 import math
 
@@ -14,7 +14,7 @@ from headwater.world.terrain.water.segments import RUN, Segments, crossing_at, n
 
 
 @inline
-def _sound_segment(
+def _rasterise_segment(
     row: Float64Array, nodes: Samples, reach: float, distances: Float32Array, depths: Float32Array
 ) -> None:
     span, half_width = span_of(row), max(row[column.HALF_WIDTH], row[column.END_HALF_WIDTH])
@@ -28,7 +28,7 @@ def _sound_segment(
 
 
 @routine
-def _sound_lake(shore: Float64Array, nodes: Samples, crossings: Float64Array, planes: Float32Array) -> None:
+def _fill_lake(shore: Float64Array, nodes: Samples, crossings: Float64Array, planes: Float32Array) -> None:
     for j in range(nodes.rows):
         count = 0
         for row in shore:
@@ -44,16 +44,16 @@ def _sound_lake(shore: Float64Array, nodes: Samples, crossings: Float64Array, pl
 
 @kernel
 def sound(segments: Segments, nodes: Samples, reach: float, planes: Float32Array) -> None:
-    """Lower the first plane to the distance to water within reach, and raise the second to its depth."""
+    """Lower the first plane to the distance to any water within `reach`; raise the second to its depth."""
     west, north = x_of(nodes, 0) - reach, z_of(nodes, 0) - reach
     near = west, north, x_of(nodes, nodes.columns) + reach, z_of(nodes, nodes.rows) + reach
     for box in range(len(segments.river_boxes)):
         if touches(segments.river_boxes[box], near):
             for row in segments.table[box * RUN : min((box + 1) * RUN, segments.rivers)]:
-                _sound_segment(row, nodes, reach, planes[0], planes[1])
+                _rasterise_segment(row, nodes, reach, planes[0], planes[1])
     for lake in range(len(segments.lakes)):
         if touches(segments.lake_boxes[lake], near):
             shore = segments.table[segments.lakes[lake, 0] : segments.lakes[lake, 1]]
             for row in shore:
-                _sound_segment(row, nodes, reach, planes[0], planes[1])
-            _sound_lake(shore, nodes, np.empty(len(shore) + 1), planes)
+                _rasterise_segment(row, nodes, reach, planes[0], planes[1])
+            _fill_lake(shore, nodes, np.empty(len(shore) + 1), planes)

@@ -9,26 +9,10 @@ from headwater.components.surface import TriangleIndex, WaterSurface
 from headwater.world.fields.grids import Samples
 from headwater.world.geometry.aabb import grown, merged
 from headwater.world.recipes.settings import Settings
-from headwater.world.terrain.water.carving import (
-    FAR,
-    FLOW_X,
-    FOAM,
-    NO_VALLEY,
-    PATH,
-    PLANES,
-    SHORE,
-    Carver,
-    shape_valley,
-)
+from headwater.world.terrain.water import carving, segments
+from headwater.world.terrain.water.carving import FAR, FLOW_X, FOAM, NO_VALLEY, PATH, PLANES, SHORE
 from headwater.world.terrain.water.distance_grid import sound
 from headwater.world.terrain.water.plan import Gauge, WaterPlan
-from headwater.world.terrain.water.segments import (
-    bank_distances,
-    overlapping,
-    reaching,
-    shore_distances,
-    tabulate,
-)
 from headwater.world.terrain.water.surfaces import ribbons_over
 
 _COARSEST_CHANNEL = 2  # times the world's cell; coarser ground gets ribbons
@@ -36,23 +20,25 @@ _LEAST_HALF_WIDTH = 0.85  # of such a cell
 
 
 class WaterNetwork:
+    """A `WaterPlan` indexed for carving valleys and for distance queries."""
+
     def __init__(self, plan: WaterPlan, settings: Settings, terrace_edges: Float64Array) -> None:
         self.plan, self.gauge = plan, Gauge.of(settings)
         self._cell_size = settings.cell_size
-        self._segments = tabulate(plan, self.gauge, terrace_edges, settings.sea_level)
+        self._segments = segments.tabulate(plan, self.gauge, terrace_edges, settings.sea_level)
 
     def valley(self, samples: Samples) -> Float64Array:
-        """What the water does to some cells, as in `carving`; empty if it does not reach them."""
-        segments, region = self._segments, samples.region(0.0)
-        near = reaching(segments.table, self._runs(region), self.gauge.floor, region)
-        lakes = overlapping(segments.lake_boxes, grown(region, 2 * self.gauge.floor))
+        """Return the planes listed in `carving` for some cells; empty if no water reaches them."""
+        index, region = self._segments, samples.region(0.0)
+        near = segments.reaching(index.table, self._runs(region), self.gauge.floor, region)
+        lakes = segments.overlapping(index.lake_boxes, grown(region, 2 * self.gauge.floor))
         if not (near.size or lakes.size):
             return NO_VALLEY
-        carver = Carver(self.gauge, _LEAST_HALF_WIDTH * samples.spacing, self.has_channels(samples))
-        return shape_valley(segments.table, near, segments.lakes[lakes], carver, samples)
+        carver = carving.Carver(self.gauge, _LEAST_HALF_WIDTH * samples.spacing, self.has_channels(samples))
+        return carving.shape_valley(index.table, near, index.lakes[lakes], carver, samples)
 
     def valley_at(self, points: Float64Array) -> Float64Array:
-        """The same for the columns (x, z) of `points`, as one row. It is never empty."""
+        """Return the valley at the columns (x, z) of `points`, as one row. It is never empty."""
         valley = np.zeros((1, points.shape[1], PLANES))
         valley[..., [SHORE, PATH]] = FAR
         near = np.zeros(points.shape[1], np.bool_)
@@ -66,37 +52,37 @@ class WaterNetwork:
 
     @property
     def box(self) -> Region:
-        """Round all that it shapes."""
+        """The bounding box of all the ground that the water shapes."""
         return grown(merged(self._segments.boxes, len(self._segments.boxes))[0].tolist(), self.gauge.floor)
 
     def with_ribbons(self, water: WaterSurface, ground: TriangleIndex, square: Region) -> WaterSurface:
-        """Its rivers, laid on ground that is too coarse for channels."""
-        more, faces = ribbons_over(ground, self._segments, self._runs(square))
+        """Return `water` with the rivers added as ribbons, for ground that is too coarse for channels."""
+        vertices, faces = ribbons_over(ground, self._segments, self._runs(square))
         triangles = np.vstack([faces + len(water.vertices), water.triangles])
-        return WaterSurface(np.vstack([water.vertices, more]), triangles, water.own + len(faces))
+        return WaterSurface(np.vstack([water.vertices, vertices]), triangles, water.own + len(faces))
 
     def river_distance(self, points: Float64Array, most: float = np.inf) -> Float64Array:
-        return bank_distances(self._segments, points, most)
+        return segments.bank_distances(self._segments, points, most)
 
     def lake_distance(self, points: Float64Array, most: float) -> Float64Array:
-        return shore_distances(self._segments, points, most)
+        return segments.shore_distances(self._segments, points, most)
 
     def sound(self, nodes: Samples, reach: float, planes: Float32Array) -> None:
         sound(self._segments, nodes, reach, planes)
 
     def _runs(self, region: Region) -> Int64Array:
-        return overlapping(self._segments.boxes, region)
+        return segments.overlapping(self._segments.boxes, region)
 
     def has_channels(self, samples: Samples) -> bool:
         return samples.spacing <= _COARSEST_CHANNEL * self._cell_size
 
 
 def joined_valleys(valley: Float64Array, others: Sequence[WaterNetwork], samples: Samples) -> Float64Array:
-    """With the shores, flows and paths of other water, for painting the ground and moving the water."""
+    """Merge the shores, flows and paths of other networks into `valley`, for painting and water motion."""
     for other in others:
-        if (more := other.valley(samples)).size and valley.size:
-            nearer = more[..., SHORE] < valley[..., SHORE]
-            valley[nearer, FLOW_X : FOAM + 1] = more[nearer, FLOW_X : FOAM + 1]
-            valley[..., [SHORE, PATH]] = np.minimum(valley[..., [SHORE, PATH]], more[..., [SHORE, PATH]])
-        valley = valley if valley.size else more
+        if (added := other.valley(samples)).size and valley.size:
+            nearer = added[..., SHORE] < valley[..., SHORE]
+            valley[nearer, FLOW_X : FOAM + 1] = added[nearer, FLOW_X : FOAM + 1]
+            valley[..., [SHORE, PATH]] = np.minimum(valley[..., [SHORE, PATH]], added[..., [SHORE, PATH]])
+        valley = valley if valley.size else added
     return valley

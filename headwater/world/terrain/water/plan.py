@@ -1,4 +1,4 @@
-"""A plan of the water, as plain shapes.
+"""The plan of a world's rivers, lakes and trails, as plain polylines.
 
 A *floor* is the height of a valley's level bottom before terracing. With a cliff fraction it gives the
 height of the banks, and the water lies one freeboard below them.
@@ -31,12 +31,11 @@ class Gauge(NamedTuple):
     @classmethod
     def of(cls, settings: Settings) -> "Gauge":
         cell, rules = max(settings.cell_size, 2.0), settings.rivers
-        return cls(
-            2.5 * cell, rules.freeboard, 1.5 * cell, 2.75 * cell, 1.25 * settings.cell_size, rules.width
-        )
+        narrowest = 1.25 * settings.cell_size
+        return cls(2.5 * cell, rules.freeboard, 1.5 * cell, 2.75 * cell, narrowest, rules.width)
 
     def half_widths(self, catchment: Float64Array) -> Float64Array:
-        """For catchments in square metres."""
+        """Return the channel's half-width for each catchment, which is in square metres."""
         natural = np.minimum(_HALF_WIDTH_AT_SOURCE + _WIDENING * np.sqrt(catchment) / 1000, _WIDEST)
         return np.maximum(natural * self.width, self.narrowest)
 
@@ -44,13 +43,13 @@ class Gauge(NamedTuple):
         return np.minimum(half_widths * _DEPTH_PER_HALF_WIDTH, _DEEPEST)
 
     def valley_side(self, cut: Float64Array) -> Float64Array:
-        """How far the ground takes to rise from a floor that is `cut` below it."""
+        """Return the distance over which the ground rises from a floor that is `cut` below it."""
         return _VALLEY_SIDE * self.pitch / 5 + _SIDE_PER_CUT * cut
 
 
 @dataclass(frozen=True, eq=False)
 class Stream:
-    """Each array has an entry for each point, from source to mouth."""
+    """A planned river. Each array has an entry for each point, from source to mouth."""
 
     xz: Float64Array
     floor: Float64Array
@@ -60,12 +59,14 @@ class Stream:
     depth: Float64Array
     side: Float64Array
     main: bool
-    source: int | None  # places in `WaterPlan.waters`; None is a spring
+    source: int | None  # indices into `WaterPlan.waters`; None is a spring
     into: int | None  # None is the sea
 
 
 @dataclass(frozen=True, eq=False)
 class Pond:
+    """A planned lake, or a pool at a river's source."""
+
     outline: Float64Array  # closed: the last point repeats the first
     floor: float
     cliff: float
@@ -82,6 +83,8 @@ def main_streams(waters: Iterable[Stream | Pond]) -> list[Stream]:
 
 @dataclass(frozen=True, eq=False)
 class Trail:
+    """The planned footpath beside a main river."""
+
     xz: Float64Array
     floor: Float64Array
     side: Float64Array
@@ -93,11 +96,11 @@ class WaterPlan:
     trails: tuple[Trail, ...] = ()  # one for each main stream, in order
 
     def rounded(self) -> "WaterPlan":
-        """With places and sizes on a grid of 1/1024 m, which packs far smaller. Heights stay exact."""
+        """Return a copy with positions and sizes rounded to 1/1024 m, to pack small. Heights stay exact."""
 
-        def of(shape: Any) -> Any:
+        def snap(shape: Any) -> Any:
             names = vars(shape).keys() & {"xz", "outline", "half_width", "depth", "side"}
             arrays = {name: value for name in names if isinstance(value := getattr(shape, name), np.ndarray)}
             return replace(shape, **{name: np.round(value * 1024) / 1024 for name, value in arrays.items()})
 
-        return WaterPlan(tuple(map(of, self.waters)), tuple(map(of, self.trails)))
+        return WaterPlan(tuple(map(snap, self.waters)), tuple(map(snap, self.trails)))

@@ -1,4 +1,4 @@
-"""A water plan as one table of short segments, with boxes round runs of them for finding the near ones."""
+"""A water plan as one table of short segments, with a hierarchy of bounding boxes for proximity queries."""
 
 import math
 from typing import NamedTuple
@@ -20,10 +20,12 @@ _TRAIL_HALF_WIDTH = 0.27  # of `Gauge.pitch`
 _LAKE_SIDE = 3.0  # metres of cut that a lake's shore is blended as
 _CALM, _WHITE, _FALLING = 0.03, 0.3, 0.5  # gradients
 PLUNGE = 2.0  # the foam under a fall, where that of rapids is 1
-_FEW = 200  # segments, which are quicker to try one by one than to search
+_MAX_BRUTE_FORCE = 200  # segments; up to this many are quicker to try one by one than to search
 
 
 class Segments(NamedTuple):
+    """The segment table and its bounding boxes."""
+
     table: Float64Array  # rivers first, then shores, then trails
     rivers: int
     boxes: Float64Array  # round each RUN of segments and all that they shape
@@ -36,23 +38,17 @@ class Segments(NamedTuple):
 def tabulate(plan: WaterPlan, gauge: Gauge, terrace_edges: Float64Array, sea_level: float) -> Segments:
     rivers = [_river_rows(each, terrace_edges, sea_level) for each in plan.waters if isinstance(each, Stream)]
     shores = [_shore_rows(each, gauge) for each in plan.waters if isinstance(each, Pond)]
-    table = np.vstack(
-        [np.zeros((0, COLUMNS)), *rivers, *shores, *(_trail_rows(t, gauge) for t in plan.trails)]
-    )
+    trails = [_trail_rows(each, gauge) for each in plan.trails]
+    table = np.vstack([np.zeros((0, COLUMNS)), *rivers, *shores, *trails])
     count = sum(map(len, rivers))
     ends = count + np.cumsum([0, *map(len, shores)])
     widest = table[:, HALF_WIDTH : END_HALF_WIDTH + 1].max(axis=1)
     wet = _boxes(table, widest)
     lake_boxes = np.array([merged(_boxes(rows, rows[:, HALF_WIDTH]), len(rows))[0] for rows in shores])
-    return Segments(
-        table,
-        count,
-        merged(_boxes(table, widest + table[:, SIDE] + gauge.floor), RUN),
-        merged(wet[:count], RUN),
-        merged(wet[:count], RUN * RUN),
-        np.column_stack([ends[:-1], ends[1:]]),
-        lake_boxes.reshape(-1, 4),
-    )
+    boxes = merged(_boxes(table, widest + table[:, SIDE] + gauge.floor), RUN)
+    river_boxes, river_regions = merged(wet[:count], RUN), merged(wet[:count], RUN * RUN)
+    lakes = np.column_stack([ends[:-1], ends[1:]])
+    return Segments(table, count, boxes, river_boxes, river_regions, lakes, lake_boxes.reshape(-1, 4))
 
 
 def _rows(kind: int, xz: Float64Array, floor: Float64Array) -> Float64Array:
@@ -66,18 +62,15 @@ def _river_rows(stream: Stream, terrace_edges: Float64Array, sea_level: float) -
     rows = _rows(RIVER, stream.xz, stream.floor)
     rows[:, CLIFF], rows[:, END_CLIFF] = stream.cliff[:-1], stream.cliff[1:]
     rows[:, HALF_WIDTH], rows[:, END_HALF_WIDTH] = stream.half_width[:-1], stream.half_width[1:]
-    rows[:, DEPTH], rows[:, SIDE], rows[:, TIDAL] = (
-        stream.depth[1:],
-        stream.side[1:],
-        stream.level[:-1] <= sea_level,
-    )
+    rows[:, DEPTH], rows[:, SIDE] = stream.depth[1:], stream.side[1:]
+    rows[:, TIDAL] = stream.level[:-1] <= sea_level
     turning = np.flatnonzero(rows[:, CLIFF] != rows[:, END_CLIFF])
     start, end = rows[turning, FLOOR], rows[turning, END_FLOOR]
     rows[turning, TURN] = (start - terrace_edges[np.searchsorted(terrace_edges, end)]) / (start - end)
     gradient = -np.diff(stream.level) / np.sqrt((np.diff(stream.xz, axis=0) ** 2).sum(axis=1))
     falling = (gradient > _FALLING) & (stream.cliff[:-1] + stream.cliff[1:] > 0)
     rows[:, FOAM] = np.where(falling, PLUNGE, np.clip((gradient - _CALM) / (_WHITE - _CALM), 0, 1))
-    for _ in range(3):  # it drifts downstream, and dies away
+    for _ in range(3):  # foam drifts downstream, and dies away
         rows[1:, FOAM] = np.maximum(rows[1:, FOAM], 0.55 * rows[:-1, FOAM])
     return rows
 
@@ -113,7 +106,7 @@ def overlapping(boxes: Float64Array, region: Region) -> Int64Array:
 
 @brief_kernel
 def reaching(table: Float64Array, runs: Int64Array, floor: float, region: Region) -> Int64Array:
-    """The segments of `runs` that may shape the ground in `region`."""
+    """Return the segments of `runs` that may shape the ground in `region`."""
     found, count = np.empty(runs.size * RUN, np.int64), 0
     for run in runs:
         for n in range(run * RUN, min((run + 1) * RUN, len(table))):
@@ -127,7 +120,7 @@ def reaching(table: Float64Array, runs: Int64Array, floor: float, region: Region
 
 
 class Span(NamedTuple):
-    """A segment, ready for measuring from."""
+    """A segment's start, the vector to its end, and the inverse of its squared length."""
 
     x: float
     z: float
@@ -144,7 +137,7 @@ def span_of(row: Float64Array) -> Span:
 
 @inline
 def nearest_on(span: Span, x: float, z: float) -> tuple[float, float]:
-    """How far along a segment its nearest point is, from 0 to 1, and the distance to that."""
+    """Return the parameter, from 0 to 1, of a segment's nearest point, and the distance to it."""
     t = ((x - span.x) * span.dx + (z - span.z) * span.dz) * span.inverse_square
     t = 0.0 if t < 0 else 1.0 if t > 1 else t
     away_x, away_z = x - span.x - span.dx * t, z - span.z - span.dz * t
@@ -153,7 +146,7 @@ def nearest_on(span: Span, x: float, z: float) -> tuple[float, float]:
 
 @inline
 def crossing_at(row: Float64Array, z: float) -> float:
-    """The x at which a segment crosses a line of constant z, or inf."""
+    """Return the x at which a segment crosses a line of constant z, or inf."""
     if (row[Z] > z) == (row[END_Z] > z):
         return math.inf
     return row[X] + (row[END_X] - row[X]) * (z - row[Z]) / (row[END_Z] - row[Z])  # type: ignore[no-any-return]
@@ -173,7 +166,7 @@ def _to_bank(row: Float64Array, x: float, z: float) -> float:
 
 @routine
 def _gather_near(segments: Segments, points: Float64Array, reach: float, rows: Int64Array) -> int:
-    """Fill `rows` with the river segments that may be within reach. It counts one more if they do not fit."""
+    """Fill `rows` with the river segments that may be in reach. Return the count, or more on overflow."""
     x0, z0, x1, z1 = math.inf, math.inf, -math.inf, -math.inf
     for n in range(points.shape[1]):
         x0, x1 = min(x0, points[0, n]), max(x1, points[0, n])
@@ -192,12 +185,12 @@ def _gather_near(segments: Segments, points: Float64Array, reach: float, rows: I
 
 @kernel
 def bank_distances(segments: Segments, points: Float64Array, most: float) -> Float64Array:
-    """From each column (x, z) to the nearest river's water, up to `most`."""
+    """Return the distance from each column (x, z) of `points` to the nearest river, up to `most`."""
     out, nearest = np.full(points.shape[1], most), 0
-    few = np.empty(_FEW, np.int64)
-    count = _gather_near(segments, points, most, few)
-    if count <= _FEW:
-        for near in few[:count]:
+    candidates = np.empty(_MAX_BRUTE_FORCE, np.int64)
+    count = _gather_near(segments, points, most, candidates)
+    if count <= _MAX_BRUTE_FORCE:
+        for near in candidates[:count]:
             for n in range(out.size):
                 out[n] = min(out[n], _to_bank(segments.table[near], points[0, n], points[1, n]))
         return out
@@ -220,7 +213,7 @@ def bank_distances(segments: Segments, points: Float64Array, most: float) -> Flo
 
 @kernel
 def shore_distances(segments: Segments, points: Float64Array, most: float) -> Float64Array:
-    """From each column (x, z) to the nearest lake, up to `most`; 0 in one."""
+    """Return the distance from each column (x, z) to the nearest lake, up to `most`; 0 inside one."""
     out = np.full(points.shape[1], most)
     for lake in range(len(segments.lakes)):
         for n in range(out.size):

@@ -1,4 +1,4 @@
-"""The triangles of the water on a chunk."""
+"""Mesh the fresh water on a chunk."""
 
 import math
 
@@ -17,17 +17,17 @@ from headwater.world.terrain.water.segments import RUN, Segments
 VERTEX_SIZE = 8  # see `WaterSurface`
 _ABOVE_SEA = 0.002  # metres; lower water is the sea's to draw
 _FULL_LEAP_DEPTH = 0.4  # metres
-_LEAP = 0.22  # how far a fall stands off its wall, for the root of the height fallen
+_LEAP = 0.22  # how far a fall stands off its wall, per square root of the height fallen
 _RIBBON_DEPTH = 0.9
 _THINNEST_RIBBON = 0.05  # of a cell, to each side
 
 
 @inline
-def _write_wet(mesh: Geometry, vertex: int, motion: tuple[float, float, float], out: Float32Array) -> None:
+def _write_vertex(mesh: Geometry, vertex: int, motion: tuple[float, float, float], out: Float32Array) -> None:
     falling = mesh.part[vertex] != TOP
-    # A fall bellies out along the flow, and its edges stay on the wall, so the sheet has no open side.
-    belly = min(max(mesh.water[vertex] / _FULL_LEAP_DEPTH, 0.0), 1.0)
-    leap = 0.02 + _LEAP * belly * math.sqrt(mesh.beneath[vertex]) if falling else 0.0
+    # A fall bulges out along the flow, and its edges stay on the wall, so the sheet has no open side.
+    bulge = min(max(mesh.water[vertex] / _FULL_LEAP_DEPTH, 0.0), 1.0)
+    leap = 0.02 + _LEAP * bulge * math.sqrt(mesh.beneath[vertex]) if falling else 0.0
     out[0] = mesh.positions[vertex, 0] + motion[0] * leap
     out[1] = mesh.positions[vertex, 1] + mesh.water[vertex]
     out[2] = mesh.positions[vertex, 2] + motion[1] * leap
@@ -52,9 +52,9 @@ def water_over(
     samples: Samples,
     sea_level: float,
 ) -> tuple[Float32Array, Int32Array, int]:
-    """The wet triangles, lifted to the water's level, and how many are its own. Walls become falls."""
-    number, count, faces = np.full(len(mesh.water), -1, np.int32), 0, 0
-    own_faces = 0
+    """Return the wet triangles at the water's level, and how many are the chunk's own. Walls become falls."""
+    remap = np.full(len(mesh.water), -1, np.int32)
+    count = faces = own_faces = 0
     vertices, triangles = np.empty((len(mesh.water), VERTEX_SIZE), np.float32), np.empty_like(mesh.triangles)
     for face in range(len(triangles) if valley.size and _any_above_zero(mesh.water) else 0):
         deepest = highest = -math.inf
@@ -65,37 +65,32 @@ def water_over(
             continue
         for corner in range(3):
             vertex = mesh.triangles[face, corner]
-            if number[vertex] < 0:
-                at = between_samples(
-                    samples, mesh.positions[vertex, 0] + origin[0], mesh.positions[vertex, 2] + origin[1]
-                )
+            if remap[vertex] < 0:
+                x, z = mesh.positions[vertex, 0] + origin[0], mesh.positions[vertex, 2] + origin[1]
+                at = between_samples(samples, x, z)
                 motion = mixed(valley, at, FLOW_X), mixed(valley, at, FLOW_Z), mixed(valley, at, FOAM)
-                _write_wet(mesh, vertex, motion, vertices[count])
-                number[vertex], count = count, count + 1
-            triangles[faces, corner] = number[vertex]
+                _write_vertex(mesh, vertex, motion, vertices[count])
+                remap[vertex], count = count, count + 1
+            triangles[faces, corner] = remap[vertex]
         faces, own_faces = faces + 1, own_faces + (face < own)
     return vertices[:count].copy(), triangles[:faces].copy(), own_faces
 
 
 @inline
 def _write_ribbon_end(index: TriangleIndex, row: Float64Array, end: int, out: Float32Array) -> None:
-    """Two vertices across the river, at a segment's start (0) or end (1), on the coarse ground."""
+    """Write two vertices across the river, at a segment's start (0) or end (1), on the coarse ground."""
     x, z, side = row[column.X + 2 * end], row[column.Z + 2 * end], index.bin_size * index.bins
     dx, dz = row[column.END_X] - row[column.X], row[column.END_Z] - row[column.Z]
     scale = 1 / math.sqrt(dx * dx + dz * dz)
     half_width = max(row[column.HALF_WIDTH], _THINNEST_RIBBON * index.bin_size)
-    inside_x, inside_z = (
-        min(max(x, index.corner_x), index.corner_x + side),
-        min(max(z, index.corner_z), index.corner_z + side),
-    )
+    inside_x = min(max(x, index.corner_x), index.corner_x + side)
+    inside_z = min(max(z, index.corner_z), index.corner_z + side)
     height = max(floor_under(index, inside_x, inside_z, math.inf)[0], -1e5)
     for bank in range(2):
         across = half_width * scale * (2 * bank - 1)
-        out[bank, 0], out[bank, 1], out[bank, 2] = (
-            x - dz * across - index.origin_x,
-            height,
-            z + dx * across - index.origin_z,
-        )
+        out[bank, 0] = x - dz * across - index.origin_x
+        out[bank, 1] = height
+        out[bank, 2] = z + dx * across - index.origin_z
         out[bank, 3], out[bank, 4], out[bank, 5] = _RIBBON_DEPTH, dx * scale, dz * scale
         out[bank, 6], out[bank, 7] = row[column.FOAM], -1 - bank
 
@@ -104,7 +99,7 @@ def _write_ribbon_end(index: TriangleIndex, row: Float64Array, end: int, out: Fl
 def ribbons_over(
     index: TriangleIndex, segments: Segments, runs: Int64Array
 ) -> tuple[Float32Array, Int32Array]:
-    """Rivers draped on ground whose cells are too coarse to hold a channel."""
+    """Return rivers as strips draped on ground whose cells are too coarse to hold a channel."""
     table, side = segments.table, index.bin_size * index.bins
     stride = min(max(int(index.bin_size / 12), 1), 8)
     most = runs.size * (RUN + 1)
@@ -113,11 +108,8 @@ def ribbons_over(
     for run in runs:
         first, stop = run * RUN, min((run + 1) * RUN, segments.rivers)
         while first < stop:
-            last = first
-            while (
-                last + 1 < min(first + stride, stop)
-                and table[last + 1, column.X] == table[last, column.END_X]
-            ):
+            last, limit = first, min(first + stride, stop)
+            while last + 1 < limit and table[last + 1, column.X] == table[last, column.END_X]:
                 last += 1
             x, z = table[first, column.X] - index.corner_x, table[first, column.Z] - index.corner_z
             if 0 <= x < side and 0 <= z < side:
@@ -126,10 +118,8 @@ def ribbons_over(
                     count += 2
                 _write_ribbon_end(index, table[last], 1, vertices[count:])
                 for corner in range(3):
-                    triangles[faces, corner], triangles[faces + 1, corner] = (
-                        count - 2 + corner,
-                        count + 1 - corner,
-                    )
+                    triangles[faces, corner] = count - 2 + corner
+                    triangles[faces + 1, corner] = count + 1 - corner
                 count, faces, joined = count + 2, faces + 2, last + 1
             first = last + 1
     return vertices[:count].copy(), triangles[:faces].copy()
