@@ -15,25 +15,25 @@ import esper
 from headwater.errors import HeadwaterError
 
 FIRST_DERIVED_ID = 2**48
-"""Game entities come before it. Then come the recipe's water and landmarks, those of edits, and last of all
-chunks and the like, so that streaming changes no other id."""
+"""The first id after the game's entities. The recipe's water and landmarks come next, then those of edits,
+and last of all chunks and the like, so that streaming changes no other id."""
 MOST_EDITS = 2**32
 FIRST_EDITED_ID = FIRST_DERIVED_ID + 2**32
 FIRST_STREAMED_ID = FIRST_EDITED_ID + MOST_EDITS
 
-_SWITCH = threading.RLock()  # the current esper world is a module global
+_SWITCH_LOCK = threading.RLock()  # the current esper world is a module global
 _NAMES = itertools.count()
 _NO_RECORD: dict[type, Any] = {}
 
 T = TypeVar("T")
 
 
-class _Untouched:
-    """Kept in esper's query cache. If it is gone, plain esper calls have changed something."""
+class _Sentinel:
+    """A sentinel in esper's query cache. If it is gone, plain esper calls have changed something."""
 
 
-class _ByClass(dict[type, Any]):
-    """A table by class of component, which calls `on_use` with each class before it looks that up."""
+class _LazyTable(dict[type, Any]):
+    """A dict keyed by component class, which calls `on_use` with each class before looking it up."""
 
     __slots__ = ("_on_use",)
 
@@ -65,15 +65,17 @@ class _ByClass(dict[type, Any]):
 
 
 class Observer(NamedTuple):
-    """Is told when components of some classes come or go."""
+    """A callback for when components of some classes are added or removed."""
 
     kinds: frozenset[type] = frozenset()
-    streamed: type = _Untouched  # an entity that is spawned with one of these takes a streamed id
+    streamed: type = _Sentinel  # an entity that is spawned with one of these takes a streamed id
     # It is given the entity; or None after plain esper calls, which may have changed any.
     notify: Callable[["Entities", int | None], None] = lambda entities, entity: None
 
 
 class Entities:
+    """One world's entities and components, with cached queries."""
+
     def __init__(self, observer: Observer | None = None) -> None:
         self._observer = Observer()
         self._name = f"headwater-{next(_NAMES)}"
@@ -82,13 +84,11 @@ class Entities:
             self._holders: dict[type, set[int]] = esper._components
             self._game_ids = esper._entity_count
             self._esper_caches: tuple[Any, Any] = esper._get_component_cache, esper._get_components_cache
-        self._derived_ids = itertools.count(FIRST_STREAMED_ID)
+        self._streamed_ids = itertools.count(FIRST_STREAMED_ID)
         self._queries: dict[tuple[type, ...], list[tuple[Any, ...]]] = {}
-        self.innate: dict[int, object] = {}
-        """For each entity of the land, the component that describes it."""
-        self.shelved: dict[int, dict[type, Any]] = {}
-        """The components of the land's entities that are edited away, for when they come back."""
-        self._changed(())
+        self.innate: dict[int, object] = {}  # the component that defines each terrain entity, such as a lake
+        self.shelved: dict[int, dict[type, Any]] = {}  # terrain entities that are edited away, but may return
+        self._invalidate(())
         self._observer = observer or self._observer
 
     @contextmanager
@@ -102,7 +102,7 @@ class Entities:
 
     def close(self) -> None:
         """Take this world out of esper. Its entities can still be read."""
-        with _SWITCH:
+        with _SWITCH_LOCK:
             if esper.current_world != self._name and self._name in esper.list_worlds():
                 esper.delete_world(self._name)
 
@@ -110,41 +110,41 @@ class Entities:
         for component in components:
             _check_instance(component)
         derived = derived or self._observer.streamed in map(type, components)
-        entity = next(self._derived_ids if derived else self._game_ids)
+        entity = next(self._streamed_ids if derived else self._game_ids)
         self._records[entity] = {}
         self.add(entity, components)
         return entity
 
     def spawn_innate(self, entity: int, component: object) -> None:
-        """Make an entity of the land. One that was shelved gets back what a game had given it."""
+        """Spawn a terrain entity. One that was shelved gets back the components that a game gave it."""
         record = self._records[entity] = self.shelved.pop(entity, {})
         if type(component) not in record or record[type(component)] is self.innate.get(entity):
             record[type(component)] = component
         self.innate[entity] = component
         for kind in record:
             self._holders.setdefault(kind, set()).add(entity)
-        self._changed(tuple(record))
+        self._invalidate(tuple(record))
 
     def shelve(self, entity: int) -> None:
-        """Despawn an entity of the land, but keep its components."""
+        """Despawn a terrain entity, but keep its components."""
         self.shelved[entity] = self._records[entity]
         self.despawn(entity)
 
     def forget(self, entity: int) -> None:
-        """Let go of an entity of the land that cannot come back."""
+        """Drop what is kept of a terrain entity that cannot come back."""
         self.shelved.pop(entity, None)
         self.innate.pop(entity, None)
 
     @property
     def next_id(self) -> int:
-        """A count shows where it stands only in its repr."""
+        """The id of the next game entity. An `itertools.count` shows its state only in its repr."""
         return int(repr(self._game_ids).removeprefix("count(").removesuffix(")"))
 
     def game_ids(self) -> list[int]:
         return sorted(entity for entity in self._records if entity < FIRST_DERIVED_ID)
 
     def by_class(self) -> dict[type, dict[int, Any]]:
-        """The components of the game's and the land's entities, shelved ones too, by class and entity."""
+        """Return the components of game and terrain entities, shelved ones too, by class and entity."""
         found: dict[type, dict[int, Any]] = {}
         for entity, record in sorted((self._records | self.shelved).items()):
             if entity < FIRST_STREAMED_ID:
@@ -153,7 +153,7 @@ class Entities:
         return found
 
     def revive(self, entities: list[int], next_id: int) -> None:
-        """Make the entities of a snapshot, in a world that has none of its own."""
+        """Create a snapshot's entities, with no components, in a world that has no game entities."""
         self._records.update((entity, {}) for entity in entities)
         with _switched_to(self._name):
             self._game_ids = esper._entity_count = itertools.count(next_id)
@@ -163,7 +163,7 @@ class Entities:
         for entity, component in zip(entities, components, strict=True):
             (self.shelved if entity in self.shelved else self._records)[entity][kind] = component
         self._holders.setdefault(kind, set()).update(e for e in entities if e not in self.shelved)
-        self._changed((kind,))
+        self._invalidate((kind,))
 
     def defer(self, entities: Iterable[int], on_first_use: Callable[[type], None]) -> None:
         """Let these entities have components that are not made until their class is used.
@@ -179,24 +179,24 @@ class Entities:
 
         for entity in entities:
             records = self.shelved if entity in self.shelved else self._records
-            records[entity] = _ByClass(records[entity], on_use)
+            records[entity] = _LazyTable(records[entity], on_use)
         with _switched_to(self._name):
-            self._holders = esper._components = _ByClass(self._holders, on_use)
-        self._changed(tuple(kind for query in self._queries for kind in query))
+            self._holders = esper._components = _LazyTable(self._holders, on_use)
+        self._invalidate(tuple(kind for query in self._queries for kind in query))
 
     def is_deferred(self, entity: int) -> bool:
-        """Whether it was given to `defer`, and has not been despawned since."""
-        return isinstance(self.shelved.get(entity, self._records.get(entity)), _ByClass)
+        """Return whether an entity was given to `defer`, and has not been despawned since."""
+        return isinstance(self.shelved.get(entity, self._records.get(entity)), _LazyTable)
 
     def despawn(self, entity: int) -> None:
         record = self.record(entity)
         self._records.pop(entity, None)
         for kind in record:
             self._holders[kind].discard(entity)
-        self._changed(tuple(record), entity)
+        self._invalidate(tuple(record), entity)
 
     def record(self, entity: int) -> dict[type, Any]:
-        """An entity's components by type; empty if it does not exist."""
+        """Return an entity's components by class, which is empty if it does not exist."""
         try:
             return self._records.get(entity, _NO_RECORD)
         except TypeError:
@@ -216,38 +216,37 @@ class Entities:
         for component in components:
             self._records[entity][type(component)] = component
             self._holders.setdefault(type(component), set()).add(entity)
-        self._changed(tuple(map(type, components)), entity)
+        self._invalidate(tuple(map(type, components)), entity)
 
     def remove(self, entity: int, kind: type) -> Any:
         component = self.record(entity).pop(require_class(kind), None)
         if component is not None:
             self._holders[kind].discard(entity)
-            self._changed((kind,), entity)
+            self._invalidate((kind,), entity)
         return component
 
     def query(self, kinds: tuple[type, ...]) -> Iterator[tuple[Any, ...]]:
-        """(entity, components...) in id order. Entities that stop matching meanwhile are skipped."""
+        """Yield (entity, components...) in id order, skipping entities that stop matching meanwhile."""
         self.notice_esper()
         try:
             rows = self._queries[kinds]
         except (KeyError, TypeError):
             if not kinds or not all(isinstance(kind, type) for kind in kinds):
-                raise HeadwaterError(
-                    f"query takes one or more component classes, not {kinds!r:.80}"
-                ) from None
+                message = f"query takes one or more component classes, not {kinds!r:.80}"
+                raise HeadwaterError(message) from None
             fewest, *others = sorted((self._holders.get(kind, set()) for kind in kinds), key=len)
             matching = sorted(fewest.intersection(*others))
             rows = self._queries[kinds] = [(e, *map(self._records[e].__getitem__, kinds)) for e in matching]
-        return self._current(rows, kinds)
+        return self._live_rows(rows, kinds)
 
-    def _current(self, rows: list[tuple[Any, ...]], kinds: tuple[type, ...]) -> Iterator[tuple[Any, ...]]:
+    def _live_rows(self, rows: list[tuple[Any, ...]], kinds: tuple[type, ...]) -> Iterator[tuple[Any, ...]]:
         for row in rows:
             if self._queries.get(kinds) is rows:
                 yield row
             elif all(kind in self.record(row[0]) for kind in kinds):
                 yield (row[0], *map(self._records[row[0]].__getitem__, kinds))
 
-    def _changed(self, kinds: tuple[type, ...], entity: int = 0) -> None:
+    def _invalidate(self, kinds: tuple[type, ...], entity: int = 0) -> None:
         self.notice_esper()
         for query in [query for query in self._queries if any(kind in query for kind in kinds)]:
             del self._queries[query]
@@ -259,7 +258,7 @@ class Entities:
         """Catch up with any changes that plain esper calls have made."""
         if esper.current_world == self._name and esper._cache_dirty:
             esper._clear_cache_now()
-        if _Untouched not in self._esper_caches[0]:
+        if _Sentinel not in self._esper_caches[0]:
             self._queries.clear()
             self._reset_esper_caches()
             self._observer.notify(self, None)
@@ -267,7 +266,7 @@ class Entities:
     def _reset_esper_caches(self) -> None:
         for cache in self._esper_caches:
             cache.clear()
-        self._esper_caches[0][_Untouched] = []
+        self._esper_caches[0][_Sentinel] = []
 
     def sweep(self) -> None:
         """Finish plain `esper.delete_entity` calls. Call it while `active`."""
@@ -279,7 +278,7 @@ class Entities:
 
 @contextmanager
 def _switched_to(name: str) -> Iterator[None]:
-    with _SWITCH:
+    with _SWITCH_LOCK:
         previous = esper.current_world
         esper.switch_world(name)
         try:
@@ -298,6 +297,5 @@ def _check_instance(component: object) -> None:
     if type(component) in (list, tuple):
         raise HeadwaterError("pass components one by one, not in a list: spawn(a, b), or spawn(*components)")
     if isinstance(component, type):
-        raise HeadwaterError(
-            f"{component.__name__} is a class: pass a component, such as {component.__name__}()"
-        )
+        name = component.__name__
+        raise HeadwaterError(f"{name} is a class: pass a component, such as {name}()")

@@ -9,6 +9,8 @@ _NUMBER = operator.itemgetter(0)
 
 
 class EventLog:
+    """The recent events of each class, numbered in the order of emission."""
+
     def __init__(self) -> None:
         self.count = 0  # events are numbered as they are emitted
         self.window: tuple[int, int] | None = None  # the numbers that the running system may read
@@ -27,14 +29,14 @@ class EventLog:
         return [event for _, event in events[start:stop]]
 
     def begin_tick(self, oldest_unread: int) -> None:
-        """Outside a system, the events since the end of the tick before this one can now be read."""
+        """Drop old events. Code outside systems now reads those since the end of the previous tick."""
         self._tick_start = self._tick_end
         keep = min(oldest_unread, self._tick_start)
         for events in self._events.values():
             del events[: bisect.bisect_left(events, keep, key=_NUMBER)]
 
     def since(self, first: int) -> list[tuple[int, Any]]:
-        """The events from that number on, in order, with their numbers."""
+        """Return (number, event) for each event from number `first` on, in order."""
         kept = (entry for events in self._events.values() for entry in events if entry[0] >= first)
         return sorted(kept, key=_NUMBER)
 

@@ -10,7 +10,7 @@ from headwater.world.runtime.seeds import Seed, derive
 
 @dataclass
 class RandomStreams:
-    """A resource."""
+    """The resource that holds a world's random generators, each made on first use."""
 
     seed: Seed
     generators: dict[str, np.random.Generator] = field(default_factory=dict)

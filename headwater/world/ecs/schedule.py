@@ -20,6 +20,8 @@ SystemFunction = Callable[[Any, float], object]
 
 @dataclass
 class System:
+    """A registered system, with its timing and its position in the event log."""
+
     name: str
     phase: str
     function: SystemFunction
@@ -30,13 +32,13 @@ class System:
 
 @dataclass
 class Clock:
-    """A resource: simulated time."""
+    """The resource that counts simulated time in fixed steps."""
 
     steps: int = 0
     owed: float = 0.0  # the part of a step that has passed but is not yet simulated
 
     def advance(self, seconds: float) -> int:
-        """Returns how many steps are now due. Rounding never loses one: 60 ticks of 1/60 s are 60 steps."""
+        """Add time and return how many steps are due. Rounding loses none: 60 ticks of 1/60 s are 60."""
         due = self.owed + seconds * STEPS_PER_SECOND
         count = int(due + 1e-6)
         self.owed = due - count
@@ -71,11 +73,10 @@ class Schedule:
                 system.function(world, dt)
                 self._entities.notice_esper()
             except Exception as error:
-                is_ours = system.plugin == "core" and not isinstance(error, HeadwaterError)
-                cause = (is_ours and mistyped_field(self._entities)) or cause_of(error)
-                raise HeadwaterError(
-                    f"system {system.name!r} of plugin {system.plugin!r}: {cause}"
-                ) from error
+                is_core_crash = system.plugin == "core" and not isinstance(error, HeadwaterError)
+                cause = (is_core_crash and mistyped_field(self._entities)) or cause_of(error)
+                where = f"system {system.name!r} of plugin {system.plugin!r}"
+                raise HeadwaterError(f"{where}: {cause}") from error
             finally:
                 events.window, self.running = None, ""
                 system.seconds += time.perf_counter() - started

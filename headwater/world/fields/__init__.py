@@ -1,1 +1,1 @@
-"""Noise, and graphs of it that one kernel runs."""
+"""Noise, and field graphs that are compiled to a tape for one kernel to run."""

@@ -1,4 +1,4 @@
-"""A plugin's Python node. A tape stops for it once, with the arguments for all of its points."""
+"""A call to a plugin's Python node. A tape makes it once, with the arguments for all of its points."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -14,21 +14,21 @@ class Call(NamedTuple):
     function: Callable[..., Any]
     options: Mapping[str, Any]
     arguments: Int64Array  # registers
-    steps: Int64Array  # that fill them
+    steps: Int64Array  # the steps that compute them
 
     def result(self, arguments: Float64Array) -> Float64Array:
-        """One row, from a row for each argument."""
+        """Call the node with one row for each argument, and return its result as one row."""
         try:
             values = np.asarray(self.function(*arguments, **self.options), np.float64)
         except Exception as error:
-            raise HeadwaterError(f"node {self.name!r} of {self._home}: {cause_of(error)}") from error
+            raise HeadwaterError(f"node {self.name!r} of {self._module_name}: {cause_of(error)}") from error
         if values.shape not in ((), arguments.shape[1:]):
             raise HeadwaterError(
-                f"node {self.name!r} of {self._home} must return a number for each of its "
+                f"node {self.name!r} of {self._module_name} must return a number for each of its "
                 f"{arguments.shape[1]} points, not an array of the shape {values.shape}"
             )
         return np.broadcast_to(values, (1, arguments.shape[1]))
 
     @property
-    def _home(self) -> str:
+    def _module_name(self) -> str:
         return str(getattr(self.function, "__module__", None) or "a plugin")

@@ -12,7 +12,7 @@ from headwater.world.runtime.seeds import Seed, derive
 
 @functools.lru_cache(maxsize=64)
 def permutations(seed: Seed) -> Int64Array:
-    """The two tables, (2, 256), that `opensimplex.OpenSimplex(seed)` shuffles."""
+    """Return the two permutation tables, (2, 256), of `opensimplex.OpenSimplex(seed)`."""
     return np.stack(_init(derive(seed) if isinstance(seed, str) else seed))
 
 

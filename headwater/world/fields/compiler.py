@@ -1,4 +1,4 @@
-"""Turn named field graphs into a tape. Work that two fields share is done once."""
+"""Compile named field graphs to a tape, with common subexpressions computed once."""
 
 import functools
 import itertools
@@ -21,17 +21,17 @@ from headwater.world.runtime.seeds import Seed, derive
 
 MAX_STEPS = 10_000
 
-Place = tuple[int, int, int]
-"""The registers that hold x, y and z. A warp compiles its field at another place."""
+Coords = tuple[int, int, int]
+"""The registers that hold x, y and z. A warp compiles its field with other ones."""
 
 
 class TapeWriter:
-    """Appends steps to a tape, and hands back the register of an equal step where there is one."""
+    """A builder of tapes, which reuses the register of an equal step if there is one."""
 
     def __init__(self, inputs: Sequence[Hashable]) -> None:
         self.inputs = tuple(inputs)
         self.steps: list[Step] = []
-        self.known: ChainMap[Hashable, int] = ChainMap()
+        self.memo: ChainMap[Hashable, int] = ChainMap()
         self._numbers: list[float] = []
         self._knots: list[tuple[float, ...]] = []
         self._octaves: list[Float64Array] = []
@@ -40,51 +40,50 @@ class TapeWriter:
 
     def write(self, step: Step, key: Hashable = None) -> int:
         key = key or step
-        if key not in self.known:
+        if key not in self.memo:
             if len(self.steps) == MAX_STEPS:
                 raise HeadwaterError(f"the fields take over {MAX_STEPS} steps: use fewer nodes or warps")
-            self.known[key] = len(self.steps)
+            self.memo[key] = len(self.steps)
             self.steps.append(step)
-        return self.known[key]
+        return self.memo[key]
 
     def constant(self, value: float) -> int:
         self._numbers.append(value)
         return self.write(Step(Op.CONSTANT, first=len(self._numbers) - 1), ("constant", value))
 
     def input(self, name: Hashable) -> int:
-        """An input's register. One that this tape does not take is 0, as y is for a map."""
+        """Return an input's register. An input that this tape lacks is 0, as y is for a map."""
         if name in self.inputs:
             return self.write(Step(Op.INPUT, first=self.inputs.index(name)))
         return self.constant(0.0)
 
-    def origin(self) -> Place:
+    def origin(self) -> Coords:
         return self.input("x"), self.input("y"), self.input("z")
 
     def curve(self, source: int, knots: Sequence[tuple[float, ...]]) -> int:
         self._knots.extend(knots)
         return self.write(Step(Op.CURVE, source, first=len(self._knots) - len(knots), last=len(self._knots)))
 
-    def noise(self, fractal: Fractal, seed: Seed, dimensions: int, place: Place) -> int:
+    def noise(self, fractal: Fractal, seed: Seed, dimensions: int, coords: Coords) -> int:
         table, basis = octave_table(fractal, seed, dimensions).copy(), BASES.index(fractal.basis)
         if basis == CLASSIC:
             table[:, SEED] = len(self._tables)
             self._tables.append(permutations(seed))
         first, ridged = len(self._octaves), fractal.rounding is not None
         self._octaves.extend(table)
-        step = Step(Op.NOISE, *place, first, len(self._octaves), basis, dimensions, ridged)
-        return self.write(step, (fractal, seed, dimensions, place))
+        step = Step(Op.NOISE, *coords, first, len(self._octaves), basis, dimensions, ridged)
+        return self.write(step, (fractal, seed, dimensions, coords))
 
     def call(self, name: str, function: Callable[..., Any], options: Any, arguments: Sequence[int]) -> int:
-        self._calls.append(
-            Call(name, function, options, np.array(arguments, np.int64), self._needed(arguments))
-        )
+        steps = self._live_steps(arguments)
+        self._calls.append(Call(name, function, options, np.array(arguments, np.int64), steps))
         return self.write(Step(Op.INPUT, first=len(self.inputs) + len(self._calls) - 1))
 
-    def _needed(self, results: Sequence[int], skipping: bool = False) -> Int64Array:
-        """The steps so far, with those that `results` do not need made idle."""
+    def _live_steps(self, results: Sequence[int], keep_skips: bool = False) -> Int64Array:
+        """Return the steps so far, with those that `results` do not need turned into no-ops."""
         steps, needed = np.array(self.steps, np.int64).reshape(-1, len(Step._fields)), set(results)
         for index, step in reversed(list(enumerate(self.steps))):
-            if index in needed or (skipping and step.op == Op.SKIP):
+            if index in needed or (keep_skips and step.op == Op.SKIP):
                 needed.update((step.a, step.b, step.c))
             else:
                 steps[index, 0] = Op.NOTHING
@@ -92,7 +91,7 @@ class TapeWriter:
 
     def finish(self, results: Sequence[int]) -> Tape:
         return Tape(
-            steps=self._needed(results, skipping=True),
+            steps=self._live_steps(results, keep_skips=True),
             results=np.array(results, np.int64),
             numbers=np.array(self._numbers, np.float64),
             knots=np.array(self._knots, np.float64).reshape(-1, 3),
@@ -105,30 +104,31 @@ class TapeWriter:
 
 @functools.lru_cache(maxsize=256)
 def noise_tape(fractal: Fractal, seed: Seed, dimensions: int) -> Tape:
-    """A tape of one fractal, over the rows x, z and, in 3D, y."""
+    """Return a tape of one fractal, whose input rows are x, z and, in 3D, y."""
     writer = TapeWriter("xzy"[:dimensions])
     return writer.finish([writer.noise(fractal, seed, dimensions, writer.origin())])
 
 
 class FieldSet:
-    """Fields that may name each other, in a world with a seed."""
+    """Named fields that may refer to each other, with the world's seed and the plugins' nodes."""
 
     def __init__(
         self, fields: Mapping[str, Field], seed: Seed, nodes: Mapping[str, Any] | None = None
     ) -> None:
-        self.fields, self.nodes = dict(fields), nodes or {}
-        self.seed = seed
+        self.fields, self.seed, self.nodes = dict(fields), seed, nodes or {}
         self._streams: dict[Field, tuple[Seed, ...]] = {}
         for name in sorted(self.fields):
-            self._name_noise(name)
+            self._assign_streams(name)
 
     def tape(self, outputs: Sequence[str | Field], inputs: Sequence[Hashable] = ("x", "z")) -> Tape:
-        """A tape from the rows `inputs` to `outputs`, each a name or a node. It ignores `coarse`."""
+        """Compile a tape from the rows `inputs` to `outputs`, each a name or a node. It ignores `coarse`."""
         return _Compilation(self, inputs).finish([ref(f) if isinstance(f, str) else f for f in outputs])
 
     def split_tape(self, outputs: Sequence[str], spacing: float) -> tuple[Tape, list[tuple[float, Tape]]]:
-        """For points `spacing` apart: a tape for each pitch of `coarse` field that is worth interpolating,
-        and before them the main tape, whose inputs are x, z and their results."""
+        """Compile a main tape, and one for each pitch of `coarse` field worth interpolating at `spacing`.
+
+        The main tape's inputs are x, z and the results of the others.
+        """
         wanted = [ref(name) for name in outputs]
         survey = _Compilation(self, "xz", 2 * spacing)
         survey.finish(wanted)
@@ -140,7 +140,7 @@ class FieldSet:
         return _Compilation(self, ["x", "z", *found]).finish(wanted), parts
 
     def is_zero(self, field: Field) -> bool:
-        """Whether it is plain without computing that a field is 0 everywhere."""
+        """Return whether a field's structure alone shows that it is 0 everywhere."""
         if field.kind == "ref":
             return field.value in self.fields and self.is_zero(self.fields[field.value])
         if field.kind in ("multiply", "mask"):
@@ -150,8 +150,8 @@ class FieldSet:
     def noise_seed(self, noise: Field) -> int:
         return derive(self.seed, "field", *self._streams[noise])
 
-    def _name_noise(self, name: str) -> None:
-        """Seed each noise by its field's name and its order there, so that no other field can move it."""
+    def _assign_streams(self, name: str) -> None:
+        """Seed each noise by its field's name and its order there, so that no other field can change it."""
         pending, seen, order = [self.fields[name]], set(), 0
         while pending:
             field = pending.pop()
@@ -167,12 +167,12 @@ class FieldSet:
 
 
 class _Compilation:
-    def __init__(self, fields: FieldSet, inputs: Sequence[Hashable], least_pitch: float = math.inf) -> None:
+    def __init__(self, fields: FieldSet, inputs: Sequence[Hashable], min_pitch: float = math.inf) -> None:
         self.fields = fields
         self.writer = TapeWriter(inputs)
         self.path: list[str] = []
-        self.coarse: dict[Field, None] = {}  # the unwarped ones with at least `least_pitch`
-        self._least_pitch = least_pitch
+        self.coarse: dict[Field, None] = {}  # the unwarped ones with at least `min_pitch`
+        self._min_pitch = min_pitch
         self._origin = self.writer.origin()
 
     def finish(self, outputs: Sequence[Field]) -> Tape:
@@ -181,9 +181,9 @@ class _Compilation:
         except RecursionError:
             raise HeadwaterError(f"the field {self.path[0]!r} is nested too deeply") from None
 
-    def named(self, name: str, place: Place) -> int:
+    def named(self, name: str, coords: Coords) -> int:
         if name in ("x", "y", "z"):
-            return place["xyz".index(name)]
+            return coords["xyz".index(name)]
         if name in self.writer.inputs:
             return self.writer.input(name)
         if name in self.path:
@@ -191,64 +191,61 @@ class _Compilation:
             raise HeadwaterError(f"the fields form a cycle: {cycle}. A field cannot depend on itself.")
         if name not in self.fields.fields:
             user = f"fields.{self.path[-1]}: " if self.path else ""
-            raise HeadwaterError(
-                user + unknown("field", name, [*filter(str.isidentifier, self.fields.fields), "x", "y", "z"])
-            )
+            valid = [*filter(str.isidentifier, self.fields.fields), "x", "y", "z"]
+            raise HeadwaterError(user + unknown("field", name, valid))
         self.path.append(name)
-        register = self._register(self.fields.fields[name], place)
+        register = self._register(self.fields.fields[name], coords)
         self.path.pop()
         return register
 
-    def _register(self, field: Field, place: Place) -> int:
-        if (field, place) not in self.writer.known:
-            self.writer.known[field, place] = self._compile(field, place)
-        return self.writer.known[field, place]
+    def _register(self, field: Field, coords: Coords) -> int:
+        if (field, coords) not in self.writer.memo:
+            self.writer.memo[field, coords] = self._compile(field, coords)
+        return self.writer.memo[field, coords]
 
-    def _compile(self, field: Field, place: Place) -> int:
+    def _compile(self, field: Field, coords: Coords) -> int:
         writer = self.writer
         match field.kind:
-            case _ if place == self._origin and field in writer.inputs:
+            case _ if coords == self._origin and field in writer.inputs:
                 return writer.input(field)
             case "constant":
                 return writer.constant(field.value)
             case "ref":
-                return self.named(field.value, place)
-            case "coarse" if place == self._origin and field.value >= self._least_pitch:
+                return self.named(field.value, coords)
+            case "coarse" if coords == self._origin and field.value >= self._min_pitch:
                 self.coarse[field] = None
                 return writer.constant(0.0)
             case "coarse":
-                return self._register(field.inputs[0], place)
+                return self._register(field.inputs[0], coords)
             case "unplanned":
-                raise HeadwaterError(
-                    f"fields.{self.path[-2]} uses {self.path[-1]}, but water is planned after it"
-                )
+                user, used = self.path[-2], self.path[-1]
+                raise HeadwaterError(f"fields.{user} uses {used}, but water is planned after it")
             case "mask":
-                return self._mask(field, place)
+                return self._mask(field, coords)
             case "warp":
-                shifts = [self._register(shift, place) for shift in field.inputs[1:]]
-                moved: Any = tuple(writer.write(Step(Op.ADD, *ab)) for ab in zip(place, shifts, strict=True))
+                shifts = [self._register(shift, coords) for shift in field.inputs[1:]]
+                moved: Any = tuple(writer.write(Step(Op.ADD, *ab)) for ab in zip(coords, shifts, strict=True))
                 return self._register(field.inputs[0], moved)
-        sources = [self._register(source, place) for source in field.inputs]
+        sources = [self._register(source, coords) for source in field.inputs]
         if field.kind == "noise":
-            at = (place[0], sources[0] if sources else place[0], place[2])
+            at = (coords[0], sources[0] if sources else coords[0], coords[2])
             return writer.noise(field.value[0], self.fields.noise_seed(field), 2 + len(sources), at)
         if field.kind == "call":
             name, options = field.value
             if name not in self.fields.nodes:
-                raise HeadwaterError(
-                    f"{self.path[-1]}: {unknown('kind of node', name, [*KINDS, *self.fields.nodes])}"
-                )
+                fault = unknown("kind of node", name, [*KINDS, *self.fields.nodes])
+                raise HeadwaterError(f"{self.path[-1]}: {fault}")
             return writer.call(name, self.fields.nodes[name], options, sources)
         if field.kind == "curve":
             return writer.curve(sources[0], field.value)
         return writer.write(Step(Op[field.kind.upper()], *sources))
 
-    def _mask(self, field: Field, place: Place) -> int:
+    def _mask(self, field: Field, coords: Coords) -> int:
         writer = self.writer
-        weight = self._register(field.inputs[0], place)
+        weight = self._register(field.inputs[0], coords)
         skip = writer.write(Step(Op.SKIP, weight), ("skip", len(writer.steps)))
-        writer.known = writer.known.new_child()  # steps that may be skipped are not reused afterwards
-        masked = self._register(field.inputs[1], place)
-        writer.known = writer.known.parents
+        writer.memo = writer.memo.new_child()  # steps that may be skipped are not reused afterwards
+        masked = self._register(field.inputs[1], coords)
+        writer.memo = writer.memo.parents
         writer.steps[skip] = Step(Op.SKIP, weight, first=len(writer.steps))
         return writer.write(Step(Op.MASK, weight, masked), ("mask", skip))

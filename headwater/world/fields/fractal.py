@@ -27,13 +27,13 @@ from headwater.world.runtime.kernels import (
 )
 
 _STRIDES = (STRIDE_I, STRIDE_J, STRIDE_K)
-_LINE = 16  # float32s in a cache line
+_CACHE_LINE = 16  # float32s in a cache line
 _BLOCK = 512  # points
 _LOW_BITS = 1.5 * 2.0**52  # adding this to a whole float64 leaves the number in its low bits
 
 
 class Scratch(NamedTuple):
-    """Room for one block. Two-dimensional arrays have a row for each axis."""
+    """Working memory for one block. Two-dimensional arrays have a row for each axis."""
 
     place: Float64Array
     key: UInt32Array
@@ -51,16 +51,16 @@ class PointBlock(NamedTuple):
 
 @allocating
 def make_scratch(size: int) -> Scratch:
-    """Its rows start on cache lines, since a vector that straddles two takes twice as long to move."""
-    size = (size + _LINE - 1) // _LINE * _LINE
-    room = np.empty(9 * size + _LINE, np.float32)
-    first = (_LINE - i64(room.ctypes.data) // 4 % _LINE) % _LINE
-    rows = room[first : first + 9 * size].reshape(9, size)
+    """Allocate a `Scratch` aligned to cache lines: a vector that straddles two takes twice as long."""
+    size = (size + _CACHE_LINE - 1) // _CACHE_LINE * _CACHE_LINE
+    memory = np.empty(9 * size + _CACHE_LINE, np.float32)
+    first = (_CACHE_LINE - i64(memory.ctypes.data) // 4 % _CACHE_LINE) % _CACHE_LINE
+    rows = memory[first : first + 9 * size].reshape(9, size)
     return Scratch(np.empty((3, size)), rows[:3].view(np.uint32), rows[3:6], rows[6], rows[7], rows[8])
 
 
 @routine
-def _place(row: Float64Array, dimensions: int, at: PointBlock, out: Float64Array) -> None:
+def _to_lattice(row: Float64Array, dimensions: int, at: PointBlock, out: Float64Array) -> None:
     x, y, z = at
     along_x, along_y, along_z, shift = row[0], row[1], row[2], row[3]
     if dimensions == 2:
@@ -72,29 +72,29 @@ def _place(row: Float64Array, dimensions: int, at: PointBlock, out: Float64Array
 
 
 @inline
-def _parts(place: float, stride: int) -> tuple[int, float]:
+def _split(place: float, stride: int) -> tuple[int, float]:
     cell = np.floor(place)
     return u32(u32(np.float64(cell + _LOW_BITS).view(np.int64)) * stride), f32(place - cell)
 
 
 @routine
-def _split(
+def _to_cells(
     row: Float64Array, dimensions: int, at: PointBlock, stride: int, key: UInt32Array, fraction: Float32Array
 ) -> None:
-    """What `_place` gives, as a cell's key and a fraction."""
+    """Transform the points as `_to_lattice` does, and split each result into a cell's key and a fraction."""
     use_widest_vectors()
     x, y, z = at
     along_x, along_y, along_z, shift = row[0], row[1], row[2], row[3]
     if dimensions == 2:
         for n in range(x.size):
-            key[n], fraction[n] = _parts(x[n] * along_x + z[n] * along_z + shift, stride)
+            key[n], fraction[n] = _split(x[n] * along_x + z[n] * along_z + shift, stride)
     else:
         for n in range(x.size):
-            key[n], fraction[n] = _parts(x[n] * along_x + y[n] * along_y + z[n] * along_z + shift, stride)
+            key[n], fraction[n] = _split(x[n] * along_x + y[n] * along_y + z[n] * along_z + shift, stride)
 
 
 @routine
-def _basis(basis: int, dimensions: int, seed: int, scratch: Scratch, out: Float32Array) -> None:
+def _evaluate_basis(basis: int, dimensions: int, seed: int, scratch: Scratch, out: Float32Array) -> None:
     use_widest_vectors()
     i, j, k = scratch.key[0], scratch.key[1], scratch.key[2]
     u, v, w = scratch.fraction[0], scratch.fraction[1], scratch.fraction[2]
@@ -146,11 +146,11 @@ def sum_octaves(
         if basis != CLASSIC:
             for axis in range(dimensions):
                 key, fraction = scratch.key[axis], scratch.fraction[axis]
-                _split(octave[4 * axis :], dimensions, at, u32(_STRIDES[axis]), key, fraction)
-            _basis(basis, dimensions, u32(octave[SEED]), scratch, value)
+                _to_cells(octave[4 * axis :], dimensions, at, u32(_STRIDES[axis]), key, fraction)
+            _evaluate_basis(basis, dimensions, u32(octave[SEED]), scratch, value)
         elif tables is not None:
             for axis in range(dimensions):
-                _place(octave[4 * axis :], dimensions, at, scratch.place[axis])
+                _to_lattice(octave[4 * axis :], dimensions, at, scratch.place[axis])
             classic_octave(tables[int(octave[SEED])], dimensions, scratch.place, value)
         _accumulate(octave, ridged, value, scratch)
 
@@ -159,7 +159,7 @@ def sum_octaves(
 def fractal_at(
     octaves: Float64Array, style: tuple[int, int, bool], tables: Int64Array | None, at: PointBlock
 ) -> Float64Array:
-    """One fractal at any number of points, with none of a tape's copying."""
+    """Return one fractal at any number of points, without the copying that a tape does."""
     out, scratch = np.empty(at.x.size), make_scratch(min(_BLOCK, at.x.size))
     for start in range(0, out.size, _BLOCK):
         block = slice(start, start + _BLOCK)

@@ -21,8 +21,8 @@ def scramble(key: int) -> int:
 
 
 @inline
-def _on_circle(bits: int, dx: float, dy: float) -> float:
-    """(dx, dy) along a direction: the top bit picks a half circle, and the rest an angle within it."""
+def _dot_direction(bits: int, dx: float, dy: float) -> float:
+    """Return (dx, dy) dotted with a direction: the top bit picks a half circle, and the rest an angle."""
     a = f32(i32(bits << u32(1))) * f32(2.0**-31)
     aa = a * a
     # Polynomials for the cosine and sine of a × 90°, within 0.001. The real functions differ by CPU.
@@ -34,13 +34,13 @@ def _on_circle(bits: int, dx: float, dy: float) -> float:
 
 @inline
 def slope2(key: int, dx: float, dy: float) -> float:
-    """The gradient of the lattice point `key`, dotted with the offset from that point."""
-    return _on_circle(scramble(key), dx, dy)
+    """Return the gradient of the lattice point `key`, dotted with the offset from that point."""
+    return _dot_direction(scramble(key), dx, dy)
 
 
 @inline
 def slope3(key: int, dx: float, dy: float, dz: float) -> float:
-    """The same in three dimensions. A uniform height on a sphere gives a uniform direction."""
+    """Return the 3D gradient dotted with the offset. A uniform height on a sphere is a uniform direction."""
     bits = scramble(key)
     up = f32(i32(bits << u32(11))) * f32(2.0**-31)
-    return f32(math.sqrt(f32(1) - up * up)) * _on_circle(bits, dx, dy) + up * dz
+    return f32(math.sqrt(f32(1) - up * up)) * _dot_direction(bits, dx, dy) + up * dz

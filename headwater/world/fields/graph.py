@@ -56,7 +56,7 @@ class Field:
     __ge__ = __lt__ = __le__ = __gt__
 
     def __pow__(self, exponent: int) -> "Field":
-        """Whole powers only, since `pow` gives different bits on different CPUs. `curve` does the rest."""
+        """Raise to a whole power. `pow` gives different bits on different CPUs, so use `curve` for others."""
         result = self
         for _ in range(whole_number("a field's exponent", exponent, 1, 16) - 1):
             result = result * self
@@ -75,7 +75,7 @@ def node(kind: str, *inputs: Input, value: Any = None) -> Field:
 
 
 def walk(fields: Iterable[Field]) -> list[Field]:
-    """Every node under `fields`, once each, with inputs before what reads them."""
+    """Return every node under `fields` once, in topological order: inputs before their readers."""
     done: dict[Field, None] = {}
     pending = list(fields)[::-1]
     while pending:

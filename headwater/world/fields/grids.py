@@ -1,4 +1,4 @@
-"""Fields over a rectangle of points. Those marked `coarse` are computed on a sparser one and interpolated."""
+"""Evaluate fields on a grid of points. `coarse` ones are computed on a sparser grid and interpolated."""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from headwater.world.runtime.kernels import brief_kernel, inline, u32
 
 
 class Samples(NamedTuple):
-    """A rectangle of points, `spacing` apart, whose first is at ((i + shift) × spacing + x, likewise z)."""
+    """A grid of points, `spacing` apart, whose first is at ((i + shift) × spacing + x, likewise z)."""
 
     spacing: float
     shift: float
@@ -26,14 +26,14 @@ class Samples(NamedTuple):
     rows: int
 
     def region(self, margin: float) -> Region:
-        """The box round the points, and `margin` more."""
+        """Return the bounding box of the points, grown by `margin`."""
         west, north = ((k + self.shift) * self.spacing + o for k, o in ((self.i, self.x), (self.j, self.z)))
         east = (self.i + self.columns - 1 + self.shift) * self.spacing + self.x
         south = (self.j + self.rows - 1 + self.shift) * self.spacing + self.z
         return west - margin, north - margin, east + margin, south + margin
 
     def nodes(self, pitch: float, margin: int = 0) -> "Samples":
-        """The points of the world's lattice of `pitch` that `spread` reads for these, and `margin` more."""
+        """Return the world-aligned grid of `pitch` that `spread` reads for these, and `margin` more."""
         west, north, east, south = self.region(0.0)
         i, j = math.floor(west / pitch) - 1 - margin, math.floor(north / pitch) - 1 - margin
         columns, rows = math.floor(east / pitch) + 3 + margin - i, math.floor(south / pitch) + 3 + margin - j
@@ -52,7 +52,7 @@ def z_of(samples: Samples, row: int) -> float:
 
 @brief_kernel
 def sample_points(samples: Samples, spare_rows: int) -> Float64Array:
-    """The rows x and z, and some more that are left unset."""
+    """Return the points as the rows x and z, followed by `spare_rows` uninitialised rows."""
     points = np.empty((2 + spare_rows, samples.rows * samples.columns))
     for row in range(samples.rows):
         x, z = points[0][row * samples.columns :], points[1][row * samples.columns :]
@@ -62,10 +62,10 @@ def sample_points(samples: Samples, spare_rows: int) -> Float64Array:
 
 
 @inline
-def _weights(place: float, bounded: bool) -> tuple[int, float, float, float]:
-    """The node at or before `place`, and the weights of its neighbours' differences from it."""
-    node = math.floor(place)
-    t = place - node
+def _weights(position: float, bounded: bool) -> tuple[int, float, float, float]:
+    """Return the node at or before `position`, and the weights of its neighbours' differences from it."""
+    node = math.floor(position)
+    t = position - node
     s = 1 - t
     if not bounded:  # Catmull-Rom, which passes through the nodes
         return node, -0.5 * t * s * s, t * (0.5 + t * (2 - 1.5 * t)), -0.5 * t * t * s
@@ -76,7 +76,7 @@ def _weights(place: float, bounded: bool) -> tuple[int, float, float, float]:
 
 @inline
 def spline_weights(t: float) -> tuple[float, float, float]:
-    """Of a quadratic B-spline, for the nodes before, at and after the one that is `t` (up to a half) away."""
+    """Return a quadratic B-spline's weights for the three nodes round the nearest, which is `t` away."""
     return 0.5 * (0.5 - t) ** 2, 0.75 - t * t, 0.5 * (0.5 + t) ** 2
 
 
@@ -87,14 +87,10 @@ def spread(values: Float64Array, nodes: Samples, bounded: bool, samples: Samples
     flat = values.reshape(len(across), nodes.columns)
     for column in range(samples.columns):
         node, before, after, beyond = _weights(x_of(samples, column) / nodes.spacing, bounded)
-        k = np.uint64(node - nodes.i - 1)  # unsigned, so that numba does not test for counting from the end
+        k = np.uint64(node - nodes.i - 1)  # unsigned, so that numba does not test for a negative index
         for row in range(len(across)):
-            a, b, c, d = (
-                flat[row, k],
-                flat[row, k + np.uint64(1)],
-                flat[row, k + np.uint64(2)],
-                flat[row, k + np.uint64(3)],
-            )
+            a, b = flat[row, k], flat[row, k + np.uint64(1)]
+            c, d = flat[row, k + np.uint64(2)], flat[row, k + np.uint64(3)]
             across[row, column] = b + ((a - b) * before + (c - b) * after + (d - b) * beyond)
     for row in range(samples.rows):
         node, before, after, beyond = _weights(z_of(samples, row) / nodes.spacing, bounded)
@@ -107,25 +103,23 @@ def spread(values: Float64Array, nodes: Samples, bounded: bool, samples: Samples
                 line[n] = b + ((north[n] - b) * before + (south[n] - b) * after + (far[n] - b) * beyond)
 
 
-Between = tuple[int, int, float, float]
+BilinearCell = tuple[int, int, float, float]
 
 
 @inline
-def between_samples(samples: Samples, x: float, z: float) -> Between:
-    """The row and column before a place, and how far it is towards the next of each."""
+def between_samples(samples: Samples, x: float, z: float) -> BilinearCell:
+    """Return the row and column before a point, and its fractions of the way to the next of each."""
     scale = 1 / samples.spacing
     across, down = (x - samples.x) * scale - samples.shift, (z - samples.z) * scale - samples.shift
     column, row = math.floor(across), math.floor(down)
-    inside = (
-        min(max(row - samples.j, 0), samples.rows - 2),
-        min(max(column - samples.i, 0), samples.columns - 2),
-    )
-    return u32(inside[0]), u32(inside[1]), down - row, across - column
+    clamped_row = min(max(row - samples.j, 0), samples.rows - 2)
+    clamped_column = min(max(column - samples.i, 0), samples.columns - 2)
+    return u32(clamped_row), u32(clamped_column), down - row, across - column
 
 
 @inline
-def mixed(values: Float64Array, at: Between, plane: int) -> float:
-    """A plane of [row, column, plane], interpolated bilinearly."""
+def mixed(values: Float64Array, at: BilinearCell, plane: int) -> float:
+    """Interpolate one plane of a [row, column, plane] array bilinearly."""
     row, column, down, across = at
     below, beside = u32(row + 1), u32(column + 1)
     north, south = values[row, column, plane], values[below, column, plane]
@@ -137,10 +131,10 @@ def mixed(values: Float64Array, at: Between, plane: int) -> float:
 def require_finite(
     names: Sequence[str], values: Float64Array, points: Float64Array, most: float = 1e30
 ) -> None:
-    """Refuse the rows of `values`, which are the named fields at `points`, if any is beyond ±`most`."""
-    sound = np.abs(values) <= most
-    if not sound.all():
-        field, index = np.argwhere(~sound)[0]
+    """Raise an error if any of `values`, whose rows are the named fields at `points`, is beyond ±`most`."""
+    in_range = np.abs(values) <= most
+    if not in_range.all():
+        field, index = np.argwhere(~in_range)[0]
         raise HeadwaterError(
             f"the field {names[field]!r} is {values[field, index]:g} at x = {points[0, index]:g}, "
             f"z = {points[1, index]:g}. It must stay within ±{most:g}: look for a division by zero."
@@ -148,14 +142,14 @@ def require_finite(
 
 
 class GridReader:
-    """Reads some fields of a set over `Samples`."""
+    """An evaluator of some fields of a `FieldSet` on any `Samples`."""
 
     def __init__(self, fields: FieldSet, outputs: Sequence[str]) -> None:
         self._fields, self._outputs = fields, outputs
         self._plans: dict[float, tuple[Tape, list[tuple[float, Tape]]]] = {}
 
     def __call__(self, samples: Samples) -> Float64Array:
-        """[field, row, column]."""
+        """Return the values as [field, row, column]."""
         plan = self._plans.get(samples.spacing)
         if plan is None:
             plan = self._plans[samples.spacing] = self._fields.split_tape(self._outputs, samples.spacing)

@@ -26,14 +26,14 @@ class Heightmap:
 
 @inline
 def _cubic(values: tuple[float, float, float, float], t: float, first: bool, last: bool) -> float:
-    """Catmull-Rom. A value from beyond the edge is replaced by carrying the slope on."""
+    """Interpolate by Catmull-Rom. A value from beyond the edge is extrapolated linearly."""
     a, b, c, d = values
     a, d = 2 * b - c if first else a, 2 * c - b if last else d
     return b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)))
 
 
 @inline
-def _place(at: float, spacing: float, count: int) -> tuple[int, float]:
+def _locate(at: float, spacing: float, count: int) -> tuple[int, float]:
     at = at / spacing + (count - 1) / 2
     at = min(at, count - 0.5) if at > -0.5 else -0.5  # it runs on for half a sample, and is then level
     before = min(max(math.floor(at), 0), count - 2)
@@ -41,7 +41,7 @@ def _place(at: float, spacing: float, count: int) -> tuple[int, float]:
 
 
 @inline
-def _across(line: Float32Array, column: int, t: float) -> float:
+def _cubic_along_row(line: Float32Array, column: int, t: float) -> float:
     last = line.size - 1
     a, b, c, d = line[max(column - 1, 0)], line[column], line[column + 1], line[min(column + 2, last)]
     return _cubic((a + 0.0, b + 0.0, c + 0.0, d + 0.0), t, column == 0, column + 1 == last)
@@ -53,12 +53,12 @@ def _interpolated(
 ) -> Float64Array:
     out, (rows, columns) = np.empty(x.size), heights.shape
     for n in range(out.size):
-        (column, s), (row, t) = _place(x[n], spacing[0], columns), _place(z[n], spacing[1], rows)
+        (column, s), (row, t) = _locate(x[n], spacing[0], columns), _locate(z[n], spacing[1], rows)
         four = (
-            _across(heights[max(row - 1, 0)], column, s),
-            _across(heights[row], column, s),
-            _across(heights[row + 1], column, s),
-            _across(heights[min(row + 2, rows - 1)], column, s),
+            _cubic_along_row(heights[max(row - 1, 0)], column, s),
+            _cubic_along_row(heights[row], column, s),
+            _cubic_along_row(heights[row + 1], column, s),
+            _cubic_along_row(heights[min(row + 2, rows - 1)], column, s),
         )
         out[n] = _cubic(four, t, row == 0, row + 2 == rows)
     return out

@@ -1,4 +1,4 @@
-"""The least and the most that a tape can give for ranges of its inputs, found without computing any noise."""
+"""Interval arithmetic: bound a tape's result for ranges of its inputs, without computing any noise."""
 
 import math
 
@@ -8,39 +8,36 @@ from headwater.arrays import Float64Array, Int64Array
 from headwater.world.fields.tape import BLOCK, Op, Tape, arithmetic, curve, unary
 from headwater.world.runtime.kernels import kernel, routine
 
-_HUGE = 1e100  # in the place of infinity, so that nought times it is nought
-_NOISE = 1.01  # no noise goes past 1, but for rounding
+_HUGE = 1e100  # in the place of infinity, so that 0 times it is 0
+_NOISE_BOUND = 1.01  # no noise goes past 1, but for rounding
 
 
 def bounds(tape: Tape, low: Float64Array, high: Float64Array) -> Float64Array:
-    """The rows least and most of its first result. `low` and `high` are (inputs, n)."""
+    """Return the (2, n) lower and upper bounds of a tape's first result. `low` and `high` are (inputs, n)."""
     return _bounds(tape.steps, tape.results[0], tape.numbers, tape.knots, low, high)
 
 
 @routine
 def _product(a: Float64Array, b: Float64Array, op: int, is_square: bool, out: Float64Array) -> None:
-    """Each has the rows least and most."""
+    """Multiply or divide intervals. Each array has a row of lower bounds and a row of upper ones."""
     for n in range(out.shape[1]):
         a0, a1, b0, b1 = a[0, n], a[1, n], b[0, n], b[1, n]
-        ends = (
-            (a0 / b0, a0 / b1, a1 / b0, a1 / b1) if op == Op.DIVIDE else (a0 * b0, a0 * b1, a1 * b0, a1 * b1)
-        )
-        least, most = (-_HUGE, _HUGE) if op == Op.DIVIDE and b0 <= 0 <= b1 else (min(ends), max(ends))
-        out[0, n], out[1, n] = (
-            min(max(least, 0.0 if is_square else -_HUGE), _HUGE),
-            max(min(most, _HUGE), -_HUGE),
-        )
+        divides = op == Op.DIVIDE
+        ends = (a0 / b0, a0 / b1, a1 / b0, a1 / b1) if divides else (a0 * b0, a0 * b1, a1 * b0, a1 * b1)
+        lower, upper = (-_HUGE, _HUGE) if divides and b0 <= 0 <= b1 else (min(ends), max(ends))
+        out[0, n] = min(max(lower, 0.0 if is_square else -_HUGE), _HUGE)
+        out[1, n] = max(min(upper, _HUGE), -_HUGE)
 
 
 @routine
 def _widen_to_knots(knots: Float64Array, a: Float64Array, out: Float64Array) -> None:
-    """`out` has the curve's values at the ends of each range. It turns only at its knots."""
+    """Widen `out`, a curve's values at the ends of each range, by the knots within. It turns only there."""
     for n in range(out.shape[1]):
-        least, most = min(out[0, n], out[1, n]), max(out[0, n], out[1, n])
+        lower, upper = min(out[0, n], out[1, n]), max(out[0, n], out[1, n])
         for knot in range(len(knots)):
             if a[0, n] < knots[knot, 0] < a[1, n]:
-                least, most = min(least, knots[knot, 1]), max(most, knots[knot, 1])
-        out[0, n], out[1, n] = least, most
+                lower, upper = min(lower, knots[knot, 1]), max(upper, knots[knot, 1])
+        out[0, n], out[1, n] = lower, upper
 
 
 @kernel
@@ -71,10 +68,10 @@ def _bounds(
                 elif op == Op.INPUT or op == Op.CONSTANT:  # nothing is known of a plugin's node
                     out[end][:] = far if op == Op.INPUT else numbers[first]
                 elif op == Op.NOISE:
-                    out[end][:] = math.copysign(_NOISE, far) if end or not step[8] else 0.0
+                    out[end][:] = math.copysign(_NOISE_BOUND, far) if end or not step[8] else 0.0
                 elif Op.ADD <= op <= Op.THRESHOLD:
-                    falls = op == Op.SUBTRACT or op == Op.THRESHOLD
-                    arithmetic(op, a[end], b[1 - end if falls else end], out[end])
+                    decreasing = op == Op.SUBTRACT or op == Op.THRESHOLD
+                    arithmetic(op, a[end], b[1 - end if decreasing else end], out[end])
                 elif Op.SQRT <= op <= Op.EASE:
                     unary(op, a[end], out[end])
                 elif op == Op.CURVE:

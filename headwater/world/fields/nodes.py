@@ -12,7 +12,7 @@ from headwater.world.runtime.seeds import Seed, as_seed
 
 
 def ref(name: str) -> Field:
-    """Another field of the recipe, a numeric setting such as `sea_level`, or one of `x`, `y` and `z`."""
+    """Refer to another field of the recipe, a numeric setting such as `sea_level`, or `x`, `y` or `z`."""
     return Field("ref", value=name)
 
 
@@ -40,7 +40,7 @@ def fbm(
     y: Input | None = None,
     seed: Seed | None = None,
 ) -> Field:
-    """Fractal noise from −1 to 1, with features about `scale` metres apart. Giving `y` makes it 3D.
+    """Return fractal noise from −1 to 1, with features about `scale` metres apart. `y` makes it 3D.
 
     The pattern comes from the world's seed and `seed`, which defaults to the name of the enclosing field.
     """
@@ -55,7 +55,7 @@ def noise(
     y: Input | None = None,
     seed: Seed | None = None,
 ) -> Field:
-    """One octave of `fbm`."""
+    """Return one octave of `fbm`."""
     return fbm(scale, frequency=frequency, octaves=1, basis=basis, y=y, seed=seed)
 
 
@@ -71,57 +71,57 @@ def ridged(
     y: Input | None = None,
     seed: Seed | None = None,
 ) -> Field:
-    """Branching ridges from 0 to 1. `rounding`, from 0 to 1, blunts their crests."""
+    """Return noise of branching ridges, from 0 to 1. `rounding`, from 0 to 1, blunts their crests."""
     fractal = Fractal(basis, octaves, _frequency(scale, frequency), lacunarity, gain, rounding)
     return _fractal(fractal, y, seed)
 
 
 def warp(field: Input, dx: Input, dz: Input, dy: Input = 0.0) -> Field:
-    """`field`, read `dx`, `dy` and `dz` metres away."""
+    """Return `field` sampled `dx`, `dy` and `dz` metres away."""
     return node("warp", field, dx, dy, dz)
 
 
 def mask(weight: Input, field: Input) -> Field:
-    """`weight * field`, skipping the work of `field` in regions where `weight` is 0."""
+    """Return `weight * field`, skipping the work of `field` in regions where `weight` is 0."""
     return node("mask", weight, field)
 
 
 def coarse(field: Input, spacing: float) -> Field:
-    """`field`, computed only every `spacing` metres and interpolated: far quicker, if it is smooth."""
+    """Compute `field` only every `spacing` metres and interpolate: far quicker, if it is smooth."""
     return node("coarse", field, value=number("spacing", spacing, 1, 10_000))
 
 
 def curve(field: Input, points: Sequence[Sequence[float]]) -> Field:
-    """`field` through a smooth curve of [in, out] points. It never overshoots them."""
+    """Remap `field` by a smooth curve through [in, out] points. It never overshoots them."""
     table = coordinates("a curve's points", points)
     if table.ndim != 2 or table.shape[1] != 2 or len(table) < 2 or (table[1:, 0] <= table[:-1, 0]).any():
         raise HeadwaterError("a curve needs two or more [in, out] points, in rising order of in")
     pairs = table.tolist()
-    rises = [(b[1] - a[1]) / (b[0] - a[0]) for a, b in itertools.pairwise(pairs)]
+    secants = [(b[1] - a[1]) / (b[0] - a[0]) for a, b in itertools.pairwise(pairs)]
     # The harmonic mean of the neighbouring slopes keeps each piece monotonic.
-    slopes = [2 * a * b / (a + b) if a * b > 0 else 0.0 for a, b in itertools.pairwise(rises)]
-    knots = zip(pairs, [rises[0], *slopes, rises[-1]], strict=True)
+    slopes = [2 * a * b / (a + b) if a * b > 0 else 0.0 for a, b in itertools.pairwise(secants)]
+    knots = zip(pairs, [secants[0], *slopes, secants[-1]], strict=True)
     return node("curve", field, value=tuple((*pair, slope) for pair, slope in knots))
 
 
 def threshold(field: Input, at: Input) -> Field:
-    """1 where `field` is `at` or more, and 0 elsewhere."""
+    """Return 1 where `field` is `at` or more, and 0 elsewhere."""
     return node("threshold", field, at)
 
 
 def smoothstep(field: Input, start: Input, end: Input) -> Field:
-    """Eases from 0 where `field` is `start` to 1 where it is `end`."""
+    """Ease from 0 where `field` is `start` to 1 where it is `end`."""
     return node("ease", (as_field(field) - start) / (as_field(end) - start))
 
 
 def posterise(field: Input, levels: int) -> Field:
-    """`field` rounded to the nearest multiple of 1 / `levels`."""
+    """Round `field` to the nearest multiple of 1 / `levels`."""
     levels = whole_number("levels", levels, 1, 2**24)
     return floor(as_field(field) * levels + 0.5) / levels
 
 
 def mix(a: Input, b: Input, weight: Input) -> Field:
-    """`a` where `weight` is 0, and `b` where it is 1."""
+    """Blend linearly from `a` where `weight` is 0 to `b` where it is 1."""
     return a + (as_field(b) - a) * weight
 
 
@@ -138,7 +138,7 @@ def maximum(a: Input, b: Input) -> Field:
 
 
 def add(terms: Sequence[Input]) -> Field:
-    """The sum of `terms`."""
+    """Return the sum of `terms`."""
     if not terms:
         raise HeadwaterError("add needs at least one term")
     return functools.reduce(Field.__add__, map(as_field, terms))
@@ -153,17 +153,17 @@ def floor(field: Input) -> Field:
 
 
 def sqrt(field: Input) -> Field:
-    """The square root, and 0 where `field` is negative."""
+    """Return the square root, or 0 where `field` is negative."""
     return node("sqrt", field)
 
 
 def length(a: Input, b: Input) -> Field:
-    """The length of the vector (a, b): `length(x, z)` is the distance from the origin."""
+    """Return the length of the vector (a, b): `length(x, z)` is the distance from the origin."""
     return sqrt(as_field(a) ** 2 + as_field(b) ** 2)
 
 
 def call(name: str, *inputs: Input, **options: object) -> Field:
-    """A node that a plugin adds. It is given an array for each input, and the options as they are."""
+    """Call a plugin's node. It is given an array for each input, and the options as they are."""
     if not inputs:
         raise HeadwaterError(f"the node {name!r} needs at least one input, such as x")
     return node("call", *inputs, value=(name, options))

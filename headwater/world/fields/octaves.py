@@ -18,7 +18,7 @@ AMPLITUDE, SEED, ROUNDING, COLUMNS = range(12, 16)
 
 _MAX_FREQUENCY = 1e6
 # Each octave turns by the angle of a 20-21-29 triangle: exact arithmetic, and no lattice lines up.
-_TURN = (21 / 29, 20 / 29)
+_ROTATION = (21 / 29, 20 / 29)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Fractal:
 
 @functools.lru_cache(maxsize=256)
 def octave_table(fractal: Fractal, seed: Seed, dimensions: int) -> Float64Array:
-    """One row an octave. The amplitudes sum to 1."""
+    """Return a table with one row for each octave. The amplitudes sum to 1."""
     table = np.zeros((fractal.octaves, COLUMNS))
     frequency, amplitude, total, cos, sin = float(fractal.frequency), 1.0, 0.0, 1.0, 0.0
     for octave, row in enumerate(table):
@@ -66,6 +66,6 @@ def octave_table(fractal: Fractal, seed: Seed, dimensions: int) -> Float64Array:
         row[AMPLITUDE:] = amplitude, derive(seed, octave) % 2**32, fractal.rounding or 0.0
         total += amplitude
         frequency, amplitude = frequency * fractal.lacunarity, amplitude * fractal.gain
-        cos, sin = cos * _TURN[0] - sin * _TURN[1], sin * _TURN[0] + cos * _TURN[1]
+        cos, sin = cos * _ROTATION[0] - sin * _ROTATION[1], sin * _ROTATION[0] + cos * _ROTATION[1]
     table[:, AMPLITUDE] /= total
     return table

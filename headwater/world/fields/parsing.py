@@ -23,7 +23,7 @@ _OPERATORS: dict[type, Callable[[Field, Field], Field]] = {
 
 
 def parse(source: object) -> Field:
-    """The field that `source` describes."""
+    """Return the field that `source` describes."""
     try:
         return _field(source)
     except (RecursionError, MemoryError):
@@ -56,7 +56,7 @@ def _expression(tree: ast.expr) -> Field:
         case ast.UnaryOp(op=ast.UAdd()):
             return _expression(tree.operand)
         case ast.BinOp(op=ast.Pow()):
-            exponent: int = _option("an exponent", tree.right)
+            exponent: int = _literal("an exponent", tree.right)
             return _expression(tree.left) ** exponent
         case ast.BinOp() if type(tree.op) in _OPERATORS:
             return _OPERATORS[type(tree.op)](_expression(tree.left), _expression(tree.right))
@@ -69,28 +69,27 @@ def _expression(tree: ast.expr) -> Field:
 
 def _call(kind: object, arguments: Sequence[object], keywords: Mapping[str, object]) -> Field:
     if not isinstance(kind, str) or kind not in KINDS:
-        return _plugins_node(kind, arguments, dict(keywords))
+        return _plugin_call(kind, arguments, dict(keywords))
     signature = inspect.signature(KINDS[kind])
+    parameters = signature.parameters
     for key in keywords:
-        if key not in signature.parameters:
-            raise HeadwaterError(unknown(f"{kind} setting", key, signature.parameters))
+        if key not in parameters:
+            raise HeadwaterError(unknown(f"{kind} setting", key, parameters))
     try:
         given = signature.bind(*arguments, **keywords).arguments
     except TypeError as error:
-        raise HeadwaterError(f"{kind}({', '.join(signature.parameters)}): {error}") from None
-    parameters = signature.parameters
+        raise HeadwaterError(f"{kind}({', '.join(parameters)}): {error}") from None
     return KINDS[kind](**{name: _argument(parameters[name], value) for name, value in given.items()})
 
 
-def _plugins_node(kind: object, arguments: Sequence[object], keywords: dict[str, Any]) -> Field:
-    """Whether a plugin has it is checked once the plugins have run. In a table, `inputs` lists its inputs."""
+def _plugin_call(kind: object, arguments: Sequence[object], keywords: dict[str, Any]) -> Field:
+    """Parse a plugin's node, which is looked up once plugins have run. A table gives it `inputs`."""
     try:
         inputs = arguments or keywords.pop("inputs")
         if not isinstance(kind, str) or not isinstance(inputs, list | tuple):
             raise TypeError
-        return call(
-            kind, *map(_field, inputs), **{key: _option(key, value) for key, value in keywords.items()}
-        )
+        fields = list(map(_field, inputs))
+        return call(kind, *fields, **{key: _literal(key, value) for key, value in keywords.items()})
     except (HeadwaterError, KeyError, TypeError):
         hint = "A plugin's node takes one or more fields, and then plain values by name."
         raise HeadwaterError(f"{unknown('kind of node', kind, KINDS)} {hint}") from None
@@ -105,11 +104,11 @@ def _argument(parameter: inspect.Parameter, value: object) -> object:
             raise HeadwaterError(f"{parameter.name} must be a list of fields")
         return [_field(term) for term in terms]
     if parameter.annotation in (int, float, float | None, Sequence[Sequence[float]]):
-        return unquoted(_option(parameter.name, value))
-    return _option(parameter.name, value)
+        return unquoted(_literal(parameter.name, value))
+    return _literal(parameter.name, value)
 
 
-def _option(name: str, value: object) -> Any:
+def _literal(name: str, value: object) -> Any:
     if not isinstance(value, ast.expr):
         return value
     try:

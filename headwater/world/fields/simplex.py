@@ -17,26 +17,26 @@ _SCALE_3D = 11.5
 
 
 @inline
-def _bump2(key: int, dx: float, dy: float) -> float:
-    reach = f32(2 / 3) - dx * dx - dy * dy
-    reach = reach if reach > f32(0) else f32(0)
-    reach = reach * reach
-    return reach * reach * slope2(key, dx, dy)
+def _contribution2(key: int, dx: float, dy: float) -> float:
+    falloff = f32(2 / 3) - dx * dx - dy * dy
+    falloff = falloff if falloff > f32(0) else f32(0)
+    falloff = falloff * falloff
+    return falloff * falloff * slope2(key, dx, dy)
 
 
 @inline
 def _neighbour2(seed: int, i: int, j: int, x: float, y: float, di: float, dj: float) -> float:
     key = u32(u32(i + u32(i32(di)) * STRIDE_I) ^ u32(j + u32(i32(dj)) * STRIDE_J) ^ seed)
-    back = (di + dj) * f32(_UNSKEW)
-    return _bump2(key, x - di + back, y - dj + back)
+    unskew = (di + dj) * f32(_UNSKEW)
+    return _contribution2(key, x - di + unskew, y - dj + unskew)
 
 
 @inline
 def simplex2(seed: int, i: int, j: int, u: float, v: float) -> float:
-    """Four points reach any position: the ends of the cell's short diagonal, and one to either side."""
+    """Return 2D noise from four lattice points: the ends of the cell's short diagonal, and one each side."""
     one, zero = f32(1), f32(0)
-    back = (u + v) * f32(_UNSKEW)
-    x, y = u - back, v - back
+    unskew = (u + v) * f32(_UNSKEW)
+    x, y = u - unskew, v - unskew
     total = _neighbour2(seed, i, j, x, y, zero, zero) + _neighbour2(seed, i, j, x, y, one, one)
     # On each side it is the cell's own corner, or the point beyond it past one end of the diagonal.
     near_u, near_v = u + u - v, v + v - u
@@ -55,7 +55,7 @@ def simplex2(seed: int, i: int, j: int, u: float, v: float) -> float:
 def _nearer_end(
     seed: int, keys: tuple[int, int, int], at: tuple[float, float, float], flip_j: bool, flip_k: bool
 ) -> float:
-    """One diagonal of a cube. It is twice the kernel's radius long, so only its nearer end reaches."""
+    """Return the contribution of a cube's diagonal. It is two radii long, so only its nearer end counts."""
     u, v, w = at
     half = f32(0.5)
     far = (u - half) + (half - v if flip_j else v - half) + (half - w if flip_k else w - half) > f32(0)
@@ -64,10 +64,10 @@ def _nearer_end(
     i = u32(keys[0] + STRIDE_I) if far else keys[0]
     j = u32(keys[1] + STRIDE_J) if step_j else keys[1]
     k = u32(keys[2] + STRIDE_K) if step_k else keys[2]
-    reach = f32(0.75) - dx * dx - dy * dy - dz * dz
-    reach = reach if reach > f32(0) else f32(0)
-    reach = reach * reach
-    return reach * reach * slope3(u32(i ^ j ^ k ^ seed), dx, dy, dz)
+    falloff = f32(0.75) - dx * dx - dy * dy - dz * dz
+    falloff = falloff if falloff > f32(0) else f32(0)
+    falloff = falloff * falloff
+    return falloff * falloff * slope3(u32(i ^ j ^ k ^ seed), dx, dy, dz)
 
 
 @inline
@@ -78,7 +78,7 @@ def _cube(seed: int, keys: tuple[int, int, int], at: tuple[float, float, float])
 
 
 @inline
-def _half_on(key: int, stride: int, at: float) -> tuple[int, float]:
+def _shift_half_cell(key: int, stride: int, at: float) -> tuple[int, float]:
     if at >= f32(0.5):
         return u32(key + stride), at - f32(0.5)
     return u32(key), at + f32(0.5)
@@ -86,9 +86,9 @@ def _half_on(key: int, stride: int, at: float) -> tuple[int, float]:
 
 @inline
 def simplex3(seed: int, i: int, j: int, k: int, u: float, v: float, w: float) -> float:
-    """The sum over two cubic lattices, half a cell apart."""
+    """Return 3D noise as the sum over two cubic lattices, half a cell apart."""
     total = _cube(seed, (i, j, k), (u, v, w))
-    i2, u2 = _half_on(i, u32(STRIDE_I), u)
-    j2, v2 = _half_on(j, u32(STRIDE_J), v)
-    k2, w2 = _half_on(k, u32(STRIDE_K), w)
+    i2, u2 = _shift_half_cell(i, u32(STRIDE_I), u)
+    j2, v2 = _shift_half_cell(j, u32(STRIDE_J), v)
+    k2, w2 = _shift_half_cell(k, u32(STRIDE_K), w)
     return (total + _cube(u32(seed ^ u32(0x5BD1E995)), (i2, j2, k2), (u2, v2, w2))) * f32(_SCALE_3D)

@@ -1,4 +1,4 @@
-"""The flat form of a field graph, and the one kernel that runs it over blocks of points."""
+"""The tape: a field graph flattened to register instructions, and the kernel that runs it in blocks."""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -50,6 +50,8 @@ class Step(NamedTuple):
 
 
 class Tape(NamedTuple):
+    """A compiled field graph: its steps, and the tables that they index."""
+
     steps: Int64Array
     results: Int64Array  # the register of each output
     numbers: Float64Array
@@ -61,13 +63,12 @@ class Tape(NamedTuple):
     calls: Sequence[Call] = ()  # each one's result is one more row of input
 
     def __call__(self, inputs: Float64Array) -> Float64Array:
-        """The outputs, (outputs, n), for the inputs, (inputs, n)."""
+        """Run the tape on an (inputs, n) array, and return an (outputs, n) array."""
+        data = self.numbers, self.knots, self.octaves, self.tables
         for call in self.calls:
-            arguments = _run(
-                call.steps, call.arguments, self.numbers, self.knots, self.octaves, self.tables, inputs
-            )
+            arguments = _run(call.steps, call.arguments, *data, inputs)
             inputs = np.concatenate([inputs, call.result(arguments)])
-        return _run(self.steps, self.results, self.numbers, self.knots, self.octaves, self.tables, inputs)
+        return _run(self.steps, self.results, *data, inputs)
 
 
 @routine
@@ -115,7 +116,7 @@ def unary(op: int, a: Float64Array, out: Float64Array) -> None:
 
 @routine
 def curve(knots: Float64Array, a: Float64Array, out: Float64Array) -> None:
-    """Hermite pieces. Every piece is tried on every point, which vectorises where a search would not."""
+    """Evaluate a Hermite spline. Trying every piece on every point vectorises, where a search would not."""
     for n in range(out.size):
         out[n] = knots[0, 1] + a[n] * 0
     for piece in range(len(knots) - 1):
@@ -137,10 +138,10 @@ def _copy(source: Float64Array, out: Float64Array) -> None:
 
 @routine
 def _all_zero(values: Float64Array) -> bool:
-    others = 0
+    nonzero = 0
     for n in range(values.size):
-        others += values[n] != 0
-    return others == 0
+        nonzero += values[n] != 0
+    return nonzero == 0
 
 
 @kernel

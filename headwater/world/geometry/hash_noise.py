@@ -1,4 +1,4 @@
-"""Random numbers that depend only on a key, and the tileable fBm that gathers candidates into patches."""
+"""Random numbers hashed from a key, and the tileable fBm that clusters scatter candidates into patches."""
 
 import functools
 import math
@@ -17,7 +17,7 @@ _SIDE, _PATCHES = 256, 16  # points, and patches, along the side of the fBm's ti
 
 @inline
 def stir(key: int, salt: int) -> int:
-    """64 new bits, by the finaliser of SplitMix64."""
+    """Return a 64-bit hash of a key and a salt, by the finaliser of SplitMix64."""
     bits = u64(key) + (u64(salt) + u64(1)) * u64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> u64(30))) * u64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> u64(27))) * u64(0x94D049BB133111EB)
@@ -26,13 +26,13 @@ def stir(key: int, salt: int) -> int:
 
 @inline
 def part(bits: int, index: int) -> float:
-    """One of the four numbers from 0 to 1 that 64 bits hold."""
+    """Return one of a hash's four 16-bit fields as a uniform number between 0 and 1."""
     return (np.int64((u64(bits) >> u64(16 * index)) & u64(0xFFFF)) + 0.5) / 65536
 
 
 @functools.cache
 def patch_tile() -> Float32Array:
-    """Three octaves of value noise that wrap, levelled so that a share s of the tile is under s."""
+    """Return a tile of three octaves of value noise, equalised so that a fraction s of it is under s."""
     total = np.zeros((_SIDE, _SIDE))
     for octave in range(3):
         count = _PATCHES << octave
@@ -49,7 +49,7 @@ def patch_tile() -> Float32Array:
 
 @inline
 def patch_share(tile: Float32Array, seed: int, x: float, z: float, size: float, cover: float) -> float:
-    """1 within a patch and 0 between them, with a soft edge."""
+    """Return 1 inside a patch and 0 between patches, with a soft edge."""
     if cover >= 1:
         return 1.0
     across = x * (_SIDE / _PATCHES) / size + _SIDE * part(seed, 0)

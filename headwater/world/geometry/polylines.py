@@ -1,4 +1,4 @@
-"""Lines of points, as rows whose first two columns are x and z.
+"""Polylines, as rows of points whose first two columns are x and z.
 
 Only arithmetic that is exact on every CPU is used, since these lines shape the ground.
 """
@@ -16,12 +16,12 @@ def lengths(vectors: Float64Array) -> Float64Array:
 
 
 def stations(line: Float64Array) -> Float64Array:
-    """The distance along the line to each point."""
+    """Return the distance along the line to each point."""
     return np.concatenate([[0.0], np.cumsum(lengths(line[1:] - line[:-1]))])
 
 
 def resampled(line: Float64Array, pitch: float) -> Float64Array:
-    """The same line, with the same ends, at even steps of about `pitch`."""
+    """Return the line at even steps of about `pitch`, with the same ends."""
     return _resampled(np.array(line, np.float64, order="C"), float(pitch))
 
 
@@ -29,9 +29,8 @@ def resampled(line: Float64Array, pitch: float) -> Float64Array:
 def _resampled(line: Float64Array, pitch: float) -> Float64Array:
     along = np.zeros(len(line))
     for n in range(1, len(line)):
-        along[n] = along[n - 1] + math.sqrt(
-            (line[n, 0] - line[n - 1, 0]) ** 2 + (line[n, 1] - line[n - 1, 1]) ** 2
-        )
+        dx, dz = line[n, 0] - line[n - 1, 0], line[n, 1] - line[n - 1, 1]
+        along[n] = along[n - 1] + math.sqrt(dx**2 + dz**2)
     count, at = max(round(along[-1] / pitch), 1), 0
     out = np.empty((count + 1, line.shape[1]))
     for n in range(count + 1):
@@ -47,7 +46,7 @@ def _resampled(line: Float64Array, pitch: float) -> Float64Array:
 
 
 def smoothed(values: Float64Array, radius: int, closed: bool = False) -> Float64Array:
-    """Two running means over `radius` points to each side. An open line keeps its ends."""
+    """Return the values after two running means of `radius` points each side. An open line keeps its ends."""
     columns, radius = values.reshape(len(values), -1).copy(), min(radius, len(values) - 1)
     return _running_mean(_running_mean(columns, radius, closed), radius, closed).reshape(values.shape)
 
@@ -71,22 +70,22 @@ def _running_mean(values: Float64Array, radius: int, closed: bool) -> Float64Arr
 
 
 def widened(values: Float64Array, radius: int) -> Float64Array:
-    """A smooth curve that stays near the local maximum of `values`."""
+    """Return a smooth curve that stays near the local maximum of `values`."""
     padded = np.concatenate([values[:1].repeat(radius), values, values[-1:].repeat(radius)])
-    most = padded[: len(values)]
+    peaks = padded[: len(values)]
     for shift in range(1, 2 * radius + 1):
-        most = np.maximum(most, padded[shift : shift + len(values)])
-    return smoothed(most, radius // 2)
+        peaks = np.maximum(peaks, padded[shift : shift + len(values)])
+    return smoothed(peaks, radius // 2)
 
 
 def sideways(line: Float64Array) -> Float64Array:
-    """Unit vectors to the right of the way along the line."""
-    ahead = np.concatenate([line[1:2] - line[:1], line[2:] - line[:-2], line[-1:] - line[-2:-1]])[:, :2]
-    return ahead[:, ::-1] * (-1, 1) / np.maximum(lengths(ahead), 1e-9)[:, None]
+    """Return the unit normal at each point, to the right of the direction of travel."""
+    tangents = np.concatenate([line[1:2] - line[:1], line[2:] - line[:-2], line[-1:] - line[-2:-1]])[:, :2]
+    return tangents[:, ::-1] * (-1, 1) / np.maximum(lengths(tangents), 1e-9)[:, None]
 
 
 def encloses(outline: Float64Array, points: Float64Array) -> BoolArray:
-    """Whether each point is inside a closed outline, whose last point repeats its first."""
+    """Return whether each point is inside a closed outline, whose last point repeats its first."""
     return _encloses(np.ascontiguousarray(outline), np.ascontiguousarray(points))
 
 

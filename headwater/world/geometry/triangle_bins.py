@@ -1,4 +1,4 @@
-"""Sort a surface's triangles into bins, so that a query reads only a few."""
+"""Sort a surface's triangles into a uniform grid of bins, so that a query tests only a few."""
 
 import math
 
@@ -6,12 +6,13 @@ import numpy as np
 
 from headwater.arrays import Float32Array, Int32Array, Region
 from headwater.components.surface import TriangleIndex
+from headwater.world.geometry.triangles import Vector
 from headwater.world.runtime.kernels import brief_kernel, inline, routine
 
 
 @inline
 def _span(a: float, b: float, c: float, start: float, scale: float, bins: int) -> tuple[int, int]:
-    """The bins that a triangle enters along one axis. Merely touching the next bin does not count."""
+    """Return the first and last bin that a triangle enters on one axis. Merely touching does not count."""
     first = math.floor((min(a, b, c) - start) * scale)
     last = max(math.ceil((max(a, b, c) - start) * scale) - 1, first)
     if (min(a, b, c) - start) * scale == bins:  # but it does at the border, where a wall may stand
@@ -22,7 +23,7 @@ def _span(a: float, b: float, c: float, start: float, scale: float, bins: int) -
 
 
 @routine
-def _measure(
+def _fill_spans(
     positions: Float32Array, triangles: Int32Array, grid: tuple[float, float, float, int], spans: Int32Array
 ) -> None:
     start_x, start_z, scale, bins = grid
@@ -34,11 +35,7 @@ def _measure(
 
 
 def index_triangles(
-    positions: Float32Array,
-    triangles: Int32Array,
-    origin: tuple[float, float, float],
-    square: Region,
-    bins: int,
+    positions: Float32Array, triangles: Int32Array, origin: Vector, square: Region, bins: int
 ) -> TriangleIndex:
     (x, _, z), size = origin, (square[2] - square[0]) / bins
     found = _bin_triangles(positions, triangles, (square[0] - x, square[1] - z), size, bins)
@@ -49,9 +46,9 @@ def index_triangles(
 def _bin_triangles(
     positions: Float32Array, triangles: Int32Array, corner: tuple[float, float], size: float, bins: int
 ) -> tuple[Int32Array, Int32Array]:
-    """The `first` and `items` of a `TriangleIndex`. `corner` is relative to the surface's origin."""
+    """Return the `first` and `items` of a `TriangleIndex`. `corner` is relative to the surface's origin."""
     spans = np.empty((len(triangles), 4), np.int32)
-    _measure(positions, triangles, (corner[0], corner[1], 1 / size, bins), spans)
+    _fill_spans(positions, triangles, (corner[0], corner[1], 1 / size, bins), spans)
     first = np.zeros(bins * bins + 1, np.int32)
     for index in range(len(spans)):
         for row in range(spans[index, 2], spans[index, 3] + 1):
@@ -70,7 +67,7 @@ def _bin_triangles(
 
 @routine
 def measure_heights(positions: Float32Array, triangles: Int32Array) -> tuple[float, float, float]:
-    """The lowest and highest point, and the height of the tallest triangle."""
+    """Return the lowest and highest y, and the height of the tallest triangle."""
     low, high, relief = np.inf, -np.inf, 0.0
     for index in range(len(triangles)):
         a, b = positions[triangles[index, 0], 1], positions[triangles[index, 1], 1]

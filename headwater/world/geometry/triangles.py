@@ -9,8 +9,8 @@ Vector = tuple[float, float, float]
 Triangle = tuple[Vector, Vector, Vector]
 
 # How far outside a triangle a point may be and still count, so that rounding lets nothing through an edge.
-_SLACK = 1e-9
-_HAIR = 1e-6  # metres: a point this near to a bin's border reads both bins
+_EDGE_TOLERANCE = 1e-9
+_NUDGE = 1e-6  # metres: a point this near to a bin's border reads both bins
 
 
 @inline
@@ -21,7 +21,7 @@ def _corner(index: TriangleIndex, vertex: int) -> Vector:
 
 @inline
 def corners(index: TriangleIndex, triangle: int) -> Triangle:
-    """A triangle in world space."""
+    """Return a triangle's corners in world space."""
     a, b, c = index.triangles[triangle, 0], index.triangles[triangle, 1], index.triangles[triangle, 2]
     return _corner(index, a), _corner(index, b), _corner(index, c)
 
@@ -49,8 +49,8 @@ def unit_normal(triangle: Triangle) -> Vector:
 
 
 @inline
-def _plan_areas(triangle: Triangle, x: float, z: float) -> Vector:
-    """Twice a triangle's area seen from above, and the parts of it that weigh its second and third corner."""
+def _projected_areas(triangle: Triangle, x: float, z: float) -> Vector:
+    """Return twice a triangle's area from above, and its second and third corners' parts of that."""
     a, ab, ac = triangle[0], minus(triangle[1], triangle[0]), minus(triangle[2], triangle[0])
     to_b, to_c = (z - a[2]) * ac[0] - (x - a[0]) * ac[2], ab[2] * (x - a[0]) - ab[0] * (z - a[2])
     return ab[2] * ac[0] - ab[0] * ac[2], to_b, to_c
@@ -58,16 +58,16 @@ def _plan_areas(triangle: Triangle, x: float, z: float) -> Vector:
 
 @inline
 def floor_height(triangle: Triangle, x: float, z: float) -> float:
-    """The height of an upward-facing triangle at (x, z), or −inf if it is not there."""
-    (a, b, c), (area, to_b, to_c) = triangle, _plan_areas(triangle, x, z)
-    if area <= 0 or min(to_b, to_c, area - to_b - to_c) < -_SLACK * area:
+    """Return the height of an upward-facing triangle at (x, z), or −inf if it does not cover that point."""
+    (a, b, c), (area, to_b, to_c) = triangle, _projected_areas(triangle, x, z)
+    if area <= 0 or min(to_b, to_c, area - to_b - to_c) < -_EDGE_TOLERANCE * area:
         return -math.inf
     return a[1] + ((b[1] - a[1]) * to_b + (c[1] - a[1]) * to_c) / area
 
 
 @inline
 def ray_distance(triangle: Triangle, origin: Vector, direction: Vector) -> float:
-    """How far along a ray it meets either side of a triangle, or inf (Möller and Trumbore)."""
+    """Return the distance along a ray to either side of a triangle, or inf (Möller and Trumbore)."""
     ab, ac = minus(triangle[1], triangle[0]), minus(triangle[2], triangle[0])
     across = cross(direction, ac)
     determinant = dot(ab, across)
@@ -77,28 +77,28 @@ def ray_distance(triangle: Triangle, origin: Vector, direction: Vector) -> float
     other = cross(offset, ab)
     u, v = dot(offset, across) / determinant, dot(direction, other) / determinant
     distance = dot(ac, other) / determinant
-    return max(distance, 0.0) if min(u, v, 1 - u - v, distance) >= -_SLACK else math.inf
+    return max(distance, 0.0) if min(u, v, 1 - u - v, distance) >= -_EDGE_TOLERANCE else math.inf
 
 
 @inline
 def bin_of(index: TriangleIndex, along: float) -> int:
-    """The bin that lies `along` metres from the grid's corner, on either axis."""
+    """Return the bin that lies `along` metres from the grid's corner, on either axis."""
     return int(min(max(along / index.bin_size, 0.0), index.bins - 1.0))
 
 
 @routine
 def floor_under(index: TriangleIndex, x: float, z: float, ceiling: float) -> tuple[float, int]:
-    """The height and number of the highest upward triangle at or under `ceiling`; or −inf and −1."""
+    """Return the height and index of the highest upward triangle at or under `ceiling`, or −inf and −1."""
     best, best_rank, found = -math.inf, -math.inf, -1
     across, down = x - index.corner_x, z - index.corner_z
-    for row in range(bin_of(index, down - _HAIR), bin_of(index, down + _HAIR) + 1):
-        first = index.first[row * index.bins + bin_of(index, across - _HAIR)]
-        for item in range(first, index.first[row * index.bins + bin_of(index, across + _HAIR) + 1]):
+    for row in range(bin_of(index, down - _NUDGE), bin_of(index, down + _NUDGE) + 1):
+        first = index.first[row * index.bins + bin_of(index, across - _NUDGE)]
+        for item in range(first, index.first[row * index.bins + bin_of(index, across + _NUDGE) + 1]):
             triangle = corners(index, index.items[item])
             height = floor_height(triangle, x, z)
             if -math.inf < height <= ceiling:
                 # On a shared edge take the triangle to the south-east, which every block there holds.
-                rank = height + _HAIR * (floor_height(triangle, x + _HAIR, z + 0.618 * _HAIR) > -math.inf)
+                rank = height + _NUDGE * (floor_height(triangle, x + _NUDGE, z + 0.618 * _NUDGE) > -math.inf)
                 if rank > best_rank:
                     best, best_rank, found = height, rank, index.items[item]
     return best, found
@@ -106,6 +106,6 @@ def floor_under(index: TriangleIndex, x: float, z: float, ceiling: float) -> tup
 
 @inline
 def shares(triangle: Triangle, x: float, z: float) -> Vector:
-    """The weights of a triangle's corners that give (x, z)."""
-    area, to_b, to_c = _plan_areas(triangle, x, z)
+    """Return the barycentric weights of (x, z) in a triangle seen from above."""
+    area, to_b, to_c = _projected_areas(triangle, x, z)
     return 1 - to_b / area - to_c / area, to_b / area, to_c / area

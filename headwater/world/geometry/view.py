@@ -1,4 +1,4 @@
-"""The geometry of a view, shared by detail, culling and drawing."""
+"""A camera's frustum and projection, shared by level of detail, culling and drawing."""
 
 import math
 from typing import NamedTuple
@@ -13,23 +13,19 @@ from headwater.world.runtime.kernels import brief_kernel, inline
 
 
 class View(NamedTuple):
+    """A camera's position, orientation and field of view in world space."""
+
     eye: Float64Array
     axes: Float64Array  # the rows are right, up and back
-    half_width: float  # of the picture, one metre ahead
+    half_width: float  # of the image plane, one metre ahead
     half_height: float
 
     @classmethod
     def of(cls, transform: Transform, camera: Camera) -> "View":
-        yaw, pitch = (
-            math.radians(transform.yaw + number("Camera.yaw", camera.yaw)),
-            math.radians(number("Camera.pitch", camera.pitch)),
-        )
-        sin_yaw, cos_yaw, sin_pitch, cos_pitch = (
-            math.sin(yaw),
-            math.cos(yaw),
-            math.sin(pitch),
-            math.cos(pitch),
-        )
+        yaw = math.radians(transform.yaw + number("Camera.yaw", camera.yaw))
+        pitch = math.radians(number("Camera.pitch", camera.pitch))
+        sin_yaw, cos_yaw = math.sin(yaw), math.cos(yaw)
+        sin_pitch, cos_pitch = math.sin(pitch), math.cos(pitch)
         right = cos_yaw, 0.0, -sin_yaw
         up = sin_yaw * sin_pitch, cos_pitch, cos_yaw * sin_pitch
         back = sin_yaw * cos_pitch, -sin_pitch, cos_yaw * cos_pitch
@@ -38,15 +34,13 @@ class View(NamedTuple):
         return cls(np.array(eye_of(transform, camera)), np.array([right, up, back]), half_width, half_height)
 
     def planes(self) -> Float64Array:
-        """The frustum's four sides, as rows of an inward unit normal and an offset."""
+        """Return the frustum's four side planes, as rows of an inward unit normal and an offset."""
         w, h = self.half_width, self.half_height
         a, b = 1 / math.hypot(1, w), 1 / math.hypot(1, h)
         # Plain Python, since a matrix product would give up the GIL and might wait 5 ms to get it back.
         (right, up, back), eye, rows = self.axes.tolist(), self.eye.tolist(), []
         for axis, inward, half in ((right, a, w), (right, -a, w), (up, b, h), (up, -b, h)):
-            normal = [
-                inward * side - abs(inward) * half * away for side, away in zip(axis, back, strict=True)
-            ]
+            normal = [inward * side - abs(inward) * half * aft for side, aft in zip(axis, back, strict=True)]
             rows.append([*normal, -sum(part * at for part, at in zip(normal, eye, strict=True))])
         return np.array(rows)
 
@@ -56,13 +50,13 @@ def half_height_of(camera: Camera) -> float:
 
 
 def focal_pixels_of(camera: Camera) -> float:
-    """How many pixels tall a metre looks, one metre ahead."""
+    """Return the focal length in pixels: how tall a metre looks, one metre ahead."""
     return camera.viewport[1] / 2 / half_height_of(camera)
 
 
 @inline
 def box_distance(box: Float64Array, eye: Float64Array) -> float:
-    """A box is its lowest x, y and z, and then its highest."""
+    """Return the distance from the eye to a box, which is its lowest x, y and z and then its highest."""
     total = 0.0
     for axis in range(3):
         total += max(box[axis] - eye[axis], eye[axis] - box[3 + axis], 0.0) ** 2
@@ -71,7 +65,7 @@ def box_distance(box: Float64Array, eye: Float64Array) -> float:
 
 @inline
 def box_within(box: Float64Array, planes: Float64Array, margin: float) -> bool:
-    """Whether it comes within `margin` of the inner side of every plane: an inward normal and an offset."""
+    """Return whether a box comes within `margin` of the inner side of every plane (normal, offset)."""
     for n in range(len(planes)):
         deepest = planes[n, 3]  # how far the box's innermost corner is inside
         for axis in range(3):

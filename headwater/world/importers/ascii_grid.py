@@ -18,21 +18,18 @@ _LARGEST_DEGREES = 0.1  # with no .prj, a smaller cell at a possible longitude a
 
 
 def read_ascii_grid(text: str, crs: Crs | None) -> Raster:
-    """Reads the grid. `crs` is that of the .prj file beside it, if there is one."""
+    """Parse a grid. `crs` is that of the .prj file beside it, if there is one."""
     header, start, text = dict[str, float](), 0, text.replace(",", ".").replace("\u2212", "-")
     while line := _HEADER.match(text, start):
         if line[1].lower() not in _KEYS:
             raise HeadwaterError(unknown("header", line[1], _KEYS))
         header[line[1].lower()], start = _numbers(line[2], f"its {line[1]}").item(), line.end()
     steps = header.get("dx", header.get("cellsize", 0)), header.get("dy", header.get("cellsize", 0))
-    for key, value in (
-        ("ncols", header.get("ncols", 0)),
-        ("nrows", header.get("nrows", 0)),
-        ("cellsize", min(steps)),
-    ):
+    columns, rows = header.get("ncols", 0), header.get("nrows", 0)
+    for key, value in (("ncols", columns), ("nrows", rows), ("cellsize", min(steps))):
         if not 0 < value < math.inf:
             raise HeadwaterError(f"an ESRI ASCII grid needs a header with {key} over 0")
-    width, height = int(header["ncols"]), int(header["nrows"])
+    width, height = int(columns), int(rows)
     check_size(width, height)
     first = text.count("\n", 0, start) + 1
     lines = [_numbers(row, f"line {n}") for n, row in enumerate(io.StringIO(text[start:]), first)]
@@ -54,6 +51,5 @@ def _numbers(text: str, where: str) -> Float64Array:
     try:
         return np.array([float(word.strip("\"'")) for word in words])
     except ValueError as error:
-        raise HeadwaterError(
-            f"{where} has something other than a number: {str(error).partition(': ')[2]:.40}"
-        ) from None
+        culprit = str(error).partition(": ")[2]
+        raise HeadwaterError(f"{where} has something other than a number: {culprit:.40}") from None

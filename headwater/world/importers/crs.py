@@ -10,8 +10,7 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterError
 
-UNITS = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937}
-"""Metres in each unit that a recipe may name."""
+UNITS = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937}  # the metres in each unit that a recipe may name
 WEB_MERCATOR_CODE = 3857
 _WEB_MERCATOR_ALIASES = (3785, 102100, 102113, 900913)
 _RADIUS, _ECCENTRICITY_SQUARED = 6_378_137.0, 0.00669437999  # of WGS 84
@@ -33,10 +32,7 @@ _WKT_UNITS = ("UNIT", "LENGTHUNIT", "ANGLEUNIT")
 
 
 def metres_in_a_degree(latitude: float) -> tuple[float, float]:
-    """The metres in a degree eastward and northward, on WGS 84.
-
-    They are rounded, since a sine's last bit differs by CPU.
-    """
+    """Return the metres in a degree east and north on WGS 84, rounded since a sine's bits differ by CPU."""
     sin, cos = math.sin(math.radians(latitude)), math.cos(math.radians(latitude))
     bulge = 1 - _ECCENTRICITY_SQUARED * sin * sin
     across = math.radians(_RADIUS / math.sqrt(bulge))
@@ -52,7 +48,7 @@ class Mercator(NamedTuple):
     radius: float = _RADIUS
 
     def latitude(self, northing: float) -> float:
-        """The latitude in degrees, at so many metres on the map from the equator."""
+        """Return the latitude in degrees at `northing` map metres from the equator."""
         isometric = northing / (self.radius * self.equator_scale)
         eccentricity, sin = 0.0 if self.web else math.sqrt(_ECCENTRICITY_SQUARED), 0.0
         for _ in range(5):
@@ -60,7 +56,7 @@ class Mercator(NamedTuple):
         return math.degrees(math.asin(sin))
 
     def ground_scale(self, latitude: float) -> tuple[float, float]:
-        """The metres on the ground in a metre on the map, eastward and northward."""
+        """Return the metres on the ground in a metre on the map, eastward and northward."""
         across, down = (each / math.radians(_RADIUS) for each in metres_in_a_degree(latitude))
         down = down * math.cos(math.radians(latitude)) if self.web else across
         return round(across / self.equator_scale, 6), round(down / self.equator_scale, 6)
@@ -78,32 +74,32 @@ class Crs(NamedTuple):
 
 
 def to_web_mercator(lonlat: Float64Array) -> Float64Array:
-    """Rows of longitude and latitude as rows of easting and northing."""
+    """Convert rows of longitude and latitude to rows of easting and northing."""
     lon, lat = np.radians(lonlat[:, 0]), np.radians(np.clip(lonlat[:, 1], -89.9, 89.9))
     return _RADIUS * np.column_stack([lon, np.arcsinh(np.tan(lat))])  # type: ignore[no-any-return]
 
 
 def from_web_mercator(points: Float64Array) -> Float64Array:
-    """Rows of easting and northing as rows of longitude and latitude."""
+    """Convert rows of easting and northing to rows of longitude and latitude."""
     east, north = points.T / _RADIUS
     return np.degrees(np.column_stack([east, np.arcsin(np.tanh(north))]))  # type: ignore[no-any-return]
 
 
 def metres_in(unit: str) -> float | None:
-    """The metres in a unit of length, however its name is spelt; None if it is not one."""
+    """Return the metres in a unit of length, however its name is spelt, or None if it is unknown."""
     letters = re.sub(r"[^a-z]", "", unit.lower())
     return next((metres for names, metres in _UNIT_NAMES.items() if re.fullmatch(names, letters)), None)
 
 
 def code_in(name: str) -> int | None:
-    """The EPSG code in a name such as `urn:ogc:def:crs:EPSG::3857`. Web Mercator's aliases give one code."""
+    """Return the EPSG code in a name such as `urn:ogc:def:crs:EPSG::3857`. Web Mercator is always 3857."""
     found = re.search(r"(?:EPSG|ESRI|OSGEO)(?::[\d.]*:|/[\d.]+/|:)(\d{4,6})\b", name, re.IGNORECASE)
     code = int(found[1]) if found else None
     return WEB_MERCATOR_CODE if code in _WEB_MERCATOR_ALIASES else code
 
 
 def parse_crs(text: str) -> Crs | None:
-    """The CRS in any dialect of well-known text (WKT), or in ArcInfo's lines of keys; or else None."""
+    """Parse any dialect of well-known text (WKT), or ArcInfo's lines of keys. Return None for other text."""
     try:
         crs = _from_arcinfo(text) if re.match(r"\s*projection\s", text, re.IGNORECASE) else _from_wkt(text)
     except (ValueError, LookupError, ArithmeticError, RecursionError) as error:
@@ -113,26 +109,26 @@ def parse_crs(text: str) -> Crs | None:
     return crs
 
 
-class _Node(NamedTuple):
+class _WktNode(NamedTuple):
     keyword: str
     values: list[str]
-    children: list["_Node"]
+    children: list["_WktNode"]
 
-    def all(self, *keywords: str) -> Iterator["_Node"]:
-        """Yields the nodes under this one that have any of the keywords, in the order of the text."""
+    def all(self, *keywords: str) -> Iterator["_WktNode"]:
+        """Yield the descendants that have any of the keywords, in the order of the text."""
         for child in self.children:
             if child.keyword in keywords:
                 yield child
             yield from child.all(*keywords)
 
     def unit(self) -> float | None:
-        """The size of its own unit, or its axes', in metres or radians."""
+        """Return the size of this node's unit, or of its axes' unit, in metres or radians."""
         holders = self, *(child for child in self.children if child.keyword == "AXIS")
         units = (child for holder in holders for child in holder.children if child.keyword in _WKT_UNITS)
         return next((_size(unit.values[1]) for unit in units), None)
 
     def parameter(self, names: str, default: float) -> float:
-        """The value of the parameter whose name matches a pattern."""
+        """Return the value of the parameter whose name matches a pattern."""
         named = (each for each in self.all("PARAMETER") if re.match(names, each.values[0], re.IGNORECASE))
         return next((_finite(each.values[1]) for each in named), default)
 
@@ -149,54 +145,52 @@ def _size(text: str) -> float:
     return value
 
 
-def _tree(text: str) -> _Node:
-    trail = [_Node("", [], [])]
+def _parse_wkt(text: str) -> _WktNode:
+    stack = [_WktNode("", [], [])]
     for keyword, closing, quoted, bare in _WKT_TOKEN.findall(text):
         if keyword:
-            trail[-1].children.append(node := _Node(keyword.upper(), [], []))
-            trail.append(node)
+            stack[-1].children.append(node := _WktNode(keyword.upper(), [], []))
+            stack.append(node)
         elif not closing:
-            trail[-1].values.append(quoted or bare)
-        elif len(trail) > 1:
-            trail.pop()
-    return trail[0]
+            stack[-1].values.append(quoted or bare)
+        elif len(stack) > 1:
+            stack.pop()
+    return stack[0]
 
 
 def _from_wkt(text: str) -> Crs | None:
-    root = _tree(text)
-    if (plan := next(root.all(*_PROJECTED, *_GEOGRAPHIC), None)) is None:
+    root = _parse_wkt(text)
+    if (horizontal := next(root.all(*_PROJECTED, *_GEOGRAPHIC), None)) is None:
         return None
-    ids = (":".join(child.values[:2]) for child in plan.children if child.keyword in ("AUTHORITY", "ID"))
-    code, unit = code_in(next(ids, "")), plan.unit()
-    if plan.keyword in _GEOGRAPHIC:
+    ids = (":".join(node.values[:2]) for node in horizontal.children if node.keyword in ("AUTHORITY", "ID"))
+    code, unit = code_in(next(ids, "")), horizontal.unit()
+    if horizontal.keyword in _GEOGRAPHIC:
         crs = Crs(True, float(f"{math.degrees(unit):.6g}") if unit else 1.0, code=code)
     else:
-        mercator = _mercator_of(plan)
+        mercator = _mercator_of(horizontal)
         crs = Crs(False, unit or 1.0, mercator=mercator, code=code)
         crs = crs._replace(code=WEB_MERCATOR_CODE) if mercator == Mercator() else crs
     if vertical := next(root.all(*_VERTICAL), None):
         down = any(axis.values[-1].lower() == "down" for axis in vertical.all("AXIS"))
-        return crs._replace(
-            height_unit=vertical.unit(), depths=down or vertical.parameter("direction", 1) < 0
-        )
+        height_unit = vertical.unit()
+        return crs._replace(height_unit=height_unit, depths=down or vertical.parameter("direction", 1) < 0)
     return crs
 
 
-def _mercator_of(plan: _Node) -> Mercator | None:
-    method = " ".join(node.values[0] for node in plan.all("PROJECTION", "METHOD")).lower()
+def _mercator_of(crs: _WktNode) -> Mercator | None:
+    method = " ".join(node.values[0] for node in crs.all("PROJECTION", "METHOD")).lower()
     if "mercator" not in method or re.search("transverse|oblique", method):
         return None
-    shape = next((node.values for node in plan.all("SPHEROID", "ELLIPSOID")), ["", str(_RADIUS), "298"])
-    web = re.search(r"pseudo|auxiliary|spherical|web.mercator|google", f"{method} {plan.values[0]}".lower())
-    scale = plan.parameter("scale.factor", 1.0) * _equator_scale(
-        plan.parameter("standard.parallel.1|latitude of 1st", 0.0)
-    )
-    northing = plan.parameter("false.northing", 0.0)
-    return Mercator(bool(web) or not float(shape[2]), _size(str(scale)), northing, _size(shape[1]))
+    ellipsoid = next((node.values for node in crs.all("SPHEROID", "ELLIPSOID")), ["", str(_RADIUS), "298"])
+    web = re.search(r"pseudo|auxiliary|spherical|web.mercator|google", f"{method} {crs.values[0]}".lower())
+    scale = crs.parameter("scale.factor", 1.0)
+    scale *= _equator_scale(crs.parameter("standard.parallel.1|latitude of 1st", 0.0))
+    northing = crs.parameter("false.northing", 0.0)
+    return Mercator(bool(web) or not float(ellipsoid[2]), _size(str(scale)), northing, _size(ellipsoid[1]))
 
 
 def _equator_scale(true_latitude: float) -> float:
-    """The scale at the equator of a Mercator map that is true at some latitude."""
+    """Return the scale at the equator of a Mercator map that is true at some latitude."""
     return metres_in_a_degree(true_latitude)[0] / metres_in_a_degree(0)[0]
 
 
@@ -205,7 +199,7 @@ def _from_arcinfo(text: str) -> Crs:
     keys = {words[0]: words[1] for line in head.splitlines() if len(words := line.split()) > 1}
 
     def length(key: str) -> float | None:
-        """The metres in a unit. FEET are US survey feet, and a number is how many make a metre."""
+        """Return the metres in a unit. FEET are US survey feet, and a number is how many make a metre."""
         name = keys.get(key, "")
         if re.fullmatch(r"[\d.]+", name):
             return 1 / _size(name)

@@ -1,4 +1,4 @@
-"""What is drawn in a file, before it is given a kind of shape."""
+"""The features that are drawn in an SVG or GeoJSON file, before each is given a kind of shape."""
 
 import re
 from collections.abc import Mapping
@@ -6,8 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from headwater.arrays import Float64Array
 
-MAX_DEPTH = 100
-"""Of groups within groups."""
+MAX_DEPTH = 100  # of nested groups
 MAX_BYTES = 128 * 2**20
 FRAME, BACKDROP = "frame", "underlay"
 """The labels of the rectangle that ties a sheet to the world, and of the layer that holds its picture."""
@@ -16,7 +15,7 @@ Geometry = Literal["points", "lines", "polygons"]
 
 
 class Label(NamedTuple):
-    """What a layer, a class or a thing itself says."""
+    """The name and settings that a layer, a class or an element gives to a feature."""
 
     title: str  # perhaps a kind of shape, or a name in the recipe's `layers`
     settings: Mapping[str, Any]
@@ -33,6 +32,8 @@ class Feature(NamedTuple):
 
 
 class Drawing(NamedTuple):
+    """The features of one file, and what could not be read."""
+
     features: list[Feature]
     skipped: list[tuple[str, str]]  # why, and where
     units: str | None = None  # if the file says
@@ -40,5 +41,5 @@ class Drawing(NamedTuple):
 
 
 def plain(name: str) -> str:
-    """A name in lower case, with underscores between its words."""
+    """Return a name in lower case, with underscores between its words."""
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")

@@ -12,13 +12,14 @@ from headwater.world.importers.crs import code_in, metres_in_a_degree
 from headwater.world.importers.features import MAX_DEPTH, Drawing, Feature, Geometry, Label, plain
 from headwater.world.terrain.shapes.rings import MAX_POINTS, as_numbers
 
-OWN_AXES = "metres east (x), north (-z) and up (y)"
-"""What an export says of its coordinates."""
+OWN_AXES = "metres east (x), north (-z) and up (y)"  # marks a file that Headwater exported
 _GEOMETRIES: dict[str, Geometry] = {"point": "points", "linestring": "lines", "polygon": "polygons"}
+_LABEL_KEYS = ("featurecla", "layer", "class")
+_TOO_DEEP = f"it is nested more than the limit of {MAX_DEPTH} deep"
 
 
 def read_geojson(text: str) -> Drawing:
-    """In the file's own coordinates."""
+    """Parse GeoJSON into a drawing in the file's own coordinates."""
     if text.count("[") > 2 * MAX_POINTS:
         raise HeadwaterError(f"it is over the limit of {MAX_POINTS:,} points")
     try:
@@ -27,31 +28,22 @@ def read_geojson(text: str) -> Drawing:
         near = text[max(error.pos - 30, 0) : error.pos + 30]
         raise HeadwaterError(f"it is not valid JSON: {error}, near {near!r}") from None
     except (RecursionError, ValueError):
-        raise HeadwaterError(
-            f"it is nested more than the limit of {MAX_DEPTH} deep, or has a huge number"
-        ) from None
+        raise HeadwaterError(f"{_TOO_DEEP}, or has a huge number") from None
     drawing = Drawing([], [])
-    collection = _type_of(document) == "featurecollection" or isinstance(document, list)
-    members = (
-        [document] if not collection else document if isinstance(document, list) else document.get("features")
-    )
+    members: Any = document if isinstance(document, list) else [document]
+    if _type_of(document) == "featurecollection":
+        members = document.get("features")
     if not isinstance(members, list):
         raise HeadwaterError("its FeatureCollection has no list of features")
     for number, member in enumerate(members):
         is_feature = _type_of(member) == "feature"
         given = member.get("properties") if is_feature else None
-        properties = (
-            {plain(key): v for key, v in given.items() if v not in (None, "")}
-            if isinstance(given, dict)
-            else {}
-        )
+        pairs = given.items() if isinstance(given, dict) else ()
+        properties = {plain(key): value for key, value in pairs if value not in (None, "")}
         where = f"feature {number}" + (f" ({properties['name']!s:.40})" if "name" in properties else "")
-        labels = [
-            Label(str(properties[key]), {}) for key in ("featurecla", "layer", "class") if key in properties
-        ]
-        labels.append(
-            Label("", properties | {"name": str(properties.get("name", ""))}, strict=False, foreign=True)
-        )
+        labels = [Label(str(properties[key]), {}) for key in _LABEL_KEYS if key in properties]
+        name = str(properties.get("name", ""))
+        labels.append(Label("", properties | {"name": name}, strict=False, foreign=True))
         try:
             found = list(_geometries(member.get("geometry") if is_feature else member, 0))
         except (ValueError, TypeError) as error:
@@ -61,8 +53,8 @@ def read_geojson(text: str) -> Drawing:
             drawing.skipped.append(("with no geometry", where))
     if sum(len(part) for feature in drawing.features for part in feature.parts) > MAX_POINTS:
         raise HeadwaterError(f"it is over the limit of {MAX_POINTS:,} points")
-    said = document.get("headwater") if isinstance(document, dict) else None
-    if isinstance(said, dict) and said.get("axes") == OWN_AXES:
+    metadata = document.get("headwater") if isinstance(document, dict) else None
+    if isinstance(metadata, dict) and metadata.get("axes") == OWN_AXES:
         for part in (part for feature in drawing.features for part in feature.parts):
             part[:, 1] *= -1
         return drawing._replace(units="world")
@@ -70,7 +62,7 @@ def read_geojson(text: str) -> Drawing:
 
 
 def _crs_code(document: Any) -> int | None:
-    """The code in the `crs` member, which GIS tools write when coordinates are not longitude and latitude."""
+    """Return the code in the `crs` member, which GIS tools write unless coordinates are in degrees."""
     match document:
         case {"crs": {"properties": {"name": str(name)}}} | {"crs": str(name)}:
             return code_in(name)
@@ -82,7 +74,7 @@ def _crs_code(document: Any) -> int | None:
 def transformed(
     drawing: Drawing, move: Callable[[Float64Array], Float64Array], height_unit: float = 1.0
 ) -> Drawing:
-    """The drawing with `move` applied to its rows of two coordinates, and its heights in metres."""
+    """Return the drawing with `move` applied to its rows of two coordinates, and its heights in metres."""
     features = [
         feature._replace(parts=[np.hstack([move(p[:, :2]), p[:, 2:] * height_unit]) for p in feature.parts])
         for feature in drawing.features
@@ -91,35 +83,35 @@ def transformed(
 
 
 def points_of(drawings: Sequence[Drawing]) -> Float64Array:
-    """All of their points, as rows of two coordinates; or the origin, if they have none."""
+    """Return all the drawings' points as rows of two coordinates, or the origin if there are none."""
     parts = [part[:, :2] for each in drawings for feature in each.features for part in feature.parts]
     return np.concatenate(parts or [np.zeros((1, 2))])
 
 
 def extent_of(drawings: Sequence[Drawing]) -> Region:
-    """The west, south, east and north of all of their points."""
+    """Return the west, south, east and north of all the drawings' points."""
     points = points_of(drawings)
     return (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
 
 
 def fitted(drawing: Drawing, extent: Region, region: Region, degrees: bool, stretch: bool) -> Drawing:
-    """With `extent` in the middle of `region`, north up, as large as fits; or filling it, with `stretch`."""
+    """Scale a drawing so that `extent` fits in the middle of `region`, north up, or fills it if `stretch`."""
     (low, high), (first, last) = np.reshape(extent, (2, 2)), np.reshape(region, (2, 2))
     unit = np.array(metres_in_a_degree((low[1] + high[1]) / 2) if degrees else (1.0, 1.0))
-    room = (last - first) / np.maximum((high - low) * unit, 1e-6)
-    scale = unit * (room if stretch else room.min()) * (1, -1)
+    ratios = (last - first) / np.maximum((high - low) * unit, 1e-6)
+    scale = unit * (ratios if stretch else ratios.min()) * (1, -1)
     return transformed(drawing, lambda at: np.round((at - (low + high) / 2) * scale + (first + last) / 2, 3))
 
 
-def _type_of(thing: Any) -> str:
-    return str(thing.get("type", "")).strip().lower() if isinstance(thing, dict) else ""
+def _type_of(node: Any) -> str:
+    return str(node.get("type", "")).strip().lower() if isinstance(node, dict) else ""
 
 
 def _geometries(geometry: Any, depth: int) -> Iterator[tuple[Geometry, list[Float64Array]]]:
     if geometry is None:
         return
     if depth > MAX_DEPTH:
-        raise HeadwaterError(f"it is nested more than the limit of {MAX_DEPTH} deep")
+        raise HeadwaterError(_TOO_DEEP)
     kind = _type_of(geometry)
     if kind == "geometrycollection":
         for member in geometry.get("geometries") or ():
@@ -127,8 +119,8 @@ def _geometries(geometry: Any, depth: int) -> Iterator[tuple[Geometry, list[Floa
         return
     single = kind.removeprefix("multi")
     if single not in _GEOMETRIES:
-        known = [*_GEOMETRIES, *(f"multi{name}" for name in _GEOMETRIES), "feature", "featurecollection"]
-        raise HeadwaterError(unknown("GeoJSON type", kind, known))
+        valid = [*_GEOMETRIES, *(f"multi{name}" for name in _GEOMETRIES), "feature", "featurecollection"]
+        raise HeadwaterError(unknown("GeoJSON type", kind, valid))
     given = geometry.get("coordinates") or []
     for each in [given] if kind == single else given:
         lists = each if single == "polygon" else [[each]] if single == "point" and each else [each]
@@ -137,7 +129,7 @@ def _geometries(geometry: Any, depth: int) -> Iterator[tuple[Geometry, list[Floa
 
 
 def _positions(positions: Any) -> Float64Array:
-    """Heights count only if every position has one."""
+    """Convert a list of positions to an array. Heights count only if every position has one."""
     if not isinstance(positions, list) or not all(isinstance(p, list) and len(p) >= 2 for p in positions):
         raise HeadwaterError(f"its coordinates must be positions such as [7.5, 46.1], not {positions!r:.60}")
     width = min(3, *map(len, positions))

@@ -33,20 +33,21 @@ _SHORE = 10.0  # metres: land that comes down this far has a coast
 
 
 def load_heightmap(
-    given: HeightmapFile, said: Sidecar | None = None, sea_level: float = 0.0
+    source: HeightmapFile, sidecar: Sidecar | None = None, sea_level: float = 0.0
 ) -> tuple[Heightmap, Placement | None]:
-    """Reads the heights in metres, and their place on a map if the file has one.
+    """Read the heights in metres, and their place on a map if the file has one.
 
     An export's sidecar gives the keys that are left out.
     """
-    if said := said or sidecar_of(Path(given.file)):
-        known = ("range", "spacing", "size", "byte_order")
-        given = given.model_copy(update={key: getattr(given, key) or getattr(said, key) for key in known})
-    raster, assumed = read_raster(given), list[str]()
+    if sidecar := sidecar or sidecar_of(Path(source.file)):
+        keys = ("range", "spacing", "size", "byte_order")
+        filled_in = {key: getattr(source, key) or getattr(sidecar, key) for key in keys}
+        source = source.model_copy(update=filled_in)
+    raster, assumed = read_raster(source), list[str]()
     notes = list(raster.notes)
-    top = None if said and not said.range and raster.top == 1 else raster.top
-    with naming(given.file):
-        unit = 1.0 if top else _height_unit(raster, given, notes)
+    top = None if sidecar and not sidecar.range and raster.top == 1 else raster.top
+    with naming(source.file):
+        unit = 1.0 if top else _height_unit(raster, source, notes)
         with np.errstate(over="ignore", invalid="ignore"):
             values = raster.values.astype(np.float32, order="C")
             values *= unit
@@ -54,40 +55,39 @@ def load_heightmap(
         if gaps.all():
             raise HeadwaterError("it has no data at all")
         _refuse_beyond(values[~gaps], _LARGEST)
-        if raster.no_data == 0 and given.missing is None and values[~gaps].min() <= _SHORE:
+        if raster.no_data == 0 and source.missing is None and values[~gaps].min() <= _SHORE:
             values[gaps], gaps[:] = 0, False  # surveys often declare their ocean, at 0, to be no data
         if gaps.any():
             values = filled(np.where(gaps, np.float32(np.nan), values))
-            notes += (
-                [] if given.missing is not None else [f"{gaps.sum():,} cells with no data were filled in"]
-            )
-        spacing, span = given.spacing or _likely_spacing(raster, assumed), given.range
+            if source.missing is None:
+                notes.append(f"{gaps.sum():,} cells with no data were filled in")
+        spacing, span = source.spacing or _likely_spacing(raster, assumed), source.range
         if span is None and top:
             span = _likely_range(values / top, spacing)
             assumed.insert(0, f"range = [{span[0]:g}, {span[1]:g}]")
         heights = exact = _in_metres(values, top, span)
-        if top and top <= 255 and given.smooth and not (values % 1).any():
+        if top and top <= 255 and source.smooth and not (values % 1).any():
             heights = _in_metres(without_steps(values), top, span)
-        if given.missing is not None:
-            heights[gaps] = exact[gaps] = given.missing
-        if not said:  # an export has the sea's real floor
+        if source.missing is not None:
+            heights[gaps] = exact[gaps] = source.missing
+        if not sidecar:  # an export has the sea's real floor
             heights[ocean_among(exact == np.float32(sea_level))] = sea_level + _SHALLOWS
         _refuse_beyond(heights, MAX_HEIGHT)
     if assumed:
         notes.append(f"assuming {' and '.join(assumed)}, in metres. A recipe's [heightmap] can give others")
     if notes:
-        warnings.warn(f"{given.file}: {'; '.join(notes)}.", HeadwaterWarning, stacklevel=2)
+        warnings.warn(f"{source.file}: {'; '.join(notes)}.", HeadwaterWarning, stacklevel=2)
     heightmap = Heightmap(heights, spacing)
     x, z = (side / 2 for side in heightmap.size)
     return heightmap, raster.georeference and Placement(raster.georeference, (-x, -z, x, z), unit)
 
 
-def _height_unit(raster: Raster, given: HeightmapFile, notes: list[str]) -> float:
-    """The metres in a unit of the values. It is negative if they are depths."""
+def _height_unit(raster: Raster, source: HeightmapFile, notes: list[str]) -> float:
+    """Return the metres in a unit of the values. It is negative if they are depths."""
     crs = raster.georeference.crs if raster.georeference else Crs()
     band, vertical, sign = raster.height_unit, crs.height_unit, -1 if crs.depths else 1
-    if given.height_unit:
-        return sign * UNITS[given.height_unit]
+    if source.height_unit:
+        return sign * UNITS[source.height_unit]
     if band and vertical and not math.isclose(band, vertical, rel_tol=1e-3):
         raise HeadwaterError(
             f"its band says that a unit of height is {band:g} m, but its CRS says {vertical:g} m: "
@@ -95,7 +95,7 @@ def _height_unit(raster: Raster, given: HeightmapFile, notes: list[str]) -> floa
         )
     if declared := vertical or band:
         return sign * declared
-    if crs.geographic or given.range or not math.isclose(crs.unit, UNITS["ft"], rel_tol=1e-4):
+    if crs.geographic or source.range or not math.isclose(crs.unit, UNITS["ft"], rel_tol=1e-4):
         return 1.0
     # A survey that is laid out in feet measures its heights in them too.
     name = min(UNITS, key=lambda name: abs(UNITS[name] - crs.unit))
@@ -104,7 +104,7 @@ def _height_unit(raster: Raster, given: HeightmapFile, notes: list[str]) -> floa
 
 
 def _likely_spacing(raster: Raster, assumed: list[str]) -> tuple[float, float]:
-    """The file's own spacing, or else one that gives a world of a good size."""
+    """Return the file's own spacing, or else one that gives a world of a good size."""
     side, crs = max(raster.values.shape), raster.georeference.crs if raster.georeference else Crs()
     x, z = raster.spacing or (next((s for s in _SPACINGS if s * side <= _WIDEST), _SPACINGS[-1]),) * 2
     if crs.geographic or crs.mercator or not raster.spacing:
@@ -112,13 +112,13 @@ def _likely_spacing(raster: Raster, assumed: list[str]) -> tuple[float, float]:
     return x, z
 
 
-def _refuse_beyond(values: Float32Array, most: float) -> None:
-    if abs(worst := values.flat[np.abs(values).argmax()]) > most:
+def _refuse_beyond(values: Float32Array, limit: float) -> None:
+    if abs(worst := values.flat[np.abs(values).argmax()]) > limit:
         raise HeadwaterError(f"it holds {worst:g}, which is no height. Is its no-data value declared?")
 
 
-def read_raster(given: HeightmapFile) -> Raster:
-    path = Path(given.file)
+def read_raster(source: HeightmapFile) -> Raster:
+    path = Path(source.file)
     if (suffix := path.suffix.lower()) not in suffixes.HEIGHTMAPS:
         raise HeadwaterError(f"{path}: {unknown('heightmap extension', path.suffix, suffixes.HEIGHTMAPS)}")
     if suffix == suffixes.ASCII_GRID:
@@ -128,38 +128,36 @@ def read_raster(given: HeightmapFile) -> Raster:
     data, crs = read_bytes(path, _MAX_BYTES), _crs_beside(path) if suffix in suffixes.GEOTIFFS else None
     with naming(path):
         if suffix in suffixes.RAW_BITS:
-            return read_raw(data, given.size, given.bits or suffixes.RAW_BITS[suffix], given.byte_order)
+            return read_raw(data, source.size, source.bits or suffixes.RAW_BITS[suffix], source.byte_order)
         if suffix in suffixes.GEOTIFFS:
-            return read_geotiff(data, given.encoding, crs)
-        return read_picture(data, given.encoding)
+            return read_geotiff(data, source.encoding, crs)
+        return read_picture(data, source.encoding)
 
 
 def _crs_beside(heightmap: Path) -> Crs | None:
-    """The CRS in the .prj file of the same name, if there is one."""
+    """Return the CRS in the .prj file of the same name, if there is one."""
     for path in filter(os.path.isfile, map(heightmap.with_suffix, (".prj", ".PRJ", ".Prj"))):
         text = read_text(path, 2**20)
         with naming(path):
             crs = parse_crs(text)
         if not crs and text.strip():
-            warnings.warn(
-                f"{path} is ignored: it is not in well-known text (WKT).", HeadwaterWarning, stacklevel=2
-            )
+            message = f"{path} is ignored: it is not in well-known text (WKT)."
+            warnings.warn(message, HeadwaterWarning, stacklevel=2)
         return crs
     return None
 
 
 def _in_metres(values: Float32Array, top: float | None, span: tuple[float, float] | None) -> Float32Array:
-    """The values stretched over `span`, if there is one. With no `top`, their own extremes are its ends."""
+    """Rescale the values to `span`, if there is one. With no `top`, their own extremes are its ends."""
     if span is None:
         return values
     low, high = (0.0, top) if top else (float(values.min()), float(values.max()))
-    return (span[0] + (values - np.float64(low)) * ((span[1] - span[0]) / (high - low or 1))).astype(
-        np.float32
-    )
+    scale = (span[1] - span[0]) / (high - low or 1)
+    return (span[0] + (values - np.float64(low)) * scale).astype(np.float32)
 
 
-def _likely_range(shares: Float32Array, spacing: tuple[float, float]) -> tuple[float, float]:
-    """One that gives the slopes of mountain country, to two figures."""
-    across, down = (float(np.abs(np.diff(shares, axis=axis)).mean(dtype=np.float64)) for axis in (1, 0))
-    gradient, side = 0.8 * (across / spacing[0] + down / spacing[1]), max(shares.shape) * max(spacing)
+def _likely_range(fractions: Float32Array, spacing: tuple[float, float]) -> tuple[float, float]:
+    """Guess a range of heights that gives mountainous slopes, to two significant figures."""
+    across, down = (float(np.abs(np.diff(fractions, axis=axis)).mean(dtype=np.float64)) for axis in (1, 0))
+    gradient, side = 0.8 * (across / spacing[0] + down / spacing[1]), max(fractions.shape) * max(spacing)
     return _SHALLOWS, float(f"{min(_MEAN_GRADIENT / max(gradient, 1e-9), side / 3, 9000):.2g}")

@@ -7,7 +7,7 @@ from headwater.world.terrain.rivers.drainage import connected
 
 
 def ocean_among(level: BoolArray) -> BoolArray:
-    """Which of the samples that are exactly at sea level are sea: flats of 3 × 3, and all that joins them.
+    """Return which of the samples at exactly sea level are sea: flats of 3 × 3, and all that joins them.
 
     The rest are land that passes through that height.
     """

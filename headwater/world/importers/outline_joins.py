@@ -11,31 +11,31 @@ _GAP = 0.05  # of the longer piece's length: how far apart two ends may be, and 
 
 
 class Chain(NamedTuple):
-    """Pieces that follow one another."""
+    """Pieces of line that are joined end to end."""
 
-    pieces: list[int]  # their numbers
+    pieces: list[int]  # their indices
     points: Float64Array
     closed: bool  # whether its last piece meets its first
 
 
 def chains_of(pieces: Sequence[Float64Array]) -> list[Chain]:
-    """Strings the pieces together where their ends meet, in whatever order and direction they come."""
+    """Join the pieces where their ends meet, in whatever order and direction they come."""
     partner = _partners(pieces)  # the ends of piece n are 2n and 2n + 1
     ends, chains, taken = range(2 * len(pieces)), [], set[int]()
     for end in sorted(ends, key=lambda end: end in partner):  # an open chain must start from a loose end
-        numbers, lines, at = [], [], end
+        indices, lines, at = [], [], end
         while at >= 0 and at // 2 not in taken:
             taken.add(at // 2)
-            numbers.append(at // 2)
+            indices.append(at // 2)
             lines.append(pieces[at // 2][:: -1 if at % 2 else 1, :2])
             at = partner.get(at ^ 1, -1)
-        if numbers:
-            chains.append(Chain(numbers, np.concatenate(lines), at == end))
+        if indices:
+            chains.append(Chain(indices, np.concatenate(lines), at == end))
     return chains
 
 
 def _partners(pieces: Sequence[Float64Array]) -> dict[int, int]:
-    """The end that each end meets: one at the same place, or else the nearest if it is nearest in turn."""
+    """Map each end to the one that it meets: one at the same place, or else its mutual nearest."""
     import shapely
 
     places = [tuple(piece[at, :2].tolist()) for piece in pieces for at in (0, -1)]
@@ -50,9 +50,8 @@ def _partners(pieces: Sequence[Float64Array]) -> dict[int, int]:
         pairs = shapely.STRtree(points).query_nearest(points, exclusive=True, all_matches=False)
         nearest = {loose[a]: loose[b] for a, b in pairs.T.tolist()}
         for end, other in nearest.items():
-            longer = max(
-                np.hypot(*np.diff(pieces[each // 2][:, :2], axis=0).T).sum() for each in (end, other)
-            )
+            steps = (np.diff(pieces[each // 2][:, :2], axis=0) for each in (end, other))
+            longer = max(np.hypot(*each.T).sum() for each in steps)
             if nearest[other] == end and np.hypot(*np.subtract(places[end], places[other])) <= _GAP * longer:
                 partner[end] = other
     return partner

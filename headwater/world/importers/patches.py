@@ -22,51 +22,51 @@ from headwater.world.terrain.shapes.height_patch import Patch
 from headwater.world.terrain.terrain import Terrain
 
 _FEATHER = 2  # cells
-_MOST_SAMPLES = 4097 * 4097
+_MAX_SAMPLES = 4097 * 4097
 _NOISE, _COARSE_NOISE = 2.5, 1.5  # levels, of 16 bits and of 8, by which an untouched sample may differ
 _RINGING = 0.25  # of a cliff's height, by which resizing may overshoot it
 
 
-def _retouched(path: Path, sidecar: Path, terrain: Terrain) -> tuple[Region, Float64Array, BoolArray]:
-    """Where it lies; its heights, which are the ground's where it is untouched; and where it is not."""
+def _find_changes(path: Path, json_path: Path, terrain: Terrain) -> tuple[Region, Float64Array, BoolArray]:
+    """Return a file's region, its heights (the ground's where it is untouched), and a mask of changes."""
     if not os.path.isfile(path):
         raise HeadwaterError(f"cannot read {path}: there is no such file")
-    if not os.path.isfile(sidecar):
+    if not os.path.isfile(json_path):
         raise HeadwaterError(
-            f"{path} has no sidecar {sidecar}, which says where it goes: copy the export's, or give sidecar"
+            f"{path} has no sidecar {json_path}, which says where it goes: copy the export's, or give sidecar"
         )
-    said = read_sidecar(sidecar)
-    if path.name in said.masks.values():
+    sidecar = read_sidecar(json_path)
+    if path.name in sidecar.masks.values():
         raise HeadwaterError(f"{path} is a mask of the ground's layers: give the heightmap beside it")
-    heights = _heights_in(path, said)
-    _require_fitting(path, heights.shape, said)
-    ground = _ground(terrain, said.region, heights.shape)
+    heights = _heights_in(path, sidecar)
+    _check_size(path, heights.shape, sidecar)
+    ground = _ground(terrain, sidecar.region, heights.shape)
     if np.isnan(ground).all():
-        raise HeadwaterError(f"{path} lies outside this world, at {said.region}")
-    before, noise = _as_exported(sidecar, said, terrain), _noise_in(path, said)
+        raise HeadwaterError(f"{path} lies outside this world, at {sidecar.region}")
+    before, noise = _as_exported(json_path, sidecar, terrain), _tolerance(path, sidecar)
     low = high = before
     if before.shape != heights.shape:
         _warn(f"{path} was resized, so changes smaller than the ground's own unevenness are left out")
         low, high = _limits(before, heights.shape)
     changed = ((heights < low - noise) | (heights > high + noise)) & (heights > -MAX_HEIGHT)
-    return said.region, np.where(changed, heights, np.nan_to_num(ground)), changed
+    return sidecar.region, np.where(changed, heights, np.nan_to_num(ground)), changed
 
 
 def _warn(message: str) -> None:
     warnings.warn(message, HeadwaterWarning, stacklevel=2)
 
 
-def _heights_in(path: Path, said: Sidecar) -> Float32Array:
-    return load_heightmap(HeightmapFile(file=str(path), missing=-MAX_HEIGHT), said)[0].heights
+def _heights_in(path: Path, sidecar: Sidecar) -> Float32Array:
+    return load_heightmap(HeightmapFile(file=str(path), missing=-MAX_HEIGHT), sidecar)[0].heights
 
 
-def _require_fitting(path: Path, shape: tuple[int, ...], said: Sidecar) -> None:
-    (rows, columns), most = shape, max(math.prod(shape), math.prod(said.size))
-    if most > _MOST_SAMPLES:
-        raise HeadwaterError(f"{path} has {most:,} samples, and a patch may have {_MOST_SAMPLES:,}")
-    if abs((columns - 1) * (said.size[1] - 1) / ((rows - 1) * max(said.size[0] - 1, 1)) - 1) > 0.02:
+def _check_size(path: Path, shape: tuple[int, ...], sidecar: Sidecar) -> None:
+    (rows, columns), largest = shape, max(math.prod(shape), math.prod(sidecar.size))
+    if largest > _MAX_SAMPLES:
+        raise HeadwaterError(f"{path} has {largest:,} samples, and a patch may have {_MAX_SAMPLES:,}")
+    if abs((columns - 1) * (sidecar.size[1] - 1) / ((rows - 1) * max(sidecar.size[0] - 1, 1)) - 1) > 0.02:
         raise HeadwaterError(
-            f"{path} is {columns} × {rows}, but was {said.size[0]} × {said.size[1]}: do not crop it"
+            f"{path} is {columns} × {rows}, but was {sidecar.size[0]} × {sidecar.size[1]}: do not crop it"
         )
 
 
@@ -76,17 +76,17 @@ def _ground(terrain: Terrain, region: Region, shape: tuple[int, ...]) -> Float64
     return np.vstack([terrain.sample(x[None], band[:, None]).height for band in bands])
 
 
-def _as_exported(sidecar: Path, said: Sidecar, terrain: Terrain) -> np.ndarray:
-    """The export's copy; or failing that, the ground as it is now."""
-    if said.original and (copy := sidecar.parent / Path(said.original).name).is_file():
-        return _heights_in(copy, said)
-    return _ground(terrain, said.region, said.size[::-1])
+def _as_exported(json_path: Path, sidecar: Sidecar, terrain: Terrain) -> np.ndarray:
+    """Return the heights as they were exported: the export's copy, or else the ground as it is now."""
+    if sidecar.original and (copy := json_path.parent / Path(sidecar.original).name).is_file():
+        return _heights_in(copy, sidecar)
+    return _ground(terrain, sidecar.region, sidecar.size[::-1])
 
 
-def _noise_in(path: Path, said: Sidecar) -> float:
-    if not said.range:
+def _tolerance(path: Path, sidecar: Sidecar) -> float:
+    if not sidecar.range:
         return _NOISE * 1e-3
-    span, is_picture = abs(said.range[1] - said.range[0]), path.suffix.lower() in suffixes.PICTURES
+    span, is_picture = abs(sidecar.range[1] - sidecar.range[0]), path.suffix.lower() in suffixes.PICTURES
     top = (is_picture and read_raster(HeightmapFile(file=str(path))).top) or 65535
     if top > 255:
         return _NOISE * span / top
@@ -96,52 +96,50 @@ def _noise_in(path: Path, said: Sidecar) -> float:
 
 
 def _limits(before: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """The least and the most that resizing alone could make of each sample."""
+    """Return the lowest and highest value that resizing alone could give each sample."""
     (low, high), (far_low, far_high) = _extremes(before, shape, 1), _extremes(before, shape, 3)
     return low - _RINGING * (far_high - far_low), high + _RINGING * (far_high - far_low)
 
 
 def _extremes(before: np.ndarray, shape: tuple[int, ...], samples: int) -> tuple[np.ndarray, np.ndarray]:
-    """Within so many samples of the coarser of the two sizes."""
+    """Return the minimum and maximum near each sample, within `samples` of the coarser of the two sizes."""
     low = high = before
     for axis, count in enumerate(shape):
-        reach = math.ceil(samples * max(before.shape[axis] / count, 1))
+        radius = math.ceil(samples * max(before.shape[axis] / count, 1))
         nearest = np.linspace(0, before.shape[axis] - 1, count).round().astype(np.int64)
-        padding = [(reach, reach) if each == axis else (0, 0) for each in range(2)]
-        low, high = (
-            sliding_window_view(np.pad(each, padding, "edge"), 2 * reach + 1, axis) for each in (low, high)
-        )
+        padding = [(radius, radius) if each == axis else (0, 0) for each in range(2)]
+        low = sliding_window_view(np.pad(low, padding, "edge"), 2 * radius + 1, axis)
+        high = sliding_window_view(np.pad(high, padding, "edge"), 2 * radius + 1, axis)
         low, high = low.min(axis=-1).take(nearest, axis), high.max(axis=-1).take(nearest, axis)
     return low, high
 
 
 def patch_on(patch: Patch, terrain: Terrain) -> Patch:
-    """With its file read."""
+    """Return the patch with its samples: its file's heights, and blend weights round the changes."""
     if patch.samples is not None:
         return patch
     path = Path(patch.file)
-    beside = Path(patch.sidecar) if patch.sidecar else path.with_name(sidecar_name(path.name))
-    (x0, z0, x1, z1), heights, changed = _retouched(path, beside, terrain)
+    json_path = Path(patch.sidecar) if patch.sidecar else path.with_name(sidecar_name(path.name))
+    (x0, z0, x1, z1), heights, changed = _find_changes(path, json_path, terrain)
     x, z = np.linspace(x0, x1, heights.shape[1]), np.linspace(z0, z1, len(heights))
     if not changed.any():
         warnings.warn(f"{path} is as it was exported, so it changes nothing", HeadwaterWarning, stacklevel=4)
-    reach = max(round(_FEATHER * terrain.cell_size / (x[1] - x[0])), 1)
-    says = smoothstep_array(_blurred(_blurred(changed * 1.0, reach) > 0, reach), 0.5, 1.0)
+    radius = max(round(_FEATHER * terrain.cell_size / (x[1] - x[0])), 1)
+    weights = smoothstep_array(_blurred(_blurred(changed * 1.0, radius) > 0, radius), 0.5, 1.0)
     inward = np.minimum.outer(np.minimum(z - z0, z1 - z), np.minimum(x - x0, x1 - x))
-    says *= smoothstep_array(inward, 0.0, max(patch.falloff, 1e-3))
-    north, south, west, east = (*_ends(says.any(axis=1)), *_ends(says.any(axis=0)))
-    samples = np.dstack([heights, says])[north : south + 1, west : east + 1]
-    return dataclasses.replace(
-        patch, file=path.name, sidecar=None, region=(x[west], z[north], x[east], z[south]), samples=samples
-    )
+    weights *= smoothstep_array(inward, 0.0, max(patch.falloff, 1e-3))
+    north, south, west, east = (*_used_range(weights.any(axis=1)), *_used_range(weights.any(axis=0)))
+    samples = np.dstack([heights, weights])[north : south + 1, west : east + 1]
+    region = x[west], z[north], x[east], z[south]
+    return dataclasses.replace(patch, file=path.name, sidecar=None, region=region, samples=samples)
 
 
-def _blurred(plane: np.ndarray, reach: int) -> Float64Array:
-    padded = np.pad(plane * 1.0, 2 * reach, "edge")
-    return smoothed(smoothed(padded, reach).T, reach).T[2 * reach : -2 * reach, 2 * reach : -2 * reach]
+def _blurred(plane: np.ndarray, radius: int) -> Float64Array:
+    padded = np.pad(plane * 1.0, 2 * radius, "edge")
+    return smoothed(smoothed(padded, radius).T, radius).T[2 * radius : -2 * radius, 2 * radius : -2 * radius]
 
 
-def _ends(used: Any) -> tuple[int, int]:
-    """With one to spare on each side."""
+def _used_range(used: Any) -> tuple[int, int]:
+    """Return the first and last index that is used, with a margin of one on each side."""
     found = np.flatnonzero(used)
     return (max(int(found[0]) - 1, 0), min(int(found[-1]) + 1, used.size - 1)) if found.size else (0, 1)

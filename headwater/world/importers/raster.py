@@ -1,4 +1,4 @@
-"""A grid of numbers as its file holds them."""
+"""A raster: a grid of numbers as its file holds them, with its georeference."""
 
 from typing import Any, NamedTuple
 
@@ -10,9 +10,9 @@ from headwater.errors import HeadwaterError
 from headwater.world.importers.crs import Crs, metres_in_a_degree
 
 MAX_SAMPLES = 8193 * 8193
-_VOID_MARKS = np.array([-999_999, -99_999, -32_768, -32_767, -10_000, -9999, 32_767, 65_535], np.float32)
+_NO_DATA_MARKERS = np.array([-999_999, -99_999, -32_768, -32_767, -10_000, -9999, 32_767, 65_535], np.float32)
 _FLOAT_LIMIT = 3.39e38  # float32's own, however few of its digits were written
-_APART = 0.1  # of the data's span: how far beyond the data a mark lies, if it is no height
+_MARKER_GAP = 0.1  # of the data's span: how far beyond the data a marker must lie to mean no data
 _OVERSHOOT = 0.05  # by which a terrain tool's filters may leave the span from 0 to 1
 
 
@@ -24,7 +24,7 @@ class Georeference(NamedTuple):
 
 
 class Placement(NamedTuple):
-    """How coordinates in a heightmap's coordinate reference system become places in the world."""
+    """The mapping from a heightmap's coordinate reference system to the world."""
 
     georeference: Georeference
     region: Region  # where its outermost samples are in the world
@@ -49,29 +49,29 @@ def check_size(width: int, height: int) -> None:
 
 
 def without_voids(values: NDArray[Any]) -> NDArray[Any]:
-    """The values with NaN for the usual marks of no data, such as −9999, which files often fail to declare.
+    """Return the values with NaN for the usual no-data markers, such as −9999, which are often undeclared.
 
-    A mark that the other values come close to is a height: the sea's floor does reach −9999 m.
+    A marker that the other values come close to is a height: the sea's floor does reach −9999 m.
     """
     with np.errstate(invalid="ignore"):
-        if values.size and max(-float(values.min()), float(values.max())) < np.abs(_VOID_MARKS).min():
+        if values.size and max(-float(values.min()), float(values.max())) < np.abs(_NO_DATA_MARKERS).min():
             return values
-        marked, voids = np.isin(values, _VOID_MARKS), ~(np.abs(values) < np.float32(_FLOAT_LIMIT))
+        marked, voids = np.isin(values, _NO_DATA_MARKERS), ~(np.abs(values) < np.float32(_FLOAT_LIMIT))
     if marked.any() and (rest := values[~(marked | voids)]).size:
         low, high = float(rest.min()), float(rest.max())
-        margin = _APART * (high - low)
+        margin = _MARKER_GAP * (high - low)
         marked &= (values < np.float64(low - margin)) | (values > np.float64(high + margin))
     voids |= marked
     return np.where(voids, np.float32(np.nan), values) if voids.any() else values
 
 
 def float_top(values: NDArray[Any]) -> float | None:
-    """The `top` of floats that have no unit: 1 if they run from 0 to 1, and None if they are lengths."""
+    """Return the `top` of floats with no unit: 1 if they run from 0 to 1, and None if they are lengths."""
     return None if ((values < -_OVERSHOOT) | (values > 1 + _OVERSHOOT)).any() else 1
 
 
 def located(raster: Raster, crs: Crs, west: float, north: float, steps: tuple[float, float]) -> Raster:
-    """The raster with its place, and its spacing on the ground. `west` and `north` are its first sample's."""
+    """Return the raster with its georeference and ground spacing. Its first sample is at `west`, `north`."""
     rows, columns = raster.values.shape
     extent = west, north - (rows - 1) * steps[1], west + (columns - 1) * steps[0], north
     if not np.isfinite([*extent, *steps]).all():
@@ -81,9 +81,8 @@ def located(raster: Raster, crs: Crs, west: float, north: float, steps: tuple[fl
     if crs.geographic:
         extent = west * crs.unit, extent[1] * crs.unit, extent[2] * crs.unit, north * crs.unit
         if abs(latitude := middle * crs.unit) > 90:
-            raise HeadwaterError(
-                f"it is said to be in degrees, but lies at latitude {latitude:g}: check its CRS"
-            )
+            fault = f"it is said to be in degrees, but lies at latitude {latitude:g}"
+            raise HeadwaterError(f"{fault}: check its CRS")
         scale = metres_in_a_degree(latitude)
         across, down = round(across * scale[0], 3), round(down * scale[1], 3)
         notes += (f"its cells are in degrees, measured at latitude {latitude:.2f}",)

@@ -1,4 +1,4 @@
-"""Heights from a file of bare samples. What the recipe leaves out is told by which reading is smooth."""
+"""Heights from a RAW file. Keys that the recipe leaves out are guessed from which reading is smoothest."""
 
 import math
 import warnings
@@ -14,8 +14,8 @@ from headwater.world.importers.raster import MAX_SAMPLES, Raster, check_size, fl
 _TYPES = {8: "u1", 16: "u2", 32: "f4", 64: "f8"}
 # One reading beats another if it is only this share as rough.
 _SMOOTHER, _MUCH_SMOOTHER, _FAR_SMOOTHER = 0.7, 0.5, 0.25
-_NOISE = 1.0  # the roughness above which samples are not land; that of white noise is 2
-_FEWEST = 256  # samples, below which smoothness tells nothing
+_MAX_ROUGHNESS = 1.0  # the roughness above which samples are not land; that of white noise is 2
+_MIN_SAMPLES = 256  # samples, below which smoothness tells nothing
 _RUNS, _RUN_BYTES = 64, 4096  # the stretches of the file by which a sample's type is judged
 _BAND = 2**19  # the samples by which a width is judged
 _TALLEST, _WIDEST = 8, 64  # the most extreme ratios of the sides that are tried
@@ -26,7 +26,7 @@ Size = tuple[int, int]
 
 
 def read_raw(data: bytes, size: Size | None, bits: int | None, byte_order: str | None) -> Raster:
-    """Reads the samples. Those of 32 or 64 bits are floats."""
+    """Read a file of bare samples. Those of 32 or 64 bits are floats."""
     runs = _runs(data)
     if size:
         depths = [bits] if bits else list(_TYPES)
@@ -34,7 +34,7 @@ def read_raw(data: bytes, size: Size | None, bits: int | None, byte_order: str |
     else:
         depths = [depth := bits or _likely_depth(len(data), runs)]
     if not depth or len(data) * 8 % depth or not data:
-        raise _misfit(len(data), size, depths)
+        raise _size_error(len(data), size, depths)
     if (count := len(data) * 8 // depth) > MAX_SAMPLES:
         raise HeadwaterError(f"it has {count:,} samples, and the limit is {MAX_SAMPLES:,} samples")
     assumed = [f"bits = {depth}"] * (not bits and depth > 16)
@@ -49,7 +49,7 @@ def read_raw(data: bytes, size: Size | None, bits: int | None, byte_order: str |
         )
     if not size:
         if not (size := _likely_size(values)):
-            raise _misfit(len(data), None, depths)
+            raise _size_error(len(data), None, depths)
         if max(size) not in (min(size), 2 * min(size), 2 * min(size) - 1):
             raise HeadwaterError(
                 f"it is not a square. It looks like size = {list(size)} and bits = {depth}: "
@@ -61,13 +61,12 @@ def read_raw(data: bytes, size: Size | None, bits: int | None, byte_order: str |
     return Raster(values.reshape(size[::-1]), top, notes=notes)
 
 
-def _misfit(length: int, size: Size | None, depths: list[int]) -> HeadwaterError:
+def _size_error(length: int, size: Size | None, depths: list[int]) -> HeadwaterError:
     tried = []
     for depth in depths:
         width, height = size or (max(round(math.sqrt(length * 8 / depth)), 2),) * 2
-        tried.append(
-            f"{width} × {height} samples of {depth} bits would be {width * height * depth // 8:,} bytes"
-        )
+        expected = width * height * depth // 8
+        tried.append(f"{width} × {height} samples of {depth} bits would be {expected:,} bytes")
     advice = "Check size and bits" if size else "It is not a square: give size = [width, height]"
     return HeadwaterError(f"it has {length:,} bytes, but {', and '.join(tried)}. {advice} under [heightmap].")
 
@@ -78,7 +77,7 @@ def _square(count: int) -> Size | None:
 
 
 def _decoded(samples: NDArray[Any], may_be_signed: bool) -> tuple[NDArray[Any], float | None]:
-    """The values and their `top`. Sixteen bits are signed metres if they are a survey's, with its voids."""
+    """Return the values and their `top`. 16 bits are signed metres if they look like a survey with voids."""
     if samples.dtype.kind == "f":
         values = without_voids(samples)
         return values, float_top(values)
@@ -91,27 +90,26 @@ def _decoded(samples: NDArray[Any], may_be_signed: bool) -> tuple[NDArray[Any], 
 
 
 def _runs(data: bytes) -> ByteArray:
-    """Stretches from all over a file, as rows. Each holds whole samples, whatever their bits."""
+    """Return stretches from all over a file, as rows. Each holds whole samples at any bit depth."""
     length = min(_RUN_BYTES, len(data) // 8 * 8)
     starts = np.linspace(0, len(data) - length, _RUNS).astype(np.int64) // 8 * 8
     return np.frombuffer(data, np.uint8)[starts[:, None] + np.arange(length)]  # type: ignore[no-any-return]
 
 
 def _roughness(samples: NDArray[Any]) -> float:
-    """The mean square of the step from a sample to the next, as a share of their variance."""
+    """Return the mean square of the step from a sample to the next, relative to their variance."""
     with warnings.catch_warnings(action="ignore"):
         values = _decoded(samples, may_be_signed=True)[0].astype(np.float64)
         largest = np.nanmax(np.abs(values), initial=0)
         rough = np.nanmean(np.diff(values) ** 2) / np.nanvar(values)
-    return (
-        float(rough) if np.isfinite(rough) and _FLOAT_HEIGHTS[0] < largest < _FLOAT_HEIGHTS[1] else math.inf
-    )
+    is_plausible = np.isfinite(rough) and _FLOAT_HEIGHTS[0] < largest < _FLOAT_HEIGHTS[1]
+    return float(rough) if is_plausible else math.inf
 
 
 def _likely_depth(length: int, runs: ByteArray) -> int:
-    """The bits of a sample. Too few make the values alternate, and too many skip samples or give nonsense."""
+    """Guess the bit depth. Too few make the values alternate, and too many skip samples or give nonsense."""
     usual = 8 if length % 2 or _square(length) else 16
-    if length < _FEWEST:
+    if length < _MIN_SAMPLES:
         return usual
     roughness = {
         depth: min(_roughness(runs.view(order + kind)) for order in "<>")
@@ -120,12 +118,12 @@ def _likely_depth(length: int, runs: ByteArray) -> int:
     }
     best = min(roughness, key=roughness.__getitem__)
     if best > usual:
-        return best if roughness[best] < min(_FAR_SMOOTHER * roughness[usual], _NOISE) else usual
+        return best if roughness[best] < min(_FAR_SMOOTHER * roughness[usual], _MAX_ROUGHNESS) else usual
     # Sixteen bits whose two bytes are alike look smooth as eight too. But true bytes differ from the next
     # one often, though no more often than from the one after.
     to_next, to_second = (runs[:, :-2:2] != runs[:, 1:-1:2]).sum(), (runs[:, :-2:2] != runs[:, 2::2]).sum()
     is_even = 0.1 * to_second < to_next < 1.05 * to_second
-    return best if is_even and roughness[best] < min(_SMOOTHER * roughness[usual], _NOISE) else usual
+    return best if is_even and roughness[best] < min(_SMOOTHER * roughness[usual], _MAX_ROUGHNESS) else usual
 
 
 def _is_big_endian(runs: ByteArray, depth: int) -> bool:
@@ -143,10 +141,10 @@ def _is_big_endian(runs: ByteArray, depth: int) -> bool:
 
 
 def _likely_size(values: NDArray[Any]) -> Size | None:
-    """A square, unless another width makes clearly smoother land; None if no size stands out."""
+    """Guess the size: square, unless another width is clearly smoother. Return None if none stands out."""
     count, square = values.size, _square(values.size)
     possible = range(math.isqrt(count // _TALLEST), min(math.isqrt(count * _WIDEST), count // 8) + 1)
-    if count < _FEWEST or len(widths := [width for width in possible if count % width == 0]) < 2:
+    if count < _MIN_SAMPLES or len(widths := [width for width in possible if count % width == 0]) < 2:
         return square
     curvature = {width: _curvature(values.reshape(-1, width)) for width in widths}
     best, second, *_ = sorted(widths, key=curvature.__getitem__)
@@ -155,7 +153,7 @@ def _likely_size(values: NDArray[Any]) -> Size | None:
 
 
 def _curvature(grid: NDArray[Any]) -> float:
-    """The mean square of the second differences along both axes, in a band of rows round the middle."""
+    """Return the mean square of the second differences on both axes, in a band of rows round the middle."""
     spare = max(len(grid) - _BAND // grid.shape[1], 0) // 2
     band = grid[spare : len(grid) - spare].astype(np.float64)
     with warnings.catch_warnings(action="ignore"):

@@ -9,17 +9,16 @@ _RADII = (32, 16, 16, 8, 8, 4, 4, 2, 2, 1, 1, 1)  # of each blur, in samples
 
 
 def filled(values: Float32Array) -> Float32Array:
-    """Each NaN takes a smooth blend of the data round it, from ever coarser copies of the grid."""
+    """Fill each NaN with a smooth blend of the data round it, from ever coarser copies of the grid."""
     gaps = np.isnan(values)
     if not gaps.any():
         return values
     rows, columns = values.shape
-    fours = np.pad(values, ((0, rows % 2), (0, columns % 2)), "edge")
-    corners = [fours[down::2, across::2] for down in (0, 1) for across in (0, 1)]
+    padded = np.pad(values, ((0, rows % 2), (0, columns % 2)), "edge")
+    corners = [padded[down::2, across::2] for down in (0, 1) for across in (0, 1)]
+    counts = sum((~np.isnan(each)).astype(np.float32) for each in corners)
     with np.errstate(invalid="ignore"):
-        coarse = sum(map(np.nan_to_num, corners)) / sum(
-            (~np.isnan(each)).astype(np.float32) for each in corners
-        )
+        coarse = sum(map(np.nan_to_num, corners)) / counts
     guess = filled(np.asarray(coarse, np.float32)).repeat(2, axis=0).repeat(2, axis=1)[:rows, :columns]
     low, high = np.nanmin(values), np.nanmax(values)
     for _ in range(4):
@@ -28,12 +27,9 @@ def filled(values: Float32Array) -> Float32Array:
 
 
 def without_steps(levels: Float32Array) -> Float32Array:
-    """A smooth surface that still rounds to these whole numbers."""
-    smooth, low, high = (
-        levels,
-        np.maximum(levels - 0.499, levels.min()),
-        np.minimum(levels + 0.499, levels.max()),
-    )
+    """Return a smooth surface that still rounds to these whole numbers."""
+    low, high = np.maximum(levels - 0.499, levels.min()), np.minimum(levels + 0.499, levels.max())
+    smooth = levels
     for radius in _RADII:
         smooth = np.clip(_blurred(smooth, radius), low, high)
     return smooth
@@ -41,13 +37,13 @@ def without_steps(levels: Float32Array) -> Float32Array:
 
 @routine
 def _mirrored(line: Float32Array, at: int) -> float:
-    """Through the end, so that a slope carries on."""
+    """Return `line[at]`, point-reflected beyond either end so that a slope carries on."""
     end = min(max(at, 0), line.size - 1)
     return 2.0 * line[end] - line[2 * end - at]  # type: ignore[no-any-return]
 
 
 @kernel
-def _blur_and_turn(values: Float32Array, radius: int) -> Float32Array:
+def _blur_and_transpose(values: Float32Array, radius: int) -> Float32Array:
     rows, columns = values.shape
     out, radius = np.empty((columns, rows), np.float32), min(radius, columns - 1)
     for row in range(rows):
@@ -62,4 +58,4 @@ def _blur_and_turn(values: Float32Array, radius: int) -> Float32Array:
 
 
 def _blurred(values: Float32Array, radius: int) -> Float32Array:
-    return _blur_and_turn(_blur_and_turn(np.ascontiguousarray(values), radius), radius)
+    return _blur_and_transpose(_blur_and_transpose(np.ascontiguousarray(values), radius), radius)

@@ -16,7 +16,7 @@ from headwater.world.runtime.input_files import naming
 from headwater.world.terrain.shapes import kinds
 from headwater.world.terrain.shapes.rings import TooFewPoints, area_of, rings_of, tidy_rings
 
-_OTHER_NAMES = {
+_ALIASES = {
     "coast": "coastline",
     "cliff_band": "cliff",
     "river_course": "river",
@@ -24,14 +24,14 @@ _OTHER_NAMES = {
     "heights": "height_points",
     "height_point": "height_points",
 }
-_COPY = re.compile(r"(_copy)?_?\d*$")
+_COPY_SUFFIX = re.compile(r"(_copy)?_?\d*$")
 _METRES = re.compile(r"(?<=[\d.])\s*m$")
 _GEOMETRY = ("points", "holes", "position", "at")
-_WITHIN = 0.95  # the share of a ring that must lie in another for it to be a hole
+_HOLE_OVERLAP = 0.95  # the share of a ring that must lie in another for it to be a hole
 _STROKE = 4.0  # metres, where a painted line gives no width
 
 
-class _Described(NamedTuple):
+class _Classified(NamedTuple):
     """A feature, with the kind and the settings that its labels and the recipe give it."""
 
     feature: Feature
@@ -40,33 +40,36 @@ class _Described(NamedTuple):
 
 
 class Tables:
-    """`classes` are the kinds of shape. What cannot be a shape is added to the drawing's `skipped`."""
+    """A converter of drawings to shape tables. `classes` holds the class of each kind of shape."""
 
-    def __init__(self, given: ShapeFile, classes: Mapping[str, type]) -> None:
+    def __init__(self, source: ShapeFile, classes: Mapping[str, type]) -> None:
         self._classes = classes
         self._fields = {kind: [f.name for f in dataclasses.fields(cls)] for kind, cls in classes.items()}
-        self._names = _OTHER_NAMES | {plain(kind): kind for kind in classes}
-        self._defaults = {**(given.model_extra or {}), **({"kind": given.kind} if given.kind else {})}
-        self.unused = set(map(plain, given.layers)) - {"points", "lines", "polygons", *self._names}
+        self._names = _ALIASES | {plain(kind): kind for kind in classes}
+        self._defaults = {**(source.model_extra or {}), **({"kind": source.kind} if source.kind else {})}
+        self.unused = set(map(plain, source.layers)) - {"points", "lines", "polygons", *self._names}
         self._layers = {
             plain(name): {"kind": each} if isinstance(each, str) else each
-            for name, each in given.layers.items()
+            for name, each in source.layers.items()
         }
-        known = {"kind", *(key for keys in self._fields.values() for key in keys)}
+        valid_keys = {"kind", *(key for keys in self._fields.values() for key in keys)}
         for table in (self._defaults, *self._layers.values()):
-            for key in table.keys() - known:
-                raise HeadwaterError(unknown("key", key, {*known, *ShapeFile.model_fields}))
-            if "kind" in table and not self._kind_called(str(table["kind"])):
+            for key in table.keys() - valid_keys:
+                raise HeadwaterError(unknown("key", key, {*valid_keys, *ShapeFile.model_fields}))
+            if "kind" in table and not self._kind_named(str(table["kind"])):
                 raise HeadwaterError(unknown("kind of shape", table["kind"], classes))
 
     def of(self, drawing: Drawing) -> list[tuple[str, dict[str, Any]]]:
-        """Each with where it is in the file. All of a layer's height points make one shape."""
+        """Return (place in the file, table) for each shape, and add the rest to the drawing's `skipped`.
+
+        All of a layer's height points make one shape.
+        """
         tables, gathered = list[tuple[str, dict[str, Any]]](), dict[str, dict[str, Any]]()
-        described = []
+        classified = []
         for feature in drawing.features:
             with naming(feature.where):
-                described.append(_Described(feature, *self._settings(feature)))
-        for feature, kind, settings in self._joined(described):
+                classified.append(_Classified(feature, *self._settings(feature)))
+        for feature, kind, settings in self._joined(classified):
             try:
                 if kind is None:
                     drawing.skipped.append(("with no kind", feature.where))
@@ -75,7 +78,7 @@ class Tables:
                     if layer not in gathered:
                         gathered[layer] = {**settings, "kind": kind, "name": "", "points": [], "height": []}
                         tables.append((layer or "its height points", gathered[layer]))
-                    _add_spots(gathered[layer], feature, settings)
+                    _add_height_points(gathered[layer], feature, settings)
                 else:
                     geometries = self._geometries(kind, feature, settings)
                     tables.extend((feature.where, {**each, "kind": kind}) for each in geometries)
@@ -85,86 +88,75 @@ class Tables:
                 raise HeadwaterError(f"{feature.where}: {error}") from None
         return tables
 
-    def _joined(self, described: list[_Described]) -> list[_Described]:
-        """The features, with each outline that is in pieces made whole in the feature of its first piece.
+    def _joined(self, classified: list[_Classified]) -> list[_Classified]:
+        """Join each outline that is in pieces, into the feature of its first piece.
 
         A coast's pieces join wherever they meet. Those of other areas must agree, and close a ring.
         """
         groups: dict[tuple[str, str], list[tuple[int, int]]] = {}
-        for number, (feature, kind, settings) in enumerate(described):
+        for number, (feature, kind, settings) in enumerate(classified):
             if kind and feature.geometry == "lines" and self._is_outline(kind, feature, settings):
                 is_coast = issubclass(self._classes[kind], kinds.Coastline)
-                alike = (
-                    "" if is_coast else repr(sorted(item for item in settings.items() if item[0] != "name"))
-                )
-                places = [
-                    (number, n) for n, part in enumerate(feature.parts) if (part[0] != part[-1])[:2].any()
-                ]
-                groups.setdefault((kind, alike), []).extend(places)
-        parts = [dict(enumerate(each.feature.parts)) for each in described]
-        for (_, alike), places in groups.items():
+                unnamed = (item for item in settings.items() if item[0] != "name")
+                signature = "" if is_coast else repr(sorted(unnamed))
+                unclosed = [n for n, part in enumerate(feature.parts) if (part[0] != part[-1])[:2].any()]
+                groups.setdefault((kind, signature), []).extend((number, n) for n in unclosed)
+        parts = [dict(enumerate(each.feature.parts)) for each in classified]
+        for (_, signature), places in groups.items():
             for chain in chains_of([parts[number][n] for number, n in places]):
-                if len(chain.pieces) > 1 and (chain.closed or not alike):
+                if len(chain.pieces) > 1 and (chain.closed or not signature):
                     (first, place), *others = sorted(places[piece] for piece in chain.pieces)
                     parts[first][place] = chain.points
                     for number, n in others:
                         del parts[number][n]
         return [
             each._replace(feature=each.feature._replace(parts=list(kept.values())))
-            for each, kept in zip(described, parts, strict=True)
+            for each, kept in zip(classified, parts, strict=True)
             if kept
         ]
 
     def _is_outline(self, kind: str, feature: Feature, settings: Mapping[str, Any]) -> bool:
-        """Whether a feature encloses an area. An open path of paint is a stroke instead."""
+        """Return whether a feature encloses an area. An open path of paint is a stroke instead."""
         cls = self._classes[kind]
         is_stroke = settings.get("width") or (issubclass(cls, kinds.Paint) and feature.geometry == "lines")
         return issubclass(cls, kinds.Area) and not is_stroke
 
-    def _kind_called(self, title: str) -> str | None:
-        """Layers are often plural, or numbered copies."""
-        bare = _COPY.sub("", plain(title))
-        return next(
-            (
-                self._names[n]
-                for n in (plain(title), bare, bare[:-1] * (bare[-1:] == "s"))
-                if n in self._names
-            ),
-            None,
-        )
+    def _kind_named(self, title: str) -> str | None:
+        """Return the kind of shape that a title names, allowing for plurals and numbered copies."""
+        bare = _COPY_SUFFIX.sub("", plain(title))
+        spellings = plain(title), bare, bare[:-1] * (bare[-1:] == "s")
+        return next((self._names[name] for name in spellings if name in self._names), None)
 
     def _settings(self, feature: Feature) -> tuple[str | None, dict[str, Any]]:
-        """The innermost label wins. The recipe's `layers` speak just before those they name."""
-        said = [Label("", self._layers.get(feature.geometry, {}), False)]
+        """Return a feature's kind and settings. The innermost label wins, even over its `layers` entry."""
+        labels = [Label("", self._layers.get(feature.geometry, {}), False)]
         for label in feature.labels:
-            kind = self._kind_called(str(label.settings.get("kind", label.title)))
+            kind = self._kind_named(str(label.settings.get("kind", label.title)))
             if "kind" in label.settings and label.strict and not kind:
                 raise HeadwaterError(unknown("kind of shape", label.settings["kind"], self._classes))
             self.unused -= {plain(label.title), plain(str(label.settings.get("kind")))}
             own = {key: value for key, value in label.settings.items() if key != "kind"}
             if kind and own.get("name") == label.title:
                 del own["name"]
-            said += [
+            labels += [
                 Label("", {"kind": kind} if kind else {}, False),
                 Label("", self._layers.get(plain(str(label.settings.get("kind", label.title))), {}), False),
                 label._replace(settings=own),
             ]
-        chosen = next(
-            (s.settings["kind"] for s in reversed(said) if "kind" in s.settings), self._defaults.get("kind")
-        )
+        named_kinds = (label.settings["kind"] for label in reversed(labels) if "kind" in label.settings)
+        chosen = next(named_kinds, self._defaults.get("kind"))
         if chosen is None:
             return None, {}
-        kind, settings = self._kind_called(chosen) or "", {}
+        kind, settings = self._kind_named(chosen) or "", {}
         general = self._defaults, self._layers.get(plain(kind), {})
-        for label in [*(Label("", table, False) for table in general), *said]:
+        for label in [*(Label("", table, False) for table in general), *labels]:
             for key, value in label.settings.items():
                 if key in self._fields[kind] and not (label.foreign and _is_foreign(kind, key, value)):
                     is_text = key in ("name", "mesh") or not isinstance(value, str)
                     settings[key] = value if is_text else _METRES.sub("", value)
                 elif label.strict and key != "name":
-                    raise HeadwaterError(
-                        unknown(f"{kind} setting", key, set(self._fields[kind]) - {*_GEOMETRY})
-                    )
+                    valid = set(self._fields[kind]) - {*_GEOMETRY}
+                    raise HeadwaterError(unknown(f"{kind} setting", key, valid))
         return kind, settings
 
     def _geometries(self, kind: str, feature: Feature, settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -173,7 +165,7 @@ class Tables:
             place = next((key for key in ("position", "at") if key in fields), None)
             if place is None:
                 raise HeadwaterError(f"a {kind} has no points or position, so it cannot be drawn")
-            yield {**settings, place: _middle(parts).tolist()}
+            yield {**settings, place: _centre(parts).tolist()}
             return
         if issubclass(cls, kinds.Paint) and feature.geometry == "lines":
             settings = {"width": feature.stroke or _STROKE, **settings}
@@ -190,19 +182,19 @@ class Tables:
 
 
 def _is_foreign(kind: str, key: str, value: Any) -> bool:
-    """Whether a property that is named as a setting is some other tool's. QGIS adds `layer` and `path`."""
+    """Return whether a property with a setting's name is another tool's. QGIS adds `layer` and `path`."""
     if key == "path":
         return str(value).lower() not in ("true", "false", "yes", "no", "1", "0")
     return key in _GEOMETRY or (key == "layer" and kind != "paint")
 
 
-def _middle(parts: list[Float64Array]) -> Float64Array:
+def _centre(parts: list[Float64Array]) -> Float64Array:
     points = np.concatenate([part[:, :2] for part in parts])
     return np.round((points.min(axis=0) + points.max(axis=0)) / 2, 3)  # type: ignore[no-any-return]
 
 
 def _polygons(parts: list[Float64Array], where: str) -> list[list[Float64Array]]:
-    """Each separate piece, as its outline and its holes."""
+    """Return each separate polygon as its outline and its holes."""
     import shapely
 
     rings = tidy_rings([part[:, :2] for part in parts], where)
@@ -210,17 +202,16 @@ def _polygons(parts: list[Float64Array], where: str) -> list[list[Float64Array]]
         return [rings]
     area = shapely.Polygon()
     for piece in sorted((area_of([ring]) for ring in rings), key=lambda piece: -piece.area):
-        area = area - piece if (area & piece).area > _WITHIN * piece.area else area | piece
+        area = area - piece if (area & piece).area > _HOLE_OVERLAP * piece.area else area | piece
     return [rings for piece in shapely.get_parts(shapely.get_parts(area)) if (rings := rings_of(piece))]
 
 
-def _add_spots(table: dict[str, Any], feature: Feature, settings: Mapping[str, Any]) -> None:
-    """A closed figure marks its middle, and a line each of its points, as a contour does."""
+def _add_height_points(table: dict[str, Any], feature: Feature, settings: Mapping[str, Any]) -> None:
+    """Add a feature's height points to a table: a polygon's centre, or every point of a line or contour."""
     closed = feature.geometry == "polygons"
-    points = _middle(feature.parts)[None] if closed else np.concatenate(feature.parts)
+    points = _centre(feature.parts)[None] if closed else np.concatenate(feature.parts)
     if "height" not in settings and points.shape[1] < 3:
         raise HeadwaterError("a height point needs a height, such as height=25")
     table["points"].extend(points[:, :2].tolist())
-    table["height"].extend(
-        [settings["height"]] * len(points) if "height" in settings else points[:, 2].tolist()
-    )
+    heights = [settings["height"]] * len(points) if "height" in settings else points[:, 2].tolist()
+    table["height"].extend(heights)

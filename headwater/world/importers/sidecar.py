@@ -13,7 +13,7 @@ from headwater.world.recipes.settings import Count, Height, Number, Spacing, Tab
 from headwater.world.runtime.input_files import naming, read_text
 
 ORIENTATION = "the first row is north (least z), and the first column is west (least x)"
-_MOST_BYTES = 2**24
+_MAX_BYTES = 2**24
 
 
 class Sidecar(Table):
@@ -33,18 +33,15 @@ def sidecar_name(heightmap: str) -> str:
 
 
 def sidecar_of(heightmap: Path) -> Sidecar | None:
-    """None if there is none, or the file of that name is another tool's."""
+    """Return a heightmap's sidecar, or None if there is none or the file of that name is another tool's."""
     path = heightmap.with_name(sidecar_name(heightmap.name))
-    return (
-        read_sidecar(path)
-        if os.path.isfile(path) and '"orientation"' in read_text(path, _MOST_BYTES)
-        else None
-    )
+    is_ours = os.path.isfile(path) and '"orientation"' in read_text(path, _MAX_BYTES)
+    return read_sidecar(path) if is_ours else None
 
 
 def read_sidecar(path: Path) -> Sidecar:
     try:
-        document = json.loads(read_text(path, _MOST_BYTES))
+        document = json.loads(read_text(path, _MAX_BYTES))
     except (ValueError, RecursionError) as error:
         raise HeadwaterError(f"{path} is not valid JSON: {error}") from None
     with naming(path), described(Sidecar, "the sidecar"):

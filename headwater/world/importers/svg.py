@@ -27,7 +27,7 @@ _FIGURES = ("path", "polygon", "polyline", "line", "rect", "circle", "ellipse")
 _LENGTHS = {"x": 0, "cx": 0, "x1": 0, "x2": 0, "width": 0, "rx": 0, "r": 0}
 _LENGTHS |= {"y": 1, "cy": 1, "y1": 1, "y2": 1, "height": 1, "ry": 1}
 _TOLERANCE = 0.1  # metres between a curve and its chords
-_MOST_ELEMENTS = 200_000
+_MAX_ELEMENTS = 200_000
 
 
 class _Figure(NamedTuple):
@@ -39,7 +39,7 @@ class _Figure(NamedTuple):
 
 
 def read_svg(text: str, region: Region | None, framed: bool = True) -> Drawing:
-    """With no `region`, a unit is a metre. Without `framed`, a frame in the drawing is ignored."""
+    """Parse SVG into a drawing. With no `region`, a unit is a metre. Without `framed`, a frame is ignored."""
     walk = _Walk(_parsed(text))
     page = walk.page
     for figure in walk.figures:
@@ -67,7 +67,7 @@ def _is_frame(labels: list[Label]) -> bool:
 
 
 def _parsed(text: str) -> Element:
-    """Illustrator names its namespaces by entities. Every reference is defused, so none is ever expanded."""
+    """Parse XML without ever expanding an entity. Illustrator uses them for namespaces, so they may occur."""
     text = _DOCTYPE.sub(lambda found: "\n" * found[0].count("\n"), text.lstrip(), count=1)
     try:
         root = ElementTree.fromstring(_ENTITY.sub(_UNEXPANDED + r"\1", text))
@@ -79,13 +79,13 @@ def _parsed(text: str) -> Element:
 
 
 class _Walk:
-    """Collects what is drawn, with the transforms and labels of the groups round it."""
+    """A traversal that collects the figures, with the transforms and labels of the groups round them."""
 
     def __init__(self, root: Element) -> None:
         self.figures, self.skipped = list[_Figure](), list[tuple[str, str]]()
         self._by_id = {each.get("id"): each for each in root.iter()}
         self._elements, self._numbers, self._size = 0, 0, (100.0, 100.0)
-        if sum(self._weight(each) for each in root.iter()) > 2 * MAX_POINTS:
+        if sum(self._count_numbers(each) for each in root.iter()) > 2 * MAX_POINTS:
             raise HeadwaterError(f"it is over the limit of {MAX_POINTS:,} points")
         sheets = "".join(each.text or "" for each in root.iter() if local(each.tag) == "style")
         self._classes: dict[str, str] = {}
@@ -103,7 +103,7 @@ class _Walk:
             self._visit(child, svgelements.Matrix(), [], [], {})
 
     @staticmethod
-    def _weight(element: Element) -> int:
+    def _count_numbers(element: Element) -> int:
         return _NUMBER.subn("", element.get("d") or element.get("points") or "")[1]
 
     def _page(self, element: Element) -> Any:
@@ -130,24 +130,23 @@ class _Walk:
         element: Element,
         matrix: Any,
         labels: list[Label],
-        trail: list[str],
+        ancestry: list[str],
         style: dict[str, str],
         use: Element | None = None,
     ) -> None:
-        """Collects an element and what it holds. `use` is the element that clones it, if one does."""
+        """Collect an element and its children. `use` is the element that clones it, if one does."""
         tag, self._elements = local(element.tag), self._elements + 1
-        self._numbers += self._weight(element)
-        if len(trail) > MAX_DEPTH:
+        self._numbers += self._count_numbers(element)
+        if len(ancestry) > MAX_DEPTH:
             raise HeadwaterError(f"it is nested more than the limit of {MAX_DEPTH} deep, or uses itself")
-        if self._elements > _MOST_ELEMENTS or self._numbers > 2 * MAX_POINTS:
-            raise HeadwaterError(
-                f"it is over the limit of {_MOST_ELEMENTS:,} elements or {MAX_POINTS:,} points"
-            )
+        if self._elements > _MAX_ELEMENTS or self._numbers > 2 * MAX_POINTS:
+            limits = f"{_MAX_ELEMENTS:,} elements or {MAX_POINTS:,} points"
+            raise HeadwaterError(f"it is over the limit of {limits}")
         if tag not in (*_GROUPS, *_UNUSABLE, *_FIGURES, "use") and (use is None or tag != "symbol"):
             return
         name = name_of(element) or element.get("id", "")
-        trail = [*trail, f"<{tag}> {name:.60}".strip() if tag == "use" or not name else f"{name:.60}"]
-        where, style = " / ".join(trail[:1] + trail[1:][-1:]), style | self._style(element)
+        ancestry = [*ancestry, f"<{tag}> {name:.60}".strip() if tag == "use" or not name else f"{name:.60}"]
+        where, style = " / ".join(ancestry[:1] + ancestry[1:][-1:]), style | self._style(element)
         try:
             labels = labels + labels_of(element)
             matrix = svgelements.Matrix(self._text(element, "transform")) * matrix
@@ -170,7 +169,7 @@ class _Walk:
             target = next((value for key, value in element.attrib.items() if local(key) == "href"), "")
             if target[:1] == "#" and target[1:] in self._by_id:
                 first = len(self.figures)
-                self._visit(self._by_id[target[1:]], matrix, labels, trail, style, element)
+                self._visit(self._by_id[target[1:]], matrix, labels, ancestry, style, element)
                 own = labels_of(element)  # a clone's own label overrides its original's
                 self.figures[first:] = [f._replace(labels=f.labels + own) for f in self.figures[first:]]
             else:
@@ -178,13 +177,13 @@ class _Walk:
         else:
             outer, self._size = self._size, size
             for child in element:
-                self._visit(child, matrix, labels, trail, style)
+                self._visit(child, matrix, labels, ancestry, style)
             self._size = outer
 
     def _viewport(
         self, element: Element, use: Element | None, matrix: Any
     ) -> tuple[Any, tuple[float, float]]:
-        """The matrix into a nested svg or a symbol, and the size that percentages refer to there."""
+        """Return the matrix into a nested svg or a symbol, and the size that percentages refer to there."""
         sizers = [element] if use is None else [use, element]
         width, height = (
             next((self._length(each, key) for each in sizers if each.get(key, "auto") != "auto"), whole)
@@ -199,7 +198,7 @@ class _Walk:
         return svgelements.Matrix(fit) * matrix, (x1 - x0, y1 - y0)
 
     def _shift(self, element: Element) -> Any:
-        """The matrix that moves by an element's x and y."""
+        """Return the translation by an element's x and y."""
         return svgelements.Matrix.translate(self._length(element, "x"), self._length(element, "y"))
 
     def _text(self, element: Element, key: str) -> str:
@@ -210,20 +209,18 @@ class _Walk:
     def _path(self, element: Element, tag: str) -> Any:
         if tag in ("path", "polygon", "polyline"):
             data = self._text(element, "d" if tag == "path" else "points").strip()
-            if odd := re.search(r"[^-+\d.,\seEMmLlHhVvCcSsQqTtAaZz]", data):
-                raise ValueError(
-                    f"its path has {odd[0]!r} in {data[max(odd.start() - 20, 0) : odd.end() + 20]!r}"
-                )
-            return svgelements.Path(
-                data if tag == "path" or not data else f"M{data}{'z' * (tag == 'polygon')}"
-            )
+            if invalid := re.search(r"[^-+\d.,\seEMmLlHhVvCcSsQqTtAaZz]", data):
+                near = data[max(invalid.start() - 20, 0) : invalid.end() + 20]
+                raise ValueError(f"its path has {invalid[0]!r} in {near!r}")
+            closing = "z" if tag == "polygon" else ""
+            return svgelements.Path(data if tag == "path" or not data else f"M{data}{closing}")
         given = {key: self._length(element, key) for key in _LENGTHS if key in element.attrib}
         kinds = {"line": svgelements.SimpleLine, "rect": svgelements.Rect}
         return svgelements.Path(kinds.get(tag, svgelements.Ellipse)(given))
 
 
 def _features(figure: _Figure, matrix: Any) -> Iterator[Feature]:
-    """The subpaths are the rings of one polygon if all are closed."""
+    """Yield a figure as a feature. Its subpaths are the rings of one polygon if all are closed."""
     scale, parts = math.sqrt(abs(matrix.determinant)), list[list[Any]]()
     stretch = max(math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d))
     for segment in figure.path:
@@ -238,14 +235,14 @@ def _features(figure: _Figure, matrix: Any) -> Iterator[Feature]:
         world = x * matrix.a + y * matrix.c + matrix.e, x * matrix.b + y * matrix.d + matrix.f
         lines.append(np.round(np.column_stack(world), 3))  # to the millimetre, whatever its units and the CPU
     if lines:
-        shut = all(len(line) > 2 and (line[0] == line[-1]).all() for line in lines)
+        closed = all(len(line) > 2 and (line[0] == line[-1]).all() for line in lines)
         stroke = figure.stroke and round(figure.stroke * scale, 3)
-        yield Feature(figure.where, "polygons" if shut else "lines", lines, figure.labels, stroke)
+        yield Feature(figure.where, "polygons" if closed else "lines", lines, figure.labels, stroke)
 
 
 def _flattened(curve: Any, stretch: float) -> list[Any]:
-    """The points between its ends."""
+    """Return the points between a curve's ends that approximate it with chords."""
     probes: Float64Array = np.array(curve.npoint(np.linspace(0, 1, 9)), np.float64)
-    bow = np.nan_to_num(np.abs(np.diff(probes, 2, axis=0)).max() * stretch / 8)
-    pieces = 2 * math.ceil(min(round(4 * math.sqrt(bow / _TOLERANCE), 3), 128))
+    sagitta = np.nan_to_num(np.abs(np.diff(probes, 2, axis=0)).max() * stretch / 8)
+    pieces = 2 * math.ceil(min(round(4 * math.sqrt(sagitta / _TOLERANCE), 3), 128))
     return np.array(curve.npoint(np.linspace(0, 1, pieces + 1)))[1:-1].tolist() if pieces else []

@@ -16,12 +16,12 @@ _METRES = re.compile(r"(?<=[\d.])m$")
 
 
 def local(name: str) -> str:
-    """Without its namespace."""
+    """Return an XML name without its namespace."""
     return name.rpartition("}")[2]
 
 
 def name_of(element: Element) -> str:
-    """Inkscape's label, Illustrator's data-name, Affinity's id or a title; or else nothing."""
+    """Return Inkscape's label, Illustrator's data-name, Affinity's id or a title; or else an empty string."""
     for key, value in element.attrib.items():
         if (key != "id" and local(key) in ("label", "data-name", "id")) and value.strip():
             return value.strip()
@@ -29,7 +29,7 @@ def name_of(element: Element) -> str:
 
 
 def labels_of(element: Element) -> list[Label]:
-    """From the least telling to the most."""
+    """Return an element's labels, from the lowest precedence to the highest."""
     labels = [Label(name, {}) for name in element.get("class", "").split()]
     if name := name_of(element):
         labels.append(parse_label(name, named=True))
@@ -42,7 +42,7 @@ def labels_of(element: Element) -> list[Label]:
 
 
 def parse_label(text: str, named: bool) -> Label:
-    """`plateau height=25`. A list has commas between its numbers."""
+    """Parse a label such as `plateau height=25`. A list has commas between its numbers."""
     text = text.translate(str.maketrans("\u2018\u2019\u201c\u201d\u2212", "''\"\"-"))
     found = [each for each in _SETTING.finditer(text) if "=" in each[0]]
     settings = {each[1].lower(): _value(each[2]) for each in found}

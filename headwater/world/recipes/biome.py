@@ -11,19 +11,19 @@ from headwater.world.recipes.scatter_rule import Scatter
 from headwater.world.recipes.settings import ANY, Color, Formula, Number, Range, Share, Table, described
 
 
-def _of_a_share(span: tuple[float, float]) -> tuple[float, float]:
+def _check_unit_range(span: tuple[float, float]) -> tuple[float, float]:
     if any(math.isfinite(end) and not 0 <= end <= 1 for end in span):
         raise ValueError(f"runs from 0 to 1, so {span} is out of range")
     return span
 
 
-ShareRange = Annotated[Range, AfterValidator(_of_a_share)]
+ShareRange = Annotated[Range, AfterValidator(_check_unit_range)]
 
 
 class Biome(Table):
-    """A kind of country. It has a say wherever the climate is within all of its ranges, and fades outside.
+    """A kind of country. It applies wherever the climate is within all of its ranges, and fades outside.
 
-    Where several have a say, they blend in proportion to `strength`.
+    Where several apply, they blend in proportion to `strength`.
     """
 
     name: Annotated[str, MinLen(1)]

@@ -15,14 +15,13 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = functools.lru_cache(256)(TypeAdapt
 
 
 def from_table(cls: type[T], table: Mapping[str, Any], where: str) -> T:
-    known = [field.name for field in dataclasses.fields(cls)]  # type: ignore[arg-type]
+    names = [field.name for field in dataclasses.fields(cls)]  # type: ignore[arg-type]
     for key in table:
-        if key not in known:
-            raise HeadwaterError(f"{where}: {unknown('key', key, known)}")
+        if key not in names:
+            raise HeadwaterError(f"{where}: {unknown('key', key, names)}")
     try:
         with described(Table, where):
             return _adapter(cls).validate_python(dict(table))  # type: ignore[no-any-return]
     except PydanticUserError as error:
-        raise HeadwaterError(
-            f"{where}: {cls.__name__} cannot be read from a recipe: {error.message}"
-        ) from None
+        fault = f"{cls.__name__} cannot be read from a recipe: {error.message}"
+        raise HeadwaterError(f"{where}: {fault}") from None

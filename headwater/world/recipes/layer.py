@@ -11,8 +11,7 @@ from headwater.components.surface import LAYERS
 from headwater.world.fields.graph import as_field
 from headwater.world.recipes.settings import Color, Formula, Table, described
 
-MOST_LAYERS = 24
-"""The built-in ones among them."""
+MOST_LAYERS = 24  # including the built-in ones
 
 
 class Layer(Table):
@@ -30,13 +29,13 @@ class Layer(Table):
             super().__init__(**{"name": name, **settings})
 
 
-def overlay(layers: Sequence[Layer], weights: Float64Array, shares: ByteArray, tints: ByteArray) -> None:
-    """Fill a column of `shares` for each of `layers`. They are drawn as grass is, so they colour `tints`."""
+def overlay(layers: Sequence[Layer], weights: Float64Array, mix: ByteArray, tints: ByteArray) -> None:
+    """Fill a column of `mix` for each of `layers`. They are drawn as grass is, so they colour `tints`."""
     color = tints[:, :3] * 1.0
-    left = np.ones(len(shares))
+    remaining = np.ones(len(mix))
     for column, (layer, weight) in enumerate(zip(layers, np.clip(weights, 0, 1), strict=True), len(LAYERS)):
-        shares[:, column] = np.floor(shares[:, 0] * weight + 0.5)
-        shares[:, 0] -= shares[:, column]
-        color += (layer.color - tints[:, :3] * 1.0) * (left * weight)[:, None]
-        left *= 1 - weight
+        mix[:, column] = np.floor(mix[:, 0] * weight + 0.5)
+        mix[:, 0] -= mix[:, column]
+        color += (layer.color - tints[:, :3] * 1.0) * (remaining * weight)[:, None]
+        remaining *= 1 - weight
     tints[:, :3] = np.floor(color + 0.5)

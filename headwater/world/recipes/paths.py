@@ -1,4 +1,4 @@
-"""Make the paths in a recipe start from its own folder, before it is laid over others."""
+"""Resolve a recipe's relative paths against its own folder, before it is merged with others."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -22,14 +22,14 @@ def anchored(keys: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def names_file(key: str, value: object) -> bool:
-    """Whether a key of a shape holds a path that is still text."""
+    """Return whether a shape's key holds a file path that is still a string."""
     return isinstance(value, str) and (
         key in ("file", "sidecar") or (key == "mesh" and Path(value).suffix.lower() in suffixes.MODELS)
     )
 
 
 def anchored_shape(table: Any, folder: Path) -> Any:
-    """Text becomes a `Path`, which is not anchored again."""
+    """Return a table with its file paths under `folder`. Each becomes a `Path`, so it is resolved once."""
     if not isinstance(table, Mapping):
         return table
     table = dict(table)

@@ -1,4 +1,4 @@
-"""A recipe: the keys that it names, over a base."""
+"""Load recipes, and merge each with its bases into `Settings`."""
 
 import os
 import re
@@ -19,13 +19,13 @@ from headwater.world.runtime.input_files import naming, read_text
 DEFAULT_PRESET = "continent"
 ROOT_PRESET = "blank"
 SNAPSHOT_SUFFIX = ".hws"
-_UNDER_FILES = "wilds"  # the preset under a heightmap or a drawing that is opened by itself
+_IMPORT_PRESET = "wilds"  # the preset under a heightmap or a drawing that is opened by itself
 _MAX_BYTES = 16 * 2**20
-_TWINS = {"scale": "frequency", "frequency": "scale"}  # two ways to say one thing of a noise
+_ALTERNATIVES = {"scale": "frequency", "frequency": "scale"}  # either one overrides the other in a noise
 
 PathLike = str | os.PathLike[str]
 Activate = Callable[[Any, Path | None], None]
-"""Takes a plugin, and the folder that a path to it starts from."""
+"""A callback that activates a plugin, given the folder that its path is relative to."""
 
 
 class Recipe:
@@ -49,7 +49,7 @@ class Recipe:
 
     @property
     def name(self) -> str:
-        """That of the preset or the file that it starts from."""
+        """The name of the preset or the file that the recipe starts from."""
         if self.path:
             return self.path.name
         return self.base.name if isinstance(self.base, Recipe) else Path(self.base).name
@@ -76,7 +76,7 @@ class Recipe:
 def resolve(
     recipe: Recipe, presets: Mapping[str, Recipe], activate: Activate, nodes: Collection[str]
 ) -> tuple[Settings, list[Path]]:
-    """Lay a recipe over its bases, and return the settings with the folders of the recipes' files.
+    """Merge a recipe with its bases, and return the settings and the folders of the recipes' files.
 
     Each layer is checked in turn, so an error names the file at fault.
     A layer's plugins are activated before its base is looked up, since they may add to `presets` and `nodes`.
@@ -108,20 +108,18 @@ def resolve(
 
 
 def _validated(keys: dict[str, Any], where: str) -> Settings:
-    """Ranges are tried at both ends, so that what works for one seed works for all. Stamps pick their own."""
+    """Validate the keys, with ranges at both ends so that every seed works. Stamps pick their own ranges."""
 
-    def settled(choose: Choice) -> dict[str, Any]:
+    def resolved(choose: Choice) -> dict[str, Any]:
         with naming(where):
-            return {
-                key: each if key == "stamps" else picked(each, choose, (key,)) for key, each in keys.items()
-            }
+            return keys | {key: picked(each, choose, (key,)) for key, each in keys.items() if key != "stamps"}
 
     with described(Settings, where):
         seed = Settings.model_validate({"seed": keys.get("seed", 0)}).seed
-        chosen = settled(by_seed(seed))
+        chosen = resolved(by_seed(seed))
         if any(chosen[key] is not value for key, value in keys.items()):
             for choose in EXTREMES:
-                Settings.model_validate(settled(choose))
+                Settings.model_validate(resolved(choose))
         return Settings.model_validate(chosen)
 
 
@@ -146,27 +144,27 @@ def _base_of(recipe: Recipe, presets: Mapping[str, Recipe]) -> Recipe:
         return presets[base.strip().lower()]
     path = recipe.path.parent / str(base).replace("\\", "/") if recipe.path else Path(base)
     if path.suffix.lower() in suffixes.HEIGHTMAPS:
-        return Recipe(_UNDER_FILES, heightmap={"file": path})
+        return Recipe(_IMPORT_PRESET, heightmap={"file": path})
     if path.suffix.lower() in suffixes.DRAWINGS:
         guesses = {} if path.suffix.lower() == suffixes.SVG else {"polygons": "coastline", "lines": "river"}
-        return Recipe(_UNDER_FILES, shapes=[{"file": path, "layers": guesses}])
+        return Recipe(_IMPORT_PRESET, shapes=[{"file": path, "layers": guesses}])
     if not isinstance(base, str) or re.search(r"[./\\]", base) or os.path.isfile(path):
         return Recipe.load(path)
     raise HeadwaterError((f"{recipe.path}: " if recipe.path else "") + unknown("preset", base, presets))
 
 
 def _merged(base: Mapping[str, Any], override: Mapping[str, Any]) -> dict[str, Any]:
-    """Tables merge key by key, except that a field of another kind starts afresh.
+    """Merge tables key by key, except that a field of another kind replaces the old one whole.
 
     A table whose keys are numbers changes those items of a list.
     """
-    replaced = [_TWINS[key] for key in override if key in _TWINS and "kind" in base]
+    replaced = [_ALTERNATIVES[key] for key in override if key in _ALTERNATIVES and "kind" in base]
     merged = {key: value for key, value in base.items() if key not in replaced}
     for key, value in override.items():
         old = merged.get(key)
         if isinstance(old, list | tuple) and isinstance(value, Mapping) and value:
-            for place in value.keys() - set(map(str, range(len(old)))):
-                raise HeadwaterError(f"{key} has items 0 to {len(old) - 1}, and no item {place!r}")
+            for index in value.keys() - set(map(str, range(len(old)))):
+                raise HeadwaterError(f"{key} has items 0 to {len(old) - 1}, and no item {index!r}")
             merged[key] = list(_merged({str(n): item for n, item in enumerate(old)}, value).values())
             continue
         tables = isinstance(old, Mapping) and isinstance(value, Mapping)
@@ -185,6 +183,6 @@ def _quote_line(text: str, message: str) -> str:
     if not found or int(found[1]) > len(lines):
         return ""
     line = lines[int(found[1]) - 1]
-    odd = re.search("[\u2018\u2019\u201c\u201d\u00a0\u2212\u2013]", line)
-    hint = f"\nIt holds the typographic character U+{ord(odd[0]):04X}: retype it plainly." if odd else ""
+    char = re.search("[\u2018\u2019\u201c\u201d\u00a0\u2212\u2013]", line)
+    hint = f"\nIt holds the typographic character U+{ord(char[0]):04X}: retype it plainly." if char else ""
     return f"\n    {line.strip():.200}{hint}"

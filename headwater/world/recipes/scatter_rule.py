@@ -21,12 +21,10 @@ from headwater.world.recipes.settings import (
 )
 from headwater.world.runtime.quoted_numbers import unquoted
 
-BLADES = "grass"
-"""The mesh that is drawn as blades, in batches."""
-EVERY_OTHER = "*"
-"""In a rule's `biomes`, those that it does not name."""
+BLADES = "grass"  # the mesh that is drawn as blades, in batches
+EVERY_OTHER = "*"  # the key in a rule's `biomes` for all those that it does not name
 COVER_REACH = 100.0
-"""Metres. Rules that are seen no further are placed tile by tile round viewers, on full-detail ground."""
+"""The greatest reach, in metres, of rules placed tile by tile round viewers, on full-detail ground."""
 _FINEST_FAR_SPACING = 1.5  # metres; anything denser, out to the horizon, would not fit in memory
 
 Tint = tuple[float, float, float]
@@ -45,7 +43,7 @@ def _tint(value: object) -> Tint:
 
 
 def _pair(value: object) -> object:
-    """One value stands for both ends of a range."""
+    """Expand a single value to both ends of a range."""
     return value if isinstance(value, list | tuple) and len(value) == 2 else (value, value)
 
 
@@ -56,12 +54,12 @@ def _ordered(span: tuple[float, float]) -> tuple[float, float]:
 
 
 def _chances(value: object) -> object:
-    """Names alone each have a chance of 1."""
+    """Expand a name or a list of names to a table in which each has a chance of 1."""
     names = [value] if isinstance(value, str) else value
     return dict.fromkeys(map(str, names), 1.0) if isinstance(names, list | tuple | set) else value
 
 
-def _off_paths(chances: dict[str, float]) -> dict[str, float]:
+def _refuse_path(chances: dict[str, float]) -> dict[str, float]:
     if "path" in chances:
         raise ValueError("nothing grows on a path")
     return chances
@@ -75,7 +73,7 @@ Name = Annotated[str, MinLen(1)]
 
 
 class Scatter(Table):
-    """Places a mesh at some of a pattern's candidates. Lengths are metres.
+    """A rule that places a mesh at some of a pattern's candidate points. Lengths are metres.
 
     A candidate's chance is the product of `density` and its shares of `biomes`, `layers` and the patches.
     """
@@ -87,16 +85,14 @@ class Scatter(Table):
     pattern: Literal["poisson", "grid", "rows"] = "poisson"
     rows: Formula | None = None  # for that pattern: they lie where it is a whole number
     spacing: Annotated[Number, Ge(0.1), Le(10_000)] = 8.0
-    group: Name | None = (
-        None  # rules of one group share candidates, so they keep their spacing from each other
-    )
+    group: Name | None = None  # rules of one group share candidates, so they keep their spacing between them
 
     # Which of them are taken.
     density: Formula = as_field(1.0)
     patch_size: Annotated[Number, Ge(0.1), Le(100_000)] = 20.0
     patch_cover: Share = 1.0  # the share of the ground that lies in patches
     biomes: Chances = Field(default={EVERY_OTHER: 1.0})
-    layers: Annotated[Chances, AfterValidator(_off_paths)] = Field(default={"grass": 1.0, "earth": 1.0})
+    layers: Annotated[Chances, AfterValidator(_refuse_path)] = Field(default={"grass": 1.0, "earth": 1.0})
     slope: Annotated[tuple[Degrees, Degrees], AfterValidator(_ordered)] = (0.0, 35.0)
     height: Range = ANY  # above the sea
     water_distance: Range = ANY
@@ -109,9 +105,7 @@ class Scatter(Table):
     stretch: Annotated[Number, Ge(0), Le(0.9)] = 0.0  # how far height may differ from width, as a share
     tint: Annotated[tuple[OneTint, OneTint], BeforeValidator(_pair)] = ((1.0, 1.0, 1.0), (1.0, 1.0, 1.0))
     lean: Share = 0.0  # from upright to along the ground's normal
-    reach: Annotated[Number, Ge(1), Le(20_000)] | None = (
-        None  # how far it is seen; by default, from `spacing`
-    )
+    reach: Annotated[Number, Ge(1), Le(20_000)] | None = None  # the draw distance; by default, from `spacing`
     wash: Color = (0, 0, 0)  # the colour that it gives the ground from afar
     wash_strength: Share = 0.0
 
@@ -132,7 +126,7 @@ class Scatter(Table):
             )
 
     def changed(self, **settings: Any) -> "Scatter":
-        """A copy with other settings."""
+        """Return a copy with some settings replaced."""
         return Scatter(**{**{key: getattr(self, key) for key in self.model_fields_set}, **settings})
 
     @property

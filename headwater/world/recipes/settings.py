@@ -26,7 +26,7 @@ from headwater.world.runtime.quoted_numbers import unquoted
 from headwater.world.runtime.seeds import Seed, as_seed
 
 MAX_HEIGHT = 50_000.0
-"""Metres above or below zero. Heights are float32, which resolves 4 mm there."""
+"""The limit on heights, in metres above or below zero. They are float32, which resolves 4 mm there."""
 _TERM_KEYS = "amplitude", "dimensions", "octaves", "scale", "frequency", "lacunarity", "gain", "basis", "seed"
 
 
@@ -40,7 +40,7 @@ def as_text(value: object) -> object:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _twice(value: object) -> object:
+def _as_pair(value: object) -> object:
     return value if value is None or isinstance(value, list | tuple) else (value, value)
 
 
@@ -61,14 +61,14 @@ def _cells(value: object) -> tuple[int, int] | Literal["endless"]:
     return whole_number("a count", pair[0], 1, 4_000_000), whole_number("a count", pair[1], 1, 4_000_000)
 
 
-def _rising(span: tuple[float, float]) -> tuple[float, float]:
+def _ascending(span: tuple[float, float]) -> tuple[float, float]:
     if not span[0] < span[1]:
         raise ValueError(f"must be (low, high) with low under high, not {span}")
     return span
 
 
 def _term(value: object) -> Field:
-    """A table with no kind is a fractal's settings, with its amplitude and its dimensions."""
+    """Parse a density term. A table with no kind is a fractal's settings, amplitude and dimensions."""
     if not isinstance(value, Mapping) or "kind" in value:
         return parse(value)
     for key in value.keys() - set(_TERM_KEYS):
@@ -85,7 +85,7 @@ def _term(value: object) -> Field:
 
 
 End = Annotated[float, AllowInfNan(True)]
-Range = Annotated[tuple[End, End], AfterValidator(_rising)]
+Range = Annotated[tuple[End, End], AfterValidator(_ascending)]
 ANY = (-math.inf, math.inf)
 Number = Annotated[float, BeforeValidator(_as_number)]
 Whole = Annotated[int, BeforeValidator(_as_number)]
@@ -97,6 +97,8 @@ Formula = Annotated[Field, PlainValidator(parse, json_schema_input_type=float | 
 Term = Annotated[Field, PlainValidator(_term, json_schema_input_type=float | str | dict[str, Any])]
 FileName = Annotated[str, BeforeValidator(as_text)]
 Spacing = Annotated[Number, Ge(0.01), Le(100_000)]
+Bits = Annotated[Literal[8, 16, 32, 64] | None, BeforeValidator(_as_number)]
+_ONE_OR_PAIR = BeforeValidator(_as_pair)  # one value stands for both of a pair
 
 
 class Table(BaseModel):
@@ -146,20 +148,12 @@ class HeightmapFile(Table):
 
     file: FileName
     range: tuple[Height, Height] | None = None  # of the lowest and highest value that the format can hold
-    spacing: Annotated[tuple[Spacing, Spacing] | None, BeforeValidator(_twice)] = (
-        None  # metres between samples
-    )
+    spacing: Annotated[tuple[Spacing, Spacing] | None, _ONE_OR_PAIR] = None  # metres between samples
     encoding: Literal["grey", "terrain-rgb"] | None = None  # of a picture
-    size: Annotated[tuple[Count, Count] | None, BeforeValidator(_twice)] = (
-        None  # a RAW file's width and height
-    )
-    bits: Annotated[Literal[8, 16, 32, 64] | None, BeforeValidator(_as_number)] = (
-        None  # in a RAW file's sample; 32 and 64 are floats
-    )
+    size: Annotated[tuple[Count, Count] | None, _ONE_OR_PAIR] = None  # a RAW file's width and height
+    bits: Bits = None  # in a RAW file's sample; 32 and 64 are floats
     byte_order: Literal["little", "big"] | None = None  # of a RAW file
-    missing: Height | None = (
-        None  # the height of cells with no data; by default, filled from those round them
-    )
+    missing: Height | None = None  # the height of cells with no data; by default, filled from neighbours
     smooth: bool = True  # whether the steps of 8 bits or fewer are smoothed away
     height_unit: Literal["m", "ft", "us-ft"] | None = None  # of a file that holds lengths
 
@@ -180,7 +174,7 @@ class Density(Table):
 
     terms: dict[str, Term] = {}  # each a formula, or octaves, scale, amplitude and dimensions
     hollows: dict[str, Formula] = {}  # air wherever one is positive, whatever the terms say
-    range: Annotated[tuple[Height, Height], AfterValidator(_rising)] | None = None  # rock below, air above
+    range: Annotated[tuple[Height, Height], AfterValidator(_ascending)] | None = None  # rock below, air above
     sector_size: Annotated[Number, Ge(16), Le(4096)] = 256.0
     smooth: bool = False  # whether each vertex is moved to the height; the terms must then all be 2D
 
@@ -225,7 +219,7 @@ class Settings(Table):
 
 @contextmanager
 def described(model: type[Table], where: str) -> Iterator[None]:
-    """Turn a failure to make a `model` into an error that lists each key at fault."""
+    """Turn pydantic's `ValidationError` for a `model` into an error that lists each key at fault."""
     try:
         yield
     except ValidationError as error:
@@ -238,20 +232,16 @@ def _describe(model: type[Table], fault: Mapping[str, Any]) -> str:
     *parents, last = fault["loc"] or ("",)
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] == "extra_forbidden" and model is not Table:
-        known = [
-            *_table_at(model, parents).model_fields,
-            *(["base", "plugins", "more_shapes"] if model is Settings and not parents else []),
-        ]
-        return (f"in [{'.'.join(parents)}], " if parents else "") + unknown("key", last, known)
+        extra = ["base", "plugins", "more_shapes"] if model is Settings and not parents else []
+        valid = [*_table_at(model, parents).model_fields, *extra]
+        return (f"in [{'.'.join(parents)}], " if parents else "") + unknown("key", last, valid)
     if fault["type"] == "value_error":
         return f"{key}: {fault['ctx']['error']}".removeprefix(": ")
     if fault["type"] == "missing":
         return f"{key}: it must be given"
     if fault["type"] == "too_long":
         return f"{key}: must have {fault['ctx']['max_length']} items, not {fault['input']!r:.80}"
-    wanted = re.sub(
-        r"valid (dictionary.*|tuple)", lambda m: "list" if m[1] == "tuple" else "table", fault["msg"]
-    )
+    wanted = re.sub(r"valid dictionary.*", "table", fault["msg"]).replace("valid tuple", "list")
     wanted = re.sub(r", unable to parse.*", "", wanted).replace("Input should", "must")
     return f"{key}: {wanted}, not {fault['input']!r:.80}"
 

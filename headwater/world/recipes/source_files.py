@@ -12,7 +12,7 @@ from headwater.world.runtime.input_files import on_reading
 
 
 class SourceFiles:
-    """A resource: a world's recipes, heightmaps, drawings, models and plugins, and its snapshot."""
+    """The resource that lists a world's recipes, heightmaps, drawings, models, plugins and snapshot."""
 
     def __init__(self) -> None:
         self._paths: set[Path] = set()
@@ -39,13 +39,13 @@ class SourceFiles:
 
     @contextlib.contextmanager
     def recording(self) -> Iterator[None]:
-        """Add each file that is read meanwhile. Whoever was being told of them still is."""
-        tell = on_reading.get()
+        """Add each file that is read in this block. Any earlier `on_reading` callback is still called."""
+        previous = on_reading.get()
 
         def record(path: Path) -> None:
             self.add(path)
-            if tell:
-                tell(path)
+            if previous:
+                previous(path)
 
         token = on_reading.set(record)
         try:
@@ -54,7 +54,7 @@ class SourceFiles:
             on_reading.reset(token)
 
     def holds(self, path: Path, snapshot: bool = False) -> bool:
-        """Whether a path is one of them, by any name. A `snapshot` may take the place of the world's own."""
+        """Return whether a path is a source file, by any name. With `snapshot`, snapshots do not count."""
         for source in self._paths if snapshot else self._paths | self._snapshots:
             with contextlib.suppress(OSError, ValueError):
                 if path.samefile(source):
@@ -62,6 +62,6 @@ class SourceFiles:
         return False
 
     def protect(self, path: Path, snapshot: bool = False) -> None:
-        """Raise an error if writing to a path would replace one of them."""
+        """Raise an error if writing to a path would replace a source file."""
         if self.holds(path, snapshot):
             raise HeadwaterError(f"{path} is a file that this world is made from: write to another name")

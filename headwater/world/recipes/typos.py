@@ -8,26 +8,22 @@ from headwater.world.fields.graph import Field, walk
 from headwater.world.fields.nodes import KINDS
 from headwater.world.recipes.settings import Density, Settings
 
-_TYPO = 0.82  # how alike two names must be for an unused one to count as a slip
+_MIN_SIMILARITY = 0.82  # how alike two names must be for an unused one to count as a typo
 
 
 def refuse_slips(settings: Settings, inherited: Settings, where: str) -> None:
-    """A new name that nothing uses, and that is nearly an inherited one, was meant to override that."""
+    """Raise an error for a new, unused name that is nearly an inherited one: it was meant to override it."""
     used = _references([*_formulas(settings).values(), *(band.cliffs for band in settings.terraces.values())])
-    for table, names, known in (
+    density, inherited_density = settings.density or Density(), inherited.density or Density()
+    for table, names, old_names in (
         ("fields", set(settings.fields) - used, list(inherited.fields)),
         ("terraces", set(settings.terraces), list(inherited.terraces)),
-        (
-            "density.terms",
-            set((settings.density or Density()).terms),
-            list((inherited.density or Density()).terms),
-        ),
+        ("density.terms", set(density.terms), list(inherited_density.terms)),
     ):
-        for name in sorted(names - set(known)):
-            for meant in difflib.get_close_matches(name.lower(), known, 1, _TYPO):
-                raise HeadwaterError(
-                    f"{where}: {table}.{name} is new. Did you mean {meant!r}? If not, rename it."
-                )
+        for name in sorted(names - set(old_names)):
+            for meant in difflib.get_close_matches(name.lower(), old_names, 1, _MIN_SIMILARITY):
+                hint = f"Did you mean {meant!r}? If not, rename it."
+                raise HeadwaterError(f"{where}: {table}.{name} is new. {hint}")
 
 
 def refuse_unknown_nodes(settings: Settings, nodes: Collection[str], where: str) -> None:

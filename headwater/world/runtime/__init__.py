@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of land: kernels, the compile cache, worker threads, files and seeds."""
+"""Infrastructure with no terrain in it: kernels, the compile cache, worker threads, files and seeds."""

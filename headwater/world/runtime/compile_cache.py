@@ -1,7 +1,7 @@
-"""Where compiled kernels are kept, and how they are loaded again.
+"""The on-disk cache of compiled kernels.
 
 numba's own cache misses a change to a callee, stops at a damaged file, and has an index that two processes
-can write at once. Here each compiled form is one file, named for all that it depends on, with a checksum.
+can write at once. Here each overload is one file, named for all that it depends on, with a checksum.
 """
 
 import contextlib
@@ -26,7 +26,7 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def entry_path(function: Callable[..., Any], key: object) -> Path:
-    """Return the file for one compiled form of a function. `key` is all else that the form depends on."""
+    """Return the file for one overload of a function. `key` is everything else that it depends on."""
     digest = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
     return _cache_folder(function.__module__) / f"{function.__name__}-{digest}.bin"
 
@@ -51,7 +51,7 @@ def has_compiled(module: str) -> bool:
 
 @functools.cache
 def _cache_folder(module: str) -> Path:
-    """A folder named for the module's source and all that it imports."""
+    """Return a folder whose name is a hash of the module's source and of all that it imports."""
     seen, pending = {module}, [module]
     while pending:
         found = _imports(pending.pop()) - seen

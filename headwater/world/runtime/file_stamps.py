@@ -6,9 +6,9 @@ FileStamp = tuple[int, int, int] | None
 
 
 def file_stamp(path: Path) -> FileStamp:
-    """A value that differs once the file is written or replaced. It is None if there is no file."""
+    """Return a value that changes when the file is written or replaced, or None if there is no file."""
     try:
-        facts = path.stat()
+        status = path.stat()
     except (OSError, ValueError):
         return None
-    return facts.st_mtime_ns, facts.st_size, facts.st_ino
+    return status.st_mtime_ns, status.st_size, status.st_ino

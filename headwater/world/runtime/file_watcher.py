@@ -1,4 +1,4 @@
-"""Make something again whenever a file that it was made from is saved."""
+"""Rebuild something whenever a file that it was built from is saved."""
 
 import contextlib
 import os
@@ -12,11 +12,11 @@ from headwater.world.runtime.file_stamps import FileStamp, file_stamp
 from headwater.world.runtime.input_files import on_reading
 
 T = TypeVar("T")
-_QUIET_MS = 200  # a save is taken to be whole once its file has been left alone for this long
+_DEBOUNCE_MS = 200  # a save counts as complete once its file has not changed for this long
 
 
 class Watch(Generic[T]):
-    """A function whose files are watched. Close it, or use `with`.
+    """A function whose input files are watched. Close it, or use `with`.
 
     Calling it calls `make`, and watches the files that are read meanwhile, even if it fails.
     """
@@ -35,23 +35,23 @@ class Watch(Generic[T]):
 
     def __call__(self) -> T:
         self.close()
-        read: dict[Path, FileStamp] = {}
+        stamps: dict[Path, FileStamp] = {}
 
-        def note(path: Path) -> None:
-            read.setdefault(path.absolute(), file_stamp(path))
+        def record(path: Path) -> None:
+            stamps.setdefault(path.absolute(), file_stamp(path))
 
-        token = on_reading.set(note)
+        token = on_reading.set(record)
         try:
             return self._make()
         finally:
             on_reading.reset(token)
             self._stop.clear()
             self._stale.clear()
-            self._thread = threading.Thread(target=self._follow, args=[read], daemon=True)
+            self._thread = threading.Thread(target=self._watch, args=[stamps], daemon=True)
             self._thread.start()
 
     def is_stale(self, timeout: float = 0.0) -> bool:
-        """Whether a file has been saved since the last call. It waits up to `timeout` seconds for that."""
+        """Return whether a file has been saved since the last call, waiting up to `timeout` seconds."""
         stale = self._stale.wait(timeout)
         if failure := self._failure:
             self._failure = None
@@ -64,28 +64,28 @@ class Watch(Generic[T]):
         if self._thread:
             self._thread.join()
 
-    def _follow(self, read: dict[Path, FileStamp]) -> None:
+    def _watch(self, stamps: dict[Path, FileStamp]) -> None:
         try:
-            while read and not (self._stop.is_set() or self._stale.is_set()):
+            while stamps and not (self._stop.is_set() or self._stale.is_set()):
                 # A folder may go before it is watched, and watchfiles stops at a name that is not UTF-8.
                 try:
-                    self._await_change(read)
+                    self._await_change(stamps)
                 except (FileNotFoundError, RuntimeError):
-                    self._stop.wait(_QUIET_MS / 1000)
+                    self._stop.wait(_DEBOUNCE_MS / 1000)
         except (OSError, ValueError) as error:
             self._failure = error
 
-    def _await_change(self, read: dict[Path, FileStamp]) -> None:
+    def _await_change(self, stamps: dict[Path, FileStamp]) -> None:
         """Wait until a file is saved, or other folders need watching."""
         import watchfiles
 
-        folders, seen = _folders(read), dict[Path, FileStamp]()
+        folders, seen = _folders_to_watch(stamps), dict[Path, FileStamp]()
         settled = False  # a file may have been saved between being read and being watched
         batches = watchfiles.watch(
             *folders,
             watch_filter=None,
-            debounce=_QUIET_MS,
-            rust_timeout=_QUIET_MS,
+            debounce=_DEBOUNCE_MS,
+            rust_timeout=_DEBOUNCE_MS,
             yield_on_timeout=True,
             stop_event=self._stop,
             recursive=False,
@@ -94,16 +94,16 @@ class Watch(Generic[T]):
             for changes in batches:
                 if settled and not changes:
                     continue
-                before, seen = seen, {path: file_stamp(path) for path in read}
+                before, seen = seen, {path: file_stamp(path) for path in stamps}
                 settled = seen == before
-                if settled and seen != read:
+                if settled and seen != stamps:
                     self._stale.set()
-                if self._stale.is_set() or _folders(read) != folders:
+                if self._stale.is_set() or _folders_to_watch(stamps) != folders:
                     return
 
 
-def _folders(files: Iterable[Path]) -> dict[Path, int]:
-    """The folders in which a change to these files would show, each with its inode number.
+def _folders_to_watch(files: Iterable[Path]) -> dict[Path, int]:
+    """Return the folders in which a change to these files would show, each with its inode number.
 
     Files are not watched themselves, since editors save by renaming. A missing file shows in the nearest
     folder that exists, and a symlink on the way to a file shows in its own.

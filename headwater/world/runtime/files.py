@@ -1,4 +1,4 @@
-"""Write files whole or not at all."""
+"""Write files atomically: whole or not at all."""
 
 import contextlib
 import functools
@@ -24,9 +24,9 @@ def as_path(path: object) -> Path:
 
 
 class PendingFile:
-    """A hidden file that takes the place of `path` when it is committed.
+    """A hidden temporary file that replaces `path` when it is committed.
 
-    A symlink is written through, and a file that is replaced hands on its mode and its owner.
+    A symlink is written through, and the new file inherits the old one's mode and owner.
     """
 
     def __init__(self, path: Path) -> None:
@@ -35,7 +35,7 @@ class PendingFile:
 
     @contextlib.contextmanager
     def open(self) -> Iterator[BinaryIO]:
-        """The file to write to. It is on disk when the block ends."""
+        """Open the temporary file for writing. It is synced to disk when the block ends."""
         try:
             old = self._target.stat()
         except FileNotFoundError:
@@ -54,7 +54,7 @@ class PendingFile:
         self._path.replace(self._target)
 
     def discard(self) -> None:
-        """Delete it, unless it has been committed."""
+        """Delete the temporary file, unless it has been committed."""
         with contextlib.suppress(OSError):
             self._path.unlink()
 
@@ -71,18 +71,18 @@ class PendingFile:
 
 @contextlib.contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Turn the system's refusal to write `path` into an error that names it."""
+    """Turn a system error in writing `path` into a `HeadwaterError` that names it."""
     try:
         yield
     except HeadwaterError:
         raise
-    except (OSError, ValueError) as error:  # a ValueError is for a name that the system cannot spell
+    except (OSError, ValueError) as error:  # a ValueError is for a name that the system cannot encode
         raise HeadwaterError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
 
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A new file that takes the place of `path` only once it is complete and on disk."""
+    """Open a new file that replaces `path` only once it is complete and on disk."""
     with writing(path):
         folder, pending = Path(os.path.realpath(path)).parent, PendingFile(path)
         try:
@@ -96,7 +96,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def _sync_folder(folder: Path) -> None:
-    """Make the new name last through a power cut. Windows, and some network drives, have no way to."""
+    """Make a rename survive a power cut. Windows and some network drives cannot."""
     with contextlib.suppress(OSError):
         handle = os.open(folder, os.O_RDONLY)
         try:

@@ -1,4 +1,4 @@
-"""Read users' files: text however an editor saved it."""
+"""Read users' files with a size limit, and text in whichever encoding an editor saved it."""
 
 import contextlib
 import math
@@ -13,34 +13,34 @@ from headwater.errors import HeadwaterError
 # The encodings that are read, by rank. The library's own first choice misreads short UTF-8, such as "€5".
 _ENCODINGS = {"utf_8": 0, "utf_16": 0, "utf_32": 0, "cp1252": 1, "utf_16_le": 2, "utf_16_be": 2}
 on_reading: ContextVar[Callable[[Path], None] | None] = ContextVar("on_reading", default=None)
-"""Is told of each file before it is read, so that a world can be rebuilt when one changes."""
+"""A callback for each file that is about to be read, so that a world can be rebuilt when one changes."""
 
 
 @contextlib.contextmanager
 def naming(where: object) -> Iterator[None]:
-    """Say where any error is."""
+    """Prefix `where` to the message of any `HeadwaterError` that the block raises."""
     try:
         yield
     except HeadwaterError as error:
         raise HeadwaterError(f"{where}: {error}") from error.__cause__
 
 
-def read_bytes(path: Path, most_bytes: int) -> bytes:
-    if tell := on_reading.get():
-        tell(path)
+def read_bytes(path: Path, max_bytes: int) -> bytes:
+    if notify := on_reading.get():
+        notify(path)
     try:
         with path.open("rb") as file:
-            data = None if path.stat().st_size > most_bytes else file.read(most_bytes + 1)
+            data = None if path.stat().st_size > max_bytes else file.read(max_bytes + 1)
     except (OSError, ValueError) as error:
         raise HeadwaterError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
-    if data is None or len(data) > most_bytes:
-        raise HeadwaterError(f"{path} is over the limit of {most_bytes:,} bytes for this kind of file")
+    if data is None or len(data) > max_bytes:
+        raise HeadwaterError(f"{path} is over the limit of {max_bytes:,} bytes for this kind of file")
     return data
 
 
-def read_text(path: Path, most_bytes: int) -> str:
-    """The file's text with plain line ends. It may be UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    data = read_bytes(path, most_bytes)
+def read_text(path: Path, max_bytes: int) -> str:
+    """Return a file's text with LF line ends. It may be UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    data = read_bytes(path, max_bytes)
     matches = from_bytes(data, cp_isolation=[*_ENCODINGS], threshold=math.inf, preemptive_behaviour=False)
     texts = [match for match in matches if "\0" not in str(match)]
     if not texts:

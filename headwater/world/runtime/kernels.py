@@ -28,7 +28,7 @@ _jit = functools.partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True,
 
 @intrinsic  # type: ignore[untyped-decorator]
 def use_widest_vectors(_: Any = None) -> Any:
-    """Call it in a routine. For Intel's cores LLVM otherwise stops at 256 bits, though they have 512."""
+    """Let LLVM use 512-bit vectors in the calling routine. On Intel's cores it otherwise stops at 256."""
 
     def mark(context: Any, builder: Any, *_: Any) -> Any:
         set.add(builder.function.attributes, '"prefer-vector-width"="512"')  # llvmlite has no name for it
@@ -39,7 +39,7 @@ def use_widest_vectors(_: Any = None) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def trailing_zeros(_: Any, word: Any = None) -> Any:
-    """The place of an integer's lowest set bit."""
+    """Return the index of an integer's lowest set bit."""
 
     def count(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], ir.IntType(1)(0))
@@ -48,27 +48,27 @@ def trailing_zeros(_: Any, word: Any = None) -> Any:
 
 
 def kernel(function: F) -> F:
-    """Compile a function that Python calls. It releases the GIL, so workers run it side by side."""
+    """Compile a function that Python calls. It releases the GIL, so workers run it in parallel."""
     return _cached(function, nogil=True)
 
 
 def brief_kernel(function: F) -> F:
-    """Like `kernel`, for microseconds of work. It keeps the GIL, since winning it back can take 5 ms."""
+    """Compile a `kernel` for microseconds of work. It keeps the GIL, since reacquiring it can take 5 ms."""
     return _cached(function, nogil=False)
 
 
 def routine(function: F) -> F:
-    """Compile a function that only kernels call. It counts no references, so it cannot make arrays."""
+    """Compile a function that only kernels call. It has no reference counting, so it cannot allocate."""
     return _internal(function, _nrt=False)
 
 
 def inline(function: F) -> F:
-    """A small `routine` that always melts into its caller, so that the loop round it can vectorise."""
+    """Compile a small `routine` that is always inlined, so that the loop round it can vectorise."""
     return _internal(function, _nrt=False, forceinline=True)
 
 
 def allocating(function: F) -> F:
-    """A `routine` that may make and return arrays."""
+    """Compile a `routine` that may allocate and return arrays."""
     return _internal(function, _nrt=True)
 
 

@@ -1,11 +1,11 @@
-"""The surfaces built lately, and what is derived from them, shared by workers and queries."""
+"""A thread-safe cache, limited by bytes, for recent surfaces and what is derived from them."""
 
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Protocol
 
-_OVERHEAD = 2000  # bytes of Python objects round each surface's arrays
+_OVERHEAD = 2000  # bytes of Python objects round each value's arrays
 
 
 class Sized(Protocol):
@@ -14,31 +14,31 @@ class Sized(Protocol):
 
 
 class LruCache:
-    """Holds at most `limit` bytes, and forgets the least recently used first."""
+    """A cache of at most `limit` bytes, which evicts the least recently used value first."""
 
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self.nbytes = 0
-        self._surfaces: OrderedDict[Hashable, Sized] = OrderedDict()
+        self._values: OrderedDict[Hashable, Sized] = OrderedDict()
         self._lock = threading.Lock()
 
     def get(self, key: Hashable) -> Sized | None:
         with self._lock:
-            surface = self._surfaces.get(key)
-            if surface is not None:
-                self._surfaces.move_to_end(key)
-            return surface
+            value = self._values.get(key)
+            if value is not None:
+                self._values.move_to_end(key)
+            return value
 
-    def put(self, key: Hashable, surface: Sized) -> None:
+    def put(self, key: Hashable, value: Sized) -> None:
         with self._lock:
-            if (old := self._surfaces.pop(key, None)) is not None:
+            if (old := self._values.pop(key, None)) is not None:
                 self.nbytes -= old.nbytes + _OVERHEAD
-            self._surfaces[key] = surface
-            self.nbytes += surface.nbytes + _OVERHEAD
+            self._values[key] = value
+            self.nbytes += value.nbytes + _OVERHEAD
             while self.nbytes > self.limit:
-                self.nbytes -= self._surfaces.popitem(last=False)[1].nbytes + _OVERHEAD
+                self.nbytes -= self._values.popitem(last=False)[1].nbytes + _OVERHEAD
 
     def clear(self) -> None:
         with self._lock:
-            self._surfaces.clear()
+            self._values.clear()
             self.nbytes = 0

@@ -19,8 +19,8 @@ import numpy as np
 
 from headwater.world.runtime.compile_cache import entry_path, read_entry, write_entry
 
-_IS_KNOWN = numba.version_info.short == (0, 68)
-_CAN_BOX = numba.version_info.short <= (0, 68)  # that part is the same back to the oldest that is allowed
+_IS_TESTED_VERSION = numba.version_info.short == (0, 68)
+_CAN_BOX = numba.version_info.short <= (0, 68)  # boxing is the same back to the oldest supported version
 
 
 def compiler_options() -> dict[str, Any]:
@@ -45,7 +45,7 @@ class _DispatcherCache:
             from numba.core.compiler import CompileResult
 
             parts = pickle.loads(read_entry(self._path(signature, context.codegen())))
-            if _IS_KNOWN:
+            if _IS_TESTED_VERSION:
                 return _load_without_compiler(context, *parts)
             context.refresh()
             return CompileResult._rebuild(context, *parts)
@@ -61,9 +61,8 @@ class _DispatcherCache:
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         versions = numba.__version__, np.__version__, sys.implementation.cache_tag
-        return entry_path(
-            self._function, (signature, codegen.magic_tuple(), versions, numba.config.BOUNDSCHECK)
-        )
+        key = signature, codegen.magic_tuple(), versions, numba.config.BOUNDSCHECK
+        return entry_path(self._function, key)
 
 
 def _load_without_compiler(context: Any, library: Any, function: Any, *rest: Any) -> Any:
@@ -73,10 +72,8 @@ def _load_without_compiler(context: Any, library: Any, function: Any, *rest: Any
 
     name, kind, (machine_code, bitcode) = library
     rtsys.initialize(context)
-    context.codegen()._engine._defined_symbols |= {
-        function.llvm_func_name,
-        function.llvm_cpython_wrapper_name,
-    }
+    symbols = {function.llvm_func_name, function.llvm_cpython_wrapper_name}
+    context.codegen()._engine._defined_symbols |= symbols
     result = CompileResult._rebuild(context, (name, kind, (machine_code, _no_bitcode())), function, *rest)
     result.library._get_module_for_linking = functools.cache(functools.partial(llvm.parse_bitcode, bitcode))
     return result
@@ -115,7 +112,7 @@ def _pipeline_class() -> type:
 
     class Pipeline(Compiler):  # type: ignore[misc]
         def compile_extra(self, function: Any) -> Any:
-            if _IS_KNOWN:
+            if _IS_TESTED_VERSION:
                 kind = RoutineLibrary if self.state.flags.no_cpython_wrapper else KernelLibrary
                 self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
                 self.state.library.enable_object_caching()
@@ -127,7 +124,7 @@ def _pipeline_class() -> type:
 
 @contextlib.contextmanager
 def _boxing_without_python() -> Iterator[None]:
-    """Have the kernels that are compiled meanwhile hand back their results without running any Python.
+    """Make the kernels that are compiled in this block box their results without running any Python.
 
     numba looks up the class of each array, and builds each named tuple, in Python code whose errors it does
     not check. A Ctrl+C that arrived during the kernel is raised in that code, and crashes the process.

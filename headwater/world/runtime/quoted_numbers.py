@@ -5,7 +5,7 @@ from typing import Any
 
 
 def unquoted(value: Any) -> Any:
-    """The value, with any text that spells a number replaced by that number, in lists too."""
+    """Return the value with each numeric string converted to a number, in nested lists too."""
     if isinstance(value, list | tuple):
         return [unquoted(item) for item in value]
     if isinstance(value, str):

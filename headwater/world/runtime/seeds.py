@@ -11,9 +11,9 @@ Seed = int | str
 
 
 def as_seed(value: object) -> Seed:
-    """Any integer or text. Text that spells an integer is that integer, as on the command line.
+    """Validate a seed, which is any integer or text.
 
-    Accents count the same however they were typed.
+    Text that spells an integer is that integer, as on the command line. Other text is normalised to NFC.
     """
     if isinstance(value, str):
         return int(value) if re.fullmatch(r"-?[0-9]{1,4000}", value) else unicodedata.normalize("NFC", value)
@@ -23,7 +23,7 @@ def as_seed(value: object) -> Seed:
 
 
 def derive(seed: Seed, *names: Seed) -> int:
-    """63 well-mixed bits for the thing called `names` in the world of `seed`."""
+    """Return a 63-bit seed that is a hash of a parent seed and some names."""
     digest = hashlib.blake2b(digest_size=8)
     for part in (seed, *names):
         text = f"s{part}" if isinstance(part, str) else f"i{part:x}"

@@ -1,4 +1,4 @@
-"""Which files are what, by their extensions in lower case."""
+"""The extensions, in lower case, of each kind of file that can be imported."""
 
 PICTURES = (".png", ".jpg", ".jpeg")
 RAW_BITS = {".raw": None, ".r8": 8, ".r16": 16, ".r32": 32}

@@ -13,6 +13,8 @@ _RETRY_DELAY = 0.5  # seconds, so that work which always fails leaves room for t
 
 
 class Job(Future[T], Generic[T]):
+    """A future with the work that will complete it."""
+
     def __init__(self, work: Callable[[], T], errors_raised: int) -> None:
         super().__init__()
         self.work: Callable[[], T] | None = work
@@ -20,21 +22,21 @@ class Job(Future[T], Generic[T]):
 
 
 class Workers:
-    """A resource: a pool of threads. With none, jobs wait until `wait` runs them on the calling thread.
+    """The resource that runs jobs on a thread pool. It keeps working in a forked child.
 
-    It goes on working in a forked child.
+    With no threads, jobs stay queued until `wait` runs them on the calling thread.
     """
 
     def __init__(self, count: int) -> None:
         self.count = count
-        self._pool, self._process = _new_pool(count), os.getpid()
+        self._pool, self._pid = _new_pool(count), os.getpid()
         self._jobs: dict[Future[Any], Job[Any]] = {}  # those that have not ended, in order
         self._held: list[Job[Any]] | None = None
         self._retries: list[Callable[[], object]] = []
         self._errors_raised, self._until_retry = 0, 0.0
 
     def submit(self, work: Callable[[], T]) -> Job[T]:
-        self._notice_fork()
+        self._recover_from_fork()
         job = Job(work, self._errors_raised)
         self._jobs[job] = job
         job.add_done_callback(self._jobs.pop)
@@ -46,12 +48,12 @@ class Workers:
 
     @contextmanager
     def holding(self) -> Iterator[None]:
-        """Jobs start only when this ends. A worker that started at once would take the GIL from the tick."""
+        """Hold new jobs back until the block ends, so that no worker takes the GIL from the tick."""
         self._held = []
         try:
             yield
         finally:
-            self._notice_fork()
+            self._recover_from_fork()
             held, self._held = self._held, None
             for job in held:
                 if self._pool and not job.cancelled():
@@ -59,14 +61,14 @@ class Workers:
 
     @property
     def pending(self) -> int:
-        """How many jobs have not ended, or have failed and are still to be tried again."""
+        """The number of jobs that are unfinished, or have failed and are still to be retried."""
         return len(self._jobs) + len(self._retries)
 
     def failed(self, job: Job[Any], retry: Callable[[], object]) -> bool:
-        """Whether a finished job failed. If so, `retry` will be called soon, to ask for the work again.
+        """Return whether a finished job failed. If so, `retry` is called soon to resubmit the work.
 
         Its error is raised, unless another has been raised since it was submitted. One cause often fails
-        many jobs; if it is still there, their next try will tell.
+        many jobs; if it is still there, their retries will raise it.
         """
         if (error := job.exception()) is None:
             return False
@@ -86,7 +88,7 @@ class Workers:
 
     def wait(self, timeout: float) -> None:
         """Wait for the jobs submitted so far, or for `timeout` seconds."""
-        self._notice_fork()
+        self._recover_from_fork()
         jobs = self._jobs.copy()
         if self._pool:
             concurrent.futures.wait(jobs, timeout)
@@ -98,20 +100,20 @@ class Workers:
         """Drop the jobs that have not begun, and wait for the threads to end."""
         for job in self._jobs.copy():
             job.cancel()
-        if self._pool and self._process == os.getpid():
+        if self._pool and self._pid == os.getpid():
             self._pool.shutdown()
 
-    def _notice_fork(self) -> None:
-        """A child has none of its parent's threads, so new ones take up the jobs that were waiting."""
-        if self._process != os.getpid():
-            self._pool, self._process = _new_pool(self.count), os.getpid()
+    def _recover_from_fork(self) -> None:
+        """Restart the pool and resubmit the queued jobs in a forked child, which inherits no threads."""
+        if self._pid != os.getpid():
+            self._pool, self._pid = _new_pool(self.count), os.getpid()
             for job in self._jobs.copy().values():
                 if self._pool and job not in (self._held or ()):
                     self._pool.submit(_run, job)
 
 
 class _ForkGate:
-    """Makes a fork wait for running jobs. A child would inherit their locks, and never their results."""
+    """A barrier that makes a fork wait for running jobs, whose locks a child would otherwise inherit."""
 
     def __init__(self) -> None:
         self._reset()
@@ -119,7 +121,7 @@ class _ForkGate:
             os.register_at_fork(before=self._close, after_in_parent=self._open, after_in_child=self._reset)
 
     @contextmanager
-    def passing(self) -> Iterator[None]:
+    def running_job(self) -> Iterator[None]:
         with self._changed:
             self._changed.wait_for(lambda: not self._forking)
             self._running.add(threading.get_ident())
@@ -153,7 +155,7 @@ def _new_pool(count: int) -> ThreadPoolExecutor | None:
 
 
 def _run(job: Job[T]) -> None:
-    with _GATE.passing():
+    with _GATE.running_job():
         work, job.work = job.work, None  # a finished job must not keep what its work refers to
         if work and job.set_running_or_notify_cancel():
             try:
