@@ -32,11 +32,11 @@ Valleys = NewType("Valleys", Float64Array)
 Checkpoints = LruCache | None
 """Where the cells of much-edited chunks are kept, so that the next edit does not replay all before it."""
 Hems = Float32Array | None
-"""As in `Surface.hems`."""
+"""Where a chunk's skirts stop above caves, as in `Surface.hems`."""
 
 
 class CellData(NamedTuple):
-    """What the recipe and the edits say of a rectangle of cells."""
+    """The cells, biomes and valleys of a rectangle of samples, with the edits applied."""
 
     cells: Cells
     biomes: BiomeMap
@@ -50,7 +50,7 @@ class Draft:
     block: Block
     ground: Any  # in its mesher's own form
     samples: Samples  # they may cover neighbouring chunks too
-    reach: Region  # round all of the vertices that it can have
+    reach: Region  # the bounding box of every vertex that it can have
     biomes: BiomeMap
     valleys: Valleys
     revision: Revision

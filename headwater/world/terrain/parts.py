@@ -36,6 +36,5 @@ class Parts:
 def signature_of(stage: Stage) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
     """Return the types of a stage's inputs and of its outputs."""
     *inputs, output = stage.__annotations__.values()
-    return tuple(inputs), typing.get_args(output) if getattr(output, "__origin__", None) is tuple else (
-        output,
-    )
+    is_tuple = getattr(output, "__origin__", None) is tuple
+    return tuple(inputs), typing.get_args(output) if is_tuple else (output,)

@@ -1,4 +1,4 @@
-"""The land as users query it."""
+"""`Terrain`, the public interface for querying the land."""
 
 import copy
 import math
@@ -46,7 +46,7 @@ class Terrain:
         catalogue = self.parts[Blueprint].catalogue
         self.entities, self.colliders = entities, partial(Colliders, entities, catalogue)
         self.landmarks = Landmarks(self.parts[ShapeEntities].footprints, catalogue), Landmarks({}, catalogue)
-        """The recipe's, and those of edits."""
+        """The recipe's landmarks, and those that edits added."""
         self.unedited: Terrain | None = None
 
     @classmethod
@@ -57,6 +57,7 @@ class Terrain:
         return cls(ChunkProvider(pipeline, LruCache(cache_bytes)), entities, RemovedProps())
 
     def with_ground(self, provider: ChunkProvider, landmarks: tuple[Landmarks, Landmarks]) -> "Terrain":
+        """Return a copy of this terrain that reads edited ground and landmarks."""
         other = copy.copy(self)
         vars(other).pop("start_point", None)
         other.provider, other.planter, other.landmarks = provider, self.planter.on(provider), landmarks
@@ -65,7 +66,7 @@ class Terrain:
 
     @property
     def bounds(self) -> Region | None:
-        """(x0, z0, x1, z1), or None if the world is endless."""
+        """The world's extent as (x0, z0, x1, z1), or None if it is endless."""
         bounds = self.provider.grid.bounds
         return None if bounds == ENDLESS else bounds
 
@@ -79,12 +80,12 @@ class Terrain:
 
     @property
     def start(self) -> tuple[float, float, float]:
-        """A good (x, y, z) to begin at."""
+        """The (x, y, z) at which a player should begin."""
         return self.start_point.position
 
     @property
     def start_yaw(self) -> float:
-        """The way to face there, for the view."""
+        """The yaw to face at `start`, chosen for its view."""
         return self.start_point.yaw
 
     @cached_property
@@ -95,7 +96,7 @@ class Terrain:
         return StartPoint((x, float(self.sample(x, z).height), z), yaw)
 
     def sample(self, x: ArrayLike, z: ArrayLike, below: ArrayLike | None = None) -> Ground:
-        """The topmost ground at each point, or the highest that is no higher than `below`."""
+        """Return the topmost ground at each point, or the highest that is no higher than `below`."""
         return ground_at(self.provider, x, z, below)
 
     def raycast(
@@ -107,32 +108,31 @@ class Terrain:
         *,
         ignore: int | None = None,
     ) -> Hit:
-        """The first thing along each ray, but for the entity `ignore`, and water unless it is included."""
+        """Return each ray's first hit. Rays pass through the entity `ignore`, and water unless included."""
         return cast_rays(
             self.planter, self.colliders, self.landmarks, origins, directions, max_distance, include, ignore
         )
 
     def mesh(self, region: ArrayLike) -> GroundMesh:
-        """The full-detail triangles that touch `region`, which is (x0, z0, x1, z1)."""
+        """Return the full-detail triangles that touch `region`, which is (x0, z0, x1, z1)."""
         return region_mesh(self.provider, as_region(region))
 
     def instances(self, region: ArrayLike) -> Mapping[str, Instances]:
-        """The grass and props that are rooted in `region`, by the name of their rule."""
+        """Return the grass and props that are rooted in `region`, by the name of their rule."""
         return Props(self.planter, as_region(region))
 
     def marks(self, kind: type[T]) -> list[T]:
-        """Its roads, plots or settlements: the recipe's, and then those of edits."""
+        """Return the roads, plots or settlements: the recipe's first, and then those of edits."""
         edited = (edit.mark for edit in self.provider.edits.over(ENDLESS).edits)
-        return [
-            mark for mark in (*self.parts[ShapeEntities].marks.values(), *edited) if isinstance(mark, kind)
-        ]
+        marks = *self.parts[ShapeEntities].marks.values(), *edited
+        return [mark for mark in marks if isinstance(mark, kind)]
 
     def meshes(self, name: str) -> tuple[Mesh, ...]:
-        """The variants of a registered mesh, such as "tree.oak"."""
+        """Return the variants of a registered mesh, such as "tree.oak"."""
         return self.planter.scatterer.catalogue.meshes(name)
 
     def chunks(self, region: ArrayLike, level: int = 0) -> list[Chunk]:
-        """New chunks of one level that cover `region`, for a streaming system to spawn."""
+        """Return new chunks of one level that cover `region`, for a streaming system to spawn."""
         grid, area = self.provider.grid, as_region(region)
         level = whole_number("level", level, 0, COARSEST_LEVEL)
         if (count := math.prod(map(len, grid.ranges(area, level)))) > MAX_CHUNKS:
@@ -145,12 +145,10 @@ class Terrain:
         return self.provider.draft(_block_of(chunk))
 
     def surface(self, chunk: Chunk | Draft) -> Surface:
-        """The triangles of a chunk; or of a draft, as the `refinement` system makes them."""
-        return (
-            self.provider.refine(chunk)
-            if isinstance(chunk, Draft)
-            else self.provider.surface(_block_of(chunk))
-        )
+        """Return the triangles of a chunk or of a draft, as the `refinement` system makes them."""
+        if isinstance(chunk, Draft):
+            return self.provider.refine(chunk)
+        return self.provider.surface(_block_of(chunk))
 
 
 def _block_of(chunk: Chunk) -> Block:

@@ -22,10 +22,8 @@ from headwater.world.runtime.array_codec import pack_array, unpack_array
 from headwater.world.terrain.edits.revision import Edit, Revision
 
 _SUFFIX, _HASH_BYTES = ".chunk", 20
-_OWN = re.compile(rf"[0-9a-f]{{{2 * _HASH_BYTES}}}{re.escape(_SUFFIX)}")
-_SLACK = (
-    0.1  # the share of the limit that is freed at a time, and written before the folder is measured again
-)
+_OWN_NAME = re.compile(rf"[0-9a-f]{{{2 * _HASH_BYTES}}}{re.escape(_SUFFIX)}")
+_SLACK = 0.1  # the share of the limit that is freed at a time, and filled before the folder is scanned again
 _LARGEST = 2**28  # bytes of a file
 _ARRAYS = "positions", "normals", "layers", "tints", "depths", "triangles", "outline", "hems"
 
@@ -35,10 +33,11 @@ def digest(*parts: bytes) -> bytes:
 
 
 class DiskCache:
-    """It keeps within `limit` bytes, and deletes the least recently used first, and no file but its own."""
+    """An LRU cache of surfaces on disk. It keeps within `limit` bytes, and deletes no file but its own."""
 
-    def __init__(self, folder: Path, limit: int, land: bytes, of_edit: Callable[[Edit], bytes]) -> None:
-        self._folder, self._limit, self._land, self._of_edit = folder.absolute(), limit, land, of_edit
+    def __init__(self, folder: Path, limit: int, land_key: bytes, edit_key: Callable[[Edit], bytes]) -> None:
+        self._folder, self._limit = folder.absolute(), limit
+        self._land_key, self._edit_key = land_key, edit_key
         self._lock, self._room, self._warned = threading.Lock(), 0.0, False
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -51,8 +50,8 @@ class DiskCache:
         path = self._path(block, revision)
         try:
             with path.open("rb") as file:
-                check, payload = file.read(_HASH_BYTES), file.read(min(path.stat().st_size, _LARGEST))
-            if check != digest(path.name.encode(), payload):
+                checksum, payload = file.read(_HASH_BYTES), file.read(min(path.stat().st_size, _LARGEST))
+            if checksum != digest(path.name.encode(), payload):
                 return None
         except OSError:
             return None
@@ -67,16 +66,12 @@ class DiskCache:
         )
 
     def put(self, block: Block, surface: Surface) -> None:
-        """A full disk is only a warning, since the ground can always be built again."""
-        arrays = {
-            name: pack_array(array) for name in _ARRAYS if (array := getattr(surface, name)) is not None
-        }
+        """Store a surface. A full disk is only a warning, since the ground can always be built again."""
+        arrays = {name: pack_array(each) for name in _ARRAYS if (each := getattr(surface, name)) is not None}
         water = surface.water and [*map(pack_array, surface.water[:2]), surface.water.own]
         numbers = {name: getattr(surface, name) for name in ("own", "low", "high", "relief")}
-        path, payload = (
-            self._path(block, surface.revision),
-            msgpack.packb([arrays, water, surface.origin, numbers]),
-        )
+        path = self._path(block, surface.revision)
+        payload = msgpack.packb([arrays, water, surface.origin, numbers])
         data = digest(path.name.encode(), payload) + payload
         if len(data) > self._limit:
             return
@@ -88,22 +83,20 @@ class DiskCache:
                 path.write_bytes(data)
             except OSError as error:
                 if not self._warned:
-                    self._warned, cause = True, error.strerror or error
-                    warnings.warn(
-                        f"cannot write to the disk cache {self._folder}: {cause}",
-                        HeadwaterWarning,
-                        stacklevel=2,
-                    )
+                    self._warned = True
+                    message = f"cannot write to the disk cache {self._folder}: {error.strerror or error}"
+                    warnings.warn(message, HeadwaterWarning, stacklevel=2)
 
     def _path(self, block: Block, revision: Revision) -> Path:
-        name = digest(self._land, msgpack.packb(list(map(int, block))), *map(self._of_edit, revision.edits))
+        edit_keys = map(self._edit_key, revision.edits)
+        name = digest(self._land_key, msgpack.packb(list(map(int, block))), *edit_keys)
         return self._folder / (name.hex() + _SUFFIX)
 
     def _make_room(self, needed: int) -> None:
         files = []
         for entry in os.scandir(self._folder):
             with contextlib.suppress(FileNotFoundError):  # another process has just deleted it
-                if _OWN.fullmatch(entry.name) and entry.is_file():
+                if _OWN_NAME.fullmatch(entry.name) and entry.is_file():
                     files.append((entry.stat().st_mtime_ns, entry.stat().st_size, Path(entry.path)))
         self._room = max(_SLACK * self._limit, needed) if needed else 0
         excess = sum(size for _, size, _ in files) + self._room - self._limit

@@ -35,22 +35,21 @@ class Overview:
         return sample_points(self.nodes, 0)
 
     def node_at(self, points: Float64Array) -> np.ndarray:
-        """The nearest to each column (x, z), counted along x first."""
+        """Return the row-major index of the node nearest to each column (x, z) of `points`."""
         west, north, _, _ = self.nodes.region(0.0)
         column = np.floor((points[0] - west) / self.pitch + 0.5).clip(0, self.nodes.columns - 1)
         row = np.floor((points[1] - north) / self.pitch + 0.5).clip(0, self.nodes.rows - 1)
         return (row * self.nodes.columns + column).astype(np.int64)  # type: ignore[no-any-return]
 
     def between(self, plane: Float64Array, points: Float64Array) -> Float64Array:
-        """A value for each node, interpolated at the columns (x, z)."""
+        """Interpolate a plane, which has a value for each node, at the columns (x, z) of `points`."""
         west, north, _, _ = self.nodes.region(0.0)
-        return _bilinear(
-            np.ascontiguousarray(plane), (points[0] - west) / self.pitch, (points[1] - north) / self.pitch
-        )
+        across, down = (points[0] - west) / self.pitch, (points[1] - north) / self.pitch
+        return _bilinear(np.ascontiguousarray(plane), across, down)
 
 
 def level_for(provider: ChunkProvider, region: Region, finest: float = 0.0) -> int:
-    """The finest level whose lattice over a region is of a size to work with, and no finer than `finest`."""
+    """Return the finest level whose lattice over a region is small enough, and no finer than `finest`."""
     pitch, level = max(finest, max(region[2] - region[0], region[3] - region[1]) / _MOST_NODES), 0
     while provider.grid.spacing(level) < pitch:
         level += 1
@@ -61,15 +60,14 @@ def level_for(provider: ChunkProvider, region: Region, finest: float = 0.0) -> i
 
 
 def overview_of(provider: ChunkProvider, region: Region, level: int) -> Overview:
-    """It has the middles of the cells of that level that touch `region`, which must be in the world."""
+    """Sample the middles of a level's cells that touch `region`, which must be in the world."""
     grid = provider.grid
     columns, rows = grid.ranges(region, level, 1)
     across, down = grid.ranges(region, level)
     planes = np.block([[_tile(provider, Block(level, i, j)) for i in across] for j in down])
     i, j = columns[0] - across[0] * CHUNK_CELLS, rows[0] - down[0] * CHUNK_CELLS
-    nodes = Samples(
-        grid.spacing(level), 0.5, grid.offset_x, grid.offset_z, columns[0], rows[0], len(columns), len(rows)
-    )
+    spacing = grid.spacing(level)
+    nodes = Samples(spacing, 0.5, grid.offset_x, grid.offset_z, columns[0], rows[0], len(columns), len(rows))
     return Overview(nodes, planes[:, j : j + len(rows), i : i + len(columns)].astype(np.float64))
 
 

@@ -37,6 +37,8 @@ class Solids(NamedTuple):
 
 
 class Planter:
+    """Places props and grass on a provider's surfaces, and caches their collision cylinders."""
+
     def __init__(self, provider: ChunkProvider, removed: RemovedProps) -> None:
         self.provider, self.scatterer = provider, provider.parts[Scatterer]
         rules, self.removed = self.scatterer.rules, removed
@@ -54,45 +56,42 @@ class Planter:
         self.grass_reach = max((rule.seen_within for rule in grass), default=0.0)
 
     def on_tile(self, tile: Block, groups: Iterable[Group], part: Region | None = None) -> Placements:
-        """At full detail, on ground that is built if need be."""
+        """Return what some groups place on a tile at full detail, building the ground if need be."""
         chunk = tile.chunk()
         surface, index = self.provider.surface(chunk), self.provider.index(chunk)
         with self.provider.naming(chunk):
             return self.scatterer.place(groups, tile, surface, index, part)
 
     def cover(self, tile: Block, old: Cover | None = None) -> Cover:
-        """Given what stood there with other edits, it replants only the batches that those reach."""
+        """Return a tile's cover. Given its `old` cover, replant only the batches that changed edits reach."""
         square, edits, near = self.provider.grid.square(tile), self.edits_on(tile), self.scatterer.near
         if old and not self._counts_by_tile and (boxes := [edit.box for edit in edits ^ old.edits]):
             changed = grown(merged(np.array(boxes), len(boxes))[0], self._margin + 0.01)
             region, batches = whole_batches(square, changed)
-            new = cover_of(
-                tile, square, self.on_tile(tile, near, within(grown(region, 0.01), square)), self._is_blade
-            )
-            cover = spliced(old, new, region, batches)
+            placed = self.on_tile(tile, near, within(grown(region, 0.01), square))
+            cover = spliced(old, cover_of(tile, square, placed, self._is_blade), region, batches)
         else:
             cover = cover_of(tile, square, self.on_tile(tile, near), self._is_blade)
         cover.edits = edits
         return cover
 
     def edits_on(self, tile: Block) -> frozenset[Edit]:
-        """Those that can change what grows on a tile."""
+        """Return the edits that can change what grows on a tile."""
         return self.provider.edits.at(tile).reaching(grown(self.provider.grid.square(tile), self._margin))
 
     def on(self, provider: ChunkProvider) -> "Planter":
-        """The same rules and removals, on edited ground."""
+        """Return a planter with the same rules and removals, for edited ground."""
         other = copy.copy(self)
         other.provider = provider
         return other
 
     def plants(self, block: Block, surface: Surface, groups: int, before: Plants | None) -> Plants:
-        """What a chunk of any level shows of the first `groups` of those that are seen from afar."""
+        """Return the wash of a chunk of any level, and the props of the first `groups` far groups."""
         with self.provider.naming(block):
             props, square = room_for(0), self.provider.grid.square(block)
             if groups:
-                index = index_triangles(
-                    surface.positions, surface.triangles, surface.origin, square, block.size
-                )
+                positions, triangles = surface.positions, surface.triangles
+                index = index_triangles(positions, triangles, surface.origin, square, block.size)
                 props = self.scatterer.place(self.scatterer.far[:groups], block, surface, index)
             wash = before.wash if before else self.scatterer.wash(block, surface)
             return Plants(props, wash)
@@ -115,20 +114,17 @@ class Planter:
         return solids
 
     def solids_near(self, x0: float, z0: float, x1: float, z1: float) -> Iterable[Solids]:
-        """At least all that reach into a region."""
+        """Return the solids of every tile that may have one reaching into a region."""
         return map(self.solids, self._tiles_near((x0, z0, x1, z1)))
 
     def solid_ids_near(self, region: Region) -> list[Int64Array]:
-        """Of those that may reach a region, with those that are removed."""
+        """Return the ids of the solids that may reach a region, including those that are removed."""
         low, high = np.reshape(grown(region, self.widest), (2, 2))
-        return [
-            each.ids[
-                ((each.cylinders[:, X : Z + 1 : 2] > low) & (each.cylinders[:, X : Z + 1 : 2] < high)).all(
-                    axis=1
-                )
-            ]
-            for each in map(self._every_solid, self._tiles_near(region))
-        ]
+        ids = []
+        for solids in map(self._every_solid, self._tiles_near(region)):
+            xz = solids.cylinders[:, X : Z + 1 : 2]
+            ids.append(solids.ids[((xz > low) & (xz < high)).all(axis=1)])
+        return ids
 
     def _tiles_near(self, region: Region) -> list[Block]:
         return self.scatterer.tiles(grown(region, self.widest)) if self.widest else []

@@ -24,7 +24,7 @@ from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.water.network import WaterNetwork
 
 _LEAST_DERIVED = 2**25  # bytes
-_TOGETHER = 4  # chunks along the side of a square that is generated at once
+_BATCH_SIDE = 4  # chunks along the side of a square that is generated at once
 
 
 class ChunkProvider:
@@ -35,7 +35,7 @@ class ChunkProvider:
         self.grid, self.sea_level = self.parts[Grid], self.parts[Settings].sea_level
         self.layer_names = tuple(self.parts[Blueprint].layer_colors)
         self.derived = LruCache(max(cache.limit // 2, _LEAST_DERIVED))
-        """Walkability and overviews, which a long search's own surfaces would push out of the other."""
+        """A cache for walkability and overviews, which a long search's surfaces would evict from `cache`."""
         self.edits = Edits(self.grid, [self.parts[Mesher].edit_margin(n) for n in range(COARSEST_LEVEL + 1)])
         self.waters: tuple[WaterNetwork, ...] = (self.parts[WaterNetwork],)  # the recipe's, then the edits'
 
@@ -55,14 +55,14 @@ class ChunkProvider:
         return np.min([each.lake_distance(points, most) for each in self.waters], axis=0)  # type: ignore[no-any-return]
 
     def fences_near(self, region: Region) -> list[Float64Array]:
-        """Return the triangles of the unseen walls round playable areas, as arrays of (n, 3, 3)."""
+        """Return the triangles of the invisible walls round playable areas, as arrays of (n, 3, 3)."""
         return [fence.near(region) for fence in self.edits.over(region).fences(self.parts[Shaper])]
 
     def cached(self, block: Block) -> Surface | None:
         return cast(Surface | None, self.cache.get(self.key(block, "surface")))
 
     def generate(self, block: Block) -> Draft | Surface:
-        """A chunk that is in the disk cache comes finished."""
+        """Return a block's draft, or its finished surface if the disk cache has that."""
         revision = self.edits.at(block)
         if self.disk and block.size == CHUNK_CELLS and (surface := self.disk.get(block, revision)):
             self.cache.put((block, revision.stamp, "surface"), surface)
@@ -77,16 +77,16 @@ class ChunkProvider:
         """Generate chunks of one level that lie side by side, which is quicker than one at a time."""
         made: dict[Block, Draft | Surface] = {}
         if self.parts[Mesher].batches and not self.disk:
-            plain = [block for block in blocks if not self.edits.at(block).edits]
+            unedited = [block for block in blocks if not self.edits.at(block).edits]
             with suppress(HeadwaterError):  # it comes again below, with the chunk's name
-                made.update(zip(plain, self.pipeline.generate(plain), strict=True) if plain else ())
+                made.update(zip(unedited, self.pipeline.generate(unedited), strict=True) if unedited else ())
         return made | {block: self.generate(block) for block in blocks if block not in made}
 
     def surfaces(self, blocks: Sequence[Block]) -> Iterator[tuple[Block, Surface]]:
-        """Those of many chunks of one level, a square of neighbours at a time."""
+        """Yield the surfaces of many chunks of one level, generating a square of neighbours at a time."""
         squares: dict[tuple[int, int], list[Block]] = {}
         for block in blocks:
-            squares.setdefault((block.j // _TOGETHER, block.i // _TOGETHER), []).append(block)
+            squares.setdefault((block.j // _BATCH_SIDE, block.i // _BATCH_SIDE), []).append(block)
         for square in squares.values():
             found: dict[Block, Draft | Surface | None] = {block: self.cached(block) for block in square}
             found |= self.generate_all([block for block in square if found[block] is None])
@@ -106,31 +106,28 @@ class ChunkProvider:
         return made if isinstance(made, Surface) else self.refine(made)
 
     def index(self, block: Block, ground: Surface | None = None) -> TriangleIndex:
-        """The binned triangles of a full-detail block, whose surface the caller may have at hand."""
+        """Return the binned triangles of a full-detail block. Pass its surface if it is at hand."""
         index = self.cache.get(key := self.key(block, "index"))
         if not isinstance(index, TriangleIndex):
             ground = ground or self.surface(block)
-            index = index_triangles(
-                ground.positions, ground.triangles, ground.origin, self.grid.square(block), block.size
-            )
+            square = self.grid.square(block)
+            index = index_triangles(ground.positions, ground.triangles, ground.origin, square, block.size)
             self.cache.put(key, index)
         return index
 
     def water_index(self, block: Block) -> TriangleIndex:
-        """The same for the surface of its rivers and lakes. Few rays ask, so it is not kept."""
+        """Return the binned triangles of a block's fresh water. Few rays ask, so they are not cached."""
         ground = self.surface(block)
         vertices, triangles, _ = ground.water or WaterSurface(ground.positions[:0], ground.triangles[:0], 0)
-        return index_triangles(
-            vertices[:, :3].copy(), triangles, ground.origin, self.grid.square(block), block.size
-        )
+        square = self.grid.square(block)
+        return index_triangles(vertices[:, :3].copy(), triangles, ground.origin, square, block.size)
 
     @contextmanager
     def naming(self, block: Block) -> Iterator[None]:
+        """Re-raise any error as a `HeadwaterError` that names the block."""
         try:
             yield
         except Exception as error:
             region = ", ".join(f"{edge:g}" for edge in self.grid.square(block))
-            raise HeadwaterError(
-                f"chunk ({block.i}, {block.j}) of level {block.level}, over ({region}), "
-                f"failed: {cause_of(error)}"
-            ) from error
+            chunk = f"chunk ({block.i}, {block.j}) of level {block.level}"
+            raise HeadwaterError(f"{chunk}, over ({region}), failed: {cause_of(error)}") from error

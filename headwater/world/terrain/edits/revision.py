@@ -27,9 +27,9 @@ from headwater.world.terrain.water.plan import Gauge
 
 _SHORE, _WATER = PLANES, PLANES + 1  # further rows of the ground
 BY_ID = attrgetter("id")
-_FEW = 64
-_ITS_ROW = np.zeros(1, np.int64)  # an edit's table has one
-_WORTH_RESUMING = 6  # edits in a chunk
+_MOST_LATEST = 64
+_ONLY_ROW = np.zeros(1, np.int64)  # an edit's table has one
+_CHECKPOINT_FROM = 6  # edits in a chunk
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,21 +37,21 @@ class Edit:
     """A shape or a brush, made ready for the kernels."""
 
     id: int
-    thing: Any
+    thing: Any  # the shape or the brush
     readings: Float64Array  # what it read of the ground when it was made, so that it can be made again
-    box: Region  # round all that it changes, but for the few cells more that any shape may
+    box: Region  # bounds what it changes, except for the margin of a few cells that any shape has
     shaper: Shaper
     water: WaterNetwork | None = None
     footprint: Footprint | None = None
     mark: Any = None  # the component of a road, a plot, a settlement or a crowd
-    removes: int = -1  # the entity of a landmark
-    removes_shape: int = -1  # and its place among the recipe's shapes, if it is one of those
-    entity: int = -1  # that of its own landmark, water or mark
+    removes: int = -1  # the entity of a landmark that it removes
+    removes_shape: int = -1  # that landmark's index among the recipe's shapes, if it is one of those
+    entity: int = -1  # the entity of its own landmark, water or mark
     token: int = field(default_factory=lambda: secrets.randbits(128))
 
 
 class CellLocations(NamedTuple):
-    """Where some cells are."""
+    """The positions of some cells, and what an edit needs to carve water into them."""
 
     points: Float64Array
     spacing: float
@@ -70,7 +70,7 @@ class _Checkpoint(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Revision:
-    """`stamp` is the sum of the edits' tokens, so the same edits give the same one in any history."""
+    """An immutable set of edits. `stamp` sums their tokens, so it is the same whatever their history."""
 
     earlier: tuple[Edit, ...] = ()
     stamp: int = 0
@@ -78,26 +78,25 @@ class Revision:
 
     @cached_property
     def edits(self) -> tuple[Edit, ...]:
-        """In order of id."""
+        """The edits, in order of id."""
         return self.earlier + self.latest
 
     def plus(self, edit: Edit) -> "Revision":
         last = self.latest or self.earlier
-        if len(self.latest) < _FEW and (not last or last[-1].id < edit.id):
+        if len(self.latest) < _MOST_LATEST and (not last or last[-1].id < edit.id):
             return Revision(self.earlier, self.stamp + edit.token, (*self.latest, edit))
         at = bisect.bisect(self.edits, edit.id, key=BY_ID)
         return Revision(self.edits[:at] + (edit,) + self.edits[at:], self.stamp + edit.token)  # noqa: RUF005
 
     def minus(self, edit: Edit) -> "Revision":
         if edit in self.latest:
-            return Revision(
-                self.earlier, self.stamp - edit.token, tuple(e for e in self.latest if e is not edit)
-            )
+            latest = tuple(other for other in self.latest if other is not edit)
+            return Revision(self.earlier, self.stamp - edit.token, latest)
         at = bisect.bisect_left(self.edits, edit.id, key=BY_ID)
         return Revision(self.edits[:at] + self.edits[at + 1 :], self.stamp - edit.token)
 
     def reaching(self, region: Region) -> frozenset[Edit]:
-        """It is remembered, since every resident tile asks after every edit."""
+        """Return the edits that overlap a region. It is cached, as every loaded tile asks after each edit."""
         if self.stamp and region not in self._reaching:
             self._reaching[region] = frozenset(edit for edit in self.edits if overlap(edit.box, region))
         return self._reaching.get(region, frozenset())
@@ -106,40 +105,37 @@ class Revision:
     def _reaching(self) -> dict[Region, frozenset[Edit]]:
         return {}
 
-    def shape_cells(self, cells: Cells, place: CellLocations, memory: tuple[LruCache | None, Any]) -> None:
-        """With a cache and a key, it goes on from where it last got to, so a long drag does not slow down."""
+    def shape_cells(self, cells: Cells, locations: CellLocations, store: tuple[LruCache | None, Any]) -> None:
+        """Apply the edits to cells. With a (cache, key) it resumes from a checkpoint, so drags stay fast."""
         if not self.edits:
             return
         height, tier, wall, shore, water = (each.ravel() for each in cells)
         ground, done = np.array([height, tier, wall, 0 * wall, 0 * wall, shore, water]), 0
-        cache, key = memory if len(self.edits) >= _WORTH_RESUMING else (None, None)
+        cache, key = store if len(self.edits) >= _CHECKPOINT_FROM else (None, None)
         if cache and isinstance(last := cache.get(key), _Checkpoint):
             count = len(last.edits)
             if self.edits[:count] == last.edits and not any(e.shaper.has_biomes for e in self.edits[count:]):
                 ground, done = last.ground.copy(), count
         for edit in self.edits[done:]:
             if edit.water:
-                _flood(ground, place.valley_of(edit.water), place.gauge)
+                _carve_water(ground, locations.valley_of(edit.water), locations.gauge)
             elif edit.shaper.sculpts:
-                _sculpt(ground, edit.shaper, place)
+                _sculpt(ground, edit.shaper, locations)
         if cache:
             cache.put(key, _Checkpoint(self.edits, ground))
         for each, row in zip(cells, (HEIGHT, TIER, WALL, _SHORE, _WATER), strict=True):
             each[:] = ground[row].reshape(each.shape)
 
     def sculpt_dry(self, points: Float64Array, spacing: float, ground: Float64Array) -> None:
-        """In a world with no fresh water to keep clear of."""
+        """Apply the edits to `ground`, in a world that has no fresh water to keep clear of."""
         for edit in self.edits:
             if edit.shaper.sculpts:
-                edit.shaper.sculpt(_ITS_ROW, points, spacing, ground)
+                edit.shaper.sculpt(_ONLY_ROW, points, spacing, ground)
 
     def pieces(self, recipe: Shaper, region: Region) -> Any:
-        """Of the volumes that reach a region, in order."""
-        own = [
-            edit.shaper.pieces(region)
-            for edit in self.edits
-            if edit.shaper.digs and overlap(edit.box, region)
-        ]
+        """Return the pieces of the recipe's and the edits' volumes that reach a region, in order."""
+        volumes = (edit.shaper for edit in self.edits if edit.shaper.digs and overlap(edit.box, region))
+        own = [shaper.pieces(region) for shaper in volumes]
         return np.concatenate([recipe.pieces(region), *own], dtype=PIECE) if own else recipe.pieces(region)
 
     def fences(self, recipe: Shaper) -> list[Fence]:
@@ -147,7 +143,7 @@ class Revision:
 
     @cached_property
     def _fences(self) -> list[Fence]:
-        return [fence for shaper in self._markers for fence in shaper.fences]
+        return [fence for shaper in self._surface_shapers for fence in shaper.fences]
 
     @cached_property
     def waters(self) -> list[WaterNetwork]:
@@ -161,30 +157,33 @@ class Revision:
         vertices: Callable[[], tuple[Float64Array, BoolArray]],
         looks: tuple[ByteArray, ByteArray],
     ) -> bool:
-        """`vertices` gives their places, and which are not on walls. Returns whether there was any paint."""
+        """Apply the recipe's paint and then the edits', and return whether there was any.
+
+        `vertices` returns their positions, and which of them are not on walls.
+        """
         found = None
-        for shaper, chosen in self._marks(recipe, lambda shaper: shaper.painters(region, spacing)):
+        for shaper, chosen in self._rows(recipe, lambda shaper: shaper.painters(region, spacing)):
             found = found or vertices()
             surface_effects.paint(shaper.table, chosen, found[0], spacing, found[1], *looks)
         return found is not None
 
     def impose_biomes(self, recipe: Shaper, points: Float64Array, weights: Float64Array) -> None:
-        for shaper in (recipe, *self._markers):
+        for shaper in (recipe, *self._surface_shapers):
             shaper.impose_biomes(points, weights)
 
     def claim_distance(
         self, recipe: Shaper, points: Callable[[], Float64Array], region: Region
     ) -> Float64Array | None:
-        """To the nearest footprint or road, and negative on one; None if there is none near the region."""
+        """Return the signed distance to the nearest footprint or road; None if none is near the region."""
         near = grown(region, surface_effects.FARTHEST_CLAIM)
         found = [
             surface_effects.claim_distances(shaper.table, chosen, points())
-            for shaper, chosen in self._marks(recipe, lambda shaper: shaper.claims(near))
+            for shaper, chosen in self._rows(recipe, lambda shaper: shaper.claims(near))
         ]
         return np.min(found, axis=0) if found else None
 
-    def _marks(self, recipe: Shaper, choose: Callable[[Shaper], Int64Array]) -> Iterator[tuple[Shaper, Any]]:
-        for shaper in (recipe, *self._markers):
+    def _rows(self, recipe: Shaper, choose: Callable[[Shaper], Int64Array]) -> Iterator[tuple[Shaper, Any]]:
+        for shaper in (recipe, *self._surface_shapers):
             chosen = choose(shaper)
             if shaper is recipe and self._removed_shapes:
                 chosen = chosen[~np.isin(chosen, self._removed_shapes)]
@@ -192,7 +191,7 @@ class Revision:
                 yield shaper, chosen
 
     @cached_property
-    def _markers(self) -> list[Shaper]:
+    def _surface_shapers(self) -> list[Shaper]:
         removed = {edit.removes for edit in self.edits} - {-1}
         return [edit.shaper for edit in self.edits if edit.shaper.marks and edit.entity not in removed]
 
@@ -204,24 +203,23 @@ class Revision:
 UNEDITED = Revision()
 
 
-def _sculpt(ground: Float64Array, shaper: Shaper, place: CellLocations) -> None:
-    """It fades out towards fresh water, whose bed and banks stay as they are."""
-    bank, free = place.gauge.bank, place.gauge.bank + place.gauge.floor
+def _sculpt(ground: Float64Array, shaper: Shaper, locations: CellLocations) -> None:
+    """Apply an edit's shape, fading it out towards fresh water, whose bed and banks stay as they are."""
+    bank, free = locations.gauge.bank, locations.gauge.bank + locations.gauge.floor
     near = np.flatnonzero(ground[_SHORE] < free)
     before = ground[:FIRM, near]
-    shaper.sculpt(_ITS_ROW, place.points, place.spacing, ground)
+    shaper.sculpt(_ONLY_ROW, locations.points, locations.spacing, ground)
     if near.size:
-        say, after = smoothstep_array(ground[_SHORE, near], bank, free), ground[:FIRM, near]
-        moved = (after[TIER] != before[TIER]) & (say > 0)
-        ground[HEIGHT, near] = before[HEIGHT] + (after[HEIGHT] - before[HEIGHT]) * say
-        ground[WALL, near] = np.where(
-            moved, after[WALL] * say, before[WALL] + (after[WALL] - before[WALL]) * say
-        )
+        weight, after = smoothstep_array(ground[_SHORE, near], bank, free), ground[:FIRM, near]
+        moved = (after[TIER] != before[TIER]) & (weight > 0)
+        ground[HEIGHT, near] = before[HEIGHT] + (after[HEIGHT] - before[HEIGHT]) * weight
+        blended_wall = before[WALL] + (after[WALL] - before[WALL]) * weight
+        ground[WALL, near] = np.where(moved, after[WALL] * weight, blended_wall)
         ground[TIER, near] = np.where(moved, after[TIER], before[TIER])
 
 
-def _flood(ground: Float64Array, valley: Float64Array, gauge: Gauge) -> None:
-    """It leaves other water's banks alone, but for where its own channel runs into that."""
+def _carve_water(ground: Float64Array, valley: Float64Array, gauge: Gauge) -> None:
+    """Carve an edit's river or lake. Other water's banks stay, except where its channel runs into them."""
     if not valley.size:
         return
     valley = valley.reshape(1, -1, plane.PLANES)
@@ -229,7 +227,7 @@ def _flood(ground: Float64Array, valley: Float64Array, gauge: Gauge) -> None:
     plane.lower_land(valley, smooth, np.zeros_like(smooth))
     height, own = smooth.copy(), shore < np.minimum(ground[_SHORE], gauge.floor)
     plane.cut_channels(valley, smooth, gauge, height, water)
-    say = np.where(own, 1.0, smoothstep_array(ground[_SHORE], gauge.bank, gauge.bank + gauge.floor))
-    ground[HEIGHT] += (height[0] - ground[HEIGHT]) * say
-    ground[WALL] *= 1 - valley[0, :, plane.PULL] * say
+    weight = np.where(own, 1.0, smoothstep_array(ground[_SHORE], gauge.bank, gauge.bank + gauge.floor))
+    ground[HEIGHT] += (height[0] - ground[HEIGHT]) * weight
+    ground[WALL] *= 1 - valley[0, :, plane.PULL] * weight
     ground[_WATER, own], ground[_SHORE] = water[0, own], np.minimum(ground[_SHORE], shore)

@@ -51,6 +51,7 @@ _LIGHT_MARGIN = occlusion.REACH + 2 * occlusion.PITCH
 """Metres past a block within which a change can alter its light."""
 _WALL = 0.1  # a normal that rises less is on a wall or a roof
 _DRY = -1.0  # the depth of fresh water
+_NO_VALLEYS = Valleys(NO_VALLEY)
 
 
 class Cubes(NamedTuple):
@@ -67,10 +68,8 @@ class DensityMesher(Mesher):
 
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts)
-        self._density, self._function = (
-            cast(Density, parts[Settings].density),
-            DensityFunction(parts[UnshapedFields]),
-        )
+        self._density = cast(Density, parts[Settings].density)
+        self._function = DensityFunction(parts[UnshapedFields])
         self._relief, self._shaper = parts[Relief], parts[Shaper]
         self.beneath(*self.grid.middle, 0)  # a density that has no end is reported now
 
@@ -94,15 +93,14 @@ class DensityMesher(Mesher):
 
     @classmethod
     def height_fields(cls, blueprint: Blueprint, nodes: dict[str, Any]) -> dict[str, Field]:
-        named, level_terms = density_fields(
-            cast(Density, blueprint.settings.density), blueprint.settings.fields
-        )
+        settings = blueprint.settings
+        named, level_terms = density_fields(cast(Density, settings.density), settings.fields)
         return named | {SMOOTH_HEIGHT: lifted(add([ref("height"), *level_terms]), blueprint)}
 
     def read(self, samples: Samples, revision: Revision, checkpoints: Checkpoints = None) -> CellData:
         zeros = np.zeros((samples.rows, samples.columns))
         cells = Cells(self.heights(samples, revision), zeros, zeros, zeros + FAR, zeros)
-        return CellData(cells, self.parts[Climate].over(samples, revision), Valleys(NO_VALLEY))
+        return CellData(cells, self.parts[Climate].over(samples, revision), _NO_VALLEYS)
 
     def heights(self, samples: Samples, revision: Revision) -> Float64Array:
         heights = self._heights(sample_points(samples, 0), samples.spacing, revision).ground
@@ -113,16 +111,14 @@ class DensityMesher(Mesher):
         for block in blocks:
             samples, cubes = self.grid.cells_round([block]), self._march(block, revision)
             biomes = self.parts[Climate].over(samples, revision)
-            drafts.append(
-                Draft(block, cubes, samples, samples.region(0.0), biomes, Valleys(NO_VALLEY), revision)
-            )
+            drafts.append(Draft(block, cubes, samples, samples.region(0.0), biomes, _NO_VALLEYS, revision))
         return drafts
 
     def refine(self, draft: Draft, region: MeshRegion, paint: PaintRules) -> tuple[PaintedMesh, Hems]:
         mesh, hems = self._geometry(draft.ground, region.square, draft.revision)
-        made = finish_mesh(mesh, region, paint_sources(draft), paint)
-        self._darken(draft.ground, region.square, draft.revision, mesh.positions, made.looks)
-        return made, hems
+        painted = finish_mesh(mesh, region, paint_sources(draft), paint)
+        self._darken(draft, region.square, mesh.positions, painted.looks)
+        return painted, hems
 
     def edit_margin(self, level: int) -> float:
         return super().edit_margin(level) + _LIGHT_MARGIN
@@ -154,7 +150,7 @@ class DensityMesher(Mesher):
         return Cubes(stacked([part for part in parts if len(part.places)]), lattice, tops, stack.dug)
 
     def _geometry(self, cubes: Cubes, square: Region, revision: Revision) -> tuple[Geometry, Float32Array]:
-        """The triangles in a square, from its corner; and the hems of their skirts."""
+        """Return the triangles in a square, relative to its corner, and the hems of their skirts."""
         points, triangles = in_metres(cubes.marched.places, cubes.lattice), cubes.marched.triangles
         if self._density.smooth:
             triangles, moved = welded(cubes.marched, cubes.lattice, cubes.dug)
@@ -163,24 +159,17 @@ class DensityMesher(Mesher):
                 points[moved, 1] = heights.astype(np.float32)
         positions, normals, triangles = own_part(points, triangles, square)
         inner = np.subtract(self.grid.bounds, square) * (-1, -1, 1, 1) > 0
-        outline, hems = skirts(
-            positions, triangles, np.where(inner, np.subtract(square, square[:2] * 2), np.nan)
-        )
-        part, level = (
-            np.where(normals[:, 1] > _WALL, TOP, FACE).astype(np.uint8),
-            np.zeros(len(positions), np.float32),
-        )
+        borders = np.where(inner, np.subtract(square, square[:2] * 2), np.nan)
+        outline, hems = skirts(positions, triangles, borders)
+        part = np.where(normals[:, 1] > _WALL, TOP, FACE).astype(np.uint8)
+        level = np.zeros(len(positions), np.float32)
         return Geometry(positions, normals, part, level, level + np.float32(_DRY), triangles, outline), hems
 
     def _darken(
-        self,
-        cubes: Cubes,
-        square: Region,
-        revision: Revision,
-        positions: Float32Array,
-        looks: tuple[ByteArray, ByteArray],
+        self, draft: Draft, square: Region, positions: Float32Array, looks: tuple[ByteArray, ByteArray]
     ) -> None:
-        """Change the layers and tints of what lies under rock."""
+        """Darken the layers and tints of what lies under rock."""
+        cubes, revision = draft.ground, draft.revision
         cover = occlusion.covered(positions, square[:2], cubes.lattice, cubes.tops)
         if cover.any():
             pitch = max(occlusion.PITCH, cubes.lattice.spacing)
@@ -189,26 +178,20 @@ class DensityMesher(Mesher):
             occlusion.darken(positions, square[:2], cover, (lattice, tops), looks)
 
     def _lattice(self, region: Region, spacing: float) -> Lattice:
-        """The columns that enclose as much of a region as is in the world."""
+        """Return the lattice of columns that encloses the part of a region that is in the world."""
         grid, firsts, lines = self.grid, [], []
-        for offset, (low, high), ends in zip(
-            (grid.offset_x, grid.offset_z),
-            np.reshape(within(region, grid.bounds), (2, 2)).T,
-            (grid.bounds[::2], grid.bounds[1::2]),
-            strict=True,
-        ):
-            firsts.append(math.floor((low - offset) / spacing))
-            lines.append(
-                (np.arange(firsts[-1], math.ceil((high - offset) / spacing) + 1) * spacing + offset).clip(
-                    *ends
-                )
-            )
+        spans = np.reshape(within(region, grid.bounds), (2, 2)).T
+        for axis, offset in enumerate((grid.offset_x, grid.offset_z)):
+            low, high = spans[axis]
+            first, last = math.floor((low - offset) / spacing), math.ceil((high - offset) / spacing)
+            firsts.append(first)
+            line = np.arange(first, last + 1) * spacing + offset
+            lines.append(line.clip(grid.bounds[axis], grid.bounds[axis + 2]))
         return Lattice(lines[0], lines[1], firsts[0], firsts[1], spacing)
 
     def _pieces(self, lattice: Lattice, revision: Revision) -> Any:
-        return revision.pieces(
-            self._shaper, grown((lattice.x[0], lattice.z[0], lattice.x[-1], lattice.z[-1]), lattice.spacing)
-        )
+        extent = lattice.x[0], lattice.z[0], lattice.x[-1], lattice.z[-1]
+        return revision.pieces(self._shaper, grown(extent, lattice.spacing))
 
     def _stack(
         self, lattice: Lattice, revision: Revision, pieces: Any, shapes: Int64Array | None = None

@@ -17,8 +17,8 @@ from headwater.world.terrain.relief.terraces import Terraced
 from headwater.world.terrain.stages import order, relief, water
 from headwater.world.terrain.stages.shapes import ShapeLimit
 
-_HEIGHTS = water.find_valleys, relief.read_height, *order.LANDFORM
-_FOOTING = water.find_valleys, relief.read_height, relief.drop_detail, *order.LANDFORM
+_HEIGHTS = water.find_valleys, relief.read_height, *order.LANDFORM  # the stages of `heights`
+_GRADING = water.find_valleys, relief.read_height, relief.drop_detail, *order.LANDFORM  # of `beneath`
 
 
 class LatticeMesher(Mesher):
@@ -27,7 +27,7 @@ class LatticeMesher(Mesher):
 
     def beneath(self, x: float, z: float, index: int) -> tuple[float, float]:
         given = {Samples: Samples(self.grid.cell_size, 0.0, x, z, 0, 0, 1, 1), ShapeLimit: index}
-        height, tier, wall = (plane.item() for plane in self.parts.after(_FOOTING, given)[Terraced])
+        height, tier, wall = (plane.item() for plane in self.parts.after(_GRADING, given)[Terraced])
         return height, height - wall * (0.5 - tier % 1)
 
     def read(self, samples: Samples, revision: Revision, checkpoints: Checkpoints = None) -> CellData:
@@ -42,10 +42,10 @@ class LatticeMesher(Mesher):
     def generate(self, blocks: Sequence[Block], revision: Revision, checkpoints: Checkpoints) -> list[Draft]:
         samples = self.grid.cells_round(blocks)
         cells, biomes, valleys = self.read(samples, revision, checkpoints)
-        reaches = (grown(self.grid.square(block), HALO_CELLS * samples.spacing) for block in blocks)
+        halo = HALO_CELLS * samples.spacing
         return [
-            Draft(block, cells, samples, reach, biomes, valleys, revision)
-            for block, reach in zip(blocks, reaches, strict=True)
+            Draft(block, cells, samples, grown(self.grid.square(block), halo), biomes, valleys, revision)
+            for block in blocks
         ]
 
     def refine(self, draft: Draft, region: MeshRegion, paint: PaintRules) -> tuple[PaintedMesh, Hems]:

@@ -37,8 +37,8 @@ from headwater.world.terrain.stages.edits import apply_edits
 from headwater.world.terrain.stages.water import find_valleys
 from headwater.world.terrain.water.network import WaterNetwork, joined_valleys
 
-# In a cell's greatest radius from a square: the middles of those that may curve into it, and of those that
-# shape their corners and curves.
+# Distances from a square, in the largest cell's radii: to the middles of the cells that may curve into it,
+# and to those of the cells that shape their corners and curves.
 _BESIDE_RADII, _HALO_RADII = 1.3, 5.4
 _SHALLOWEST = 1.5  # metres of water over a cell of the sea
 _GRAPH_LEVELS = 2  # coarser chunks are resampled to a lattice
@@ -57,13 +57,12 @@ class QuadGraphMesher(LatticeMesher):
         self._shaper, self._water = parts[Shaper], parts[WaterNetwork]
         sea, uphill = settings.sea_level, settings.uphill if graph.directional else (0.0, 0.0)
         self.rules = JoinRules(graph.slope_max_step, *uphill, sea, self._water.gauge.bank)
-        self._heights = np.where(
-            levels * graph.step > sea, levels * graph.step, np.minimum(levels * graph.step, sea - _SHALLOWEST)
-        )
+        heights = levels * graph.step
+        self._heights = np.where(heights > sea, heights, np.minimum(heights, sea - _SHALLOWEST))
         inner = np.flatnonzero(quads.twins >= 0)
         gaps = lengths(quads.middles[inner // 4] - quads.middles[quads.twins[inner] // 4])
         self.spacing = max(float(gaps.max(initial=0)) / 1.45, settings.cell_size)
-        """As a lattice's would be: both cells beside an authored wall are within 1.5 of it."""
+        """The equivalent lattice spacing: the cells beside an authored wall are within 1.5 of these."""
         self._planes = np.zeros((len(Cells._fields), 0))
 
     @classmethod
@@ -86,18 +85,15 @@ class QuadGraphMesher(LatticeMesher):
     @classmethod
     def complete(cls, blueprint: Blueprint, relief: Relief) -> Blueprint:
         step = cast(Graph, blueprint.settings.graph).step
-        return blueprint._replace(
-            levels=read_levels(blueprint.settings, step, blueprint.levels, relief.smooth_height)
-        )
+        levels = read_levels(blueprint.settings, step, blueprint.levels, relief.smooth_height)
+        return blueprint._replace(levels=levels)
 
     def grade(self) -> None:
         """Grade the shapes, and then work out every cell."""
         super().grade()
         points = np.ascontiguousarray(self.quads.middles.T)
-        detail = self.parts[Relief].detail(points)
-        ground, smooth, valley = self._shaped(
-            points, self._heights + detail, self._levels, len(self._shaper.shapes)
-        )
+        heights = self._heights + self.parts[Relief].detail(points)
+        ground, smooth, valley = self._shaped(points, heights, self._levels, len(self._shaper.shapes))
         water = np.full_like(smooth, -self._water.gauge.freeboard)
         plane.cut_channels(valley, smooth, self._water.gauge, ground.height, water)
         self._planes = np.concatenate([*ground, valley[..., plane.SHORE], water])
@@ -141,31 +137,28 @@ class QuadGraphMesher(LatticeMesher):
         samples = self.grid.cells_round([block], halo)
         piece, cells, points = self._piece(self.grid.square(block))
         gauge = self._water.gauge._replace(bank=self._water.gauge.floor)
-        where = CellLocations(points, self.spacing, lambda net: net.valley_at(points), gauge)
-        revision.shape_cells(cells, where, (checkpoints, samples))
+        locations = CellLocations(points, self.spacing, lambda net: net.valley_at(points), gauge)
+        revision.shape_cells(cells, locations, (checkpoints, samples))
         valleys = Valleys(joined_valleys(self._water.valley(samples), revision.waters, samples))
         patch, biomes = graph_patch(piece, cells, self.rules), self.parts[Climate].over(samples, revision)
         return Draft(block, patch, samples, samples.region(0.0), biomes, valleys, revision)
 
     def _piece(self, square: Region) -> tuple[GraphPiece, Cells, Float64Array]:
-        """What is needed to mesh a square, and the middles of its cells."""
+        """Return the part of the graph that meshing a square needs, with its cells and their middles."""
         quads = self.quads
         chosen = quads.within(grown(square, _HALO_RADII * quads.radius))
         beside = quads.inside(chosen, grown(square, _BESIDE_RADII * quads.radius))
         role = np.where(quads.inside(chosen, square), OWN, np.where(beside, BESIDE, HALO)).astype(np.uint8)
         twins, corner = quads.twins.reshape(-1, 4)[chosen].ravel(), quads.cells[chosen].ravel()
-        places = np.searchsorted(chosen, twins >> 2)
-        here = np.append(chosen, -2)[places] == twins >> 2
-        twin = np.where(here, 4 * places + (twins & 3), -1).astype(np.int32)
+        indices = np.searchsorted(chosen, twins >> 2)
+        in_piece = np.append(chosen, -2)[indices] == twins >> 2
+        twin = np.where(in_piece, 4 * indices + (twins & 3), -1).astype(np.int32)
         piece = GraphPiece(quads.corners[corner], twin, np.argsort(corner, kind="stable"), corner, role)
-        return (
-            piece,
-            Cells(*self._planes.take(chosen, axis=1)[:, None]),
-            np.ascontiguousarray(quads.middles[chosen].T),
-        )
+        cells = Cells(*self._planes.take(chosen, axis=1)[:, None])
+        return piece, cells, np.ascontiguousarray(quads.middles[chosen].T)
 
     def edit_box(self, box: Region, has_walls: bool) -> Region:
-        """Round the middles of the cells whose triangles may change if those in a box do."""
+        """Return a box round the middles of the cells whose triangles may change if those in `box` do."""
         quads, box = self.quads, np.clip(grown(box, CLEARING * self.spacing * has_walls), -1e9, 1e9)  # type: ignore[assignment]
         near = quads.within(grown(box, 4 * quads.radius))
         chosen: Any = quads.inside(near, box)
@@ -175,19 +168,18 @@ class QuadGraphMesher(LatticeMesher):
         return (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
 
     def _resampled(self, points: Float64Array, shape: tuple[int, int]) -> Cells:
-        """With no walls, for maps and distant chunks."""
-        height, _, _, shore, water = spread_out(
-            self.quads, self._planes, 2.5 * self.level_step, points
-        ).reshape(-1, *shape)
-        off = np.isnan(height)
-        height[off], shore[off] = min(self._heights.min(), self.rules.sea_level - _SHALLOWEST), plane.FAR
-        water[off] = -self._water.gauge.freeboard
+        """Return the graph's cells resampled to a lattice with no walls, for maps and distant chunks."""
+        planes = spread_out(self.quads, self._planes, 2.5 * self.level_step, points)
+        height, _, _, shore, water = planes.reshape(-1, *shape)
+        outside = np.isnan(height)
+        height[outside] = min(self._heights.min(), self.rules.sea_level - _SHALLOWEST)
+        shore[outside], water[outside] = plane.FAR, -self._water.gauge.freeboard
         return Cells(height, np.zeros(shape), np.zeros(shape), shore, water)
 
     def _shaped(
         self, points: Float64Array, heights: Float64Array, levels: Int64Array, before: int
     ) -> tuple[Terraced, Float64Array, Float64Array]:
-        """With the valley and the shapes before an index. A cell's `wall` is what is left of its cliffs."""
+        """Apply valleys, and the shapes before an index. A cell's `wall` is what is left of its cliffs."""
         valley, smooth = self._water.valley_at(points), heights[None].copy()
         plane.lower_land(valley, smooth, np.zeros_like(smooth))
         ground = Terraced(smooth.copy(), levels[None] + np.float64(0.5), 1 - valley[..., plane.PULL])

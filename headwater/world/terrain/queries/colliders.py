@@ -18,54 +18,53 @@ _SHAPES = {"box": Mesh.box, "cylinder": Mesh.cylinder}
 
 
 class Colliders:
-    """Where the colliders are at one moment. Making it takes time in proportion to their number."""
+    """A snapshot of the entities' colliders. Making it takes time in proportion to their number."""
 
     def __init__(self, entities: Entities, catalogue: Catalogue) -> None:
-        self._rows, self._forms = list(entities.query((Transform, Collider))), []
+        self._rows, self._soups = list(entities.query((Transform, Collider))), []
         for entity, _, collider in self._rows:
             try:
-                self._forms.append(_form_of(collider, catalogue))
+                self._soups.append(_local_soup(collider, catalogue))
             except HeadwaterError as error:
                 raise HeadwaterError(f"the Collider of entity {entity}: {error}") from None
         if self._rows:
             scales = np.abs([row[1].scale for row in self._rows]).max(axis=1)
-            radii = scales * [radius for _, radius in self._forms]
+            radii = scales * [radius for _, radius in self._soups]
             self._spheres = np.column_stack([[row[1].position for row in self._rows], radii])
 
     def near(self, region: Region, ignore: int) -> Iterator[Float64Array]:
-        """Arrays of (n, 3, 3) in world space."""
+        """Yield the colliders' triangles that overlap a region, as arrays of (n, 3, 3) in world space."""
         if self._rows:
             xz = self._spheres[:, :3:2]
             gaps = np.maximum(region[:2] - xz, xz - region[2:]).max(axis=1)
             for index in np.flatnonzero(gaps < self._spheres[:, 3]).tolist():
                 if self._rows[index][0] != ignore:
-                    soup = self._placed(index)
+                    soup = self._world_soup(index)
                     low, high = soup[..., ::2].min(axis=1), soup[..., ::2].max(axis=1)
                     yield soup[((low <= region[2:]) & (high >= region[:2])).all(axis=1)]
 
     def strike(
-        self, starts: Float64Array, ways: Float64Array, reach: float, hits: Float64Array, ignore: int | None
+        self, origins: Float64Array, dirs: Float64Array, reach: float, hits: Float64Array, ignore: int | None
     ) -> Int64Array:
-        """Shorten `hits` (distance, normal). Returns the entity that each ray now ends on, or −1."""
+        """Update `hits` (distance, normal) with nearer ones. Return the entity that each ray hits, or −1."""
         if not self._rows:
             return np.full(len(hits), -1)
         entities = np.array([*(row[0] for row in self._rows), -1])
         others = np.flatnonzero(entities[:-1] != ignore)
-        struck = strike_spheres(
-            self._spheres[others], lambda n: self._placed(others[n]), starts, ways, reach, hits
-        )
-        return entities[np.append(others, -1)[struck]]  # type: ignore[no-any-return]
+        spheres = self._spheres[others]
+        hit = strike_spheres(spheres, lambda n: self._world_soup(others[n]), origins, dirs, reach, hits)
+        return entities[np.append(others, -1)[hit]]  # type: ignore[no-any-return]
 
-    def _placed(self, index: int) -> Float64Array:
+    def _world_soup(self, index: int) -> Float64Array:
         transform = self._rows[index][1]
-        return placed(self._forms[index][0], transform.position, transform.rotation, transform.scale)
+        return placed(self._soups[index][0], transform.position, transform.rotation, transform.scale)
 
 
-def _form_of(collider: Collider, catalogue: Catalogue) -> tuple[Float64Array, float]:
+def _local_soup(collider: Collider, catalogue: Catalogue) -> tuple[Float64Array, float]:
     try:
         offset = tuple(collider.offset)
         if collider.mesh is None:
-            return _solid(collider.shape, tuple(collider.size), offset)
+            return _primitive(collider.shape, tuple(collider.size), offset)
     except TypeError:
         raise HeadwaterError("size and offset are each (x, y, z)") from None
     variants = catalogue.meshes(collider.mesh)
@@ -73,7 +72,7 @@ def _form_of(collider: Collider, catalogue: Catalogue) -> tuple[Float64Array, fl
 
 
 @functools.lru_cache(4096)
-def _solid(shape: str, size: tuple[float, ...], offset: tuple[float, ...]) -> tuple[Float64Array, float]:
+def _primitive(shape: str, size: tuple[float, ...], offset: tuple[float, ...]) -> tuple[Float64Array, float]:
     if shape not in _SHAPES:
         raise HeadwaterError(unknown("shape", shape, _SHAPES))
     return _triangles(_SHAPES[shape](size), offset)

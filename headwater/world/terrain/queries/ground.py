@@ -39,7 +39,7 @@ class Ground:
 
     @cached_property
     def slope(self) -> Float64Array:
-        """Degrees from level."""
+        """The slope, in degrees from level."""
         return np.degrees(np.arccos(np.clip(self.normal[..., 1], -1, 1)))
 
     @cached_property
@@ -50,22 +50,20 @@ class Ground:
     @cached_property
     def water_depth(self) -> Float64Array:
         """Metres of water over the ground; 0 on dry land."""
-        return self._shaped(np.maximum(self._level - self._height, 0.0))  # type: ignore[no-any-return]
+        return self._reshaped(np.maximum(self._level - self._height, 0.0))  # type: ignore[no-any-return]
 
     @cached_property
     def water_level(self) -> Float64Array:
         """The height of the water's surface; NaN on dry land."""
-        return self._shaped(np.where(self._level > self._height, self._level, np.nan))  # type: ignore[no-any-return]
+        return self._reshaped(np.where(self._level > self._height, self._level, np.nan))  # type: ignore[no-any-return]
 
     @cached_property
     def water_kind(self) -> NDArray[np.str_]:
-        """One of "sea", "lake", "river" or "none"."""
+        """The kind of water over the ground: "sea", "lake", "river" or "none"."""
         wet, water = np.flatnonzero(self._level > self._height), self._parts[WaterNetwork]
         points, near = self._points[:2, wet].copy(), water.gauge.floor
-        to_river, to_lake = (
-            self._provider.river_distance(points, near),
-            self._provider.lake_distance(points, near),
-        )
+        to_river = self._provider.river_distance(points, near)
+        to_lake = self._provider.lake_distance(points, near)
         tidal = self._level[wet] <= self._provider.sea_level + _SEA_SLACK
         # An estuary is level with the sea, but it is a river until the land itself is under water.
         at_sea = tidal & ((to_river >= near) | (self._parts[BroadHeight].at(points) < self._level[wet]))
@@ -76,24 +74,24 @@ class Ground:
     @cached_property
     def river_distance(self) -> Float64Array:
         """Metres to the edge of the nearest river's water: 0 in one, and inf if there are none."""
-        return self._numbers(self._provider.river_distance(self._places))
+        return self._masked(self._provider.river_distance(self._xz))
 
     @cached_property
     def biome(self) -> NDArray[np.str_]:
         """The name of the biome that has the largest share."""
         climate = self._parts[Climate]
-        weights = climate.weights(self._climate, self._places, self._provider.edits.over(self._extent))
+        weights = climate.weights(self._climate, self._xz, self._provider.edits.over(self._extent))
         return self._named(tuple(biome.name for biome in climate.biomes), weights.argmax(axis=0))
 
     @cached_property
     def moisture(self) -> Float64Array:
-        """From 0 to 1."""
-        return self._numbers(self._climate[MOISTURE])
+        """The climate's moisture, from 0 to 1."""
+        return self._masked(self._climate[MOISTURE])
 
     @cached_property
     def temperature(self) -> Float64Array:
-        """From 0 to 1."""
-        return self._numbers(self._climate[TEMPERATURE])
+        """The climate's temperature, from 0 to 1."""
+        return self._masked(self._climate[TEMPERATURE])
 
     @cached_property
     def mountain(self) -> BoolArray:
@@ -104,15 +102,15 @@ class Ground:
     def claimed(self) -> BoolArray:
         """Whether the ground is in use, as a path, a road or a landmark's footprint."""
         revision = self._provider.edits.over(self._extent)
-        distances = revision.claim_distance(self._parts[Shaper], lambda: self._places, self._extent)
+        distances = revision.claim_distance(self._parts[Shaper], lambda: self._xz, self._extent)
         authored = False if distances is None else (distances <= 0) & ~np.isnan(self._height)
-        return self._shaped(authored | (self._inspected[:, 1] == LAYERS.index("path")))  # type: ignore[no-any-return]
+        return self._reshaped(authored | (self._inspected[:, 1] == LAYERS.index("path")))  # type: ignore[no-any-return]
 
     def field(self, name: str) -> Float64Array:
-        """Any field of the recipe, such as "cover", "grove" or "clump"."""
+        """Return any field of the recipe at the points, such as "cover", "grove" or "clump"."""
         if not isinstance(name, str):
             raise HeadwaterError(f"a field is asked for by its name, not {name!r:.80}")
-        return self._numbers(self._parts[Climate].field(name, self._places))
+        return self._masked(self._parts[Climate].field(name, self._xz))
 
     @cached_property
     def _points(self) -> Float64Array:
@@ -123,13 +121,13 @@ class Ground:
         return np.ravel(self.height)
 
     @cached_property
-    def _places(self) -> Float64Array:
-        """x and z, with the origin standing in for points that have no ground."""
+    def _xz(self) -> Float64Array:
+        """The points' x and z, with the origin standing in for those that have no ground."""
         return np.where(np.isnan(self._height), 0.0, self._points[:2])
 
     @cached_property
     def _extent(self) -> Region:
-        return extent_of(self._places, 0.0) if self._height.size else (0.0, 0.0, 0.0, 0.0)
+        return extent_of(self._xz, 0.0) if self._height.size else (0.0, 0.0, 0.0, 0.0)
 
     @cached_property
     def _inspected(self) -> Float64Array:
@@ -142,22 +140,22 @@ class Ground:
 
     @cached_property
     def _climate(self) -> Float64Array:
-        return self._parts[Climate].read(self._places)
+        return self._parts[Climate].read(self._xz)
 
     def _named(self, names: tuple[str, ...], indices: NDArray[Any]) -> NDArray[np.str_]:
-        return self._shaped(np.where(np.isnan(self._height), "none", np.array(names)[indices]))  # type: ignore[no-any-return]
+        return self._reshaped(np.where(np.isnan(self._height), "none", np.array(names)[indices]))  # type: ignore[no-any-return]
 
-    def _numbers(self, values: Float64Array) -> Float64Array:
-        return self._shaped(np.where(np.isnan(self._height), np.nan, values))  # type: ignore[no-any-return]
+    def _masked(self, values: Float64Array) -> Float64Array:
+        return self._reshaped(np.where(np.isnan(self._height), np.nan, values))  # type: ignore[no-any-return]
 
-    def _shaped(self, values: NDArray[Any]) -> Any:
+    def _reshaped(self, values: NDArray[Any]) -> Any:
         return values.reshape(self.height.shape)[()]
 
 
 def ground_at(provider: ChunkProvider, x: Any, z: Any, below: Any) -> Ground:
     given, ceiling = ((x,), (z,)) if below is None else ((x,), (z,), (below,)), 0 if below is None else below
-    plain = type(x) in _NUMBERS and type(z) in _NUMBERS and type(ceiling) in _NUMBERS
-    if plain and abs(x) + abs(z) + abs(ceiling) <= MAX_COORDINATE:
+    scalar = type(x) in _NUMBERS and type(z) in _NUMBERS and type(ceiling) in _NUMBERS
+    if scalar and abs(x) + abs(z) + abs(ceiling) <= MAX_COORDINATE:
         one = drop_point(provider, float(x), float(z), math.inf if below is None else float(below))
         if one is not None:
             return Ground(provider, given, np.float64(one[0]), one[1])

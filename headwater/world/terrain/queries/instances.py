@@ -21,7 +21,7 @@ _MOST_TILES = 300_000
 
 @dataclass(frozen=True, eq=False)
 class Instances:
-    """What one rule placed, a row each, in the order of `ids`."""
+    """The props or grass that one rule placed, a row each, in the order of `ids`."""
 
     mesh: str
     ids: Int64Array
@@ -39,6 +39,8 @@ class Instances:
 
 
 class UnknownRuleError(HeadwaterError, KeyError):
+    """A `KeyError` for `Mapping`'s sake, whose message is not put in quotes."""
+
     __str__ = HeadwaterError.__str__
 
 
@@ -49,7 +51,7 @@ class Props(Mapping[str, Instances]):
         self._planter, self._region, self._removed = planter, region, planter.removed.ids
         self._indices = {rule.name: index for index, rule in enumerate(planter.scatterer.rules)}
         self._placed: dict[Group, Placements] = {}
-        self._read: dict[str, Instances] = {}
+        self._by_name: dict[str, Instances] = {}
 
     def __repr__(self) -> str:
         return f"<the props in {self._region}: {', '.join(self)}>"
@@ -66,9 +68,9 @@ class Props(Mapping[str, Instances]):
     def __getitem__(self, name: str) -> Instances:
         if not isinstance(name, str) or name not in self._indices:
             raise UnknownRuleError(unknown("scatter rule", name, self))
-        if name not in self._read:
-            self._read[name] = self._instances(self._indices[name])
-        return self._read[name]
+        if name not in self._by_name:
+            self._by_name[name] = self._instances(self._indices[name])
+        return self._by_name[name]
 
     def _instances(self, index: int) -> Instances:
         scatterer = self._planter.scatterer
@@ -91,10 +93,8 @@ class Props(Mapping[str, Instances]):
         if (region := grid.clip(self._region)) is None:
             return parts[0]
         across, down = grid.ranges(region, 0, self._planter.scatterer.tile_cells)
-        excess = max(
-            expected(lead.pattern, lead.spacing, region) / _MOST_CANDIDATES,
-            len(across) * len(down) / _MOST_TILES,
-        )
+        candidates, tiles = expected(lead.pattern, lead.spacing, region), len(across) * len(down)
+        excess = max(candidates / _MOST_CANDIDATES, tiles / _MOST_TILES)
         if excess > 1:
             most = (region[2] - region[0]) * (region[3] - region[1]) / excess
             raise HeadwaterError(

@@ -13,44 +13,44 @@ from headwater.world.geometry.aabb import BoxTree
 from headwater.world.geometry.triangle_soup import placed, strike_spheres, with_radius
 from headwater.world.terrain.scatter.catalogue import Catalogue
 
-_SOLIDS_KEPT = 32
+_SOUPS_KEPT = 32
 _SPHERES = weakref.WeakKeyDictionary[Footprint, tuple[float, ...]]()
 
 
 class Landmarks:
-    """Some footprints, by their entities. It never changes."""
+    """An immutable set of landmarks' footprints, by entity."""
 
     def __init__(self, footprints: Mapping[int, Footprint], catalogue: Catalogue) -> None:
         self.footprints, self._catalogue = footprints, catalogue
 
     def changed(self, footprints: Mapping[int, Footprint | None]) -> "Landmarks":
-        """None takes one away."""
+        """Return a copy with these footprints added or replaced. A None removes one."""
         both = {**self.footprints, **footprints}
         return Landmarks({entity: both[entity] for entity in sorted(both) if both[entity]}, self._catalogue)  # type: ignore[misc]
 
     def within(self, region: Region) -> list[tuple[int, Footprint]]:
-        """At least those whose mesh or footprint reaches a region."""
-        return (
-            [self._listed[index] for index in self._tree.within(region).tolist()] if self.footprints else []
-        )
+        """Return the landmarks whose mesh or footprint reaches a region, and perhaps some more."""
+        if not self.footprints:
+            return []
+        return [self._listed[index] for index in self._tree.within(region).tolist()]
 
     def near(self, region: Region) -> Iterator[Float64Array]:
-        """Arrays of (n, 3, 3) in world space."""
+        """Yield the landmarks' triangles near a region, as arrays of (n, 3, 3) in world space."""
         for _, footprint in self.within(region):
-            soup, tree = _solid(self.mesh_of(footprint), footprint)
+            soup, tree = _world_soup(self.mesh_of(footprint), footprint)
             yield soup[tree.within(region)]
 
     def strike(
-        self, starts: Float64Array, ways: Float64Array, reach: float, hits: Float64Array
+        self, origins: Float64Array, dirs: Float64Array, reach: float, hits: Float64Array
     ) -> Int64Array:
-        """Shorten `hits` (distance, normal). Returns the entity that each ray now ends on, or −1."""
+        """Update `hits` (distance, normal) with nearer ones. Return the entity that each ray hits, or −1."""
         if not self.footprints:
             return np.full(len(hits), -1)
 
         def soup_of(index: int) -> Float64Array:
-            return _solid(self.mesh_of(footprint := self._listed[index][1]), footprint)[0]
+            return _world_soup(self.mesh_of(footprint := self._listed[index][1]), footprint)[0]
 
-        return self._entities[strike_spheres(self._spheres, soup_of, starts, ways, reach, hits)]
+        return self._entities[strike_spheres(self._spheres, soup_of, origins, dirs, reach, hits)]
 
     @functools.cached_property
     def _listed(self) -> list[tuple[int, Footprint]]:
@@ -78,8 +78,8 @@ class Landmarks:
         return self._catalogue.meshes(footprint.mesh)[footprint.variant]
 
 
-@functools.lru_cache(_SOLIDS_KEPT)
-def _solid(mesh: Mesh, at: Footprint) -> tuple[Float64Array, BoxTree]:
+@functools.lru_cache(_SOUPS_KEPT)
+def _world_soup(mesh: Mesh, at: Footprint) -> tuple[Float64Array, BoxTree]:
     soup = placed(form_of(mesh)[0], at.position, np.array(at.rotation), np.full(3, at.scale))
     return soup, BoxTree(np.hstack([soup[..., ::2].min(axis=1), soup[..., ::2].max(axis=1)]))
 
@@ -91,9 +91,9 @@ def _radius_of(mesh: Mesh) -> float:
 
 @functools.lru_cache(256)
 def form_of(mesh: Mesh) -> tuple[Float64Array, float]:
-    """Its triangles but for leaves, and its radius.
+    """Return a mesh's collision triangles, which leave out its leaves, and its bounding radius.
 
-    A walker under a face that looks up takes itself to be in rock, so an open mesh gets its backs too.
+    An open mesh gets its back faces too, since a walker under an upward face takes itself to be in rock.
     """
     faces = mesh.triangles[mesh.leafy[mesh.triangles].min(axis=1) < 0.5]
     soup = mesh.positions[faces].astype(np.float64)

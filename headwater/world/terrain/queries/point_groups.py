@@ -23,7 +23,7 @@ def block_along(value: float, offset: float, side: float, low: float, high: floa
 def _group(
     points: Float64Array, chosen: Int64Array, lattice: tuple[float, float, float], bounds: tuple[float, ...]
 ) -> tuple[Int64Array, Int64Array]:
-    """`chosen` in order of block, and a row (i, j, end) for each block. It is a counting sort on a hash."""
+    """Counting-sort `chosen` by a hash of their blocks. Return them, and a row (i, j, end) for each block."""
     side, offset_x, offset_z = lattice
     slots = 4
     while slots < 2 * chosen.size:
@@ -55,7 +55,7 @@ def _group(
 def by_block(
     grid: Grid, points: Float64Array, chosen: Int64Array, size: int = CHUNK_CELLS
 ) -> Iterator[tuple[Block, Int64Array]]:
-    """Each full-detail block, with those of the `chosen` columns of `points` (rows x, z) that lie in it."""
+    """Yield each full-detail block, with the `chosen` columns of `points` (rows x, z) that lie in it."""
     order, blocks = _group(points, chosen, (grid.cell_size * size, grid.offset_x, grid.offset_z), grid.bounds)
     start = 0
     for i, j, end in blocks.tolist():

@@ -30,7 +30,7 @@ _MAX_ENDLESS_RAY = 100_000.0
 
 @dataclass(frozen=True, eq=False)
 class Hit:
-    """Where rays end. A miss has an infinite distance, NaN for position and normal, and the kind "none"."""
+    """The first hit of each ray. A miss has infinite distance, NaN position and normal, and kind "none"."""
 
     distance: Float64Array
     position: Float64Array
@@ -42,8 +42,8 @@ class Hit:
 
 
 @inline
-def _leaves(origin: float, direction: float, low: float, size: float) -> float:
-    """How far along a ray it leaves the span from `low` to `low + size`."""
+def _exit_distance(origin: float, direction: float, low: float, size: float) -> float:
+    """Return the distance at which a ray leaves the span from `low` to `low + size`."""
     if direction == 0:
         return math.inf
     return (low + (size if direction > 0 else 0.0) - origin) / direction
@@ -53,7 +53,7 @@ def _leaves(origin: float, direction: float, low: float, size: float) -> float:
 def _trace(
     index: TriangleIndex, origin: Vector, direction: Vector, end: float, start: float
 ) -> tuple[float, int]:
-    """Walk the bins from `start`. Returns the hit and its triangle, or where the ray leaves and −1."""
+    """Walk the bins from `start`. Return the hit's distance and triangle, or the exit distance and −1."""
     x, z, size = origin[0] - index.corner_x, origin[2] - index.corner_z, index.bin_size
     column, row = bin_of(index, x + direction[0] * start), bin_of(index, z + direction[2] * start)
     best, found, leaves = end, -1, start
@@ -63,10 +63,8 @@ def _trace(
             distance = ray_distance(corners(index, index.items[item]), origin, direction)
             if distance <= best and distance < math.inf:
                 best, found = distance, index.items[item]
-        across, down = (
-            _leaves(x, direction[0], column * size, size),
-            _leaves(z, direction[2], row * size, size),
-        )
+        across = _exit_distance(x, direction[0], column * size, size)
+        down = _exit_distance(z, direction[2], row * size, size)
         leaves = min(across, down)
         if best <= leaves + 2 * _NUDGE:
             return (best, found) if found >= 0 else (math.inf, -1)
@@ -100,38 +98,37 @@ def cast_rays(
     ignore: int | None,
 ) -> Hit:
     provider = planter.provider
-    starts, ways, shape = _checked_rays(origins, directions)
-    if not isinstance(reach, float) or reach != math.inf or provider.grid.bounds[2] == math.inf:
-        reach = number(
-            "max_distance", reach, 0, _MAX_ENDLESS_RAY if provider.grid.bounds[2] == math.inf else math.inf
-        )
+    starts, dirs, shape = _checked_rays(origins, directions)
+    endless = provider.grid.bounds[2] == math.inf
+    if not isinstance(reach, float) or reach != math.inf or endless:
+        reach = number("max_distance", reach, 0, _MAX_ENDLESS_RAY if endless else math.inf)
     include = include if isinstance(include, Collection) and not isinstance(include, str) else [include]
     for kind in include:
         if not isinstance(kind, str) or kind not in KINDS:
             raise HeadwaterError(unknown("kind of hit", kind, KINDS))
-    hits = _first_hits(provider.grid, provider.index, starts, ways, reach)
+    hits = _first_hits(provider.grid, provider.index, starts, dirs, reach)
     kinds = np.where(np.isfinite(hits[:, 0]), "ground", "none").astype("U8")
     if "water" in include:
-        distance = _sea_distance(provider, starts, ways, np.minimum(hits[:, 0], reach))
+        distance = _sea_distance(provider, starts, dirs, np.minimum(hits[:, 0], reach))
         wet = np.isfinite(distance)
         hits[wet], kinds[wet] = (0, 0, 1, 0), "water"
         hits[wet, 0] = distance[wet]
-        fresh = _first_hits(provider.grid, provider.water_index, starts, ways, np.minimum(hits[:, 0], reach))
+        fresh = _first_hits(provider.grid, provider.water_index, starts, dirs, np.minimum(hits[:, 0], reach))
         wet = fresh[:, 0] < hits[:, 0]
         hits[wet], kinds[wet] = fresh[wet], "water"
     props, entities = np.full((len(hits), 2), -1), np.full(len(hits), -1)
     if "prop" in include:
-        props = hit_props(planter, _within(provider.grid, starts, ways, reach), hits)
+        props = hit_props(planter, _clipped(provider.grid, starts, dirs, reach), hits)
         kinds[props[:, 0] >= 0] = "prop"
-    strikers = [("landmark", each.strike) for each in landmarks if each.footprints and "landmark" in include]
-    strikers += [("entity", partial(colliders().strike, ignore=ignore))] if "entity" in include else []
-    for kind, strike in strikers:
-        met = strike(np.array(starts), ways, float(reach), hits)
-        kinds[met >= 0], props[met >= 0], entities[met >= 0] = kind, -1, met[met >= 0]
+    targets = [("landmark", each.strike) for each in landmarks if each.footprints and "landmark" in include]
+    targets += [("entity", partial(colliders().strike, ignore=ignore))] if "entity" in include else []
+    for kind, intersect in targets:
+        found = intersect(np.array(starts), dirs, float(reach), hits)
+        kinds[found >= 0], props[found >= 0], entities[found >= 0] = kind, -1, found[found >= 0]
     rules = np.array([*(rule.name for rule in planter.scatterer.rules), "none"])
     if "ground" not in include:  # the ground still hides what is behind it
         hits[kinds == "ground"], kinds[kinds == "ground"] = (np.inf, np.nan, np.nan, np.nan), "none"
-    position = starts + ways * np.where(np.isfinite(hits[:, :1]), hits[:, :1], np.nan)
+    position = starts + dirs * np.where(np.isfinite(hits[:, :1]), hits[:, :1], np.nan)
     flat = shape[:-1]
     return Hit(
         hits[:, 0].reshape(flat)[()],
@@ -147,56 +144,56 @@ def cast_rays(
 def _checked_rays(
     origins: ArrayLike, directions: ArrayLike
 ) -> tuple[Float64Array, Float64Array, tuple[int, ...]]:
-    starts, ways = coordinates("origins", origins), coordinates("directions", directions)
-    shapes = f"origins is {starts.shape} and directions is {ways.shape}"
-    if starts.shape[-1:] != (3,) or ways.shape[-1:] != (3,):
+    starts, dirs = coordinates("origins", origins), coordinates("directions", directions)
+    shapes = f"origins is {starts.shape} and directions is {dirs.shape}"
+    if starts.shape[-1:] != (3,) or dirs.shape[-1:] != (3,):
         raise HeadwaterError(f"a ray's origin and direction are each (x, y, z), but {shapes}")
     try:
-        starts, ways = np.broadcast_arrays(starts, ways)
+        starts, dirs = np.broadcast_arrays(starts, dirs)
     except ValueError:
         raise HeadwaterError(f"the shapes do not match: {shapes}") from None
-    lengths = np.linalg.norm(ways, axis=-1, keepdims=True)
+    lengths = np.linalg.norm(dirs, axis=-1, keepdims=True)
     if not lengths.all():
         raise HeadwaterError("a ray's direction is (0, 0, 0), which points nowhere")
-    return starts.reshape(-1, 3), (ways / lengths).reshape(-1, 3), starts.shape
+    return starts.reshape(-1, 3), (dirs / lengths).reshape(-1, 3), starts.shape
 
 
-def _within(
-    grid: Grid, starts: Float64Array, ways: Float64Array, reach: float | Float64Array
+def _clipped(
+    grid: Grid, starts: Float64Array, dirs: Float64Array, reach: float | Float64Array
 ) -> Float64Array:
-    """Rows of origin, direction, and how far along each ray ends and begins within the world."""
+    """Return rows of origin, direction, and the distances at which each ray ends and begins in the world."""
     low, high = np.reshape(grid.bounds, (2, 2))
-    flat_start, flat_way = starts[:, ::2], ways[:, ::2]
+    flat_start, flat_dir = starts[:, ::2], dirs[:, ::2]
     with np.errstate(divide="ignore", invalid="ignore"):
-        to_low, to_high = (low - flat_start) / flat_way, (high - flat_start) / flat_way
-    level, within = flat_way == 0, (flat_start >= low) & (flat_start <= high)
+        to_low, to_high = (low - flat_start) / flat_dir, (high - flat_start) / flat_dir
+    level, within = flat_dir == 0, (flat_start >= low) & (flat_start <= high)
     enter = np.where(level, np.where(within, 0, np.inf), np.minimum(to_low, to_high)).max(axis=1)
     leave = np.where(level, np.inf, np.maximum(to_low, to_high)).min(axis=1)
-    return np.column_stack([starts, ways, np.minimum(leave, reach), np.maximum(enter, 0)])
+    return np.column_stack([starts, dirs, np.minimum(leave, reach), np.maximum(enter, 0)])
 
 
 def _first_hits(
     grid: Grid,
     index_of: Callable[[Block], TriangleIndex],
     starts: Float64Array,
-    ways: Float64Array,
+    dirs: Float64Array,
     reach: float | Float64Array,
 ) -> Float64Array:
-    """Rows of distance and normal. In each round, every live ray crosses one chunk."""
-    rays, flat_start, flat_way = _within(grid, starts, ways, reach), starts[:, ::2], ways[:, ::2]
+    """Return rows of each ray's hit distance and normal. In each round, every live ray crosses one chunk."""
+    rays, flat_start, flat_dir = _clipped(grid, starts, dirs, reach), starts[:, ::2], dirs[:, ::2]
     hits = np.full((len(rays), 4), np.nan)
     hits[:, 0] = np.inf
     heads, live = np.zeros((2, len(rays))), np.arange(len(rays))
     while (live := live[(rays[live, 7] <= rays[live, 6]) & (rays[live, 7] < np.inf)]).size:
-        heads[:, live] = (flat_start[live] + flat_way[live] * rays[live, 7:]).T
+        heads[:, live] = (flat_start[live] + flat_dir[live] * rays[live, 7:]).T
         for block, chosen in by_block(grid, heads, live):
             _advance(index_of(block), rays, chosen, hits)
     return hits
 
 
 def _sea_distance(
-    provider: ChunkProvider, starts: Float64Array, ways: Float64Array, reach: Float64Array
+    provider: ChunkProvider, starts: Float64Array, dirs: Float64Array, reach: Float64Array
 ) -> Float64Array:
     with np.errstate(divide="ignore", invalid="ignore"):
-        distance = (provider.sea_level - starts[:, 1]) / ways[:, 1]
+        distance = (provider.sea_level - starts[:, 1]) / dirs[:, 1]
     return np.where((distance >= 0) & (distance <= reach), distance, np.inf)

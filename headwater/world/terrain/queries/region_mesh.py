@@ -46,27 +46,19 @@ def region_mesh(provider: ChunkProvider, region: Region) -> GroundMesh:
         )
     built = dict(provider.surfaces(blocks := grid.blocks(wider)))
     surfaces = [built[block] for block in blocks]
-    most = sum(len(surface.positions) for surface in surfaces)
-    normals, colors, layers = (
-        np.empty((most, columns), np.float32) for columns in (3, 3, len(provider.layer_names))
-    )
-    positions, triangles = np.empty((most, 3)), np.empty((sum(each.own for each in surfaces), 3), np.int32)
+    capacity = sum(len(surface.positions) for surface in surfaces)
+    normals, colors = np.empty((capacity, 3), np.float32), np.empty((capacity, 3), np.float32)
+    layers = np.empty((capacity, len(provider.layer_names)), np.float32)
+    positions = np.empty((capacity, 3))
+    triangles = np.empty((sum(each.own for each in surfaces), 3), np.int32)
     out = _Arrays(positions, triangles, normals, colors, layers)
     counts = 0, 0
     for each in surfaces:
-        piece = _Piece(
-            each.positions, each.triangles[: each.own], each.normals, each.tints, each.layers, each.origin
-        )
+        own = each.triangles[: each.own]
+        piece = _Piece(each.positions, own, each.normals, each.tints, each.layers, each.origin)
         counts = _append(piece, region, LAYER_COLORS, out, counts)
-    vertices = counts[0]
-    return GroundMesh(
-        positions[:vertices],
-        triangles[: counts[1]],
-        normals[:vertices],
-        colors[:vertices],
-        layers[:vertices],
-        provider.layer_names,
-    )
+    n, m = counts  # of vertices, and of triangles
+    return GroundMesh(positions[:n], triangles[:m], normals[:n], colors[:n], layers[:n], provider.layer_names)
 
 
 class _Piece(NamedTuple):
@@ -90,10 +82,8 @@ class _Arrays(NamedTuple):
 def _copy_vertex(piece: _Piece, vertex: int, palette: Float32Array, out: _Arrays, to: int) -> None:
     tinted = piece.layers[vertex, 0] * 1.0
     for layer in range(len(palette), piece.layers.shape[1]):  # a plugin's layer is in the tint, as grass is
-        tinted, out.layers[to, layer] = (
-            tinted + piece.layers[vertex, layer],
-            piece.layers[vertex, layer] / 255,
-        )
+        tinted = tinted + piece.layers[vertex, layer]
+        out.layers[to, layer] = piece.layers[vertex, layer] / 255
     for axis in range(3):
         out.positions[to, axis] = piece.positions[vertex, axis] + piece.origin[axis]
         out.normals[to, axis] = piece.normals[vertex, axis]
@@ -110,20 +100,20 @@ def _append(
 ) -> tuple[int, int]:
     """Add the triangles that touch the region. `counts` are the vertices and triangles so far."""
     vertices, triangles = counts
-    outside, number = np.empty(len(piece.positions), np.uint8), np.full(len(piece.positions), -1, np.int32)
-    for vertex in range(outside.size):
+    outcodes, remap = np.empty(len(piece.positions), np.uint8), np.full(len(piece.positions), -1, np.int32)
+    for vertex in range(outcodes.size):
         x, z = piece.positions[vertex, 0] + piece.origin[0], piece.positions[vertex, 2] + piece.origin[2]
-        outside[vertex] = (x < region[0]) + 2 * (z < region[1]) + 4 * (x > region[2]) + 8 * (z > region[3])
+        outcodes[vertex] = (x < region[0]) + 2 * (z < region[1]) + 4 * (x > region[2]) + 8 * (z > region[3])
     faces = piece.triangles
     for face in range(len(faces)):
-        if outside[faces[face, 0]] & outside[faces[face, 1]] & outside[faces[face, 2]]:
+        if outcodes[faces[face, 0]] & outcodes[faces[face, 1]] & outcodes[faces[face, 2]]:
             continue
         for corner in range(3):
-            if number[faces[face, corner]] < 0:
-                number[faces[face, corner]], vertices = vertices, vertices + 1
-            out.triangles[triangles, corner] = number[faces[face, corner]]
+            if remap[faces[face, corner]] < 0:
+                remap[faces[face, corner]], vertices = vertices, vertices + 1
+            out.triangles[triangles, corner] = remap[faces[face, corner]]
         triangles += 1
-    for vertex in range(number.size):
-        if number[vertex] >= 0:
-            _copy_vertex(piece, vertex, palette, out, number[vertex])
+    for vertex in range(remap.size):
+        if remap[vertex] >= 0:
+            _copy_vertex(piece, vertex, palette, out, remap[vertex])
     return vertices, triangles

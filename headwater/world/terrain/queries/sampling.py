@@ -14,13 +14,13 @@ from headwater.world.runtime.kernels import brief_kernel
 from headwater.world.terrain.chunks.provider import ChunkProvider
 from headwater.world.terrain.queries.point_groups import by_block
 
-# A few points on unloaded ground mesh blocks this small. More than that many cost as much as the chunk.
+# For a few points on unloaded ground, only blocks this small are meshed. More would cost as much as a chunk.
 _SMALL_BLOCK, _MOST_SMALL_BLOCKS = 4, 2
 _ON_GROUND = 1e-4  # metres: a point this far under the ground still stands on it
 
 
 @brief_kernel
-def _drop(index: TriangleIndex, points: Float64Array, chosen: Int64Array, out: Float64Array) -> None:
+def _floors(index: TriangleIndex, points: Float64Array, chosen: Int64Array, out: Float64Array) -> None:
     for n in chosen:
         ceiling = points[2, n] + _ON_GROUND if len(points) > 2 else math.inf
         height, triangle = floor_under(index, points[0, n], points[1, n], ceiling)
@@ -30,7 +30,7 @@ def _drop(index: TriangleIndex, points: Float64Array, chosen: Int64Array, out: F
 
 
 @brief_kernel
-def _drop_one(index: TriangleIndex, x: float, z: float, below: float, normal: Float64Array) -> float:
+def _floor(index: TriangleIndex, x: float, z: float, below: float, normal: Float64Array) -> float:
     height, triangle = floor_under(index, x, z, below + _ON_GROUND)
     found = unit_normal(corners(index, triangle)) if triangle >= 0 else (math.nan, math.nan, math.nan)
     normal[0], normal[1], normal[2] = found
@@ -51,10 +51,8 @@ def _inspect(
         triangle = floor_under(index, points[0, n], points[1, n], ceiling)[1]
         if triangle < 0:
             continue
-        (a, b, c), weights = (
-            index.triangles[triangle],
-            shares(corners(index, triangle), points[0, n], points[1, n]),
-        )
+        a, b, c = index.triangles[triangle]
+        weights = shares(corners(index, triangle), points[0, n], points[1, n])
         out[n, 0], most = dot(weights, (depths[a], depths[b], depths[c])), -1.0
         for layer in range(layers.shape[1]):
             share = dot(weights, (layers[a, layer], layers[b, layer], layers[c, layer]))
@@ -63,17 +61,17 @@ def _inspect(
 
 
 def drop_points(provider: ChunkProvider, points: Float64Array) -> Float64Array:
-    """Rows of height and normal, for `points` with the rows x, z and, optionally, a ceiling."""
+    """Return rows of the ground's height and normal. `points` has the rows x, z and perhaps a ceiling."""
     out = np.full((points.shape[1], 4), np.nan)
     for block, chosen in _blocks_under(provider, points):
-        _drop(provider.index(block), points, chosen, out)
+        _floors(provider.index(block), points, chosen, out)
     return out
 
 
 def drop_point(
     provider: ChunkProvider, x: float, z: float, below: float
 ) -> tuple[float, Float64Array] | None:
-    """The same for one point, with far less ado; or None unless its ground is loaded."""
+    """Return the height and normal at one point by a fast path, or None unless its ground is loaded."""
     grid = provider.grid
     (x0, z0, x1, z1), side = grid.bounds, grid.cell_size * CHUNK_CELLS
     if not (x0 + 1 < x < x1 - 1 and z0 + 1 < z < z1 - 1):
@@ -84,11 +82,11 @@ def drop_point(
             return None
         index = provider.index(block)
     normal = np.empty(3)
-    return _drop_one(cast(TriangleIndex, index), x, z, below, normal), normal
+    return _floor(cast(TriangleIndex, index), x, z, below, normal), normal
 
 
 def inspect_points(provider: ChunkProvider, points: Float64Array) -> Float64Array:
-    """Rows of fresh water's depth, negative where it is dry, and the number of the main layer."""
+    """Return rows of fresh water's depth (negative where it is dry) and the main layer's index."""
     out = np.full((points.shape[1], 2), np.nan)
     for block, chosen in _blocks_under(provider, points):
         surface = provider.surface(block)
@@ -97,12 +95,10 @@ def inspect_points(provider: ChunkProvider, points: Float64Array) -> Float64Arra
 
 
 def water_level_at(provider: ChunkProvider, x: float, z: float) -> float:
-    """The level of the sea, or of a river or lake above it."""
+    """Return the level of the sea, or of a river or lake above it."""
     sea = provider.sea_level
-    if not any(
-        provider.surface(block).water
-        for block in provider.grid.blocks((x - 0.01, z - 0.01, x + 0.01, z + 0.01))
-    ):
+    blocks = provider.grid.blocks((x - 0.01, z - 0.01, x + 0.01, z + 0.01))
+    if not any(provider.surface(block).water for block in blocks):
         return sea
     point = np.array([[x], [z]])
     depth = inspect_points(provider, point)[0, 0]

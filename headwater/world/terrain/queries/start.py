@@ -1,4 +1,4 @@
-"""Choose a good place to begin, and a good way to look."""
+"""Choose the start point: where a player begins, and which way they face."""
 
 from typing import NamedTuple
 
@@ -34,30 +34,30 @@ _HEADINGS = np.array([(x, z) for x in range(-3, 4) for z in range(-3, 4) if 3 in
 
 
 class StartPoint(NamedTuple):
+    """Where a player begins, and the way that they face."""
+
     position: tuple[float, float, float]
     yaw: float
 
 
 def find_start(provider: ChunkProvider) -> StartPoint:
-    """Where the recipe says, and facing the way that it says; or the best that can be found."""
+    """Return the recipe's `start` and `start_yaw`, choosing the best for either that it leaves out."""
     settings = provider.parts[Settings]
     if settings.start is None:
         found = _best_place(provider)
     else:
         (x, z), y = settings.start, float(drop_points(provider, np.array([settings.start]).T.copy())[0, 0])
         if np.isnan(y):
-            raise HeadwaterError(
-                f"start is [{x:g}, {z:g}], which is outside the world's bounds {provider.grid.bounds}"
-            )
+            bounds = provider.grid.bounds
+            raise HeadwaterError(f"start is [{x:g}, {z:g}], which is outside the world's bounds {bounds}")
         found = StartPoint((x, y, z), best_view(provider, (x, y, z)))
     return found if settings.start_yaw is None else found._replace(yaw=settings.start_yaw)
 
 
 def _best_place(provider: ChunkProvider) -> StartPoint:
-    """Dry, level ground with a view: on a river's path if there is one. Failing that, the best there is."""
-    places, headings, scores = (
-        _beside_rivers(provider) if provider.waters[0].plan.trails else _anywhere(provider)
-    )
+    """Find dry, level ground with a view, on a river's path if there is one; or else the flattest."""
+    search = _beside_rivers if provider.waters[0].plan.trails else _anywhere
+    places, headings, scores = search(provider)
     best, chosen, flattest = np.argsort(-scores, kind="stable"), 0, -1.0
     for index in best[: _CANDIDATES * (_CRAGGY if provider.parts[Mesher].overhangs else 1)].tolist():
         if (flatness := _flatness(provider, *places[index])) > flattest:
@@ -70,25 +70,20 @@ def _best_place(provider: ChunkProvider) -> StartPoint:
 
 
 def best_view(provider: ChunkProvider, position: tuple[float, float, float]) -> float:
-    """The yaw from `position` to a landmark near by, or else with the finest skyline."""
-    ways = (
-        np.array([each.position[::2] for each in provider.parts[ShapeEntities].footprints.values()]).reshape(
-            -1, 2
-        )
-        - position[::2]
-    )
-    if len(ways) and _LANDMARK[0] < lengths(nearest := ways[lengths(ways).argmin()]) < _LANDMARK[1]:
+    """Return the yaw from `position` to a nearby landmark, or else to the finest skyline."""
+    footprints = provider.parts[ShapeEntities].footprints.values()
+    offsets = np.array([each.position[::2] for each in footprints]).reshape(-1, 2) - position[::2]
+    if len(offsets) and _LANDMARK[0] < lengths(nearest := offsets[lengths(offsets).argmin()]) < _LANDMARK[1]:
         return yaw_towards(*nearest)
     places = np.tile(position[::2], (len(_HEADINGS), 1))
-    return yaw_towards(
-        *_HEADINGS[_view(provider, places, np.full(len(places), position[1]), _HEADINGS).argmax()]
-    )
+    scores = _view_score(provider, places, np.full(len(places), position[1]), _HEADINGS)
+    return yaw_towards(*_HEADINGS[scores.argmax()])
 
 
-def _view(
+def _view_score(
     provider: ChunkProvider, places: Float64Array, heights: Float64Array, headings: Float64Array
 ) -> Float64Array:
-    """Up to 1: how well high ground shows in the distance, over open ground near by."""
+    """Score views, up to 1, by how well high ground shows in the distance over open ground near by."""
     away = np.concatenate([_NEAR_GROUND, _FAR_GROUND])
     ahead = places[:, None] + (headings / lengths(headings)[:, None])[:, None] * away[:, None]
     ahead = np.clip(ahead, *np.reshape(provider.grid.bounds, (2, 2)))
@@ -98,7 +93,7 @@ def _view(
 
 
 def _beside_rivers(provider: ChunkProvider) -> tuple[Float64Array, Float64Array, Float64Array]:
-    """Places on the paths, facing upstream. A wide river, a fall in view and a high source all count."""
+    """Return places on river paths, upstream headings, and scores for width, a fall and a high source."""
     plan, found = provider.parts[WaterNetwork].plan, []
     for stream, trail in zip(main_streams(plan.waters), plan.trails, strict=True):
         on_trail = np.arange(min(_UPSTREAM, len(trail.xz) - 1), len(trail.xz), 2)
@@ -107,16 +102,15 @@ def _beside_rivers(provider: ChunkProvider) -> tuple[Float64Array, Float64Array,
         places, floor = trail.xz[on_trail], trail.floor[on_trail]
         headings = stream.xz[faced] - places
         drop = stream.level[faced] - stream.level[np.maximum(beside - 3, 0)]
-        score = _view(provider, places, floor, headings) + 0.5 * ((drop > 1.2) & (drop < 4))
-        score += (
-            np.minimum(stream.half_width[beside] / 12, 0.5) + np.minimum(stream.level[0] - floor, 150) / 300
-        )
+        score = _view_score(provider, places, floor, headings) + 0.5 * ((drop > 1.2) & (drop < 4))
+        width_score = np.minimum(stream.half_width[beside] / 12, 0.5)
+        score += width_score + np.minimum(stream.level[0] - floor, 150) / 300
         found.append((places, headings, score - np.maximum(lengths(places - stream.xz[beside]) - 30, 0)))
     return tuple(map(np.concatenate, zip(*found, strict=True)))  # type: ignore[return-value]
 
 
 def _anywhere(provider: ChunkProvider) -> tuple[Float64Array, Float64Array, Float64Array]:
-    """Places of middling height, near the middle of the playable area, where the `outlook` field is high."""
+    """Return places scored for middling height, nearness to the playable middle, and the `outlook` field."""
     low, high = np.reshape(provider.parts[Shaper].playable(provider.grid.bounds), (2, 2))
     middle = (low + high) / 2 if np.isfinite(low).all() else np.zeros(2)
     reach_x, reach_z = np.minimum(0.95 * (high - low) / 2, _SEARCH_REACH)
@@ -129,14 +123,13 @@ def _anywhere(provider: ChunkProvider) -> tuple[Float64Array, Float64Array, Floa
     height[np.minimum(water.lake_distance(places, near), water.river_distance(places, near)) < near] = 0
     lowland = np.median(height[height > 0]) if (height > 0).any() else 0.0
     score = np.where(height > 1, -abs(height - lowland), height - 1e6) - lengths(places.T - middle) / 300
-    score += _OUTLOOK * provider.parts[Climate].field("outlook", places) - 1e7 * provider.parts[
-        Shaper
-    ].is_out_of_play(places)
+    outlook = provider.parts[Climate].field("outlook", places)
+    score += _OUTLOOK * outlook - 1e7 * provider.parts[Shaper].is_out_of_play(places)
     return places.T, np.zeros_like(places.T), score
 
 
 def _flatness(provider: ChunkProvider, x: float, z: float) -> float:
-    """The least upward part of the normals round it; less if there is a step; 0 if it is wet or claimed."""
+    """Return the lowest normal's y round a point; less if there is a step, and 0 if it is wet or claimed."""
     found = drop_points(provider, np.array([[x, x - 1, x + 1, x, x], [z, z, z, z - 1, z + 1]]))
     level = np.nan_to_num(found[:, 2].min() / max(2 * np.ptp(found[:, 0]), 1))
     claim = UNEDITED.claim_distance(provider.parts[Shaper], lambda: np.array([[x], [z]]), (x, z, x, z))

@@ -23,37 +23,37 @@ _WHOLE_PIXELS = 13.0  # blades thin out once they look shorter than this
 
 
 class Thinning(NamedTuple):
+    """The distances between which grass thins out."""
+
     whole: float  # metres to where thinning begins
     reach: float  # and to where none are left
 
     @classmethod
     def of(cls, focal_pixels: float, reach: float, plants: float) -> "Thinning":
         reach = max(reach * plants, 2 * ALWAYS_WHOLE)
-        return cls(
-            min(max(BLADE_HEIGHT * focal_pixels * plants / _WHOLE_PIXELS, ALWAYS_WHOLE), reach / 2), reach
-        )
+        whole = max(BLADE_HEIGHT * focal_pixels * plants / _WHOLE_PIXELS, ALWAYS_WHOLE)
+        return cls(min(whole, reach / 2), reach)
 
 
 @inline
 def share_kept(distance: float, whole: float, reach: float) -> float:
-    """Blades to the pixel stay constant, and then run out. `grass.glsl` has the same curve."""
+    """Return the share of blades to draw: constant per pixel, then fading out. `grass.glsl` has this curve."""
     return EASING * (whole / max(distance, whole)) ** 2 * min(max(2 - 2 * distance / reach, 0.0), 1.0)
 
 
 def cover_of(tile: Block, square: Region, placed: Placements, is_blade: BoolArray) -> Cover:
-    """`is_blade` says which rules are grass."""
+    """Split a tile's placements into props and batches of grass. `is_blade` says which rules are grass."""
     grass = is_blade[placed.rules]
     blades, ids = np.zeros(grass.sum(), BLADE), np.zeros(grass.sum(), np.int64)
-    count, box = _batched(placed, grass, square, _across(square), blades, ids)
+    count, box = _batched(placed, grass, square, _batches_across(square), blades, ids)
     first, filled = (np.cumsum(count) - count).astype(np.int32), count > 0
     props, origin = placed.take(np.flatnonzero(~grass)), (square[0], 0.0, square[1])
-    return Cover(
-        tile, origin, props, blades, ids, first[filled], count[filled], box[filled], np.flatnonzero(filled)
-    )
+    batches = first[filled], count[filled], box[filled], np.flatnonzero(filled)
+    return Cover(tile, origin, props, blades, ids, *batches)
 
 
 def without_removed(cover: Cover, removed: Int64Array) -> Cover:
-    """The cover less the blades whose ids are in `removed`, which is sorted. If it has none, it is itself."""
+    """Return the cover without the blades whose ids are in the sorted `removed`; itself if it has none."""
     gone = among(cover.blade_ids, removed)
     if not gone.any():
         return cover
@@ -72,13 +72,13 @@ def without_removed(cover: Cover, removed: Int64Array) -> Cover:
     )
 
 
-def _across(square: Region) -> int:
+def _batches_across(square: Region) -> int:
     return max(round((square[2] - square[0]) / _BATCH), 1)
 
 
 def whole_batches(square: Region, region: Region) -> tuple[Region, BoolArray]:
-    """The batches of a tile that touch a region: a box round them, and which they are."""
-    edges = np.linspace(square[:2], square[2:], _across(square) + 1)
+    """Return the bounding box of the batches of a tile that touch a region, and a mask of them."""
+    edges = np.linspace(square[:2], square[2:], _batches_across(square) + 1)
     touched = (edges[1:] >= region[:2]) & (edges[:-1] <= region[2:])
     (west, east), (north, south) = (
         edges[np.flatnonzero(touched[:, n])[[0, -1]] + np.arange(2), n].tolist() for n in (0, 1)
@@ -87,14 +87,13 @@ def whole_batches(square: Region, region: Region) -> tuple[Region, BoolArray]:
 
 
 def spliced(old: Cover, new: Cover, region: Region, batches: BoolArray) -> Cover:
-    """`old`, with those batches and the props in their region taken from `new`."""
+    """Return `old`, with the `batches` and the props in `region` taken from `new`."""
 
     def inside(props: Placements) -> Any:
         return ((props.positions[:, ::2] >= region[:2]) & (props.positions[:, ::2] < region[2:])).all(axis=1)
 
-    rows = [
-        (each, row) for each in (old, new) for row in np.flatnonzero(batches[each.places] == (each is new))
-    ]
+    rows = [(old, row) for row in np.flatnonzero(~batches[old.places])]
+    rows += [(new, row) for row in np.flatnonzero(batches[new.places])]
     rows.sort(key=lambda pair: pair[0].places[pair[1]])
     count, box, places = (
         np.array([getattr(each, name)[row] for each, row in rows], getattr(old, name).dtype)
@@ -110,19 +109,15 @@ def spliced(old: Cover, new: Cover, region: Region, batches: BoolArray) -> Cover
 
 
 @inline
-def _write(blade: Any, placed: Placements, n: int, square: Region) -> None:
+def _write_blade(blade: Any, placed: Placements, n: int, square: Region) -> None:
     blade.position[0], blade.position[1] = placed.positions[n, 0] - square[0], placed.positions[n, 1]
     blade.position[2] = placed.positions[n, 2] - square[1]
     for channel in range(3):
         blade.color[channel] = min(placed.grounds[n, channel] * np.int64(placed.looks[n, channel]) >> 7, 255)
         blade.normal[channel] = round(placed.normals[n, channel] * 127)
     blade.color[3] = placed.grounds[n, 3]
-    x, y, z, w = (
-        placed.rotations[n, 0],
-        placed.rotations[n, 1],
-        placed.rotations[n, 2],
-        placed.rotations[n, 3],
-    )
+    x, y = placed.rotations[n, 0], placed.rotations[n, 1]
+    z, w = placed.rotations[n, 2], placed.rotations[n, 3]
     blade.facing[0] = round(-32766 * 2 * (x * z + w * y))
     blade.facing[1] = round(-32766 * (1 - 2 * (x * x + y * y)))
     for axis in range(2):
@@ -133,7 +128,7 @@ def _write(blade: Any, placed: Placements, n: int, square: Region) -> None:
 def _batched(
     placed: Placements, grass: BoolArray, square: Region, across: int, blades: NDArray[Any], ids: Int64Array
 ) -> tuple[Int32Array, Float64Array]:
-    """Fills `blades` and `ids`, and returns each batch's count and box."""
+    """Counting-sort the grass into `blades` and `ids`. Return each batch's count and bounding box."""
     scale, batches = across / (square[2] - square[0]), across * across
     slots, starts = np.empty(grass.size, np.int64), np.zeros(batches * _RANKS + 1, np.int64)
     for n in range(grass.size):
@@ -153,7 +148,7 @@ def _batched(
         if grass[n]:
             batch, at = slots[n] // _RANKS, ends[slots[n]]
             ends[slots[n]] += 1
-            _write(blades[at], placed, n, square)
+            _write_blade(blades[at], placed, n, square)
             ids[at] = placed.ids[n]
             blades[at].rank = (at - starts[batch * _RANKS] + 0.5) / count[batch]
             length = 1.2 * BLADE_HEIGHT * placed.scales[n, 1]

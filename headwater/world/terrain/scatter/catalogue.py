@@ -1,4 +1,4 @@
-"""A world's scatter rules, once the recipe has had its say, and the meshes that they name."""
+"""A world's scatter rules, with the recipe's overrides applied, and the meshes that they name."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -13,6 +13,8 @@ from headwater.world.recipes.scatter_rule import BLADES, COVER_REACH, EVERY_OTHE
 
 
 class MeshMaker(NamedTuple):
+    """A registered mesh: the function that makes each of its variants."""
+
     make: Callable[[int], Mesh]  # from the variant's number
     variants: int
     radius: float | None = None  # that it is promised to lie within
@@ -32,13 +34,12 @@ class Catalogue:
         layers: Collection[str],
         scattered: Mapping[str, int] | None = None,
     ) -> None:
-        """`scattered` is how many variants of each mesh are placed: a saved world keeps its own count."""
+        """Merge and check the rules. `scattered` is how many variants of each mesh a saved world places."""
         self._scattered = scattered or {}
         self.layers = (*LAYERS, *layers)
         if len(self.layers) > MOST_LAYERS:
-            raise HeadwaterError(
-                f"plugins can add {MOST_LAYERS - len(LAYERS)} layers, but these add {len(layers)}"
-            )
+            spare = MOST_LAYERS - len(LAYERS)
+            raise HeadwaterError(f"plugins can add {spare} layers, but these add {len(layers)}")
         chosen = dict(rules)
         for name, settings in _flattened(overrides):
             if name not in chosen and "mesh" not in settings:
@@ -55,32 +56,29 @@ class Catalogue:
                 raise HeadwaterError(f"scatter rule {rule.name!r}: {fault}")
 
     def variants(self, rule: Scatter) -> int:
-        return (
-            1
-            if rule.drawn_as == BLADES
-            else self._scattered.get(rule.drawn_as) or self.makers[rule.drawn_as].variants
-        )
+        if rule.drawn_as == BLADES:
+            return 1
+        return self._scattered.get(rule.drawn_as) or self.makers[rule.drawn_as].variants
 
     def meshes(self, name: str) -> tuple[Mesh, ...]:
-        """The variants of a mesh. They are made when first asked for, which a server never does."""
+        """Return the variants of a mesh. They are made on first use, so a server never makes them."""
         if not isinstance(name, str) or name not in self.makers:
             raise HeadwaterError(unknown("mesh", name, self.makers))
         if name not in self._meshes:
-            self._meshes[name] = tuple(self._made(name, n) for n in range(self.makers[name].variants))
+            self._meshes[name] = tuple(self._make(name, n) for n in range(self.makers[name].variants))
         return self._meshes[name]
 
-    def _made(self, name: str, variant: int) -> Mesh:
+    def _make(self, name: str, variant: int) -> Mesh:
         try:
             mesh = self.makers[name].make(variant)
         except Exception as error:
             raise HeadwaterError(f"mesh {name!r} could not be made: {cause_of(error)}") from error
         if not isinstance(mesh, Mesh):
             raise HeadwaterError(f"the function for mesh {name!r} must return a Mesh, not {mesh!r:.80}")
-        if (radius := self.makers[name].radius) and (
-            out := np.linalg.norm(mesh.positions, axis=1).max()
-        ) > radius:
+        radius = self.makers[name].radius
+        if radius and (extent := np.linalg.norm(mesh.positions, axis=1).max()) > radius:
             raise HeadwaterError(
-                f"mesh {name!r} reaches {out:.2f} m from its origin, but its radius is {radius:g}"
+                f"mesh {name!r} reaches {extent:.2f} m from its origin, but its radius is {radius:g}"
             )
         return mesh
 
@@ -108,7 +106,7 @@ class Catalogue:
 
 
 def _flattened(tables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
-    """TOML reads `[scatter.tree.oak]` as nested tables, but it means the rule "tree.oak"."""
+    """Yield each rule's dotted name and settings, since TOML reads `[scatter.tree.oak]` as nested tables."""
     for name, table in tables.items():
         inner = {k: v for k, v in table.items() if isinstance(v, Mapping) and k not in Scatter.model_fields}
         if "name" in table:

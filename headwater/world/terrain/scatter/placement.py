@@ -24,11 +24,11 @@ _DRY = 0.03  # metres above any water
 _EDGE = (0.45 * 255, 0.53 * 255)  # a layer's weight on each side of where the shader begins to show it
 _PATH_EDGE = 0.42 * 255  # a path's weight where the shader shows trodden earth
 _WALL_GRADIENT = 1.0  # a rise or drop steeper than this, within a rule's clearance, is a wall
-_ROUND = ((1.0, 0.0), (0.5, 0.87), (-0.5, 0.87), (-1.0, 0.0), (-0.5, -0.87), (0.5, -0.87))
+_HEXAGON = ((1.0, 0.0), (0.5, 0.87), (-0.5, 0.87), (-1.0, 0.0), (-0.5, -0.87), (0.5, -0.87))
 
 
 class Soil(NamedTuple):
-    """A surface, as roots feel it."""
+    """The arrays of a surface that decide what can take root on it."""
 
     triangles: TriangleIndex
     normals: Float32Array
@@ -39,7 +39,7 @@ class Soil(NamedTuple):
 
 
 class Conditions(NamedTuple):
-    """What the recipe says at the candidates."""
+    """The recipe's fields, biomes and patch noise at the candidates."""
 
     fields: Float64Array  # [row, candidate]: each rule's density, then each one's size, then water's distance
     biomes: Float64Array  # [row, column, rule]: the chance that the biomes give
@@ -63,38 +63,37 @@ def _root_at(index: TriangleIndex, x: float, z: float) -> _Root:
 
 
 @inline
-def _blended(values: Any, root: _Root, column: int) -> float:
+def _interpolate(values: Any, root: _Root, column: int) -> float:
     a, b, c = root.vertices
     return dot(root.weights, (values[a, column], values[b, column], values[c, column]))
 
 
 @inline
 def _is_free(soil: Soil, root: _Root) -> bool:
-    """Whether it is dry, and off any path."""
+    """Return whether a root is dry, and off any path."""
     a, b, c = root.vertices
-    depth = max(
-        dot(root.weights, (soil.depths[a], soil.depths[b], soil.depths[c])), soil.sea_level - root.height
-    )
-    path, most = _blended(soil.layers, root, _PATH), 0.0
+    fresh_depth = dot(root.weights, (soil.depths[a], soil.depths[b], soil.depths[c]))
+    depth = max(fresh_depth, soil.sea_level - root.height)
+    path, most = _interpolate(soil.layers, root, _PATH), 0.0
     for layer in range(soil.layers.shape[1] if path > 0 else 0):  # among several, less can be the main layer
-        most = max(most, _blended(soil.layers, root, layer))
+        most = max(most, _interpolate(soil.layers, root, layer))
     return depth < -_DRY and path < _PATH_EDGE and not 0 < most <= path
 
 
 @inline
 def _layer_chance(soil: Soil, root: _Root, rule: Any) -> float:
-    """Each layer covers those before it as it does in the shader, from the same weights."""
+    """Return a rule's chance on the layers at a root. Each covers those before it, as in the shader."""
     chance = rule.layers[0]
     for layer in range(1, soil.layers.shape[1]):
         if layer == _PATH:
             continue
-        chance += (rule.layers[layer] - chance) * smoothstep(_blended(soil.layers, root, layer), *_EDGE)
+        chance += (rule.layers[layer] - chance) * smoothstep(_interpolate(soil.layers, root, layer), *_EDGE)
     return chance  # type: ignore[no-any-return]
 
 
 @routine
 def _has_room(soil: Soil, x: float, y: float, z: float, radius: float) -> bool:
-    for dx, dz in _ROUND:
+    for dx, dz in _HEXAGON:
         beside = _root_at(soil.triangles, x + dx * radius, z + dz * radius)
         if beside.triangle >= 0 and not (
             _is_free(soil, beside) and abs(beside.height - y) < _WALL_GRADIENT * radius
@@ -105,7 +104,7 @@ def _has_room(soil: Soil, x: float, y: float, z: float, radius: float) -> bool:
 
 @inline
 def _rotation(turn: float, normal: Vector, lean: float) -> tuple[float, float, float, float]:
-    """A turn about the vertical, from 0 to 1, and then a tilt. It uses no sine, which differs by CPU."""
+    """Return the quaternion of a yaw of 0 to 1 turns, then a tilt. It avoids sine, which varies by CPU."""
     a = 2 * turn - 1
     sine, cosine = a * (1.5 - 0.5 * a * a), 1 - a * a * (1.224 - 0.224 * a * a)
     x, y, z = normal[0] * lean, 1 + (normal[1] - 1) * lean, normal[2] * lean
@@ -116,7 +115,8 @@ def _rotation(turn: float, normal: Vector, lean: float) -> tuple[float, float, f
 
 
 @inline
-def _dress(out: Placements, row: int, rule: Any, bits: int, scale: float, normal: Vector) -> None:
+def _write_instance(out: Placements, row: int, rule: Any, bits: int, scale: float, normal: Vector) -> None:
+    """Write an instance's random rotation, scale, tint and variant, and its rule and id."""
     more = stir(bits, 1)
     rotation = _rotation(part(more, 0), normal, rule.lean)
     for axis in range(4):
@@ -140,15 +140,15 @@ def _suits(rule: Any, height: float, upward: float, to_water: float) -> bool:
 
 
 @routine
-def _take(soil: Soil, found: Candidates, rules: Rules, given: Conditions, out: Placements) -> int:
+def _place(soil: Soil, found: Candidates, rules: Rules, given: Conditions, out: Placements) -> int:
     count = 0
     for n in range(found.keys.size):
         x, z = found.points[0, n], found.points[1, n]
-        among = between_samples(given.nodes, x, z)
+        cell = between_samples(given.nodes, x, z)
         for which in range(len(rules)):  # the first rule that wants a candidate has it
             rule, density = rules[which], min(given.fields[which, n], 1.0)
             bits = stir(found.keys[n], rule.seed)
-            roll, chance = part(bits, 0), density * mixed(given.biomes, among, which)
+            roll, chance = part(bits, 0), density * mixed(given.biomes, cell, which)
             if roll < chance:
                 chance *= patch_share(given.patches, rule.seed, x, z, rule.patch_size, rule.patch_cover)
             if not roll < chance:
@@ -165,24 +165,25 @@ def _take(soil: Soil, found: Candidates, rules: Rules, given: Conditions, out: P
                 continue
             if rule.clearance > 0 and not _has_room(soil, x, root.height, z, rule.clearance * scale):
                 continue
-            _dress(out, count, rule, bits, scale, normal)
+            _write_instance(out, count, rule, bits, scale, normal)
             out.positions[count, 0], out.positions[count, 1], out.positions[count, 2] = x, root.height, z
             out.ranks[count] = found.ranks[n]
             for channel in range(4):
-                out.grounds[count, channel] = int(_blended(soil.tints, root, channel) + 0.5)
+                out.grounds[count, channel] = int(_interpolate(soil.tints, root, channel) + 0.5)
             for axis in range(3):
-                out.normals[count, axis] = _blended(soil.normals, root, axis)
+                out.normals[count, axis] = _interpolate(soil.normals, root, axis)
             count += 1
             break
     return count
 
 
 @kernel
-def _take_kernel(soil: Soil, found: Candidates, rules: Rules, given: Conditions, out: Placements) -> int:
-    return _take(soil, found, rules, given, out)
+def _place_kernel(soil: Soil, found: Candidates, rules: Rules, given: Conditions, out: Placements) -> int:
+    return _place(soil, found, rules, given, out)
 
 
 def room_for(count: int) -> Placements:
+    """Return uninitialised placements with `count` rows."""
     return Placements(
         np.empty(count, np.int32),
         np.empty(count, np.int64),
@@ -198,5 +199,5 @@ def room_for(count: int) -> Placements:
 
 def take_root(soil: Soil, found: Candidates, rules: Rules, given: Conditions) -> Placements:
     out = room_for(found.keys.size)
-    count = _take_kernel(soil, found, rules, given, out)
+    count = _place_kernel(soil, found, rules, given, out)
     return Placements(*(column[:count] for column in out))  # type: ignore[arg-type]

@@ -9,10 +9,10 @@ from headwater.errors import whole_number
 class RemovedProps:
     def __init__(self) -> None:
         self.ids: Int64Array = np.zeros(0, np.int64)
-        """Rising. A change makes a new array, for other threads' sake."""
+        """The ids, sorted. A change makes a new array, so that other threads can go on reading the old."""
 
     def set(self, prop: int, removed: bool) -> bool:
-        """Returns whether that changed anything."""
+        """Mark a prop as removed or not, and return whether that changed anything."""
         whole_number("a prop's id", prop, 0, 2**63)
         prop = min(int(prop), 2**63 - 1)
         at = int(np.searchsorted(self.ids, prop))
@@ -22,7 +22,7 @@ class RemovedProps:
         return True
 
 
-def among(ids: Int64Array, rising: Int64Array) -> BoolArray:
-    if not rising.size:
+def among(ids: Int64Array, sorted_ids: Int64Array) -> BoolArray:
+    if not sorted_ids.size:
         return np.zeros(ids.size, np.bool_)
-    return rising.take(np.searchsorted(rising, ids), mode="clip") == ids  # type: ignore[no-any-return]
+    return sorted_ids.take(np.searchsorted(sorted_ids, ids), mode="clip") == ids  # type: ignore[no-any-return]

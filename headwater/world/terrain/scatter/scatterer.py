@@ -43,7 +43,7 @@ _INPUTS = "x", "z", "water_distance"
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """Rules that share candidates."""
+    """Scatter rules that share one set of candidate points."""
 
     rules: tuple[Scatter, ...]
     table: Rules
@@ -104,47 +104,45 @@ class Scatterer:
         index: TriangleIndex,
         part: Region | None = None,
     ) -> Placements:
-        """What stands in `block`, a chunk or a tile of one, on that chunk's surface; or only in `part`."""
+        """Return what grows in `block` (a chunk, or a tile of one) on its surface, or only in `part`."""
         region, parts = self._grid.clip(part or self._grid.square(block)), [room_for(0)]
         added = surface.layers[:, len(LAYERS) :]
         groups = [group for group in groups if not group.needs.size or added[:, group.needs].any()]
         if region is None or surface.high <= self._sea_level or not groups:
             return parts[0]
         soil = Soil(index, surface.normals, surface.layers, surface.tints, surface.depths, self._sea_level)
-        nodes, biomes = self._biomes(block, surface.revision or UNEDITED)
+        revision, square = surface.revision or UNEDITED, self._grid.square(block)
+        nodes, biomes = self._biomes(block, revision)
         for group in groups:
             lead, share = group.rules[0], 1.0
             if block.level:
-                share = min(
-                    _COARSE_CANDIDATES / expected(lead.pattern, lead.spacing, self._grid.square(block)), 1.0
-                )
+                share = min(_COARSE_CANDIDATES / expected(lead.pattern, lead.spacing, square), 1.0)
             if share < (_SPARSEST_ROWS if group.rows else _SPARSEST_SHARE):
                 continue
             if group.rows:
                 found, share = self._in_rows(group, group.rows, region), 1.0
             else:
                 found = candidates(lead.pattern, lead.spacing, group.seed, region, share)
-            fields = self._read_densely(group, region, found.points) if lead.spacing < _FIELD_PITCH else None
+            fields = self._interpolate(group, region, found.points) if lead.spacing < _FIELD_PITCH else None
             fields = self._read(group, found.points) if fields is None else fields
-            given = Conditions(fields, biomes.take(group.table["index"], axis=2), nodes, patch_tile())
-            placed = take_root(soil, found, group.table, given)
-            placed = self._limited(group, self._off_claims(placed, surface.revision or UNEDITED, region))
+            conditions = Conditions(fields, biomes.take(group.table["index"], axis=2), nodes, patch_tile())
+            placed = take_root(soil, found, group.table, conditions)
+            placed = self._capped(group, self._clear_of_claims(placed, revision, region))
             if share < 1:  # so that fewer of them still close the canopy
                 placed.scales[:] *= min(share**-0.3, _MOST_ENLARGED)
             parts.append(placed)
         return joined(parts)
 
     def wash(self, block: Block, surface: Surface) -> ByteArray:
-        """For each vertex, the colour that the plants there give it from afar, and how much of it."""
+        """Return, for each vertex, the colour that the plants there give it from afar, and its opacity."""
         if self._washing is None or surface.high <= self._sea_level:
             return np.zeros((len(surface.positions), 4), np.uint8)
         group, (nodes, biomes) = self._washing, self._biomes(block, surface.revision or UNEDITED)
-        spots = _over(
-            self._grid.square(block), max(2 * self._grid.cell_size, self._grid.spacing(block.level))
-        )
-        fields = self._read(group, sample_points(spots, 0))
-        given = Conditions(fields, biomes.take(group.table["index"], axis=2), nodes, patch_tile())
-        return wash_over(surface, group.table, given, spots)
+        pitch = max(2 * self._grid.cell_size, self._grid.spacing(block.level))
+        samples = _enclosing(self._grid.square(block), pitch)
+        fields = self._read(group, sample_points(samples, 0))
+        conditions = Conditions(fields, biomes.take(group.table["index"], axis=2), nodes, patch_tile())
+        return wash_over(surface, group.table, conditions, samples)
 
     def _group(self, name: str, rows: Sequence[int], fields: FieldSet) -> Group:
         rules = tuple(self.rules[row] for row in rows)
@@ -160,11 +158,12 @@ class Scatterer:
             require_finite([f"scatter.{group.rules[0].name}.rows"], values, points, 1e15)
             return values[0]  # type: ignore[no-any-return]
 
-        return in_rows(field, _over(grown(region, 0.01), group.rules[0].spacing), group.seed, region)
+        return in_rows(field, _enclosing(grown(region, 0.01), group.rules[0].spacing), group.seed, region)
 
     def _biomes(self, block: Block, revision: Revision) -> tuple[Samples, Float64Array]:
-        """[row, column, rule]: the chance that the biomes give, on the lattice that colours the ground."""
-        nodes = _over(self._grid.square(block), max(self._climate.pitch, self._grid.spacing(block.level)))
+        """Return the ground colour's lattice, and the biomes' chances on it as [row, column, rule]."""
+        pitch = max(self._climate.pitch, self._grid.spacing(block.level))
+        nodes = _enclosing(self._grid.square(block), pitch)
         points = sample_points(nodes, 0)
         weights = self._climate.weights(self._climate.read(points), points, revision)
         return nodes, _weighted(weights, self._chances).reshape(nodes.rows, nodes.columns, -1)
@@ -175,26 +174,25 @@ class Scatterer:
         require_finite(group.fields, values, points)
         if bounds := [end for rule in group.rules for end in rule.water_distance if 0 < end < np.inf]:
             reach = min(max(bounds) + 2 * _FIELD_PITCH, _EXACT_WATER)
-            fresh = np.minimum(
-                self._water.river_distance(points, reach), self._water.lake_distance(points, reach)
-            )
+            to_river = self._water.river_distance(points, reach)
+            fresh = np.minimum(to_river, self._water.lake_distance(points, reach))
             to_water = np.where(fresh < reach, np.minimum(fresh, to_water), to_water)
         return np.concatenate([values, to_water[None]])
 
-    def _read_densely(self, group: Group, region: Region, points: Float64Array) -> Float64Array:
-        nodes = _over(region, _FIELD_PITCH)
+    def _interpolate(self, group: Group, region: Region, points: Float64Array) -> Float64Array:
+        nodes = _enclosing(region, _FIELD_PITCH)
         values = self._read(group, sample_points(nodes, 0)).T.copy()
         return _interpolated(values.reshape(nodes.rows, nodes.columns, -1), nodes, points)
 
-    def _off_claims(self, placed: Placements, revision: Revision, region: Region) -> Placements:
+    def _clear_of_claims(self, placed: Placements, revision: Revision, region: Region) -> Placements:
         distances = revision.claim_distance(self._shaper, lambda: placed.positions[:, ::2].T.copy(), region)
         if distances is None:
             return placed
         room = np.minimum(self._table["clearance"][placed.rules] * placed.scales[:, 0], FARTHEST_CLAIM / 2)
         return placed.take(distances > room)
 
-    def _limited(self, group: Group, placed: Placements) -> Placements:
-        """A tile keeps its lowest ranks, so a coarse chunk, which has only those, agrees with it."""
+    def _capped(self, group: Group, placed: Placements) -> Placements:
+        """Enforce `max_per_tile`. The lowest ranks stay, so a coarse chunk, which has only those, agrees."""
         side, offset = self.tile_cells * self._grid.cell_size, (self._grid.offset_x, self._grid.offset_z)
         for rule, index in zip(group.rules, group.table["index"], strict=True):
             if rule.max_per_tile is not None:
@@ -207,15 +205,15 @@ class Scatterer:
         return placed
 
 
-def _over(region: Region, pitch: float) -> Samples:
-    """The points of the world's lattice of `pitch` that surround a region."""
+def _enclosing(region: Region, pitch: float) -> Samples:
+    """Return the points of the world's lattice of `pitch` that surround a region."""
     i, j, east, south = (int(edge // pitch) for edge in region)
     return Samples(pitch, 0.0, 0.0, 0.0, i, j, east - i + 2, south - j + 2)
 
 
 @brief_kernel
 def _weighted(weights: Float64Array, chances: Float64Array) -> Float64Array:
-    """A matrix product, in a fixed order of summing."""
+    """Return the matrix product of weights and chances, summed in a fixed order."""
     out = np.zeros((weights.shape[1], len(chances)))
     for node in range(len(out)):
         for rule in range(len(chances)):
@@ -228,7 +226,7 @@ def _weighted(weights: Float64Array, chances: Float64Array) -> Float64Array:
 def _interpolated(values: Float64Array, nodes: Samples, points: Float64Array) -> Float64Array:
     out = np.empty((values.shape[2], points.shape[1]))
     for n in range(points.shape[1]):
-        among = between_samples(nodes, points[0, n], points[1, n])
+        cell = between_samples(nodes, points[0, n], points[1, n])
         for plane in range(len(out)):
-            out[plane, n] = mixed(values, among, plane)
+            out[plane, n] = mixed(values, cell, plane)
     return out

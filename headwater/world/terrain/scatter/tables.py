@@ -1,4 +1,4 @@
-"""Rules as the kernels read them."""
+"""Scatter rules, packed into the table that the kernels read."""
 
 import math
 from collections.abc import Sequence
@@ -45,7 +45,7 @@ def tabulate(catalogue: Catalogue, seed: Seed, sea_level: float) -> Rules:
     for index, (rule, row) in enumerate(zip(rules, table, strict=True)):
         # Rounded, since the last bit of a cosine differs between machines.
         flattest, steepest = (round(math.cos(math.radians(angle)), 9) for angle in rule.slope)
-        worked_out = {
+        derived = {
             "index": index,
             "seed": derive(seed, "scatter", rule.name),
             "variants": catalogue.variants(rule),
@@ -54,11 +54,11 @@ def tabulate(catalogue: Catalogue, seed: Seed, sea_level: float) -> Rules:
             "height": np.add(rule.height, sea_level),
         }
         for name in RULE.names or ():
-            row[name] = worked_out[name] if name in worked_out else getattr(rule, name)
+            row[name] = derived[name] if name in derived else getattr(rule, name)
     return table
 
 
 def biome_chances(rules: Sequence[Scatter], biomes: Sequence[str]) -> Float64Array:
-    """[rule, biome]."""
+    """Return each rule's chance in each biome, as [rule, biome]."""
     chances = [[r.biomes.get(name, r.biomes.get(EVERY_OTHER, 0.0)) for name in biomes] for r in rules]
     return np.array(chances).reshape(len(rules), len(biomes))

@@ -16,7 +16,7 @@ _WAKE_DISTANCE = 150.0
 
 
 def marks_of(shaper: Shaper, height_at: Callable[[Float64Array], Float64Array]) -> list[Any]:
-    """In the order of the shapes, whose roads must be settled. `height_at` takes rows of (x, z)."""
+    """Return the shapes' components in order, once roads are graded. `height_at` takes rows of (x, z)."""
     marks = list[Any]()
     for shape, row in zip(shaper.shapes, shaper.table.rows, strict=True):
         if isinstance(shape, kinds.Road):
@@ -30,7 +30,6 @@ def marks_of(shaper: Shaper, height_at: Callable[[Float64Array], Float64Array]) 
             (x, z), y = shape.position, height_at(shape.plan()).item()
             marks.append(Settlement(shape.name, (x, y, z), shape.radius))
         elif isinstance(shape, kinds.Crowd):
-            marks.append(
-                Crowd(shape.points.copy(), shape.count, wake_distance=_WAKE_DISTANCE, mesh=shape.mesh)
-            )
+            places = shape.points.copy()
+            marks.append(Crowd(places, shape.count, wake_distance=_WAKE_DISTANCE, mesh=shape.mesh))
     return marks

@@ -26,7 +26,7 @@ class Profile(NamedTuple):
     values: Float64Array
 
     def at(self, along: Float64Array) -> tuple[Float64Array, Float64Array]:
-        """The values, and how much each rises in a metre."""
+        """Return the values at some distances along the line, and their slopes per metre."""
         widths = np.maximum(np.diff(self.knots), 1e-9)
         rises = np.diff(self.values) / widths
         before, after = rises[:-1], rises[1:]
@@ -40,19 +40,21 @@ class Profile(NamedTuple):
 
 
 class Curve(NamedTuple):
+    """A polyline, with the distance along it to each point."""
+
     xz: Float64Array  # a ring ends with its first point. A tunnel's has y too.
     along: Float64Array  # the distance to each point, before it was made ragged
     given: Float64Array  # the same for each of the shape's own points
 
     def profile(self, values: Float64Array) -> Profile:
-        """One value for each given point; or any other number of them, spread evenly from end to end."""
+        """Return a profile of one value for each given point, or of any other number spread evenly."""
         if len(values) == len(self.given):
             return Profile(self.given, values)
         values = values.repeat(2) if len(values) == 1 else values
         return Profile(np.arange(len(values)) * (self.along[-1] / (len(values) - 1)), values)
 
     def with_points(self, along: Float64Array) -> "Curve":
-        """The same line, with points at these distances too."""
+        """Return the same line, with points at these distances too."""
         along = np.union1d(self.along, along)
         along = along[np.diff(along, prepend=-1.0) > 1e-6]
         xz = np.column_stack([np.interp(along, self.along, axis) for axis in self.xz.T])
@@ -60,15 +62,15 @@ class Curve(NamedTuple):
         return Curve(xz, along, self.given)
 
     def divided(self, pitch: float) -> "Curve":
-        """The same line, with no piece longer than `pitch`."""
+        """Return the same line, with no piece longer than `pitch`."""
         widths = np.diff(self.along)
-        piece, t = _pieces(np.ceil(widths / pitch))
+        piece, t = _subdivide(np.ceil(widths / pitch))
         return self.with_points(self.along[piece] + widths[piece] * t)
 
 
 def curve_through(points: Float64Array, smooth: bool, ragged: float) -> Curve:
     xz, given = _rounded(points) if smooth and len(points) > 2 else (points, np.arange(len(points)))
-    along = np.concatenate([[0.0], np.cumsum(_sizes(np.diff(xz, axis=0)))])
+    along = np.concatenate([[0.0], np.cumsum(_norms(np.diff(xz, axis=0)))])
     curve = Curve(xz, along, along[given])
     if not ragged:
         return curve
@@ -80,13 +82,13 @@ def curve_through(points: Float64Array, smooth: bool, ragged: float) -> Curve:
     return curve._replace(xz=curve.xz + ragged * shifts)
 
 
-def _sizes(vectors: Float64Array) -> Float64Array:
-    """In plan, or for a tunnel in space."""
+def _norms(vectors: Float64Array) -> Float64Array:
+    """Return the lengths of vectors, which are 2D, or 3D for a tunnel."""
     return np.sqrt(sum(axis * axis for axis in vectors.T))  # type: ignore[no-any-return]
 
 
-def _pieces(counts: Float64Array) -> tuple[Int64Array, Float64Array]:
-    """For the start of each piece: which span it is in, and how far along that."""
+def _subdivide(counts: Float64Array) -> tuple[Int64Array, Float64Array]:
+    """Split spans into `counts` pieces. Return each piece's span, and how far along that it starts."""
     if counts.sum() > 4 * MAX_POINTS:
         raise HeadwaterError(f"its line would take over {4 * MAX_POINTS:,} points: is it in metres?")
     whole = np.maximum(counts, 1).astype(np.int64)
@@ -95,15 +97,15 @@ def _pieces(counts: Float64Array) -> tuple[Int64Array, Float64Array]:
 
 
 def _rounded(points: Float64Array) -> tuple[Float64Array, Int64Array]:
-    """A cubic through the points, which leaves each halfway between its two chords; and their new places."""
+    """Return a cubic through the points, with tangents that bisect the chords, and the points' indices."""
     chords = np.diff(points, axis=0)
-    sizes = _sizes(chords)[:, None]
-    ways, ring = chords / sizes, (points[0] == points[-1]).all()
-    ways = np.concatenate([ways[-1:] if ring else ways[:1], ways, ways[:1] if ring else ways[-1:]])
-    tangents = ways[:-1] + ways[1:]
-    tangents /= np.maximum(_sizes(tangents), 1.0)[:, None]
-    span, t = _pieces(np.minimum(np.ceil(sizes[:, 0] / _SHORTEST_PIECE), _PIECES))
+    norms = _norms(chords)[:, None]
+    units, loop = chords / norms, (points[0] == points[-1]).all()
+    units = np.concatenate([units[-1:] if loop else units[:1], units, units[:1] if loop else units[-1:]])
+    tangents = units[:-1] + units[1:]
+    tangents /= np.maximum(_norms(tangents), 1.0)[:, None]
+    span, t = _subdivide(np.minimum(np.ceil(norms[:, 0] / _SHORTEST_PIECE), _PIECES))
     t, s = t[:, None], 1 - t[:, None]
-    bend = (tangents[span] * s - tangents[span + 1] * t) * sizes[span] * t * s
+    bend = (tangents[span] * s - tangents[span + 1] * t) * norms[span] * t * s
     xz = np.concatenate([points[span] + chords[span] * t * t * (3 - 2 * t) + bend, points[-1:]])
     return xz, np.append(np.flatnonzero(t == 0), len(span))

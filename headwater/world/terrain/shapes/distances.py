@@ -17,23 +17,23 @@ NOTHING, LEVEL, CREST, GRADE, STEP, SHORE, SPOTS, RAISE, BLUR, TERRACE, PATCH = 
 VALUE, END_VALUE, RISE, END_RISE, COLUMNS = range(4, 9)
 """A segment's columns after its ends: a cubic's values, and its slopes for the whole segment's length."""
 DISTANCE, SIDE, BLENDED, NEAREST, WEIGHT, KEY, PLANES = range(7)
-"""What `measure` writes. DISTANCE is negative within a closed shape. SIDE runs from −1 on an open one's left
-to 1 on its right, passing 0 beyond its ends. BLENDED is the value along the line."""
+"""The planes that `measure` writes. DISTANCE is negative within a closed shape. SIDE runs from −1 on an open
+one's left to 1 on its right, passing 0 beyond its ends. BLENDED is the value along the line."""
 
 BLOCK = 64  # points that are measured together
 RUN = 16  # segments in a box
 
 ROW = np.dtype(
     [
-        ("box", "f8", 4),  # round all that it reaches
-        ("first", "i8"),  # its segments
+        ("box", "f8", 4),  # the bounding box of all that it reaches
+        ("first", "i8"),  # the range of its segments
         ("stop", "i8"),
         ("last_spot", "i8"),  # what follows `stop`: for SPOTS and BLUR, a segment each; a PATCH's samples
         ("closed", "?"),
         ("claims", "?"),
         ("op", "i8"),
-        ("flat", "f8"),  # how far from its line it has all of the say
-        ("reach", "f8"),  # and how far it has any
+        ("flat", "f8"),  # how far from its line its weight is 1
+        ("reach", "f8"),  # how far from its line its weight falls to 0
         ("strength", "f8"),
         ("storey", "f8"),  # of its wall's tiers
         ("height", "f8"),
@@ -56,9 +56,11 @@ ROW = np.dtype(
 
 
 class ShapeTable(NamedTuple):
+    """Shapes as the kernels read them: a ROW each, and the segments of their lines."""
+
     rows: NDArray[Any]
     segments: Float64Array
-    runs: Float64Array  # a box round each RUN of segments
+    runs: Float64Array  # the bounding box of each RUN of segments
 
 
 @inline
@@ -69,7 +71,7 @@ def _box_of(segment: Float64Array) -> Region:
 
 @inline
 def next_near(table: ShapeTable, segment: int, stop: int, region: Region) -> int:
-    """The first segment from this one on whose box touches the region, or at least `stop`."""
+    """Return the first segment from this one on whose box touches the region; if none, `stop` or more."""
     while segment < stop:
         if not touches(table.runs[segment // RUN], region):
             segment = (segment // RUN + 1) * RUN
@@ -81,18 +83,19 @@ def next_near(table: ShapeTable, segment: int, stop: int, region: Region) -> int
 
 
 @inline
-def _approach(
+def _accumulate(
     segment: Float64Array, reach: float, x: Float64Array, z: Float64Array, out: Float64Array
 ) -> None:
-    span, start, leave = span_of(segment), segment[VALUE], segment[RISE]
-    rise, arrive, scale = segment[END_VALUE] - start, segment[END_RISE], math.sqrt(span.inverse_square)
-    square, cube = 3 * rise - 2 * leave - arrive, leave + arrive - 2 * rise
+    """Accumulate one segment's distance, side and value into each point's column of `out`."""
+    span, start, slope = span_of(segment), segment[VALUE], segment[RISE]
+    rise, end_slope, scale = segment[END_VALUE] - start, segment[END_RISE], math.sqrt(span.inverse_square)
+    square, cube = 3 * rise - 2 * slope - end_slope, slope + end_slope - 2 * rise
     keys, distances, sides, nearest = out[KEY], out[DISTANCE], out[SIDE], out[NEAREST]
     sums, weights, per_reach = out[BLENDED], out[WEIGHT], 1 / reach
     for n in range(x.size):
         t, distance = nearest_on(span, x[n], z[n])
         across = ((z[n] - span.z) * span.dx - (x[n] - span.x) * span.dz) * scale
-        value = start + t * (leave + t * (square + t * cube))
+        value = start + t * (slope + t * (square + t * cube))
         near = max(1 - distance * per_reach, 0.0) / (distance * distance + 1)
         sums[n], weights[n] = sums[n] + near * near * value, weights[n] + near * near
         # At a corner two segments are equally near. The one that is seen more squarely knows the side.
@@ -102,7 +105,7 @@ def _approach(
 
 
 @routine
-def _enclose(table: ShapeTable, row: Any, x: Float64Array, z: Float64Array, distances: Float64Array) -> None:
+def _set_sign(table: ShapeTable, row: Any, x: Float64Array, z: Float64Array, distances: Float64Array) -> None:
     """Negate the distance of each point that has an odd number of crossings to its west."""
     _, z0, x1, z1 = box_round(x, z, 0.0)
     westward = -math.inf, z0, x1 + 1, z1
@@ -118,10 +121,10 @@ def _enclose(table: ShapeTable, row: Any, x: Float64Array, z: Float64Array, dist
 def measure(
     table: ShapeTable, row: Any, reach: float, x: Float64Array, z: Float64Array, out: Float64Array
 ) -> None:
-    """Distances stop at `reach`. Each point gets the same bits whichever others it is measured with.
+    """Write each point's distance to a shape (at most `reach`), its side and the shape's value into `out`.
 
-    Beside the line the value is that of its nearest point. Further out it is weighted by inverse distance,
-    which leaves no crease between two bends.
+    Each point gets the same bits whichever others it is measured with. Beside the line the value is that of
+    its nearest point. Further out it is weighted by inverse distance, to leave no crease between two bends.
     """
     for n in range(x.size):
         out[KEY, n], out[DISTANCE, n], out[SIDE, n] = reach * reach, reach, reach
@@ -129,7 +132,7 @@ def measure(
     region = box_round(x, z, 1.001 * reach)
     segment = next_near(table, row.first, row.stop, region)
     while segment < row.stop:
-        _approach(table.segments[segment], reach, x, z, out)
+        _accumulate(table.segments[segment], reach, x, z, out)
         segment = next_near(table, segment + 1, row.stop, region)
     for n in range(x.size):
         distance, nearest = min(out[DISTANCE, n], reach), out[NEAREST, n]
@@ -137,4 +140,4 @@ def measure(
         out[BLENDED, n] = nearest + (blended - nearest) * smoothstep(distance, row.flat, 2 * row.flat + 4)
         out[DISTANCE, n], out[SIDE, n] = distance, out[SIDE, n] / distance if distance > 1e-9 else -1.0
     if row.closed:
-        _enclose(table, row, x, z, out[DISTANCE])
+        _set_sign(table, row, x, z, out[DISTANCE])

@@ -1,4 +1,4 @@
-"""The unseen wall that holds walkers within a playable area."""
+"""The invisible wall that holds walkers within a playable area."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from headwater.world.terrain.shapes.rings import area_of
 
 
 class Fence:
-    """Its triangles face inwards, and a wall only pushes from its front, so one outside may walk in."""
+    """A one-way wall. Its triangles face inwards and push only from the front, so walkers can still enter."""
 
     def __init__(self, area: Playable) -> None:
         import shapely
@@ -24,5 +24,5 @@ class Fence:
         self._tree = BoxTree(np.hstack([ends.min(axis=1), ends.max(axis=1)]))
 
     def near(self, region: Region) -> Float64Array:
-        """(n, 3, 3) in world space."""
+        """Return the triangles near a region, as (n, 3, 3) in world space."""
         return self._walls[self._tree.within(region)].reshape(-1, 3, 3)

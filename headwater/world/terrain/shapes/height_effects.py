@@ -15,19 +15,11 @@ from headwater.world.geometry.interpolation import smoothstep
 from headwater.world.runtime.kernels import f32, inline, kernel, routine, u32
 from headwater.world.terrain.meshing.lattice_patch import STOREY
 from headwater.world.terrain.relief.terraces import SMALLEST_WALL
-from headwater.world.terrain.shapes.distances import (
-    BLENDED,
-    BLOCK,
-    DISTANCE,
-    SIDE,
-    ShapeTable,
-    measure,
-    next_near,
-)
+from headwater.world.terrain.shapes.distances import BLENDED, BLOCK, DISTANCE, ShapeTable, measure, next_near
 
 HEIGHT, TIER, WALL, FIRM, SAID, PLANES = range(6)
-"""The rows of the ground: the mesher's three; and, from 0 to 1, how far its very height is authored, and how
-much of the land's own has been blended away."""
+"""The planes of the ground. The first three are the mesher's. FIRM is how far the exact height is authored,
+and SAID is how much of the natural height has been blended away; both are from 0 to 1."""
 
 # In cells to each side of a wall: those that belong to it, and those where other walls give way to it.
 _BAND, CLEARING = 1.5, 3.5
@@ -38,6 +30,8 @@ _SPURS = 0.75  # the distance between a ridge's spurs, as a share of its falloff
 
 
 class Scale(NamedTuple):
+    """The points' spacing and the world's constants, as `sculpt` takes them."""
+
     spacing: float  # of the points
     cell_size: float
     sea_level: float
@@ -45,52 +39,52 @@ class Scale(NamedTuple):
 
 
 @inline
-def _fall(distance: float, row: Any) -> float:
-    """1 as far as the row is flat, and 0 from its reach on."""
+def _falloff(distance: float, row: Any) -> float:
+    """Return a row's weight at a distance: 1 as far as it is flat, and 0 from its reach on."""
     if distance <= row.flat:
         return 1.0
     return smoothstep(distance, row.reach, row.flat) if distance < row.reach else 0.0
 
 
 @inline
-def _blend(ground: Float64Array, n: int, target: float, say: float, firm: float) -> None:
-    if say > 0:
-        ground[HEIGHT, n] = target + (ground[HEIGHT, n] - target) * (1 - say)
-        ground[WALL, n] *= 1 - say
-        ground[SAID, n] = 1 - (1 - ground[SAID, n]) * (1 - say)
-        ground[FIRM, n] = max(ground[FIRM, n] * (1 - say), firm)
+def _blend(ground: Float64Array, n: int, target: float, weight: float, firm: float) -> None:
+    if weight > 0:
+        ground[HEIGHT, n] = target + (ground[HEIGHT, n] - target) * (1 - weight)
+        ground[WALL, n] *= 1 - weight
+        ground[SAID, n] = 1 - (1 - ground[SAID, n]) * (1 - weight)
+        ground[FIRM, n] = max(ground[FIRM, n] * (1 - weight), firm)
 
 
 @inline
-def _still_firm(ground: Float64Array, n: int, say: float) -> float:
-    """A road's verge on a plateau must not let the valley beneath show through."""
-    return max(ground[FIRM, n], say * say)
+def _firmness(ground: Float64Array, n: int, weight: float) -> float:
+    """Return the firmness to keep, so that a road's verge on a plateau shows no valley beneath."""
+    return max(ground[FIRM, n], weight * weight)
 
 
 @inline
 def _clear_walls(ground: Float64Array, n: int, away: float, scale: Scale) -> None:
-    """A cell can belong to one wall only, so others become slopes as they near this one."""
-    gone = ground[WALL, n] * smoothstep(abs(away), CLEARING * scale.spacing, _BAND * scale.spacing)
-    if gone > 0:
-        ground[HEIGHT, n] -= gone * (np.floor(ground[TIER, n]) + 0.5 - ground[TIER, n])
-        ground[WALL, n] -= gone
+    """Turn other walls into slopes as they near this one, since a cell can belong to only one wall."""
+    removed = ground[WALL, n] * smoothstep(abs(away), CLEARING * scale.spacing, _BAND * scale.spacing)
+    if removed > 0:
+        ground[HEIGHT, n] -= removed * (np.floor(ground[TIER, n]) + 0.5 - ground[TIER, n])
+        ground[WALL, n] -= removed
 
 
 @inline
 def _raise_wall(ground: Float64Array, n: int, away: float, rise: float, storey: float, scale: Scale) -> None:
-    """`away` is at most 0 on the side that is `rise` above the other."""
+    """Put a cell on a wall if it is near one. `away` is at most 0 on the side that is `rise` higher."""
     if abs(away) < _BAND * scale.spacing:
         tier = np.floor(-away / (2 * _BAND * scale.spacing) * _TIER_GRID)
         ground[TIER, n] = STOREY * storey + (tier if rise > 0 else -1 - tier) / _TIER_GRID
-        shows = scale.spacing <= max(scale.cell_size, abs(rise) / SMALLEST_WALL)
-        ground[WALL, n] = abs(rise) if shows else 0.0
+        visible = scale.spacing <= max(scale.cell_size, abs(rise) / SMALLEST_WALL)
+        ground[WALL, n] = abs(rise) if visible else 0.0
 
 
 @routine
 def _level(row: Any, at: Float64Array, found: Float64Array, scale: Scale, ground: Float64Array) -> None:
     run = row.reach - row.flat
     for n in range(at.shape[1]):
-        away, say = found[DISTANCE, n] - row.flat, _fall(found[DISTANCE, n], row)
+        away, weight = found[DISTANCE, n] - row.flat, _falloff(found[DISTANCE, n], row)
         _clear_walls(ground, n, away, scale)
         top = row.height + (at[0, n] - row.tilt[0]) * row.tilt[2] + (at[1, n] - row.tilt[1]) * row.tilt[3]
         rise = top - ground[HEIGHT, n]
@@ -98,20 +92,19 @@ def _level(row: Any, at: Float64Array, found: Float64Array, scale: Scale, ground
         sloping = (
             1 + (_SCREE / gradient - 1) * smoothstep(gradient, _STEEP, _SHEER) if gradient > _STEEP else 1.0
         )
-        _blend(ground, n, top, 1.0 if away <= 0 else sloping * say, _still_firm(ground, n, say))
-        _raise_wall(ground, n, away, rise * (1 - sloping * say), row.storey, scale)
+        _blend(ground, n, top, 1.0 if away <= 0 else sloping * weight, _firmness(ground, n, weight))
+        _raise_wall(ground, n, away, rise * (1 - sloping * weight), row.storey, scale)
 
 
 @routine
 def _step(row: Any, count: int, found: Float64Array, scale: Scale, ground: Float64Array) -> None:
     for n in range(count):
-        distance, side = found[DISTANCE, n], found[SIDE, n]
+        distance, side = found[DISTANCE, n], found[op.SIDE, n]
         away = distance if row.closed or side > 0 else -distance
-        rise = (
-            row.height
-            if row.closed
-            else found[BLENDED, n] * _fall(distance, row) * smoothstep(abs(side), 0, 0.5)
-        )
+        if row.closed:
+            rise = row.height
+        else:
+            rise = found[BLENDED, n] * _falloff(distance, row) * smoothstep(abs(side), 0, 0.5)
         _clear_walls(ground, n, away, scale)
         if away <= 0:
             ground[HEIGHT, n] += rise
@@ -122,7 +115,7 @@ def _step(row: Any, count: int, found: Float64Array, scale: Scale, ground: Float
 
 @inline
 def _crags(seed: int, x: float, z: float) -> float:
-    """Ridged noise: about −1 along spurs, and up to 1 in the hollows between them."""
+    """Return ridged noise: about −1 along spurs, and up to 1 in the hollows between them."""
     total, strength, sharp = 0.0, 1.0, 1.0
     for octave in range(5):
         u, v = x + (x + z) * SKEW + 0.37 * octave, z + (x + z) * SKEW + 0.61 * octave
@@ -139,34 +132,34 @@ def _crest(row: Any, at: Float64Array, found: Float64Array, scale: Scale, ground
     run = row.reach - row.flat
     for n in range(at.shape[1]):
         if found[DISTANCE, n] < row.reach:
-            out = max(found[DISTANCE, n] - row.flat, 0.0) / run
+            t = max(found[DISTANCE, n] - row.flat, 0.0) / run
             if row.roughness > 0:
                 crags = _crags(scale.seed, at[0, n] / (_SPURS * run), at[1, n] / (_SPURS * run))
-                out = min(max(out + row.roughness * crags * out * (1 - out) / (0.65 + out), 0.0), 1.0)
-            low = 1 - 1.06 * out * out / (out + 0.06)  # rounded at the top, and hollow lower down
-            say = low * low if out < 1 else 0.0
-            _blend(ground, n, found[BLENDED, n], say, smoothstep(say, 0.7, 1.0))
+                t = min(max(t + row.roughness * crags * t * (1 - t) / (0.65 + t), 0.0), 1.0)
+            low = 1 - 1.06 * t * t / (t + 0.06)  # rounded at the top, and hollow lower down
+            weight = low * low if t < 1 else 0.0
+            _blend(ground, n, found[BLENDED, n], weight, smoothstep(weight, 0.7, 1.0))
 
 
 @routine
 def _shore(row: Any, count: int, found: Float64Array, scale: Scale, ground: Float64Array) -> None:
-    """A beach runs through the sea's level on the line. The land and the deep begin more gently."""
+    """Shape a beach that crosses sea level on the line, and eases into the land and the deep."""
     for n in range(count):
         distance, sea, beach = found[DISTANCE, n], scale.sea_level, row.height
-        out = min(abs(distance) / found[BLENDED, n], 1.0) if abs(distance) < row.reach else 1.0
-        shelf, rest = out * (2 - out), smoothstep(out, 0.0, 1.0)
+        t = min(abs(distance) / found[BLENDED, n], 1.0) if abs(distance) < row.reach else 1.0
+        shelf, eased = t * (2 - t), smoothstep(t, 0.0, 1.0)
         if distance >= 0:
             beach = min(beach, row.depth)
-            _blend(ground, n, sea - beach * shelf - (row.depth - beach) * rest, 1.0, 0.0)
+            _blend(ground, n, sea - beach * shelf - (row.depth - beach) * eased, 1.0, 0.0)
         elif ground[HEIGHT, n] < sea + beach:
             _blend(ground, n, sea + beach * shelf, 1.0, 0.0)
         else:
-            _blend(ground, n, sea + beach * shelf, 1 - rest, 0.0)
+            _blend(ground, n, sea + beach * shelf, 1 - eased, 0.0)
 
 
 @routine
 def _spots(table: ShapeTable, row: Any, at: Float64Array, found: Float64Array, ground: Float64Array) -> None:
-    """Shepard's weights, which fade to nothing at a distance that leaves no place without a spot."""
+    """Interpolate spot heights by Shepard's weights, which fade out at a reach that leaves no gaps."""
     x, z, sums, weights, nearest = at[0], at[1], found[BLENDED], found[op.WEIGHT], found[op.NEAREST]
     for n in range(x.size):
         sums[n], weights[n], nearest[n] = 0.0, 0.0, row.spot_reach
@@ -183,13 +176,13 @@ def _spots(table: ShapeTable, row: Any, at: Float64Array, found: Float64Array, g
     for n in range(x.size):
         if weights[n] > 0:
             firm = smoothstep(nearest[n], row.flat + row.spot_reach / 4, row.flat)
-            say = _fall(found[DISTANCE, n], row)
-            _blend(ground, n, sums[n] / weights[n], say, say * firm)
+            weight = _falloff(found[DISTANCE, n], row)
+            _blend(ground, n, sums[n] / weights[n], weight, weight * firm)
 
 
 @inline
 def _blurred(table: ShapeTable, row: Any, x: float, z: float) -> float:
-    """A quadratic B-spline through the row's square of spots."""
+    """Return the height of a quadratic B-spline through the row's square of spots."""
     across, down, total = (x - row.tilt[0]) / row.tilt[2], (z - row.tilt[1]) / row.tilt[2], 0.0
     column, line = math.floor(across + 0.5), math.floor(down + 0.5)
     for j, weight in enumerate(spline_weights(down - line)):
@@ -200,20 +193,22 @@ def _blurred(table: ShapeTable, row: Any, x: float, z: float) -> float:
 
 
 @routine
-def _dab(table: ShapeTable, row: Any, at: Float64Array, found: Float64Array, ground: Float64Array) -> None:
-    """The ops that need no more than a point's distance."""
+def _pointwise(
+    table: ShapeTable, row: Any, at: Float64Array, found: Float64Array, ground: Float64Array
+) -> None:
+    """Apply one of the ops that need only a point's distance: RAISE, BLUR, TERRACE or GRADE."""
     for n in range(at.shape[1]):
         if found[DISTANCE, n] >= row.reach:
             continue
-        say = row.strength * _fall(found[DISTANCE, n], row)
+        weight = row.strength * _falloff(found[DISTANCE, n], row)
         if row.op == op.RAISE:
-            ground[HEIGHT, n] += say * row.height
+            ground[HEIGHT, n] += weight * row.height
         elif row.op == op.BLUR:
-            _blend(ground, n, _blurred(table, row, at[0, n], at[1, n]), say, 0.0)
+            _blend(ground, n, _blurred(table, row, at[0, n], at[1, n]), weight, 0.0)
         elif row.op == op.TERRACE:
             ground[HEIGHT, n], ground[TIER, n], ground[WALL, n] = row.height, row.depth + 0.5, 1.0
         else:
-            _blend(ground, n, found[BLENDED, n], say, _still_firm(ground, n, say))
+            _blend(ground, n, found[BLENDED, n], weight, _firmness(ground, n, weight))
 
 
 @routine
@@ -223,20 +218,20 @@ def _patch(table: ShapeTable, row: Any, at: Float64Array, ground: Float64Array) 
         u, v = (at[0, n] - row.box[0]) / row.tilt[0], (at[1, n] - row.box[1]) / row.tilt[1]
         if not (0 <= u < columns - 1 and 0 <= v < rows - 1):
             continue
-        height = say = 0.0
+        height = weight = 0.0
         for corner in range(4):
             i, j = int(u) + corner % 2, int(v) + corner // 2
             share, first = (1 - abs(u - i)) * (1 - abs(v - j)), 2 * (j * columns + i)
             sample = table.segments[row.stop + first // op.COLUMNS][first % op.COLUMNS :]
-            height, say = height + share * sample[0], say + share * sample[1]
-        _blend(ground, n, height, min(say, 1.0), say * say)
+            height, weight = height + share * sample[0], weight + share * sample[1]
+        _blend(ground, n, height, min(weight, 1.0), weight * weight)
 
 
 @kernel
 def sculpt(
     table: ShapeTable, chosen: Int64Array, points: Float64Array, scale: Scale, ground: Float64Array
 ) -> None:
-    """Let the rows `chosen` change `ground`, which is [plane, point], in their order."""
+    """Apply the rows `chosen`, in order, to `ground`, which is [plane, point]."""
     found, clearing = np.empty((op.PLANES, BLOCK)), CLEARING * scale.spacing
     for start in range(0, points.shape[1], BLOCK):
         at, part = points[:, start : start + BLOCK], ground[:, start : start + BLOCK]
@@ -262,4 +257,4 @@ def sculpt(
             elif row.op == op.SPOTS:
                 _spots(table, row, at, found, part)
             else:
-                _dab(table, row, at, found, part)
+                _pointwise(table, row, at, found, part)

@@ -14,7 +14,7 @@ from headwater.world.terrain.shapes.kinds import Length, Name, Shape
 
 @dataclass(frozen=True, eq=False)
 class Patch(Shape):
-    """Only what the artist changed is applied, so untouched cliffs and later edits stay as they are."""
+    """An edited heightmap. Only the artist's changes apply, so untouched cliffs and later edits stay."""
 
     file: Annotated[Name, BeforeValidator(as_text)]
     _: KW_ONLY
@@ -22,7 +22,7 @@ class Patch(Shape):
     sidecar: Annotated[Name, BeforeValidator(as_text)] | None = None  # by default, the .json beside it
     # These are filled in when it is applied, so that a snapshot needs no file.
     region: tuple[Number, Number, Number, Number] | None = None
-    samples: Any = None  # [row, column]: the height, and how much of the say that has
+    samples: Any = None  # [row, column]: the height, and its blend weight
 
     def plan(self) -> Float64Array:
         return np.reshape(self.region or (0.0, 0.0, 0.0, 0.0), (2, 2))
@@ -31,9 +31,8 @@ class Patch(Shape):
         if self.samples is None:
             return {}
         samples = np.asarray(self.samples, np.float32)
-        sound = samples.ndim == 3 and samples.shape[2] == 2 and min(samples.shape) >= 2 and self.region
-        if not (
-            sound and (np.abs(samples) <= (MAX_HEIGHT, 1)).all() and (np.diff(self.plan(), axis=0) > 0).all()
-        ):
+        valid = samples.ndim == 3 and samples.shape[2] == 2 and min(samples.shape) >= 2 and self.region
+        in_range = valid and (np.abs(samples) <= (MAX_HEIGHT, 1)).all()
+        if not (in_range and (np.diff(self.plan(), axis=0) > 0).all()):
             raise HeadwaterError(f"{self.called}: leave out region and samples, which come from its file")
         return {"samples": samples}

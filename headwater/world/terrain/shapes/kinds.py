@@ -23,20 +23,15 @@ from headwater.world.recipes.settings import (
     as_text,
     described,
 )
+from headwater.world.terrain.shapes import rings
 from headwater.world.terrain.shapes.curves import Curve, curve_through
-from headwater.world.terrain.shapes.rings import (
-    TooFewPoints,
-    as_numbers,
-    as_points,
-    closed,
-    moving_on,
-    tidy_rings,
-)
 
 
 def along(low: float, high: float) -> PlainValidator:
+    """Return a validator for a value that may vary along a line: a number, or a list of them."""
+
     def checked(value: object) -> Float64Array:
-        values = np.atleast_1d(as_numbers(value))
+        values = np.atleast_1d(rings.as_numbers(value))
         if values.ndim != 1 or not values.size:
             raise ValueError(f"must be a number, or a list of numbers, not {value!r:.80}")
         for end in (values.min(), values.max()):
@@ -47,15 +42,15 @@ def along(low: float, high: float) -> PlainValidator:
 
 
 def turn_of(degrees: float) -> tuple[float, float]:
-    """The sine and cosine; rounded, since their last bits differ by CPU."""
+    """Return an angle's sine and cosine, rounded because their last bits differ by CPU."""
     angle = math.radians(degrees)
     return round(math.sin(angle), 9), round(math.cos(angle), 9)
 
 
-def turned(points: Float64Array, yaw: float, place: tuple[float, float]) -> Float64Array:
-    """Rows of (x, z), turned about the origin and then moved."""
+def turned(points: Float64Array, yaw: float, position: tuple[float, float]) -> Float64Array:
+    """Return rows of (x, z), rotated about the origin by `yaw` and then translated to `position`."""
     (x, z), (sin, cos) = points.T, turn_of(yaw)
-    return np.column_stack([x * cos + z * sin, z * cos - x * sin]) + np.array(place)  # type: ignore[no-any-return]
+    return np.column_stack([x * cos + z * sin, z * cos - x * sin]) + np.array(position)  # type: ignore[no-any-return]
 
 
 def _lower_case(value: object) -> object:
@@ -63,7 +58,7 @@ def _lower_case(value: object) -> object:
 
 
 # These hold arrays once they are checked, but take any sequence.
-Points = Annotated[Any, PlainValidator(as_points, json_schema_input_type=list[tuple[float, float]])]
+Points = Annotated[Any, PlainValidator(rings.as_points, json_schema_input_type=list[tuple[float, float]])]
 Heights = Annotated[Any, along(-MAX_HEIGHT, MAX_HEIGHT)]
 Sizes = Annotated[Any, along(0.1, 2000)]
 Length = Annotated[Number, Ge(0), Le(100_000)]
@@ -80,6 +75,8 @@ def _model_of(cls: Any) -> type[Table]:
 
 @dataclass(frozen=True, eq=False)
 class Shape:
+    """The base of the built-in shapes. It validates and normalises their fields."""
+
     _: KW_ONLY
     name: str = ""
 
@@ -93,27 +90,30 @@ class Shape:
         return f"the {type(self).__name__}" + (f" {self.name!r}" if self.name else "")
 
     def plan(self) -> Float64Array:
-        """Rows of (x, z) that show where it is."""
+        """Return the points that locate the shape on the map, as rows of (x, z)."""
         return np.array([vars(self)["position"]]) if "position" in vars(self) else vars(self)["points"]
 
     def _tidied(self) -> dict[str, Any]:
+        """Return the normalised values of any fields that need them, once they are validated."""
         return {}
 
 
 @dataclass(frozen=True, eq=False)
 class Drawn(Shape):
+    """A shape that is drawn as a line through points."""
+
     points: Points
     _: KW_ONLY
     smooth: bool = False  # a curve through the points, in the place of straight lines
     ragged: Annotated[Length, Le(5000)] = 0.0  # metres by which the line may wander
 
-    def _tidy_line(self, *profiles: str) -> dict[str, Any]:
-        """A repeated point goes, and with it its entry in any list that has one for each point."""
-        kept = moving_on(self.points)
+    def _tidied(self) -> dict[str, Any]:
+        """Drop repeated points, and their entries in any array that has one for each point."""
+        kept = rings.moving_on(self.points)
         if kept.sum() < 2:
-            raise TooFewPoints(f"{self.called} needs two or more different points")
-        lists = {key: vars(self)[key] for key in ("points", *profiles)}
-        return {key: each[kept] for key, each in lists.items() if each is not None and len(each) == len(kept)}
+            raise rings.TooFewPoints(f"{self.called} needs two or more different points")
+        arrays = {key: each for key, each in vars(self).items() if isinstance(each, np.ndarray)}
+        return {key: each[kept] for key, each in arrays.items() if len(each) == len(kept)}
 
     def curves(self) -> list[Curve]:
         return [curve_through(self.points, self.smooth, self.ragged)]
@@ -121,17 +121,18 @@ class Drawn(Shape):
 
 @dataclass(frozen=True, eq=False)
 class Area(Drawn):
-    """It covers what lies within an odd number of its rings."""
+    """A shape that covers what lies within an odd number of its rings."""
 
     _: KW_ONLY
     holes: tuple[Points, ...] = ()
 
     def _tidied(self) -> dict[str, Any]:
-        points, *holes = tidy_rings([self.points, *self.holes], self.called)
+        points, *holes = rings.tidy_rings([self.points, *self.holes], self.called)
         return {"points": points, "holes": tuple(holes)}
 
     def curves(self) -> list[Curve]:
-        return [curve_through(closed(ring), self.smooth, self.ragged) for ring in (self.points, *self.holes)]
+        outlines = self.points, *self.holes
+        return [curve_through(rings.closed(ring), self.smooth, self.ragged) for ring in outlines]
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,9 +155,6 @@ class Ridge(Drawn):
     width: Length = 0.0  # of the level top
     roughness: Share = 0.6  # how far spurs and gullies break the flanks
 
-    def _tidied(self) -> dict[str, Any]:
-        return self._tidy_line("height")
-
 
 @dataclass(frozen=True, eq=False)
 class HeightPoints(Shape):
@@ -173,7 +171,7 @@ class HeightPoints(Shape):
             raise HeadwaterError(f"{self.called} has {counts}: give a height for each point")
         rows = np.column_stack([self.points, np.broadcast_to(self.height, len(self.points))])
         rows = np.unique(rows, axis=0)
-        for x, z, _ in rows[~moving_on(rows[:, :2])]:
+        for x, z, _ in rows[~rings.moving_on(rows[:, :2])]:
             raise HeadwaterError(f"{self.called} has two different heights at ({x:g}, {z:g})")
         return {"points": rows[:, :2].copy(), "height": rows[:, 2].copy()}
 
@@ -194,9 +192,6 @@ class Cliff(Drawn):
     _: KW_ONLY
     falloff: Size | None = None  # over which the raised land sinks back; by default 8 steps, and at least 40
 
-    def _tidied(self) -> dict[str, Any]:
-        return self._tidy_line()
-
 
 @dataclass(frozen=True, eq=False)
 class Road(Drawn):
@@ -209,9 +204,6 @@ class Road(Drawn):
     max_gradient: Annotated[Number, Gt(0), Le(2)] = 0.2  # where it follows the land
     layer: Name = "path"
 
-    def _tidied(self) -> dict[str, Any]:
-        return self._tidy_line("height")
-
 
 @dataclass(frozen=True, eq=False)
 class River(Drawn):
@@ -223,9 +215,6 @@ class River(Drawn):
     height: Heights | None = None  # of the water
     falloff: Annotated[Size, Le(2000)] | None = None  # its valley's sides; by default, from how deep that is
     path: bool = False  # a footpath beside it, which makes it a main river
-
-    def _tidied(self) -> dict[str, Any]:
-        return self._tidy_line("width", "depth", "height")
 
 
 @dataclass(frozen=True, eq=False)
@@ -240,7 +229,7 @@ class Lake(Area):
 
 @dataclass(frozen=True, eq=False)
 class BiomeArea(Area):
-    """One biome, whatever the climate."""
+    """An area of one biome, whatever the climate."""
 
     biome: Name
     _: KW_ONLY
@@ -258,7 +247,7 @@ class Paint(Area):
     color: Color | None = None  # for grass, a field, a flowerbed or a plugin's layer
 
     def _tidied(self) -> dict[str, Any]:
-        return self._tidy_line() if self.width else super()._tidied()
+        return Drawn._tidied(self) if self.width else super()._tidied()
 
     def curves(self) -> list[Curve]:
         return Drawn.curves(self) if self.width else super().curves()
@@ -266,7 +255,7 @@ class Paint(Area):
 
 @dataclass(frozen=True, eq=False)
 class Playable(Area):
-    """Where the game is. Everywhere else, another layer takes the place of grass."""
+    """The area in which the game is played. Outside it, another layer takes the place of grass."""
 
     _: KW_ONLY
     outside: Name = "moor"
@@ -287,7 +276,7 @@ class Plot(Area):
 
 @dataclass(frozen=True, eq=False)
 class Settlement(Shape):
-    """Gives a place its name, on the map and as an entity. It changes no ground."""
+    """A named place, on the map and as an entity. It changes no ground."""
 
     position: tuple[Coordinate, Coordinate]
     radius: Size = 60.0
@@ -315,16 +304,16 @@ class Landmark(Shape):
     scale: Annotated[Number, Gt(0), Le(1000)] = 1.0
     variant: Count = 0
     stance: Annotated[Literal["level", "lean", "free"], BeforeValidator(_lower_case)] = "level"
-    footprint: Points | None = (
-        None  # before it is scaled, turned and moved; by default, round the mesh's foot
-    )
+    footprint: Points | None = None  # before scale, yaw and position; by default, round the mesh's foot
     falloff: Length = 12.0
 
     def _tidied(self) -> dict[str, Any]:
-        return {} if self.footprint is None else {"footprint": tidy_rings([self.footprint], self.called)[0]}
+        if self.footprint is None:
+            return {}
+        return {"footprint": rings.tidy_rings([self.footprint], self.called)[0]}
 
     def outline(self) -> Float64Array:
-        """The footprint in the world."""
+        """Return the footprint in world space."""
         return turned(np.array(self.footprint) * self.scale, self.yaw, self.position)
 
 

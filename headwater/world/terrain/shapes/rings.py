@@ -1,4 +1,4 @@
-"""Check the points that users give, and put outlines in one form however they were drawn."""
+"""Validate the points that users give, and normalise outlines however they were drawn."""
 
 import warnings
 from collections.abc import Iterable, Sequence
@@ -10,18 +10,16 @@ from headwater.arrays import BoolArray, Float64Array, coordinates
 from headwater.errors import HeadwaterError, HeadwaterWarning
 
 MAX_POINTS = 1_000_000
-"""In a shape, and in a file of shapes."""
+"""The most points in a shape, and in a file of shapes."""
+_FEW = 24  # points; a smaller ring is tested for convexity before shapely is asked
 
 
 class TooFewPoints(HeadwaterError):
-    """A line of no length, or an outline with no area. A file's reader skips such a thing."""
-
-
-_FEW = 24
+    """The error for a line of no length, or an outline with no area. File readers skip such shapes."""
 
 
 def as_numbers(value: Any) -> Float64Array:
-    """Numbers may be in quotes."""
+    """Return a value as an array of checked coordinates. Numbers may be in quotes."""
     try:
         given = np.asarray(value)
         given = given.astype(np.float64) if given.dtype.kind == "U" else given
@@ -40,7 +38,7 @@ def as_points(value: Any) -> Float64Array:
 
 
 def moving_on(points: Float64Array) -> BoolArray:
-    """Which points differ from the one before."""
+    """Return which points differ from the one before."""
     return np.concatenate([[True], (points[1:] != points[:-1]).any(axis=1)])
 
 
@@ -49,7 +47,7 @@ def closed(ring: Float64Array) -> Float64Array:
 
 
 def tidy_rings(rings: Iterable[Float64Array], what: str) -> list[Float64Array]:
-    """Open, wound one way, and starting at the north-west. Those that cross themselves are parted there."""
+    """Return the rings open, wound one way and starting at the north-west, split where they self-cross."""
     import shapely
 
     tidy = []
@@ -73,7 +71,7 @@ def tidy_rings(rings: Iterable[Float64Array], what: str) -> list[Float64Array]:
 
 
 def _is_convex(ring: list[list[float]]) -> bool:
-    """Whether it turns one way at every corner, and goes round once. It is quicker than shapely on a few."""
+    """Return whether a ring turns one way at every corner and goes round once. It is quicker than shapely."""
     sides = [(b[0] - a[0], b[1] - a[1]) for a, b in zip(ring, ring[1:] + ring[:1], strict=True)]
     pairs = list(zip(sides, sides[1:] + sides[:1], strict=True))
     turns = [a[0] * b[1] - a[1] * b[0] for a, b in pairs]
@@ -81,7 +79,7 @@ def _is_convex(ring: list[list[float]]) -> bool:
 
 
 def rings_of(geometry: Any) -> list[Float64Array]:
-    """Of every polygon in a shapely geometry."""
+    """Return the normalised rings of every polygon in a shapely geometry."""
     import shapely
 
     rings = shapely.get_rings(shapely.get_parts(shapely.get_parts(geometry)))
@@ -89,7 +87,7 @@ def rings_of(geometry: Any) -> list[Float64Array]:
 
 
 def area_of(rings: Sequence[Float64Array]) -> Any:
-    """What lies within an odd number of the rings, as a shapely geometry."""
+    """Return what lies within an odd number of the rings, as a shapely geometry."""
     import shapely
 
     area = shapely.make_valid(shapely.polygons(rings[0]))

@@ -20,7 +20,7 @@ from headwater.world.terrain.shapes.valleys import Valley, with_valley, without_
 from headwater.world.terrain.shapes.volumes import pieces_of
 from headwater.world.terrain.water.plan import Gauge
 
-_AUTHORED = 0.98
+_AUTHORED = 0.98  # the firmness above which a height counts as authored
 _MEASURED_ALONG = kinds.Road, kinds.River, kinds.Lake  # every few metres, so a stray point costs gigabytes
 _LONGEST = 100_000.0  # metres, unless the world is larger
 
@@ -36,58 +36,54 @@ def _check_span(shape: Any, settings: Settings) -> None:
 
 
 class Shaper:
-    """Points are the columns (x, z) of an array."""
+    """Applies a list of shapes to the ground. Every `points` argument is a (2, n) array of x and z."""
 
-    def __init__(self, shapes: Sequence[Any], settings: Settings, known: ShapeContext) -> None:
+    def __init__(self, shapes: Sequence[Any], settings: Settings, context: ShapeContext) -> None:
         for shape in shapes:
             _check_span(shape, settings)
-        self.shapes, self.table, self._gauge = shapes, tabulate(shapes, known), Gauge.of(settings)
+        self.shapes, self.table, self._gauge = shapes, tabulate(shapes, context), Gauge.of(settings)
         seed, rows = derive(settings.seed, "shapes") % 2**31, self.table.rows
         self._scale = Scale(settings.cell_size, settings.cell_size, settings.sea_level, seed)
-        self._in_python = np.array([not isinstance(shape, kinds.Shape) for shape in shapes], np.bool_)
+        self._is_plugin = np.array([not isinstance(shape, kinds.Shape) for shape in shapes], np.bool_)
         boxes, owners = parts_of(self.table)
-        self._sculptors, self._painters, self._biomes, self._claims = (
-            BoxTree(boxes[chosen[owners]], owners[chosen[owners]])
-            for chosen in (
-                (rows["op"] != NOTHING) | rows["claims"] | self._in_python,
-                rows["layer"] >= 0,
-                rows["biome"] >= 0,
-                rows["claims"],
-            )
-        )
+
+        def tree_of(chosen: BoolArray) -> BoxTree:
+            return BoxTree(boxes[chosen[owners]], owners[chosen[owners]])
+
+        self._sculptors = tree_of((rows["op"] != NOTHING) | rows["claims"] | self._is_plugin)
+        self._painters, self._biomes = tree_of(rows["layer"] >= 0), tree_of(rows["biome"] >= 0)
+        self._claims = tree_of(rows["claims"])
         self.sculpts, self.has_biomes = bool(self._sculptors), bool(self._biomes)
         self.marks = bool(self._painters or self._biomes or self._claims)
         self._pieces = pieces_of(shapes)
-        self._volumes, self.digs = (
-            BoxTree(self._pieces["box"][..., ::2].reshape(-1, 4)),
-            bool(len(self._pieces)),
-        )
-        self._areas = np.flatnonzero(rows["inverted"]).tolist()
-        self.fences = [Fence(shapes[index]) for index in self._areas if shapes[index].confine]
+        self._volumes = BoxTree(self._pieces["box"][..., ::2].reshape(-1, 4))
+        self.digs = bool(len(self._pieces))
+        self._playables = np.flatnonzero(rows["inverted"]).tolist()
+        self.fences = [Fence(shapes[index]) for index in self._playables if shapes[index].confine]
 
     def playable(self, bounds: Region) -> Region:
-        """A box round the playable area, within the world's bounds."""
-        for index in self._areas:
+        """Return the bounding box of the playable area, clipped to `bounds`."""
+        for index in self._playables:
             bounds = within(extent_of(self.shapes[index].points.T.copy(), 0.0), bounds)
         return bounds
 
     def is_out_of_play(self, points: Float64Array) -> BoolArray:
-        """Or within a metre of being so."""
-        outside = [
-            surface_effects.edge_distances(self.table, index, points, 2.0) < 1 for index in self._areas
-        ]
-        return np.any([np.zeros(points.shape[1], np.bool_), *outside], axis=0)  # type: ignore[no-any-return]
+        """Return which points are outside the playable area, or within a metre of its edge."""
+        outside = np.zeros(points.shape[1], np.bool_)
+        for index in self._playables:
+            outside |= surface_effects.edge_distances(self.table, index, points, 2.0) < 1
+        return outside
 
     def pieces(self, region: Region) -> Any:
-        """Of the volumes that reach a region, in order."""
+        """Return the pieces of the volumes that reach a region, in order."""
         return self._pieces[self._volumes.within(region)]
 
     def boxes(self, region: Region) -> Float64Array:
-        """Round each part of the shapes that may change the ground in a region."""
+        """Return the bounding box of each part of the shapes that may change the ground in a region."""
         return np.vstack([self._sculptors.boxes_within(region), self._volumes.boxes_within(region)])
 
     def sculptors(self, region: Region, spacing: float) -> Int64Array:
-        """The shapes that may change the height of points `spacing` apart in a region."""
+        """Return the indices of the shapes that may move points `spacing` apart in a region."""
         return self._sculptors.within(grown(region, CLEARING * spacing))
 
     def shape_cells(
@@ -102,11 +98,11 @@ class Shaper:
             plane[:] = shaped.reshape(plane.shape)
 
     def shaped(self, points: Float64Array, heights: Float64Array, only_coast: bool = False) -> Float64Array:
-        """What the smooth `heights` become."""
-        return self._over(points, heights, only_coast)[HEIGHT] if self.sculpts else heights
+        """Return the smooth `heights` with the shapes applied."""
+        return self._sculpted(points, heights, only_coast)[HEIGHT] if self.sculpts else heights
 
     def raising(self, points: Float64Array, elevations: Float64Array) -> Float64Array | None:
-        """How far shapes raise land that is so high above the sea; None if they leave it all alone."""
+        """Return how far shapes raise land at these elevations, or None if they change none of it."""
         if not self.sculpts:
             return None
         heights = elevations + self._scale.sea_level
@@ -114,10 +110,10 @@ class Shaper:
         return raised if raised.any() else None
 
     def is_authored(self, points: Float64Array) -> BoolArray:
-        """Whether a shape has given the ground its very height."""
-        return self._over(points, np.zeros(points.shape[1]), False)[FIRM] > _AUTHORED  # type: ignore[no-any-return]
+        """Return which points have their exact height set by a shape."""
+        return self._sculpted(points, np.zeros(points.shape[1]), False)[FIRM] > _AUTHORED  # type: ignore[no-any-return]
 
-    def _over(self, points: Float64Array, heights: Float64Array, only_coast: bool) -> Float64Array:
+    def _sculpted(self, points: Float64Array, heights: Float64Array, only_coast: bool) -> Float64Array:
         chosen = self.sculptors(extent_of(points, 0.0), self._scale.spacing)
         chosen = chosen[self.table.rows["op"][chosen] == SHORE] if only_coast else chosen
         ground = np.zeros((PLANES, heights.size))
@@ -126,7 +122,7 @@ class Shaper:
         return ground
 
     def painters(self, region: Region, spacing: float) -> Int64Array:
-        """The shapes that may paint the vertices of a block."""
+        """Return the indices of the shapes that may paint the vertices of a block."""
         return self._painters.within(grown(region, (2 + surface_effects.EDGE) * spacing))
 
     def impose_biomes(self, points: Float64Array, weights: Float64Array) -> None:
@@ -137,23 +133,22 @@ class Shaper:
         return self._claims.within(region)
 
     def claim_distance(self, points: Float64Array) -> Float64Array:
-        """To the nearest road or footprint, and negative on one; at most `FARTHEST_CLAIM`."""
-        return surface_effects.claim_distances(
-            self.table, self.claims(extent_of(points, surface_effects.FARTHEST_CLAIM)), points
-        )
+        """Return the distance to the nearest road or footprint: negative on one, up to `FARTHEST_CLAIM`."""
+        chosen = self.claims(extent_of(points, surface_effects.FARTHEST_CLAIM))
+        return surface_effects.claim_distances(self.table, chosen, points)
 
     def sculpt(self, chosen: Int64Array, points: Float64Array, spacing: float, ground: Float64Array) -> None:
-        """The kernel runs every shape up to the next of a plugin's."""
+        """Apply the shapes `chosen` to `ground` in order: built-in ones in batches, and plugins' singly."""
         scale, first = self._scale._replace(spacing=spacing), 0
-        for stop in [*np.flatnonzero(self._in_python[chosen]).tolist(), chosen.size]:
+        for stop in [*np.flatnonzero(self._is_plugin[chosen]).tolist(), chosen.size]:
             if stop > first:
                 sculpt(self.table, chosen[first:stop], points, scale, ground)
             if stop < chosen.size:
-                self._apply(int(chosen[stop]), points, ground[HEIGHT])
+                self._apply_plugin(int(chosen[stop]), points, ground[HEIGHT])
             first = stop + 1
 
-    def _apply(self, index: int, points: Float64Array, height: Float64Array) -> None:
-        """A plugin's shape is given only the points within its bounds."""
+    def _apply_plugin(self, index: int, points: Float64Array, height: Float64Array) -> None:
+        """Apply a plugin's shape to the points within its bounds."""
         (x, z), (x0, z0, x1, z1), shape = points, self.table.rows["box"][index], self.shapes[index]
         inside = (x >= x0) & (x <= x1) & (z >= z0) & (z <= z1)
         try:

@@ -11,14 +11,14 @@ from headwater.world.runtime.kernels import brief_kernel, inline
 from headwater.world.terrain.shapes.distances import BLOCK, DISTANCE, PLANES, ShapeTable, measure
 
 FARTHEST_CLAIM = 16.0
-"""Metres. The distance to claimed ground is not measured beyond it."""
+"""The greatest distance to claimed ground that is measured, in metres."""
 EDGE = 1.25
-"""Paint's edge is at least this many cells wide, so that vertices can place it between them."""
+"""The least width of paint's edge, in cells, so that vertices can place it between them."""
 
 
 @brief_kernel
 def edge_distances(table: ShapeTable, index: int, points: Float64Array, most: float) -> Float64Array:
-    """To the edge of what a row paints or claims; negative within it, and no more than `most`."""
+    """Return the distance to the edge of what a row paints or claims: negative within, at most `most`."""
     row, out, found = table.rows[index], np.full(points.shape[1], most), np.empty((PLANES, BLOCK))
     for start in range(0, out.size, BLOCK):
         x, z = points[0][start : start + BLOCK], points[1][start : start + BLOCK]
@@ -31,7 +31,7 @@ def edge_distances(table: ShapeTable, index: int, points: Float64Array, most: fl
 
 @inline
 def _cover(row: Any, share: float, layers: ByteArray, tint: ByteArray) -> None:
-    """The layers still sum to what they did."""
+    """Move a share of a vertex's layers to the row's layer, keeping their sum, and blend its tint."""
     taken = 0
     for layer in range(row.covers if row.covers else layers.size):
         part = int(layers[layer] * share + 0.5)
@@ -51,7 +51,7 @@ def paint(
     layers: ByteArray,
     tints: ByteArray,
 ) -> None:
-    """Change the layers and tints of the vertices at `points`, but for those of walls."""
+    """Paint the layers and tints of the vertices at `points`, except those on walls."""
     for index in chosen:
         row = table.rows[index]
         blur = max(row.blur, EDGE * spacing)
@@ -63,7 +63,7 @@ def paint(
 
 @brief_kernel
 def impose_biomes(table: ShapeTable, chosen: Int64Array, points: Float64Array, weights: Float64Array) -> None:
-    """`weights` is [biome, point]."""
+    """Blend the biomes of the rows `chosen` into `weights`, which is [biome, point]."""
     for index in chosen:
         row = table.rows[index]
         blur = max(row.blur, 0.01)

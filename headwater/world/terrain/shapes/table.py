@@ -28,7 +28,7 @@ _ROAD_PITCH = 5.0  # cells between the places where a road reads the land
 
 
 class ShapeContext(NamedTuple):
-    """What a shape may refer to."""
+    """The cell size, layers and biomes that a shape may refer to."""
 
     cell_size: float
     layers: Mapping[str, tuple[int, int, int] | None]  # in order; with a colour, if it is drawn by its tint
@@ -37,8 +37,10 @@ class ShapeContext(NamedTuple):
 
 
 class TableEntry(NamedTuple):
+    """One shape's part of the table."""
+
     segments: Float64Array
-    settings: dict[str, Any]  # of ROW
+    settings: dict[str, Any]  # values for the fields of its ROW
     spots: Float64Array = np.zeros((0, COLUMNS))
 
 
@@ -46,18 +48,18 @@ def name_of(index: int, shape: Any) -> str:
     return f"shapes[{index}] ({type(shape).__module__}.{type(shape).__name__})"
 
 
-def tabulate(shapes: Sequence[Any], known: ShapeContext) -> ShapeTable:
-    """A plugin's own shape has only a box."""
+def tabulate(shapes: Sequence[Any], context: ShapeContext) -> ShapeTable:
+    """Build the table of some shapes. The row of a plugin's own shape has only a bounding box."""
     rows, parts, count = np.zeros(len(shapes), ROW), [np.zeros((0, COLUMNS))], 0
     coasts = [shape for shape in shapes if isinstance(shape, kinds.Coastline)]
     rows["layer"] = rows["biome"] = rows["color"] = -1
-    rows["strength"], rows["storey"] = 1.0, (known.first_storey + np.arange(len(shapes))) % _STOREYS + 1
+    rows["strength"], rows["storey"] = 1.0, (context.first_storey + np.arange(len(shapes))) % _STOREYS + 1
     for index, (shape, row) in enumerate(zip(shapes, rows, strict=True)):
         try:
             if not isinstance(shape, kinds.Shape):
                 row["box"] = as_region(shape.bounds)
                 continue
-            entry = _shore(coasts) if coasts and shape is coasts[0] else entry_of(shape, known)
+            entry = _shore(coasts) if coasts and shape is coasts[0] else entry_of(shape, context)
         except Exception as error:
             if isinstance(shape, kinds.Shape):
                 x, z = shape.plan()[0]
@@ -68,25 +70,19 @@ def tabulate(shapes: Sequence[Any], known: ShapeContext) -> ShapeTable:
             ends = entry.segments[:, :4].reshape(-1, 2)
             reach = max(entry.settings.get("reach", 0.0), entry.settings.get("half_width", 0.0))
             box = grown((*ends.min(axis=0), *ends.max(axis=0)), reach + entry.settings.get("blur", 0.0))
-            places: dict[str, Any] = {
-                "box": box,
-                "first": count,
-                "stop": stop,
-                "last_spot": stop + len(entry.spots),
-            }
-            for key, value in (places | entry.settings).items():
+            row["box"], row["first"], row["stop"] = box, count, stop
+            row["last_spot"] = count = stop + len(entry.spots)
+            for key, value in entry.settings.items():
                 row[key] = value
             parts += [entry.segments, entry.spots]
-            count = stop + len(entry.spots)
     segments = np.concatenate(parts)
     starts, ends = segments[:, :2], segments[:, 2:4]
-    return ShapeTable(
-        rows, segments, merged(np.hstack([np.minimum(starts, ends), np.maximum(starts, ends)]), RUN)
-    )
+    boxes = np.hstack([np.minimum(starts, ends), np.maximum(starts, ends)])
+    return ShapeTable(rows, segments, merged(boxes, RUN))
 
 
 def parts_of(table: ShapeTable) -> tuple[Float64Array, Int64Array]:
-    """Boxes round all that the shapes reach, and the row of each. A long road has one for each stretch."""
+    """Return the bounding boxes of what the shapes reach, and each box's row. A long road has several."""
     rows = table.rows
     long = rows["claims"] & ~rows["closed"] & (rows["stop"] - rows["first"] > RUN)
     boxes, owners = [rows["box"][~long]], [np.flatnonzero(~long)]
@@ -99,13 +95,13 @@ def parts_of(table: ShapeTable) -> tuple[Float64Array, Int64Array]:
 
 
 def values_along(curve: Curve, profile: Profile) -> Float64Array:
-    """The columns from VALUE on, for each segment of a curve that has a point at every knot."""
+    """Return the columns from VALUE on, for each segment of a curve that has a point at every knot."""
     (values, slopes), widths = profile.at(curve.along), np.diff(curve.along)
     return np.column_stack([values[:-1], values[1:], slopes[:-1] * widths, slopes[1:] * widths])
 
 
 def road_curve(road: kinds.Road, cell_size: float) -> Curve:
-    """Of a road that follows the land."""
+    """Return the curve of a road that follows the land, with a point wherever it reads the height."""
     return road.curves()[0].divided(_ROAD_PITCH * cell_size)
 
 
@@ -128,23 +124,24 @@ def _profiled(curve: Curve, profile: Profile) -> Float64Array:
     return segments
 
 
-def painted(layer: str, known: ShapeContext, color: Any = None) -> dict[str, Any]:
-    names = list(known.layers)
+def painted(layer: str, context: ShapeContext, color: Any = None) -> dict[str, Any]:
+    """Return a row's `layer` and `color` for a layer's name, which is checked."""
+    names = list(context.layers)
     layer = layer if layer in names else layer.strip().lower()
     if layer not in names:
         raise HeadwaterError(unknown("layer", layer, names))
-    if color and layer != "grass" and not known.layers[layer]:
+    if color and layer != "grass" and not context.layers[layer]:
         raise HeadwaterError(f"the layer {layer!r} has a colour of its own: leave out color")
-    return {"layer": names.index(layer), "color": color or known.layers[layer] or -1.0}
+    return {"layer": names.index(layer), "color": color or context.layers[layer] or -1.0}
 
 
-def _levelled(height: float, falloff: float, known: ShapeContext) -> dict[str, Any]:
-    flat = min(_GUARD * known.cell_size, falloff / 2)
+def _levelled(height: float, falloff: float, context: ShapeContext) -> dict[str, Any]:
+    flat = min(_GUARD * context.cell_size, falloff / 2)
     return {"op": op.LEVEL, "closed": True, "flat": flat, "reach": falloff, "height": height}
 
 
 def _shore(coasts: Sequence[kinds.Coastline]) -> TableEntry:
-    """They make one shore, since each alone would drown the others. Each island keeps its own falloff."""
+    """Merge the coastlines, since each alone would drown the others. Each island keeps its own falloff."""
     import shapely
 
     areas = [area_of([curve.xz for curve in coast.curves()]) for coast in coasts]
@@ -155,46 +152,34 @@ def _shore(coasts: Sequence[kinds.Coastline]) -> TableEntry:
         segments_of([closed(ring) for ring in rings_of(island)], coasts[owner].falloff)
         for island, owner in zip(islands, owners, strict=True)
     ]
-    reach, height, depth = (
-        max(getattr(each, key) for each in coasts) for key in ("falloff", "height", "depth")
-    )
-    settings = {
-        "op": op.SHORE,
-        "closed": True,
-        "reach": reach,
-        "height": height,
-        "depth": depth,
-        "box": ENDLESS,
-    }
-    return TableEntry(np.concatenate(parts), settings)
+    reach = max(coast.falloff for coast in coasts)
+    height, depth = max(coast.height for coast in coasts), max(coast.depth for coast in coasts)
+    settings = {"op": op.SHORE, "closed": True, "reach": reach, "height": height, "depth": depth}
+    return TableEntry(np.concatenate(parts), settings | {"box": ENDLESS})
 
 
 @functools.singledispatch
-def entry_of(shape: kinds.Shape, known: ShapeContext) -> TableEntry | None:
-    """Rivers and lakes have none, as they are planned with the other water; nor has a mere entity."""
+def entry_of(shape: kinds.Shape, context: ShapeContext) -> TableEntry | None:
+    """Return a shape's entry. Mere entities have none, nor do rivers and lakes, which are planned apart."""
     return None
 
 
 @entry_of.register
-def _(shape: kinds.Plateau, known: ShapeContext) -> TableEntry:
-    return TableEntry(_outline(shape), _levelled(shape.height, shape.falloff, known))
+def _(shape: kinds.Plateau, context: ShapeContext) -> TableEntry:
+    return TableEntry(_outline(shape), _levelled(shape.height, shape.falloff, context))
 
 
 @entry_of.register
-def _(shape: kinds.Ridge, known: ShapeContext) -> TableEntry:
+def _(shape: kinds.Ridge, context: ShapeContext) -> TableEntry:
     (curve,), falloff = shape.curves(), shape.falloff or max(2.5 * np.abs(shape.height).max(), 40.0)
-    flat = shape.width / 2 + min(_GUARD * known.cell_size, falloff / 2)
-    settings = {
-        "op": op.CREST,
-        "flat": flat,
-        "reach": shape.width / 2 + falloff,
-        "roughness": shape.roughness,
-    }
+    flat = shape.width / 2 + min(_GUARD * context.cell_size, falloff / 2)
+    reach = shape.width / 2 + falloff
+    settings = {"op": op.CREST, "flat": flat, "reach": reach, "roughness": shape.roughness}
     return TableEntry(_profiled(curve, curve.profile(shape.height)), settings)
 
 
 @entry_of.register
-def _(shape: kinds.Cliff, known: ShapeContext) -> TableEntry:
+def _(shape: kinds.Cliff, context: ShapeContext) -> TableEntry:
     (curve,), step = shape.curves(), shape.step
     if len(shape.points) > 3 and (shape.points[0] == shape.points[-1]).all():
         return TableEntry(_outline(shape), {"op": op.STEP, "closed": True, "height": step})
@@ -203,12 +188,12 @@ def _(shape: kinds.Cliff, known: ShapeContext) -> TableEntry:
     curve = curve.with_points(np.array([taper, length - taper]))
     steps = step * smoothstep_array(np.minimum(curve.along, length - curve.along), 0.0, taper)
     falloff = shape.falloff or max(8 * abs(step), 40.0)
-    settings = {"op": op.STEP, "flat": min(_STRICT_GUARD * known.cell_size, falloff / 2), "reach": falloff}
+    settings = {"op": op.STEP, "flat": min(_STRICT_GUARD * context.cell_size, falloff / 2), "reach": falloff}
     return TableEntry(_profiled(curve, Profile(curve.along, steps)), settings)
 
 
 @entry_of.register
-def _(shape: kinds.HeightPoints, known: ShapeContext) -> TableEntry:
+def _(shape: kinds.HeightPoints, context: ShapeContext) -> TableEntry:
     import shapely
 
     places = shapely.multipoints(shape.points)
@@ -217,61 +202,59 @@ def _(shape: kinds.HeightPoints, known: ShapeContext) -> TableEntry:
     widest = sides.max() if sides.size else lengths(np.ptp(shape.points, axis=0))
     spots = np.zeros((len(shape.points), COLUMNS))
     spots[:, :2], spots[:, 2:4], spots[:, op.VALUE] = shape.points, shape.points, shape.height
-    flat = min(_GUARD * known.cell_size, shape.falloff / 2, sides.min(initial=np.inf) / 3)
+    flat = min(_GUARD * context.cell_size, shape.falloff / 2, sides.min(initial=np.inf) / 3)
+    spot_reach = 1.5 * (widest + shape.falloff)
     settings = {"op": op.SPOTS, "closed": True, "flat": flat, "reach": shape.falloff}
-    return TableEntry(
-        segments_of([closed(hull)]), settings | {"spot_reach": 1.5 * (widest + shape.falloff)}, spots
-    )
+    return TableEntry(segments_of([closed(hull)]), settings | {"spot_reach": spot_reach}, spots)
 
 
 @entry_of.register
-def _(shape: kinds.Road, known: ShapeContext) -> TableEntry:
-    flat = shape.width / 2 + _STRICT_GUARD * known.cell_size
+def _(shape: kinds.Road, context: ShapeContext) -> TableEntry:
+    flat = shape.width / 2 + _STRICT_GUARD * context.cell_size
     settings = {"flat": flat, "reach": flat + shape.falloff, "half_width": shape.width / 2, "claims": True}
-    settings |= painted(shape.layer, known)
+    settings |= painted(shape.layer, context)
     if shape.height is None:
-        return TableEntry(segments_of([road_curve(shape, known.cell_size).xz]), settings)
+        return TableEntry(segments_of([road_curve(shape, context.cell_size).xz]), settings)
     (curve,) = shape.curves()
     return TableEntry(_profiled(curve, curve.profile(shape.height)), settings | {"op": op.GRADE})
 
 
 @entry_of.register
-def _(shape: kinds.Landmark, known: ShapeContext) -> TableEntry:
-    flat = _STRICT_GUARD * known.cell_size
+def _(shape: kinds.Landmark, context: ShapeContext) -> TableEntry:
+    flat = _STRICT_GUARD * context.cell_size
     settings: dict[str, Any] = {"closed": True, "claims": True, "flat": flat, "reach": flat + shape.falloff}
     settings |= {"height": shape.height or 0.0, "tilt": (*shape.position, 0.0, 0.0)}
     settings |= {"op": op.LEVEL} if shape.stance == "level" and shape.height is not None else {}
-    bare = {**painted("earth", known), "covers": 1, "blur": 3.0}
+    bare = {**painted("earth", context), "covers": 1, "blur": 3.0}
     return TableEntry(segments_of([closed(shape.outline())]), settings | bare)
 
 
 @entry_of.register
-def _(shape: kinds.BiomeArea, known: ShapeContext) -> TableEntry:
-    name = shape.biome if shape.biome in known.biomes else shape.biome.strip().lower()
-    if name not in known.biomes:
-        raise HeadwaterError(unknown("biome", shape.biome, known.biomes))
-    return TableEntry(
-        _outline(shape), {"closed": True, "blur": shape.falloff, "biome": known.biomes.index(name)}
-    )
+def _(shape: kinds.BiomeArea, context: ShapeContext) -> TableEntry:
+    name = shape.biome if shape.biome in context.biomes else shape.biome.strip().lower()
+    if name not in context.biomes:
+        raise HeadwaterError(unknown("biome", shape.biome, context.biomes))
+    settings = {"closed": True, "blur": shape.falloff, "biome": context.biomes.index(name)}
+    return TableEntry(_outline(shape), settings)
 
 
 @entry_of.register
-def _(shape: kinds.Playable, known: ShapeContext) -> TableEntry:
+def _(shape: kinds.Playable, context: ShapeContext) -> TableEntry:
     settings = {"closed": True, "inverted": True, "covers": 1, "blur": shape.falloff, "box": ENDLESS}
-    return TableEntry(_outline(shape), settings | painted(shape.outside, known))
+    return TableEntry(_outline(shape), settings | painted(shape.outside, context))
 
 
 @entry_of.register
-def _(shape: kinds.Plot, known: ShapeContext) -> TableEntry:
+def _(shape: kinds.Plot, context: ShapeContext) -> TableEntry:
     settings = {"closed": True, "covers": 0 if shape.layer == "path" else 2}
     if shape.height is not None:
-        settings |= _levelled(shape.height, shape.falloff, known)
-    return TableEntry(_outline(shape), settings | painted(shape.layer, known, shape.color))
+        settings |= _levelled(shape.height, shape.falloff, context)
+    return TableEntry(_outline(shape), settings | painted(shape.layer, context, shape.color))
 
 
 @entry_of.register
-def _(shape: Patch, known: ShapeContext) -> TableEntry:
-    """Its samples are packed four to a segment."""
+def _(shape: Patch, context: ShapeContext) -> TableEntry:
+    """Pack a patch's samples four to a segment."""
     (rows, columns, _), corners, flat = shape.samples.shape, shape.plan(), shape.samples.ravel()
     pitches = (corners[1] - corners[0]) / (columns - 1, rows - 1)
     packed = np.pad(flat, (0, -flat.size % COLUMNS)).reshape(-1, COLUMNS)
@@ -279,13 +262,13 @@ def _(shape: Patch, known: ShapeContext) -> TableEntry:
 
 
 @entry_of.register
-def _(shape: Volume, known: ShapeContext) -> TableEntry:
-    """It does nothing to the height: its row is only a box."""
+def _(shape: Volume, context: ShapeContext) -> TableEntry:
+    """Give a volume only a bounding box, since it does nothing to the height."""
     corners = shape.plan()
     return TableEntry(segments_of([np.array([corners.min(axis=0), corners.max(axis=0)])]), {})
 
 
 @entry_of.register
-def _(shape: kinds.Paint, known: ShapeContext) -> TableEntry:
+def _(shape: kinds.Paint, context: ShapeContext) -> TableEntry:
     settings = {"closed": not shape.width, "half_width": (shape.width or 0.0) / 2, "blur": shape.falloff}
-    return TableEntry(_outline(shape), settings | painted(shape.layer, known, shape.color))
+    return TableEntry(_outline(shape), settings | painted(shape.layer, context, shape.color))

@@ -47,6 +47,8 @@ Radii = Annotated[Any, along(0.1, _LARGEST / 2)]
 
 @dataclass(frozen=True, eq=False)
 class Volume(Shape):
+    """The base of the shapes that dig or fill in three dimensions."""
+
     _: KW_ONLY
     fill: bool = False  # with rock, in the place of digging
 
@@ -86,8 +88,8 @@ class Box(Volume):
 
     def pieces(self) -> Any:
         (x, y, z), (sin, cos) = np.divide(self.size, 2), turn_of(self.yaw)
-        out = np.array([abs(x * cos) + abs(z * sin), y, abs(x * sin) + abs(z * cos)])
-        box = self.position - out, self.position + out
+        extent = np.array([abs(x * cos) + abs(z * sin), y, abs(x * sin) + abs(z * cos)])
+        box = self.position - extent, self.position + extent
         return np.array([(box, self.position, (x, y, z), 0, (sin, cos), self.fill)], PIECE)
 
 
@@ -117,6 +119,6 @@ NO_PIECES = np.zeros(0, PIECE)
 
 
 def pieces_of(shapes: Iterable[Any]) -> Any:
-    """Of those that are volumes, in order."""
+    """Return the pieces of those shapes that are volumes, in order."""
     found = [shape.pieces() for shape in shapes if isinstance(shape, Volume)]
     return np.concatenate(found, dtype=PIECE) if found else NO_PIECES

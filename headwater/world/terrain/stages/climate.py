@@ -18,7 +18,7 @@ from headwater.world.terrain.water.plan import WaterPlan
 def map_water_distance(
     blueprint: Blueprint, grid: Grid, relief: Relief, shaper: Shaper, water: WaterNetwork
 ) -> WaterDistance:
-    """Measure the distance to the sea and to planned water. Drawn water would change the climate far off."""
+    """Map the distance to the sea and planned water, but not drawn water, which would alter far climates."""
     if drawn := sum(isinstance(shape, kinds.River | kinds.Lake) for shape in blueprint.shapes):
         water = WaterNetwork(WaterPlan(water.plan.waters[drawn:]), blueprint.settings, relief.terrace_edges)
     return WaterDistance(grid, blueprint.settings, relief, shaper, water)
@@ -31,9 +31,11 @@ def build_climate(
 
 
 def map_biomes(climate: Climate, samples: Samples, revision: Revision) -> BiomeMap:
+    """Blend the biomes over a block's samples."""
     return climate.over(samples, revision)
 
 
 def add_detail(climate: Climate, biomes: BiomeMap, samples: Samples, ground: SmoothGround) -> SmoothGround:
+    """Add the biomes' own height noise to the ground's detail."""
     climate.add_detail(biomes, samples, ground[1])
     return ground

@@ -13,11 +13,11 @@ def apply_edits(
     samples: Samples,
     cells: Cells,
     valleys: Valleys,
-    kept: Checkpoints,
+    checkpoints: Checkpoints,
 ) -> tuple[Cells, Valleys]:
+    """Apply a revision's edits to the cells in place, and add the valleys of any water that they draw."""
     if revision.edits:
-        where = CellLocations(
-            sample_points(samples, 0), samples.spacing, lambda net: net.valley(samples), water.gauge
-        )
-        revision.shape_cells(cells, where, (kept, samples))
+        points = sample_points(samples, 0)
+        locations = CellLocations(points, samples.spacing, lambda net: net.valley(samples), water.gauge)
+        revision.shape_cells(cells, locations, (checkpoints, samples))
     return cells, Valleys(joined_valleys(valleys, revision.waters, samples))

@@ -16,6 +16,7 @@ _RIMMED_LEVELS = 2  # at coarser levels a wall's rim is thinner than a pixel
 def build_mesher(
     kind: type[Mesher], blueprint: Blueprint, relief: Relief, parts: Parts
 ) -> tuple[Blueprint, Mesher]:
+    """Complete the blueprint, make the mesher, and grade the roads and landmarks."""
     blueprint = kind.complete(blueprint, relief)
     mesher = kind(parts.after((), {Blueprint: blueprint}))
     mesher.grade()
@@ -25,6 +26,7 @@ def build_mesher(
 def triangulate(
     mesher: Mesher, settings: Settings, paint: PaintRules, draft: Draft
 ) -> tuple[MeshRegion, PaintedMesh, Hems]:
+    """Mesh a draft and its water, and paint the built-in layers."""
     square = mesher.grid.square(draft.block)
     rim = settings.ground.rim_depth * (draft.block.level < _RIMMED_LEVELS)
     region = MeshRegion(square, (on_grid(square[0]), on_grid(square[1])), rim)
@@ -32,11 +34,12 @@ def triangulate(
 
 
 def make_surface(
-    settings: Settings, draft: Draft, region: MeshRegion, made: PaintedMesh, hems: Hems
+    settings: Settings, draft: Draft, region: MeshRegion, painted: PaintedMesh, hems: Hems
 ) -> Surface:
-    (x, z), mesh, water = region.origin, made.mesh, WaterSurface(*made.water)
-    bare = not len(mesh.positions)  # a graph may leave a square so
-    heights = (settings.sea_level, settings.sea_level, 0.0) if bare else made.heights
-    arrays = mesh.positions, mesh.normals, *made.looks, mesh.water, mesh.triangles
-    wet = water if len(water.triangles) else None
-    return Surface((x, 0.0, z), *arrays, made.own, mesh.outline, *heights, wet, draft.revision, hems)
+    """Pack a painted mesh into a `Surface`."""
+    (x, z), mesh, water = region.origin, painted.mesh, WaterSurface(*painted.water)
+    empty = not len(mesh.positions)  # a graph need not have a cell in every square
+    heights = (settings.sea_level, settings.sea_level, 0.0) if empty else painted.heights
+    arrays = mesh.positions, mesh.normals, *painted.looks, mesh.water, mesh.triangles
+    fresh = water if len(water.triangles) else None
+    return Surface((x, 0.0, z), *arrays, painted.own, mesh.outline, *heights, fresh, draft.revision, hems)

@@ -1,5 +1,6 @@
 """The paint's stages: plugins' layers and painted shapes go over a mesh's built-in layers."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,35 +28,35 @@ class LayerFields(NamedTuple):
 
 
 def compile_paint(blueprint: Blueprint, fields: FieldSet) -> tuple[PaintRules, LayerFields]:
+    """Prepare the rules of the built-in layers, and compile the weights of plugins' layers."""
     ground, sea, layers = blueprint.settings.ground, blueprint.settings.sea_level, blueprint.layers
     heights = sea + ground.shore_height, sea + ground.snow_height
     rules = PaintRules(*heights, ground.rock_gradient, sea, len(blueprint.layer_colors))
     names = [f"layers.{layer.name}.weight" for layer in layers]
     unused = all(fields.is_zero(layer.weight) for layer in layers)
-    return rules, LayerFields(
-        layers, names, None if unused else fields.tape(names, ("x", "z", "water_distance"))
-    )
+    tape = None if unused else fields.tape(names, ("x", "z", "water_distance"))
+    return rules, LayerFields(layers, names, tape)
 
 
 def overlay_layers(
-    added: LayerFields, climate: Climate, region: MeshRegion, made: PaintedMesh
+    added: LayerFields, climate: Climate, region: MeshRegion, painted: PaintedMesh
 ) -> PaintedMesh:
-    if added.tape and len(made.mesh.positions):
-        weights = added.tape(climate.with_water(points := _vertices(made, region)[0]))
+    """Paint plugins' layers over the built-in ones."""
+    if added.tape and len(painted.mesh.positions):
+        weights = added.tape(climate.with_water(points := _vertices(painted, region)[0]))
         require_finite(added.names, weights, points)
-        overlay(added.layers, weights, *made.looks)
-    return made
+        overlay(added.layers, weights, *painted.looks)
+    return painted
 
 
-def paint_shapes(shaper: Shaper, draft: Draft, region: MeshRegion, made: PaintedMesh) -> PaintedMesh:
+def paint_shapes(shaper: Shaper, draft: Draft, region: MeshRegion, painted: PaintedMesh) -> PaintedMesh:
     """Apply the paint of the recipe's shapes, and then that of edits."""
-    draft.revision.paint(
-        shaper, draft.reach, draft.samples.spacing, lambda: _vertices(made, region), made.looks
-    )
-    return made
+    vertices = partial(_vertices, painted, region)
+    draft.revision.paint(shaper, draft.reach, draft.samples.spacing, vertices, painted.looks)
+    return painted
 
 
-def _vertices(made: PaintedMesh, region: MeshRegion) -> tuple[Float64Array, BoolArray]:
+def _vertices(painted: PaintedMesh, region: MeshRegion) -> tuple[Float64Array, BoolArray]:
     """Return the vertices as columns (x, z), and which of them are not on walls."""
-    points = made.mesh.positions[:, ::2] + np.array(region.origin)
-    return np.ascontiguousarray(points.T), made.mesh.part == TOP
+    points = painted.mesh.positions[:, ::2] + np.array(region.origin)
+    return np.ascontiguousarray(points.T), painted.mesh.part == TOP

@@ -30,6 +30,7 @@ def meet_water_fraction(blueprint: Blueprint, grid: Grid, mesher: type[Mesher], 
 
 
 def compile_fields(blueprint: Blueprint, grid: Grid, mesher: type[Mesher]) -> UnshapedFields:
+    """Compile the recipe's fields as they are before any shape acts."""
     return UnshapedFields(field_set(blueprint, grid, mesher))
 
 
@@ -38,10 +39,12 @@ def build_relief(blueprint: Blueprint, fields: UnshapedFields, mesher: type[Mesh
 
 
 def read_height(relief: Relief, samples: Samples) -> SmoothGround:
+    """Sample the smooth height and its detail."""
     return SmoothGround(relief.read(samples))
 
 
 def drop_detail(ground: SmoothGround) -> SmoothGround:
+    """Zero the detail, so that roads and landmarks are graded on smooth ground."""
     ground[1] = 0
     return ground
 

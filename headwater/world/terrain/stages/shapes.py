@@ -46,6 +46,7 @@ class ShapeEntities(NamedTuple):
 
 
 def index_shapes(blueprint: Blueprint, mesher: type[Mesher]) -> tuple[ShapeContext, Shaper, ShapeLimit]:
+    """Check that the mesher allows every shape, and build their table and spatial index."""
     for shape in blueprint.shapes:
         mesher.check(shape)
     biomes = [biome.name for biome in blueprint.biomes]
@@ -73,16 +74,17 @@ def shape_fields(
 
 def describe_shapes(relief: Relief, shaper: Shaper, water: WaterNetwork) -> tuple[BroadHeight, ShapeEntities]:
     """Make the shapes' components, whose ids follow those of the rivers and lakes."""
-    height, standing = BroadHeight(relief, shaper), footprints_of(shaper)
+    height, by_shape = BroadHeight(relief, shaper), footprints_of(shaper)
     first = FIRST_DERIVED_ID + len(water.plan.waters)
-    marks = enumerate(marks_of(shaper, lambda places: height.at(places.T.copy())), first + len(standing))
-    footprints, indices = enumerate(standing.values(), first), enumerate(standing, first)
+    marks = enumerate(marks_of(shaper, lambda places: height.at(places.T.copy())), first + len(by_shape))
+    footprints, indices = enumerate(by_shape.values(), first), enumerate(by_shape, first)
     return height, ShapeEntities(dict(footprints), dict(indices), dict(marks))
 
 
 def sculpt(
     shaper: Shaper, limit: ShapeLimit, samples: Samples, cells: Terraced, valley: Valley | None
 ) -> Terraced:
+    """Apply the shapes before `limit` to the cells' heights and walls."""
     chosen = shaper.sculptors(samples.region(0.0), samples.spacing)
     if chosen.size and (chosen := chosen[chosen < limit]).size:
         shaper.shape_cells(chosen, sample_points(samples, 0), samples.spacing, cells, valley)

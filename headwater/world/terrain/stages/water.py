@@ -30,6 +30,7 @@ def plan_rivers(
 
 
 def find_valleys(water: WaterNetwork, samples: Samples) -> Valleys:
+    """Sample the valleys of the rivers and lakes that are near a block."""
     return Valleys(water.valley(samples))
 
 
@@ -43,6 +44,7 @@ def sink_valleys(ground: SmoothGround, valleys: Valleys) -> tuple[SmoothGround, 
 
 
 def cut_channels(water: WaterNetwork, ground: SmoothGround, valleys: Valleys, cells: Terraced) -> Cells:
+    """Cut the beds of rivers and lakes, and give each cell its shore distance and water depth."""
     depths = np.full_like(cells.height, -water.gauge.freeboard)
     if not valleys.size:
         return Cells(*cells, np.full_like(depths, carving.FAR), depths)
@@ -50,12 +52,12 @@ def cut_channels(water: WaterNetwork, ground: SmoothGround, valleys: Valleys, ce
     return Cells(*cells, valleys[..., carving.SHORE].copy(), depths)
 
 
-def add_ribbons(water: WaterNetwork, draft: Draft, region: MeshRegion, made: PaintedMesh) -> PaintedMesh:
+def add_ribbons(water: WaterNetwork, draft: Draft, region: MeshRegion, painted: PaintedMesh) -> PaintedMesh:
     """Lay rivers as ribbons over ground that is too coarse to have their channels."""
     if not draft.valleys.size or water.has_channels(draft.samples):
-        return made
-    (x, z), mesh, surface = region.origin, made.mesh, WaterSurface(*made.water)
+        return painted
+    (x, z), mesh, surface = region.origin, painted.mesh, WaterSurface(*painted.water)
     index = index_triangles(mesh.positions, mesh.triangles, (x, 0.0, z), region.square, CHUNK_CELLS)
     for network in (water, *draft.revision.waters):
         surface = network.with_ribbons(surface, index, region.square)
-    return made._replace(water=surface)
+    return painted._replace(water=surface)

@@ -10,11 +10,11 @@ from headwater.world.terrain.shapes.shaper import Shaper
 
 _LEAST_SHARE = 0.02  # of land, and of sea
 _SAMPLES = 400  # along the longer side
-_HALVINGS = 16
+_BISECTIONS = 16
 
 
 def lift_for(water_fraction: float, sea_level: float, grid: Grid, relief: Relief, shaper: Shaper) -> float:
-    """How far to raise the terraced land so that this share of it is under the sea."""
+    """Return how far to raise the terraced land so that `water_fraction` of it is under the sea."""
     if grid.bounds == ENDLESS:
         raise HeadwaterError(
             'water_fraction needs a world with bounds, but cells is "endless": set sea_level'
@@ -32,13 +32,13 @@ def lift_for(water_fraction: float, sea_level: float, grid: Grid, relief: Relief
     gap = gaps[np.abs(gaps + 1 - wanted).argmin()]
     lift = sea_level - float(heights[gap] + heights[gap + 1]) / 2
 
-    def drowned(lift: float) -> int:
+    def submerged(lift: float) -> int:
         return int((shaper.shaped(points, ground + lift) < sea_level).sum())
 
-    if not shaper.sculpts or drowned(lift) == gap + 1:
+    if not shaper.sculpts or submerged(lift) == gap + 1:
         return lift
     low, high = sea_level - float(heights[-1]), sea_level - float(heights[0])
-    for _ in range(_HALVINGS):  # shapes keep their heights as the land rises, so it is found by trial
+    for _ in range(_BISECTIONS):  # shapes keep their heights as the land rises, so there is no formula
         lift = (low + high) / 2
-        low, high = (lift, high) if drowned(lift) > wanted else (low, lift)
+        low, high = (lift, high) if submerged(lift) > wanted else (low, lift)
     return lift
