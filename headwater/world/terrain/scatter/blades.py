@@ -37,7 +37,7 @@ class Thinning(NamedTuple):
 
 @inline
 def share_kept(distance: float, whole: float, reach: float) -> float:
-    """Return the share of blades to draw: constant per pixel, then fading out. `grass.glsl` has this curve."""
+    """Return the share of blades to draw: constant per pixel, then fading out. `grass.glsl` does too."""
     return EASING * (whole / max(distance, whole)) ** 2 * min(max(2 - 2 * distance / reach, 0.0), 1.0)
 
 
