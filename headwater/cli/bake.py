@@ -6,44 +6,29 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.options import (
-    AnyGround,
-    HeightRange,
-    Lod,
-    Overrides,
-    Plugins,
-    Props,
-    Region,
-    Seed,
-    Spacing,
-    WorldName,
-    maker,
-    open_world,
-)
+from headwater.cli import options
 
 
 def bake(
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder to fill.")],
-    world: WorldName = "continent",
-    seed: Seed = None,
-    plugin: Plugins = None,
-    overrides: Overrides = None,
-    any_ground: AnyGround = False,
-    region: Region = None,
+    world: options.WorldName = "continent",
+    seed: options.Seed = None,
+    plugin: options.Plugins = None,
+    overrides: options.Overrides = None,
+    any_ground: options.AnyGround = False,
+    region: options.Region = None,
     kind: Annotated[str, typer.Option("--format", help="png, r16, tif or glb.")] = "png",
-    tile_size: Annotated[
-        int, typer.Option(help="Steps between samples, or cells, along a tile's side.")
-    ] = 512,
-    spacing: Spacing = None,
-    span: HeightRange = None,
-    lod: Lod = None,
-    props: Props = None,
+    tile_size: Annotated[int, typer.Option(help="Sample steps, or cells, along a tile's side.")] = 512,
+    spacing: options.Spacing = None,
+    span: options.HeightRange = None,
+    lod: options.Lod = None,
+    props: options.Props = None,
     workers: Annotated[int | None, typer.Option(help="Processes. By default, one for each core.")] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
 ) -> None:
-    """Write a whole world as tiles. Run it again to go on after an interruption."""
+    """Write a whole world as tiles. Run it again to resume after an interruption."""
     from rich.console import Console
     from rich.filesize import decimal
     from rich.progress import MofNCompleteColumn, Progress
@@ -60,7 +45,7 @@ def bake(
             bar.start()
         bar.update(bar.tasks[0].id, completed=done)
 
-    with open_world(maker(world, seed, plugin, overrides, any_ground)) as opened:
+    with options.open_world(options.maker(world, seed, plugin, overrides, any_ground)) as opened:
         try:
             manifest = bake.bake(
                 opened,

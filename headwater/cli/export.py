@@ -5,51 +5,35 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.options import (
-    AnyGround,
-    HeightRange,
-    Lod,
-    Overrides,
-    Plugins,
-    Props,
-    Region,
-    Seed,
-    Spacing,
-    WorldName,
-    maker,
-    open_world,
-)
+from headwater.cli import options
+
+_FORMAT_HELP = "glb, gltf, godot, png, r16, tif or geojson. By default, it follows the file's extension."
 
 
 def export(
     output: Annotated[Path, typer.Option("-o", "--output", help="The file to write; for Godot, the folder.")],
-    world: WorldName = "continent",
-    seed: Seed = None,
-    plugin: Plugins = None,
-    overrides: Overrides = None,
-    any_ground: AnyGround = False,
-    region: Region = None,
-    kind: Annotated[
-        str | None,
-        typer.Option(
-            "--format", help="glb, gltf, godot, png, r16, tif or geojson. By default, the extension."
-        ),
-    ] = None,
+    world: options.WorldName = "continent",
+    seed: options.Seed = None,
+    plugin: options.Plugins = None,
+    overrides: options.Overrides = None,
+    any_ground: options.AnyGround = False,
+    region: options.Region = None,
+    kind: Annotated[str | None, typer.Option("--format", help=_FORMAT_HELP)] = None,
     engine: Annotated[str | None, typer.Option(help="Fit a heightmap to unity, unreal or terrain3d.")] = None,
-    lod: Lod = None,
-    props: Props = None,
+    lod: options.Lod = None,
+    props: options.Props = None,
     grass: Annotated[
-        bool | None, typer.Option(help="Grass, flowers and pebbles. By default, only for Godot.")
+        bool | None, typer.Option(help="Include grass, flowers and pebbles. By default, only for Godot.")
     ] = None,
     instancing: Annotated[bool, typer.Option("--instancing", help="Use EXT_mesh_gpu_instancing.")] = False,
-    spacing: Spacing = None,
-    span: HeightRange = None,
+    spacing: options.Spacing = None,
+    span: options.HeightRange = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
 ) -> None:
-    """Write a region for another tool."""
+    """Export a region as a scene, a heightmap or GeoJSON."""
     from headwater.world.export.region import export as export_region
 
-    with open_world(maker(world, seed, plugin, overrides, any_ground)) as opened:
+    with options.open_world(options.maker(world, seed, plugin, overrides, any_ground)) as opened:
         done = export_region(
             opened,
             output,
@@ -66,8 +50,6 @@ def export(
         )
     print(*done.files, sep="\n")
     if done.settings:
-        print(
-            f"\nImport it into {engine} with:",
-            *(f"  {key}: {value}" for key, value in done.settings.items()),
-            sep="\n",
-        )
+        print(f"\nImport it into {engine} with:")
+        for key, value in done.settings.items():
+            print(f"  {key}: {value}")

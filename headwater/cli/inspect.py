@@ -21,14 +21,14 @@ def inspect(file: Annotated[Path, typer.Argument(help="A snapshot.")], as_json: 
     facts["time"] = f"{facts['time']:.1f} s"
     for name, value in facts.items():
         parts = value if isinstance(value, list) else [value]
-        print(f"{name.replace('_', ' '):<15}{', '.join(map(_shown, parts)) or 'none'}")
+        print(f"{name.replace('_', ' '):<15}{', '.join(map(_escaped, parts)) or 'none'}")
     print("components" if components else "components     none")
     for each in components:
-        name, plugin = _shown(each["name"]), _shown(each["plugin"])
+        name, plugin = _escaped(each["name"]), _escaped(each["plugin"])
         whose = f"version {each['version']}, of {plugin}" if plugin else "not registered"
         print(f"{each['count']:>13,}  {name}, {whose}")
 
 
-def _shown(value: object) -> str:
-    """A file's text must not steer the terminal."""
+def _escaped(value: object) -> str:
+    """Return the value as text, escaped if it has control characters that could steer the terminal."""
     return str(value) if str(value).isprintable() else ascii(value)

@@ -1,4 +1,4 @@
-"""Ctrl+C ends a command soon, with status 130 and no traceback."""
+"""Make Ctrl+C end a command promptly, with status 130 and no traceback."""
 
 import contextlib
 import os
@@ -8,13 +8,13 @@ import threading
 from collections.abc import Iterator
 
 _STATUS = 130
-_PATIENCE = 2.0  # seconds for tidying up. A worker that is compiling could otherwise hold on for ten.
+_GRACE = 2.0  # seconds for tidying up. A worker that is compiling could otherwise hold on for ten.
 
 
 @contextlib.contextmanager
 def stopping_promptly() -> Iterator[None]:
-    """Libraries may swallow the interrupt or turn it into another error, so it is remembered here."""
-    timer = threading.Timer(_PATIENCE, os._exit, [_STATUS])
+    """Exit soon after Ctrl+C, even if a library swallows the interrupt or turns it into another error."""
+    timer = threading.Timer(_GRACE, os._exit, [_STATUS])
     timer.daemon = True
 
     def interrupt(*_: object) -> None:

@@ -8,41 +8,31 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.options import (
-    AnyGround,
-    Overrides,
-    Plugins,
-    Region,
-    Seed,
-    Watching,
-    WorldName,
-    maker,
-    open_world,
-)
+from headwater.cli import options
 from headwater.errors import HeadwaterError
 
 
 def map_command(
-    world: WorldName = "continent",
-    seed: Seed = None,
-    plugin: Plugins = None,
-    overrides: Overrides = None,
-    any_ground: AnyGround = False,
+    world: options.WorldName = "continent",
+    seed: options.Seed = None,
+    plugin: options.Plugins = None,
+    overrides: options.Overrides = None,
+    any_ground: options.AnyGround = False,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="The picture to write: .png, .jpg, .webp or .svg.")
     ] = None,
-    region: Region = None,
+    region: options.Region = None,
     size: Annotated[int, typer.Option(min=64, max=8192, help="Pixels along the longer side.")] = 1400,
     layer: Annotated[
         str, typer.Option(help="What to colour by: height, biome, moisture, temperature or sites.")
     ] = "height",
     svg: Annotated[
-        bool, typer.Option("--svg", help="Write a sheet with empty layers to draw shapes on.")
+        bool, typer.Option("--svg", help="Write an SVG sheet with empty layers to draw shapes on.")
     ] = False,
     underlay: Annotated[
-        Path | None, typer.Option(help="A picture to put on the sheet, in the place of the map.")
+        Path | None, typer.Option(help="A picture to put on the sheet instead of the map.")
     ] = None,
-    watch: Watching = False,
+    watch: options.Watching = False,
 ) -> None:
     """Draw a hill-shaded map. It needs no GL."""
     from PIL import Image
@@ -69,14 +59,11 @@ def map_command(
 
     def draw() -> None:
         picture = underlay and read_underlay(underlay)
-        with open_world(maker(world, seed, plugin, overrides, any_ground)) as opened:
+        with options.open_world(options.maker(world, seed, plugin, overrides, any_ground)) as opened:
             opened.resource(SourceFiles).protect(path)
             terrain = opened.terrain
-            kinds = [
-                kind
-                for kind, saved in opened.registry.shapes.items()
-                if not issubclass(saved.cls, Volume | Patch)
-            ]
+            shapes = opened.registry.shapes
+            kinds = [kind for kind, saved in shapes.items() if not issubclass(saved.cls, Volume | Patch)]
             drawn = map_region(terrain, as_region(region) if region else None)
             if not picture:
                 scores = Screening(opened, drawn, 12.0, 6.0, None).chart if layer == "sites" else None

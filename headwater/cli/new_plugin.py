@@ -35,13 +35,8 @@ def new_plugin(
     module, folder = name.lower().replace("-", "_"), output or Path(name)
     if not re.fullmatch(r"[A-Za-z]([A-Za-z0-9_-]*[A-Za-z0-9])?", name):
         raise HeadwaterError(f"a plugin's name is a letter, then letters, digits, - and _; {name!r} is not")
-    if keyword.iskeyword(module) or module in {
-        *sys.stdlib_module_names,
-        *built_in(),
-        "headwater",
-        "hw",
-        "tests",
-    }:
+    taken = {*sys.stdlib_module_names, *built_in(), "headwater", "hw", "tests"}
+    if keyword.iskeyword(module) or module in taken:
         raise HeadwaterError(f"the name {name!r} is taken by Python or by Headwater: choose another")
     if os.path.exists(folder) and not (folder.is_dir() and not any(folder.iterdir())):
         raise HeadwaterError(f"{folder} exists already: choose another name, or a folder with -o")

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 WorldName = Annotated[
     str, typer.Argument(metavar="[WORLD]", help="A preset, a recipe, a snapshot, a heightmap or a drawing.")
 ]
-Seed = Annotated[str | None, typer.Option(help="Any integer or text, in the place of the recipe's seed.")]
+Seed = Annotated[str | None, typer.Option(help="Any integer or text, to replace the recipe's seed.")]
 Plugins = Annotated[
     list[str] | None,
     typer.Option("--plugin", help="An installed plugin, a module or a .py file. Repeatable."),
@@ -37,14 +37,14 @@ AnyGround = Annotated[
     bool, typer.Option("--any-ground", help="Open a snapshot even if its ground would now differ.")
 ]
 DiskCache = Annotated[
-    Path | None, typer.Option(metavar="FOLDER", help="Keep meshed ground here, up to 1 GB.")
+    Path | None, typer.Option(metavar="FOLDER", help="Cache meshed ground here, up to 1 GB.")
 ]
 Region = Annotated[
     tuple[float, float, float, float] | None,
     typer.Option(metavar="X0 Z0 X1 Z1", help="A part of the world. By default, all of it."),
 ]
 Lod = Annotated[int | None, typer.Option(help="Double the size of the cells this many times.")]
-Props = Annotated[bool | None, typer.Option(help="Trees, bushes and rocks. By default, they are there.")]
+Props = Annotated[bool | None, typer.Option(help="Include trees, bushes and rocks. This is the default.")]
 Spacing = Annotated[
     float | None, typer.Option(help="Metres between a heightmap's samples. By default, a cell.")
 ]
@@ -80,6 +80,7 @@ def maker(
     any_ground: bool,
     disk_cache: Path | None = None,
 ) -> Callable[[], "World"]:
+    """Return a function that opens the world which the command's arguments describe."""
     from headwater.world.recipes.recipe import Recipe
     from headwater.world.world import World
 
@@ -99,11 +100,10 @@ def maker(
 
 
 def _parse_override(text: str) -> dict[str, Any]:
-    """The value is TOML; or else it is text, which spares a formula its quotes."""
+    """Parse a `--set`. A value that is not TOML is taken as text, so that a formula needs no quotes."""
     key, sign, value = text.partition("=")
-    for line in (
-        (text, f"{key} = {json.dumps(value.strip(), ensure_ascii=False)}") if sign and value.strip() else ()
-    ):
+    quoted = f"{key} = {json.dumps(value.strip(), ensure_ascii=False)}"
+    for line in (text, quoted) if sign and value.strip() else ():
         with suppress(ValueError, RecursionError):
             keys = tomllib.loads(line)
             if "base" in keys:

@@ -36,11 +36,11 @@ def plugins(plugin: Plugins = None) -> None:
 def _describe(name: str, state: str, registry: "Registry") -> None:
     print(f"{name} ({state})")
     added: dict[str, list[str]] = {}
-    for (kind, thing), owner in registry.owners.items():
+    for (kind, item), owner in registry.owners.items():
         if owner == name:
-            added.setdefault(kind, []).append(thing)
-    for kind, things in added.items():
-        _row(kind, things)
+            added.setdefault(kind, []).append(item)
+    for kind, items in added.items():
+        _row(kind, items)
 
 
 def _row(heading: str, names: list[str]) -> None:

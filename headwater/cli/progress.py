@@ -13,7 +13,7 @@ from headwater.cli.warming import start_helper
 
 
 class _Reporter(event.Listener):  # type: ignore[misc]
-    """numba compiles under one lock, and announces a kernel only if it is not in the cache."""
+    """A listener that prints each kernel as it compiles. numba compiles under one lock, on a cache miss."""
 
     def __init__(self) -> None:
         self._depth, self._started, self._announced = 0, 0.0, False

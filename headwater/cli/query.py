@@ -6,25 +6,11 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.options import (
-    AnyGround,
-    AsJson,
-    Overrides,
-    Plugins,
-    Seed,
-    WorldName,
-    maker,
-    open_world,
-)
+from headwater.cli import options
 from headwater.errors import HeadwaterError
 
-_UNITS = {
-    "height": " m",
-    "slope": " degrees",
-    "water_depth": " m",
-    "water_level": " m",
-    "river_distance": " m",
-}
+_LENGTHS = "height", "water_depth", "water_level", "river_distance"
+_UNITS = dict.fromkeys(_LENGTHS, " m") | {"slope": " degrees"}
 _FACTS = (
     *("height", "normal", "slope", "layer", "biome", "moisture", "temperature", "mountain", "claimed"),
     *("water_kind", "water_depth", "water_level", "river_distance"),
@@ -33,15 +19,15 @@ _FACTS = (
 
 def query(
     at: Annotated[tuple[float, float], typer.Option(metavar="X Z", help="The place, in metres.")],
-    world: WorldName = "continent",
-    seed: Seed = None,
-    plugin: Plugins = None,
-    overrides: Overrides = None,
-    any_ground: AnyGround = False,
-    as_json: AsJson = False,
+    world: options.WorldName = "continent",
+    seed: options.Seed = None,
+    plugin: options.Plugins = None,
+    overrides: options.Overrides = None,
+    any_ground: options.AnyGround = False,
+    as_json: options.AsJson = False,
 ) -> None:
-    """Print the ground at a place."""
-    with open_world(maker(world, seed, plugin, overrides, any_ground)) as opened:
+    """Describe the ground at a place."""
+    with options.open_world(options.maker(world, seed, plugin, overrides, any_ground)) as opened:
         ground = opened.terrain.sample(*at)
         if math.isnan(ground.height):
             raise HeadwaterError(

@@ -7,20 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from headwater.cli.options import (
-    AnyGround,
-    DiskCache,
-    Hour,
-    Overrides,
-    Picture,
-    Plugins,
-    Quality,
-    Seed,
-    WorldName,
-    maker,
-    open_world,
-    parse_size,
-)
+from headwater.cli import options
 from headwater.errors import HeadwaterError, HeadwaterWarning, number
 
 if TYPE_CHECKING:
@@ -33,29 +20,25 @@ _ALL_ROUND = (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0)
 
 
 def shot(
-    world: WorldName = "continent",
-    seed: Seed = None,
-    plugin: Plugins = None,
-    overrides: Overrides = None,
-    any_ground: AnyGround = False,
-    disk_cache: DiskCache = None,
-    output: Picture = Path("shot.png"),
+    world: options.WorldName = "continent",
+    seed: options.Seed = None,
+    plugin: options.Plugins = None,
+    overrides: options.Overrides = None,
+    any_ground: options.AnyGround = False,
+    disk_cache: options.DiskCache = None,
+    output: options.Picture = Path("shot.png"),
     at: Annotated[
         Place | None, typer.Option(metavar="X Z", help="Where to stand. By default, the start.")
     ] = None,
-    look: Annotated[
-        Place | None, typer.Option(metavar="X Z", help="The place on the ground to look at.")
-    ] = None,
-    height: Annotated[
-        float, typer.Option(help="Metres from the ground or the water to the eye.")
-    ] = _EYE_HEIGHT,
+    look: Annotated[Place | None, typer.Option(metavar="X Z", help="The ground to look at.")] = None,
+    height: Annotated[float, typer.Option(help="Eye height in metres, above ground or water.")] = _EYE_HEIGHT,
     pitch: Annotated[
-        float | None, typer.Option(help="Degrees to look above level, in the place of aiming.")
+        float | None, typer.Option(help="Degrees to look above level. It overrides the aim of --look.")
     ] = None,
     overview: Annotated[bool, typer.Option("--overview", help="Show the whole world from the air.")] = False,
     size: Annotated[str, typer.Option(metavar="WxH", help="The picture's size in pixels.")] = "1280x720",
-    quality: Quality = "high",
-    time: Hour = None,
+    quality: options.Quality = "high",
+    time: options.Hour = None,
 ) -> None:
     """Render a picture, with no window."""
     from headwater.components.transform import Transform
@@ -64,25 +47,23 @@ def shot(
     from headwater.world.recipes.source_files import SourceFiles
     from headwater.world.runtime.files import picture_format, write_picture
 
-    pixels = parse_size(size)
+    pixels = options.parse_size(size)
     picture_format(output)
     if overview and (at or look):
         raise HeadwaterError("--overview chooses its own view: leave out --at and --look, or use --height")
-    with open_world(maker(world, seed, plugin, overrides, any_ground, disk_cache), time) as opened:
+    make = options.maker(world, seed, plugin, overrides, any_ground, disk_cache)
+    with options.open_world(make, time) as opened:
         opened.resource(SourceFiles).protect(output)
         if not opened.time:
             opened.tick()  # so that plugins set themselves up
         terrain = opened.terrain
         eye, target = offscreen.overview(terrain) if overview else _view(terrain, at, look, height)
         if pitch is not None:
-            rise = math.tan(math.radians(number("--pitch", pitch, -89, 89))) * math.dist(
-                eye[::2], target[::2]
-            )
-            target = target[0], eye[1] + rise, target[2]
+            slope = math.tan(math.radians(number("--pitch", pitch, -89, 89)))
+            target = target[0], eye[1] + slope * math.dist(eye[::2], target[::2]), target[2]
         if terrain.raycast(eye, _ALL_ROUND, include=("landmark",)).distance.max() < 15:
-            warnings.warn(
-                "the eye is inside a landmark: change --at or --height", HeadwaterWarning, stacklevel=1
-            )
+            message = "the eye is inside a landmark: change --at or --height"
+            warnings.warn(message, HeadwaterWarning, stacklevel=1)
         visitor = opened.spawn(Transform(position=eye), Viewer(distance=64))
         opened.tick()  # so that crowds come out
         opened.despawn(visitor)
@@ -97,12 +78,9 @@ def _view(terrain: "Terrain", at: Place | None, look: Place | None, height: floa
     eye = _above(terrain, "--at", at or terrain.start[::2], number("--height", height, 0.2, 100_000))
     if look:
         return eye, _above(terrain, "--look", look, 0.0 if look == eye[::2] else _EYE_HEIGHT)
-    yaw, ahead = math.radians(best_view(terrain.provider, eye) if at else terrain.start_yaw), 100 + 3 * height
-    return eye, (
-        eye[0] - ahead * math.sin(yaw),
-        eye[1] + _EYE_HEIGHT - height,
-        eye[2] - ahead * math.cos(yaw),
-    )
+    yaw = math.radians(best_view(terrain.provider, eye) if at else terrain.start_yaw)
+    (x, y, z), ahead = eye, 100 + 3 * height
+    return eye, (x - ahead * math.sin(yaw), y + _EYE_HEIGHT - height, z - ahead * math.cos(yaw))
 
 
 def _above(terrain: "Terrain", option: str, place: Place, height: float) -> Point:

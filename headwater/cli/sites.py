@@ -8,26 +8,25 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.options import AnyGround, Overrides, Plugins, Region, Seed, WorldName, maker, open_world
+from headwater.cli import options
 from headwater.errors import HeadwaterError
 
 
 def sites(
-    world: WorldName = "continent",
-    seed: Seed = None,
-    plugin: Plugins = None,
-    overrides: Overrides = None,
-    any_ground: AnyGround = False,
-    count: Annotated[int, typer.Option(help="The most to list.")] = 10,
-    radius: Annotated[float, typer.Option(help="Metres of flat ground round each.")] = 12.0,
+    world: options.WorldName = "continent",
+    seed: options.Seed = None,
+    plugin: options.Plugins = None,
+    overrides: options.Overrides = None,
+    any_ground: options.AnyGround = False,
+    count: Annotated[int, typer.Option(help="The most sites to list.")] = 10,
+    radius: Annotated[float, typer.Option(help="Metres of flat ground round each site.")] = 12.0,
     spacing: Annotated[
-        float | None, typer.Option(help="The least between them. By default, 8 radii.")
+        float | None, typer.Option(help="The least distance between sites, in metres. By default, 8 radii.")
     ] = None,
-    max_slope: Annotated[float, typer.Option(help="Degrees, from side to side.")] = 6.0,
-    region: Region = None,
+    max_slope: Annotated[float, typer.Option(help="The steepest slope across a site, in degrees.")] = 6.0,
+    region: options.Region = None,
     weight: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=NUMBER", help="A criterion's weight. It may be repeated."),
+        list[str] | None, typer.Option(metavar="NAME=NUMBER", help="A criterion's weight. Repeatable.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
 ) -> None:
@@ -35,7 +34,7 @@ def sites(
     from headwater.world.planners.sites.search import find_sites
 
     weights = dict(map(_parse_weight, weight or ()))
-    with open_world(maker(world, seed, plugin, overrides, any_ground)) as opened:
+    with options.open_world(options.maker(world, seed, plugin, overrides, any_ground)) as opened:
         found = find_sites(
             opened, count, radius, spacing=spacing, region=region, weights=weights, max_slope=max_slope
         )
@@ -54,9 +53,8 @@ def sites(
         for line in (names, *table):
             print("  ".join(map(str.rjust, line, widths)))
     else:
-        print(
-            "There is no site: try a smaller --radius, or a larger --max-slope or --region.", file=sys.stderr
-        )
+        advice = "try a smaller --radius, or a larger --max-slope or --region"
+        print(f"There is no site: {advice}.", file=sys.stderr)
 
 
 def _parse_weight(text: str) -> tuple[str, float]:

@@ -1,6 +1,7 @@
-"""On a first run, a second process compiles the kernels of play while the first compiles those of planning.
+"""Warm the compile cache on a first run, from a second process.
 
-They meet only in the compile cache, so nothing depends on which is first.
+It compiles the kernels of play while the first compiles those of planning. They share only the cache, so
+nothing depends on which is first.
 """
 
 import os
@@ -10,21 +11,22 @@ from pathlib import Path
 
 
 def start_helper() -> "subprocess.Popen[bytes] | None":
-    """Unless there is no core to spare, or it has been done."""
+    """Start the warming process, unless there is no core to spare or the kernels are already cached."""
     from headwater.world.runtime.compile_cache import has_compiled
     from headwater.world.terrain.paint import mesh_kernels
 
     if (os.cpu_count() or 1) < 2 or getattr(sys, "frozen", False) or has_compiled(mesh_kernels.__name__):
         return None
     quiet, home = subprocess.DEVNULL, str(Path(__file__).parents[2])
-    code = f"import sys; sys.path[0] = {home!r}; from headwater.cli.warming import play; play()"
+    code = f"import sys; sys.path[0] = {home!r}; from {__name__} import warm_cache; warm_cache()"
     try:
         return subprocess.Popen([sys.executable, "-c", code], stdin=quiet, stdout=quiet, stderr=quiet)
     except OSError:
         return None
 
 
-def play() -> None:
+def warm_cache() -> None:
+    """Play a tiny world for a tick, which compiles the kernels of play."""
     import headwater as hw
 
     crowd = hw.shapes.Crowd([(0, 0), (10, 0)], 2)

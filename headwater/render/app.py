@@ -1,4 +1,4 @@
-"""`run`: play a world in a window."""
+"""`hw.run`, which plays a world in a window."""
 
 import contextlib
 import os
@@ -19,7 +19,7 @@ from headwater.world.runtime.input_files import naming
 from headwater.world.snapshots.container import QUICK_SAVE
 from headwater.world.world import World
 
-_WORTH_RESCUING = 0.5  # seconds played, after which `tools` rescues even an unedited world from an error
+_RESCUE_AFTER = 0.5  # seconds played, after which `tools` rescues even an unedited world from an error
 
 
 def run(
@@ -98,7 +98,7 @@ def _rescuing(world: World, signals: DeferredSignals, tools: bool) -> Iterator[N
     try:
         yield
     except BaseException as error:
-        crashed = tools and isinstance(error, Exception) and world.time - began >= _WORTH_RESCUING
+        crashed = tools and isinstance(error, Exception) and world.time - began >= _RESCUE_AFTER
         _rescue_unsaved(world, signals, crashed)
         raise
 

@@ -1,4 +1,4 @@
-"""The sky, and the sea plane that follows the camera."""
+"""The passes that draw the sky, and the sea plane that follows the camera."""
 
 import numpy as np
 
@@ -10,17 +10,17 @@ _RADII = 4.0 ** np.arange(1, 11)  # rings out to the horizon; one huge triangle 
 
 
 class FlatPass:
-    """A program, drawn over a flat mesh."""
+    """A pass that draws one 2D mesh with one shader program."""
 
     def __init__(self, program: Program, points: np.ndarray, triangles: np.ndarray, tally: Tally) -> None:
         self._program = program
         vertices = np.ascontiguousarray(points, np.float32).view(np.uint8)
         self._pool = MeshPool((("f4", 2),), tally)
-        self._held = self._pool.add(vertices, np.ascontiguousarray(triangles, np.int32))
+        self._mesh = self._pool.add(vertices, np.ascontiguousarray(triangles, np.int32))
 
     def draw(self) -> None:
         self._program.use()
-        self._pool.draw(self._held)
+        self._pool.draw(self._mesh)
 
     def close(self) -> None:
         self._program.close()
@@ -28,9 +28,8 @@ class FlatPass:
 
 
 def sky_pass(fine: bool, tally: Tally) -> FlatPass:
-    return FlatPass(
-        Program("sky", FINE=int(fine)), np.array([[-1, -1], [3, -1], [-1, 3]]), np.arange(3), tally
-    )
+    screen_triangle = np.array([[-1, -1], [3, -1], [-1, 3]])
+    return FlatPass(Program("sky", FINE=int(fine)), screen_triangle, np.arange(3), tally)
 
 
 def sea_pass(fine: bool, tally: Tally) -> FlatPass:

@@ -1,4 +1,4 @@
-"""Arrays on the GPU, and the draw calls that read them."""
+"""GPU buffers, and the draw calls that read them."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from headwater.render.program import bind_texture
 from headwater.render.ranges import Ranges
 
 Attribute = tuple[str, int]
-"""A NumPy type and a count. Bytes reach the shader as fractions."""
+"""A vertex attribute: a NumPy type and a count. Bytes reach the shader normalised."""
 
 _TYPES = {"f4": gl.GL_FLOAT, "u1": gl.GL_UNSIGNED_BYTE, "i1": gl.GL_BYTE, "u2": gl.GL_UNSIGNED_SHORT}
 _GROWTH = 1.4
@@ -20,7 +20,7 @@ _GROWTH = 1.4
 
 @dataclass(slots=True)
 class Tally:
-    """What a frame submitted. Calls and triangles include those for shadows."""
+    """Counts of what a frame submitted. Calls and triangles include those for shadows."""
 
     draw_calls: int = 0
     triangles: int = 0
@@ -31,25 +31,20 @@ class Tally:
         self.draw_calls = self.triangles = self.blades = self.props = 0
 
 
-class _Store:
-    """A buffer that is shared out by the row."""
+class _RowBuffer:
+    """A growing GL buffer, allocated in rows of a fixed size."""
 
     def __init__(self, row_bytes: int) -> None:
-        self.name, self.nbytes, self.ranges, self._row_bytes = (
-            generate(gl.glGenBuffers),
-            0,
-            Ranges(),
-            row_bytes,
-        )
+        self.name, self.nbytes = generate(gl.glGenBuffers), 0
+        self.ranges, self._row_bytes = Ranges(), row_bytes
 
     def add(self, data: NDArray[Any]) -> range:
         rows = self.ranges.take(data.nbytes // self._row_bytes)
         if self.ranges.end * self._row_bytes > self.nbytes:
             self._grow(int(self.ranges.end * self._row_bytes * _GROWTH))
         gl.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, self.name)
-        gl.glBufferSubData(
-            gl.GL_COPY_WRITE_BUFFER, rows.start * self._row_bytes, data.nbytes, data.ctypes.data
-        )
+        offset = rows.start * self._row_bytes
+        gl.glBufferSubData(gl.GL_COPY_WRITE_BUFFER, offset, data.nbytes, data.ctypes.data)
         return rows
 
     def _grow(self, nbytes: int) -> None:
@@ -64,7 +59,7 @@ class _Store:
 
 
 class Held(NamedTuple):
-    """Where a mesh lies in a pool."""
+    """The rows that a mesh occupies in a pool's vertex and index buffers."""
 
     vertices: range
     indices: range
@@ -76,44 +71,44 @@ class MeshPool:
     def __init__(self, layout: tuple[Attribute, ...], tally: Tally) -> None:
         self._layout, self._tally = layout, tally
         self._stride = sum(np.dtype(dtype).itemsize * count for dtype, count in layout)
-        self._vertices, self._indices = _Store(self._stride or 1), _Store(4)
-        self._array, self._described = generate(gl.glGenVertexArrays), 0
+        self._vertices, self._indices = _RowBuffer(self._stride or 1), _RowBuffer(4)
+        self._vao, self._bound_bytes = generate(gl.glGenVertexArrays), 0
 
     @property
     def nbytes(self) -> int:
         return self._vertices.nbytes + self._indices.nbytes
 
     def add(self, vertices: ByteArray | None, triangles: Int32Array) -> Held:
-        """`vertices` has a row of bytes for each, holding the layout in order."""
-        held = Held(
-            range(0) if vertices is None else self._vertices.add(vertices), self._indices.add(triangles)
-        )
-        if self._described != self.nbytes:
-            self._describe()
-        return held
+        """Upload a mesh. `vertices` has a row of bytes for each vertex, with its attributes in order."""
+        rows = range(0) if vertices is None else self._vertices.add(vertices)
+        mesh = Held(rows, self._indices.add(triangles))
+        if self._bound_bytes != self.nbytes:
+            self._bind_attributes()
+        return mesh
 
-    def remove(self, held: Held) -> None:
-        self._vertices.ranges.give_back(held.vertices)
-        self._indices.ranges.give_back(held.indices)
+    def remove(self, mesh: Held) -> None:
+        self._vertices.ranges.give_back(mesh.vertices)
+        self._indices.ranges.give_back(mesh.indices)
 
-    def draw(self, held: Held, instances: int = 1) -> None:
-        gl.glBindVertexArray(self._array)
-        count, offset = len(held.indices), 4 * held.indices.start
+    def draw(self, mesh: Held, instances: int = 1) -> None:
+        gl.glBindVertexArray(self._vao)
+        count, offset = len(mesh.indices), 4 * mesh.indices.start
         gl.glDrawElementsInstancedBaseVertex(
-            gl.GL_TRIANGLES, count, gl.GL_UNSIGNED_INT, offset, instances, held.vertices.start
+            gl.GL_TRIANGLES, count, gl.GL_UNSIGNED_INT, offset, instances, mesh.vertices.start
         )
         self._tally.draw_calls += 1
         self._tally.triangles += count // 3 * instances
 
     def draw_many(self, first: NDArray[Any], end: NDArray[Any], base: NDArray[Any]) -> None:
-        """Draw ranges of the indices, each of which counts from the vertex `base`."""
-        some = end > first
-        if some.any():
-            self.submit((end - first)[some].astype(np.int32), 4 * first[some], base[some].astype(np.int32))
+        """Draw ranges of the index buffer in one call. `base` has each range's base vertex."""
+        filled = end > first
+        if filled.any():
+            counts = (end - first)[filled].astype(np.int32)
+            self.submit(counts, 4 * first[filled], base[filled].astype(np.int32))
 
     def submit(self, counts: Int32Array, offsets: Int64Array, bases: Int32Array) -> None:
-        """The same, as GL takes it: `offsets` are bytes, and no range is empty."""
-        gl.glBindVertexArray(self._array)
+        """Issue one multi-draw call. `offsets` are in bytes, and no range may be empty."""
+        gl.glBindVertexArray(self._vao)
         sizes, vertices = gl.GLint.from_buffer(counts), gl.GLint.from_buffer(bases)
         gl.glMultiDrawElementsBaseVertex(
             gl.GL_TRIANGLES, sizes, gl.GL_UNSIGNED_INT, offsets.ctypes.data, counts.size, vertices
@@ -122,12 +117,12 @@ class MeshPool:
         self._tally.triangles += sum(counts.tolist()) // 3
 
     def close(self) -> None:
-        delete(gl.glDeleteVertexArrays, self._array)
+        delete(gl.glDeleteVertexArrays, self._vao)
         delete(gl.glDeleteBuffers, self._vertices.name, self._indices.name)
 
-    def _describe(self) -> None:
-        self._described, offset = self.nbytes, 0
-        gl.glBindVertexArray(self._array)
+    def _bind_attributes(self) -> None:
+        self._bound_bytes, offset = self.nbytes, 0
+        gl.glBindVertexArray(self._vao)
         gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._vertices.name)
         gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._indices.name)
         for location, (dtype, count) in enumerate(self._layout):
@@ -137,32 +132,31 @@ class MeshPool:
 
 
 class Pattern:
-    """The same triangles over and over, with no vertex array: the shader makes each vertex from its number.
+    """Copies of a few triangles, drawn with no vertex buffer: the shader builds vertices from `gl_VertexID`.
 
     For shapes of a few triangles this is much quicker than instancing.
     """
 
     def __init__(self, triangles: Int32Array, tally: Tally) -> None:
         self._triangles, self.corners = triangles, int(triangles.max()) + 1
-        self._pool, self._copies, self._held = MeshPool((), tally), 0, Held(range(0), range(0))
+        self._pool, self._copies, self._mesh = MeshPool((), tally), 0, Held(range(0), range(0))
 
     def draw(self, first: Int32Array, counts: Int32Array) -> None:
         """Draw one or more runs of copies."""
-        if (most := max(counts.tolist())) > self._copies:
-            self._copies = int(most * _GROWTH)
-            self._pool.remove(self._held)
+        if (longest := max(counts.tolist())) > self._copies:
+            self._copies = int(longest * _GROWTH)
+            self._pool.remove(self._mesh)
             starts = self.corners * np.arange(self._copies, dtype=np.int32)
-            self._held = self._pool.add(None, self._triangles + starts[:, None, None])
-        self._pool.submit(
-            counts * self._triangles.size, np.zeros(counts.size, np.int64), first * self.corners
-        )
+            self._mesh = self._pool.add(None, self._triangles + starts[:, None, None])
+        offsets = np.zeros(counts.size, np.int64)
+        self._pool.submit(counts * self._triangles.size, offsets, first * self.corners)
 
     def close(self) -> None:
         self._pool.close()
 
 
 class Texels:
-    """An array that shaders read by index, 16 bytes at a time and exactly."""
+    """A buffer texture: an array that shaders fetch by index, 16 bytes at a time and unfiltered."""
 
     def __init__(self, sampler: str, layout: int = gl.GL_RGBA32F) -> None:
         self._sampler, self._layout = sampler, layout

@@ -1,4 +1,4 @@
-"""Draw the ground and the fresh water of some of the scene's slots."""
+"""The passes that draw chunks' ground and fresh water."""
 
 from typing import Any
 
@@ -15,7 +15,10 @@ _DISTANT = 45.0  # metres; at `low`, chunks further off are shaded at their vert
 
 
 class ChunkPasses:
-    """At `low`, rock has a pass of its own: a software renderer runs both sides of every branch."""
+    """The programs that draw chunks, each given a selection of the scene's slots.
+
+    At `low`, rock has a pass of its own, since a software renderer runs both sides of every branch.
+    """
 
     def __init__(self, scene: Scene, quality: Quality) -> None:
         self._scene, self._fine = scene, quality.fine
@@ -26,33 +29,34 @@ class ChunkPasses:
                 program.set_vectors("layer_colors", linear_light(LAYER_COLORS))
                 self._programs[name, rock, dissolving] = program
         self._water = Program("water", FINE=quality.fine)
-        self._wires, self._caster = Program("outline", WIRES=1), Program("outline", WIRES=0)
+        self._wireframe, self._shadow_caster = Program("outline", WIRES=1), Program("outline", WIRES=0)
 
     def draw_ground(self, slots: NDArray[Any], wireframe: bool) -> None:
-        first, plain, solid, hem, base = slots["ground"].T
-        end, whole = np.where(slots["floor"] == np.inf, solid, hem), np.diff(slots["shows"])[:, 0] == 1
+        first, soil_end, ground_end, skirt_end, base = slots["ground"].T
+        end = np.where(slots["floor"] == np.inf, ground_end, skirt_end)
+        whole = np.diff(slots["shows"])[:, 0] == 1
         distant = slots["distance"] > (np.inf if self._fine else _DISTANT)
         for (name, rock, dissolving), program in self._programs.items():
             chosen = (whole != dissolving) & (distant == (name == "distant"))
-            start = plain if rock and not (self._fine or dissolving) else first
-            self._draw(program, start, (end if rock else plain) * chosen, base)
+            start = soil_end if rock and not (self._fine or dissolving) else first
+            self._draw(program, start, (end if rock else soil_end) * chosen, base)
             if not self._fine:
                 gl.glFlush()
         if wireframe:
             gl.glPolygonMode(gl.GL_FRONT_AND_BACK, gl.GL_LINE)
-            self._draw(self._wires, first, solid * (slots["row"] > 0), base)
+            self._draw(self._wireframe, first, ground_end * (slots["row"] > 0), base)
             gl.glPolygonMode(gl.GL_FRONT_AND_BACK, gl.GL_FILL)
 
     def cast_shadows(self, slots: NDArray[Any]) -> None:
-        first, _, solid, _, base = slots["ground"].T
-        self._draw(self._caster, first, solid, base)
+        first, _, ground_end, _, base = slots["ground"].T
+        self._draw(self._shadow_caster, first, ground_end, base)
 
     def draw_water(self, slots: NDArray[Any]) -> None:
         self._water.use()
         self._scene.water.draw_many(*slots["water"].T)
 
     def close(self) -> None:
-        for program in (*self._programs.values(), self._water, self._wires, self._caster):
+        for program in (*self._programs.values(), self._water, self._wireframe, self._shadow_caster):
             program.close()
 
     def _draw(self, program: Program, first: NDArray[Any], end: NDArray[Any], base: NDArray[Any]) -> None:

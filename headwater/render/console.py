@@ -5,6 +5,6 @@ import sys
 
 
 def tell(message: str) -> None:
-    """Print to stderr, if it is still there."""
+    """Print to stderr, ignoring the error if it has closed."""
     with contextlib.suppress(OSError, ValueError):
         print(message, file=sys.stderr, flush=True)

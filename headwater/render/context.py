@@ -1,4 +1,4 @@
-"""Load pyglet for this machine, and open GL contexts. Take `gl` and `key` from here, once it is set up."""
+"""Set up pyglet, and open GL contexts. Import `gl` and `key` from here, so that the setup comes first."""
 
 import ctypes
 import ctypes.util
@@ -58,7 +58,7 @@ key: Any = pyglet.window.key
 
 
 def open_window(size: tuple[int, int], title: str = "Headwater", visible: bool = False) -> Any:
-    """A pyglet window with a current OpenGL 3.3 context."""
+    """Open a pyglet window with a current OpenGL 3.3 context."""
     try:
         config = gl.Config(major_version=3, minor_version=3, forward_compatible=True, double_buffer=True)
         return pyglet.window.Window(*size, title, resizable=True, visible=visible, config=config)
@@ -71,7 +71,7 @@ def renderer_name() -> str:
 
 
 def generate(function: Any) -> int:
-    """One name from a function such as `glGenBuffers`."""
+    """Create one GL object with a function such as `glGenBuffers`, and return its name."""
     name = gl.GLuint()
     function(1, name)
     return int(name.value)

@@ -12,7 +12,7 @@ _SHORTEST_FRAME = 1 / 240  # in case the driver ignores vsync
 
 
 class EventLoop:
-    """It sends a window's events to the `on_...` methods of `handlers`. Each frame is an `on_refresh`."""
+    """A loop that sends a window's events to the `on_...` methods of `handlers`; `on_refresh` is a frame."""
 
     def __init__(self, window: Any, handlers: object) -> None:
         self._window = window
@@ -22,7 +22,7 @@ class EventLoop:
         window.push_handlers(**{name: partial(self._handle, getattr(handlers, name)) for name in names})
 
     def run(self) -> None:
-        """Return once it is stopped, or raise what a handler raised."""
+        """Run until `stop` is called, or raise what a handler raised."""
         loop = pyglet.app.event_loop
         outer = loop.is_running, loop.has_exit  # a host's menu may call this from within the loop
         pyglet.clock.schedule_interval(self._window.draw, _SHORTEST_FRAME)

@@ -1,4 +1,4 @@
-"""The `FrameUniforms` block of `frame.glsl`, which every program reads."""
+"""The `Frame` uniform block of `frame.glsl`, which every program reads."""
 
 import numpy as np
 
@@ -8,13 +8,13 @@ from headwater.render.lighting import Lighting
 from headwater.render.program import FRAME_BINDING
 from headwater.world.geometry.view import View
 
-MOST_CASCADES = 4
+_MAX_CASCADES = 4
 _TEXTURE_PERIOD = 8192.0  # metres; every texture repeats within it, so the eye's position can wrap
 _TIME_PERIOD = 4096.0  # seconds; likewise
 
 _BLOCK = np.dtype(
     [
-        ("projection", "f4", (4, 4)),  # by columns
+        ("projection", "f4", (4, 4)),  # column-major
         ("view", "f4", (3, 4)),
         ("lights", "f4", (2, 4)),
         ("eye_and_time", "f4", 4),
@@ -23,9 +23,9 @@ _BLOCK = np.dtype(
         ("pixel_size", "f4"),
         ("night", "f4"),
         ("colors", "f4", (7, 4)),
-        ("shadow_spaces", "f4", (MOST_CASCADES, 4, 4)),
-        ("shadow_reaches", "f4", MOST_CASCADES),
-        ("shadow_texels", "f4", MOST_CASCADES),
+        ("shadow_spaces", "f4", (_MAX_CASCADES, 4, 4)),
+        ("shadow_reaches", "f4", _MAX_CASCADES),
+        ("shadow_texels", "f4", _MAX_CASCADES),
     ]
 )
 
@@ -42,14 +42,14 @@ class FrameUniforms:
         block["colors"][:, :3] = lighting.colors
 
     def look_through(self, view: View, near: float) -> None:
-        """A projection with no far plane, for positions relative to the eye."""
+        """Upload the block, with a perspective projection that has no far plane and is centred on the eye."""
         (right, up, back), projection = view.axes, np.zeros((4, 4))
         projection[:, :3] = right / view.half_width, up / view.half_height, -back, -back
         projection[2, 3] = -2 * near
         self.look(projection, np.array([right * view.half_width, up * view.half_height, -back]))
 
     def look(self, projection: Float64Array, axes: Float64Array) -> None:
-        """Upload the block. `axes` are right, up and ahead."""
+        """Upload the block with this projection. `axes` are right, up and ahead."""
         self.block["projection"], self.block["view"][:, :3] = projection.T, axes
         gl.glBindBufferBase(gl.GL_UNIFORM_BUFFER, FRAME_BINDING, self._buffer)
         gl.glBufferData(gl.GL_UNIFORM_BUFFER, self._bytes.nbytes, self._bytes.ctypes.data, gl.GL_STREAM_DRAW)

@@ -1,4 +1,4 @@
-"""Draw grass. A tile's batches share a buffer, and one call draws the kept blades of all that are visible."""
+"""The grass pass. A tile's batches share a buffer, and one call draws the kept blades of all visible ones."""
 
 from typing import NamedTuple
 
@@ -16,15 +16,15 @@ from headwater.render.slots import DISSOLVE
 from headwater.world.geometry.view import boxes_within
 from headwater.world.terrain.scatter.blades import Thinning
 
-_JOINTED_WITHIN = 0.8  # of the distance at which thinning begins; further off, blades take their far form
-_PROP_ROOM = 6.0  # metres that a small prop may reach from its root, at a scale of 1
+_NEAR_FORM_WITHIN = 0.8  # of the distance at which thinning begins; further off, blades take their far form
+_PROP_MARGIN = 6.0  # metres that a small prop may reach from its root, at a scale of 1
 
 
 class _Tile(NamedTuple):
     blades: Texels
     props: range
     box: list[float]
-    since: float
+    added_at: float
 
 
 class GrassPass:
@@ -35,7 +35,7 @@ class GrassPass:
         self.forms: list[tuple[Program, Pattern]] = []
 
     def shape(self, mesh: Mesh) -> None:
-        """At `low`, every blade takes its last form, which is one leaf."""
+        """Set the mesh of a blade. At `low`, every blade takes its coarsest form, which is one leaf."""
         far = mesh.far or mesh
         for form in (mesh, far) if self._quality.fine else (far.far or far,):
             program = Program("grass", FINE=self._quality.fine, CORNERS=len(form.positions))
@@ -43,24 +43,21 @@ class GrassPass:
             self.forms.append((program, Pattern(form.triangles, self._tally)))
 
     def update(self, table: GrassTable, planes: Float64Array, now: float, still: bool) -> Float64Array:
-        """Returns the runs of the props of the tiles in view."""
+        """Upload new tiles and free old ones. Return the runs of props on the tiles in view."""
         replaced = {}  # what an edit has replanted does not grow in again
         for cover in self._tiles.keys() - table.first_rows.keys():
             tile = self._tiles.pop(cover)
-            replaced[cover.tile] = tile.since
+            replaced[cover.tile] = tile.added_at
             tile.blades.close()
             self._store.remove(tile.props)
         for cover in table.covers:
             if cover not in self._tiles:
-                self._tiles[cover] = _Tile(
-                    Texels("instances", gl.GL_RGBA32UI),
-                    self._store.add(cover.props),
-                    _box_round(cover.props),
-                    replaced.get(cover.tile, now),
-                )
-                self._tiles[cover].blades.write(cover.blades, gl.GL_STATIC_DRAW)
+                blades, props = Texels("instances", gl.GL_RGBA32UI), self._store.add(cover.props)
+                added_at = replaced.get(cover.tile, now)
+                self._tiles[cover] = _Tile(blades, props, _bounding_box(cover.props), added_at)
+                blades.write(cover.blades, gl.GL_STATIC_DRAW)
         tiles = [self._tiles[cover] for cover in table.covers]
-        self._grown = [1.0 if still else min((now - tile.since) / DISSOLVE, 1.0) for tile in tiles]
+        self._grown = [1.0 if still else min((now - tile.added_at) / DISSOLVE, 1.0) for tile in tiles]
         runs = [(t.props.start, t.props.stop, 0, grown) for t, grown in zip(tiles, self._grown, strict=True)]
         boxes = np.array([tile.box for tile in tiles]).reshape(-1, 6)
         return np.array(runs, np.float64).reshape(-1, 4)[boxes_within(boxes, planes)]
@@ -73,7 +70,7 @@ class GrassPass:
         self._tally.blades += int(batches.kept[rows].sum())
         boxes, tiles = batches.box[rows], batches.tile[rows]
         distances = np.linalg.norm(np.clip(eye, boxes[:, :3], boxes[:, 3:]) - eye, axis=1)
-        forms = (distances > _JOINTED_WITHIN * thinning.whole) * (len(self.forms) - 1)
+        forms = (distances > _NEAR_FORM_WITHIN * thinning.whole) * (len(self.forms) - 1)
         calls = forms * len(table.covers) + tiles
         order = np.lexsort((distances, calls))
         calls, first, kept = calls[order], batches.first[rows[order]], batches.kept[rows[order]]
@@ -95,8 +92,8 @@ class GrassPass:
             pattern.close()
 
 
-def _box_round(props: Placements) -> list[float]:
+def _bounding_box(props: Placements) -> list[float]:
     if not len(props.ids):
         return [0.0] * 6
-    room = _PROP_ROOM * props.scales.max()
-    return [*props.positions.min(axis=0) - room, *props.positions.max(axis=0) + room]
+    margin = _PROP_MARGIN * props.scales.max()
+    return [*props.positions.min(axis=0) - margin, *props.positions.max(axis=0) + margin]

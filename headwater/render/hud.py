@@ -1,4 +1,4 @@
-"""Text and bars over the picture: a game's, and the help, statistics and notices."""
+"""The HUD: a game's text and bars, and the window's help, statistics and notices."""
 
 import math
 import textwrap
@@ -10,17 +10,17 @@ import pyglet
 from headwater.components.hud import Hud, HudItem
 
 _MARGIN, _PADDING, _GAP = 10, 8, 4
-_FIXED = ("DejaVu Sans Mono", "Consolas", "Menlo", "monospace")
+_MONOSPACE = ("DejaVu Sans Mono", "Consolas", "Menlo", "monospace")
 PLAIN = ("DejaVu Sans", "Segoe UI", "Helvetica Neue", "sans-serif")
 _NOTICE_SECONDS, _NOTICE_COLUMNS = 4.0, 56
-_MOST_LINES = 6
-_BAR = (170, 10)
+_MAX_NOTICE_LINES = 6
+_BAR_SIZE = (170, 10)
 
 
 class Panel:
-    """Lines of text on a dark card, and perhaps a bar under them."""
+    """Lines of text on a dark card, with an optional bar under them."""
 
-    def __init__(self, scale: float, fonts: tuple[str, ...] = _FIXED, points: int = 9) -> None:
+    def __init__(self, scale: float, fonts: tuple[str, ...] = _MONOSPACE, points: int = 9) -> None:
         self.visible = True
         self._scale, self._fonts, self._points = scale, fonts, points
         self._batch = pyglet.graphics.Batch()
@@ -31,7 +31,7 @@ class Panel:
         self._layout: object = None
 
     def write(self, text: str, color: tuple[int, ...] = (255, 255, 255), value: float | None = None) -> None:
-        """Only the lines that changed are laid out again, since layout is slow."""
+        """Set the text, and the bar's `value`. Layout is slow, so only changed lines are laid out again."""
         lines, self._value = text.splitlines(), value
         while len(self._lines) > len(lines):
             self._lines.pop().delete()
@@ -44,27 +44,27 @@ class Panel:
             if (label.text, label.color) != (line, ink):
                 label.text, label.color = line, ink
         if value is not None:
-            self._bars = self._bars or [
-                pyglet.shapes.Rectangle(0, 0, 0, 0, (255, 255, 255, a)) for a in (50, 255)
-            ]
+            if not self._bars:
+                self._bars = [pyglet.shapes.Rectangle(0, 0, 0, 0, (255, 255, 255, a)) for a in (50, 255)]
             self._bars[1].color = color
 
     @property
     def size(self) -> tuple[int, int]:
-        """(0, 0) if it has nothing to show."""
+        """The width and height in pixels, or (0, 0) if there is nothing to show."""
         if not self.visible or (not self._lines and self._value is None):
             return 0, 0
-        width, height = (0, 0) if self._value is None else (round(side * self._scale) for side in _BAR)
+        width, height = (0, 0) if self._value is None else (round(side * self._scale) for side in _BAR_SIZE)
         width = max([width, *(label.content_width for label in self._lines)])
-        return width + 2 * _PADDING, height + len(self._lines) * self._pitch + 2 * _PADDING
+        return width + 2 * _PADDING, height + len(self._lines) * self._line_height + 2 * _PADDING
 
     def draw(self, x: int, y: int) -> None:
-        (width, height), bar = self.size, 0 if self._value is None else round(_BAR[1] * self._scale)
+        (width, height), bar = self.size, 0 if self._value is None else round(_BAR_SIZE[1] * self._scale)
         if self._layout != (x, y, width, height):
             self._layout = x, y, width, height
             self._card.position, self._card.width, self._card.height = (x, y), width, height
+            pitch = self._line_height
             for row, label in enumerate(reversed(self._lines)):
-                label.position = x + _PADDING, y + _PADDING + bar + row * self._pitch + self._pitch // 4, 0
+                label.position = x + _PADDING, y + _PADDING + bar + row * pitch + pitch // 4, 0
         self._card.draw()
         self._batch.draw()
         for shape, share in zip(self._bars, (1, self._value), strict=True) if bar else ():
@@ -73,36 +73,37 @@ class Panel:
             shape.draw()
 
     @property
-    def _pitch(self) -> int:
+    def _line_height(self) -> int:
         return round(1.7 * self._points * self._scale)
 
 
 class Panels:
+    """All of a window's panels, stacked at their anchors."""
+
     def __init__(self, scale: float) -> None:
         self.help, self.statistics, self._notice = Panel(scale), Panel(scale), Panel(scale, PLAIN, 12)
         self._scale, self._notice_ends = scale, 0.0
         self._last_notice: tuple[Hud | None, int] = None, 0
         self._items: dict[str, tuple[HudItem, Panel]] = {}
-        self._crosshair = [
-            pyglet.shapes.Circle(0, 0, r * scale, color=(c, c, c, 200)) for r, c in ((3.5, 20), (2, 255))
-        ]
+        dots = (3.5, (20, 20, 20, 200)), (2, (255, 255, 255, 200))
+        self._crosshair = [pyglet.shapes.Circle(0, 0, radius * scale, color=color) for radius, color in dots]
 
     def notify(self, text: str) -> None:
         self._notice.write("\n".join(textwrap.fill(line, _NOTICE_COLUMNS) for line in text.splitlines()))
         self._notice_ends = time.monotonic() + _NOTICE_SECONDS + len(text) / 40
 
     def insist(self, text: str) -> None:
-        """A notice that stays until the next."""
-        self.notify("\n".join(text.splitlines()[:_MOST_LINES]))
+        """Show a notice that stays until the next one."""
+        self.notify("\n".join(text.splitlines()[:_MAX_NOTICE_LINES]))
         self._notice_ends = math.inf
 
     def draw(self, hud: Hud, size: tuple[int, int], floor: int = 0) -> None:
-        """What is at the bottom stands `floor` pixels up."""
+        """Draw every panel. Those anchored at the bottom are raised by `floor` pixels."""
         if hud.notices and self._last_notice != (hud, hud.notices):
             self._last_notice = hud, hud.notices
             self.notify(hud.notice)
         self._notice.visible = time.monotonic() < self._notice_ends
-        self._follow(hud)
+        self._sync_items(hud)
         stacks: dict[str, list[Panel]] = {"bottom left": [], "top left": [], "bottom": []}
         for item, panel in self._items.values():
             stacks.setdefault(item.anchor, []).append(panel)
@@ -115,7 +116,7 @@ class Panels:
             dot.position = size[0] / 2, size[1] / 2
             dot.draw()
 
-    def _follow(self, hud: Hud) -> None:
+    def _sync_items(self, hud: Hud) -> None:
         before, self._items = self._items, {}
         for key, item in hud.items.items():
             shown, panel = before.get(key) or (None, Panel(self._scale, PLAIN, 12))
@@ -125,23 +126,15 @@ class Panels:
 
 
 def _draw_stack(anchor: str, panels: list[Panel], size: tuple[int, int], floor: int) -> None:
-    """From the top down. At the centre, it hangs under the crosshair."""
+    """Draw one anchor's panels from the top down. At the centre, they hang under the crosshair."""
     total = sum(panel.size[1] + _GAP for panel in panels) - _GAP
-    y = (
-        size[1] - _MARGIN
-        if "top" in anchor
-        else _MARGIN + floor + total
-        if "bottom" in anchor
-        else size[1] // 2 - 3 * _MARGIN
-    )
+    if "top" in anchor:
+        y = size[1] - _MARGIN
+    else:
+        y = _MARGIN + floor + total if "bottom" in anchor else size[1] // 2 - 3 * _MARGIN
     for panel in panels:
         width, height = panel.size
-        x = (
-            _MARGIN
-            if "left" in anchor
-            else size[0] - width - _MARGIN
-            if "right" in anchor
-            else (size[0] - width) // 2
-        )
+        spare = size[0] - width
+        x = _MARGIN if "left" in anchor else spare - _MARGIN if "right" in anchor else spare // 2
         panel.draw(x, y - height)
         y -= height + _GAP

@@ -1,4 +1,4 @@
-"""Unlit pictures of each kind of prop from a few heights, which stand in for it far away."""
+"""Impostors: unlit pictures of each kind of prop from a few elevations, drawn in its place far away."""
 
 from collections.abc import Callable
 
@@ -7,24 +7,22 @@ from headwater.render.program import Program, bind_texture
 from headwater.render.textures import layered
 
 SIDE = 128
-"""Texels along each picture."""
+"""The side of each picture, in texels."""
 _VIEWS = 4  # from level to straight down
 _SAMPLERS = "impostor_colors", "impostor_normals"
-_LEVELS = 5  # of mipmaps; beyond them, pictures would run into each other
+_MIP_LEVELS = 5  # with more, neighbouring pictures would bleed into each other
 
 
 class Impostors:
     def __init__(self, kinds: int, fine: bool) -> None:
         self._textures = []
+        shape = SIDE * _VIEWS, SIDE, max(kinds, 1)
+        minify = gl.GL_LINEAR_MIPMAP_LINEAR if fine else gl.GL_NEAREST_MIPMAP_NEAREST
+        magnify = gl.GL_LINEAR if fine else gl.GL_NEAREST
         for sampler in _SAMPLERS:
-            self._textures.append(
-                layered(sampler, (SIDE * _VIEWS, SIDE, max(kinds, 1)), gl.GL_RGBA8, gl.GL_RGBA, _LEVELS)
-            )
-            smaller = gl.GL_LINEAR_MIPMAP_LINEAR if fine else gl.GL_NEAREST_MIPMAP_NEAREST
-            gl.glTexParameteri(gl.GL_TEXTURE_2D_ARRAY, gl.GL_TEXTURE_MIN_FILTER, smaller)
-            gl.glTexParameteri(
-                gl.GL_TEXTURE_2D_ARRAY, gl.GL_TEXTURE_MAG_FILTER, gl.GL_LINEAR if fine else gl.GL_NEAREST
-            )
+            self._textures.append(layered(sampler, shape, gl.GL_RGBA8, gl.GL_RGBA, _MIP_LEVELS))
+            gl.glTexParameteri(gl.GL_TEXTURE_2D_ARRAY, gl.GL_TEXTURE_MIN_FILTER, minify)
+            gl.glTexParameteri(gl.GL_TEXTURE_2D_ARRAY, gl.GL_TEXTURE_MAG_FILTER, magnify)
         self._program = Program("portrait")
         self._framebuffers = generate(gl.glGenFramebuffers), generate(gl.glGenFramebuffers)
         self._depth = generate(gl.glGenRenderbuffers)
@@ -32,14 +30,15 @@ class Impostors:
         gl.glRenderbufferStorage(gl.GL_RENDERBUFFER, gl.GL_DEPTH_COMPONENT24, SIDE * _VIEWS, SIDE)
 
     def portray(self, kind: int, bounds: tuple[float, float, float], draw: Callable[[int], None]) -> None:
-        """`bounds` are its middle, half width and half height; `draw` takes a number of instances."""
-        colors = gl.GL_COLOR_ATTACHMENT0, gl.GL_COLOR_ATTACHMENT1
-        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._framebuffers[0])
-        gl.glFramebufferRenderbuffer(
-            gl.GL_FRAMEBUFFER, gl.GL_DEPTH_ATTACHMENT, gl.GL_RENDERBUFFER, self._depth
-        )
+        """Render a kind's pictures. `bounds` are its middle, half width and half height.
+
+        `draw` draws its mesh, given a number of instances.
+        """
+        target, colors = gl.GL_FRAMEBUFFER, (gl.GL_COLOR_ATTACHMENT0, gl.GL_COLOR_ATTACHMENT1)
+        gl.glBindFramebuffer(target, self._framebuffers[0])
+        gl.glFramebufferRenderbuffer(target, gl.GL_DEPTH_ATTACHMENT, gl.GL_RENDERBUFFER, self._depth)
         for attachment, texture in zip(colors, self._textures, strict=True):
-            gl.glFramebufferTextureLayer(gl.GL_FRAMEBUFFER, attachment, texture, 0, kind)
+            gl.glFramebufferTextureLayer(target, attachment, texture, 0, kind)
         gl.glDrawBuffers(2, (gl.GLenum * 2)(*colors))
         gl.glViewport(0, 0, SIDE * _VIEWS, SIDE)
         gl.glClearColor(0, 0, 0, 0)
@@ -48,7 +47,7 @@ class Impostors:
         gl.glUniform3f(self._program.location("bounds"), *bounds)
         draw(_VIEWS)
         for texture in self._textures:
-            self._halve(texture, kind)
+            self._make_mipmaps(texture, kind)
 
     def bind(self) -> None:
         for sampler, texture in zip(_SAMPLERS, self._textures, strict=True):
@@ -60,16 +59,14 @@ class Impostors:
         delete(gl.glDeleteFramebuffers, *self._framebuffers)
         delete(gl.glDeleteRenderbuffers, self._depth)
 
-    def _halve(self, texture: int, layer: int) -> None:
-        """Make one layer's mipmaps, where `glGenerateMipmap` would make those of all."""
-        source, smaller = gl.GL_READ_FRAMEBUFFER, gl.GL_DRAW_FRAMEBUFFER
+    def _make_mipmaps(self, texture: int, layer: int) -> None:
+        """Make one layer's mipmaps. `glGenerateMipmap` would remake those of every layer."""
+        source, target = gl.GL_READ_FRAMEBUFFER, gl.GL_DRAW_FRAMEBUFFER
         gl.glBindFramebuffer(source, self._framebuffers[0])
         gl.glFramebufferTextureLayer(source, gl.GL_COLOR_ATTACHMENT1, 0, 0, 0)
-        gl.glBindFramebuffer(smaller, self._framebuffers[1])
-        for level in range(_LEVELS):
+        gl.glBindFramebuffer(target, self._framebuffers[1])
+        for level in range(_MIP_LEVELS):
             gl.glFramebufferTextureLayer(source, gl.GL_COLOR_ATTACHMENT0, texture, level, layer)
-            gl.glFramebufferTextureLayer(smaller, gl.GL_COLOR_ATTACHMENT0, texture, level + 1, layer)
-            width, height = SIDE * _VIEWS >> level, SIDE >> level
-            gl.glBlitFramebuffer(
-                0, 0, width, height, 0, 0, width // 2, height // 2, gl.GL_COLOR_BUFFER_BIT, gl.GL_LINEAR
-            )
+            gl.glFramebufferTextureLayer(target, gl.GL_COLOR_ATTACHMENT0, texture, level + 1, layer)
+            w, h = SIDE * _VIEWS >> level, SIDE >> level
+            gl.glBlitFramebuffer(0, 0, w, h, 0, 0, w // 2, h // 2, gl.GL_COLOR_BUFFER_BIT, gl.GL_LINEAR)

@@ -9,12 +9,14 @@ from headwater.world.world import World
 
 
 class Command(NamedTuple):
+    """What one of the window's own keys does."""
+
     label: str  # in the help
     run: Callable[[], None]
 
 
 class Keyboard:
-    """Keys go by their names. A game may rebind its actions at any time, and so take a command's key."""
+    """The keys that are down, by name. A game may rebind actions at any time, and so take a command's key."""
 
     def __init__(self, world: World, commands: dict[str, Command]) -> None:
         self._world, self._commands = world, commands
@@ -23,11 +25,10 @@ class Keyboard:
 
     @property
     def labels(self) -> dict[str, str]:
-        """What each command's key does, less the keys that actions have taken."""
+        """The label of each command, by key, without the keys that actions have taken."""
         taken = {name for keys in bindings(self._world.resource(Input)).values() for name in keys}
-        return {
-            name: each.label for name, each in self._commands.items() if name == "ESCAPE" or name not in taken
-        }
+        taken.discard("ESCAPE")
+        return {name: command.label for name, command in self._commands.items() if name not in taken}
 
     def press(self, name: str) -> None:
         if name in self.labels:

@@ -18,7 +18,7 @@ _WALKING = "forward", "left", "back", "right"
 
 
 def key_name(symbol: int | None) -> str:
-    """The one name that the window has for a key. It is empty for a key with no symbol."""
+    """Return a key's canonical name, which is empty for a key with no symbol."""
     return "" if symbol is None else str(key.symbol_string(symbol)).lstrip("_")
 
 
@@ -26,11 +26,11 @@ _NAMES = {name: key_name(symbol) for name, symbol in _SYMBOLS.items()} | {b: b f
 
 
 def bindings(actions: Input) -> dict[str, list[str]]:
-    """Each action's keys, as `key_name` calls them. A key may have other names: RETURN is also ENTER."""
-    return {action: _names(action, keys) for action, keys in actions.keys.items()}
+    """Return each action's keys by their canonical names. A key may have aliases: RETURN is also ENTER."""
+    return {action: _canonical_names(action, keys) for action, keys in actions.keys.items()}
 
 
-def _names(action: str, keys: object) -> list[str]:
+def _canonical_names(action: str, keys: object) -> list[str]:
     found = []
     for given in keys if isinstance(keys, Collection) and not isinstance(keys, str) else [keys]:
         if not isinstance(given, str):
@@ -45,20 +45,17 @@ def _names(action: str, keys: object) -> list[str]:
 
 
 def help_text(world: World, commands: dict[str, str], tools: bool) -> str:
-    """The help panel's text. `commands` says what each of the window's own keys does."""
+    """Return the help panel's text. `commands` says what each of the window's own keys does."""
     bound = bindings(world.resource(Input))
     first = {action: keys[0].capitalize() if keys else "-" for action, keys in bound.items()}
+    owners = world.registry.owners
     rows = [
         (" ".join(first.get(action, "-") for action in _WALKING), "walk"),
         ("Click", "look with the mouse"),
         (first.get("jump", "-"), "jump, or fly up" if tools else "jump"),
         *([(first.get("descend", "-"), "fly down")] if tools else []),
         (first.get("sprint", "-").replace("Lshift", "Shift"), "sprint"),
-        *(
-            (key, action)
-            for action, key in first.items()
-            if world.registry.owners.get(("action", action)) != "core"
-        ),
+        *((key, action) for action, key in first.items() if owners.get(("action", action)) != "core"),
         *((name.capitalize(), label) for name, label in commands.items()),
     ]
     cells, half = [f"{keys:<7} {label}" for keys, label in rows], (len(rows) + 1) // 2

@@ -9,10 +9,10 @@ import numpy as np
 from headwater.arrays import Float64Array
 
 _NOON_TILT = math.radians(34)  # of the sun from overhead
-_MOON_RISES = -0.06  # the sine of the sun's height, under which shadows are the moon's
+_MOON_RISES = -0.06  # the sine of the sun's elevation, below which the moon casts the shadows
 
-# In linear light, a row for each of `_HEIGHTS`. The two tables lie side by side.
-_HEIGHTS = (-0.26, _MOON_RISES, 0.03, 0.2, 0.5, 0.85)  # sines of the sun's
+# `_LIGHTS` and `_SKIES` are in linear light, with a row for each of these sines of the sun's elevation.
+_ELEVATIONS = (-0.26, _MOON_RISES, 0.03, 0.2, 0.5, 0.85)
 _LIGHTS = (  # direct, from the sky, and from the ground
     ((0.16, 0.21, 0.36), (0.05, 0.07, 0.16), (0.03, 0.04, 0.07)),
     ((0.0, 0.0, 0.0), (0.2, 0.26, 0.5), (0.15, 0.15, 0.22)),
@@ -33,6 +33,8 @@ _COLORS = np.concatenate([_LIGHTS, _SKIES], axis=1)
 
 
 class Lighting(NamedTuple):
+    """The directions and colours of the light at one hour."""
+
     light: Float64Array  # towards what casts the shadows: the sun, or the moon
     sun: Float64Array
     night: float  # from 0 to 1
@@ -44,8 +46,8 @@ def lighting_at(hour: float) -> Lighting:
     angle = (hour - 12) / 24 * math.tau
     high = math.cos(angle)
     sun = np.array([-math.sin(angle), high * math.cos(_NOON_TILT), high * math.sin(_NOON_TILT)])
-    shares = [np.interp(sun[1], _HEIGHTS, row) for row in np.eye(len(_HEIGHTS))]
-    colors = np.tensordot(shares, _COLORS, 1)
+    weights = [np.interp(sun[1], _ELEVATIONS, row) for row in np.eye(len(_ELEVATIONS))]
+    colors = np.tensordot(weights, _COLORS, 1)
     light = sun.copy() if sun[1] > _MOON_RISES else -sun
     light[1] = math.hypot(max(light[1], 0), 0.07)  # level light would stretch shadows without end
     night = float(np.interp(sun[1], (-0.24, _MOON_RISES), (1, 0)))

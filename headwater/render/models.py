@@ -1,4 +1,4 @@
-"""Put landmarks among the props, and each entity's `Model` afresh in any frame in which one has changed."""
+"""Keep landmarks, crowds and entities' `Model`s in the prop store, rewriting the models when any changes."""
 
 from collections.abc import Sequence
 
@@ -17,59 +17,47 @@ from headwater.world.recipes.settings import as_color
 from headwater.world.terrain.queries.landmarks import Landmarks
 from headwater.world.world import World
 
+_NO_TINT = 1, 1, 1
+
 
 class Models:
     def __init__(self, store: PropStore) -> None:
         self._store, self._kinds = store, {kind: index for index, kind in enumerate(store.kinds)}
         self._table, self._rows = np.zeros((0, 14)), range(0)
         self._landmarks: dict[Landmarks, range] = {}
-        self._removals, self._people = store.version, People(store)
+        self._store_version, self._people = store.version, People(store)
         self.version = 0
         self.runs = self.casters = np.zeros((0, 4))  # a first-person camera's own model only casts a shadow
 
-    def update(self, world: World, watcher: int, eye: Float64Array, reach: float) -> bool:
-        """Returns whether a prop has come or gone, or a model within `reach` of the eye has changed."""
+    def update(self, world: World, viewer: int, eye: Float64Array, reach: float) -> bool:
+        """Refresh the store. Return whether a prop came or went, or a model within `reach` changed."""
         shown = [row for row in world.query(Transform, Model) if row[2].visible]
-        shown.sort(key=lambda row: row[0] == watcher)
+        shown.sort(key=lambda row: row[0] == viewer)
         table = np.array([self._row(world, *row) for row in shown], np.float64).reshape(-1, 14)
-        stirred, self._removals = self._removals != self._store.version, self._store.version
-        stirred |= self._follow(world.terrain.landmarks)
-        if stirred or not np.array_equal(table, self._table):
-            before, after = (
-                rows[np.abs(rows[:, :3] - eye).max(axis=1) < reach] for rows in (self._table, table)
-            )
-            stirred |= not np.array_equal(before, after)
+        changed, self._store_version = self._store_version != self._store.version, self._store.version
+        changed |= self._sync_landmarks(world.terrain.landmarks)
+        if changed or not np.array_equal(table, self._table):
+            near = [rows[np.abs(rows[:, :3] - eye).max(axis=1) < reach] for rows in (self._table, table)]
+            changed |= not np.array_equal(*near)
             self._store.remove(self._rows)
             self._table, self._rows, self.version = table, self._store.add_models(table), self.version + 1
-        stirred |= self._people.update(world, eye, reach)
-        inside = bool(shown) and shown[-1][0] == watcher and not world.get(watcher, Camera).distance
-        self.casters = np.array(
-            [
-                [rows.start, rows.stop, 0.0, 1.0]
-                for rows in (self._rows, self._people.rows, *self._landmarks.values())
-            ]
-        )
+        changed |= self._people.update(world, eye, reach)
+        first_person = bool(shown) and shown[-1][0] == viewer and not world.get(viewer, Camera).distance
+        ranges = self._rows, self._people.rows, *self._landmarks.values()
+        self.casters = np.array([[rows.start, rows.stop, 0.0, 1.0] for rows in ranges])
         self.runs = self.casters.copy()
-        self.runs[0, 1] -= inside
-        return stirred
+        self.runs[0, 1] -= first_person
+        return changed
 
-    def _follow(self, sets: Sequence[Landmarks]) -> bool:
+    def _sync_landmarks(self, sets: Sequence[Landmarks]) -> bool:
         if self._landmarks.keys() == set(sets):
             return False
         for gone in self._landmarks.keys() - set(sets):
             self._store.remove(self._landmarks.pop(gone))
         for new in (each for each in sets if each not in self._landmarks):
             rows = [
-                [
-                    *each.position,
-                    *each.rotation,
-                    *[each.scale] * 3,
-                    1,
-                    1,
-                    1,
-                    self._kinds[each.mesh, each.variant],
-                ]
-                for each in new.footprints.values()
+                [*f.position, *f.rotation, *[f.scale] * 3, *_NO_TINT, self._kinds[f.mesh, f.variant]]
+                for f in new.footprints.values()
             ]
             self._landmarks[new] = self._store.add_models(np.reshape(rows, (-1, 14)))
         return True

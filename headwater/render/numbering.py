@@ -1,4 +1,4 @@
-"""Name a new file without replacing any that is there."""
+"""Choose a numbered name for a new file, without replacing any that exists."""
 
 import contextlib
 import itertools
@@ -13,7 +13,7 @@ from headwater.errors import HeadwaterError
 def numbered_file(path: Path, digits: int = 1) -> Iterator[Path]:
     """Reserve the first free name among `name-1.ext`, `name-2.ext` and so on, while it is written.
 
-    A lock file keeps two programs from taking one name, as two windows would that are ended together.
+    A lock file keeps two programs from taking the same name, such as two windows that are ended together.
     """
     for number in itertools.count(1):
         numbered = path.with_stem(f"{path.stem}-{number:0{digits}}")

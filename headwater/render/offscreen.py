@@ -22,7 +22,7 @@ Point = tuple[float, float, float]
 
 
 class Offscreen:
-    """A hidden GL context that photographs one world."""
+    """A hidden GL context that renders pictures of one world."""
 
     def __init__(self, world: World, size: tuple[int, int], quality: str | None = "high") -> None:
         self.world, self.size = world, size
@@ -39,7 +39,7 @@ class Offscreen:
         self._window.close()
 
     def through(self, entity: int) -> ByteArray:
-        """What an entity's camera sees, once the ground has streamed in."""
+        """Render what an entity's camera sees, once the ground has streamed in."""
         self.world.get(entity, Camera).viewport = self.size
         self.world.settle()
         self._window.switch_to()
@@ -52,7 +52,7 @@ class Offscreen:
         transform, camera = Transform(eye), Camera(height=0.0, fov=fov)
         aim(transform, camera, target)
         distance = max(Viewer().distance, 2 * math.dist(eye, target))
-        cell_pixels = self.renderer.quality.cell_pixels * _sharpening(eye, target)
+        cell_pixels = self.renderer.quality.cell_pixels * _cell_pixels_factor(eye, target)
         viewer = Viewer(distance=distance, cell_pixels=cell_pixels, plants=self.plants)
         entity = self.world.spawn(transform, camera, viewer)
         try:
@@ -61,13 +61,13 @@ class Offscreen:
             self.world.despawn(entity)
 
 
-def _sharpening(eye: Point, target: Point) -> float:
-    """From high up no ground is near, so there are triangles to spare for finer cells."""
+def _cell_pixels_factor(eye: Point, target: Point) -> float:
+    """Return a factor that makes cells finer from high up, where no near ground uses up triangles."""
     return 0.4 if eye[1] - target[1] > 1000 else 1.0
 
 
 def overview(terrain: Terrain) -> tuple[Point, Point]:
-    """An eye and a target that take in the whole world, or the middle of an endless one."""
+    """Return an eye and a target that frame the whole world, or the middle of an endless one."""
     grid = terrain.provider.grid
     (x, z), half = grid.middle, min(float(grid.half_size.max()), 50_000.0) if terrain.bounds else 3000.0
     x0, z0, x1, z1 = terrain.parts[Shaper].playable(grid.bounds)

@@ -1,4 +1,4 @@
-"""Put the agents of crowds among the props, afresh in each frame."""
+"""Keep the agents of crowds in the prop store, rewriting them in each frame."""
 
 import numpy as np
 
@@ -32,28 +32,27 @@ class People:
             self._kinds.setdefault(name, []).append(kind)
 
     def update(self, world: World, eye: Float64Array, reach: float) -> bool:
-        """Returns whether any within `reach` of the eye may have moved."""
+        """Rewrite the agents. Return whether any within `reach` of the eye may have moved."""
         clock, crowds = world.resource(Clock), [each for _, each in world.query(Crowd) if len(each.positions)]
-        late, had = clock.owed * STEP, bool(self.rows)
+        ahead, had_rows = clock.owed * STEP, bool(self.rows)
         self._store.remove(self.rows)
-        table = np.concatenate([np.zeros((0, 15)), *(self._table(crowd, eye, late) for crowd in crowds)])
+        table = np.concatenate([np.zeros((0, 15)), *(self._instances(crowd, eye, ahead) for crowd in crowds)])
         self.rows = self._store.add_models(table[:, :14], table[:, 14]) if len(table) else range(0)
-        moved, self._time = self._time != world.time + late or not had, world.time + late
+        moved, self._time = self._time != world.time + ahead or not had_rows, world.time + ahead
         return moved and bool((np.abs(table[:, :3] - eye).max(axis=1) < reach).any())
 
-    def _table(self, crowd: Crowd, eye: Float64Array, late: float) -> Float64Array:
+    def _instances(self, crowd: Crowd, eye: Float64Array, ahead: float) -> Float64Array:
         if not isinstance(crowd.mesh, str) or crowd.mesh not in self._kinds:
             raise HeadwaterError(f"a Crowd: {unknown('mesh', crowd.mesh, self._kinds)}")
         seen = np.flatnonzero(np.abs(np.subtract(crowd.positions, eye)).max(axis=1) < _SEEN_WITHIN)
         table, kinds = np.zeros((seen.size, 15)), np.array(self._kinds[crowd.mesh])
         if not seen.size:
             return table
-        velocities, turn = (
-            np.take(crowd.velocities, seen, 0),
-            np.arctan2(*-np.take(crowd.headings, seen, 0).T) / 2,
-        )
-        table[:, :3], table[:, 4], table[:, 6] = np.take(crowd.positions, seen, 0), np.sin(turn), np.cos(turn)
-        table[:, 0:3:2] += velocities * late
+        velocities = np.take(crowd.velocities, seen, 0)
+        half_yaw = np.arctan2(*-np.take(crowd.headings, seen, 0).T) / 2
+        table[:, :3] = np.take(crowd.positions, seen, 0)
+        table[:, 4], table[:, 6] = np.sin(half_yaw), np.cos(half_yaw)
+        table[:, 0:3:2] += velocities * ahead
         table[:, 7:10] = (0.9 + 0.14 * (seen * 0.618 % 1))[:, None]
         table[:, 10:13], table[:, 13] = _CLOTHES[seen % len(_CLOTHES)], kinds[seen % kinds.size]
         swing = np.minimum(np.hypot(*velocities.T) / _FULL_SWING, 1)

@@ -19,7 +19,7 @@ def start_up(world: World, quality: Quality) -> int:
 
 
 def player_of(world: World, quality: Quality) -> int:
-    """The first entity with a camera. If there is none, a player is spawned at the start."""
+    """Return the first entity with a camera. If there is none, spawn a player at the start."""
     if not (world.time or any(world.query(Camera))):
         world.tick()  # a game spawns its own player when it reads `Started`
     entity = next((row[0] for row in world.query(Transform, Camera)), None)

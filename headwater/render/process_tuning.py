@@ -1,4 +1,4 @@
-"""Tune the garbage collector and the C heap for play. Both are the whole process's, so only `run` does it."""
+"""Tune the garbage collector and the C heap for play. Both are process-wide, so only `run` does this."""
 
 import contextlib
 import ctypes
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _SLACK = 24 * 2**20  # bytes that the process may grow by before the heap is trimmed
-_INTERVAL = 0.1  # seconds between looks at the process's size
+_INTERVAL = 0.1  # seconds between checks of the process's size
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _LARGE = 2**20  # bytes
 
@@ -52,13 +52,13 @@ def heap_trimmed() -> Iterator[None]:
 
 
 def _keep_trimming(libc: ctypes.CDLL, stop: threading.Event) -> None:
-    least = 0
+    baseline = 0
     with contextlib.suppress(OSError):  # there may be no /proc
         while not stop.wait(_INTERVAL):
-            if (size := _resident_bytes()) > least + _SLACK:
+            if (size := _resident_bytes()) > baseline + _SLACK:
                 libc.malloc_trim(ctypes.c_size_t(0))
-                least = _resident_bytes()
-            least = min(least, size)
+                baseline = _resident_bytes()
+            baseline = min(baseline, size)
 
 
 def _resident_bytes() -> int:

@@ -15,7 +15,7 @@ from headwater.world.runtime.input_files import read_text
 
 _FOLDER = Path(__file__).parent / "shaders"
 FRAME_BINDING = 7
-"""Where the `Frame` block is bound. pyglet keeps its own block, which all of its text needs, at 0."""
+"""The binding point of the `Frame` block. pyglet keeps its own block, which all of its text needs, at 0."""
 _SAMPLERS = (
     "mottle",
     "facets",
@@ -39,13 +39,13 @@ sources = read_shaders()
 
 
 def bind_texture(sampler: str, kind: int, texture: int) -> None:
-    """Each sampler has a texture unit of its own, in every program."""
+    """Bind a texture to a sampler's texture unit, which is the same in every program."""
     gl.glActiveTexture(gl.GL_TEXTURE0 + _SAMPLERS.index(sampler))
     gl.glBindTexture(kind, texture)
 
 
 class Program:
-    """`NAME.glsl` holds both stages, under `#ifdef VERTEX` and `#ifdef FRAGMENT`. It may `#include`."""
+    """A program made from `NAME.glsl`, which has `#ifdef VERTEX` and `#ifdef FRAGMENT` and may `#include`."""
 
     def __init__(self, name: str, **defines: int) -> None:
         self._name, self.id = name, gl.glCreateProgram()
@@ -53,7 +53,8 @@ class Program:
         header = "#version 330 core\n" + "".join(f"#define {key} {n:d}\n" for key, n in defines.items())
         for stage in ("VERTEX", "FRAGMENT"):
             shader = gl.glCreateShader(getattr(gl, f"GL_{stage}_SHADER"))
-            gl.glShaderSource(shader, 1, _strings([f"{header}#define {stage}\n{_source(name)}"]), None)
+            source = f"{header}#define {stage}\n{_expand_includes(name)}"
+            gl.glShaderSource(shader, 1, _c_strings([source]), None)
             gl.glCompileShader(shader)
             self._check(shader, gl.glGetShaderiv, gl.GL_COMPILE_STATUS, gl.glGetShaderInfoLog)
             gl.glAttachShader(self.id, shader)
@@ -62,11 +63,10 @@ class Program:
         self.link()
 
     def link(self, captured: Sequence[str] = ()) -> None:
-        """`captured` names outputs of the vertex stage for transform feedback, to see what the GPU made."""
+        """Link the program. `captured` names vertex outputs to read back through transform feedback."""
         if captured:
-            gl.glTransformFeedbackVaryings(
-                self.id, len(captured), _strings(captured), gl.GL_INTERLEAVED_ATTRIBS
-            )
+            names = _c_strings(captured)
+            gl.glTransformFeedbackVaryings(self.id, len(captured), names, gl.GL_INTERLEAVED_ATTRIBS)
         gl.glLinkProgram(self.id)
         self._check(self.id, gl.glGetProgramiv, gl.GL_LINK_STATUS, gl.glGetProgramInfoLog)
         self._locations.clear()
@@ -86,7 +86,7 @@ class Program:
         return self._locations[uniform]
 
     def set_vectors(self, uniform: str, rows: ArrayLike) -> None:
-        """Fill an array of vec3 or vec4, for good."""
+        """Set a uniform array of vec3 or vec4. It is set again if the program is relinked."""
         array = self._vectors[uniform] = np.array(rows, np.float32, order="C")
         self.use()
         setter = gl.glUniform3fv if array.shape[1] == 3 else gl.glUniform4fv
@@ -95,21 +95,21 @@ class Program:
     def close(self) -> None:
         gl.glDeleteProgram(self.id)
 
-    def _check(self, thing: int, ask: Any, status: int, read_log: Any) -> None:
+    def _check(self, handle: int, get_status: Any, status: int, read_log: Any) -> None:
         passed, log = gl.GLint(), ctypes.create_string_buffer(4096)
-        ask(thing, status, passed)
+        get_status(handle, status, passed)
         if not passed.value:
-            read_log(thing, len(log), None, log)
-            said = log.value.decode(errors="replace")
-            raise HeadwaterError(f"the shader {self._name}.glsl does not compile on this driver: {said}")
+            read_log(handle, len(log), None, log)
+            text = log.value.decode(errors="replace")
+            raise HeadwaterError(f"the shader {self._name}.glsl does not compile on this driver: {text}")
 
 
-def _strings(texts: Sequence[str]) -> Any:
+def _c_strings(texts: Sequence[str]) -> Any:
     array = (ctypes.c_char_p * len(texts))(*(text.encode() for text in texts))
     return ctypes.cast(array, ctypes.POINTER(ctypes.POINTER(ctypes.c_char)))
 
 
-def _source(name: str, within: tuple[str, ...] = ()) -> str:
-    if name not in sources or name in within:
-        raise HeadwaterError(f"{within[-1]}.glsl includes {name}.glsl, which is missing or includes it back")
-    return _INCLUDE.sub(lambda found: _source(found[1], (*within, name)), sources[name])
+def _expand_includes(name: str, parents: tuple[str, ...] = ()) -> str:
+    if name not in sources or name in parents:
+        raise HeadwaterError(f"{parents[-1]}.glsl includes {name}.glsl, which is missing or includes it back")
+    return _INCLUDE.sub(lambda found: _expand_includes(found[1], (*parents, name)), sources[name])

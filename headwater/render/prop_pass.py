@@ -1,4 +1,4 @@
-"""Draw props: a call for each mesh that is near, and one for the impostors of all the rest."""
+"""The prop pass: one draw call for each nearby mesh, and one for the impostors of all the rest."""
 
 import math
 from concurrent.futures import Future
@@ -22,8 +22,8 @@ from headwater.world.streaming.viewers import PlantViewer
 from headwater.world.terrain.scatter.catalogue import Catalogue
 
 _LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4), ("u1", 4))
-"""Position and sway; normal and leafy; colour and tinted; bark, stone, strata and gait."""
-_STRIDE = 5.0  # metres of travel in which forms finish dissolving, however quickly it is covered
+"""A prop's attributes: position and sway; normal and leafy; colour and tinted; bark, stone, strata, gait."""
+_DISSOLVE_DISTANCE = 5.0  # metres of travel in which forms finish dissolving, however quickly it is covered
 _SHADOW_DETAIL = 0.45  # shadows make do with coarser forms
 
 
@@ -31,7 +31,7 @@ class PropPass:
     def __init__(self, catalogue: Catalogue, quality: Quality, tally: Tally) -> None:
         self._catalogue, self._quality, self._tally = catalogue, quality, tally
         self.store = PropStore(catalogue)
-        self._kinds, self._held = np.zeros(len(self.store.kinds), KIND), dict[int, Held]()
+        self._kinds, self._meshes = np.zeros(len(self.store.kinds), KIND), dict[int, Held]()
         self.pool, self._instances = MeshPool(_LAYOUT, tally), Texels("instances")
         self._impostors = Impostors(self.store.scattered, quality.fine)
         self._quads = Pattern(np.array([[0, 1, 2], [2, 1, 3]], np.int32), tally)
@@ -40,49 +40,41 @@ class PropPass:
             for name in ("prop", "impostor")
             for casting in (False, True)
         }
-        self._making: dict[str, Future[object]] = {}
+        self._mesh_jobs: dict[str, Future[object]] = {}
         self._before = self._after = np.zeros(3)
-        self._outlook = PropView(self._after, np.zeros((0, 4)), 0.0, self._before, self._after, 1.0, 1.0, 0.0)
+        self._view = PropView(self._after, np.zeros((0, 4)), 0.0, self._before, self._after, 1.0, 1.0, 0.0)
 
     def load(self, workers: Workers, still: bool) -> int:
-        """Load the meshes that are newly needed: all for a still, or one that a worker has made.
+        """Upload newly needed meshes, and return how many are loaded.
 
-        Returns how many are loaded.
+        A still loads all of them. Otherwise workers make them, and a frame loads at most one.
         """
         for kind in np.flatnonzero(self.store.wanted & (self._kinds["forms"] == 0)).tolist():
             name = self.store.kinds[kind][0]
             if still:
                 self._load(kind)
-            elif name not in self._making:
-                self._making[name] = workers.submit(partial(self._catalogue.meshes, name))
-            elif self._making[name].done():
+            elif name not in self._mesh_jobs:
+                self._mesh_jobs[name] = workers.submit(partial(self._catalogue.meshes, name))
+            elif self._mesh_jobs[name].done():
                 self._load(kind)
                 break
-        return len(self._held)
+        return len(self._meshes)
 
     def update(self, viewer: PlantViewer, dt: float | None) -> None:
-        """Move on the dissolve between forms."""
-        eye, last = np.array(viewer.eye, np.float64), self._outlook
-        progress = last.progress + max((dt or 0.0) / DISSOLVE, math.dist(eye, last.eye) / _STRIDE)
+        """Advance the dissolve between forms."""
+        eye, last = np.array(viewer.eye, np.float64), self._view
+        progress = last.progress + max((dt or 0.0) / DISSOLVE, math.dist(eye, last.eye) / _DISSOLVE_DISTANCE)
         if dt is None or progress >= 2:
             self._before, self._after, progress = eye, eye, 0.0
         elif progress >= 1:
             self._before, self._after, progress = self._after, eye, 0.0
-        self._outlook = PropView(
-            eye,
-            last.planes,
-            float(viewer.plants),
-            self._before,
-            self._after,
-            progress,
-            viewer.focal_pixels,
-            0.0,
-        )
+        plants, focal = float(viewer.plants), viewer.focal_pixels
+        self._view = PropView(eye, last.planes, plants, self._before, self._after, progress, focal, 0.0)
 
     def draw(self, runs: Float64Array, planes: Float64Array, texels: float = 0.0) -> None:
-        """With `texels` to the metre, it is for a shadow map."""
-        outlook, casting = self._outlook._replace(planes=planes, texels=texels * _SHADOW_DETAIL), texels > 0
-        instances, starts = self.store.choose(runs, self._kinds, outlook)
+        """Draw the runs' props that are inside the planes. `texels` a metre, if given, means a shadow map."""
+        view, casting = self._view._replace(planes=planes, texels=texels * _SHADOW_DETAIL), texels > 0
+        instances, starts = self.store.choose(runs, self._kinds, view)
         if not len(instances):
             return
         self._tally.props += 0 if casting else len(instances)
@@ -93,7 +85,7 @@ class PropPass:
         first, buckets = program.location("first_and_half_width"), np.flatnonzero(counts[:-1])
         for bucket, start, count in np.column_stack([buckets, starts[buckets], counts[buckets]]).tolist():
             gl.glUniform2f(first, start, widths[bucket // FORMS])
-            self.pool.draw(self._held[bucket], count)
+            self.pool.draw(self._meshes[bucket], count)
         if counts[-1]:
             self.programs["impostor", casting].use()
             self._impostors.bind()
@@ -115,39 +107,29 @@ class PropPass:
             forms.append(far)
         points, record = forms[0].positions.astype(np.float64), self._kinds[kind]
         low, high = points[:, 1].min(), points[:, 1].max()
-        bounds = (
-            (low + high) / 2,
-            max(np.hypot(points[:, 0], points[:, 2]).max(), 1e-3),
-            max(high - low, 1e-3) / 2,
-        )
+        middle, half_height = (low + high) / 2, max(high - low, 1e-3) / 2
+        bounds = middle, max(np.hypot(points[:, 0], points[:, 2]).max(), 1e-3), half_height
         record["middle"], record["half_width"], record["half_height"] = bounds
-        record["radius"], record["forms"] = (
-            max(np.linalg.norm(points - (0, bounds[0], 0), axis=1).max(), 1e-3),
-            len(forms),
-        )
+        record["radius"] = max(np.linalg.norm(points - (0, middle, 0), axis=1).max(), 1e-3)
+        record["forms"] = len(forms)
         for form, mesh in enumerate(forms):
-            self._held[kind * FORMS + form] = self.pool.add(
-                _vertices(mesh), np.ascontiguousarray(mesh.triangles)
-            )
+            triangles = np.ascontiguousarray(mesh.triangles)
+            self._meshes[kind * FORMS + form] = self.pool.add(_pack_vertices(mesh), triangles)
             pixels = math.sqrt(len(mesh.triangles) * self._quality.triangle_pixels)
             record["pixels"][form] = pixels if form + 1 < len(forms) else min(pixels, 0.7 * SIDE)
         if kind < self.store.scattered:
-            self._impostors.portray(kind, bounds, partial(self.pool.draw, self._held[kind * FORMS]))
+            self._impostors.portray(kind, bounds, partial(self.pool.draw, self._meshes[kind * FORMS]))
 
 
 def runs_of(slots: NDArray[Any]) -> Float64Array:
     return np.concatenate([slots["props"], slots["shows"]], axis=1)
 
 
-def _vertices(mesh: Mesh) -> ByteArray:
+def _pack_vertices(mesh: Mesh) -> ByteArray:
+    material = mesh.colors, mesh.tinted, mesh.bark, mesh.stone, mesh.strata, (128 + 127 * mesh.gait) / 255
     parts = (
         np.column_stack([mesh.positions, mesh.sway]).astype(np.float32),
         np.round(127 * np.column_stack([mesh.normals, mesh.leafy])).astype(np.int8),
-        np.round(
-            255
-            * np.column_stack(
-                [mesh.colors, mesh.tinted, mesh.bark, mesh.stone, mesh.strata, (128 + 127 * mesh.gait) / 255]
-            )
-        ).astype(np.uint8),
+        np.round(255 * np.column_stack(material)).astype(np.uint8),
     )
     return np.ascontiguousarray(np.hstack([np.ascontiguousarray(part).view(np.uint8) for part in parts]))

@@ -1,4 +1,4 @@
-"""Every resident prop in one array, and the kernel that chooses which to draw, and in what form."""
+"""Every resident prop in one array, and the kernels that cull them and choose their levels of detail."""
 
 import math
 from typing import Any, NamedTuple
@@ -14,16 +14,16 @@ from headwater.world.terrain.scatter.catalogue import Catalogue
 from headwater.world.terrain.scatter.removed_props import among
 
 FORMS = 4
-"""The most that a kind has, besides its impostor. Bucket `kind * FORMS + form` is drawn by one call."""
+"""The most forms (LODs) of a kind, besides its impostor. One call draws bucket `kind * FORMS + form`."""
 
 KIND = np.dtype(
     [
-        ("middle", "f8"),  # its height
+        ("middle", "f8"),  # the height of its centre
         ("half_width", "f8"),
         ("half_height", "f8"),
         ("radius", "f8"),
         ("forms", "i8"),
-        ("pixels", "f8", FORMS),  # of radius, down to which each form is used
+        ("pixels", "f8", FORMS),  # the smallest radius on screen at which each form is used
     ]
 )
 _PROP = np.dtype(
@@ -35,17 +35,17 @@ _PROP = np.dtype(
         ("reach", "f4"),
         ("kind", "i4"),
         ("hidden", "i2"),
-        ("stride", "i2"),  # how far its limbs are swung, of 127
+        ("stride", "i2"),  # how far its limbs are swung, out of 127
         ("id", "i8"),  # −1 for an entity's model
     ]
 )
-_SHRINKING = 0.2  # the last share of its reach
-_RANK_REACH = 0.55  # the share of its rule's reach that the last in rank goes without
-_FAINTEST_SHADOW = 0.8  # texels of radius
+_SHRINK_SHARE = 0.2  # the last share of its reach, over which a prop shrinks away
+_RANK_REACH = 0.55  # the share of its rule's reach that the lowest-ranked prop loses
+_FAINTEST_SHADOW = 0.8  # texels of radius, below which a prop casts none
 
 
 class PropView(NamedTuple):
-    """Who is looking. Forms are chosen from two earlier places, and dissolve from the one to the other."""
+    """The view that props are culled for. Forms dissolve from those seen at `before` to those at `after`."""
 
     eye: Float64Array
     planes: Float64Array
@@ -54,11 +54,11 @@ class PropView(NamedTuple):
     after: Float64Array
     progress: float
     focal_pixels: float
-    texels: float  # to a metre, in a shadow map; otherwise 0
+    texels: float  # per metre, in a shadow map; otherwise 0
 
 
 class PropStore:
-    """A kind is one variant of one mesh."""
+    """The table of resident props. A kind is one variant of one mesh."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         kinds = [(name, n) for name, maker in catalogue.makers.items() for n in range(maker.variants)]
@@ -74,15 +74,15 @@ class PropStore:
         self._choices, self._instances = np.zeros((0, 4), np.float32), np.zeros((0, 12), np.float32)
 
     def add(self, placed: Placements) -> range:
-        rows = self._take(len(placed.ids))
+        rows = self._allocate(len(placed.ids))
         props = self._props[rows.start : rows.stop]
         _fill(props, placed, self._first_kinds, self._reaches, self.wanted)
         props["hidden"] = among(placed.ids, self._removed)
         return rows
 
     def add_models(self, models: Float64Array, strides: Any = 0.0) -> range:
-        """From rows of position, rotation, scale, tint and kind. `strides` run from −1 to 1."""
-        rows = self._take(len(models))
+        """Add rows of position, rotation, scale, tint and kind. `strides` are limb swings, from −1 to 1."""
+        rows = self._allocate(len(models))
         props, tints = self._props[rows.start : rows.stop], np.clip(np.round(models[:, 10:13] * 128), 0, 255)
         props["position"], props["rotation"], props["scale"] = models[:, :3], models[:, 3:7], models[:, 7:10]
         props["tint"], props["kind"] = (tints * (1, 256, 65536)).sum(axis=1), models[:, 13]
@@ -94,12 +94,12 @@ class PropStore:
         self._ranges.give_back(rows)
 
     def hide(self, removed: Int64Array) -> None:
-        """Leave out the props with these ids, and no others."""
+        """Hide the props with these ids, and show all others."""
         if removed is not self._removed:
             self._removed, self.version = removed, self.version + 1
             self._props["hidden"] = among(self._props["id"], removed)
 
-    def _take(self, count: int) -> range:
+    def _allocate(self, count: int) -> range:
         rows = self._ranges.take(count)
         if self._ranges.end > len(self._props):
             self._props = np.concatenate([self._props, np.zeros(count + len(self._props) // 2, _PROP)])
@@ -109,14 +109,14 @@ class PropStore:
         return rows
 
     def choose(
-        self, runs: Float64Array, kinds: NDArray[Any], outlook: PropView
+        self, runs: Float64Array, kinds: NDArray[Any], view: PropView
     ) -> tuple[Float32Array, Int64Array]:
-        """Instances as `instance.glsl` reads them, and where each bucket starts. The last has the impostors.
+        """Return the visible instances, as `instance.glsl` reads them, and where each bucket starts.
 
-        A run is its first row, its end, and the range of the dither that it is drawn for.
+        The last bucket has the impostors. A run is a first row, an end row, and the dither range to draw.
         """
-        count = _choose(self._props, runs, kinds, outlook, self._choices)
-        starts = _arrange(self._props, self._choices[:count], kinds, outlook.eye, self._instances)
+        count = _cull(self._props, runs, kinds, view, self._choices)
+        starts = _sort_by_bucket(self._props, self._choices[:count], kinds, view.eye, self._instances)
         return self._instances[:count], starts
 
 
@@ -149,7 +149,7 @@ def _distance(prop: Any, eye: Float64Array) -> float:
 
 
 @inline
-def _is_within(prop: Any, radius: float, planes: Float64Array) -> bool:
+def _in_frustum(prop: Any, radius: float, planes: Float64Array) -> bool:
     x, y, z = prop.position[0], prop.position[1], prop.position[2]
     inside = True
     for n in range(len(planes)):
@@ -159,7 +159,7 @@ def _is_within(prop: Any, radius: float, planes: Float64Array) -> bool:
 
 @inline
 def _bucket(kinds: NDArray[Any], prop: Any, pixels: float) -> int:
-    """A model is never an impostor, which would not show how it is turned."""
+    """Return the bucket for a radius on screen. A model is never an impostor, which cannot show rotation."""
     kind = np.int64(prop.kind)
     for form in range(kinds[kind].forms):
         if pixels >= kinds[kind].pixels[form]:
@@ -168,7 +168,7 @@ def _bucket(kinds: NDArray[Any], prop: Any, pixels: float) -> int:
 
 
 @inline
-def _note(
+def _append_choice(
     choices: Float32Array, count: int, row: int, bucket: int, low: float, high: float, size: float
 ) -> int:
     if high <= low:
@@ -179,40 +179,41 @@ def _note(
 
 
 @brief_kernel
-def _choose(
-    props: NDArray[Any], runs: Float64Array, kinds: NDArray[Any], look: PropView, choices: Float32Array
+def _cull(
+    props: NDArray[Any], runs: Float64Array, kinds: NDArray[Any], view: PropView, choices: Float32Array
 ) -> int:
+    """Fill `choices` with the row, bucket, dither range and size of each prop to draw, and count them."""
     count = 0
     for run in range(len(runs)):
         low, high = runs[run, 2], runs[run, 3]
         for row in range(int(runs[run, 0]), int(runs[run, 1])):
             prop = props[row]
-            reach = prop.reach * look.plants if prop.id >= 0 else math.inf
-            if prop.hidden or _distance_squared(prop, look.eye) >= reach * reach:
+            reach = prop.reach * view.plants if prop.id >= 0 else math.inf
+            if prop.hidden or _distance_squared(prop, view.eye) >= reach * reach:
                 continue
             kind, scale = kinds[prop.kind], max(abs(prop.scale[0]), abs(prop.scale[1]), abs(prop.scale[2]))
-            if not (kind.forms and _is_within(prop, (abs(kind.middle) + kind.radius) * scale, look.planes)):
+            if not (kind.forms and _in_frustum(prop, (abs(kind.middle) + kind.radius) * scale, view.planes)):
                 continue
-            size, radius = min((1 - _distance(prop, look.eye) / reach) / _SHRINKING, 1.0), kind.radius * scale
-            if look.texels:
-                if radius * look.texels > _FAINTEST_SHADOW:
-                    count = _note(
-                        choices, count, row, _bucket(kinds, prop, radius * look.texels), 0.0, 1.0, size
-                    )
+            size = min((1 - _distance(prop, view.eye) / reach) / _SHRINK_SHARE, 1.0)
+            radius = kind.radius * scale
+            if view.texels:
+                if radius * view.texels > _FAINTEST_SHADOW:
+                    bucket = _bucket(kinds, prop, radius * view.texels)
+                    count = _append_choice(choices, count, row, bucket, 0.0, 1.0, size)
                 continue
-            old = _bucket(kinds, prop, radius * look.focal_pixels / _distance(prop, look.before))
-            new = _bucket(kinds, prop, radius * look.focal_pixels / _distance(prop, look.after))
-            turn = high if old == new else min(max(look.progress, low), high)
-            count = _note(choices, count, row, new, low, turn, size)
-            count = _note(choices, count, row, old, turn, high, size)
+            old = _bucket(kinds, prop, radius * view.focal_pixels / _distance(prop, view.before))
+            new = _bucket(kinds, prop, radius * view.focal_pixels / _distance(prop, view.after))
+            split = high if old == new else min(max(view.progress, low), high)
+            count = _append_choice(choices, count, row, new, low, split, size)
+            count = _append_choice(choices, count, row, old, split, high, size)
     return count
 
 
 @brief_kernel
-def _arrange(
+def _sort_by_bucket(
     props: NDArray[Any], choices: Float32Array, kinds: NDArray[Any], eye: Float64Array, out: Float32Array
 ) -> Int64Array:
-    """A counting sort by bucket, which keeps the near ones first."""
+    """Counting-sort the instances into `out`, keeping near ones first. Return where each bucket starts."""
     starts = np.zeros(len(kinds) * FORMS + 2, np.int64)
     for n in range(len(choices)):
         starts[int(choices[n, 1]) + 1] += 1
@@ -226,12 +227,8 @@ def _arrange(
         for axis in range(3):
             out[at, axis] = prop.position[axis] - eye[axis]
         if bucket == len(kinds) * FORMS:
-            out[at, 4], out[at, 5], out[at, 6], out[at, 7] = (
-                kind.middle,
-                kind.half_width,
-                kind.half_height,
-                prop.kind,
-            )
+            out[at, 4], out[at, 5], out[at, 6] = kind.middle, kind.half_width, kind.half_height
+            out[at, 7] = prop.kind
         else:
             for axis in range(4):
                 out[at, 4 + axis] = prop.rotation[axis]

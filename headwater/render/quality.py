@@ -1,4 +1,4 @@
-"""What `low`, `medium` and `high` mean."""
+"""The quality presets: `low`, `medium` and `high`."""
 
 import re
 from typing import NamedTuple
@@ -8,14 +8,12 @@ from headwater.errors import HeadwaterError, unknown
 
 class Quality(NamedTuple):
     name: str
-    cell_pixels: float  # see `Viewer`
-    plants: float  # likewise
+    cell_pixels: float  # see `Viewer.cell_pixels`
+    plants: float  # see `Viewer.plants`
     samples: int  # for anti-aliasing
     window: tuple[int, int]
-    triangle_pixels: (
-        float  # a prop takes a cheaper form once its radius squared is under this for each triangle
-    )
-    shadow_radii: tuple[float, ...]  # metres, of each map round the eye
+    triangle_pixels: float  # a prop takes a coarser form once its radius squared, per triangle, is under this
+    shadow_radii: tuple[float, ...]  # the radius of each cascade, in metres
     shadow_size: int  # texels along a map's side
 
     @property
@@ -33,7 +31,7 @@ _SOFTWARE = re.compile("llvmpipe|softpipe|swiftshader|software|basic render|gdi 
 
 
 def choose_quality(name: str | None, renderer: str = "") -> Quality:
-    """The named quality. By default it is `low` on a software renderer and `high` otherwise."""
+    """Return the named quality. The default is `low` on a software renderer and `high` otherwise."""
     if name is None:
         name = "low" if _SOFTWARE.search(renderer) else "high"
     if not isinstance(name, str) or name not in QUALITIES:

@@ -18,8 +18,7 @@ def quick_save(world: World, path: Path) -> Path | None:
     Only a file that this world was loaded from or saved in is replaced. Any other may be someone's work,
     even if it has the same seed or cannot be read.
     """
-    exists = os.path.isfile(path)
-    if not exists or world.resource(Editor).owns_snapshot(path):
+    if not os.path.isfile(path) or world.resource(Editor).owns_snapshot(path):
         world.save(path)
         return None
     world.resource(SourceFiles).protect(path, snapshot=True)  # a recipe is not even moved

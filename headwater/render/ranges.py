@@ -1,10 +1,10 @@
-"""Share out the rows of an array that grows."""
+"""An allocator for the rows of a growing array."""
 
 import bisect
 
 
 class Ranges:
-    """First fit. `end` is how many rows have ever been needed at once."""
+    """A first-fit allocator of row ranges. `end` is the high-water mark."""
 
     def __init__(self) -> None:
         self.end = 0

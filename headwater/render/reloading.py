@@ -1,4 +1,4 @@
-"""Rebuild a window's world when one of its files is saved, and its renderer when a shader is."""
+"""Hot reloading: rebuild the world when one of its files is saved, and the renderer when a shader is."""
 
 import contextlib
 from collections.abc import Callable
@@ -22,30 +22,30 @@ from headwater.world.runtime.file_stamps import FileStamp, file_stamp
 from headwater.world.runtime.file_watcher import Watch
 from headwater.world.world import World, take_over
 
-_TRIAL = 0.6  # seconds
+_TRIAL_SECONDS = 0.6  # for which a rebuilt world streams before it takes over
 
 
 class _Backup(NamedTuple):
-    """A snapshot of the last world that held some edits which now wait."""
+    """A snapshot of the last world that could hold some edits which the present one cannot."""
 
     path: Path
     stamp: FileStamp
-    things: list[object]
+    shapes: list[object]
 
 
 class Reloader:
-    """It follows the files of `world`, which `worlds` made and which has started up. Close it after use."""
+    """A watcher of the files of `world`, which `watch` made and which has started up. Close it after use."""
 
-    def __init__(self, world: World, worlds: Watch[World]) -> None:
-        self._world, self._worlds, self._shaders = world, worlds, Watch(read_shaders)
+    def __init__(self, world: World, watch: Watch[World]) -> None:
+        self._world, self._watch, self._shaders = world, watch, Watch(read_shaders)
         self._replay, self._backups = Replay(world), list[_Backup]()
-        self._faults = {"world": "", "shaders": ""}
+        self._errors = {"world": "", "shaders": ""}
         self._shaders()
 
     @property
     def fault(self) -> str:
-        """What is wrong with the last save of a file, if anything."""
-        return "\n".join(filter(None, (*self._faults.values(), self.waiting)))
+        """The errors from the last save of a file, or an empty string."""
+        return "\n".join(filter(None, (*self._errors.values(), self.waiting)))
 
     @property
     def waiting(self) -> str:
@@ -57,12 +57,11 @@ class Reloader:
         return f"This recipe cannot hold {count}, kept in {files} until it can: {waiting[0].fault}"
 
     def tick(self, dt: float) -> None:
-        """Tick the world."""
         self._replay.tick(dt)
 
     def poll(self, player: int, quality: Quality, redraw: Callable[[], None]) -> bool:
         """Rebuild what has been saved, and return whether there was any. `redraw` makes a new renderer."""
-        if self._worlds.is_stale():
+        if self._watch.is_stale():
             self._attempt("world", lambda: self.rebuild(player, quality))
         elif self._shaders.is_stale():
             self._attempt("shaders", lambda: self._recompile(redraw))
@@ -72,12 +71,12 @@ class Reloader:
 
     def rebuild(self, player: int, quality: Quality) -> None:
         """Make the world again. The new one takes over only once it has built the ground round the player."""
-        world, other = self._world, self._worlds()
+        world, other = self._world, self._watch()
         try:
             successor = start_up(other, quality)
             replay = self._replay.onto(other)
             _carry_over(world, player, other, successor)
-            other.settle(_TRIAL)
+            other.settle(_TRIAL_SECONDS)
             self._back_up(replay)
         except BaseException:
             other.close()
@@ -94,16 +93,16 @@ class Reloader:
     def _back_up(self, replay: Replay) -> None:
         """Save the world if it is about to lose edits, since no snapshot of the next could hold them."""
         before = {id(entry.thing) for entry in self._replay.waiting}
-        if things := [entry.thing for entry in replay.waiting if id(entry.thing) not in before]:
+        if shapes := [entry.thing for entry in replay.waiting if id(entry.thing) not in before]:
             path = save_rescued(self._world)
-            self._backups.append(_Backup(path, file_stamp(path), things))
+            self._backups.append(_Backup(path, file_stamp(path), shapes))
 
     def _drop_backups(self) -> None:
         """Delete each snapshot whose edits are all back, unless someone has written to it since."""
         waiting = {id(entry.thing) for entry in self._replay.waiting}
         needed = []
         for each in self._backups:
-            if not waiting.isdisjoint(map(id, each.things)):
+            if not waiting.isdisjoint(map(id, each.shapes)):
                 needed.append(each)
             elif file_stamp(each.path) == each.stamp:
                 with contextlib.suppress(OSError):
@@ -113,10 +112,10 @@ class Reloader:
     def _attempt(self, what: str, work: Callable[[], None]) -> None:
         try:
             work()
-            self._faults[what] = ""
+            self._errors[what] = ""
             tell(f"Rebuilt the {what}. {self.waiting}".rstrip())
         except HeadwaterError as error:
-            self._faults[what] = str(error)
+            self._errors[what] = str(error)
             tell(f"headwater: {error}\nKeeping the last good {what}.")
 
     def _recompile(self, redraw: Callable[[], None]) -> None:
@@ -130,7 +129,7 @@ class Reloader:
 
 
 def _carry_over(world: World, player: int, other: World, successor: int) -> None:
-    """The place, the view and the hour. Whoever stood on the ground still does."""
+    """Copy the player's position and camera, and the hour. Whoever stood on the ground still does."""
     transform, walker = world.get(player, Transform), world.try_get(player, Walker)
     x, y, z = transform.position.tolist()
     ground = other.terrain.sample(x, z)

@@ -33,7 +33,7 @@ from headwater.world.terrain.paint.textures import facets, mottle, strata
 from headwater.world.terrain.queries.sampling import water_level_at
 from headwater.world.world import World
 
-_NEAREST = 0.15  # metres
+_MIN_NEAR_PLANE = 0.15  # metres
 _TREETOPS = 30.0  # metres above the ground
 
 
@@ -47,22 +47,22 @@ class Renderer:
         if planter.grass_reach:
             self.grass.shape(world.terrain.meshes(BLADES)[0])
         self._models, self._blueprint = Models(self.props.store), world.terrain.parts[Blueprint]
-        self._meshes, self._revised = len(self._blueprint.catalogue.makers), 0
+        self._mesh_count, self._revised = len(self._blueprint.catalogue.makers), 0
         self.scene = Scene(self.props.store, self.tally)
         self._passes, self._shadows = ChunkPasses(self.scene, quality), Shadows(quality)
         self._sky, self._sea = sky_pass(quality.fine, self.tally), sea_pass(quality.fine, self.tally)
         self._textures = {m.__name__: textures.upload(m(), quality.fine) for m in (mottle, facets, strata)}
         self._frame, self.target = FrameUniforms(), Target((1, 1))
-        self._near, self._now = _NEAREST, 0.0
+        self._near, self._now = _MIN_NEAR_PLANE, 0.0
 
     @property
     def is_outdated(self) -> bool:
-        """Whether the world has become another, or an edit has brought a mesh that is new to it."""
+        """Whether the world has been replaced, or an edit has added a mesh that this renderer lacks."""
         blueprint = self.world.terrain.parts[Blueprint]
-        return blueprint is not self._blueprint or len(blueprint.catalogue.makers) != self._meshes
+        return blueprint is not self._blueprint or len(blueprint.catalogue.makers) != self._mesh_count
 
     def successor(self) -> "Renderer":
-        """A new one for the world as it is. This one is closed, unless that fails."""
+        """Return a new renderer for the world as it is now, and close this one unless that fails."""
         other = Renderer(self.world, self.quality)
         self.close()
         return other
@@ -73,10 +73,8 @@ class Renderer:
         `dt` is the time since the last frame. Without it the picture is a still: nothing dissolves or waits.
         """
         world, camera = self.world, self.world.get(entity, Camera)
-        view, viewer = (
-            View.of(world.get(entity, Transform), camera),
-            PlantViewer.of(world.state.entities, entity),
-        )
+        view = View.of(world.get(entity, Transform), camera)
+        viewer = PlantViewer.of(world.state.entities, entity)
         if self.target.size != camera.viewport:
             target = Target(camera.viewport, self.quality.samples)
             self.target.close()
@@ -92,20 +90,19 @@ class Renderer:
         cover = self.grass.update(world.resource(GrassTable), planes, self._now, dt is None)
         self.props.update(viewer, dt)
         self.props.store.hide(world.terrain.planter.removed.ids)
-        stirred = self._models.update(world, entity, view.eye, self.quality.shadow_radii[0])
+        changed = self._models.update(world, entity, view.eye, self.quality.shadow_radii[0])
         revised, self._revised = self._revised, world.resource(ChunkTable).revised
-        stirred |= revised != self._revised
+        changed |= revised != self._revised
         meshes = self.props.load(world.resource(Workers), dt is None)
-        self._light(view, self.scene.version + meshes + self._models.version, stirred, dt is None)
-        self._hand_over()
-        self._look_through(view)
+        self._update_lighting(view, self.scene.version + meshes + self._models.version, changed, dt is None)
+        self._flush()
+        self._set_camera(view)
         # What is near and cheap to shade goes first, and hides some of the ground.
-        self.grass.draw(
-            world.resource(GrassTable), view.eye, viewer.thinning(world.terrain.planter.grass_reach)
-        )
-        self._hand_over()
+        thinning = viewer.thinning(world.terrain.planter.grass_reach)
+        self.grass.draw(world.resource(GrassTable), view.eye, thinning)
+        self._flush()
         self.props.draw(np.concatenate([cover, self._models.runs, runs_of(self.scene.near(planes))]), planes)
-        self._hand_over()
+        self._flush()
         self._draw_land(self.scene.visible(world, planes))
         gl.glDisable(gl.GL_DEPTH_TEST)
         gl.glActiveTexture(gl.GL_TEXTURE0)
@@ -114,7 +111,7 @@ class Renderer:
         return self.target.colors()
 
     def depths(self) -> Float64Array:
-        """Metres along the view's axis to the ground, a plant or fresh water at each pixel; otherwise inf."""
+        """Return each pixel's view depth in metres, to ground, a plant or fresh water; otherwise inf."""
         with np.errstate(divide="ignore"):
             return self._near / (1 - self.target.depths().astype(np.float64))
 
@@ -124,27 +121,28 @@ class Renderer:
             part.close()
         delete(gl.glDeleteTextures, *self._textures.values())
 
-    def _hand_over(self) -> None:
-        """A software renderer's threads fill in one pass while this one sets up the next."""
+    def _flush(self) -> None:
+        """Flush at `low`, so that a software renderer's threads fill one pass while the next is set up."""
         if not self.quality.fine:
             gl.glFlush()
 
-    def _light(self, view: View, version: int, stirred: bool, still: bool) -> None:
+    def _update_lighting(self, view: View, version: int, changed: bool, still: bool) -> None:
         lighting = lighting_at(number("TimeOfDay.hour", self.world.resource(TimeOfDay).hour))
         self._frame.describe(view.eye, self.world.time, lighting)
         for sampler, texture in self._textures.items():
             bind_texture(sampler, gl.GL_TEXTURE_2D, texture)
         columns = self.world.resource(ChunkTable).columns
-        aloft = float(columns.distance[columns.shown].min(initial=1e5)) if columns.shown.any() else 0.0
+        nearest = float(columns.distance[columns.shown].min(initial=1e5)) if columns.shown.any() else 0.0
         self._shadows.update(
-            self._frame, view.eye, lighting.light, aloft, self._now, version, stirred, self._cast, still
+            self._frame, view.eye, lighting.light, nearest, self._now, version, changed, self._cast, still
         )
 
     def _cast(self, planes: Float64Array, texels: float) -> None:
+        """Draw the shadow casters inside the planes."""
         slots = self.scene.near(planes)
         slots = slots[slots["row"] > 0]
         slots["shows"] = 0, 1
-        # Only faces that are turned from the light cast, so lit ground can never shade itself by mistake.
+        # Only back faces cast shadows, so lit ground never gets shadow acne.
         gl.glEnable(gl.GL_CULL_FACE)
         gl.glCullFace(gl.GL_FRONT)
         self._passes.cast_shadows(slots)
@@ -152,9 +150,9 @@ class Renderer:
         gl.glDisable(gl.GL_CULL_FACE)
         self.props.draw(np.concatenate([self._models.casters, runs_of(slots)]), planes, texels)
 
-    def _look_through(self, view: View) -> None:
+    def _set_camera(self, view: View) -> None:
         (x, y, z), sea, block = view.eye.tolist(), self.world.terrain.sea_level, self._frame.block
-        self._near = max(_NEAREST, min(_clearance(self.world, y) - _TREETOPS, abs(y - sea)) / 8)
+        self._near = max(_MIN_NEAR_PLANE, min(_clearance(self.world, y) - _TREETOPS, abs(y - sea)) / 8)
         block["sea_height"], block["submerged"] = sea - y, y < sea or _in_fresh_water(self.world, x, y, z)
         block["pixel_size"] = 2 * view.half_height / self.target.size[1]
         self._frame.look_through(view, self._near)
@@ -166,7 +164,7 @@ class Renderer:
         self._passes.draw_ground(slots, self.wireframe)
         gl.glDisable(gl.GL_CULL_FACE)
         self._sky.draw()
-        self._hand_over()
+        self._flush()
         self.target.mirror()
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)
@@ -178,15 +176,13 @@ class Renderer:
 
 
 def _in_fresh_water(world: World, x: float, y: float, z: float) -> bool:
-    """Only ground that is built is asked, since a frame must not wait for more."""
+    """Return whether a point is under fresh water. Only cached ground counts, since a frame must not wait."""
     provider = world.terrain.provider
-    built = all(
-        provider.cached(block) for block in provider.grid.blocks((x - 0.1, z - 0.1, x + 0.1, z + 0.1))
-    )
-    return built and y < water_level_at(provider, x, z)
+    blocks = provider.grid.blocks((x - 0.1, z - 0.1, x + 0.1, z + 0.1))
+    return all(map(provider.cached, blocks)) and y < water_level_at(provider, x, z)
 
 
 def _clearance(world: World, height: float) -> float:
-    """How far the eye is above all the ground in view. The near plane can move out, which sharpens depth."""
+    """Return the eye's height above all visible ground. It lets the near plane move out, for finer depth."""
     columns = world.resource(ChunkTable).columns
     return height - float(columns.box[columns.visible, 4].max(initial=world.terrain.sea_level))

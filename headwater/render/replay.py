@@ -1,4 +1,4 @@
-"""Make a player's edits again in a world that is rebuilt from a changed recipe."""
+"""Replay a player's edits in a world that is rebuilt from a changed recipe."""
 
 import itertools
 from dataclasses import dataclass, replace
@@ -15,9 +15,9 @@ _Span = tuple[float, float]  # the simulated seconds at which a tick began and e
 
 @dataclass(frozen=True, eq=False)
 class PlayerEdit:
-    """One edit of the player's."""
+    """An edit that the player made, as it is carried from one world to the next."""
 
-    thing: Any
+    thing: Any  # the shape or brush
     key: _Key  # in the last world that held it
     fault: str = ""  # why the present world cannot hold it
     span: _Span | None = None  # of the tick in which a system made it, if one did
@@ -35,7 +35,7 @@ class Replay:
         self._scripted = {_key(edit) for edit in world.resource(Editor).edits.values()}
         self._steps: list[list[PlayerEdit]] = []  # as they were replayed here
         self._spans: dict[_Key, _Span] = {}  # of the edits that systems have made here
-        self._echoes: list[PlayerEdit] = []  # the replayed edits that systems had made
+        self._system_edits: list[PlayerEdit] = []  # the replayed edits that systems had made
 
     @property
     def waiting(self) -> list[PlayerEdit]:
@@ -45,7 +45,7 @@ class Replay:
     def tick(self, dt: float) -> None:
         """Tick the world, and note the edits that its systems make.
 
-        If a system makes the very edit that it made at the same moment of an earlier world, that is a
+        If a system repeats exactly the edit that it made at the same moment of an earlier world, that is a
         script and not the player, so the replayed copy is removed.
         """
         world, editor = self._world, self._world.resource(Editor)
@@ -56,32 +56,33 @@ class Replay:
         for edit in filter(None, map(editor.edits.get, range(first, editor.next_id))):
             key = _key(edit)
             self._spans[key] = began, world.time
-            for echo in self._echoes:
-                if echo.key[1] == key[1] and _overlap(echo.span, self._spans[key]):
-                    self._echoes.remove(echo)
+            for earlier in self._system_edits:
+                if earlier.key[1] == key[1] and _overlap(earlier.span, self._spans[key]):
+                    self._system_edits.remove(earlier)
                     self._scripted.add(key)
-                    if (copy := editor.edits.get(echo.key[0])) and _key(copy) == echo.key:
+                    if (copy := editor.edits.get(earlier.key[0])) and _key(copy) == earlier.key:
                         editor.revert(copy.id)
                     break
 
     def onto(self, other: World) -> "Replay":
-        """Make the edits in `other`, which has started up, and return its `Replay`. This one is unchanged.
+        """Replay the edits in `other`, which has started up, and return its `Replay`. This one is unchanged.
 
         The result follows this one's `World` object, for which `other` is to be swapped.
         """
         replay = Replay(other)
         replay._world, replay._scripted = self._world, self._scripted | replay._scripted
-        replay._steps = [_make(step, other) for step in self._history()]
-        undone = [_make(self._entries(step), other) for step in reversed(self._world.resource(Editor).undone)]
+        replay._steps = [_replay_step(step, other) for step in self._history()]
+        redo_stack = self._world.resource(Editor).undone
+        undone = [_replay_step(self._entries(step), other) for step in reversed(redo_stack)]
         for step in undone:
             if not all(entry.fault for entry in step):
                 other.undo()
         entries = itertools.chain(*replay._steps)
-        replay._echoes = [entry for entry in entries if entry.span and not entry.fault]
+        replay._system_edits = [entry for entry in entries if entry.span and not entry.fault]
         return replay
 
     def _history(self) -> list[list[PlayerEdit]]:
-        """The steps that were replayed and have not been undone, and then those that were made since."""
+        """Return the replayed steps that have not been undone, and then the steps made since."""
         done = [self._entries(step) for step in self._world.resource(Editor).done]
         in_force = {entry.key for step in done for entry in step}
         replayed = {entry.key for step in self._steps for entry in step}
@@ -95,7 +96,7 @@ class Replay:
         return [entry for entry in entries if entry.key not in self._scripted]
 
 
-def _make(step: list[PlayerEdit], world: World) -> list[PlayerEdit]:
+def _replay_step(step: list[PlayerEdit], world: World) -> list[PlayerEdit]:
     """Make one step's edits, and return them as they stand in `world`."""
     made = []
     with world.stroke():

@@ -19,16 +19,16 @@ from headwater.world.world import World
 
 
 def rescue(world: World) -> None:
-    """Save the world in a new file, and say where. A failure is told, and not raised."""
-    said = io.StringIO()
-    with contextlib.redirect_stderr(said):  # writing to a closed terminal would stop the save
+    """Save the world in a new file, and print where. A failure is printed, not raised."""
+    captured = io.StringIO()
+    with contextlib.redirect_stderr(captured):  # writing to a closed terminal would stop the save
         try:
             message = f"The world as it stood is saved in {save_rescued(world)}."
         except Exception as error:
             message = f"headwater: {cause_of(error)}"
-            with contextlib.suppress(Exception), _land_of(world) as land:
-                message += f"\nThe land and its edits are saved in {save_rescued(land)}, without entities."
-    tell(said.getvalue() + message)
+            with contextlib.suppress(Exception), _terrain_only(world) as bare:
+                message += f"\nThe land and its edits are saved in {save_rescued(bare)}, without entities."
+    tell(captured.getvalue() + message)
 
 
 def save_rescued(world: World) -> Path:
@@ -47,14 +47,13 @@ def save_rescued(world: World) -> Path:
     return path
 
 
-def _land_of(world: World) -> World:
-    """A new world with the same land, edits and history, and none of a game's state, which may not save."""
+def _terrain_only(world: World) -> World:
+    """Return a new world with the same land, edits and history, but no game state, which may not save."""
     registry = load_plugins(world.registry.plugins.values())
     registry.resources.update({cls: world.resource(cls) for cls in registry.settings.values()})
-    land = World(
-        bare_state(world.state.limits, world.resource(SourceFiles), registry, world.terrain.parts[Blueprint])
-    )
-    old, new = world.resource(Editor), land.resource(Editor)
+    blueprint = world.terrain.parts[Blueprint]
+    bare = World(bare_state(world.state.limits, world.resource(SourceFiles), registry, blueprint))
+    old, new = world.resource(Editor), bare.resource(Editor)
     new.change(list(old.edits.values()), [])
     new.done, new.undone, new.next_id = old.done, old.undone, old.next_id
-    return land
+    return bare

@@ -12,7 +12,7 @@ from headwater.world.world import World
 
 
 class SaveCommands:
-    """Each command takes whether the player has built anything, since only then does it ask first."""
+    """Save, load and quit. Loading and quitting ask first only if the player has `built` something."""
 
     def __init__(self, world: World, path: Path, hud: Panels, stop: Callable[[], None]) -> None:
         self.discarded = False  # whether the player chose to quit without saving
@@ -25,7 +25,7 @@ class SaveCommands:
         return bool(self._answers)
 
     def save(self, remark: str = "") -> bool:
-        """Make the quick save, and return whether that worked. `remark` is shown with the news."""
+        """Make the quick save, and return whether that worked. `remark` is added to the notice."""
         try:
             kept = quick_save(self._world, self._path)
         except HeadwaterError as error:

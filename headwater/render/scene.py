@@ -1,4 +1,4 @@
-"""Keep the shown chunks on the GPU. One that is replaced stays a moment, and dissolves into the new."""
+"""Keep the shown chunks on the GPU. A replaced chunk stays a moment, and dissolves into its replacement."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,12 +17,12 @@ from headwater.render.slots import LEAVING, NEEDED, SLOT, SPARE, advance, within
 from headwater.world.streaming.chunk_tree import drawn_boxes
 from headwater.world.world import World
 
-_SPARE_UPLOADS = 6  # a frame, of chunks that are shown but out of view, so that turning round costs nothing
-_PROP_ROOM = 35.0  # metres by which a chunk's props may reach out of its box
+_SPARE_UPLOADS = 6  # per frame, of shown chunks that are out of view, so that turning round costs nothing
+_PROP_MARGIN = 35.0  # metres by which a chunk's props may reach out of its box
 
 
 @dataclass(slots=True)
-class _Content:
+class _SlotContent:
     surface: Surface
     plants: Plants | None
     ground: Held | None = None
@@ -31,7 +31,7 @@ class _Content:
 
 
 class Scene:
-    """Shaders read each chunk's place from a table, by the slot that its vertices carry."""
+    """The chunks on the GPU. Shaders look up a chunk's origin in a table, by the slot in its vertices."""
 
     def __init__(self, store: PropStore, tally: Tally) -> None:
         self.ground, self.water = MeshPool(LAYOUT, tally), MeshPool(WATER_LAYOUT, tally)
@@ -39,41 +39,38 @@ class Scene:
         self.version = 0  # rises whenever what could cast a shadow changes
         self._store, self._table = store, Texels("slots")
         self._shown: dict[Chunk, int] = {}
-        self._contents: dict[int, _Content] = {}
-        self._seen: object = None
+        self._contents: dict[int, _SlotContent] = {}
+        self._synced_version: object = None
 
     @property
     def nbytes(self) -> int:
         return self.ground.nbytes + self.water.nbytes
 
     def update(self, world: World, eye: Float64Array, now: float, still: bool) -> None:
-        """For a `still`, nothing is put off and nothing dissolves."""
+        """Upload and free chunks to match the world. For a `still`, nothing is deferred or dissolves."""
         table = world.resource(ChunkTable)
-        if self._seen != (table.version, table.showing):
-            self._seen = table.version, table.showing
-            self._follow(world, table, now)
-        places, duties = advance(self.slots, table.columns, eye, now, still)
-        self._table.write(places)
-        if duties.any():
-            for slot in np.flatnonzero(duties == LEAVING).tolist():
+        if self._synced_version != (table.version, table.showing):
+            self._synced_version = table.version, table.showing
+            self._sync_chunks(world, table, now)
+        transforms, actions = advance(self.slots, table.columns, eye, now, still)
+        self._table.write(transforms)
+        if actions.any():
+            for slot in np.flatnonzero(actions == LEAVING).tolist():
                 self._unload(slot)
                 del self._contents[slot]
                 self.slots["used"][slot] = False
-            for slot in (
-                *np.flatnonzero(duties == NEEDED),
-                *np.flatnonzero(duties == SPARE)[:_SPARE_UPLOADS],
-            ):
+            spare = np.flatnonzero(actions == SPARE)[:_SPARE_UPLOADS]
+            for slot in (*np.flatnonzero(actions == NEEDED), *spare):
                 self._load(int(slot))
 
     def visible(self, world: World, planes: Float64Array) -> NDArray[Any]:
-        """The slots in view, nearest first so that hidden pixels fail early."""
-        return self._nearest_first(
-            within(self.slots, planes, 0.0, world.resource(ChunkTable).columns.visible)
-        )
+        """Return the slots in view, nearest first so that hidden pixels fail the depth test early."""
+        visible = world.resource(ChunkTable).columns.visible
+        return self._nearest_first(within(self.slots, planes, 0.0, visible))
 
     def near(self, planes: Float64Array) -> NDArray[Any]:
-        """The slots whose ground or props may be within some planes."""
-        return self._nearest_first(within(self.slots, planes, _PROP_ROOM, np.zeros(0, np.bool_)))
+        """Return the slots whose ground or props may be inside the planes, nearest first."""
+        return self._nearest_first(within(self.slots, planes, _PROP_MARGIN, np.zeros(0, np.bool_)))
 
     def close(self) -> None:
         for part in (self.ground, self.water, self._table):
@@ -83,7 +80,7 @@ class Scene:
         chosen = np.flatnonzero(distances < np.inf)
         return self.slots.take(chosen[np.argsort(distances[chosen])])
 
-    def _follow(self, world: World, table: ChunkTable, now: float) -> None:
+    def _sync_chunks(self, world: World, table: ChunkTable, now: float) -> None:
         columns = table.columns
         shown = {table.chunks[row] for row in np.flatnonzero(columns.shown).tolist()}
         for chunk in self._shown.keys() - shown:
@@ -95,19 +92,15 @@ class Scene:
             boxes = drawn_boxes(columns, world.terrain.cell_size)
             for chunk, slot in zip(new, free, strict=False):
                 entity, row, record = table.entities[chunk.row], chunk.row, self.slots[slot]
-                content = _Content(world.get(entity, Surface), world.try_get(entity, Plants))
+                content = _SlotContent(world.get(entity, Surface), world.try_get(entity, Plants))
                 self._shown[chunk], self._contents[slot] = slot, content
                 record["used"], record["row"], record["plantings"] = True, row, columns.plantings[row]
-                record["origin"], record["level"], record["box"] = (
-                    content.surface.origin,
-                    chunk.level,
-                    boxes[row],
-                )
+                record["origin"], record["level"] = content.surface.origin, chunk.level
+                record["box"] = boxes[row]
                 record["floor"], record["times"] = np.inf, (np.inf, now)
         rows = self.slots["row"]
-        for slot in np.flatnonzero(
-            (rows > 0) & (self.slots["plantings"] != columns.plantings[rows])
-        ).tolist():
+        replanted = (rows > 0) & (self.slots["plantings"] != columns.plantings[rows])
+        for slot in np.flatnonzero(replanted).tolist():
             self.slots["plantings"][slot] = columns.plantings[rows[slot]]
             entity, content = table.entities[rows[slot]], self._contents[slot]
             surface, content.plants = world.get(entity, Surface), world.try_get(entity, Plants)
@@ -122,23 +115,23 @@ class Scene:
         content, record = self._contents[slot], self.slots[slot]
         surface, plants = content.surface, content.plants
         wash = plants.wash if plants else np.zeros((len(surface.positions), 4), np.uint8)
-        vertices, triangles, plain = pack(surface, wash, slot)
-        held = content.ground = self.ground.add(vertices, triangles)
-        first, end = held.indices.start, held.indices.stop
-        record["ground"] = first, first + 3 * plain, first + surface.triangles.size, end, held.vertices.start
+        vertices, triangles, rockless = pack(surface, wash, slot)
+        mesh = content.ground = self.ground.add(vertices, triangles)
+        first, end, base = mesh.indices.start, mesh.indices.stop, mesh.vertices.start
+        record["ground"] = first, first + 3 * rockless, first + surface.triangles.size, end, base
         record["water"] = 0
         if surface.water and surface.water.own:
-            held = content.water = self.water.add(*pack_water(surface.water, slot))
-            record["water"] = held.indices.start, held.indices.stop, held.vertices.start
+            mesh = content.water = self.water.add(*pack_water(surface.water, slot))
+            record["water"] = mesh.indices.start, mesh.indices.stop, mesh.vertices.start
         content.props = self._store.add(plants.props) if plants else range(0)
         record["props"], record["loaded"] = (content.props.start, content.props.stop), True
         self.version += 1
 
     def _unload(self, slot: int) -> None:
         content = self._contents[slot]
-        for pool, held in ((self.ground, content.ground), (self.water, content.water)):
-            if held:
-                pool.remove(held)
+        for pool, mesh in ((self.ground, content.ground), (self.water, content.water)):
+            if mesh:
+                pool.remove(mesh)
         self._store.remove(content.props)
         content.ground, content.water, content.props = None, None, range(0)
         self.slots["loaded"][slot] = False

@@ -1,4 +1,4 @@
-"""Shadow maps in rings round the eye. Each is kept until the eye, the light or the land has moved on."""
+"""Cascaded shadow maps, centred on the eye. Each is cached until the eye, the light or the land changes."""
 
 import math
 from collections.abc import Callable
@@ -13,14 +13,14 @@ from headwater.render.program import bind_texture
 from headwater.render.quality import Quality
 from headwater.render.textures import layered
 
-_DRIFT = 0.15  # of a map's radius, that the eye may go from its centre
-_TURN = 0.001  # radians that the light may turn
-_PATIENCE = (0.5, 2.0, 4.0, 4.0)  # seconds for which each map ignores chunks that come and go
-_DEPTH = 1.5  # radii each way along the light; what is nearer to the light is flattened onto that end
-_IDENTITY, _SQUEEZE = np.eye(4), np.array([[1], [1], [-1 / _DEPTH]])
+_MAX_DRIFT = 0.15  # of a map's radius: how far the eye may go from its centre
+_MAX_TURN = 0.001  # radians that the light may turn
+_MAX_STALENESS = (0.5, 2.0, 4.0, 4.0)  # seconds for which each map ignores chunks that come and go
+_DEPTH = 1.5  # radii each way along the light; what is nearer to the light is clamped to that end
+_IDENTITY, _AXIS_SCALES = np.eye(4), np.array([[1], [1], [-1 / _DEPTH]])
 
 Cast = Callable[[Float64Array, float], None]
-"""Draws what is within some planes, given how many texels a metre takes."""
+"""A function that draws the shadow casters inside some planes, given the texels per metre."""
 
 
 class _Cascade(NamedTuple):
@@ -32,7 +32,7 @@ class _Cascade(NamedTuple):
 
     def projection(self, eye: Float64Array) -> Float64Array:
         matrix = _IDENTITY.copy()
-        matrix[:3, :3] = self.axes * _SQUEEZE / self.radius
+        matrix[:3, :3] = self.axes * _AXIS_SCALES / self.radius
         matrix[:3, 3] = matrix[:3, :3] @ (eye - self.centre)
         return matrix
 
@@ -55,36 +55,32 @@ class Shadows:
         frame: FrameUniforms,
         eye: Float64Array,
         light: Float64Array,
-        aloft: float,
+        ground_distance: float,
         now: float,
         version: int,
-        stirred: bool,
+        changed: bool,
         cast: Cast,
         still: bool,
     ) -> None:
-        """Redraw the map that has waited longest, or for a `still` all.
+        """Redraw the stale cascade that has waited longest, or all of them for a `still`.
 
-        `aloft` is how far the ground is. The nearest map is also redrawn if something there has `stirred`.
+        The nearest is also redrawn if something in it has `changed`. Cascades widen with `ground_distance`.
         """
-        widening = 2.0 ** math.ceil(math.log2(max(aloft, 1.0)))
+        widening = 2.0 ** math.ceil(math.log2(max(ground_distance, 1.0)))
         radii = [max(radius, widening * 2 ** (index + 1)) for index, radius in enumerate(self._radii)]
-        due = [
-            n for n, radius in enumerate(radii) if still or self._is_due(n, eye, light, radius, now, version)
-        ]
+        due = [n for n, r in enumerate(radii) if still or self._is_stale(n, eye, light, r, now, version)]
         if not still and len(self._cascades) == len(radii):
             due = sorted(due, key=lambda index: self._cascades[index].drawn_at)[:1]
-        for index in {*due, 0} if stirred else due:
-            self._cascades[index] = _Cascade(*self._placed(eye, light, radii[index]), now, version)
+        for index in {*due, 0} if changed else due:
+            self._cascades[index] = _Cascade(*self._snap_to_texels(eye, light, radii[index]), now, version)
             self._draw(index, frame, eye, cast)
         reach = 0.0
         for index in range(len(frame.block["shadow_reaches"])):
             if cascade := self._cascades.get(index):
                 frame.block["shadow_spaces"][index] = cascade.projection(eye).T
                 frame.block["shadow_texels"][index] = 2 * cascade.radius / self._size
-                reach = max(
-                    reach,
-                    min(1 - _DRIFT, 1 - math.dist(eye, cascade.centre) / cascade.radius) * cascade.radius,
-                )
+                share = min(1 - _MAX_DRIFT, 1 - math.dist(eye, cascade.centre) / cascade.radius)
+                reach = max(reach, share * cascade.radius)
             frame.block["shadow_reaches"][index] = reach
         bind_texture("shadow_maps", gl.GL_TEXTURE_2D_ARRAY, self._maps)
 
@@ -92,22 +88,22 @@ class Shadows:
         delete(gl.glDeleteFramebuffers, self._framebuffer)
         delete(gl.glDeleteTextures, self._maps)
 
-    def _is_due(
+    def _is_stale(
         self, index: int, eye: Float64Array, light: Float64Array, radius: float, now: float, version: int
     ) -> bool:
         last = self._cascades.get(index)
         return (
             last is None
             or last.radius != radius
-            or math.dist(eye, last.centre) > _DRIFT * radius
-            or math.dist(light, last.axes[2]) > _TURN * (1 + index)
-            or (last.version != version and now - last.drawn_at > _PATIENCE[index])
+            or math.dist(eye, last.centre) > _MAX_DRIFT * radius
+            or math.dist(light, last.axes[2]) > _MAX_TURN * (1 + index)
+            or (last.version != version and now - last.drawn_at > _MAX_STALENESS[index])
         )
 
-    def _placed(
+    def _snap_to_texels(
         self, eye: Float64Array, light: Float64Array, radius: float
     ) -> tuple[Float64Array, float, Float64Array]:
-        """Its centre moves by whole texels, so that shadows' edges do not crawl when it is redrawn."""
+        """Return a cascade's centre, radius and axes. It moves by whole texels, so edges do not shimmer."""
         x, y, z = light.tolist()
         level = math.hypot(x, z)
         axes = np.array([[z / level, 0, -x / level], [-x * y / level, level, -z * y / level], light])

@@ -1,4 +1,4 @@
-"""Put off the signals that end a program, so that they stop play between frames and never cut a save."""
+"""Defer the signals that end a program, so that they stop play between frames and never interrupt a save."""
 
 import signal
 import sys
@@ -17,26 +17,26 @@ _GRACE = 1.0  # seconds for a frame to end, after which it is interrupted
 class DeferredSignals:
     """A context in which a fatal signal is raised by `check`, and has its usual effect on leaving.
 
-    A signal that the program ignores or handles by itself is left alone, as are all off the main thread.
+    Signals that the program ignores or handles itself are left alone. Off the main thread, it does nothing.
     """
 
     def __init__(self) -> None:
-        self._before: dict[int, Any] = {}
+        self._old_handlers: dict[int, Any] = {}
         self._received, self._overdue = 0, False
         self._held = threading.Event()
-        self._watchdog = threading.Thread(target=self._insist, daemon=True)
+        self._watchdog = threading.Thread(target=self._resend, daemon=True)
 
     def __enter__(self) -> Self:
         for number, handler in _handlers().items():
             if handler in (signal.SIG_DFL, signal.default_int_handler):
-                self._before[number] = signal.signal(number, self._receive)
+                self._old_handlers[number] = signal.signal(number, self._receive)
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self.hold()
         if self._watchdog.is_alive():
             self._watchdog.join()
-        for number, handler in self._before.items():
+        for number, handler in self._old_handlers.items():
             if signal.getsignal(number) == self._receive:  # a game may have set its own since
                 signal.signal(number, handler)
         if self._received and not (self._is_interrupt and isinstance(error, KeyboardInterrupt)):
@@ -54,7 +54,7 @@ class DeferredSignals:
 
     @property
     def _is_interrupt(self) -> bool:
-        return self._before[self._received] is signal.default_int_handler
+        return self._old_handlers[self._received] is signal.default_int_handler
 
     def _receive(self, number: int, _: object) -> None:
         if not self._received:
@@ -64,8 +64,8 @@ class DeferredSignals:
             self._overdue = False
             self.check()
 
-    def _insist(self) -> None:
-        """Send the signal again and again, since a system may be stuck, or may swallow the exception."""
+    def _resend(self) -> None:
+        """Keep resending the signal, since a system may be stuck, or may swallow the exception."""
         while not self._held.wait(_GRACE):
             self._overdue = True
             if sys.platform == "win32":
@@ -76,7 +76,7 @@ class DeferredSignals:
 
 @contextmanager
 def keeping_handlers() -> Iterator[None]:
-    """Undo any change that is made within it to the handlers of the fatal signals."""
+    """Restore the handlers of the fatal signals on leaving the context."""
     before = _handlers()
     try:
         yield
@@ -87,6 +87,6 @@ def keeping_handlers() -> Iterator[None]:
 
 
 def _handlers() -> dict[int, Any]:
-    """The handler of each fatal signal that this thread may set."""
+    """Return the handler of each fatal signal that this thread may set."""
     on_main = threading.current_thread() is threading.main_thread()
     return {number: signal.getsignal(number) for number in _FATAL if on_main}

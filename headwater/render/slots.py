@@ -1,4 +1,4 @@
-"""The scene's table, which has a slot for each chunk that is drawn, and what each frame does to it."""
+"""The scene's table, which has a slot for each drawn chunk, and the kernels that update and cull it."""
 
 import math
 from typing import Any
@@ -12,9 +12,9 @@ from headwater.world.geometry.view import box_within
 from headwater.world.runtime.kernels import brief_kernel
 
 DISSOLVE = 0.4
-"""Seconds."""
+"""The seconds that a dissolve takes."""
 LEAVING, NEEDED, SPARE = 1, 2, 3
-"""What is to be done with a slot: free it; load it now; load it when there is time."""
+"""The actions that a slot may need: free it; load it now; load it when there is time."""
 
 SLOT = np.dtype(
     [
@@ -41,8 +41,9 @@ SLOT = np.dtype(
 def advance(
     slots: NDArray[Any], chunks: ChunkColumns, eye: Float64Array, now: float, still: bool
 ) -> tuple[Float32Array, Int64Array]:
-    """Returns what `ground_vertex.glsl` reads of each slot, and what is to be done with it."""
-    places, duties, dissolving = np.zeros((len(slots), 8), np.float32), np.zeros(len(slots), np.int64), False
+    """Advance the dissolves. Return what `ground_vertex.glsl` reads of each slot, and each one's action."""
+    transforms = np.zeros((len(slots), 8), np.float32)
+    actions, dissolving = np.zeros(len(slots), np.int64), False
     for n in range(len(slots)):
         slot = slots[n]
         for end in range(2 if slot.used else 0):
@@ -51,25 +52,25 @@ def advance(
             slot.shows[end] = min(max((now - slot.times[end]) / DISSOLVE, 0.0), 1.0)
         if slot.used:
             dissolving |= 0 < slot.shows[1] - slot.shows[0] < 1 or (slot.shows[1] == 0)
-            duties[n] = LEAVING if slot.shows[0] == 1 else 0
+            actions[n] = LEAVING if slot.shows[0] == 1 else 0
     for n in range(len(slots)):
         slot = slots[n]
         if slot.row:
             # While old neighbours still show in part, a skirt must hide the gaps to those too.
             slot.floor = min(chunks.skirt_floor[slot.row], slot.floor if dissolving else math.inf)
             slot.distance = chunks.distance[slot.row]
-            duties[n] = 0 if slot.loaded else NEEDED if chunks.visible[slot.row] or still else SPARE
+            actions[n] = 0 if slot.loaded else NEEDED if chunks.visible[slot.row] or still else SPARE
         # The subtraction is in float64, so the GPU only ever sees small numbers near the eye.
         for axis in range(3):
-            places[n, axis] = slot.origin[axis] - eye[axis]
-        places[n, 3], places[n, 6] = slot.floor - slot.origin[1], slot.level
-        places[n, 4], places[n, 5] = slot.shows[0], slot.shows[1]
-    return places, duties
+            transforms[n, axis] = slot.origin[axis] - eye[axis]
+        transforms[n, 3], transforms[n, 6] = slot.floor - slot.origin[1], slot.level
+        transforms[n, 4], transforms[n, 5] = slot.shows[0], slot.shows[1]
+    return transforms, actions
 
 
 @brief_kernel
 def within(slots: NDArray[Any], planes: Float64Array, margin: float, visible: BoolArray) -> Float64Array:
-    """The distance of each loaded slot that comes within `margin` of the planes' inner side; otherwise inf.
+    """Return the distance of each loaded slot that is inside the planes, give or take `margin`; else inf.
 
     If `visible` is not empty, it decides for the slots that have a row of the chunk table.
     """

@@ -1,4 +1,4 @@
-"""The position and frame figures that the window shows."""
+"""The position and the frame statistics that the window shows."""
 
 import time
 from collections import Counter
@@ -18,25 +18,23 @@ _COMPASS = ("N", "NW", "W", "SW", "S", "SE", "E", "NE")
 class Statistics:
     def __init__(self) -> None:
         self._since = time.perf_counter()
-        self._frames, self._ticking = 0, 0.0
+        self._frames, self._tick_seconds = 0, 0.0
         self._systems: Counter[str] = Counter()
 
     def count_frame(self, world: World, tick_seconds: float) -> bool:
-        """Returns whether the figures are due to be shown again."""
-        self._frames, self._ticking = self._frames + 1, self._ticking + tick_seconds
+        """Record a frame, and return whether the next report is due."""
+        self._frames, self._tick_seconds = self._frames + 1, self._tick_seconds + tick_seconds
         self._systems.update({system.name: system.seconds for system in world.state.schedule.systems})
         return time.perf_counter() - self._since >= _PERIOD
 
     def report(self, world: World, entity: int, renderer: Renderer) -> str:
         transform, table, now = world.get(entity, Transform), world.resource(ChunkTable), time.perf_counter()
         x, y, z = transform.position
-        rate, tick = self._frames / (now - self._since), 1000 * self._ticking / self._frames
-        cells = [
-            f"{name:<13.13}{1000 * seconds / self._frames:5.2f}" for name, seconds in self._systems.items()
-        ]
+        rate, tick = self._frames / (now - self._since), 1000 * self._tick_seconds / self._frames
+        cells = [f"{name:<13.13}{1000 * total / self._frames:5.2f}" for name, total in self._systems.items()]
         rows = -(-len(cells) // _COLUMNS)
         systems = "".join("\n" + "  ".join(cells[row::rows]) for row in range(rows))
-        self._since, self._frames, self._ticking, self._systems = now, 0, 0.0, Counter()
+        self._since, self._frames, self._tick_seconds, self._systems = now, 0, 0.0, Counter()
         return (
             f"x {x:.0f}  y {y:.1f}  z {z:.0f}  facing {_COMPASS[round(transform.yaw / 45) % 8]}\n"
             f"{rate:.0f} frames/s at {renderer.quality.name}, tick {tick:.1f} ms\n"

@@ -1,4 +1,4 @@
-"""Hear of the ends that native code brings about by calling `exit`, where Python runs no `finally` block."""
+"""Callbacks for when native code ends the process with `exit`, where Python runs no `finally` block."""
 
 import functools
 import sys
@@ -32,7 +32,7 @@ def before_cocoa_quits(callback: Callable[[], None]) -> Iterator[None]:
 
 @functools.cache
 def _observer_class() -> tuple[Any, Any]:
-    """The subclass, which keeps its method alive, and the class that it registers, once in a process."""
+    """Register the observer once. Return pyglet's subclass, which keeps its method alive, and the class."""
     from pyglet.libs.darwin import cocoapy
 
     def willTerminate_(observer: object, notification: object) -> None:

@@ -6,29 +6,19 @@ from headwater.render.program import bind_texture
 
 
 def upload(pixels: ByteArray, blend_mipmaps: bool) -> int:
-    """Filtering is not anisotropic: on llvmpipe that takes minutes a picture."""
-    texture = generate(gl.glGenTextures)
-    gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
-    height, width = pixels.shape[:2]
-    gl.glTexImage2D(
-        gl.GL_TEXTURE_2D,
-        0,
-        gl.GL_RGBA8,
-        width,
-        height,
-        0,
-        gl.GL_RGBA,
-        gl.GL_UNSIGNED_BYTE,
-        pixels.ctypes.data,
-    )
-    gl.glGenerateMipmap(gl.GL_TEXTURE_2D)
-    smaller = gl.GL_LINEAR_MIPMAP_LINEAR if blend_mipmaps else gl.GL_LINEAR_MIPMAP_NEAREST
-    gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, smaller)
+    """Upload a mipmapped texture. It is not anisotropic: on llvmpipe that takes minutes a picture."""
+    texture, kind = generate(gl.glGenTextures), gl.GL_TEXTURE_2D
+    gl.glBindTexture(kind, texture)
+    size = pixels.shape[1], pixels.shape[0]
+    gl.glTexImage2D(kind, 0, gl.GL_RGBA8, *size, 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
+    gl.glGenerateMipmap(kind)
+    minify = gl.GL_LINEAR_MIPMAP_LINEAR if blend_mipmaps else gl.GL_LINEAR_MIPMAP_NEAREST
+    gl.glTexParameteri(kind, gl.GL_TEXTURE_MIN_FILTER, minify)
     return texture
 
 
 def layered(sampler: str, shape: tuple[int, int, int], layout: int, channels: int, mipmaps: int = 0) -> int:
-    """An empty array texture of that width, height and number of layers, left bound to `sampler`."""
+    """Create an empty array texture of (width, height, layers), and leave it bound to `sampler`."""
     texture, kind = generate(gl.glGenTextures), gl.GL_TEXTURE_2D_ARRAY
     bind_texture(sampler, kind, texture)
     for level in range(mipmaps + 1):

@@ -11,11 +11,13 @@ from headwater.world.terrain.shapes.kinds import Landmark
 from headwater.world.terrain.shapes.volumes import Sphere
 from headwater.world.terrain.terrain import Terrain
 
-_RISE = 0.035  # of a dab, as a share of its radius
+_RISE = 0.035  # how far a dab raises the ground, as a share of its radius
 _LEVELS = {"as clicked": 0, "one up": 1, "one down": -1}
 
 
 class Dab(NamedTuple):
+    """One application of a tool."""
+
     terrain: Terrain
     position: tuple[float, float]
     radius: float
@@ -26,10 +28,12 @@ class Dab(NamedTuple):
 
 
 class Tool(NamedTuple):
+    """A button of the tool bar, and how to make its edit."""
+
     name: str
     make: Callable[[Dab], Any]
     options: Callable[[Terrain], Sequence[str]] = lambda _: ("",)
-    flows: bool = False  # whether it goes on while the button is held still
+    flows: bool = False  # whether it repeats while the button is held still
     drags: bool = True
 
 
@@ -38,15 +42,18 @@ def _layers(terrain: Terrain) -> list[str]:
 
 
 def _kit(terrain: Terrain) -> list[str]:
-    names = [
-        name.removeprefix(KIT) for name in terrain.parts[Blueprint].catalogue.makers if name.startswith(KIT)
-    ]
+    meshes = terrain.parts[Blueprint].catalogue.makers
+    names = [name.removeprefix(KIT) for name in meshes if name.startswith(KIT)]
     return sorted(names, key=lambda name: name != "house")
 
 
 def _set_level(dab: Dab) -> brushes.SetLevel:
     level = level_at(dab.terrain.parts, dab.anchor, _LEVELS[dab.option])
     return brushes.SetLevel(dab.position, level, dab.radius)
+
+
+def _place(dab: Dab) -> Landmark:
+    return Landmark(KIT + dab.option, dab.position, yaw=dab.yaw + 180, falloff=4)
 
 
 def _dig(dab: Dab) -> Sphere:
@@ -60,12 +67,7 @@ TOOLS = (
     Tool("smooth", lambda dab: brushes.Smooth(dab.position, dab.radius, 0.5), flows=True),
     Tool("paint", lambda dab: brushes.Paint(dab.position, dab.radius, dab.option), _layers),
     Tool("level", _set_level, lambda _: list(_LEVELS)),
-    Tool(
-        "place",
-        lambda dab: Landmark(KIT + dab.option, dab.position, yaw=dab.yaw + 180, falloff=4),
-        _kit,
-        drags=False,
-    ),
+    Tool("place", _place, _kit, drags=False),
     Tool("remove", lambda dab: brushes.RemoveLandmark(dab.position, dab.radius), drags=False),
     Tool("dig", _dig, lambda _: ["out", "fill"], drags=False),
 )

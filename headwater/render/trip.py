@@ -1,4 +1,4 @@
-"""With no display, the player walks by itself and takes pictures."""
+"""The trip that replaces play when there is no display: the player walks by itself and takes pictures."""
 
 import math
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _SPEED = 6.0
 def take_trip(
     world: World, folder: Path, size: tuple[int, int], quality: str | None, tour: bool
 ) -> Iterator[Path]:
-    """Follow a river to its source, if there is one. Yields each picture once it is written."""
+    """Follow a river to its source, or wander if there is none. Yield each picture's path once written."""
     with Offscreen(world, size, quality) as camera:
         entity = player_of(world, camera.renderer.quality)
         world.remove(entity, Player)
@@ -39,8 +39,8 @@ def take_trip(
 
 
 def _follow(world: World, route: Route, until: int) -> None:
-    patience = world.time + 5 * world.terrain.cell_size * (until - route.reached) / route.speed
-    while route.reached < until and world.time < patience:
+    deadline = world.time + 5 * world.terrain.cell_size * (until - route.reached) / route.speed
+    while route.reached < until and world.time < deadline:
         world.tick(0.5)
 
 

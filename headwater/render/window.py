@@ -36,7 +36,7 @@ from headwater.world.snapshots.container import QUICK_SAVE
 from headwater.world.tour import begin_tour
 from headwater.world.world import World
 
-_DEGREES_A_PIXEL = 0.12
+_DEGREES_PER_PIXEL = 0.12
 _LONGEST_FRAME = 0.5  # seconds; after a longer stall the world does not try to catch up
 _FIRST_SETTLE = 0.25  # seconds spent streaming before the first frame
 _TOOL_KEYS = "F", "T", "B", "F5", "F9"
@@ -109,8 +109,9 @@ class GameWindow:
         self._tick_and_draw(min(self._last_frame - before, _LONGEST_FRAME))
 
     def _tick_and_draw(self, dt: float) -> None:
-        if self._reloader and self._reloader.poll(self._player, self.renderer.quality, self._redraw):
-            self._hud.insist(self._reloader.fault) if self._reloader.fault else self._hud.notify("Rebuilt")
+        reloader = self._reloader
+        if reloader and reloader.poll(self._player, self.renderer.quality, self._replace_renderer):
+            self._hud.insist(reloader.fault) if reloader.fault else self._hud.notify("Rebuilt")
         self._fit_camera()
         if self._build.active and not self._map.visible:
             self._build.update(self._player, dt)
@@ -171,7 +172,7 @@ class GameWindow:
         scale = self._window.get_framebuffer_size()[0] / max(self._window.width, 1)
         self._build.cursor = x * scale, y * scale
         if self._captured or (self._build.active and BUTTONS.get(buttons & ~1) == "MOUSE_RIGHT"):
-            self._world.resource(Input).turn(-dx * _DEGREES_A_PIXEL, dy * _DEGREES_A_PIXEL)
+            self._world.resource(Input).turn(-dx * _DEGREES_PER_PIXEL, dy * _DEGREES_PER_PIXEL)
 
     on_mouse_drag = on_mouse_motion
 
@@ -200,12 +201,12 @@ class GameWindow:
         return {name: each for name, each in commands.items() if self._tools or name not in _TOOL_KEYS}
 
     def _quit(self) -> None:
-        self._leave_by(self.saves.quit)
+        self._leave_world(self.saves.quit)
 
     def _load(self) -> None:
-        self._leave_by(self.saves.load)
+        self._leave_world(self.saves.load)
 
-    def _leave_by(self, command: Callable[[bool], None]) -> None:
+    def _leave_world(self, command: Callable[[bool], None]) -> None:
         """Run a command that leaves this world, and may ask about its edits first."""
         self._build.release()
         command(self._build.used)
@@ -226,12 +227,13 @@ class GameWindow:
         self._build.toggle()
         self._hud.help.visible &= not self._build.active
 
-    def _redraw(self) -> None:
+    def _replace_renderer(self) -> None:
         self.renderer = self.renderer.successor()
 
     def _fit_camera(self) -> tuple[int, int]:
+        """Follow any change of world or camera, and fit the viewport to the window. Return its size."""
         if self.renderer.is_outdated:
-            self._redraw()
+            self._replace_renderer()
             self._map = MapOverlay(self._world)
             self._player = player_of(self._world, self.renderer.quality)
             self._keyboard.update_actions()

@@ -1,4 +1,4 @@
-// What every program knows. Positions are relative to the eye; colours are linear until `encode`.
+// The uniforms and functions that every program shares. Positions are relative to the eye; colours are linear until `encode`.
 
 layout(std140) uniform Frame {
     mat4 projection;
@@ -11,7 +11,7 @@ layout(std140) uniform Frame {
     float time;
     float sea_height; // relative to the eye
     float submerged;  // 1 when the eye is under water
-    float pixel_size; // one metre ahead
+    float pixel_size; // metres, at one metre ahead
     float night;
     vec3 sunlight;
     vec3 skylight;
@@ -28,7 +28,7 @@ uniform sampler2D mottle;
 
 const vec3 DEEP_WATER = vec3(0.010, 0.085, 0.19);
 
-// From 1 to 0. GLSL leaves a `smoothstep` that runs backwards undefined.
+// A `smoothstep` from 1 down to 0. GLSL leaves one with reversed edges undefined.
 float fading(float start, float end, float value) {
     return 1.0 - smoothstep(start, end, value);
 }
@@ -71,12 +71,12 @@ vec3 haze_color(vec3 direction, float amount) {
     return mix(near_haze, sky_color(vec3(direction.x, 0.0, direction.z)), 0.08 + 0.92 * amount * amount * amount);
 }
 
-// Water's surface carries the haze for its bed, but far away it loses to a shallow bed in the depth buffer.
+// The haze on a bed under water. The surface normally carries it, but far away loses the depth test to a shallow bed.
 float bed_haze(float haze, float depth, float range) {
     return haze * fading(0.0, range * range / 2e6, depth);
 }
 
-// The colour that hides `position`, and how much of it does.
+// The colour of the haze in front of `position`, and its opacity.
 vec4 air_at(vec3 position) {
     if (submerged > 0.5) return vec4(DEEP_WATER * daylight(), 1.0 - exp(-length(position) / 22.0));
     float amount = haze(position);
@@ -84,7 +84,7 @@ vec4 air_at(vec3 position) {
 }
 
 #ifdef FRAGMENT
-// What replaces something is drawn for the other pixels, so together they cover each exactly once.
+// Whether this pixel is outside the dither range `shows`. A replacement takes the rest of the range, so each pixel is drawn once.
 bool dissolved(vec2 shows) {
     float dither = fract(52.98 * fract(dot(gl_FragCoord.xy, vec2(0.06711, 0.005837))));
     return dither < shows.x || dither >= shows.y;

@@ -1,4 +1,4 @@
-// Blades, read from their tile's buffer by the number of the vertex, and lit as the ground at their roots.
+// Grass blades, fetched from their tile's buffer by vertex id, and lit like the ground at their roots.
 #include "frame.glsl"
 
 #ifdef VERTEX
@@ -9,7 +9,7 @@
 uniform usamplerBuffer instances; // two texels for each record of `BLADE`
 uniform vec4 shape[CORNERS];      // position and sway
 uniform vec4 place;               // the tile's origin, and how far its grass has grown in
-uniform vec2 thinning;            // where it begins, and where none are left
+uniform vec2 thinning;            // the distances at which thinning begins, and at which no blades are left
 
 flat out int index;
 out vec3 root;

@@ -1,3 +1,4 @@
+// The ground, shaded at each pixel.
 #include "frame.glsl"
 #include "light.glsl"
 
@@ -50,12 +51,12 @@ void main() {
 uniform vec3 layer_colors[6];
 out vec4 pixel;
 
-// A layer's share, with a ragged edge in the place of a smooth blend.
+// A layer's coverage, with a ragged edge instead of a smooth blend.
 float covers(float weight, float ragged) {
     return smoothstep(0.43, 0.57, weight + ragged * min(4.0 * weight * (1.0 - weight), 1.0));
 }
 
-// fBm from -0.5 to 0.5, projected along the three axes where there may be steep ground.
+// fBm from -0.5 to 0.5. It is triplanar where there may be steep ground.
 vec4 grain(vec3 at, vec3 normal, float size) {
 #if ROCK && FINE
     vec3 weights = plane_weights(normal);

@@ -7,9 +7,9 @@ layout(location = 3) in vec4 layers_a;
 layout(location = 4) in vec2 layers_b;
 layout(location = 5) in float slot;
 layout(location = 6) in vec4 plants; // their wash, premultiplied
-uniform samplerBuffer slots;         // for each, its origin and how low its skirts hang; then its dither and level
+uniform samplerBuffer slots;         // for each chunk: its origin and skirt floor; then its dither range and level
 
-// Its position, and how far it hangs under the ground as the hem of a skirt.
+// The vertex's position, and how far it hangs under the ground if it is the foot of a skirt.
 vec4 placed() {
     vec4 place = texelFetch(slots, 2 * int(slot));
     float drop = normal_and_hem.w > 0.5 ? local_and_depth.y - place.w : 0.0;

@@ -1,5 +1,5 @@
-// A far prop, as a card that faces the eye, or in a shadow map the light.
-// Without FINE it is lit at its corners, as a ball would be.
+// A far prop, as a billboard that faces the eye, or the light in a shadow map.
+// Without FINE it is lit at its corners, as a sphere would be.
 #include "frame.glsl"
 #include "card.glsl"
 #include "light.glsl"
@@ -8,7 +8,7 @@
 #include "instance.glsl"
 
 out vec2 at;
-flat out vec4 views; // the two nearest, the share of the second, and the layer
+flat out vec4 views; // the two nearest pictures, the weight of the second, and the texture layer
 flat out vec2 shows;
 flat out vec4 tint_and_mirror;
 flat out vec3 back;

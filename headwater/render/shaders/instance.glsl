@@ -11,7 +11,7 @@ struct Instance {
     float stride;
 };
 
-// How far towards the light its leaves look for shadow, so that they are not all in their own.
+// How far towards the light a prop's leaves look up the shadow map, so that they do not all shadow themselves.
 float lift_of(Instance prop, float half_width) {
     return 0.5 * half_width * abs(prop.scale.x);
 }

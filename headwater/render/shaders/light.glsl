@@ -1,4 +1,4 @@
-// Shadows, and how surfaces take the light.
+// Shadow lookups and lighting.
 
 uniform sampler2DArrayShadow shadow_maps;
 
@@ -6,7 +6,7 @@ float shadow_tap(vec3 in_map, float cascade) {
     return texture(shadow_maps, vec4(0.5 + 0.5 * in_map.xy, cascade, 0.5 + 0.5 * in_map.z));
 }
 
-// The lookup is lifted off the surface by about a texel, or the surface would shade itself.
+// A position in a cascade's space. It is offset from the surface by about a texel, against shadow acne.
 vec3 in_shadow_map(int cascade, vec3 position, vec3 normal) {
     return (shadow_spaces[cascade] * vec4(position + (normal + light) * shadow_texels[cascade], 1.0)).xyz;
 }
@@ -18,13 +18,13 @@ float soft_shadow(int cascade, vec3 position, vec3 normal) {
     return 0.25 * (shadow_tap(at + a, layer) + shadow_tap(at - a, layer) + shadow_tap(at + b, layer) + shadow_tap(at - b, layer));
 }
 
-// The `low` quality has two maps, and one tap.
+// The shadow at the `low` quality, which has two cascades and one tap.
 float quick_shadow(vec3 near, vec3 far, float range) {
     float beyond = step(shadow_reaches.x, range);
     return max(shadow_tap(mix(near, far, beyond), beyond), clamp(5.0 * range / shadow_reaches.y - 4.0, 0.0, 1.0));
 }
 
-// From 0 in a shadow to 1 out of it.
+// The sun's visibility: 0 in shadow, and 1 out of it.
 float unshadowed(vec3 position, vec3 normal) {
     float range = length(position);
 #if FINE
@@ -41,18 +41,18 @@ float unshadowed(vec3 position, vec3 normal) {
 #endif
 }
 
-// The share of the sun that comes through the clouds. None shade the eye, or blot a view of the whole land.
+// The share of sunlight that passes the clouds. Their shadows avoid the eye, and fade out before they blot a distant view.
 float unclouded(vec3 position) {
     float density = textureLod(mottle, (position.xz + eye.xz) / 4096.0 + time / 1024.0, 0.0).b, range = length(position);
     return 1.0 - 0.6 * smoothstep(0.58, 0.68, density) * smoothstep(120.0, 500.0, range) * fading(2500.0, 5000.0, range);
 }
 
-// Shade is not flat: the bright side of the sky and the sunlit land model it.
+// Ambient light. It varies with the normal, from the bright side of the sky and the sunlit land.
 vec3 ambient_on(vec3 normal) {
     return mix(bounce, skylight, 0.62 + 0.38 * normal.y) * (0.9 + 0.2 * normal.y + 0.22 * dot(normal.xz, light.zx * vec2(1.0, -1.0)));
 }
 
-// A toon ramp of three soft steps, over plain shading so that gentle relief still reads.
+// Light the ground with a toon ramp of three soft steps, over plain shading so that gentle relief still shows.
 vec3 lit(vec3 color, vec3 normal, float open, float toon, float sunny) {
     float facing = dot(normal, light);
     vec3 steps = smoothstep(vec3(0.0, 0.26, 0.55), vec3(0.12, 0.44, 0.72), vec3(facing));
@@ -63,7 +63,7 @@ vec3 lit(vec3 color, vec3 normal, float open, float toon, float sunny) {
     return color * (sunlight * direct * sunny * open + ambient * open * (0.4 + 0.6 * open));
 }
 
-// Light wraps round foliage, and shines through it when the sun is behind.
+// Light a prop. Light wraps round foliage, and shines through it when the sun is behind.
 vec3 lit_prop(vec3 color, vec3 normal, float leafy, vec3 direction, float sunny) {
     float facing = dot(normal, light), behind = max(dot(direction, light), 0.0);
     float direct = 0.95 * smoothstep(-0.15 - 0.25 * leafy, 0.95, facing);

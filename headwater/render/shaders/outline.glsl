@@ -1,4 +1,4 @@
-// The ground's bare triangles: for shadow maps, or as wires coloured by level of detail.
+// The ground's bare triangles: for shadow maps, or as a wireframe coloured by level of detail.
 #include "frame.glsl"
 
 #ifdef VERTEX

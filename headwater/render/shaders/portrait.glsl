@@ -1,4 +1,4 @@
-// Take an impostor's pictures, an instance for each: colour and coverage, then normal, tinted and leafy.
+// Render an impostor's pictures, an instance for each. The outputs are colour and coverage; and normal, tinted and leafy.
 #include "frame.glsl"
 #include "card.glsl"
 

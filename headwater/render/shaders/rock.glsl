@@ -3,7 +3,7 @@
 uniform sampler2D facets;
 uniform sampler2D strata;
 
-// How much of the projection along each axis a face takes.
+// The triplanar weight of the projection along each axis.
 vec3 plane_weights(vec3 normal) {
     vec3 weights = normal * normal;
     weights *= weights;
@@ -11,7 +11,7 @@ vec3 plane_weights(vec3 normal) {
     return weights / (weights.x + weights.y + weights.z);
 }
 
-// Beds lie at the same heights in both upright projections, so they run on round a corner.
+// Sample the rock's texture. Beds lie at the same heights in both upright projections, so they continue round a corner.
 // The first two channels become a tilt along the face and up it, about 0.
 vec4 rock_pattern(vec3 at, vec3 normal, vec3 weights, vec2 size) {
     vec2 way = vec2(normal.x < 0.0 ? 1.0 : -1.0, normal.z < 0.0 ? -1.0 : 1.0);
@@ -26,7 +26,7 @@ vec4 rock_pattern(vec3 at, vec3 normal, vec3 weights, vec2 size) {
     return pattern - vec4(0.5, 0.5, 0.5, 0.0);
 }
 
-// Shades `color`, tilts `normal` to the block's face, and returns how much of a ledge is there.
+// Shade `color`, tilt `normal` to the block's face, and return how much of a ledge is there.
 float rock_face(vec3 at, float range, vec4 broad, inout vec3 color, inout vec3 normal) {
     vec3 weights = plane_weights(normal);
     at.y += 0.7 * broad.a;

@@ -1,3 +1,4 @@
+// The sky, with its sun, moon, stars and clouds.
 #include "frame.glsl"
 
 #ifdef VERTEX
@@ -24,7 +25,7 @@ vec3 cloud_color(float sunny, vec3 direction) {
     return shade + sunny * (0.36 * sunlight + 0.6 * glow * max(dot(direction, sun), 0.0));
 }
 
-// Heaps with flat bases. A ray rises through slices of the layer, and each slice's outline is smaller.
+// Add cumulus with flat bases. The ray marches up through slices of the layer, and each slice's outline is smaller.
 vec3 with_clouds(vec3 sky, vec3 direction) {
     vec2 way = direction.xz / (abs(direction.y) + 0.11) * 0.085, drift = vec2(0.31, 0.1) + time / 4096.0;
     vec4 cloud = vec4(0.0);

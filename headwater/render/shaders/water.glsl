@@ -33,7 +33,7 @@ in vec4 motion;
 flat in vec2 shows;
 out vec4 pixel;
 
-// Noise that drifts with the flow. Two copies take turns, each starting again while the other shows.
+// Flow-mapped noise. Two copies cross-fade, each restarting while the other shows.
 vec4 drifting(vec2 at, vec2 flow, float size) {
     float phase = fract(time / 2.0), fade = abs(2.0 * phase - 1.0);
     vec4 a = texture(mottle, (at - flow * phase * 2.0) / size + time / 256.0) - 0.5;

@@ -14,7 +14,7 @@ vec3 on_screen(vec3 position) {
     return 0.5 + 0.5 * clip.xyz / clip.w;
 }
 
-// Follow a reflected ray over the picture of the land, along which depth as stored changes evenly.
+// Screen-space reflection: march a ray over the picture of the land, in which raw depth changes linearly.
 vec3 reflection(vec3 position, vec3 way, vec3 otherwise) {
     if (dot(way, view_ahead.xyz) < 0.05) return otherwise;
     vec3 start = on_screen(position), line = on_screen(position + way * 2e4) - start;
@@ -53,7 +53,7 @@ vec4 water_surface(vec3 position, vec2 ripple, float foam, float sunny) {
     grazing *= grazing;
     vec3 seen = sqrt(sky_color(mirrored));
 #if FINE
-    // The land is mirrored in calmer water than the sun is, or it would be broken past knowing.
+    // The land is reflected in calmer water than the sun is, or it would be unrecognisable.
     vec3 calm = reflect(direction, normalize(vec3(ripple.x, 11.0 - 9.0 * direction.y, ripple.y)));
     seen = mix(seen, reflection(position, vec3(calm.x, abs(calm.y), calm.z), seen), 0.85);
     float mirror = 0.1 + 0.62 * grazing * grazing;

@@ -1,1 +1,1 @@
-"""Hand the land to other tools."""
+"""Export the land for other tools: as glTF, Godot scenes, heightmaps, GeoJSON or baked tiles."""

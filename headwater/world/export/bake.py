@@ -30,9 +30,9 @@ from headwater.world.world import World
 
 MANIFEST = "manifest.json"
 _FORMATS = ("glb", *options.HEIGHTMAPS)
-_TRIALS = 5  # small tiles that are made for the estimate
-_SPARE = 1.2  # how much more room than that is asked for
-_WORTH_WORKERS = 1500  # chunks; fewer are done before a worker has started
+_TRIALS = 5  # small tiles that are made to estimate the bake's size
+_DISK_MARGIN = 1.2  # the free space that is required, as a multiple of that estimate
+_MIN_PARALLEL_CHUNKS = 1500  # fewer are done before a worker has started
 
 
 def bake(
@@ -50,69 +50,67 @@ def bake(
     scheduler: str | None = None,
     progress: Callable[[int, int, int], object] | None = None,
 ) -> Path:
-    """Make the tiles that the folder lacks, and return the manifest's path.
+    """Write a world as tiles, skipping those already in the folder, and return the manifest's path.
 
-    `progress` is told how many tiles are done, how many there are, and the estimated bytes of them all.
+    `progress` is called with the tiles done, the tiles in all, and the estimated bytes of them all.
     """
     if not isinstance(world, World):
         raise HeadwaterError(f"bake takes a World, not {world!r:.80}")
     terrain, folder, kind = world.terrain, as_path(folder), options.format_called(format, _FORMATS)
     options.refuse_strays(kind, spacing=spacing, range=range, lod=lod, props=props)
-    area, size, level = (
-        options.region_in(terrain, region),
-        whole_number("tile_size", tile_size, 32, 4096),
-        options.level_of(lod),
-    )
+    area = options.region_in(terrain, region)
+    size = whole_number("tile_size", tile_size, 32, 4096)
+    level = options.level_of(lod)
     if kind == "glb" and (size % CHUNK_CELLS or size > 2048):
         raise HeadwaterError(f"a GLB's tile_size is a multiple of {CHUNK_CELLS}, up to 2048, not {size}")
     workers = None if workers is None else whole_number("workers", workers, 1, 1024)
     step = terrain.provider.grid.spacing(level) if kind == "glb" else options.spacing_of(terrain, spacing)
     span = options.span_of(range) or (_likely_range(terrain, area) if kind in ("png", "r16") else (0.0, 0.0))
-    order, parcel = BakeSettings(kind, size, step, span, level, props is not False), pack_terrain(world.state)
-    tiles = tiles_of(terrain, area, order)
-    manifest = _manifest(terrain, parcel, area, order, tiles)
+    settings = BakeSettings(kind, size, step, span, level, props is not False)
+    packed = pack_terrain(world.state)
+    tiles = tiles_of(terrain, area, settings)
+    manifest = _manifest(terrain, packed, area, settings, tiles)
     with writing(folder):
         _check_folder(folder, manifest)
     write = functools.partial(write_all, folder, sources=world.resource(SourceFiles), force=True)
-    wanted, each = (
-        [tile for tile in tiles if not tile.is_whole_in(folder)],
-        _bytes_a_square_metre(terrain, tiles, order),
-    )
-    if (needed := _SPARE * each * _area_of(wanted)) > (free := free_bytes(folder)):
+    missing = [tile for tile in tiles if not tile.is_whole_in(folder)]
+    density = _bytes_per_square_metre(terrain, tiles, settings)
+    if (needed := _DISK_MARGIN * density * _area_of(missing)) > (free := free_bytes(folder)):
         raise HeadwaterError(
             f"the bake needs about {needed / 1e6:,.0f} MB, and {folder} has {free / 1e6:,.0f} MB free"
         )
-    tell, estimate, warned = progress or (lambda *_: None), round(each * _area_of(tiles)), set[str]()
-    write([(MANIFEST, as_json(manifest | {"complete": not wanted}))])
-    tell(len(tiles) - len(wanted), len(tiles), estimate)
-    with contextlib.closing(_crew(terrain, parcel, wanted, order, workers, scheduler)) as made:
-        for done, (files, cautions) in enumerate(made, len(tiles) - len(wanted) + 1):
+    report, estimate, warned = progress or (lambda *_: None), round(density * _area_of(tiles)), set[str]()
+    write([(MANIFEST, as_json(manifest | {"complete": not missing}))])
+    report(len(tiles) - len(missing), len(tiles), estimate)
+    with contextlib.closing(_run_jobs(terrain, packed, missing, settings, workers, scheduler)) as made:
+        for done, (files, messages) in enumerate(made, len(tiles) - len(missing) + 1):
             write([file for file in files if not is_there(folder / file[0])])
-            for caution in set(cautions) - warned:
-                warned.add(caution)
-                warnings.warn(caution, HeadwaterWarning, stacklevel=2)
-            tell(done, len(tiles), estimate)
+            for message in set(messages) - warned:
+                warned.add(message)
+                warnings.warn(message, HeadwaterWarning, stacklevel=2)
+            report(done, len(tiles), estimate)
     return write([(MANIFEST, as_json(manifest | {"complete": True}))])[0]
 
 
-def _crew(
+def _run_jobs(
     terrain: Terrain,
-    parcel: PackedTerrain,
+    packed: PackedTerrain,
     tiles: list[BakeTile],
-    order: BakeSettings,
+    settings: BakeSettings,
     workers: int | None,
     scheduler: str | None,
 ) -> Any:
+    """Choose an executor, and return a generator of each tile's files and warnings."""
     if scheduler is not None and tiles:
-        return executors.on_a_cluster(parcel, tiles, order, str(scheduler))
+        return executors.on_a_cluster(packed, tiles, settings, str(scheduler))
     if workers is None:
         import loky
 
-        chunks = _area_of(tiles) / (CHUNK_CELLS * terrain.provider.grid.spacing(order.lod)) ** 2
-        workers = loky.cpu_count() if chunks > _WORTH_WORKERS else 1
+        chunks = _area_of(tiles) / (CHUNK_CELLS * terrain.provider.grid.spacing(settings.lod)) ** 2
+        workers = loky.cpu_count() if chunks > _MIN_PARALLEL_CHUNKS else 1
     if (workers := min(workers, len(tiles))) > 1:
-        return executors.on_this_machine(parcel, tiles, order, workers)
-    return executors.in_this_process(parcel, tiles, order)
+        return executors.on_this_machine(packed, tiles, settings, workers)
+    return executors.in_this_process(packed, tiles, settings)
 
 
 def _area_of(tiles: list[BakeTile]) -> float:
@@ -120,46 +118,39 @@ def _area_of(tiles: list[BakeTile]) -> float:
 
 
 def _likely_range(terrain: Terrain, region: Region) -> tuple[float, float]:
-    """All tiles share one. The overview may miss a peak, but the headroom makes up for that."""
-    heights = overview_of(
-        terrain.provider, region, level_for(terrain.provider, region, 4 * terrain.cell_size)
-    ).planes[HEIGHT]
+    """Estimate the height range that all tiles share. Headroom covers peaks that the overview misses."""
+    level = level_for(terrain.provider, region, 4 * terrain.cell_size)
+    heights = overview_of(terrain.provider, region, level).planes[HEIGHT]
     return range_for(*range_for(float(np.nanmin(heights)), float(np.nanmax(heights))))
 
 
-def _bytes_a_square_metre(terrain: Terrain, tiles: list[BakeTile], order: BakeSettings) -> float:
-    side, trials = min(order.tile_size, 4 * CHUNK_CELLS) * order.spacing, []
+def _bytes_per_square_metre(terrain: Terrain, tiles: list[BakeTile], settings: BakeSettings) -> float:
+    side, trials = min(settings.tile_size, 4 * CHUNK_CELLS) * settings.spacing, []
     for share in (np.arange(1, _TRIALS + 1) * 0.618 % 1).tolist():
         name, (x0, z0, x1, z1) = tiles[int(share * len(tiles))]
         trials.append(BakeTile(name, (x0, z0, min(x0 + side, x1), min(z0 + side, z1))))
-    bare = order._replace(props=False)  # their meshes are in each file once, however large it is
+    bare = settings._replace(props=False)  # their meshes are in each file once, however large it is
     sizes = sum(len(data) for tile in set(trials) for _, data in make_tile(terrain, tile, bare)[0])
-    return sizes / _area_of(list(set(trials))) * (1.5 if order.format == "glb" and order.props else 1)
+    return sizes / _area_of(list(set(trials))) * (1.5 if settings.format == "glb" and settings.props else 1)
 
 
 def _manifest(
-    terrain: Terrain, parcel: PackedTerrain, region: Region, order: BakeSettings, tiles: list[BakeTile]
+    terrain: Terrain, packed: PackedTerrain, region: Region, settings: BakeSettings, tiles: list[BakeTile]
 ) -> dict[str, Any]:
-    keys = (
-        ("lod", "props")
-        if order.format == "glb"
-        else ("spacing",)
-        if order.format == "tif"
-        else ("spacing", "range")
-    )
+    keys = {"glb": ("lod", "props"), "tif": ("spacing",)}.get(settings.format, ("spacing", "range"))
     manifest = {
         "written_by": metadata.version("headwater"),
         **options.about(terrain),
-        "terrain": parcel.identity.hex(),
+        "terrain": packed.identity.hex(),
         "region": region,
-        **{key: getattr(order, key) for key in ("format", "tile_size", *keys)},
+        **{key: getattr(settings, key) for key in ("format", "tile_size", *keys)},
         "tiles": [{"file": tile.name, "region": tile.region} for tile in tiles],
     }
     return json.loads(as_json(manifest))  # type: ignore[no-any-return]
 
 
 def _check_folder(folder: Path, manifest: dict[str, Any]) -> None:
-    """It must be empty of tiles, or hold this very bake."""
+    """Raise an error unless the folder has no tiles, or holds this same bake. Delete leftover drafts."""
     path = folder / MANIFEST
     if not os.path.lexists(path):
         if folder.is_file():
@@ -173,9 +164,8 @@ def _check_folder(folder: Path, manifest: dict[str, Any]) -> None:
         raise HeadwaterError(f"{path} is not a bake's manifest: bake into another folder") from None
     for key in ("seed", "terrain", *manifest):
         if key not in ("recipe", "tiles", "written_by") and before.get(key) != manifest[key]:
-            what = (
-                "another recipe, or other edits" if key == "terrain" else f"{key} = {before.get(key)!r:.80}"
-            )
+            found = f"{key} = {before.get(key)!r:.80}"
+            what = "another recipe, or other edits" if key == "terrain" else found
             raise HeadwaterError(
                 f"{folder} holds a bake with {what}. Two must not be mixed: bake into another folder."
             )

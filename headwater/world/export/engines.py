@@ -9,13 +9,15 @@ from headwater.errors import HeadwaterError
 from headwater.world.export.heightmaps import HeightmapLayout
 from headwater.world.importers.raster import MAX_SAMPLES
 
-_MOST_SAMPLES = 4 * MAX_SAMPLES  # in all of an export's tiles
+_MAX_TOTAL_SAMPLES = 4 * MAX_SAMPLES  # in all of an export's tiles
 
 
 class Engine(NamedTuple):
-    kinds: tuple[str, ...]  # of file; the first is the usual one
+    """The heightmaps that a game engine can import."""
+
+    kinds: tuple[str, ...]  # file formats; the first is the usual one
     suffix: str
-    sizes: tuple[int, ...]  # if it takes only some
+    sizes: tuple[int, ...]  # samples along a side; empty if any will do
 
 
 ENGINES = {
@@ -26,39 +28,36 @@ ENGINES = {
 
 
 def sheets_for(name: str, region: Region, spacing: float, engine: str | None) -> list[HeightmapLayout]:
-    """With no engine's sizes to meet, the spacing is exact, and the region grows by less than that."""
+    """Lay out heightmaps at an engine's sizes, or else one at exactly `spacing`, rounding the region up."""
     steps = [max(math.ceil((region[n + 2] - region[n]) / spacing - 1e-6), 1) for n in range(2)]
     sizes, (x0, z0, x1, z1) = ENGINES[engine].sizes if engine else (), region
-    if (count := (steps[0] + 1) * (steps[1] + 1)) > (_MOST_SAMPLES if sizes else MAX_SAMPLES):
+    if (count := (steps[0] + 1) * (steps[1] + 1)) > (_MAX_TOTAL_SAMPLES if sizes else MAX_SAMPLES):
         raise HeadwaterError(
             f"the region takes {count:,} samples, which is too many for one export: "
             "make it smaller, raise --spacing, or write it as tiles with `headwater bake`"
         )
     if not sizes:
-        return [
-            HeightmapLayout(
-                name, (x0, z0, x0 + steps[0] * spacing, z0 + steps[1] * spacing), (steps[0] + 1, steps[1] + 1)
-            )
-        ]
+        covered = x0, z0, x0 + steps[0] * spacing, z0 + steps[1] * spacing
+        return [HeightmapLayout(name, covered, (steps[0] + 1, steps[1] + 1))]
     across, down = (math.ceil(each / (sizes[-1] - 1)) for each in steps)
     size = [
         next(each for each in sizes if (each - 1) * tiles >= n)
         for n, tiles in zip(steps, (across, down), strict=True)
     ]
-    size, path, sheets = [max(size)] * 2 if engine == "unity" else size, PurePath(name), []
+    size, path, layouts = [max(size)] * 2 if engine == "unity" else size, PurePath(name), []
     for j in range(down):
         for i in range(across):
             place = f"_{i}_{down - 1 - j}" if engine == "unity" else f"_x{i}_y{j}"
             west, east = (x0 + (x1 - x0) * n / across for n in (i, i + 1))
             north, south = (z0 + (z1 - z0) * n / down for n in (j, j + 1))
             tiled = path.stem + place + path.suffix if across * down > 1 else name
-            sheets.append(HeightmapLayout(tiled, (west, north, east, south), (size[0], size[1])))
-    return sheets
+            layouts.append(HeightmapLayout(tiled, (west, north, east, south), (size[0], size[1])))
+    return layouts
 
 
-def import_settings(engine: str, sheets: list[HeightmapLayout], span: tuple[float, float]) -> dict[str, str]:
-    """By the names that its importer gives them."""
-    (x0, z0, x1, z1), (columns, rows), (across, down) = sheets[0].region, sheets[0].size, sheets[0].spacing
+def import_settings(engine: str, layouts: list[HeightmapLayout], span: tuple[float, float]) -> dict[str, str]:
+    """Return the settings to type into an engine's importer, under the names that it uses."""
+    (x0, z0, x1, z1), (columns, rows), (across, down) = layouts[0].region, layouts[0].size, layouts[0].spacing
     low, high = span
     if engine == "unity":
         return {

@@ -1,4 +1,4 @@
-"""Who makes a bake's tiles: this process, others on this machine, or a Dask cluster."""
+"""The executors that make a bake's tiles: this process, a local process pool, or a Dask cluster."""
 
 import concurrent.futures
 import contextlib
@@ -16,39 +16,41 @@ from headwater.world.export.tiles import BakeSettings, BakeTile, make_tile
 from headwater.world.snapshots.packed_terrain import PackedTerrain, unpack_terrain
 from headwater.world.terrain.terrain import Terrain
 
-Made = tuple[list[File], list[str]]
-_AHEAD = 2  # jobs in flight for each worker, which keeps memory flat
-_CONNECTING, _SILENCE = 15, 120  # seconds
-_LOCK, _OPEN = threading.Lock(), dict[bytes, Terrain]()
+TileResult = tuple[list[File], list[str]]
+_DEPTH = 2  # of the queue: jobs in flight for each worker, which keeps memory flat
+_CONNECT_TIMEOUT, _WAIT_TIMEOUT = 15, 120  # seconds
+_LOCK, _TERRAIN_CACHE = threading.Lock(), dict[bytes, Terrain]()
 
 
-def job(parcel: PackedTerrain, tile: BakeTile, order: BakeSettings) -> Made:
-    """A worker opens the terrain for its first tile, and keeps it for the rest."""
+def _tile_job(packed: PackedTerrain, tile: BakeTile, settings: BakeSettings) -> TileResult:
+    """Make a tile on a worker, which unpacks the terrain for its first tile and caches it for the rest."""
     with _LOCK:
-        if parcel.identity not in _OPEN:
-            _OPEN.clear()
-            _OPEN[parcel.identity] = unpack_terrain(parcel)
-        terrain = _OPEN[parcel.identity]
-    return make_tile(terrain, tile, order)
+        if packed.identity not in _TERRAIN_CACHE:
+            _TERRAIN_CACHE.clear()
+            _TERRAIN_CACHE[packed.identity] = unpack_terrain(packed)
+        terrain = _TERRAIN_CACHE[packed.identity]
+    return make_tile(terrain, tile, settings)
 
 
-def in_this_process(parcel: PackedTerrain, tiles: list[BakeTile], order: BakeSettings) -> Iterator[Made]:
-    terrain = unpack_terrain(parcel)
-    return (make_tile(terrain, tile, order) for tile in tiles)
+def in_this_process(
+    packed: PackedTerrain, tiles: list[BakeTile], settings: BakeSettings
+) -> Iterator[TileResult]:
+    terrain = unpack_terrain(packed)
+    return (make_tile(terrain, tile, settings) for tile in tiles)
 
 
 def on_this_machine(
-    parcel: PackedTerrain, tiles: list[BakeTile], order: BakeSettings, workers: int
-) -> Iterator[Made]:
+    packed: PackedTerrain, tiles: list[BakeTile], settings: BakeSettings, workers: int
+) -> Iterator[TileResult]:
     import loky
 
     pool = loky.ProcessPoolExecutor(
         workers, initializer=start_worker, initargs=(os.getpid(), sorted(PLUGIN_FOLDERS))
     )
     try:
-        yield from _as_done(
+        yield from _as_completed(
             tiles,
-            lambda tile: pool.submit(job, parcel, tile, order),
+            lambda tile: pool.submit(_tile_job, packed, tile, settings),
             lambda jobs: concurrent.futures.wait(jobs, return_when="FIRST_COMPLETED").done,
             lambda: workers,
         )
@@ -59,9 +61,9 @@ def on_this_machine(
 
 
 def on_a_cluster(
-    parcel: PackedTerrain, tiles: list[BakeTile], order: BakeSettings, address: str
-) -> Iterator[Made]:
-    """The parcel is a task of its own, so that the scheduler can send it again if a worker is lost."""
+    packed: PackedTerrain, tiles: list[BakeTile], settings: BakeSettings, address: str
+) -> Iterator[TileResult]:
+    """Make tiles on Dask. The terrain is a task of its own, so it can be resent if a worker is lost."""
     try:
         import distributed
     except ImportError:
@@ -69,7 +71,7 @@ def on_a_cluster(
             "--scheduler needs the cluster extra: pip install 'headwater[cluster]'"
         ) from None
     try:
-        client: Any = distributed.Client(address, timeout=_CONNECTING, set_as_default=False)
+        client: Any = distributed.Client(address, timeout=_CONNECT_TIMEOUT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise HeadwaterError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
@@ -79,34 +81,35 @@ def on_a_cluster(
     def finished(jobs: set[Any]) -> Any:
         while True:
             with contextlib.suppress(TimeoutError), client.as_current():  # `wait` looks for the client
-                return distributed.wait(jobs, _SILENCE, "FIRST_COMPLETED").done
+                return distributed.wait(jobs, _WAIT_TIMEOUT, "FIRST_COMPLETED").done
             if not client.nthreads():
                 raise HeadwaterError(
                     f"the scheduler has no workers: start some with `dask worker {address}`, and bake again"
                 )
 
+    def submit(tile: BakeTile) -> Any:
+        return client.submit(_tile_job, sent, tile, settings, pure=False)
+
     with client:
-        sent = client.submit(_deliver, parcel, pure=False)
+        sent = client.submit(_identity, packed, pure=False)
         try:
-            yield from _as_done(
-                tiles, lambda tile: client.submit(job, sent, tile, order, pure=False), finished, threads
-            )
+            yield from _as_completed(tiles, submit, finished, threads)
         except (distributed.KilledWorker, concurrent.futures.CancelledError, OSError) as error:
             raise HeadwaterError(f"the cluster failed: {error}. Bake again to go on.") from error
 
 
-def _deliver(parcel: PackedTerrain) -> PackedTerrain:
-    return parcel
+def _identity(packed: PackedTerrain) -> PackedTerrain:
+    return packed
 
 
-def _as_done(
+def _as_completed(
     tiles: list[BakeTile],
     submit: Callable[[BakeTile], Any],
     finished: Callable[[set[Any]], Any],
     workers: Callable[[], int],
-) -> Iterator[Made]:
+) -> Iterator[TileResult]:
     waiting, jobs = iter(tiles), set[Any]()
-    while jobs := jobs | set(map(submit, itertools.islice(waiting, max(_AHEAD * workers() - len(jobs), 0)))):
+    while jobs := jobs | set(map(submit, itertools.islice(waiting, max(_DEPTH * workers() - len(jobs), 0)))):
         for each in finished(jobs):
             jobs.remove(each)
             yield each.result()

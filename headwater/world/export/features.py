@@ -19,31 +19,29 @@ _SITES = 10
 
 
 class GeoFeature(NamedTuple):
+    """A river, a road or another feature, with its geometry."""
+
     kind: str
-    geometry: Any  # of shapely, in x, z and y
+    geometry: Any  # a shapely geometry, in x, z and y
     properties: dict[str, Any]
 
     def points(self) -> Float64Array:
-        """Rows of x, y and z."""
+        """Return the geometry's points, as rows of x, y and z."""
         import shapely
 
         return shapely.get_coordinates(self.geometry, include_z=True)[:, [0, 2, 1]]  # type: ignore[no-any-return]
 
 
 def features_in(world: World, region: Region) -> list[GeoFeature]:
-    """Lines are cut at its edge. Whatever else touches it is whole."""
+    """Return the features in a region. Lines are clipped to it; anything else that touches it is whole."""
     import shapely
 
     box, found = shapely.box(*region), list[GeoFeature]()
-    for feature in _everything(world, region):
-        if feature.geometry.geom_type == "LineString":
-            pieces = shapely.get_parts(shapely.clip_by_rect(feature.geometry, *region))
-            found += [
-                feature._replace(geometry=_with_heights(each, feature.geometry))
-                for each in pieces
-                if each.length
-            ]
-        elif feature.geometry.intersects(box):
+    for feature in _all_features(world, region):
+        if (shape := feature.geometry).geom_type == "LineString":
+            pieces = shapely.get_parts(shapely.clip_by_rect(shape, *region))
+            found += [feature._replace(geometry=_with_heights(each, shape)) for each in pieces if each.length]
+        elif shape.intersects(box):
             found.append(feature)
     return found
 
@@ -53,62 +51,46 @@ def _with_heights(piece: Any, line: Any) -> Any:
 
     points = shapely.get_coordinates(piece)
     along = shapely.line_locate_point(line, shapely.points(points))
-    return shapely.linestrings(
-        np.column_stack([points, shapely.get_z(shapely.line_interpolate_point(line, along))])
-    )
+    heights = shapely.get_z(shapely.line_interpolate_point(line, along))
+    return shapely.linestrings(np.column_stack([points, heights]))
 
 
-def _everything(world: World, region: Region) -> Iterator[GeoFeature]:
+def _all_features(world: World, region: Region) -> Iterator[GeoFeature]:
     import shapely
 
-    def turned(points: Any) -> Float64Array:
+    def xzy(points: Any) -> Float64Array:
         return np.asarray(points)[..., [0, 2, 1]]
+
+    def pick(component: object, *names: str) -> dict[str, Any]:
+        return {name: getattr(component, name) for name in names}
 
     provider = world.terrain.provider
     ponds = [each for net in provider.waters for each in net.plan.waters if isinstance(each, Pond)]
     for _, river in world.query(River):
         sizes = {"width": round(float(river.width.mean()), 2), "depth": round(float(river.depth.mean()), 2)}
-        yield GeoFeature("river", shapely.linestrings(turned(river.course)), {"main": river.main, **sizes})
+        yield GeoFeature("river", shapely.linestrings(xzy(river.course)), {"main": river.main, **sizes})
     for _, lake in world.query(Lake):
-        islands = next(
-            (each.islands for each in ponds if (each.outline[0] == lake.outline[0, ::2]).all()), ()
-        )
+        same = (pond for pond in ponds if (pond.outline[0] == lake.outline[0, ::2]).all())
+        islands = next((pond.islands for pond in same), ())
         holes = [np.insert(each, 2, lake.level, axis=1) for each in islands]
-        yield GeoFeature(
-            "lake", shapely.Polygon(turned(lake.outline), holes), {"height": round(lake.level, 3)}
-        )
+        yield GeoFeature("lake", shapely.Polygon(xzy(lake.outline), holes), {"height": round(lake.level, 3)})
     for _, road in world.query(Road):
-        yield GeoFeature(
-            "road", shapely.linestrings(turned(road.course)), {"name": road.name, "width": road.width}
-        )
+        yield GeoFeature("road", shapely.linestrings(xzy(road.course)), pick(road, "name", "width"))
     for _, plot in world.query(Plot):
-        yield GeoFeature(
-            "plot", shapely.Polygon(plot.outline, plot.holes), {"name": plot.name, "layer": plot.layer}
-        )
+        yield GeoFeature("plot", shapely.Polygon(plot.outline, plot.holes), pick(plot, "name", "layer"))
     for _, each in world.query(Footprint):
-        said = {
-            "name": each.name,
-            "mesh": each.mesh,
-            "yaw": each.yaw,
-            "scale": each.scale,
-            "variant": each.variant,
-        }
-        yield GeoFeature("landmark", shapely.Polygon(turned(each.outline)), said)
+        properties = pick(each, "name", "mesh", "yaw", "scale", "variant")
+        yield GeoFeature("landmark", shapely.Polygon(xzy(each.outline)), properties)
     for _, town in world.query(Settlement):
-        yield GeoFeature(
-            "settlement", shapely.points(turned(town.position)), {"name": town.name, "radius": town.radius}
-        )
+        yield GeoFeature("settlement", shapely.points(xzy(town.position)), pick(town, "name", "radius"))
     for site in find_sites(world, _SITES, region=region) if world.registry.criteria else ():
-        scores = {
-            name: round(score, 3)
-            for name, score in {"score": site.score, **site.parts}.items()
-            if score == score
-        }
-        yield GeoFeature("site", shapely.points(turned(site.position)), {**scores, "radius": site.radius})
+        parts = {"score": site.score, **site.parts}
+        scores = {name: round(score, 3) for name, score in parts.items() if not np.isnan(score)}
+        yield GeoFeature("site", shapely.points(xzy(site.position)), {**scores, "radius": site.radius})
 
 
 def geojson_of(features: list[GeoFeature], about: dict[str, Any]) -> bytes:
-    """In metres east, north and up, as a GIS draws them. Rings wind as RFC 7946 asks."""
+    """Return GeoJSON in metres east, north and up, as a GIS draws them. Rings wind as RFC 7946 asks."""
     import shapely
 
     def northward(geometry: Any) -> Any:
@@ -125,6 +107,5 @@ def geojson_of(features: list[GeoFeature], about: dict[str, Any]) -> bytes:
         }
         for each in features
     ]
-    return as_json(
-        {"type": "FeatureCollection", "headwater": {**about, "axes": OWN_AXES}, "features": members}, None
-    )
+    header = {**about, "axes": OWN_AXES}
+    return as_json({"type": "FeatureCollection", "headwater": header, "features": members}, None)

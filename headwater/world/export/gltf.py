@@ -18,12 +18,12 @@ _LINEAR, _MIPMAPPED = 9729, 9987
 
 
 class Gltf:
-    """With `instancing`, copies are one node; otherwise they are a node each."""
+    """A glTF document. With `instancing`, an instance set is one node; otherwise each instance is a node."""
 
     def __init__(self, name: str, roots: list[Node], extras: dict[str, Any], instancing: bool) -> None:
         self._instancing, self._data, self._size = instancing, list[bytes](), 0
         self._lists: dict[str, list[Any]] = {}
-        self._numbers: dict[tuple[str, Any], int] = {}
+        self._index_of: dict[tuple[str, Any], int] = {}
         nodes = [number for root in roots for number in self._nodes(root)]
         self._document = {
             "asset": {"version": "2.0", "generator": f"Headwater {metadata.version('headwater')}"},
@@ -42,43 +42,32 @@ class Gltf:
         return b"".join([struct.pack("<4sII", b"glTF", 2, 12 + sum(map(len, chunks))), *chunks])
 
     def text(self) -> bytes:
-        """One file, with its data inside it."""
-        return self._text(
-            {"uri": "data:application/octet-stream;base64," + base64.b64encode(b"".join(self._data)).decode()}
-        )
+        """Return a .gltf file, with its buffer embedded."""
+        encoded = base64.b64encode(b"".join(self._data)).decode()
+        return self._text({"uri": f"data:application/octet-stream;base64,{encoded}"})
 
     def _text(self, buffer: dict[str, str]) -> bytes:
         buffers = {"buffers": [{"byteLength": self._size, **buffer}]} if self._size else {}
         return json.dumps(self._document | buffers, separators=(",", ":"), allow_nan=False).encode()
 
-    def _add(self, kind: str, thing: Any) -> int:
-        self._lists.setdefault(kind, []).append(thing)
+    def _add(self, kind: str, entry: Any) -> int:
+        self._lists.setdefault(kind, []).append(entry)
         return len(self._lists[kind]) - 1
 
     def _nodes(self, node: Node) -> list[int]:
         if node.copies and not self._instancing:
             mesh, stem = self._mesh(node.copies.form), node.name.removesuffix(")")
             rows = zip(*(np.round(each, 7).tolist() for each in node.copies[1:]), strict=True)
-            return [
-                self._add(
-                    "nodes",
-                    {
-                        "name": f"{stem}, {n})",
-                        "mesh": mesh,
-                        "translation": at,
-                        "rotation": turn,
-                        "scale": size,
-                    },
-                )
+            entries = (
+                {"name": f"{stem}, {n})", "mesh": mesh, "translation": at, "rotation": turn, "scale": size}
                 for n, (at, turn, size) in enumerate(rows)
-            ]
+            )
+            return [self._add("nodes", entry) for entry in entries]
         entry: dict[str, Any] = {"name": node.name, **node.place}
         number = self._add("nodes", entry)
         if node.copies:
-            entry |= {
-                "mesh": self._mesh(node.copies.form),
-                "extensions": {INSTANCING: self._instances(node.copies)},
-            }
+            entry["mesh"] = self._mesh(node.copies.form)
+            entry["extensions"] = {INSTANCING: self._instances(node.copies)}
         elif node.form:
             entry["mesh"] = self._mesh(node.form)
         if node.children:
@@ -91,11 +80,11 @@ class Gltf:
         arrays = zip(("TRANSLATION", "ROTATION", "SCALE"), copies[1:], strict=True)
         return {"attributes": {name: self._accessor(each.astype("<f4"), None) for name, each in arrays}}
 
-    def _mesh(self, form: NamedMesh) -> int:
-        if ("mesh", form) not in self._numbers:
-            primitives = list(map(self._primitive, form.primitives))
-            self._numbers["mesh", form] = self._add("meshes", {"name": form.name, "primitives": primitives})
-        return self._numbers["mesh", form]
+    def _mesh(self, mesh: NamedMesh) -> int:
+        if ("mesh", mesh) not in self._index_of:
+            primitives = list(map(self._primitive, mesh.primitives))
+            self._index_of["mesh", mesh] = self._add("meshes", {"name": mesh.name, "primitives": primitives})
+        return self._index_of["mesh", mesh]
 
     def _primitive(self, part: Primitive) -> dict[str, Any]:
         positions = part.positions.astype("<f4")
@@ -108,42 +97,34 @@ class Gltf:
             colors = np.full((len(positions), 4), 65535, "<u2")
             colors[:, : part.colors.shape[1]] = np.round(65535 * part.colors.clip(0, 1))
             attributes["COLOR_0"] = self._accessor(colors, _VERTICES, normalized=True)
-        indices = part.triangles.astype("<u2" if len(positions) < 65535 else "<u4").ravel()
-        return {
-            "attributes": attributes,
-            "indices": self._accessor(indices, _INDICES),
-            "material": self._material(part.material),
-        }
+        triangles = part.triangles.astype("<u2" if len(positions) < 65535 else "<u4")
+        indices = self._accessor(triangles.ravel(), _INDICES)
+        return {"attributes": attributes, "indices": indices, "material": self._material(part.material)}
 
     def _material(self, name: str) -> int:
-        if ("material", name) not in self._numbers:
+        if ("material", name) not in self._index_of:
             material = MATERIALS[name]
             surface: dict[str, Any] = {"metallicFactor": 0.0, "roughnessFactor": material.roughness}
             if material.texture:
-                image = {
-                    "name": name,
-                    "mimeType": "image/png",
-                    "bufferView": self._view(texture(material.texture), None),
-                }
+                view = self._buffer_view(texture(material.texture), None)
                 self._lists.setdefault("samplers", [{"magFilter": _LINEAR, "minFilter": _MIPMAPPED}])
-                surface["baseColorTexture"] = {
-                    "index": self._add("textures", {"sampler": 0, "source": self._add("images", image)})
-                }
+                image = self._add("images", {"name": name, "mimeType": "image/png", "bufferView": view})
+                index = self._add("textures", {"sampler": 0, "source": image})
+                surface["baseColorTexture"] = {"index": index}
             entry = {"name": name, "pbrMetallicRoughness": surface, "doubleSided": material.two_sided}
-            self._numbers["material", name] = self._add(
-                "materials", entry | {"alphaMode": "BLEND" if material.clear else "OPAQUE"}
-            )
-        return self._numbers["material", name]
+            entry["alphaMode"] = "BLEND" if material.clear else "OPAQUE"
+            self._index_of["material", name] = self._add("materials", entry)
+        return self._index_of["material", name]
 
     def _accessor(self, array: np.ndarray, target: int | None, **more: Any) -> int:
         kind = "SCALAR" if array.ndim == 1 else f"VEC{array.shape[1]}"
-        entry = {"bufferView": self._view(array.tobytes(), target), "componentType": _TYPES[array.dtype.str]}
+        view = self._buffer_view(array.tobytes(), target)
+        entry = {"bufferView": view, "componentType": _TYPES[array.dtype.str]}
         return self._add("accessors", entry | {"count": len(array), "type": kind, **more})
 
-    def _view(self, data: bytes, target: int | None) -> int:
-        view = {"buffer": 0, "byteOffset": self._size, "byteLength": len(data)} | (
-            {"target": target} if target else {}
-        )
+    def _buffer_view(self, data: bytes, target: int | None) -> int:
+        view = {"buffer": 0, "byteOffset": self._size, "byteLength": len(data)}
+        view |= {"target": target} if target else {}
         self._data.append(data + bytes(-len(data) % 4))
         self._size += len(self._data[-1])
         return self._add("bufferViews", view)

@@ -1,4 +1,4 @@
-"""A folder for Godot 4: the land as a GLB, and a scene with materials, MultiMeshes, paths and markers."""
+"""Write a Godot 4 folder: the land as a GLB, and a scene with materials, MultiMeshes, paths and markers."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from headwater.world.export.output import File
 from headwater.world.export.parts import MATERIALS, InstanceSet, NamedMesh, Node
 from headwater.world.export.scene import ExportScene
 
-MOST_COVER = 150_000
+_MAX_COVER = 150_000
 _NOT_IN_NAMES = re.compile(r'[.:@/"%\\\x00-\x1f]')
 _GROUPS = {"river": "rivers", "road": "roads", "site": "sites", "settlement": "settlements"}
 # Levels of detail and compression would each move a chunk's border away from its neighbour's.
@@ -36,86 +36,68 @@ def godot_files(
     scene: ExportScene, features: list[GeoFeature], about: dict[str, Any], props: bool, grass: bool
 ) -> Iterator[File]:
     land, text = scene.land(), _SceneText()
-    text.node(
-        "World",
-        None,
-        'type="Node3D"',
-        **{f"metadata/{key}": _value(about[key]) for key in ("recipe", "seed", "origin")},
-    )
+    metadata = {f"metadata/{key}": _literal(about[key]) for key in ("recipe", "seed", "origin")}
+    text.node("World", None, 'type="Node3D"', **metadata)
     text.node("land", ".", f"instance={text.external('PackedScene', 'land.glb')}")
     for group in land:
         for index, node in enumerate(group.children):
             node.name = _NOT_IN_NAMES.sub("_", node.name)
             surfaces = enumerate(node.form.primitives if node.form else ())
-            materials = {
-                f"surface_material_override/{n}": text.material(part.material) for n, part in surfaces
-            }
+            materials = {f"surface_material_override/{n}": text.material(p.material) for n, p in surfaces}
             text.node(node.name, f"land/{group.name}", f'index="{index}"', **materials)
             node.name += "" if group.name == "water" else "-col"
     if not scene.lod and len((navmesh := navmesh_of(scene.terrain, scene.region, scene.origin)).triangles):
         land.append(Node("navigation-navmesh", form=NamedMesh("navigation", [navmesh])))
     yield "land.glb", Gltf("land", land, about, instancing=False).binary()
     yield "land.glb.import", _IMPORT.encode()
-    yield from _props(text, scene.props(props, MOST_COVER * grass))
-    _places(text, features, scene.origin)
+    yield from _add_props(text, scene.props(props, _MAX_COVER * grass))
+    _add_features(text, features, scene.origin)
     for name in text.textures:
         yield f"{name}.png", texture(name)
-    yield "world.tscn", text.whole()
+    yield "world.tscn", text.encode()
 
 
-def _props(text: "_SceneText", rules: list[Node]) -> Iterator[File]:
+def _add_props(text: "_SceneText", rules: list[Node]) -> Iterator[File]:
     text.node("props", ".", 'type="Node3D"')
     for number, node in enumerate(child for rule in rules for child in rule.children):
         if copies := node.copies:
             path = f"meshes/{number}_{re.sub(r'[^a-z0-9]+', '_', node.name.lower()).strip('_')[:60]}.obj"
             yield path, _wavefront(copies.form)
-            settings = {
+            multimesh = {
                 "transform_format": "1",
                 "use_colors": "false",
                 "instance_count": str(len(copies.positions)),
-            }
-            settings |= {
                 "mesh": text.external("ArrayMesh", path),
-                "buffer": f"PackedFloat32Array({_numbers(_rows(copies))})",
+                "buffer": f"PackedFloat32Array({_numbers(_matrices(copies))})",
             }
-            drawn = {
-                "material_override": text.material("prop"),
-                "multimesh": text.resource("MultiMesh", **settings),
-            }
-            text.node(node.name, "props", 'type="MultiMeshInstance3D"', **drawn)
+            settings = {"material_override": text.material("prop")}
+            settings["multimesh"] = text.resource("MultiMesh", **multimesh)
+            text.node(node.name, "props", 'type="MultiMeshInstance3D"', **settings)
 
 
-def _places(text: "_SceneText", features: list[GeoFeature], origin: Float64Array) -> None:
+def _add_features(text: "_SceneText", features: list[GeoFeature], origin: Float64Array) -> None:
     for kind, group in _GROUPS.items():
         text.node(group, ".", 'type="Node3D"')
         for number, feature in enumerate((each for each in features if each.kind == kind), 1):
             points, name = feature.points() - origin, f"{feature.properties.get('name') or kind} ({number})"
-            said = {
-                f"metadata/{key}": _value(value)
+            metadata = {
+                f"metadata/{key}": _literal(value)
                 for key, value in feature.properties.items()
                 if key.isascii() and key.isidentifier()
             }
             if len(points) == 1:
-                text.node(
-                    name,
-                    group,
-                    'type="Marker3D"',
-                    transform=f"Transform3D(1, 0, 0, 0, 1, 0, 0, 0, 1, {_numbers(points)})",
-                    **said,
-                )
+                transform = f"Transform3D(1, 0, 0, 0, 1, 0, 0, 0, 1, {_numbers(points)})"
+                text.node(name, group, 'type="Marker3D"', transform=transform, **metadata)
                 continue
             handles, tilts = _numbers(np.pad(points, ((0, 0), (6, 0)))), _numbers(np.zeros(len(points)))
             data = f'{{\n"points": PackedVector3Array({handles}),\n"tilts": PackedFloat32Array({tilts})\n}}'
-            text.node(
-                name,
-                group,
-                'type="Path3D"',
-                curve=text.resource("Curve3D", _data=data, point_count=str(len(points))),
-                **said,
-            )
+            curve = text.resource("Curve3D", _data=data, point_count=str(len(points)))
+            text.node(name, group, 'type="Path3D"', curve=curve, **metadata)
 
 
 class _SceneText:
+    """A builder of the text of a .tscn file."""
+
     def __init__(self) -> None:
         self._external, self._resources, self._nodes = list[str](), list[str](), list[str]()
         self._materials, self._names, self.textures = dict[str, str](), set[tuple[Any, str]](), list[str]()
@@ -135,25 +117,24 @@ class _SceneText:
         while (parent, name) in self._names:
             name += "+"
         self._names.add((parent, name))
-        place = "" if parent is None else f" parent={_value(parent)}"
+        place = "" if parent is None else f" parent={_literal(parent)}"
         heading = f"{kind}{place}" if kind.startswith("type") else f"{place.strip()} {kind}"
-        self._nodes.append(_section(f"node name={_value(name)} {heading}", settings))
+        self._nodes.append(_section(f"node name={_literal(name)} {heading}", settings))
 
     def material(self, name: str) -> str:
         if name not in self._materials:
             material = MATERIALS[name]
-            settings = {"resource_name": _value(name), "vertex_color_use_as_albedo": "true"}
+            settings = {"resource_name": _literal(name), "vertex_color_use_as_albedo": "true"}
             settings |= {"transparency": "1"} if material.clear else {}
             settings |= {"cull_mode": "2"} if material.two_sided else {}
             if material.texture:
                 self.textures.append(material.texture)
                 settings["albedo_texture"] = self.external("Texture2D", f"{material.texture}.png")
-            self._materials[name] = self.resource(
-                "StandardMaterial3D", **settings, roughness=str(material.roughness)
-            )
+            settings["roughness"] = str(material.roughness)
+            self._materials[name] = self.resource("StandardMaterial3D", **settings)
         return self._materials[name]
 
-    def whole(self) -> bytes:
+    def encode(self) -> bytes:
         heading = f"[gd_scene load_steps={len(self._external) + len(self._resources) + 1} format=3]\n"
         parts = heading, "".join(self._external), *self._resources, *self._nodes, '[editable path="land"]\n'
         return "\n".join(parts).encode("utf-8", "replace")
@@ -163,7 +144,7 @@ def _section(heading: str, settings: dict[str, str]) -> str:
     return f"[{heading}]\n" + "".join(f"{key} = {value}\n" for key, value in settings.items())
 
 
-def _value(value: Any) -> str:
+def _literal(value: Any) -> str:
     if isinstance(value, list):
         return f"Vector3({', '.join(map(repr, value))})"
     if isinstance(value, bool | float) or (isinstance(value, int) and abs(value) < 2**63):
@@ -176,29 +157,26 @@ def _numbers(values: Float64Array) -> str:
     return ", ".join(map("{:.9g}".format, (np.round(values, 4) + 0.0).ravel().tolist()))
 
 
-def _rows(copies: InstanceSet) -> Float64Array:
-    """Each one's 3 × 4 matrix, row by row."""
+def _matrices(copies: InstanceSet) -> Float64Array:
+    """Return each instance's 3 × 4 transform, row by row."""
     x, y, z, w = copies.rotations.T
-    turns = np.array(
+    rotations = np.array(
         [
             [0.5 - y * y - z * z, x * y - z * w, x * z + y * w],
             [x * y + z * w, 0.5 - x * x - z * z, y * z - x * w],
             [x * z - y * w, y * z + x * w, 0.5 - x * x - y * y],
         ]
     )
-    return np.concatenate(
-        [2 * turns.transpose(2, 0, 1) * copies.scales[:, None], copies.positions[..., None]], axis=2
-    )
+    bases = 2 * rotations.transpose(2, 0, 1) * copies.scales[:, None]
+    return np.concatenate([bases, copies.positions[..., None]], axis=2)
 
 
 def _wavefront(form: NamedMesh) -> bytes:
-    """Godot imports an OBJ as a mesh, which a MultiMesh needs; it would import a GLB as a scene."""
+    """Return an OBJ file, which Godot imports as the mesh that a MultiMesh needs. A GLB would be a scene."""
     (part,) = form.primitives
     normals, colors = np.asarray(part.normals), np.asarray(part.colors)
-    lines = [
-        "v {:.4f} {:.4f} {:.4f} {:.4f} {:.4f} {:.4f}".format(*row)
-        for row in np.hstack([part.positions, colors]).tolist()
-    ]
+    vertices = np.hstack([part.positions, colors]).tolist()
+    lines = ["v {:.4f} {:.4f} {:.4f} {:.4f} {:.4f} {:.4f}".format(*row) for row in vertices]
     lines += ["vn {:.3f} {:.3f} {:.3f}".format(*row) for row in normals.tolist()]
     lines += [f"f {a}//{a} {b}//{b} {c}//{c}" for a, b, c in (part.triangles + 1).tolist()]
     return "\n".join([*lines, ""]).encode()

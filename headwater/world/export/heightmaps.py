@@ -18,13 +18,13 @@ from headwater.world.importers.sidecar import ORIENTATION, sidecar_name, sidecar
 
 LOST_OVERHANGS = "a heightmap has only the topmost ground, so this one's caves and overhangs are lost"
 _HEADROOM, _LEAST_HEADROOM = 0.25, 32.0  # of the relief, and in metres, so that an artist can raise and dig
-_TOP = 65535
+_MAX_UINT16 = 65535
 
 
 class HeightmapLayout(NamedTuple):
-    """One heightmap to write."""
+    """The file name, region and size of one heightmap."""
 
-    name: str  # of its file
+    name: str
     region: Region
     size: tuple[int, int]  # samples along x and z
 
@@ -34,12 +34,13 @@ class HeightmapLayout(NamedTuple):
 
 
 def range_for(low: float, high: float) -> tuple[float, float]:
+    """Return a range of heights in whole metres, with headroom below `low` and above `high`."""
     room = max(_HEADROOM * (high - low), _LEAST_HEADROOM)
     return float(math.floor(low - room)), float(math.ceil(high + room))
 
 
 def heightmap_files(
-    sheet: HeightmapLayout,
+    layout: HeightmapLayout,
     kind: str,
     rasters: Rasters,
     span: tuple[float, float],
@@ -47,51 +48,49 @@ def heightmap_files(
     about: dict[str, Any],
     with_original: bool = False,
 ) -> Iterator[File]:
-    """The sidecar comes last. A layer that is nowhere has no mask."""
-    heights, masks, stem = rasters.heights, dict[str, str](), sheet.name.rpartition(".")[0] or sheet.name
+    """Yield a heightmap, a mask for each layer that appears in it, and lastly its sidecar."""
+    heights, masks, stem = rasters.heights, dict[str, str](), layout.name.rpartition(".")[0] or layout.name
     if kind != "tif" and ((heights < span[0]) | (heights > span[1])).any():
         found = f"{np.nanmin(heights):.1f} to {np.nanmax(heights):.1f} m"
         raise HeadwaterError(
             f"the ground runs from {found}, beyond the range {list(span)}: give a wider --range"
         )
     if kind == "tif":
-        data = _geotiff(heights, sheet)
+        data = _geotiff(heights, layout)
     else:
-        levels = np.round(
-            (np.nan_to_num(heights, nan=span[0]) - np.float64(span[0])) * (_TOP / (span[1] - span[0]))
-        )
-        data = _png(levels.astype("<u2")) if kind == "png" else levels.astype("<u2").tobytes()
+        above = np.nan_to_num(heights, nan=span[0]) - np.float64(span[0])
+        levels = np.round(above * (_MAX_UINT16 / (span[1] - span[0]))).astype("<u2")
+        data = _png(levels) if kind == "png" else levels.tobytes()
     original = {"original": f"{stem}.original.{kind}"} if with_original else {}
-    for name in (sheet.name, *original.values()):
+    for name in (layout.name, *original.values()):
         yield name, data
     for number, (layer, mask) in enumerate(zip((*layers, "water"), rasters.masks, strict=True)):
         if mask.any():
             plain = re.fullmatch(r"[a-z0-9_]{1,40}", layer) and layer not in (*masks, "original")
-            masks[layer if layer not in masks else f"{layer} ({number})"] = name = (
-                f"{stem}.{layer if plain else f'layer-{number}'}.png"
-            )
+            name = f"{stem}.{layer if plain else f'layer-{number}'}.png"
+            masks[layer if layer not in masks else f"{layer} ({number})"] = name
             yield name, _png(mask)
     described = {
-        "heightmap": sheet.name,
-        "size": list(sheet.size),
-        "region": list(sheet.region),
-        "spacing": sheet.spacing,
+        "heightmap": layout.name,
+        "size": list(layout.size),
+        "region": list(layout.region),
+        "spacing": layout.spacing,
         "range": None if kind == "tif" else list(span),
         "orientation": ORIENTATION,
         **({"byte_order": "little"} if kind == "r16" else {}),
         "masks": masks,
         **original,
     }
-    yield sidecar_name(sheet.name), as_json(about | described)
+    yield sidecar_name(layout.name), as_json(about | described)
 
 
 def masks_beside(heightmap: Path) -> list[Path]:
-    """Those that its sidecar names, if it has a sound one."""
+    """Return the masks that a heightmap's sidecar names, if it has a valid sidecar."""
     try:
-        said = sidecar_of(heightmap)
+        sidecar = sidecar_of(heightmap)
     except HeadwaterError:
         return []
-    names = {Path(name).name for name in said.masks.values()} if said else ()
+    names = {Path(name).name for name in sidecar.masks.values()} if sidecar else ()
     return [heightmap.with_name(name) for name in names if name.startswith(f"{heightmap.stem}.")]
 
 
@@ -110,18 +109,13 @@ def require_rasterio() -> Any:
     return rasterio
 
 
-def _geotiff(heights: Float32Array, sheet: HeightmapLayout) -> bytes:
-    """In metres, with x east and −z north. Each sample is in the middle of its pixel."""
-    rasterio, (across, down) = require_rasterio(), sheet.spacing
-    place = rasterio.Affine(across, 0, sheet.region[0] - across / 2, 0, -down, down / 2 - sheet.region[1])
-    layout = {
-        "width": sheet.size[0],
-        "height": sheet.size[1],
-        "count": 1,
-        "dtype": "float32",
-        "nodata": np.nan,
-    }
+def _geotiff(heights: Float32Array, layout: HeightmapLayout) -> bytes:
+    """Return a GeoTIFF in metres, with x east and −z north. Each sample is in the middle of its pixel."""
+    rasterio, (across, down) = require_rasterio(), layout.spacing
+    (x0, z0, _, _), (width, height) = layout.region, layout.size
+    affine = rasterio.Affine(across, 0, x0 - across / 2, 0, -down, down / 2 - z0)
+    profile = {"width": width, "height": height, "count": 1, "dtype": "float32", "nodata": np.nan}
     with warnings.catch_warnings(action="ignore"), rasterio.MemoryFile() as memory:
-        with memory.open(driver="GTiff", transform=place, compress="deflate", predictor=3, **layout) as file:
-            file.write(heights, 1)
+        with memory.open(driver="GTiff", transform=affine, compress="deflate", predictor=3, **profile) as tif:
+            tif.write(heights, 1)
         return bytes(memory.read())

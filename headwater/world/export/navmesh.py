@@ -13,42 +13,31 @@ _EAST, _SOUTH = 1, 2  # bits of a node's links
 
 
 def navmesh_of(terrain: Terrain, region: Region, origin: Float64Array) -> Primitive:
-    """Cells share a corner only if they are linked round it. Otherwise each draws back from it."""
+    """Return a region's navigation mesh. Cells share a corner if linked round it; else each is inset."""
     grid, size = terrain.provider.grid, terrain.cell_size
     walkable = WalkGrid(terrain, grid.blocks(region), Limits.of(None, terrain.sea_level))
     across, down = grid.ranges(region, 0, 1)
     rows, columns = np.mgrid[down[0] - 1 : down[-1] + 2, across[0] - 1 : across[-1] + 2]
     x, z = (columns + 0.5) * size + grid.offset_x, (rows + 0.5) * size + grid.offset_z
-    nodes, inside = (
-        walkable.nodes_under(x.ravel(), z.ravel()).reshape(x.shape),
-        np.pad(np.ones_like(x[2:, 2:], bool), 1),
-    )
+    nodes = walkable.nodes_under(x.ravel(), z.ravel()).reshape(x.shape)
+    inside = np.pad(np.ones_like(x[2:, 2:], bool), 1)
     links = np.where(inside & (nodes >= 0), walkable.graph.links[nodes], 0)
     middles = np.dstack([x, np.nan_to_num(walkable.heights[nodes]), z])
-    east, south = (
-        (links & _EAST != 0) & np.roll(links != 0, -1, 1),
-        (links & _SOUTH != 0) & np.roll(links != 0, -1, 0),
-    )
+    east = (links & _EAST != 0) & np.roll(links != 0, -1, 1)
+    south = (links & _SOUTH != 0) & np.roll(links != 0, -1, 0)
     # Round each corner: the north-west, north-east, south-west and south-east cell.
     cells = np.array([middles[:-1, :-1], middles[:-1, 1:], middles[1:, :-1], middles[1:, 1:]])
     groups = np.broadcast_to(np.arange(4)[:, None, None], cells.shape[:-1]).copy()
-    for a, b, joined in 3 * [
-        (0, 1, east[:-1, :-1]),
-        (0, 2, south[:-1, :-1]),
-        (2, 3, east[1:, :-1]),
-        (1, 3, south[:-1, 1:]),
-    ]:
+    edges = (0, 1, east[:-1, :-1]), (0, 2, south[:-1, :-1]), (2, 3, east[1:, :-1]), (1, 3, south[:-1, 1:])
+    for a, b, joined in 3 * edges:
         groups[[a, b]] = np.where(joined, np.minimum(groups[a], groups[b]), groups[[a, b]])
     corners, vertices = cells.mean(axis=0), np.empty_like(cells)
     for group in range(4):
         members = (groups == group)[..., None]
         vertices[group] = (cells * members).sum(axis=0) / np.maximum(members.sum(axis=0), 1)
     vertices[..., ::2] += (corners - vertices)[..., ::2] * (1 - _INSET)
-    numbers = groups * groups[0].size + np.arange(groups[0].size).reshape(groups[0].shape)
-    quads = np.stack(
-        [numbers[3, :-1, :-1], numbers[1, 1:, :-1], numbers[0, 1:, 1:], numbers[2, :-1, 1:]], axis=-1
-    )
+    ids = groups * groups[0].size + np.arange(groups[0].size).reshape(groups[0].shape)
+    quads = np.stack([ids[3, :-1, :-1], ids[1, 1:, :-1], ids[0, 1:, 1:], ids[2, :-1, 1:]], axis=-1)
     triangles = quads[links[1:-1, 1:-1] != 0][:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3).astype(np.int32)
-    return Primitive("navigation", (vertices.reshape(-1, 3) - origin).astype(np.float32), triangles).only(
-        slice(None)
-    )
+    positions = (vertices.reshape(-1, 3) - origin).astype(np.float32)
+    return Primitive("navigation", positions, triangles).only(slice(None))  # drops unused vertices

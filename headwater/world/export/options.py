@@ -1,4 +1,4 @@
-"""Check what an export or a bake is asked for."""
+"""Validate the arguments of an export or a bake."""
 
 from typing import Any
 
@@ -15,14 +15,7 @@ from headwater.world.terrain.terrain import Terrain
 
 SCENES, HEIGHTMAPS = ("glb", "gltf", "godot"), ("png", "r16", "tif")
 FORMATS = (*SCENES, *HEIGHTMAPS, "geojson")
-_OTHER_NAMES = {
-    "raw": "r16",
-    "tiff": "tif",
-    "geotiff": "tif",
-    "png16": "png",
-    "json": "geojson",
-    "tscn": "godot",
-}
+_ALIASES = {"raw": "r16", "tiff": "tif", "geotiff": "tif", "png16": "png", "json": "geojson", "tscn": "godot"}
 _APPLIES_TO = {
     "lod": SCENES,
     "props": SCENES,
@@ -33,17 +26,17 @@ _APPLIES_TO = {
 }
 
 
-def format_called(name: object, known: tuple[str, ...] = FORMATS) -> str:
+def format_called(name: object, allowed: tuple[str, ...] = FORMATS) -> str:
     plain = str(name).strip().lower().removeprefix(".")
-    if (plain := _OTHER_NAMES.get(plain, plain)) not in known:
-        raise HeadwaterError(unknown("format", name, known))
+    if (plain := _ALIASES.get(plain, plain)) not in allowed:
+        raise HeadwaterError(unknown("format", name, allowed))
     if plain == "tif":
         require_rasterio()
     return plain
 
 
 def refuse_strays(kind: str, **given: Any) -> None:
-    """Those that are not None must suit the format."""
+    """Raise an error if an option is given that does not apply to the format."""
     for name, value in given.items():
         if value is not None and kind not in _APPLIES_TO[name]:
             raise HeadwaterError(f"{name} is for {', '.join(_APPLIES_TO[name])}, and the format is {kind}")
@@ -52,9 +45,10 @@ def refuse_strays(kind: str, **given: Any) -> None:
 def region_in(terrain: Terrain, region: ArrayLike | None) -> Region:
     if region is None and terrain.bounds is None:
         raise HeadwaterError("this world is endless, so give a region: --region X0 Z0 X1 Z1")
-    wanted = as_region(terrain.provider.grid.bounds if region is None else region)
-    if terrain.provider.grid.clip(wanted) is None or within(wanted, terrain.provider.grid.bounds) != wanted:
-        where = "lies" if terrain.provider.grid.clip(wanted) is None else "reaches"
+    grid = terrain.provider.grid
+    wanted = as_region(grid.bounds if region is None else region)
+    if grid.clip(wanted) is None or within(wanted, grid.bounds) != wanted:
+        where = "lies" if grid.clip(wanted) is None else "reaches"
         raise HeadwaterError(
             f"the region {wanted} {where} outside the world, whose bounds are {terrain.bounds}"
         )
@@ -79,6 +73,6 @@ def span_of(given: ArrayLike | None) -> tuple[float, float] | None:
 
 
 def about(terrain: Terrain) -> dict[str, Any]:
-    """What every export says of where it came from."""
+    """Return the metadata that every export carries about its source."""
     blueprint = terrain.parts[Blueprint]
     return {"recipe": blueprint.name, "seed": blueprint.settings.seed, "sea_level": terrain.sea_level}

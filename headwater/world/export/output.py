@@ -13,7 +13,7 @@ from headwater.world.recipes.source_files import SourceFiles
 from headwater.world.runtime.files import PendingFile, writing
 
 File = tuple[str, bytes]
-"""A path within a folder, with forward slashes; and what it holds."""
+"""A file to write: its path within a folder, with forward slashes, and its contents."""
 
 
 def as_json(document: Any, indent: int | None = 1) -> bytes:
@@ -21,7 +21,7 @@ def as_json(document: Any, indent: int | None = 1) -> bytes:
 
 
 def is_there(path: Path) -> bool:
-    """An empty file, such as a crash leaves, does not count."""
+    """Return whether a file exists. An empty one, such as a crash leaves, does not count."""
     return path.is_file() and path.stat().st_size > 0
 
 
@@ -33,7 +33,7 @@ def refuse_to_replace(path: Path) -> None:
 
 
 def write_all(folder: Path, files: Iterable[File], sources: SourceFiles, force: bool) -> list[Path]:
-    """They are drafted beside their places, and moved there only when the last is on disk."""
+    """Write each file under a temporary name, and rename them only when the last is on disk."""
     drafts, made = dict[Path, PendingFile](), list[Path]()
     try:
         for name, data in files:
@@ -60,6 +60,5 @@ def write_all(folder: Path, files: Iterable[File], sources: SourceFiles, force: 
 
 
 def free_bytes(folder: Path) -> int:
-    return shutil.disk_usage(
-        next(each for each in (folder.absolute(), *folder.absolute().parents) if each.exists())
-    ).free
+    folder = folder.absolute()
+    return shutil.disk_usage(next(each for each in (folder, *folder.parents) if each.exists())).free

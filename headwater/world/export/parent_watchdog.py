@@ -1,4 +1,4 @@
-"""Tie a bake's worker to the process that started it. This loads in no time, so it is in force at once."""
+"""End a bake's worker when its parent dies. This module imports little, so the watchdog starts at once."""
 
 import os
 import signal
@@ -12,10 +12,10 @@ def start_worker(parent: int, plugin_folders: list[str]) -> None:
     sys.path.extend(plugin_folders)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches workers too, but is the parent's to handle
     if os.name == "posix":  # elsewhere an orphan's parent id does not change
-        threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+        threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 
-def _follow(parent: int) -> None:
+def _exit_with(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(0.5)
     os._exit(1)

@@ -9,19 +9,21 @@ import numpy as np
 from headwater.arrays import Float32Array, Float64Array, Int32Array
 from headwater.world.terrain.paint.palette import linear_light
 
-# Godot acts on a name that ends in one of these after "-" or "_", but for digits, or has one after "$".
+# Godot's import hints: a name ends in one after "-" or "_", ignoring digits, or has one after "$".
 _SUFFIXES = "noimp|(?:conv)?col(?:only)?|(?:occ|rigid)(?:only)?|navmesh|vehicle|wheel|loop|cycle|alpha|vcol"
 _ENDS_IN_SUFFIX = re.compile(rf"[-_](?:{_SUFFIXES})[\d\s._]*$", re.IGNORECASE)
 _HAS_SUFFIX = re.compile(rf"\$(?={_SUFFIXES})", re.IGNORECASE)
 
 
 def harmless(name: str) -> str:
-    """The name, changed only if an importer would take part of it for an instruction."""
+    """Return the name, altered only if an importer would take part of it for an import hint."""
     name = _HAS_SUFFIX.sub("$ ", name.encode("utf-8", "replace").decode())
     return f"{name} ()" if _ENDS_IN_SUFFIX.search(re.sub(r'[.:@/"%]', "_", name)) else name
 
 
 class Primitive(NamedTuple):
+    """Triangles that share a material."""
+
     material: str
     positions: Float32Array
     triangles: Int32Array
@@ -30,7 +32,7 @@ class Primitive(NamedTuple):
     uvs: Float32Array | None = None
 
     def only(self, faces: Any) -> "Primitive":
-        """With those triangles, and no vertex that they do not use."""
+        """Return a copy with only the selected triangles, and only the vertices that they use."""
         triangles, used = self.triangles[faces], np.zeros(len(self.positions), np.bool_)
         used[triangles] = True
         arrays = (None if each is None else each[used] for each in self[3:])
@@ -48,14 +50,12 @@ class NamedMesh:
     @classmethod
     def of(cls, name: str, mesh: Any, tint: Any = 1.0) -> "NamedMesh":
         colors = mesh.colors * (1 + (tint - 1) * mesh.tinted[:, None])
-        shape = Primitive(
-            "prop", mesh.positions, mesh.triangles, mesh.normals, linear_light(colors.clip(0, 1))
-        )
-        return cls(name, [shape])
+        linear = linear_light(colors.clip(0, 1))
+        return cls(name, [Primitive("prop", mesh.positions, mesh.triangles, mesh.normals, linear)])
 
 
 class InstanceSet(NamedTuple):
-    """A form in many places, a row each."""
+    """The instances of one mesh, a row each."""
 
     form: NamedMesh
     positions: Float64Array
@@ -65,15 +65,19 @@ class InstanceSet(NamedTuple):
 
 @dataclass(eq=False)
 class Node:
+    """A node of the scene graph."""
+
     name: str
     children: list["Node"] = field(default_factory=list)
     form: NamedMesh | None = None
     place: dict[str, list[float]] = field(default_factory=dict)  # translation, rotation and scale
-    copies: InstanceSet | None = None  # in the place of a form
+    copies: InstanceSet | None = None  # instead of a `form`
     extras: dict[str, Any] = field(default_factory=dict)
 
 
 class Material(NamedTuple):
+    """A PBR material. If `clear`, it is alpha-blended."""
+
     roughness: float
     texture: str | None = None
     two_sided: bool = False

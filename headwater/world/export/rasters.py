@@ -1,4 +1,4 @@
-"""Read the real surface on a lattice."""
+"""Sample the meshed ground on a regular grid."""
 
 import math
 from typing import NamedTuple
@@ -13,23 +13,21 @@ from headwater.world.runtime.kernels import kernel
 from headwater.world.terrain.chunks.provider import ChunkProvider
 from headwater.world.terrain.mesher import Mesher
 
-_OVERHANGING = -0.15  # a normal's upward part
+_OVERHANGING = -0.15  # a normal whose y is under this overhangs
 
 
 class Rasters(NamedTuple):
-    """[row, column], from the north-west."""
+    """Heights and masks, indexed [row, column] from the north-west."""
 
     heights: Float32Array  # NaN where there is no ground
     masks: ByteArray  # [mask, row, column]: each layer, and then the water
 
 
 def rasters_over(provider: ChunkProvider, region: Region, size: tuple[int, int]) -> tuple[Rasters, bool]:
-    """The outermost samples are on the region's edge. Also returns whether any of the ground overhangs."""
+    """Return a region's rasters, and whether any ground overhangs. The outer samples lie on its edge."""
     grid, x, z = provider.grid, *(np.linspace(region[n], region[n + 2], size[n]) for n in range(2))
-    out = Rasters(
-        np.full(size[::-1], np.nan, np.float32),
-        np.zeros((len(provider.layer_names) + 1, *size[::-1]), np.uint8),
-    )
+    heights = np.full(size[::-1], np.nan, np.float32)
+    out = Rasters(heights, np.zeros((len(provider.layer_names) + 1, *size[::-1]), np.uint8))
     windows, sea, overhangs = dict[Block, tuple[int, int, int, int]](), provider.sea_level, False
     for block in grid.blocks(region):
         x0, z0, x1, z1 = grid.square(block)
@@ -38,15 +36,15 @@ def rasters_over(provider: ChunkProvider, region: Region, size: tuple[int, int])
         if west < east and north < south:
             windows[block] = north, south, west, east
     for block, surface in provider.surfaces(list(windows)):
-        _read(provider.index(block, surface), surface.layers, surface.depths, sea, x, z, windows[block], out)
-        overhangs |= bool(
-            provider.parts[Mesher].overhangs and surface.normals[:, 1].min(initial=0) < _OVERHANGING
-        )
+        index = provider.index(block, surface)
+        _rasterise(index, surface.layers, surface.depths, sea, x, z, windows[block], out)
+        if provider.parts[Mesher].overhangs and surface.normals[:, 1].min(initial=0) < _OVERHANGING:
+            overhangs = True
     return out, overhangs
 
 
 @kernel
-def _read(
+def _rasterise(
     index: TriangleIndex,
     layers: ByteArray,
     depths: Float32Array,
@@ -64,8 +62,7 @@ def _read(
             a, b, c = index.triangles[found, 0], index.triangles[found, 1], index.triangles[found, 2]
             weights, out.heights[row, column] = shares(corners(index, found), x[column], z[row]), height
             for layer in range(layers.shape[1]):
-                out.masks[layer, row, column] = (
-                    dot(weights, (layers[a, layer], layers[b, layer], layers[c, layer])) + 0.5
-                )
+                weight = dot(weights, (layers[a, layer], layers[b, layer], layers[c, layer]))
+                out.masks[layer, row, column] = weight + 0.5
             wet = height < sea_level or dot(weights, (depths[a], depths[b], depths[c])) > 0
             out.masks[-1, row, column] = 255 * wet

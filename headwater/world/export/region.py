@@ -1,4 +1,4 @@
-"""Export a region."""
+"""`hw.export`, which writes one region in any format."""
 
 import contextlib
 import warnings
@@ -33,11 +33,13 @@ from headwater.world.runtime.files import as_path, writing
 from headwater.world.terrain.terrain import Terrain
 from headwater.world.world import World
 
-_MOST_COVER = {False: 100_000, True: 2_000_000}  # as plain nodes, and instanced
+_MAX_COVER = {False: 100_000, True: 2_000_000}  # as plain nodes, and instanced
 
 
 @dataclass(frozen=True)
 class Exported:
+    """The result of an export."""
+
     files: list[Path]
     settings: dict[str, str]  # for the engine's importer, if one was named
 
@@ -64,31 +66,31 @@ def export(
     """
     if not isinstance(world, World):
         raise HeadwaterError(f"export takes a World, not {world!r:.80}")
-    path, kind, engine = _target(as_path(path), format, engine)
+    path, kind, engine = _resolve_format(as_path(path), format, engine)
     options.refuse_strays(
         kind, lod=lod, props=props, grass=grass, instancing=instancing, spacing=spacing, range=range
     )
     terrain, settings, about = world.terrain, dict[str, str](), options.about(world.terrain)
-    area, folder = options.region_in(terrain, region), path if kind == "godot" else path.parent
-    sources, main = world.resource(SourceFiles), folder / "world.tscn" if kind == "godot" else path
+    area = options.region_in(terrain, region)
+    folder, main = (path, path / "world.tscn") if kind == "godot" else (path.parent, path)
+    sources = world.resource(SourceFiles)
     sources.protect(main)
     if not force:
         refuse_to_replace(main)
     old_masks = list[Path]()
     if kind in options.HEIGHTMAPS:
-        sheets = sheets_for(path.name, area, options.spacing_of(terrain, spacing), engine)
-        files, settings = _heightmaps(terrain, sheets, kind, area, engine, options.span_of(range))
+        layouts = sheets_for(path.name, area, options.spacing_of(terrain, spacing), engine)
+        files, settings = _heightmaps(terrain, layouts, kind, area, engine, options.span_of(range))
         with writing(path):
-            old_masks = [mask for sheet in sheets for mask in masks_beside(folder / sheet.name)]
+            old_masks = [mask for layout in layouts for mask in masks_beside(folder / layout.name)]
     elif kind == "geojson":
         files = iter([(path.name, geojson_of(features_in(world, area), about | {"region": list(area)}))])
     else:
         scene = ExportScene(terrain, area, options.level_of(lod))
         if kind == "godot":
             about |= {"origin": scene.origin.tolist(), "region": list(area)}
-            files = godot_files(
-                scene, features_in(world, area), about, props is not False, grass is not False
-            )
+            features = features_in(world, area)
+            files = godot_files(scene, features, about, props is not False, grass is not False)
         else:
             gltf = gltf_of(scene, props is not False, bool(grass), bool(instancing))
             files = iter([(path.name, gltf.binary() if kind == "glb" else gltf.text())])
@@ -101,24 +103,20 @@ def export(
 
 
 def gltf_of(scene: ExportScene, props: bool, grass: bool, instancing: bool) -> Gltf:
-    about = options.about(scene.terrain) | {
-        "origin": scene.origin.tolist(),
-        "region": list(scene.region),
-        "lod": scene.lod,
-    }
-    roots = [*scene.land(), Node("props", scene.props(props, _MOST_COVER[instancing] * grass))]
+    about = options.about(scene.terrain)
+    about |= {"origin": scene.origin.tolist(), "region": list(scene.region), "lod": scene.lod}
+    roots = [*scene.land(), Node("props", scene.props(props, _MAX_COVER[instancing] * grass))]
     return Gltf("world", roots, about, instancing)
 
 
-def _target(path: Path, format: str | None, engine: str | None) -> tuple[Path, str, str | None]:
+def _resolve_format(path: Path, format: str | None, engine: str | None) -> tuple[Path, str, str | None]:
     if engine is not None and (engine := str(engine).strip().lower()) not in ENGINES:
         raise HeadwaterError(unknown("engine", engine, ENGINES))
     if engine and not path.suffix and format is None:
         path = path.with_name(path.name + ENGINES[engine].suffix)
     if format is None and not path.suffix:
-        raise HeadwaterError(
-            f"{path} has no extension: give one, or a --format of {', '.join(options.FORMATS)}"
-        )
+        formats = ", ".join(options.FORMATS)
+        raise HeadwaterError(f"{path} has no extension: give one, or a --format of {formats}")
     kind = options.format_called(path.suffix if format is None else format)
     if engine and kind not in ENGINES[engine].kinds:
         raise HeadwaterError(
@@ -129,24 +127,24 @@ def _target(path: Path, format: str | None, engine: str | None) -> tuple[Path, s
 
 def _heightmaps(
     terrain: Terrain,
-    sheets: list[HeightmapLayout],
+    layouts: list[HeightmapLayout],
     kind: str,
     region: Region,
     engine: str | None,
     span: tuple[float, float] | None,
 ) -> tuple[Iterator[File], dict[str, str]]:
-    read = [rasters_over(terrain.provider, sheet.region, sheet.size) for sheet in sheets]
+    read = [rasters_over(terrain.provider, layout.region, layout.size) for layout in layouts]
     if any(overhangs for _, overhangs in read):
         warnings.warn(LOST_OVERHANGS, HeadwaterWarning, stacklevel=3)
     ends = [float(pick.reduce(each.heights, axis=None)) for each, _ in read for pick in (np.fmin, np.fmax)]
     if np.isnan(ends).all():
         raise HeadwaterError(f"there is no ground in the region {region}")
     span = span or range_for(np.nanmin(ends), np.nanmax(ends))
-    settings = import_settings(engine, sheets, span) if engine else {}
+    settings = import_settings(engine, layouts, span) if engine else {}
     about = options.about(terrain) | ({"engine": engine, "import_settings": settings} if engine else {})
     files = (
         file
-        for sheet, (rasters, _) in zip(sheets, read, strict=True)
-        for file in heightmap_files(sheet, kind, rasters, span, terrain.provider.layer_names, about, True)
+        for layout, (rasters, _) in zip(layouts, read, strict=True)
+        for file in heightmap_files(layout, kind, rasters, span, terrain.provider.layer_names, about, True)
     )
     return files, settings

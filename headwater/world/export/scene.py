@@ -20,13 +20,13 @@ from headwater.world.terrain.scatter.placement import room_for
 from headwater.world.terrain.scatter.removed_props import among
 from headwater.world.terrain.terrain import Terrain
 
-MOST_CHUNKS = 4200
-"""In one file: 4 km square, where cells are 2 m."""
+_MAX_CHUNKS = 4200
+"""The most chunks in one file: 4 km square, where cells are 2 m."""
 
 
 @dataclass
 class ExportScene:
-    """`whole` takes the region's chunks entire, and no others, as a tile among tiles must."""
+    """A region as scene nodes. `whole` takes its chunks unclipped, and no others, as a bake's tile must."""
 
     terrain: Terrain
     region: Region
@@ -36,23 +36,18 @@ class ExportScene:
     def __post_init__(self) -> None:
         grid, (x0, z0, x1, z1) = self.terrain.provider.grid, self.region
         self.origin = np.array([(x0 + x1) / 2, 0.0, (z0 + z1) / 2])
-        self._reach = grown(
-            self.region, -1e-3 if self.whole else self.terrain.parts[Mesher].spill * grid.spacing(self.lod)
-        )
-        if (count := math.prod(map(len, grid.ranges(self.region, self.lod)))) > MOST_CHUNKS:
+        margin = -1e-3 if self.whole else self.terrain.parts[Mesher].spill * grid.spacing(self.lod)
+        self._reach = grown(self.region, margin)
+        if (count := math.prod(map(len, grid.ranges(self.region, self.lod)))) > _MAX_CHUNKS:
             raise HeadwaterError(
-                f"the region takes {count:,} chunks, and one file holds {MOST_CHUNKS:,}: "
+                f"the region takes {count:,} chunks, and one file holds {_MAX_CHUNKS:,}: "
                 "make it smaller, raise --lod, or write it as tiles with `headwater bake`"
             )
 
     def land(self) -> list[Node]:
-        """`terrain`, `water` and `landmarks`."""
-        provider, sea, ground, water = (
-            self.terrain.provider,
-            self.terrain.sea_level,
-            Node("terrain"),
-            Node("water"),
-        )
+        """Return the nodes named "terrain", "water" and "landmarks"."""
+        provider, sea = self.terrain.provider, self.terrain.sea_level
+        ground, water = Node("terrain"), Node("water")
         clip, lowest = ENDLESS if self.whole else self.region, math.inf
         for block, surface in provider.surfaces(provider.grid.blocks(self._reach, self.lod)):
             place = f"{block.i}_{block.j}"
@@ -66,25 +61,24 @@ class ExportScene:
             water.children.append(Node("sea", form=NamedMesh("sea", [flat])))
         return [ground, water, Node("landmarks", list(self._landmarks()))]
 
-    def props(self, large: bool, most_cover: int) -> list[Node]:
-        """A node for each rule, with the instances of each variant. Grass is kept to a count."""
+    def props(self, large: bool, max_cover: int) -> list[Node]:
+        """Return a node for each rule, with each variant's instances. Cover is thinned to `max_cover`."""
         region = within(self.region, self.terrain.provider.grid.bounds)
-        cover = bool(most_cover and not self.lod)
+        cover = bool(max_cover and not self.lod)
         parts, count, share = [room_for(0)], 0, 1.0
         for placed, is_cover in self._placed(region, large, cover):
             xz = placed.positions[:, ::2]
-            kept = ((xz >= region[:2]) & (xz < region[2:])).all(axis=1) & (
-                placed.ranks < (share if is_cover else 2)
-            )
+            inside = ((xz >= region[:2]) & (xz < region[2:])).all(axis=1)
+            kept = inside & (placed.ranks < (share if is_cover else 2))
             parts.append(placed.take(kept & ~among(placed.ids, self.terrain.planter.removed.ids)))
             count += is_cover * len(parts[-1].ids)
-            if count > most_cover:
-                parts, count, share = *self._thinned(parts, 0.7 * share), 0.7 * share
+            if count > max_cover:
+                share *= 0.7
+                parts, count = self._thinned(parts, share)
         if share < 1:
-            message = (
-                f"grass and flowers are thinned to {share:.1%}, since one file holds {most_cover:,} of them"
-            )
-            warnings.warn(f"{message}: export a smaller region for all", HeadwaterWarning, stacklevel=4)
+            message = f"grass and flowers are thinned to {share:.1%}, since one file holds {max_cover:,}"
+            message += " of them: export a smaller region for all"
+            warnings.warn(message, HeadwaterWarning, stacklevel=4)
         return list(self._by_rule(joined(parts)))
 
     def _thinned(self, parts: list[Placements], share: float) -> tuple[list[Placements], int]:
@@ -96,10 +90,8 @@ class ExportScene:
         planter, provider = self.terrain.planter, self.terrain.provider
         if self.lod:
             for block in provider.grid.blocks(region, self.lod) if large else ():
-                yield (
-                    planter.plants(block, provider.surface(block), len(planter.scatterer.far), None).props,
-                    False,
-                )
+                plants = planter.plants(block, provider.surface(block), len(planter.scatterer.far), None)
+                yield plants.props, False
             return
         for block in provider.grid.blocks(region) if large else ():
             yield planter.on_tile(block, planter.scatterer.far), False
@@ -107,7 +99,7 @@ class ExportScene:
             yield planter.on_tile(tile, planter.scatterer.near), True
 
     def _by_rule(self, placed: Placements) -> Iterator[Node]:
-        """A rule's meshes take the mean of its tints."""
+        """Yield a node for each rule. Its meshes take the mean of its instances' tints."""
         placed = placed.take(np.lexsort((placed.ids, placed.looks[:, 3], placed.rules)))
         for index in np.unique(placed.rules).tolist():
             rule, own = self.terrain.planter.scatterer.rules[index], placed.take(placed.rules == index)
@@ -115,19 +107,17 @@ class ExportScene:
             group = Node(harmless(rule.name), extras={"rule": rule.name})
             for variant in np.unique(own.looks[:, 3]).tolist():
                 some, name = own.take(own.looks[:, 3] == variant), harmless(f"{rule.name} ({variant})")
-                form = NamedMesh.of(
-                    name, self.terrain.meshes(rule.drawn_as)[variant], np.round(tints.mean(axis=0), 3)
-                )
-                turns = some.rotations.astype(np.float64)
-                turns /= np.sqrt((turns * turns).sum(axis=1, keepdims=True))
-                copies = InstanceSet(
-                    form, some.positions - self.origin, turns, some.scales.astype(np.float64)
-                )
+                mesh = self.terrain.meshes(rule.drawn_as)[variant]
+                form = NamedMesh.of(name, mesh, np.round(tints.mean(axis=0), 3))
+                rotations = some.rotations.astype(np.float64)
+                rotations /= np.sqrt((rotations * rotations).sum(axis=1, keepdims=True))
+                scales = some.scales.astype(np.float64)
+                copies = InstanceSet(form, some.positions - self.origin, rotations, scales)
                 group.children.append(Node(name, copies=copies))
             yield group
 
     def _landmarks(self) -> Iterator[Node]:
-        forms, (x0, z0, x1, z1), count = dict[tuple[str, int], NamedMesh](), self.region, 0
+        meshes, (x0, z0, x1, z1), count = dict[tuple[str, int], NamedMesh](), self.region, 0
         for landmarks in self.terrain.landmarks:
             for _, each in landmarks.within(self.region):
                 (x, _, z), outline = each.position, each.outline[:, ::2]
@@ -135,14 +125,13 @@ class ExportScene:
                 if not (x0 <= x < x1 and z0 <= z < z1) and (self.whole or not touches):
                     continue
                 mesh, count = each.mesh.removeprefix("kit."), count + 1
-                if (key := (each.mesh, each.variant)) not in forms:
-                    forms[key] = NamedMesh.of(harmless(f"{mesh} ({each.variant})"), landmarks.mesh_of(each))
+                if (key := (each.mesh, each.variant)) not in meshes:
+                    meshes[key] = NamedMesh.of(harmless(f"{mesh} ({each.variant})"), landmarks.mesh_of(each))
                 place = {
                     "translation": (each.position - self.origin).tolist(),
                     "rotation": list(each.rotation),
                     "scale": [each.scale] * 3,
                 }
+                name = harmless(f"{each.name or mesh} ({count})")
                 extras = {"name": each.name, "mesh": each.mesh}
-                yield Node(
-                    harmless(f"{each.name or mesh} ({count})"), form=forms[key], place=place, extras=extras
-                )
+                yield Node(name, form=meshes[key], place=place, extras=extras)

@@ -17,23 +17,25 @@ from headwater.world.geometry.aabb import within
 from headwater.world.importers.sidecar import sidecar_name
 from headwater.world.terrain.terrain import Terrain
 
-_MOST_TILES = 1_000_000
+_MAX_TILES = 1_000_000
 
 
 class BakeTile(NamedTuple):
+    """One tile of a bake."""
+
     name: str  # of its main file
     region: Region
 
     def is_whole_in(self, folder: Path) -> bool:
         if not is_there(path := folder / self.name):
             return False
-        return path.suffix == ".glb" or all(
-            map(is_there, (folder / sidecar_name(self.name), *masks_beside(path)))
-        )
+        if path.suffix == ".glb":
+            return True
+        return all(map(is_there, (folder / sidecar_name(self.name), *masks_beside(path))))
 
 
 class BakeSettings(NamedTuple):
-    """What every tile is to be."""
+    """The settings that all tiles of a bake share."""
 
     format: str
     tile_size: int  # steps along a side: of `spacing` for heightmaps, and of cells at `lod` for scenes
@@ -43,48 +45,38 @@ class BakeSettings(NamedTuple):
     props: bool
 
 
-def tiles_of(terrain: Terrain, region: Region, order: BakeSettings) -> list[BakeTile]:
-    """Heightmaps start from the region's north-west corner. Scenes keep to the world's chunks."""
-    grid, (x0, z0, x1, z1), side = terrain.provider.grid, region, order.tile_size * order.spacing
-    if order.format == "glb":
-        chunk = CHUNK_CELLS * order.spacing
-        x0, z0 = (
-            math.floor((at - off) / chunk) * chunk + off
-            for at, off in ((x0, grid.offset_x), (z0, grid.offset_z))
-        )
-        x1, z1 = (
-            math.ceil((at - off) / chunk) * chunk + off
-            for at, off in ((x1, grid.offset_x), (z1, grid.offset_z))
-        )
+def tiles_of(terrain: Terrain, region: Region, settings: BakeSettings) -> list[BakeTile]:
+    """Split a region into tiles. Heightmaps start at its north-west corner; scenes align with chunks."""
+    grid, (x0, z0, x1, z1), side = terrain.provider.grid, region, settings.tile_size * settings.spacing
+    if settings.format == "glb":
+        chunk = CHUNK_CELLS * settings.spacing
+        x0 = math.floor((x0 - grid.offset_x) / chunk) * chunk + grid.offset_x
+        z0 = math.floor((z0 - grid.offset_z) / chunk) * chunk + grid.offset_z
+        x1 = math.ceil((x1 - grid.offset_x) / chunk) * chunk + grid.offset_x
+        z1 = math.ceil((z1 - grid.offset_z) / chunk) * chunk + grid.offset_z
     else:
-        x1, z1 = (
-            low + math.ceil((high - low) / order.spacing - 1e-6) * order.spacing
-            for low, high in ((x0, x1), (z0, z1))
-        )
+        x1 = x0 + math.ceil((x1 - x0) / settings.spacing - 1e-6) * settings.spacing
+        z1 = z0 + math.ceil((z1 - z0) / settings.spacing - 1e-6) * settings.spacing
     across, down = (math.ceil(length / side - 1e-9) for length in (x1 - x0, z1 - z0))
-    if across * down > _MOST_TILES:
+    if across * down > _MAX_TILES:
         raise HeadwaterError(
-            f"that is {across * down:,} tiles, and a bake may have {_MOST_TILES:,}: make the region smaller"
+            f"that is {across * down:,} tiles, and a bake may have {_MAX_TILES:,}: make the region smaller"
         )
-    return [
-        BakeTile(
-            f"tile_x{i}_y{j}.{order.format}",
-            within(
-                (x0 + i * side, z0 + j * side, x0 + (i + 1) * side, z0 + (j + 1) * side), (x0, z0, x1, z1)
-            ),
-        )
-        for j in range(down)
-        for i in range(across)
-    ]
+    tiles = []
+    for j in range(down):
+        for i in range(across):
+            square = x0 + i * side, z0 + j * side, x0 + (i + 1) * side, z0 + (j + 1) * side
+            tiles.append(BakeTile(f"tile_x{i}_y{j}.{settings.format}", within(square, (x0, z0, x1, z1))))
+    return tiles
 
 
-def make_tile(terrain: Terrain, tile: BakeTile, order: BakeSettings) -> tuple[list[File], list[str]]:
-    """Its files, and what to warn of."""
-    if order.format == "glb":
-        scene = ExportScene(terrain, tile.region, order.lod, whole=True)
-        return [(tile.name, gltf_of(scene, order.props, False, False).binary())], []
-    size: Any = tuple(round((tile.region[n + 2] - tile.region[n]) / order.spacing) + 1 for n in range(2))
+def make_tile(terrain: Terrain, tile: BakeTile, settings: BakeSettings) -> tuple[list[File], list[str]]:
+    """Return a tile's files, and its warnings."""
+    if settings.format == "glb":
+        scene = ExportScene(terrain, tile.region, settings.lod, whole=True)
+        return [(tile.name, gltf_of(scene, settings.props, False, False).binary())], []
+    size: Any = tuple(round((tile.region[n + 2] - tile.region[n]) / settings.spacing) + 1 for n in range(2))
     rasters, overhangs = rasters_over(terrain.provider, tile.region, size)
-    sheet, layers = HeightmapLayout(tile.name, tile.region, size), terrain.provider.layer_names
-    files = heightmap_files(sheet, order.format, rasters, order.range, layers, options.about(terrain))
+    layout, layers = HeightmapLayout(tile.name, tile.region, size), terrain.provider.layer_names
+    files = heightmap_files(layout, settings.format, rasters, settings.range, layers, options.about(terrain))
     return list(files), [LOST_OVERHANGS] * overhangs

@@ -27,11 +27,11 @@ _SEA = {0.0: (150, 208, 212), 4.0: (96, 168, 198), 20.0: (52, 116, 166), 55.0: (
 _FRESH, _TRAIL = (58, 132, 200), (122, 88, 56)
 _ESTUARY = 4.0  # metres of sea, in which a river is no longer drawn
 _TRAIL_SCALE = 4.0  # metres a pixel, beyond which a path would hide its river
-_SMOOTHING = 3  # water is drawn this much larger, and scaled down
+_SUPERSAMPLING = 3  # water is drawn this much larger, and scaled down
 
 
 def map_region(terrain: Terrain, region: Region | None) -> Region:
-    """The part of `region` that is in the world; by default all of it, or an endless one's playable area."""
+    """Clip `region` to the world. The default is the whole world, or an endless one's playable area."""
     x0, z0, x1, z1 = area = terrain.parts[Shaper].playable(terrain.provider.grid.bounds)
     usual = terrain.bounds or (grown(area, max(x1 - x0, z1 - z0) / 4) if x1 < np.inf else _ENDLESS_REGION)
     clipped = terrain.provider.grid.clip(region or usual)
@@ -47,7 +47,7 @@ def draw_chart(
     layer: str = "height",
     scores: Callable[[Float64Array], Float64Array] | None = None,
 ) -> tuple[ByteArray, Legend]:
-    """North is up, and the longer side has `size` pixels. `scores` gives the layer "sites"."""
+    """Draw a map with north up, and `size` pixels on its longer side. `scores` gives the layer "sites"."""
     spacing = max(region[2] - region[0], region[3] - region[1]) / size
     columns, rows = (max(round((region[k + 2] - region[k]) / spacing), 1) + 2 for k in (0, 1))
     band, heights, values, paints = max(_BAND_PIXELS // columns, 1), [], [], []
@@ -66,9 +66,8 @@ def draw_chart(
         colors += (painted[..., :3] - colors) * (painted[..., 3:] / 255)
     shade = _hill_shade(height, spacing)[..., None]
     depth = terrain.sea_level - height[1:-1, 1:-1]
-    colors = np.where(
-        depth[..., None] > 0, ramp(depth, _SEA), colors * (shade if layer == "height" else 0.5 + shade / 2)
-    )
+    land = colors * (shade if layer == "height" else 0.5 + shade / 2)
+    colors = np.where(depth[..., None] > 0, ramp(depth, _SEA), land)
     chart = Image.fromarray(np.clip(colors, 0, 255).astype(np.uint8))
     plans = [each.plan for each in terrain.provider.waters]
     plan = WaterPlan(sum((each.waters for each in plans), ()), sum((each.trails for each in plans), ()))
@@ -78,13 +77,12 @@ def draw_chart(
 
 
 def _paint_over(provider: ChunkProvider, samples: Samples, revision: Revision) -> ByteArray:
-    """[row, column]: the sRGB of roads and paint, and how much of it there is."""
+    """Return the sRGB colour and the coverage of roads and paint, indexed [row, column]."""
     count = samples.rows * samples.columns
     layers, tints = np.zeros((count, len(provider.layer_names)), np.uint8), np.full((count, 4), 160, np.uint8)
     layers[:, 0], places = 255, (sample_points(samples, 0), np.ones(count, np.bool_))
-    if not revision.paint(
-        provider.parts[Shaper], samples.region(0.0), samples.spacing, lambda: places, (layers, tints)
-    ):
+    region = samples.region(0.0)
+    if not revision.paint(provider.parts[Shaper], region, samples.spacing, lambda: places, (layers, tints)):
         return np.zeros((samples.rows, samples.columns, 4), np.uint8)
     palette, main = np.round(255 * LAYER_COLORS), layers[:, 1:].argmax(axis=1) + 1
     palette[LAYERS.index("path")] = _TRAIL
@@ -96,7 +94,7 @@ def _paint_over(provider: ChunkProvider, samples: Samples, revision: Revision) -
 def _draw_water(
     chart: Image.Image, plan: WaterPlan, region: Region, spacing: float, ashore: BoolArray
 ) -> None:
-    zoom = _SMOOTHING if max(chart.size) <= 3000 else 1
+    zoom = _SUPERSAMPLING if max(chart.size) <= 3000 else 1
     water, paths = (Image.new("L", (chart.width * zoom, chart.height * zoom)) for _ in range(2))
     scale = zoom / spacing
 
@@ -110,9 +108,8 @@ def _draw_water(
         for first in range(0, len(each.xz) - 1, 20):
             half_width = each.half_width[first]
             width = max(2 * half_width * scale, zoom * (0.2 * half_width + 0.5 * each.main + 0.2))
-            ImageDraw.Draw(water).line(
-                pixels(each.xz[first : first + 22]), 255, round(width), "curve" if width > 8 else None
-            )
+            joint = "curve" if width > 8 else None
+            ImageDraw.Draw(water).line(pixels(each.xz[first : first + 22]), 255, round(width), joint)
     for trail in plan.trails if spacing <= _TRAIL_SCALE else ():
         ImageDraw.Draw(paths).line(pixels(trail.xz), 200, zoom)
     chart.paste(_TRAIL, mask=paths.reduce(zoom))
@@ -120,7 +117,7 @@ def _draw_water(
 
 
 def _hill_shade(height: Float64Array, spacing: float) -> Float64Array:
-    """1 on level ground, lit from the north-west. Gentle slopes are exaggerated so that lowland reads."""
+    """Return the hill shade, lit from the north-west: 1 on level ground. It exaggerates gentle slopes."""
     east, south = height[1:-1, 2:] - height[1:-1, :-2], height[2:, 1:-1] - height[:-2, 1:-1]
     steepness = np.hypot(east, south) / (2 * spacing)
     towards_light = (east + south) / (2 * spacing * np.sqrt(2))

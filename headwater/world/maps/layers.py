@@ -1,4 +1,4 @@
-"""What a map can be coloured by."""
+"""The layers that a map can be coloured by, and their colour ramps."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -26,16 +26,9 @@ _HEIGHTS = {  # by share of the highest
     0.7: (168, 156, 148),
     1.0: (246, 246, 248),
 }
-_CLIMATES = {
-    "moisture": (
-        MOISTURE,
-        [(166, 112, 52), (222, 196, 128), (226, 232, 208), (104, 180, 160), (16, 98, 100)],
-    ),
-    "temperature": (
-        TEMPERATURE,
-        [(72, 66, 152), (140, 170, 214), (240, 236, 206), (240, 164, 92), (178, 48, 42)],
-    ),
-}
+_MOISTURES = [(166, 112, 52), (222, 196, 128), (226, 232, 208), (104, 180, 160), (16, 98, 100)]
+_TEMPERATURES = [(72, 66, 152), (140, 170, 214), (240, 236, 206), (240, 164, 92), (178, 48, 42)]
+_CLIMATES = {"moisture": (MOISTURE, _MOISTURES), "temperature": (TEMPERATURE, _TEMPERATURES)}
 _SCORES = {
     0.2: (60, 28, 72),
     0.4: (136, 40, 100),
@@ -52,6 +45,8 @@ _BIOMES = [
 
 
 class Legend(NamedTuple):
+    """A map's key: a label for each colour."""
+
     title: str
     entries: list[tuple[str, Color]]
 
@@ -65,7 +60,7 @@ def check_layer(layer: str) -> str:
 def layer_values(
     terrain: Terrain, layer: str, points: Float64Array, height: Float64Array, revision: Revision
 ) -> Float64Array:
-    """The number that `color_layer` reads at each point."""
+    """Return the number that `color_layer` reads at each point."""
     if layer == "height":
         return height.ravel() - terrain.sea_level
     climate = terrain.parts[Climate].read(points)
@@ -89,9 +84,8 @@ def color_layer(biomes: Sequence[Biome], layer: str, values: Float64Array) -> tu
         label = "{:.0f} m"
     else:
         stops, label = {n / 4: color for n, color in enumerate(_CLIMATES[layer][1])}, "{:.2f}"
-    return ramp(values, stops), Legend(
-        layer, [(label.format(at), color) for at, color in reversed(stops.items())]
-    )
+    entries = [(label.format(at), color) for at, color in reversed(stops.items())]
+    return ramp(values, stops), Legend(layer, entries)
 
 
 def ramp(values: Float64Array, stops: dict[float, Color]) -> Float64Array:

@@ -1,4 +1,4 @@
-"""What is written on a map."""
+"""A map's legend, scale bar and other annotations."""
 
 import math
 
@@ -43,6 +43,6 @@ def annotate(
 
 
 def round_length(most: float) -> float:
-    """The longest of 1, 2 or 5 times a power of ten that is no more than `most`."""
+    """Return the largest of 1, 2 or 5 times a power of ten that is no more than `most`."""
     power = 10.0 ** math.floor(math.log10(most))
     return max(digit * power for digit in (1, 2, 5) if digit * power <= most * (1 + 1e-9))

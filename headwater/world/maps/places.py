@@ -1,4 +1,4 @@
-"""Roads, landmarks and settlements on a map."""
+"""Draw roads, landmarks and settlements on a map."""
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -9,7 +9,7 @@ from headwater.world.maps.legend import INK, PAPER
 from headwater.world.terrain.terrain import Terrain
 
 _ROAD, _TOWN = (126, 78, 46), (168, 52, 44)
-_SMALLEST = 2.0  # pixels: what is smaller is drawn as a sign
+_SMALLEST = 2.0  # pixels: anything smaller is drawn as a symbol
 
 
 def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: float) -> None:
@@ -19,16 +19,8 @@ def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: f
         return ((points[..., ::2] - region[:2]) / spacing).ravel().tolist()  # type: ignore[no-any-return]
 
     def label(x: float, y: float, text: str, size: int, anchor: str) -> None:
-        font = ImageFont.load_default(size)
-        draw.text(
-            (x, y),
-            " ".join(text.split())[:60],
-            INK,
-            font,
-            anchor,
-            stroke_width=1 + size // 14,
-            stroke_fill=PAPER,
-        )
+        font, text = ImageFont.load_default(size), " ".join(text.split())[:60]
+        draw.text((x, y), text, INK, font, anchor, stroke_width=1 + size // 14, stroke_fill=PAPER)
 
     for road in terrain.marks(Road):
         if road.width < _SMALLEST * spacing:
@@ -39,9 +31,8 @@ def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: f
         if max(outline[::2]) - min(outline[::2]) > 2 * _SMALLEST:
             draw.polygon(outline, INK)
         elif not (np.linalg.norm((middles - each.position)[:, ::2], axis=1) < radii).any():
-            draw.rectangle(
-                (x - 3, y - 3, x + 3, y + 3) if each.name else (x - 2, y - 2, x + 2, y + 2), INK, PAPER
-            )
+            half = 3 if each.name else 2
+            draw.rectangle((x - half, y - half, x + half, y + half), INK, PAPER)
         if each.name:
             label(x + 7, y, each.name, unit, "lm")
     for town in towns:
@@ -49,11 +40,7 @@ def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: f
         if radius < 12 * _SMALLEST:
             draw.circle((x, y), radius := unit / 3 + 1, _TOWN, PAPER)
         start = pixels(np.array(terrain.start))[1]  # whose own label is below it
-        below = y - radius - 4 * unit < start < y - radius
-        label(
-            x,
-            y + radius + 2 * unit if below else y - radius - 2,
-            town.name,
-            unit + 2,
-            "ma" if below else "md",
-        )
+        if y - radius - 4 * unit < start < y - radius:
+            label(x, y + radius + 2 * unit, town.name, unit + 2, "ma")
+        else:
+            label(x, y - radius - 2, town.name, unit + 2, "md")

@@ -28,9 +28,8 @@ _ORDER = ("height_points", "ridge", "cliff", "plateau", "coastline", "biome_area
 def read_underlay(path: Path) -> Image.Image:
     data = read_bytes(path, MAX_BYTES)
     try:
-        picture = ImageOps.exif_transpose(
-            Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP", "TIFF"))
-        )
+        picture: Image.Image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP", "TIFF"))
+        picture = ImageOps.exif_transpose(picture)
         picture = picture.point(lambda value: value / 257) if picture.mode == "I;16" else picture
         picture = picture.convert("RGBA")
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
@@ -40,7 +39,7 @@ def read_underlay(path: Path) -> Image.Image:
 
 
 def sheet(picture: Image.Image, region: Region, kinds: Iterable[str], stretch: bool) -> bytes:
-    """The frame lets it read back in place, even from an editor that changes the page or its units."""
+    """Return the SVG. Its frame lets it be read back in place, even if an editor changes page or units."""
     x0, z0, x1, z1 = region
     place = {"x": repr(x0), "y": repr(z0), "width": repr(x1 - x0), "height": repr(z1 - z0)}
     scale, data = _PAGE / max(x1 - x0, z1 - z0), io.BytesIO()
@@ -49,7 +48,7 @@ def sheet(picture: Image.Image, region: Region, kinds: Iterable[str], stretch: b
     picture.save(data, "JPEG", quality=88)
 
     def named(name: str) -> dict[str, str]:
-        """Illustrator keeps only ids, in which it reads any other character from its code."""
+        """Return a name's attributes. Illustrator keeps only ids, so the name is escaped into the id too."""
         code = "".join(
             c if c.isascii() and c.isalnum() else "_" if c == " " else f"_x{ord(c):02X}_" for c in name
         )
@@ -58,17 +57,11 @@ def sheet(picture: Image.Image, region: Region, kinds: Iterable[str], stretch: b
     layer = {"inkscape:groupmode": "layer"}
     backdrop = SubElement(root, "g", {**named(BACKDROP), **layer, "sodipodi:insensitive": "true"})
     address = f"data:image/jpeg;base64,{base64.b64encode(data.getvalue()).decode()}"
-    SubElement(
-        backdrop,
-        "image",
-        {**place, "preserveAspectRatio": "none" if stretch else "xMidYMid", "xlink:href": address},
-    )
+    aspect = "none" if stretch else "xMidYMid"
+    SubElement(backdrop, "image", {**place, "preserveAspectRatio": aspect, "xlink:href": address})
     frame = named(f"{FRAME} region={','.join(map(repr, region))}")
-    SubElement(
-        backdrop,
-        "rect",
-        {**frame, **place, "fill": "none", "stroke": "#444", "stroke-width": f"{1 / scale:g}"},
-    )
+    stroke = {"fill": "none", "stroke": "#444", "stroke-width": f"{1 / scale:g}"}
+    SubElement(backdrop, "rect", {**frame, **place, **stroke})
     for kind in sorted(kinds, key=lambda kind: (*_ORDER, kind).index(kind)):
         SubElement(root, "g", {**named(kind), **layer})
     ElementTree.indent(root)
