@@ -1,1 +1,1 @@
-"""One file a system. Systems never import each other; they meet in components and resources."""
+"""The built-in systems, one to a file. They share components and resources, but never import each other."""

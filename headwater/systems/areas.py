@@ -1,4 +1,4 @@
-"""Areas. Reads viewers' positions, and nothing of streaming; emits `AreaEntered` and `AreaLeft`."""
+"""The `areas` system. It reads viewers' positions, not chunks, and emits `AreaEntered` and `AreaLeft`."""
 
 from dataclasses import dataclass, field
 
@@ -9,29 +9,26 @@ from headwater.components.viewer import Viewer
 from headwater.errors import whole_number
 from headwater.world.world import World
 
-AREA = 128.0
-"""Metres along a side. Area (0, 0) has its north-west corner at the origin."""
+AREA_SIZE = 128.0
+"""The side of an area in metres. Area (0, 0) has its north-west corner at the origin."""
 
-Spot = tuple[int, int, int]
-"""An area, and how many rings round it."""
+Coverage = tuple[int, int, int]
+"""The (i, j) of a viewer's area, and the number of rings of areas round it."""
 
 
 @dataclass
 class Areas:
-    """A resource: where each viewer was last known to be."""
+    """The resource that remembers which areas each viewer covered when the system last ran."""
 
-    viewers: dict[int, Spot] = field(default_factory=dict)
+    viewers: dict[int, Coverage] = field(default_factory=dict)
 
 
 def areas(world: World, dt: float) -> None:
     memory, now = world.resource(Areas), {}
     for entity, transform, viewer in world.query(Transform, Viewer):
         x, _, z = vector("a viewer's position", transform.position, 3).tolist()
-        now[entity] = (
-            int(x // AREA),
-            int(z // AREA),
-            whole_number("Viewer.area_rings", viewer.area_rings, 0, 32),
-        )
+        rings = whole_number("Viewer.area_rings", viewer.area_rings, 0, 32)
+        now[entity] = int(x // AREA_SIZE), int(z // AREA_SIZE), rings
     for entity in sorted({*now, *memory.viewers}) if now != memory.viewers else ():
         before, after = _covered(memory.viewers.get(entity)), _covered(now.get(entity))
         for area in sorted(before - after):
@@ -41,12 +38,13 @@ def areas(world: World, dt: float) -> None:
     memory.viewers = now
 
 
-def _covered(spot: Spot | None) -> set[tuple[int, int]]:
-    if spot is None:
+def _covered(coverage: Coverage | None) -> set[tuple[int, int]]:
+    if coverage is None:
         return set()
-    steps = range(-spot[2], spot[2] + 1)
-    return {(spot[0] + i, spot[1] + j) for i in steps for j in steps}
+    x, z, rings = coverage
+    steps = range(-rings, rings + 1)
+    return {(x + i, z + j) for i in steps for j in steps}
 
 
 def _region(i: int, j: int) -> Region:
-    return i * AREA, j * AREA, (i + 1) * AREA, (j + 1) * AREA
+    return i * AREA_SIZE, j * AREA_SIZE, (i + 1) * AREA_SIZE, (j + 1) * AREA_SIZE

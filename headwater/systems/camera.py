@@ -1,4 +1,4 @@
-"""Camera. Reads `Transform` and `Walker`; writes `Camera.head` and `Camera.eye`."""
+"""The `camera` system. It reads `Transform` and `Walker`, and writes `Camera.head` and `Camera.eye`."""
 
 import math
 
@@ -10,13 +10,13 @@ from headwater.world.ecs.schedule import STEP, Clock
 from headwater.world.geometry.view import View
 from headwater.world.world import World
 
-_SETTLING = 0.06  # seconds in which the eye catches up with a step of the feet
-_MOST_LAG = 0.8  # metres; a larger change is a teleport
+_SMOOTHING_TIME = 0.06  # seconds in which the eye catches up with a step of the feet
+_MAX_LAG = 0.8  # metres; a larger change is a teleport
 _CLEARANCE = 0.4  # metres that a third-person eye keeps in front of what would hide the head
 
 
 def camera(world: World, dt: float) -> None:
-    """Frames fall between steps, so a walker's eye is carried on by its velocity, and eased over steps."""
+    """Place each camera. A walker's is extrapolated between fixed steps, and its height is smoothed."""
     ahead = world.resource(Clock).owed * STEP
     for entity, transform, view in world.query(Transform, Camera):
         x, y, z = transform.position.tolist()
@@ -24,8 +24,8 @@ def camera(world: World, dt: float) -> None:
         walker = world.try_get(entity, Walker)
         if walker:
             x, y, z = (at + speed * ahead for at, speed in zip((x, y, z), walker.velocity, strict=True))
-            if dt and walker.grounded and view.head and abs(view.head[1] - y) < _MOST_LAG:
-                y += (view.head[1] - y) * math.exp(-dt / _SETTLING)
+            if dt and walker.grounded and view.head and abs(view.head[1] - y) < _MAX_LAG:
+                y += (view.head[1] - y) * math.exp(-dt / _SMOOTHING_TIME)
         view.head = view.eye = x, y, z
         if distance := number("Camera.distance", view.distance, 0, 10_000):
             back = View.of(transform, view).axes[2]

@@ -1,4 +1,7 @@
-"""Controls. Reads `Input`; writes each `Player`'s wishes, yaw and pitch. Moving ends a `Route`."""
+"""The `controls` system. It reads `Input`, and writes each `Player`'s movement, yaw and pitch.
+
+Any movement input removes the player's `Route`.
+"""
 
 import math
 
@@ -17,7 +20,7 @@ ACTIONS = {
     "sprint": ("LSHIFT", "RSHIFT"),
     "descend": ("C", "LCTRL"),
 }
-_STEEPEST_LOOK = 89.0
+_MAX_PITCH = 89.0  # degrees
 
 
 def controls(world: World, dt: float) -> None:
@@ -27,7 +30,7 @@ def controls(world: World, dt: float) -> None:
         if left:
             transform.yaw += left
         camera = world.try_get(entity, Camera) or Camera()
-        camera.pitch = min(max(camera.pitch + up, -_STEEPEST_LOOK), _STEEPEST_LOOK)
+        camera.pitch = min(max(camera.pitch + up, -_MAX_PITCH), _MAX_PITCH)
         ahead, aside = _axis(actions, "forward", "back"), _axis(actions, "right", "left")
         if ahead or aside:
             world.remove(entity, Route)
@@ -43,7 +46,6 @@ def controls(world: World, dt: float) -> None:
 
 
 def _axis(actions: Input, positive: str, negative: str) -> int:
-    """A tap that began and ended between two frames still counts for one."""
-    return int(actions.held(positive) or actions.pressed(positive)) - (
-        actions.held(negative) or actions.pressed(negative)
-    )
+    """Return −1, 0 or 1. A tap that began and ended between two frames still counts for one frame."""
+    plus, minus = (actions.held(name) or actions.pressed(name) for name in (positive, negative))
+    return plus - minus

@@ -1,4 +1,4 @@
-"""Cover. Has workers plant the tiles near viewers; spawns and despawns `Cover` and `GrassBatch` entities."""
+"""The `cover` system. It reads viewers and shown chunks, and streams `Cover` and `GrassBatch` entities."""
 
 import math
 from functools import partial
@@ -14,9 +14,9 @@ from headwater.world.streaming.viewers import PlantViewer, plant_viewers
 from headwater.world.terrain.scatter.blades import without_removed
 from headwater.world.world import World
 
-_EARLY, _KEPT = 6.0, 16.0  # metres beyond its reach at which a tile is made, and dropped
-_STRIDE, _PAUSE = 2.0, 0.1  # the least metres and seconds between surveys of the tiles
-_MOST_JOBS = 4
+_LOAD_MARGIN, _UNLOAD_MARGIN = 6.0, 16.0  # metres out of reach at which a tile loads, and unloads
+_SURVEY_DISTANCE, _SURVEY_INTERVAL = 2.0, 0.1  # the least metres and seconds between surveys
+_MAX_JOBS = 4
 
 
 class _Resident(NamedTuple):
@@ -32,41 +32,41 @@ class CoverSystem:
         self._wanted: dict[Block, float] = {}  # with its distance beyond reach, nearest first
         self._surveyed: object = None
         self._stale: set[Block] = set()  # resident tiles whose ground has been edited
-        self._rest, self._revised = 0.0, 0
+        self._cooldown, self._revised = 0.0, 0
         self._removed: Int64Array = np.zeros(0, np.int64)
 
     def __call__(self, world: World, dt: float) -> None:
         if not world.terrain.planter.scatterer.near:
             return
         viewers, chunks = plant_viewers(world.state.entities), world.resource(ChunkTable)
-        state = [(viewer.plants, *(at // _STRIDE for at in viewer.eye)) for viewer in viewers], chunks.showing
-        changed, self._rest = False, self._rest - dt
-        if state != self._surveyed and (self._rest <= 0 or not dt):
-            self._surveyed, self._wanted, self._rest = state, _survey(world, viewers), _PAUSE
+        cells = [(viewer.plants, *(at // _SURVEY_DISTANCE for at in viewer.eye)) for viewer in viewers]
+        state, changed = (cells, chunks.showing), False
+        self._cooldown -= dt
+        if state != self._surveyed and (self._cooldown <= 0 or not dt):
+            self._surveyed, self._wanted, self._cooldown = state, _survey(world, viewers), _SURVEY_INTERVAL
             changed = self._drop_unwanted(world)
         if self._revised != chunks.revised:
             self._revised = chunks.revised
             covers = (each.planted for each in self._resident.values() if each)
             self._stale = {cover.tile for cover in covers if _is_stale(world, cover)}
-        changed |= self._follow_removals(world)
+        changed |= self._apply_removals(world)
         try:
             changed |= self._receive(world)
         finally:
             if changed:
                 shown = [each.shown for each in self._resident.values() if each]
-                _tabulate(world.resource(GrassTable), shown)
+                _fill_table(world.resource(GrassTable), shown)
                 chunks.version += 1
         for tile, beyond in self._wanted.items():
-            if len(self._jobs) >= _MOST_JOBS or (beyond > _EARLY and not self._stale):
+            if len(self._jobs) >= _MAX_JOBS or (beyond > _LOAD_MARGIN and not self._stale):
                 break
-            if beyond > _EARLY and tile not in self._stale:
+            if beyond > _LOAD_MARGIN and tile not in self._stale:
                 continue
             if (tile not in self._resident or tile in self._stale) and tile not in self._jobs:
                 self._stale.discard(tile)
                 old = resident.planted if (resident := self._resident.get(tile)) else None
-                self._jobs[tile] = world.resource(Workers).submit(
-                    partial(world.terrain.planter.cover, tile, old)
-                )
+                work = partial(world.terrain.planter.cover, tile, old)
+                self._jobs[tile] = world.resource(Workers).submit(work)
 
     def _drop_unwanted(self, world: World) -> bool:
         for tile in [tile for tile in self._jobs if tile not in self._wanted]:
@@ -78,7 +78,7 @@ class CoverSystem:
         return bool(gone)
 
     def _receive(self, world: World) -> bool:
-        """One tile a tick keeps a tick short."""
+        """Spawn one finished tile, and return whether there was one. One a tick keeps ticks short."""
         tile = next((tile for tile, job in self._jobs.items() if job.done()), None)
         if tile is None:
             return False
@@ -98,8 +98,8 @@ class CoverSystem:
         else:
             self._resident.pop(tile, None)
 
-    def _follow_removals(self, world: World) -> bool:
-        """Spawn again each tile in which a blade has been removed or restored. Returns whether any was."""
+    def _apply_removals(self, world: World) -> bool:
+        """Respawn each tile in which a blade has been removed or restored. Return whether there was any."""
         before, self._removed = self._removed, world.terrain.planter.removed.ids
         if before is self._removed:
             return False
@@ -128,32 +128,32 @@ def _is_stale(world: World, cover: Cover) -> bool:
 
 
 def _survey(world: World, viewers: list[PlantViewer]) -> dict[Block, float]:
-    """The tiles of shown, full-detail chunks that are within a viewer's reach, or not far beyond it."""
+    """Return each tile of a shown, full-detail chunk in or near reach, with its distance beyond reach."""
     table, planter = world.resource(ChunkTable), world.terrain.planter
     found: dict[Block, float] = {}
     for viewer in viewers:
         (x, y, z), grass = viewer.eye, viewer.thinning(planter.grass_reach)
         reach = max(planter.scatterer.near[0].reach * viewer.plants, grass.reach)
-        far = reach + _KEPT
+        far = reach + _UNLOAD_MARGIN
         for tile in planter.scatterer.tiles((x - far, z - far, x + far, z + far)):
             row = table.rows.get(tile.chunk(), 0)
             if table.columns.shown[row]:
                 x0, z0, x1, z1 = planter.provider.grid.square(tile)
                 _, low, _, _, high, _ = table.columns.box[row].tolist()
                 gaps = max(x0 - x, x - x1, 0), max(low - y, y - high, 0), max(z0 - z, z - z1, 0)
-                if (beyond := math.hypot(*gaps) - reach) < found.get(tile, _KEPT):
+                if (beyond := math.hypot(*gaps) - reach) < found.get(tile, _UNLOAD_MARGIN):
                     found[tile] = beyond
     return dict(sorted(found.items(), key=lambda item: item[1]))
 
 
-def _tabulate(table: GrassTable, covers: list[Cover]) -> None:
+def _fill_table(table: GrassTable, covers: list[Cover]) -> None:
     row = 0
     table.covers, table.first_rows = covers, {}
     for cover in covers:
         table.first_rows[cover], row = row, row + len(cover.count)
-    none = no_grass()
+    empty = no_grass()
     tile = np.repeat(np.arange(len(covers), dtype=np.int32), [len(cover.count) for cover in covers])
-    first = np.concatenate([none.first, *(cover.first for cover in covers)])
-    blades = np.concatenate([none.blades, *(cover.count for cover in covers)])
-    box = np.concatenate([none.box, *(cover.box for cover in covers)])
+    first = np.concatenate([empty.first, *(cover.first for cover in covers)])
+    blades = np.concatenate([empty.blades, *(cover.count for cover in covers)])
+    box = np.concatenate([empty.box, *(cover.box for cover in covers)])
     table.columns = GrassColumns(tile, first, blades, box, blades.copy(), np.ones(row, np.bool_))

@@ -1,4 +1,4 @@
-"""Crowds. Reads walkers' and viewers' places; writes each `Crowd`'s arrays."""
+"""The `crowds` system. It reads the positions of walkers and viewers, and writes each `Crowd`'s arrays."""
 
 import numpy as np
 
@@ -15,54 +15,45 @@ from headwater.world.runtime.seeds import derive
 from headwater.world.runtime.workers import Workers
 from headwater.world.world import World
 
-_PREPARED, _FORGOTTEN = 200.0, 400.0  # metres beyond its wake distance
+_PREFETCH_MARGIN, _EVICT_MARGIN = 200.0, 400.0  # metres beyond a crowd's wake distance
 
 
 class CrowdSystem:
     def __init__(self) -> None:
-        self._upkeep: dict[int, CrowdCache] = {}
+        self._caches: dict[int, CrowdCache] = {}
 
     def __call__(self, world: World, dt: float) -> None:
-        before, self._upkeep = self._upkeep, {}
+        before, self._caches = self._caches, {}
         if not (crowds := list(world.query(Crowd))):
             return
         walkers = [row[1].position.tolist() for row in world.query(Transform, Walker)]
         watchers, awake = walkers + [row[1].position.tolist() for row in world.query(Transform, Viewer)], []
         for entity, crowd in crowds:
             try:
-                upkeep = before.get(entity)
-                upkeep = self._upkeep[entity] = (
-                    upkeep if upkeep and upkeep.suits(crowd) else CrowdCache(crowd)
-                )
-                if _is_awake(world, crowd, upkeep, watchers):
-                    grounds = upkeep.grounds(world.terrain)
-                    habits = habits_of(
-                        crowd, derive(world.seed, "crowd", entity), world.resource(Clock).steps, dt
-                    )
-                    awake.append((upkeep.region, grounds, agents_of(crowd, grounds, habits), habits))
+                cache = before.get(entity)
+                cache = self._caches[entity] = cache if cache and cache.suits(crowd) else CrowdCache(crowd)
+                if _is_awake(world, crowd, cache, watchers):
+                    area = cache.grounds(world.terrain)
+                    seed = derive(world.seed, "crowd", entity)
+                    params = habits_of(crowd, seed, world.resource(Clock).steps, dt)
+                    awake.append((cache.region, area, agents_of(crowd, area, params), params))
             except HeadwaterError as error:
                 raise HeadwaterError(f"the Crowd of entity {entity}: {error}") from error
-        for region, grounds, agents, habits in awake:
-            others = [
-                each.positions for near, _, each, _ in awake if each is not agents and overlap(near, region)
-            ]
-            step(
-                grounds,
-                agents,
-                habits,
-                np.concatenate([agents.positions, *others, np.reshape(walkers, (-1, 3))]),
-            )
+        for region, area, agents, params in awake:
+            others = [each for box, _, each, _ in awake if each is not agents and overlap(box, region)]
+            positions = [each.positions for each in (agents, *others)]
+            step(area, agents, params, np.concatenate([*positions, np.reshape(walkers, (-1, 3))]))
 
 
-def _is_awake(world: World, crowd: Crowd, upkeep: CrowdCache, watchers: list[list[float]]) -> bool:
-    """One that soon may be has a worker prepare its grounds."""
+def _is_awake(world: World, crowd: Crowd, cache: CrowdCache, watchers: list[list[float]]) -> bool:
+    """Return whether a crowd is simulated. If it soon may be, have a worker prepare its `CrowdArea`."""
     if (reach := crowd.wake_distance) is None:
         return True
     if type(reach) is not float or not reach >= 0:
         reach = number("wake_distance", reach, 0)
-    beyond = upkeep.distance(watchers) - reach
-    if beyond > _FORGOTTEN:
-        upkeep.forget()
-    elif 0 < beyond < _PREPARED:
-        upkeep.prepare(world.terrain, world.resource(Workers))
+    beyond = cache.distance(watchers) - reach
+    if beyond > _EVICT_MARGIN:
+        cache.forget()
+    elif 0 < beyond < _PREFETCH_MARGIN:
+        cache.prepare(world.terrain, world.resource(Workers))
     return beyond <= 0

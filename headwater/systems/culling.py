@@ -1,4 +1,7 @@
-"""Culling. Reads cameras; writes `visible` of chunks and grass batches. With no camera, all are visible."""
+"""The `culling` system. It reads cameras, and writes `Chunk.visible` and `GrassBatch.visible`.
+
+With no camera, nothing is culled.
+"""
 
 import numpy as np
 
@@ -21,16 +24,16 @@ def culling(world: World, dt: float) -> None:
 
 
 @inline
-def _is_seen(box: Float64Array, views: Float64Array) -> bool:
-    seen = len(views) == 0
-    for view in range(len(views)):
-        seen = seen or box_within(box, views[view], 0.0)
+def _in_any_frustum(box: Float64Array, frusta: Float64Array) -> bool:
+    seen = len(frusta) == 0
+    for frustum in range(len(frusta)):
+        seen = seen or box_within(box, frusta[frustum], 0.0)
     return seen
 
 
 @brief_kernel
-def _cull(chunks: ChunkColumns, boxes: Float64Array, grass: GrassColumns, views: Float64Array) -> None:
+def _cull(chunks: ChunkColumns, boxes: Float64Array, grass: GrassColumns, frusta: Float64Array) -> None:
     for row in range(len(boxes)):
-        chunks.visible[row] = chunks.shown[row] and _is_seen(boxes[row], views)
+        chunks.visible[row] = chunks.shown[row] and _in_any_frustum(boxes[row], frusta)
     for row in range(len(grass.box)):
-        grass.visible[row] = _is_seen(grass.box[row], views)
+        grass.visible[row] = _in_any_frustum(grass.box[row], frusta)

@@ -1,4 +1,4 @@
-"""Daylight. Advances `TimeOfDay`."""
+"""The `daylight` system. It reads `TimeOfDay.day_length`, and advances `TimeOfDay.hour`."""
 
 from headwater.components.daylight import TimeOfDay
 from headwater.errors import number

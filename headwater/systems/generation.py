@@ -19,14 +19,13 @@ class GenerationSystem:
             world.add(table.entities[chunk.row], made[chunk.block])  # the disk cache gives a `Surface`
         if (table.columns.state == ChunkState.GENERATED.value).sum() > QUEUE_LENGTH:
             return  # drafts are large, so let refinement catch up
-        families: dict[int, list[Chunk]] = {}
+        batches: dict[int, list[Chunk]] = {}
         for row in self._queue.next_rows(table):
             if surface := provider.cached(table.chunks[row].block):
                 world.add(table.entities[row], surface)
             else:  # a root, or a chunk that is slow to make, goes alone
                 parent = int(table.columns.parent[row]) * provider.parts[Mesher].batches
-                families.setdefault(parent or -row, []).append(table.chunks[row])
-        for chunks in families.values():
-            self._queue.submit(
-                workers, chunks, partial(provider.generate_all, [each.block for each in chunks])
-            )
+                batches.setdefault(parent or -row, []).append(table.chunks[row])
+        for chunks in batches.values():
+            work = partial(provider.generate_all, [each.block for each in chunks])
+            self._queue.submit(workers, chunks, work)

@@ -1,4 +1,4 @@
-"""Level of detail. Reads viewers and their cameras; writes `Chunk.split` from size on screen."""
+"""The `lod` system. It reads viewers and their cameras, and writes `Chunk.split` from size on screen."""
 
 import numpy as np
 
@@ -12,10 +12,10 @@ from headwater.world.runtime.kernels import brief_kernel
 from headwater.world.world import World
 
 HYSTERESIS = 1.2
-"""A split chunk merges only this much further away than it split."""
+"""The ratio of the distance at which a chunk merges to that at which it splits."""
 
-# How wide a cell counts as being: less on level ground and under deep water, more among cliffs.
-_LEVEL, _PER_GRADIENT, _RUGGED, _DROWNED = 0.75, 0.45, 1.7, 0.35
+# Factors on a cell's apparent width: less on level ground and under deep water, more among cliffs.
+_FLAT, _PER_GRADIENT, _RUGGED, _SUBMERGED = 0.75, 0.45, 1.7, 0.35
 _DEEP = 10.0  # metres of water
 
 
@@ -27,18 +27,18 @@ def lod(world: World, dt: float) -> None:
         viewers.append((*eye_of(transform, camera), reach, viewer.distance))
     terrain = world.terrain
     eyes = np.array(viewers, np.float64).reshape(-1, 5)
-    _choose(world.resource(ChunkTable).columns, eyes, terrain.cell_size, terrain.sea_level)
+    _choose_splits(world.resource(ChunkTable).columns, eyes, terrain.cell_size, terrain.sea_level)
 
 
 @brief_kernel
-def _choose(chunks: ChunkColumns, eyes: Float64Array, cell_size: float, sea_level: float) -> None:
+def _choose_splits(chunks: ChunkColumns, eyes: Float64Array, cell_size: float, sea_level: float) -> None:
     for row in range(chunks.state.size):
         if chunks.state[row] == ChunkState.UNUSED:
             continue
         cell = cell_size * (1 << chunks.level[row])
-        width = min(_LEVEL * cell + _PER_GRADIENT * chunks.relief[row], _RUGGED * cell)
+        width = min(_FLAT * cell + _PER_GRADIENT * chunks.relief[row], _RUGGED * cell)
         if chunks.box[row, 4] < sea_level - _DEEP:
-            width = _DROWNED * cell
+            width = _SUBMERGED * cell
         slack = HYSTERESIS if chunks.split[row] else 1.0
         too_coarse = False
         for eye in eyes:

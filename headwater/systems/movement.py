@@ -1,4 +1,4 @@
-"""Movement. Reads each `Walker`'s wishes, and colliders; writes its `Transform` and what it reports."""
+"""The `movement` system. It reads each `Walker` and the colliders, and writes its `Transform` and state."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -17,8 +17,9 @@ from headwater.world.terrain.queries.sampling import water_level_at
 from headwater.world.terrain.terrain import Terrain
 from headwater.world.world import World
 
-_FASTEST = 10_000.0  # metres a second
-_LONGEST_LEG = 3.0  # metres covered with one gathering of triangles
+_Colliders = Callable[[Region], Iterable[Float64Array]]
+_MAX_SPEED = 10_000.0  # metres a second
+_MAX_SUBSTEP = 3.0  # metres covered with one query for nearby triangles
 _RANGES = {
     "radius": (0.05, 20),
     "height": (0.1, 100),
@@ -29,7 +30,7 @@ _RANGES = {
     "swim_depth": (0, 1e6),
     "swim_factor": (0, 100),
     "sprint_factor": (0, 100),
-    "climb": (-_FASTEST, _FASTEST),
+    "climb": (-_MAX_SPEED, _MAX_SPEED),
 }
 
 
@@ -43,14 +44,8 @@ def movement(world: World, dt: float) -> None:
             raise HeadwaterError(f"entity {entity}: {error}") from error
 
 
-def _step(
-    terrain: Terrain,
-    colliders: Callable[[Region], Iterable[Float64Array]],
-    transform: Transform,
-    walker: Walker,
-    dt: float,
-) -> None:
-    wish, provider = _wish(walker), terrain.provider
+def _step(terrain: Terrain, colliders: _Colliders, transform: Transform, walker: Walker, dt: float) -> None:
+    desired, provider = _desired_velocity(walker), terrain.provider
     x0, z0, x1, z1 = bounds = provider.grid.bounds
     x, y, z = transform.position.tolist()
     if not abs(x) + abs(y) + abs(z) <= MAX_COORDINATE:
@@ -61,21 +56,19 @@ def _step(
     if walker.jump and (walker.grounded or walker.swimming) and not walker.fly:
         rise = math.sqrt(2 * walker.gravity * walker.jump_height)
     state = State(x, y, z, rise, bool(walker.grounded), bool(walker.swimming))
-    distance = math.hypot(*wish) * dt
-    legs = int(distance / _LONGEST_LEG) + 1
-    reach = distance / legs + 2 * (body.radius + SLIDE_SPEED * dt)
-    for _ in range(legs):
-        round_it = state.x - reach, state.z - reach, state.x + reach, state.z + reach
-        soup = nearby_triangles(provider, round_it)
+    distance = math.hypot(*desired) * dt
+    substeps = int(distance / _MAX_SUBSTEP) + 1
+    reach = distance / substeps + 2 * (body.radius + SLIDE_SPEED * dt)
+    for _ in range(substeps):
+        region = state.x - reach, state.z - reach, state.x + reach, state.z + reach
+        soup = nearby_triangles(provider, region)
         if not body.flying:
-            fixed = (
-                *nearby_obstacles(terrain.planter, round_it),
-                *provider.fences_near(round_it),
-                *(soup for each in terrain.landmarks for soup in each.near(round_it)),
-            )
-            if obstacles := [*fixed, *colliders(round_it)]:
+            obstacles = [*nearby_obstacles(terrain.planter, region), *provider.fences_near(region)]
+            obstacles += [each for landmarks in terrain.landmarks for each in landmarks.near(region)]
+            obstacles += colliders(region)
+            if obstacles:
                 soup = np.concatenate([soup, *obstacles])
-        state = advance(soup, body, state, wish, dt / legs, bounds)
+        state = advance(soup, body, state, desired, dt / substeps, bounds)
     transform.position[:] = state[:3]
     walker.velocity = (state.x - x) / dt, state.rise, (state.z - z) / dt
     walker.grounded, walker.swimming, walker.jump = state.grounded, state.swimming, False
@@ -83,17 +76,17 @@ def _step(
 
 def _body(walker: Walker, water_level: float) -> Body:
     sizes = float(walker.radius), float(walker.height), float(walker.step_height)
-    flattest, afloat = math.cos(math.radians(walker.max_slope)), water_level - walker.swim_depth
-    return Body(*sizes, flattest, float(walker.gravity), float(afloat), bool(walker.fly))
+    flattest, float_height = math.cos(math.radians(walker.max_slope)), water_level - walker.swim_depth
+    return Body(*sizes, flattest, float(walker.gravity), float(float_height), bool(walker.fly))
 
 
-def _wish(walker: Walker) -> tuple[float, float]:
-    """The velocity that it asks for, once its settings are checked."""
+def _desired_velocity(walker: Walker) -> tuple[float, float]:
+    """Validate a walker's settings, and return the (x, z) velocity that it asks for."""
     for name, (low, high) in _RANGES.items():
         value = getattr(walker, name)
         if type(value) is not float or not low <= value <= high:
             number(f"Walker.{name}", value, low, high)
     scale = (walker.sprint_factor if walker.sprint else 1) * (walker.swim_factor if walker.swimming else 1)
     x, z = vector("Walker.move", walker.move, 2).tolist()
-    number("a walker's speed", math.hypot(x, z) * scale, 0, _FASTEST)
+    number("a walker's speed", math.hypot(x, z) * scale, 0, _MAX_SPEED)
     return x * scale, z * scale

@@ -1,7 +1,7 @@
-"""Revising. Has workers rebuild the chunks that edits have reached; replaces their `Surface` and `Plants`.
+"""The `revising` system. It has workers rebuild edited chunks, and replaces their `Surface` and `Plants`.
 
 The old ground stays until all of a batch is ready, so that no crack opens between neighbours. A chunk that
-finer ones stand for waits until it is needed again.
+is hidden by its children waits until it is needed again.
 """
 
 from functools import partial
@@ -27,8 +27,8 @@ class RevisingSystem:
     def __call__(self, world: World, dt: float) -> None:
         table = world.resource(ChunkTable)
         if self._jobs and all(job.done() for _, job in self._jobs.values()):
-            self._swap(world, table)
-        _mark(world, table)
+            self._apply_batch(world, table)
+        _mark_stale(world, table)
         columns = table.columns
         if self._jobs or not columns.stale.any():
             return
@@ -43,12 +43,12 @@ class RevisingSystem:
                 work = partial(_rebuilt, terrain.planter, chunk.block, groups)
                 self._jobs[chunk] = groups, world.resource(Workers).submit(work)
 
-    def _swap(self, world: World, table: ChunkTable) -> None:
+    def _apply_batch(self, world: World, table: ChunkTable) -> None:
         table.revised += 1
         # Failures come last, since one is raised. Those after it wait for the next tick.
         for chunk in sorted(self._jobs, key=lambda chunk: self._jobs[chunk][1].exception() is not None):
             groups, job = self._jobs.pop(chunk)
-            if (row := chunk.row) and not world.resource(Workers).failed(job, partial(_revise_again, chunk)):
+            if (row := chunk.row) and not world.resource(Workers).failed(job, partial(_retry, chunk)):
                 surface, plants = job.result()
                 world.add(table.entities[row], surface)
                 if plants:
@@ -56,11 +56,11 @@ class RevisingSystem:
                     table.columns.planted[row], table.columns.awaited[row] = groups, False
 
 
-def _revise_again(chunk: Chunk) -> None:
+def _retry(chunk: Chunk) -> None:
     chunk.table.columns.stale[chunk.row] = True
 
 
-def _mark(world: World, table: ChunkTable) -> None:
+def _mark_stale(world: World, table: ChunkTable) -> None:
     editor, columns = world.resource(Editor), table.columns
     touched, editor.touched = editor.touched, []
     if touched is None:

@@ -1,7 +1,7 @@
-"""Scatter. Has workers place the props of each chunk that has a `Surface`; adds its `Plants`.
+"""The `scatter` system. It has workers place props on each chunk's `Surface`, and adds its `Plants`.
 
-A chunk gets the rules that can be seen from as near as it is, and more as a viewer comes closer. It is
-`awaited`, and so not shown, until it has its first.
+A chunk gets the rules that are visible at its distance, and more as a viewer comes closer. It is `awaited`,
+and so not shown, until it has its first.
 """
 
 from functools import partial
@@ -16,13 +16,13 @@ from headwater.world.streaming.jobs import QUEUE_LENGTH, finished_jobs
 from headwater.world.streaming.viewers import plant_viewers
 from headwater.world.world import World
 
-_EARLY = 1.25  # times its reach away, a rule is placed
+_LEAD = 1.25  # a rule is placed from this many times its reach away
 
 
 class ScatterSystem:
     def __init__(self) -> None:
         self._jobs: dict[Chunk, Job[Plants]] = {}
-        self._grounds: dict[Chunk, Surface] = {}  # that each job plants on
+        self._surfaces: dict[Chunk, Surface] = {}  # the one that each job plants on
 
     def __call__(self, world: World, dt: float) -> None:
         table, planter = world.resource(ChunkTable), world.terrain.planter
@@ -30,7 +30,7 @@ class ScatterSystem:
             return
         columns = table.columns
         for chunk, job in finished_jobs(self._jobs):
-            if self._grounds[chunk] is not world.try_get(table.entities[chunk.row], Surface):
+            if self._surfaces[chunk] is not world.try_get(table.entities[chunk.row], Surface):
                 table.version += 1  # an edit has replaced the ground that they stand on
                 continue
             columns.awaited[chunk.row] = False
@@ -38,12 +38,12 @@ class ScatterSystem:
             table.version += 1
             if not world.resource(Workers).failed(job, partial(_plant_again, chunk)):
                 world.add(table.entities[chunk.row], job.result())
-        self._grounds = {chunk: self._grounds[chunk] for chunk in self._jobs}
+        self._surfaces = {chunk: self._surfaces[chunk] for chunk in self._jobs}
         plants = max((viewer.plants for viewer in plant_viewers(world.state.entities)), default=0.0)
         if not plants:
             columns.awaited[:] &= columns.planted >= 0
             return
-        reaches = np.array([-_EARLY * plants * group.reach for group in planter.scatterer.far])
+        reaches = np.array([-_LEAD * plants * group.reach for group in planter.scatterer.far])
         wanted = np.searchsorted(reaches, -columns.distance)
         rows = np.flatnonzero((wanted > columns.planted) & (columns.state == ChunkState.READY.value))
         columns.awaited[rows] |= (columns.planted[rows] < 0) & ~columns.shown[rows]
@@ -53,10 +53,9 @@ class ScatterSystem:
                 break
             if chunk not in self._jobs:
                 columns.planted[row], surface = wanted[row], world.get(entity, Surface)
-                work = partial(
-                    planter.plants, chunk.block, surface, wanted[row], world.try_get(entity, Plants)
-                )
-                self._jobs[chunk], self._grounds[chunk] = world.resource(Workers).submit(work), surface
+                old = world.try_get(entity, Plants)
+                work = partial(planter.plants, chunk.block, surface, wanted[row], old)
+                self._jobs[chunk], self._surfaces[chunk] = world.resource(Workers).submit(work), surface
 
 
 def _plant_again(chunk: Chunk) -> None:

@@ -1,4 +1,4 @@
-"""Surroundings. Reads walkers; emits `WaterEntered`, `WaterLeft` and `BiomeChanged`."""
+"""The `surroundings` system. It reads walkers, and emits `WaterEntered`, `WaterLeft` and `BiomeChanged`."""
 
 import math
 from dataclasses import dataclass, field
@@ -9,12 +9,14 @@ from headwater.components.walker import Walker
 from headwater.world.terrain.queries.sampling import water_level_at
 from headwater.world.world import World
 
-_WATER_STRIDE, _BIOME_STRIDE = 0.2, 2.0  # metres that a walker goes before each is looked at again
-_UNDER = 0.02  # metres; at the very surface, it stays as it was
+_WATER_STRIDE, _BIOME_STRIDE = 0.2, 2.0  # metres that a walker moves before each is checked again
+_HYSTERESIS = 0.02  # metres from the water's surface within which nothing changes
 
 
 @dataclass(slots=True)
 class Whereabouts:
+    """The water and the biome that a walker was last in, and where each was checked."""
+
     water: str | None = None
     water_seen_at: tuple[float, ...] = (math.inf,) * 3
     biome: str | None = None
@@ -23,31 +25,29 @@ class Whereabouts:
 
 @dataclass
 class Surroundings:
-    """A resource: where each walker was last known to be."""
+    """The resource that holds each walker's `Whereabouts`."""
 
     walkers: dict[int, Whereabouts] = field(default_factory=dict)
 
 
 def surroundings(world: World, dt: float) -> None:
-    memory, known = world.resource(Surroundings), {}
+    memory, current = world.resource(Surroundings), {}
     for entity, transform, _ in world.query(Transform, Walker):
-        last = known[entity] = memory.walkers.get(entity) or Whereabouts()
+        last = current[entity] = memory.walkers.get(entity) or Whereabouts()
         here = x, y, z = tuple(transform.position.tolist())
         if math.dist(here, last.water_seen_at) > _WATER_STRIDE:
             depth, last.water_seen_at = water_level_at(world.terrain.provider, x, z) - y, here
-            if last.water and depth < -_UNDER:
+            if last.water and depth < -_HYSTERESIS:
                 world.emit(WaterLeft(entity, last.water))
                 last.water = None
-            elif (
-                not last.water
-                and depth > _UNDER
-                and (kind := world.terrain.sample(x, z).water_kind) != "none"
-            ):
-                last.water = str(kind)
-                world.emit(WaterEntered(entity, last.water))
+            elif not last.water and depth > _HYSTERESIS:
+                kind = world.terrain.sample(x, z).water_kind
+                if kind != "none":
+                    last.water = str(kind)
+                    world.emit(WaterEntered(entity, last.water))
         if math.dist(here, last.biome_seen_at) > _BIOME_STRIDE:
             biome, last.biome_seen_at = str(world.terrain.sample(x, z).biome), here
             if biome != last.biome:
                 world.emit(BiomeChanged(entity, biome, last.biome))
                 last.biome = biome
-    memory.walkers = known
+    memory.walkers = current

@@ -1,4 +1,4 @@
-"""Thinning. Reads viewers and their cameras; writes `GrassBatch.kept` from size on screen."""
+"""The `thinning` system. It reads viewers and cameras, and writes `GrassBatch.kept` from size on screen."""
 
 import math
 
@@ -22,7 +22,7 @@ def thinning(world: World, dt: float) -> None:
 
 @brief_kernel
 def _thin(batches: GrassColumns, eyes: Float64Array) -> None:
-    """A batch is judged by its nearest point, so the shader has shrunk away every blade that is dropped."""
+    """Write `kept` from a batch's nearest point, so that the shader has shrunk away every dropped blade."""
     for row in range(batches.blades.size):
         share = 0.0
         for eye in eyes:

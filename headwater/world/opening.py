@@ -38,13 +38,13 @@ from headwater.world.terrain.stages.shapes import ShapeEntities
 from headwater.world.terrain.terrain import Terrain
 from headwater.world.terrain.water.network import WaterNetwork
 
-_MOST_DEFAULT_WORKERS = 4  # more mostly wait for the GIL
+_MAX_DEFAULT_WORKERS = 4  # more mostly wait for the GIL
 
 
 def new_state(
     limits: MachineLimits, recipe: Recipe | PathLike, seed: Seed | None, plugins: Iterable[PluginSource]
 ) -> WorldState:
-    """Plan a new world."""
+    """Return the state of a new world, planned from a recipe."""
     sources = SourceFiles()
     sources.add_recipe(recipe)
     with sources.recording():
@@ -58,7 +58,7 @@ def new_state(
 def loaded_state(
     limits: MachineLimits, path: Path, plugins: Iterable[PluginSource], check_ground: bool
 ) -> WorldState:
-    """Open a snapshot."""
+    """Return the state that a snapshot holds."""
     sources = SourceFiles()
     sources.add(path, snapshot=True)
     with sources.recording():
@@ -68,15 +68,13 @@ def loaded_state(
 def bare_state(
     limits: MachineLimits, sources: SourceFiles, registry: Registry, blueprint: Blueprint
 ) -> WorldState:
-    """Return a state that has a blueprint's land and its entities, but nothing of a game's."""
+    """Return a state with a blueprint's terrain and its entities, but nothing that a game has added."""
     registry.seal()
-    usual = min(max((os.cpu_count() or 1) - 1, 2), _MOST_DEFAULT_WORKERS)
-    workers = Workers(whole_number("workers", usual if limits.workers is None else limits.workers, 0, 256))
-    provider, chunks, removed = (
-        _provider(limits, registry, blueprint),
-        ChunkTable(len(blueprint.layer_colors)),
-        RemovedProps(),
-    )
+    default = min(max((os.cpu_count() or 1) - 1, 2), _MAX_DEFAULT_WORKERS)
+    workers = Workers(whole_number("workers", default if limits.workers is None else limits.workers, 0, 256))
+    provider = _provider(limits, registry, blueprint)
+    chunks = ChunkTable(len(blueprint.layer_colors))
+    removed = RemovedProps()
     entities = Entities(chunk_observer(chunks, provider.grid))
     editor = Editor(Terrain(provider, entities, removed), entities, registry)
     water, shapes = provider.parts[WaterNetwork], provider.parts[ShapeEntities]
@@ -100,6 +98,5 @@ def _provider(limits: MachineLimits, registry: Registry, blueprint: Blueprint) -
     if not isinstance(folder, str | os.PathLike) or not str(folder):
         raise HeadwaterError(f"disk_cache is the path of a folder, not {folder!r:.80}")
     limit = int(number("disk_cache_mb", limits.disk_cache_mb, 0) * 2**20)
-    return ChunkProvider(
-        pipeline, cache, disk_cache_for(pipeline.parts[Blueprint], registry, Path(folder), limit)
-    )
+    disk_cache = disk_cache_for(pipeline.parts[Blueprint], registry, Path(folder), limit)
+    return ChunkProvider(pipeline, cache, disk_cache)

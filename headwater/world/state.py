@@ -16,7 +16,7 @@ from headwater.world.terrain.terrain import Terrain
 
 
 class MachineLimits(NamedTuple):
-    """What a world may use. None of it changes what the world is."""
+    """The threads, memory and disk that a world may use. None of them changes its content."""
 
     workers: int | None
     cache_mb: float
@@ -39,9 +39,8 @@ class WorldState:
     paused: bool = False
 
     def __post_init__(self) -> None:
-        self.close = weakref.finalize(
-            self, _release, self.workers, self.entities, self.editor.terrain.provider
-        )
+        provider = self.terrain.provider
+        self.close = weakref.finalize(self, _release, self.workers, self.entities, provider)
 
     @property
     def terrain(self) -> Terrain:

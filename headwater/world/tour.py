@@ -1,4 +1,4 @@
-"""The way up a river on foot."""
+"""The tour: a route on foot up a main river to its source."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from headwater.world.terrain.terrain import Terrain
 from headwater.world.world import World
 
 CORRIDOR = 100.0
-"""Metres from a main river's course within which there is a way."""
+"""The distance in metres from a main river's course within which a walkable path exists."""
 
 
 def path_in_corridor(
@@ -25,7 +25,7 @@ def path_in_corridor(
     goal: Float64Array,
     walker: Walker,
 ) -> Float64Array | None:
-    """Waypoints from `start` to `goal` that stay within `reach` of `line`, all given as (x, z); or None."""
+    """Return waypoints from `start` to `goal` within `reach` of `line`, or None. Inputs are (x, z)."""
     line = np.vstack([line[::3], line[-1:]])
     blocks = (block for at in line.tolist() for block in terrain.provider.grid.blocks(grown(at * 2, reach)))
     grid = WalkGrid(terrain, blocks, Limits.of(walker, terrain.sea_level))
@@ -34,11 +34,11 @@ def path_in_corridor(
 
 
 def way_upstream(terrain: Terrain, river: River, start: Float64Array, walker: Walker) -> Float64Array | None:
-    """Waypoints from an (x, z) near a main river into the water at its source."""
+    """Return waypoints from an (x, z) near a main river into the water at its source, or None."""
     course = river.course[:, ::2]
-    gaps = np.linalg.norm(course - start, axis=1)
-    beside = np.flatnonzero(gaps <= gaps.min() + CORRIDOR)[-1]
-    return path_in_corridor(terrain, course[: beside + 1], CORRIDOR, start, course[0], walker)
+    distances = np.linalg.norm(course - start, axis=1)
+    last = np.flatnonzero(distances <= distances.min() + CORRIDOR)[-1]
+    return path_in_corridor(terrain, course[: last + 1], CORRIDOR, start, course[0], walker)
 
 
 def begin_tour(world: World, entity: int) -> None:
@@ -52,9 +52,9 @@ def begin_tour(world: World, entity: int) -> None:
     trail, river = min(trails, key=lambda pair: np.linalg.norm(pair[0] - transform.position, axis=1).min())
     if np.linalg.norm(river.course - transform.position, axis=1).min() > CORRIDOR / 2:
         transform.position = trail[np.linalg.norm(trail - transform.position, axis=1).argmin()]
-    way = way_upstream(world.terrain, river, transform.position[::2], walker)
-    if way is None:
+    waypoints = way_upstream(world.terrain, river, transform.position[::2], walker)
+    if waypoints is None:
         raise HeadwaterError(
             "this walker has no way up the river: loosen its limits, or lower rivers.max_gradient"
         )
-    world.add(entity, Route(way))
+    world.add(entity, Route(waypoints))

@@ -63,7 +63,7 @@ class World:
         limits = MachineLimits(workers, cache_mb, disk_cache, disk_cache_mb)
         self.state = recipe if isinstance(recipe, WorldState) else new_state(limits, recipe, seed, plugins)
         self._running = False
-        self._afterwards: list[Callable[[], None]] = []  # what systems have asked for, for the tick's end
+        self._deferred: list[Callable[[], None]] = []  # saves and restores that wait for the tick to end
 
     @classmethod
     def load(
@@ -96,7 +96,7 @@ class World:
 
     @property
     def terrain(self) -> Terrain:
-        """The land as it is now. An edit makes a new one, so read it again after each."""
+        """The current terrain. Each edit makes a new one, so read it again afterwards."""
         return self.state.editor.terrain
 
     @property
@@ -110,6 +110,7 @@ class World:
 
     @paused.setter
     def paused(self, value: bool) -> None:
+        """Whether the `simulate` phase is skipped."""
         self.state.paused = value
 
     @property
@@ -117,29 +118,29 @@ class World:
         return self.state.registry
 
     def edit(self, shape: object, *, undoable: bool = True) -> int:
-        """Change the land with a shape or a brush. Returns an id for `revert`."""
+        """Change the land with a shape or a brush, and return an id for `revert`."""
         with self.resource(SourceFiles).recording():
             return self.state.editor.edit(shape, undoable)
 
     def stroke(self) -> AbstractContextManager[None]:
-        """The edits made within `with world.stroke():` are one step for `undo` and `redo`."""
+        """Group the edits made within `with world.stroke():` into one step for `undo` and `redo`."""
         return self.state.editor.stroke()
 
     def undo(self) -> bool:
-        """Take back the last step. False if there is none."""
+        """Undo the last step. Return False if there is none."""
         return self.state.editor.undo()
 
     def redo(self) -> bool:
-        """Make again the last step that was undone. False if there is none."""
+        """Redo the last step that was undone. Return False if there is none."""
         return self.state.editor.redo()
 
     def revert(self, edit: int) -> bool:
-        """Remove that edit alone, for good. False if it is gone already."""
+        """Remove one edit for good, and keep the others. Return False if it is gone already."""
         return self.state.editor.revert(edit)
 
     @property
     def time(self) -> float:
-        """Simulated seconds."""
+        """The simulated time in seconds."""
         return self.state.clock.steps / STEPS_PER_SECOND
 
     def tick(self, dt: float = STEP) -> None:
@@ -154,32 +155,32 @@ class World:
                 self.state.clock.steps += 1
             self._stream(dt)
             self.state.schedule.events.end_tick()
-        while self._afterwards:
-            self._afterwards.pop(0)()
+        while self._deferred:
+            self._deferred.pop(0)()
 
     def save(self, path: PathLike) -> None:
-        """Write a snapshot, whole or not at all. In a system it waits for the tick to end; see `Saved`."""
+        """Write a snapshot atomically. In a system, it waits for the tick to end and then emits `Saved`."""
         if self._running:
-            self._afterwards.append(partial(self._save_and_tell, as_path(path)))
+            self._deferred.append(partial(self._save_and_emit, as_path(path)))
         else:
             save_state(self.state, as_path(path))
 
     def restore(self, path: PathLike, *, check_ground: bool = True) -> None:
-        """Become what a snapshot holds, with the same plugins. In a system, it waits for the tick to end.
+        """Load a snapshot into this world, with the same plugins. In a system, it waits for the tick to end.
 
         If the snapshot cannot be loaded nothing changes, and in a system the error is only a warning.
         """
         if self._running:
-            self._afterwards.append(partial(self._restore_or_warn, as_path(path), check_ground))
+            self._deferred.append(partial(self._restore_or_warn, as_path(path), check_ground))
             return
         plugins = self.state.registry.plugins.values()
         take_over(self, loaded_state(self.state.limits, as_path(path), plugins, check_ground))
 
     def settle(self, timeout: float | None = None) -> bool:
-        """Stream until nothing is pending, while simulated time stands still. False if it timed out."""
+        """Stream until nothing is pending, with simulated time stopped. Return False on a timeout."""
         deadline = time.monotonic() + (float("inf") if timeout is None else number("timeout", timeout, 0))
         table, quiet_passes = self.resource(ChunkTable), 0
-        while quiet_passes < 2:  # what `lod` decides in one pass, `stream` acts on in the next
+        while quiet_passes < 2:  # what `lod` decides in one pass, `streaming` acts on in the next
             version, busy = table.version, self.state.workers.pending
             with self._systems_running():
                 self._stream(0.0)
@@ -191,7 +192,7 @@ class World:
         return True
 
     def spawn(self, *components: object) -> int:
-        """Make an entity. Ids rise from 1, whatever streaming does."""
+        """Create an entity, and return its id. Ids rise from 1, whatever streaming does."""
         return self.state.entities.spawn(components)
 
     def despawn(self, entity: int) -> None:
@@ -207,15 +208,16 @@ class World:
         return cast(A | None, self.state.entities.remove(entity, kind))
 
     def has(self, entity: int, *kinds: type) -> bool:
-        """Whether the entity exists and has every one of `kinds`."""
+        """Return whether the entity exists and has every one of `kinds`."""
         found = [self.state.entities.component(entity, kind) is not None for kind in kinds]
         return self.state.entities.exists(entity) and all(found)
 
     def try_get(self, entity: int, kind: type[A]) -> A | None:
-        """An entity's component of this type, or None if it has none."""
+        """Return an entity's component of this type, or None if it has none."""
         return self.state.entities.component(entity, kind)
 
     def get(self, entity: int, kind: type[A]) -> A:
+        """Return an entity's component of this type. Raise `HeadwaterError` if it has none."""
         component = self.try_get(entity, kind)
         if component is None:
             fault = f"has no {kind.__name__}" if self.has(entity) else "was despawned, or never existed"
@@ -235,49 +237,52 @@ class World:
     @overload
     def query(self, *kinds: type) -> Iterator[tuple[Any, ...]]: ...
     def query(self, *kinds: type) -> Iterator[tuple[Any, ...]]:
-        """(entity, component, ...) for each entity that has all of `kinds`, in id order."""
+        """Yield (entity, component, ...) for each entity that has all of `kinds`, in id order."""
         return self.state.entities.query(kinds)
 
     def resource(self, kind: type[A]) -> A:
-        """The world's one object of this type."""
+        """Return the world's one object of this type."""
         return self.state.registry.resource(kind)
 
     def emit(self, event: object) -> None:
-        """Announce an event, which is any object. Readers ask for it by its type."""
+        """Emit an event, which may be any object. Readers ask for it by its type."""
         if isinstance(event, type):
             raise HeadwaterError(f"{event.__name__} is a class: emit an event, such as {event.__name__}()")
         self.state.schedule.events.emit(event)
 
     def events(self, kind: type[A]) -> list[A]:
-        """In a system, the events since it last ran. Outside one, those of the last tick and since."""
+        """Return the events since the calling system last ran; outside one, the last tick's and later."""
         return self.state.schedule.events.read(require_class(kind))
 
     def rng(self, name: str | None = None) -> np.random.Generator:
-        """The random stream of that name, seeded and saved. In a system the name defaults to its plugin's."""
+        """Return a named random stream, which is seeded and saved. A system's default is its plugin's."""
         return self.resource(RandomStreams).named(self.state.schedule.running if name is None else name)
 
     def near(self, point: ArrayLike, radius: float, *kinds: type) -> list[tuple[Any, ...]]:
-        """(entity, component, ...) for each entity with a `Transform` and `kinds` in reach, nearest first."""
+        """Return (entity, component, ...) for each entity with `kinds` within `radius`, nearest first.
+
+        Only entities with a `Transform` are found.
+        """
         return neighbours(self.state.entities, point, radius, kinds)
 
     def pick(self, entity: int, reach: float = 5.0, include: Collection[str] = SOLID) -> Hit:
-        """What is in the middle of an entity's view, within `reach` of its head."""
+        """Return what is in the middle of an entity's view, within `reach` of its head."""
         camera = self.try_get(entity, Camera) or Camera()
         return looked_at(self.terrain, entity, self.get(entity, Transform), camera, reach, include)
 
     def remove_prop(self, prop: int) -> bool:
-        """Take a scattered tree or rock away, by its id. False if it was gone already."""
+        """Remove a scattered tree or rock by its id. Return False if it was gone already."""
         return self.state.removed_props.set(prop, True)
 
     def restore_prop(self, prop: int) -> bool:
-        """Put it back. False if it had not been removed."""
+        """Put a removed prop back. Return False if it had not been removed."""
         return self.state.removed_props.set(prop, False)
 
     @property
     def removed_props(self) -> list[int]:
         return self.state.removed_props.ids.tolist()  # type: ignore[no-any-return]
 
-    def _save_and_tell(self, path: Path) -> None:
+    def _save_and_emit(self, path: Path) -> None:
         try:
             self.save(path)
             self.emit(Saved(str(path)))
@@ -316,7 +321,7 @@ class World:
 
 
 def take_over(world: World, state: WorldState) -> None:
-    """Close a world, and have it go on with another state. It keeps its keys and its source files."""
+    """Close a world's state, and give it another. Its key bindings and source files carry over."""
     state.registry.resource(Input).keys.update(world.resource(Input).keys)
     state.registry.resource(SourceFiles).update(world.resource(SourceFiles))
     world.close()

@@ -1,4 +1,4 @@
-"""Run a world's plugins, and put them together with its recipe."""
+"""Run a world's plugins, and combine them with its recipe into a blueprint."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -18,7 +18,7 @@ from headwater.world.terrain.scatter.catalogue import Catalogue
 
 
 def listed(plugins: Iterable[PluginSource] | PluginSource) -> list[PluginSource]:
-    """One plugin stands for a list of one."""
+    """Return the plugins as a list. A single plugin becomes a list of one."""
     return [plugins] if isinstance(plugins, str) or not isinstance(plugins, Iterable) else list(plugins)
 
 
@@ -31,12 +31,11 @@ def load_plugins(plugins: Iterable[PluginSource] | PluginSource) -> Registry:
 
 
 def blueprint_of(recipe: Recipe, registry: Registry) -> Blueprint:
-    """It also runs the plugins that the recipe names, and gives each its settings."""
+    """Return a recipe's blueprint. This runs the plugins that it names, and gives each its settings."""
 
     def activate(plugin: PluginSource, folder: Path | None) -> None:
-        registry.require(
-            plugin if isinstance(plugin, str) and plugin in registry.plugins else find(plugin, folder)[1]
-        )
+        is_loaded = isinstance(plugin, str) and plugin in registry.plugins
+        registry.require(plugin if is_loaded else find(plugin, folder)[1])
 
     settings, folders = resolve(recipe, registry.presets, activate, registry.nodes)
     for name in settings.settings:
@@ -55,16 +54,15 @@ def blueprint_of(recipe: Recipe, registry: Registry) -> Blueprint:
         heightmap, placement = load_heightmap(settings.heightmap, sea_level=settings.sea_level)
         settings = fitted_to(heightmap, settings)
     factory, layers = ShapeFactory(registry, catalogue, {}), tuple(registry.layers.values())
-    content = _chosen(settings.biomes, registry.biomes), layers, catalogue, (), registry.nodes
-    blueprint = mesher_for(settings).adapt(
-        Blueprint(dict(VERSIONS), settings, *content, heightmap, factory.models)
-    )
+    content = _chosen_biomes(settings.biomes, registry.biomes), layers, catalogue, (), registry.nodes
+    blueprint = Blueprint(dict(VERSIONS), settings, *content, heightmap, factory.models)
+    blueprint = mesher_for(settings).adapt(blueprint)
     bounds = grid_of(blueprint.settings, blueprint.levels).bounds
     shapes = factory.shapes(blueprint.settings, bounds, placement, folders)
     return blueprint._replace(shapes=shapes, name=recipe.name, make_shape=factory.shape)
 
 
-def _chosen(names: Iterable[str] | None, biomes: Mapping[str, Biome]) -> tuple[Biome, ...]:
+def _chosen_biomes(names: Iterable[str] | None, biomes: Mapping[str, Biome]) -> tuple[Biome, ...]:
     names = list(dict.fromkeys(biomes if names is None else names))
     for name in names:
         if name not in biomes:

@@ -3,13 +3,13 @@
 import functools
 import importlib
 import importlib.abc
-import importlib.machinery
 import importlib.util
 import os
 import sys
 import traceback
 from collections.abc import Callable
 from importlib import metadata
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -26,18 +26,14 @@ PLUGIN_FOLDERS = set[str]()
 
 
 class _SiblingFinder(importlib.abc.MetaPathFinder):
-    """Lets a plugin import the files beside it. Unlike a folder on `sys.path`, it serves nobody else."""
+    """An import hook for the files beside a plugin. Unlike `sys.path`, it serves only that plugin."""
 
-    def find_spec(
-        self, name: str, path: object, target: object = None
-    ) -> importlib.machinery.ModuleSpec | None:
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         if path is not None:  # its package finds it
             return None
         callers = [Path(frame.f_code.co_filename) for frame, _ in traceback.walk_stack(sys._getframe())]
-        folders = [
-            folder for folder in PLUGIN_FOLDERS if any(each.is_relative_to(folder) for each in callers)
-        ]
-        return importlib.machinery.PathFinder.find_spec(name, sorted(folders, key=len, reverse=True))
+        folders = [each for each in PLUGIN_FOLDERS if any(file.is_relative_to(each) for file in callers)]
+        return PathFinder.find_spec(name, sorted(folders, key=len, reverse=True))
 
 
 @functools.cache
@@ -46,7 +42,7 @@ def installed() -> dict[str, metadata.EntryPoint]:
 
 
 def built_in() -> list[str]:
-    """Those that are active in every world."""
+    """Return the names of the plugins that are active in every world."""
     own = {name: point.module for name, point in installed().items() if point.module.startswith("headwater.")}
     names = sorted(name for name, module in own.items() if not module.startswith(_OPTIONAL))
     if not names:
@@ -55,23 +51,23 @@ def built_in() -> list[str]:
 
 
 def find(source: PluginSource, folder: Path | None = None) -> tuple[str, Plugin]:
-    """A plugin's name and function. A relative path starts from `folder`."""
+    """Return a plugin's name and function. A relative path starts from `folder`."""
     if callable(source):
         return name_of(source), source
     if not isinstance(source, str | os.PathLike):
         raise HeadwaterError(f"a plugin is a function, a name or a .py file, not {source!r:.80}")
     text = os.fspath(source).strip()
-    where, _, function = text.rpartition(":")
-    where, function = (where, function) if where and function.isidentifier() else (text, "")
+    location, _, function = text.rpartition(":")
+    location, function = (location, function) if location and function.isidentifier() else (text, "")
     if text in installed():
         return text, _imported(text, installed()[text].load)
-    if where.lower().endswith(".py"):
-        path = (folder or Path()) / where.replace("\\", "/")
+    if location.lower().endswith(".py"):
+        path = (folder or Path()) / location.replace("\\", "/")
         if not os.path.isfile(path):
             raise HeadwaterError(f"plugin {text!r}: there is no file {path}")
         module = _imported(text, functools.partial(_import_file, path.resolve()))
-    elif _is_module(where):
-        module = _imported(text, functools.partial(importlib.import_module, where))
+    elif _is_module(location):
+        module = _imported(text, functools.partial(importlib.import_module, location))
     else:
         others = [name for name in installed() if name not in built_in()]
         hint = "Or name a module that can be imported, or a .py file."
@@ -80,12 +76,12 @@ def find(source: PluginSource, folder: Path | None = None) -> tuple[str, Plugin]
 
 
 def name_of(plugin: Plugin) -> str:
-    """The same function has the same name however it was found, since saved data is kept under that name."""
-    home, name = getattr(plugin, "__module__", ""), getattr(plugin, "__name__", type(plugin).__name__)
+    """Return a plugin's name. It is the same however the plugin was found, since it keys saved data."""
+    module_name, name = getattr(plugin, "__module__", ""), getattr(plugin, "__name__", type(plugin).__name__)
     for point in installed().values():
         if getattr(sys.modules.get(point.module), point.attr or "", None) is plugin:
             return point.name
-    return _stem(sys.modules[home]) if name == "plugin" and home in sys.modules else str(name)
+    return _stem(sys.modules[module_name]) if name == "plugin" and module_name in sys.modules else str(name)
 
 
 def _stem(module: ModuleType) -> str:
@@ -108,13 +104,13 @@ def _is_module(name: str) -> bool:
 
 
 def _import_file(path: Path) -> ModuleType:
-    """Once, so that its classes are the same for every world and for whoever else imports it."""
+    """Import a file only once, so that its classes are the same for every world and every importer."""
     name = path.stem
-    while (known := sys.modules.get(name)) or (name == path.stem and _belongs_elsewhere(name, path)):
-        if known and Path(getattr(known, "__file__", None) or "").resolve() == path:
-            return known
+    while (loaded := sys.modules.get(name)) or (name == path.stem and _belongs_elsewhere(name, path)):
+        if loaded and Path(getattr(loaded, "__file__", None) or "").resolve() == path:
+            return loaded
         name += "_"
-    loader = importlib.machinery.SourceFileLoader(name, str(path))
+    loader = SourceFileLoader(name, str(path))
     spec: Any = importlib.util.spec_from_loader(name, loader)
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     if not PLUGIN_FOLDERS:

@@ -21,12 +21,12 @@ from headwater.world.terrain.shapes.height_patch import Patch
 from headwater.world.terrain.terrain import Terrain
 
 T = TypeVar("T")
-_CACHE = 2**25  # bytes
-_BEFORE_PLANNERS = kinds.River, kinds.Lake, kinds.Coastline
+_CACHE_BYTES = 2**25
+_WATER_SHAPES = kinds.River, kinds.Lake, kinds.Coastline
 
 
 class Planning:
-    """What a planner is given. `find_sites`, `plan_roads` and `find_path` take it in the place of a world."""
+    """A planner's view of a new world. `find_sites`, `plan_roads` and `find_path` take it for a `World`."""
 
     def __init__(self, terrain: Terrain, registry: Registry, name: str) -> None:
         self.terrain, self.registry, self.seed = terrain, registry, terrain.parts[Settings].seed
@@ -34,24 +34,24 @@ class Planning:
 
     @cached_property
     def region(self) -> Region:
-        """The box round the playable area; or the world; or if that is endless, 3 km round the start."""
+        """The playable area's bounding box, or else the world's; 3 km round the start if that is endless."""
         return usual_region(self.terrain)
 
     @property
     def shapes(self) -> tuple[Any, ...]:
-        """The recipe's, and those of the planners before this one."""
+        """The shapes of the recipe and of the earlier planners."""
         return self.terrain.parts[Blueprint].shapes
 
     def estimate(self, x: ArrayLike, z: ArrayLike) -> Estimate:
-        """A quick reading of places in `region`."""
+        """Return a quick estimate of the land at places in `region`."""
         return Estimate(self._summary, stacked(x=x, z=z)[0])
 
     def resource(self, kind: type[T]) -> T:
-        """A plugin's settings, or another resource."""
+        """Return a plugin's settings, or another resource."""
         return self.registry.resource(kind)
 
     def rng(self, name: str = "") -> np.random.Generator:
-        """A random stream from the world's seed, the planner's name and this name."""
+        """Return a random stream seeded by the world's seed, the planner's name and `name`."""
         return self._streams.named(f"{self._name} planner {name}")
 
     @cached_property
@@ -60,19 +60,19 @@ class Planning:
 
 
 def planned_pipeline(blueprint: Blueprint, registry: Registry) -> TerrainPipeline:
-    """Plan a blueprint's land, and run the planners on it. A snapshot has their shapes already."""
-    if (make := blueprint.make_shape) is None:
+    """Return a blueprint's pipeline, after running the planners. A snapshot has their shapes already."""
+    if (make_shape := blueprint.make_shape) is None:
         return TerrainPipeline(blueprint)
     patches = [shape for shape in blueprint.shapes if isinstance(shape, Patch)]
     others = tuple(shape for shape in blueprint.shapes if not isinstance(shape, Patch))
     pipeline = TerrainPipeline(blueprint._replace(shapes=others))
     for name, planner in registry.planners.items():
-        terrain = Terrain.detached(pipeline, _CACHE)
+        terrain = Terrain.detached(pipeline, _CACHE_BYTES)
         try:
             given = planner(Planning(terrain, registry, name))
-            shapes = [make(shape, f"its shape {n}") for n, shape in enumerate(given or ())]
+            shapes = [make_shape(shape, f"its shape {n}") for n, shape in enumerate(given or ())]
             for shape in shapes:
-                if isinstance(shape, _BEFORE_PLANNERS):
+                if isinstance(shape, _WATER_SHAPES):
                     raise HeadwaterError(f"the water is planned already, so it cannot add {shape.called}")
             if shapes:
                 pipeline = _with_shapes(terrain, shapes)
@@ -80,7 +80,7 @@ def planned_pipeline(blueprint: Blueprint, registry: Registry) -> TerrainPipelin
             plugin = registry.owners["planner", name]
             raise HeadwaterError(f"planner {name!r} of plugin {plugin!r}: {cause_of(error)}") from error
     for patch in patches:  # last of all, so that they move no river, hamlet or start
-        terrain = Terrain.detached(pipeline, _CACHE)
+        terrain = Terrain.detached(pipeline, _CACHE_BYTES)
         terrain.start  # noqa: B018
         pipeline = _with_shapes(terrain, [patch_on(patch, terrain)])
     return pipeline

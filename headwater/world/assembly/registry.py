@@ -29,25 +29,16 @@ T = TypeVar("T")
 Migrations = Mapping[int, Migration] | None
 Planner = Callable[[Any], Iterable[Any] | None]
 
-_READ_ON_OPENING = {
-    "system",
-    "settings",
-    "action",
-    "biome",
-    "layer",
-    "planner",
-    "scatter rule",
-    "mesh",
-    "preset",
-}
+# What a world reads only as it opens, and so cannot be added once the registry is sealed.
+_SEALABLE = {"system", "settings", "action", "biome", "layer", "planner", "scatter rule", "mesh", "preset"}
 
 
 class Registry:
-    """Collects what the plugins of one world add. Each world has its own."""
+    """Everything that the plugins of one world have added. Each world has its own."""
 
     def __init__(self) -> None:
         self.plugins: dict[str, Plugin] = {}  # in the order in which they began
-        self.owners: dict[tuple[str, str], str] = {}  # the plugin of each kind of thing and name
+        self.owners: dict[tuple[str, str], str] = {}  # the plugin that added each (kind, name)
         self.systems: dict[str, System] = {}
         self.components: dict[str, SavedType] = {}
         self.events: dict[str, SavedType] = {}
@@ -70,7 +61,7 @@ class Registry:
         self._is_sealed = False
 
     def seal(self) -> None:
-        """Refuse from now on what a world reads only as it opens, which would otherwise be ignored."""
+        """Refuse any later change to what a world reads only as it opens, since that would be ignored."""
         self._is_sealed = True
 
     def resource(self, kind: type[T]) -> T:
@@ -82,15 +73,15 @@ class Registry:
         """Run another plugin now, unless it has run. A path starts from the requiring plugin's file."""
         if isinstance(plugin, str) and plugin in self.plugins and plugin not in self._running:
             return
-        home = getattr(self.plugins.get(self._plugin), "__globals__", {}).get("__file__")
-        name, function = find(plugin, Path(home).parent if home else None)
-        for known, other in self.plugins.items():
-            if other == function and known in self._running:
-                cycle = " → ".join([*self._running[self._running.index(known) :], known])
+        requirer = getattr(self.plugins.get(self._plugin), "__globals__", {}).get("__file__")
+        name, function = find(plugin, Path(requirer).parent if requirer else None)
+        for other_name, other in self.plugins.items():
+            if other == function and other_name in self._running:
+                cycle = " → ".join([*self._running[self._running.index(other_name) :], other_name])
                 raise HeadwaterError(f"plugins require each other: {cycle}")
             if other == function:
                 return
-        name = _unused(name, self.plugins)
+        name = _unique_name(name, self.plugins)
         self.plugins[name] = function
         self._running.append(name)
         try:
@@ -104,7 +95,7 @@ class Registry:
         """Call `fn(world, dt)`, or an `esper.Processor`, in `phase`, after the systems already there."""
         if phase not in PHASES:
             raise HeadwaterError(unknown("phase", phase, PHASES))
-        name = name or _unused(_name_of(fn), self.systems)  # only a name that the author chose can clash
+        name = name or _unique_name(_name_of(fn), self.systems)  # only a name that the author chose can clash
         self._put("system", name, System(name, phase, _as_system(fn), self._plugin), self.systems)
 
     def replace_system(self, name: str, fn: Any) -> None:
@@ -116,24 +107,16 @@ class Registry:
         self.owners["system", name] = self._plugin
 
     def disable(self, name: str) -> None:
-        """Leave out the system, biome, scatter rule, planner or criterion. A biome takes its own rules."""
-        kinds: tuple[dict[str, Any], ...] = (
-            self.systems,
-            self.biomes,
-            self.rules,
-            self.planners,
-            self.criteria,
-        )
+        """Remove a system, biome, scatter rule, planner or criterion. A biome's own rules go with it."""
+        tables: list[dict[str, Any]] = [self.systems, self.biomes, self.rules, self.planners, self.criteria]
+        kinds = "system", "biome", "scatter rule", "planner", "criterion"
         if not isinstance(name, str):
             raise HeadwaterError(f"disable takes one name, not {name!r:.80}")
-        holder = next((kind for kind in kinds if name in kind), None)
-        if holder is None and any(
-            (kind, name) in self.owners
-            for kind in ("system", "biome", "scatter rule", "planner", "criterion")
-        ):
+        holder = next((table for table in tables if name in table), None)
+        if holder is None and any((kind, name) in self.owners for kind in kinds):
             return  # another plugin has disabled it
         if holder is None:
-            names = (name for kind in kinds for name in kind)
+            names = (name for table in tables for name in table)
             raise HeadwaterError(unknown("system, biome, scatter rule, planner or criterion", name, names))
         if holder is not self.criteria:
             self._require_unsealed("system, biome, scatter rule or planner", name)
@@ -152,7 +135,7 @@ class Registry:
     ) -> None:
         """Give this class's components a lasting name and a version in snapshots, or leave them out."""
         if save or not isinstance(cls, type) or any(each.cls is cls for each in self.components.values()):
-            self._save("component", self.components, cls, name, version, migrations)
+            self._put_saved("component", self.components, cls, name, version, migrations)
             self.unsaved.discard(cls)
         else:
             self.unsaved.add(cls)
@@ -160,8 +143,8 @@ class Registry:
     def add_event(
         self, cls: type, name: str | None = None, *, version: int = 1, migrations: Migrations = None
     ) -> None:
-        """Save this class's events, where some system has still to read them."""
-        self._save("event", self.events, cls, name, version, migrations)
+        """Register an event class, so that snapshots keep those that some system has yet to read."""
+        self._put_saved("event", self.events, cls, name, version, migrations)
 
     def add_resource(
         self,
@@ -181,30 +164,30 @@ class Registry:
         if kind in self.resources and not kind.__module__.startswith("headwater."):
             raise HeadwaterError(f"there is a resource of type {kind.__name__} already")
         if kind not in self.resources and save:
-            self._save("resource", self.saved_resources, kind, name, version, migrations)
+            self._put_saved("resource", self.saved_resources, kind, name, version, migrations)
         self.resources[kind] = resource
 
     def add_settings(
         self, cls: type, name: str | None = None, *, version: int = 1, migrations: Migrations = None
     ) -> None:
-        """Make a dataclass from the recipe's `[settings.NAME]`, for `world.resource(cls)`. It is saved."""
+        """Fill a dataclass from the recipe's `[settings.NAME]`, as the saved `world.resource(cls)`."""
         if not (isinstance(cls, type) and dataclasses.is_dataclass(cls)):
             raise HeadwaterError(f"add_settings takes a dataclass, not {cls!r:.80}")
         self._put("settings", name := name or self._plugin, cls, self.settings)
-        self._save("resource", self.saved_resources, cls, f"settings.{name}", version, migrations)
+        self._put_saved("resource", self.saved_resources, cls, f"settings.{name}", version, migrations)
 
     def add_action(self, name: str, keys: str | Iterable[str] = ()) -> None:
         """Add an input action, with default keys such as "E", "SPACE" or "MOUSE_LEFT"."""
-        listed = tuple(keys) if isinstance(keys, Iterable) and not isinstance(keys, str) else (keys,)
-        if not all(isinstance(key, str) for key in listed):
+        names = tuple(keys) if isinstance(keys, Iterable) and not isinstance(keys, str) else (keys,)
+        if not all(isinstance(key, str) for key in names):
             raise HeadwaterError(f'the keys of {name!r} are names such as "E" or "SPACE", not {keys!r:.80}')
-        self._put("action", name, tuple(key.upper() for key in listed), self.actions)
+        self._put("action", name, tuple(key.upper() for key in names), self.actions)
 
     def add_overlay(self, fn: Callable[[Any, Any], object]) -> None:
         """Call `fn(world, window)` to draw with pyglet over each frame of the window."""
         if not callable(fn):
             raise HeadwaterError(f"an overlay is a function of (world, window), not {fn!r:.80}")
-        self._put("overlay", _unused(_name_of(fn), self.overlays), fn, self.overlays)
+        self._put("overlay", _unique_name(_name_of(fn), self.overlays), fn, self.overlays)
 
     def add_biome(self, biome: Biome) -> None:
         self._put("biome", _checked(biome, Biome).name, biome, self.biomes)
@@ -212,7 +195,7 @@ class Registry:
             self.add_scatter(rule if "biomes" in rule.model_fields_set else rule.changed(biomes=biome.name))
 
     def replace_biome(self, biome: Biome) -> None:
-        """Use it in the place of the biome of the same name."""
+        """Replace the biome of the same name."""
         if _checked(biome, Biome).name not in self.biomes:
             raise HeadwaterError(unknown("biome", biome.name, self.biomes))
         order = list(self.biomes)
@@ -244,21 +227,20 @@ class Registry:
             raise HeadwaterError(
                 f"a shape is a dataclass with bounds and apply(x, z, height), not {cls!r:.80}"
             )
-        self._save("shape", self.shapes, cls, kind or cls.__name__.lower(), version, migrations)
+        self._put_saved("shape", self.shapes, cls, kind or cls.__name__.lower(), version, migrations)
 
     def add_criterion(self, fn: Callable[[Any], Any], name: str | None = None, weight: float = 1.0) -> None:
         """Let `fn(estimate)` score places for `find_sites`, from 0 to 1. NaN rules one out."""
         if not callable(fn):
             raise HeadwaterError(f"a criterion is a function of an Estimate, not {fn!r:.80}")
-        self._put(
-            "criterion", name or _name_of(fn), Criterion(fn, number("weight", weight, 0, 1e9)), self.criteria
-        )
+        criterion = Criterion(fn, number("weight", weight, 0, 1e9))
+        self._put("criterion", name or _name_of(fn), criterion, self.criteria)
 
     def add_planner(self, fn: Planner, name: str | None = None) -> None:
-        """Let `fn(planning)` give shapes to each new world, after its water and the planners so far."""
+        """Let `fn(planning)` add shapes to each new world, after its water and the earlier planners."""
         if not callable(fn):
             raise HeadwaterError(f"a planner is a function of a Planning, not {fn!r:.80}")
-        self._put("planner", name or _unused(_name_of(fn), self.planners), fn, self.planners)
+        self._put("planner", name or _unique_name(_name_of(fn), self.planners), fn, self.planners)
 
     def add_scatter(self, rule: Scatter) -> None:
         self._put("scatter rule", _checked(rule, Scatter).name, rule, self.rules)
@@ -268,7 +250,7 @@ class Registry:
     ) -> None:
         """Add a mesh, or a function that makes each of `variants` from its number when it is first drawn.
 
-        Given a `radius` that they lie within, a landmark's is not made until a walker or a ray comes near.
+        Given a bounding `radius`, a landmark's mesh is not made until a walker or a ray comes near.
         """
         if not (isinstance(mesh, Mesh) or callable(mesh)):
             raise HeadwaterError(f"add_mesh takes a Mesh, or a function that makes one, not {mesh!r:.80}")
@@ -278,7 +260,7 @@ class Registry:
         self._put("mesh", name, maker, self.meshes)
 
     def replace_mesh(self, name: str, mesh: Mesh | Callable[[int], Mesh], variants: int = 1) -> None:
-        """Use it in the place of the mesh of that name."""
+        """Replace the mesh called `name`."""
         if not isinstance(name, str) or name not in self.meshes or name == BLADES:
             raise HeadwaterError(unknown("mesh to replace", name, set(self.meshes) - {BLADES}))
         self._require_unsealed("mesh", name)
@@ -301,25 +283,18 @@ class Registry:
                 "do that in a plugin's own function, and pass the plugin to the world"
             )
 
-    def _put(self, kind: str, name: str, thing: object, table: dict[str, Any]) -> None:
+    def _put(self, kind: str, name: str, value: object, table: dict[str, Any]) -> None:
         if not isinstance(name, str) or not name:
             raise HeadwaterError(f"the name of a {kind} is some text, not {name!r:.80}")
-        if kind in _READ_ON_OPENING:
+        if kind in _SEALABLE:
             self._require_unsealed(kind, name)
         if name in table:
-            raise HeadwaterError(
-                f"the {kind} name {name!r} is taken by plugin {self.owners[kind, name]!r}: choose another"
-            )
-        self.owners[kind, name], table[name] = self._plugin, thing
+            owner = self.owners[kind, name]
+            raise HeadwaterError(f"the {kind} name {name!r} is taken by plugin {owner!r}: choose another")
+        self.owners[kind, name], table[name] = self._plugin, value
 
-    def _save(
-        self,
-        kind: str,
-        table: dict[str, SavedType],
-        cls: type,
-        name: str | None,
-        version: int,
-        old: Migrations,
+    def _put_saved(
+        self, kind: str, table: dict[str, Any], cls: type, name: str | None, version: int, old: Migrations
     ) -> None:
         if not isinstance(cls, type):
             raise HeadwaterError(f"add_{kind} takes a class, not {cls!r:.80}")
@@ -331,17 +306,17 @@ class Registry:
         self._put(kind, name, SavedType(cls, name, self._plugin, version, dict(old or {})), table)
 
 
-def _checked(thing: Any, kind: type) -> Any:
-    if not isinstance(thing, kind):
-        raise HeadwaterError(f"that must be a {kind.__name__}, not {thing!r:.80}")
-    return thing
+def _checked(value: Any, kind: type) -> Any:
+    if not isinstance(value, kind):
+        raise HeadwaterError(f"that must be a {kind.__name__}, not {value!r:.80}")
+    return value
 
 
 def _name_of(fn: object) -> str:
     return str(getattr(fn, "__name__", type(fn).__name__))
 
 
-def _unused(stem: str, taken: Mapping[str, object]) -> str:
+def _unique_name(stem: str, taken: Mapping[str, object]) -> str:
     name, copies = stem, 1
     while name in taken:
         copies += 1

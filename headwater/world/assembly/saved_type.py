@@ -1,4 +1,4 @@
-"""A class whose instances go into snapshots."""
+"""The record of a class whose instances go into snapshots: its lasting name, version and migrations."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any
 from headwater.errors import HeadwaterError, whole_number
 
 Migration = Callable[[dict[str, Any]], dict[str, Any]]
-"""From one version's fields, by name, to the next one's."""
+"""A function from one version's fields, by name, to the next version's."""
 
 
 @dataclass(frozen=True)

@@ -11,17 +11,7 @@ from pydantic import PydanticUserError, TypeAdapter
 
 from headwater.world.assembly.registry import Registry
 from headwater.world.importers.drawings import ShapeFile
-from headwater.world.recipes import ranges
-from headwater.world.recipes.settings import (
-    Density,
-    Graph,
-    GroundSettings,
-    HeightmapFile,
-    Rivers,
-    Settings,
-    Stamp,
-    Terraces,
-)
+from headwater.world.recipes import ranges, settings
 
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum"}
 _COMMENTED = re.compile(r"^    (\w+): (?:.*\n(?:        .*\n)*?    [)\]])?.*?  # (.+)$", re.MULTILINE)
@@ -33,20 +23,20 @@ def recipe_schema(registry: Registry) -> dict[str, Any]:
     def table(cls: type) -> dict[str, Any]:
         try:
             with warnings.catch_warnings(action="ignore"):  # of defaults that JSON cannot hold
-                found = TypeAdapter(cls).json_schema()
+                schema = TypeAdapter(cls).json_schema()
         except PydanticUserError:
             return {"type": "object", "properties": {}}
-        definitions.update(found.pop("$defs", {}))
-        return _explained({"additionalProperties": False, **found}, cls)
+        definitions.update(schema.pop("$defs", {}))
+        return _with_descriptions({"additionalProperties": False, **schema}, cls)
 
     def shape(kind: str, cls: type) -> dict[str, Any]:
-        found = table(cls)
-        found["properties"]["kind"] = {"const": kind}
-        return {"if": {"properties": {"kind": {"const": kind}}, "required": ["kind"]}, "then": found}
+        schema = table(cls)
+        schema["properties"]["kind"] = {"const": kind}
+        return {"if": {"properties": {"kind": {"const": kind}}, "required": ["kind"]}, "then": schema}
 
-    root, names = table(Settings), {"type": "array", "items": {"type": "string"}}
-    for cls in (Density, Graph, GroundSettings, HeightmapFile, Rivers, Stamp, Terraces):
-        _explained(definitions[cls.__name__], cls)
+    root, names = table(settings.Settings), {"type": "array", "items": {"type": "string"}}
+    for name in ("Density", "Graph", "GroundSettings", "HeightmapFile", "Rivers", "Stamp", "Terraces"):
+        _with_descriptions(definitions[name], getattr(settings, name))
     del definitions["HeightmapFile"]["required"]  # a base may name the file
     del definitions["Stamp"]["required"]
     definitions["Stamp"]["properties"]["shapes"] |= {"items": {"$ref": "#/properties/shapes/items"}}
@@ -66,7 +56,7 @@ def recipe_schema(registry: Registry) -> dict[str, Any]:
 
 
 def _with_bounds(table: dict[str, Any]) -> dict[str, Any]:
-    """pydantic leaves a bound under its own name after a validator. And any number may be a range."""
+    """Let a number be a range, and rename the bounds that pydantic misnames after a validator."""
     if table.get("type") not in ("number", "integer"):
         return table
     ends = {"type": "array", "items": {"type": table["type"]}, "minItems": 2, "maxItems": 2}
@@ -74,8 +64,8 @@ def _with_bounds(table: dict[str, Any]) -> dict[str, Any]:
     return {_BOUNDS.get(key, key): value for key, value in table.items()} | ranged
 
 
-def _explained(schema: dict[str, Any], cls: type) -> dict[str, Any]:
-    """Each key is described by the comment beside it in the source."""
+def _with_descriptions(schema: dict[str, Any], cls: type) -> dict[str, Any]:
+    """Give each key of a schema the comment beside it in the source as its description."""
     for base in reversed(cls.__mro__):
         with contextlib.suppress(OSError, TypeError):
             for key, comment in _COMMENTED.findall(inspect.getsource(base)):

@@ -26,9 +26,9 @@ from headwater.world.terrain.shapes.footprints import footprint_of
 from headwater.world.terrain.shapes.kinds import Landmark, Shape
 
 KIT = "kit."
-"""The kit's meshes are registered under this, and a landmark may leave it out."""
+"""The prefix of the names of the kit's meshes. A landmark may leave it out."""
 _OTHER_MODELS = (".obj", ".fbx", ".blend", ".stl", ".ply", ".dae", ".usdz")
-_MOST_LISTED = 8  # of the things skipped for one reason
+_MAX_LISTED = 8  # skipped features that a warning names for one reason
 
 
 def _warn_of_strays(shapes: list[Any], bounds: Region) -> None:
@@ -43,7 +43,7 @@ def _warn_of_strays(shapes: list[Any], bounds: Region) -> None:
 
 
 class ShapeFactory:
-    """`models` gathers the meshes that landmarks name by their files. They are added to the catalogue too."""
+    """Makes and checks shapes. Meshes that landmarks name by file go into `models` and the catalogue."""
 
     def __init__(self, registry: Registry, catalogue: Catalogue, models: dict[str, Mesh]) -> None:
         self._classes = {kind: saved.cls for kind, saved in registry.shapes.items()}
@@ -54,33 +54,33 @@ class ShapeFactory:
     def shapes(
         self, settings: Settings, bounds: Region, placement: Placement | None, folders: Sequence[Path]
     ) -> tuple[Any, ...]:
-        """Makes all of a recipe's shapes. `placement` is its heightmap's, and `folders` hold its files."""
+        """Return a recipe's shapes. `placement` is its heightmap's, and `folders` hold its files."""
         files = {}
         for index, entry in enumerate(settings.shapes):
-            if self._names_file(entry):
+            if self._is_drawing(entry):
                 with described(ShapeFile, f"shapes[{index}]"):
                     files[index] = ShapeFile.model_validate(entry)
         drawings, shapes = read_drawings(files, None if bounds == ENDLESS else bounds, placement), list[Any]()
         for index, entry in enumerate(settings.shapes):
             if index in files:
                 with naming(files[index].file):
-                    shapes.extend(self._drawn(files[index], drawings[index], folders))
+                    shapes.extend(self._from_drawing(files[index], drawings[index], folders))
             else:
                 shapes.append(self.shape(entry, f"shapes[{index}]"))
         _warn_of_strays(shapes, bounds)
         return tuple(shapes)
 
-    def _names_file(self, entry: Any) -> bool:
-        """A plugin's shape may have a `file` of its own."""
+    def _is_drawing(self, entry: Any) -> bool:
+        """Return whether an entry names a drawing, and is not a plugin's shape with its own `file`."""
         if not isinstance(entry, Mapping) or "file" not in entry:
             return False
         return "file" not in getattr(self._classes.get(str(entry.get("kind"))), "__dataclass_fields__", ())
 
-    def _drawn(self, given: ShapeFile, drawing: Drawing, folders: Sequence[Path]) -> Iterator[Any]:
-        folder = Path(given.file).parent
+    def _from_drawing(self, source: ShapeFile, drawing: Drawing, folders: Sequence[Path]) -> Iterator[Any]:
+        folder = Path(source.file).parent
         # The recipe's own paths are anchored first, so that any that are still text are the drawing's.
-        trusted = anchored_shape({**(given.model_extra or {}), "layers": given.layers}, folder)
-        tables = Tables(given.model_copy(update=trusted), self._classes)
+        trusted = anchored_shape({**(source.model_extra or {}), "layers": source.layers}, folder)
+        tables = Tables(source.model_copy(update=trusted), self._classes)
         for where, table in tables.of(drawing):
             anchored = anchored_shape(table, folder)
             for key, name in table.items():
@@ -90,23 +90,23 @@ class ShapeFactory:
                         f"the recipe's: move the file there, or give {key} in the recipe"
                     )
             yield self.shape(anchored, where)
-        drawing.skipped.extend(
-            ("of the recipe's layers, which it does not have", n) for n in sorted(tables.unused)
-        )
+        unused = sorted(tables.unused)
+        drawing.skipped.extend(("of the recipe's layers, which it does not have", n) for n in unused)
         reasons: dict[str, list[str]] = {}
         for reason, where in drawing.skipped:
             reasons.setdefault(reason, []).append(where)
         lines = [
-            f"\n  {len(places)} {reason}: {', '.join(places[:_MOST_LISTED])}"
-            + " and more" * (len(places) > _MOST_LISTED)
+            f"\n  {len(places)} {reason}: {', '.join(places[:_MAX_LISTED])}"
+            + " and more" * (len(places) > _MAX_LISTED)
             for reason, places in reasons.items()
         ]
         if "with no kind" in reasons:
             lines.append(f"\nA layer's name, a label or the recipe gives a kind: {', '.join(self._classes)}.")
         if lines:
-            warnings.warn(f"{given.file}: skipped{''.join(lines)}", HeadwaterWarning, stacklevel=2)
+            warnings.warn(f"{source.file}: skipped{''.join(lines)}", HeadwaterWarning, stacklevel=2)
 
     def shape(self, shape: Any, where: str) -> Any:
+        """Return a checked shape from a table or a dataclass. `where` names it in errors."""
         if isinstance(shape, Mapping) and isinstance(kind := shape.get("kind"), str):
             cls = self._classes.get(kind) or self._classes.get(plain(kind))
             if cls is None:
@@ -120,8 +120,8 @@ class ShapeFactory:
             return self._with_mesh(shape) if isinstance(shape, Landmark) else shape
 
     def _with_mesh(self, landmark: Landmark) -> Landmark:
-        """Its footprint is fixed now, so that a later change to the mesh moves no saved ground."""
-        name, footprint = self._mesh_called(landmark.mesh), landmark.footprint
+        """Resolve a landmark's mesh and footprint, so that a later change of mesh moves no saved ground."""
+        name, footprint = self._resolve_mesh(landmark.mesh), landmark.footprint
         variant = whole_number("variant", landmark.variant, 0, self._catalogue.makers[name].variants - 1)
         if footprint is None:
             if (name, variant) not in self._footprints:
@@ -131,23 +131,21 @@ class ShapeFactory:
             return landmark
         return dataclasses.replace(landmark, mesh=name, footprint=footprint)
 
-    def _mesh_called(self, name: str) -> str:
+    def _resolve_mesh(self, name: str) -> str:
         makers, path = self._catalogue.makers, Path(name)
         if path.suffix.lower() in _OTHER_MODELS:
             raise HeadwaterError(f"{name} is not glTF: export it as a .glb file")
         if path.suffix.lower() not in suffixes.MODELS:
-            for known in (name, KIT + plain(name)):
-                if known in makers:
-                    return known
-            raise HeadwaterError(
-                f"{unknown('mesh', name, {each.removeprefix(KIT) for each in makers})} Or name a .glb file."
-            )
+            for candidate in (name, KIT + plain(name)):
+                if candidate in makers:
+                    return candidate
+            names = {each.removeprefix(KIT) for each in makers}
+            raise HeadwaterError(f"{unknown('mesh', name, names)} Or name a .glb file.")
         if path not in self._names:
             from headwater.world.importers.gltf import read_gltf
 
-            name = self._names[path] = (
-                path.name if path.name not in makers else f"{path.name}#{len(self.models)}"
-            )
+            name = path.name if path.name not in makers else f"{path.name}#{len(self.models)}"
+            self._names[path] = name
             self.models[name] = read_gltf(path)
             makers[name] = MeshMaker.of(self.models[name])
         return self._names[path]

@@ -1,1 +1,1 @@
-"""Edits: brushes, their index, what they do to a chunk, and their history."""
+"""Edit the land at run time: brushes, the preparation of edits, and undo."""

@@ -1,4 +1,4 @@
-"""The brushes. Each is one round dab, which `table.py` turns into a row as it does a shape."""
+"""The brushes. Each is one round dab, which `entry_of` turns into a row of the shape table."""
 
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Any
@@ -12,11 +12,13 @@ from headwater.world.terrain.shapes.kinds import Coordinate, Length, Name, Shape
 from headwater.world.terrain.shapes.table import ShapeContext, TableEntry, entry_of, painted, segments_of
 
 Radius = Annotated[Size, Le(5000)]
-SMOOTHING_SIDE, SMOOTHING_PITCH = 13, 0.25  # of the heights that `Smooth` reads; as a share of its radius
+SMOOTHING_SIDE, SMOOTHING_PITCH = 13, 0.25  # the grid that `Smooth` reads: points a side, and radii apart
 
 
 @dataclass(frozen=True, eq=False)
 class Brush(Shape):
+    """The base class of the brushes."""
+
     position: tuple[Coordinate, Coordinate]
 
     def dab(self, value: float = 0.0) -> Any:
@@ -38,7 +40,7 @@ class Lower(Raise):
 
 @dataclass(frozen=True, eq=False)
 class Flatten(Brush):
-    """Its inner half goes `strength` of the way to `height`, which is by default that of its middle."""
+    """A level disc. Its inner half moves `strength` of the way to `height`, by default its middle's."""
 
     radius: Radius = 8.0
     height: Height | None = None
@@ -47,7 +49,7 @@ class Flatten(Brush):
 
 @dataclass(frozen=True, eq=False)
 class Smooth(Brush):
-    """It blurs bumps and walls that are smaller than about half of its radius."""
+    """A blur of the bumps and walls that are smaller than about half of `radius`."""
 
     radius: Radius = 8.0
     strength: Share = 1.0
@@ -65,7 +67,7 @@ class Paint(Brush):
 
 @dataclass(frozen=True, eq=False)
 class SetLevel(Brush):
-    """It puts the cell at `position` on a level, and every other whose middle is within `radius` of that."""
+    """A change of level for the cell at `position`, and all with middles within `radius` of its own."""
 
     level: Annotated[Whole, Ge(-100_000), Le(100_000)]
     radius: Annotated[Length, Le(5000)] = 0.0
@@ -73,7 +75,7 @@ class SetLevel(Brush):
 
 @dataclass(frozen=True, eq=False)
 class RemoveLandmark(Brush):
-    """It takes away the nearest landmark whose footprint is within `radius`. Its levelled ground stays."""
+    """The removal of the nearest landmark with a footprint within `radius`. Its levelled ground stays."""
 
     radius: Annotated[Length, Le(5000)] = 1.0
 
@@ -90,20 +92,20 @@ BRUSHES: dict[str, type[Brush]] = {
 
 
 @entry_of.register
-def _(brush: Raise, known: ShapeContext) -> TableEntry:
+def _(brush: Raise, context: ShapeContext) -> TableEntry:
     amount = -brush.amount if isinstance(brush, Lower) else brush.amount
-    flat = min(1.5 * known.cell_size, brush.radius / 3)  # or the cells round its middle would blunt it
+    flat = min(1.5 * context.cell_size, brush.radius / 3)  # or the cells round its middle would blunt it
     return TableEntry(brush.dab(), {"op": op.RAISE, "flat": flat, "reach": brush.radius, "height": amount})
 
 
 @entry_of.register
-def _(brush: Flatten, known: ShapeContext) -> TableEntry:
+def _(brush: Flatten, context: ShapeContext) -> TableEntry:
     settings = {"op": op.GRADE, "flat": brush.radius / 2, "reach": brush.radius, "strength": brush.strength}
     return TableEntry(brush.dab(brush.height or 0.0), settings)
 
 
 @entry_of.register
-def _(brush: Smooth, known: ShapeContext) -> TableEntry:
+def _(brush: Smooth, context: ShapeContext) -> TableEntry:
     pitch = SMOOTHING_PITCH * brush.radius
     grid = (*np.subtract(brush.position, SMOOTHING_SIDE // 2 * pitch), pitch, SMOOTHING_SIDE)
     settings = {"op": op.BLUR, "flat": brush.radius / 2, "reach": brush.radius, "strength": brush.strength}
@@ -111,12 +113,12 @@ def _(brush: Smooth, known: ShapeContext) -> TableEntry:
 
 
 @entry_of.register
-def _(brush: Paint, known: ShapeContext) -> TableEntry:
-    return TableEntry(brush.dab(), {"half_width": brush.radius, **painted(brush.layer, known, brush.color)})
+def _(brush: Paint, context: ShapeContext) -> TableEntry:
+    return TableEntry(brush.dab(), {"half_width": brush.radius, **painted(brush.layer, context, brush.color)})
 
 
 @entry_of.register
-def _(brush: SetLevel, known: ShapeContext) -> TableEntry:
-    """Its op and its height depend on the kind of world, so they are filled in when it is used."""
+def _(brush: SetLevel, context: ShapeContext) -> TableEntry:
+    # The op and the height depend on the mesher, so `prepare` fills them in.
     reach = brush.radius + 1e-3
     return TableEntry(brush.dab(), {"op": op.LEVEL, "flat": reach, "reach": reach, "depth": brush.level})

@@ -28,18 +28,18 @@ from headwater.world.terrain.stages.shapes import ShapeEntities
 from headwater.world.terrain.terrain import Terrain
 
 Step = list[Edit]
-_MOST_TOUCHED = 2000  # edits that wait to be drawn; past it, every chunk is checked
+_MAX_TOUCHED = 2000  # edits that wait for `revising`; past this, it checks every chunk
 
 
 class Editor:
-    """A resource. `touched` has the edits made or unmade since the chunks last looked; None for very many."""
+    """The resource that applies edits, keeps their history, and holds the current terrain."""
 
     def __init__(self, terrain: Terrain, entities: Entities, registry: Registry) -> None:
         self.terrain, self._entities, blueprint = terrain, entities, terrain.parts[Blueprint]
         self._factory = ShapeFactory(registry, blueprint.catalogue, blueprint.models)
         self.edits: dict[int, Edit] = {}  # those in force
         self.done, self.undone, self.next_id = list[Step](), list[Step](), 1
-        self.touched: list[Edit] | None = []
+        self.touched: list[Edit] | None = []  # made or undone since `revising` ran; None for very many
         self.saved_stamp = 0
         self.startup_stamp = 0  # of the edits that a program and its plugins made before play began
         self._snapshots: dict[str, FileStamp] = {}  # those that the world was loaded from or saved in
@@ -56,7 +56,7 @@ class Editor:
         return self.unsaved and self.terrain.provider.edits.stamp != self.startup_stamp
 
     def end_startup(self) -> None:
-        """Take the edits so far for a program's own, and any later ones for the player's."""
+        """Mark the edits so far as the program's own, and any later ones as the player's."""
         self.startup_stamp = self.terrain.provider.edits.stamp
 
     def note_snapshot(self, path: Path) -> None:
@@ -64,18 +64,18 @@ class Editor:
         self._snapshots[os.path.realpath(path)] = file_stamp(path)
 
     def owns_snapshot(self, path: Path) -> bool:
-        """Whether the file is one that the world was loaded from or saved in, and has not changed since."""
+        """Return whether the world was loaded from this file or saved in it, and the file is unchanged."""
         stamp = file_stamp(path)
         return stamp is not None and stamp == self._snapshots.get(os.path.realpath(path))
 
-    def edit(self, thing: Any, undoable: bool) -> int:
-        if not (dataclasses.is_dataclass(type(thing)) or isinstance(thing, Mapping)):
-            raise HeadwaterError(f"edit takes one of hw.shapes or hw.brushes, not {thing!r:.80}")
-        if type(thing) not in BRUSHES.values():
-            thing = self._factory.shape(thing, "edit")
-        if isinstance(thing, Patch):
-            thing = patch_on(thing, self.terrain)
-        edit = prepare(self.next_id, thing, self.terrain)
+    def edit(self, shape: Any, undoable: bool) -> int:
+        if not (dataclasses.is_dataclass(type(shape)) or isinstance(shape, Mapping)):
+            raise HeadwaterError(f"edit takes one of hw.shapes or hw.brushes, not {shape!r:.80}")
+        if type(shape) not in BRUSHES.values():
+            shape = self._factory.shape(shape, "edit")
+        if isinstance(shape, Patch):
+            shape = patch_on(shape, self.terrain)
+        edit = prepare(self.next_id, shape, self.terrain)
         if not overlap(edit.box, self.terrain.provider.grid.bounds):
             message = f"this edit lies outside the world's bounds {self.terrain.bounds}"
             warnings.warn(message, HeadwaterWarning, stacklevel=3)
@@ -114,53 +114,53 @@ class Editor:
         self.change(self.done[-1], [])
         return True
 
-    def revert(self, number: int) -> bool:
-        if isinstance(number, bool) or not isinstance(number, int) or not 0 < number < self.next_id:
+    def revert(self, edit_id: int) -> bool:
+        if isinstance(edit_id, bool) or not isinstance(edit_id, int) or not 0 < edit_id < self.next_id:
             raise HeadwaterError(
-                f"there has been no edit {number!r:.40}: revert takes an id that edit returned"
+                f"there has been no edit {edit_id!r:.40}: revert takes an id that edit returned"
             )
-        found = [self.edits[number]] if number in self.edits else []
+        found = [self.edits[edit_id]] if edit_id in self.edits else []
         if found:
             self.change([], found)
         for steps in (self.undone, self.done):
-            for place in range(len(steps) - 1, -1, -1):
-                if own := [edit for edit in steps[place] if edit.id == number]:
+            for index in range(len(steps) - 1, -1, -1):
+                if own := [edit for edit in steps[index] if edit.id == edit_id]:
                     found = own
-                    steps[place].remove(own[0])
-                    steps[place : place + 1] = [steps[place]] if steps[place] else []
+                    steps[index].remove(own[0])
+                    steps[index : index + 1] = [steps[index]] if steps[index] else []
                     break
         self._forget(found)
         return bool(found)
 
     def change(self, added: Sequence[Edit], removed: Sequence[Edit]) -> None:
-        """Put some edits in force and others out of it, whatever the history says."""
+        """Apply some edits and withdraw others, without touching the history."""
         for edits, sign in ((removed, -1), (added, 1)):
             for edit in edits:
                 self.edits.pop(edit.id) if sign < 0 else self.edits.setdefault(edit.id, edit)
                 if edit.removes >= 0:
                     self._removals[edit.removes] = self._removals.get(edit.removes, 0) + sign
-        both, terrain = [*removed, *added], self.terrain
+        changed, terrain = [*removed, *added], self.terrain
         landmarks, waters = terrain.landmarks, terrain.provider.waters
-        if any(edit.water for edit in both):
+        if any(edit.water for edit in changed):
             waters = waters[0], *(edit.water for edit in self.edits.values() if edit.water)
-        if standing := [edit for edit in both if edit.footprint or edit.removes >= 0]:
+        if standing := [edit for edit in changed if edit.footprint or edit.removes >= 0]:
             landmarks = self._landmarks_after(standing)
         provider = terrain.provider.edited(terrain.provider.edits.changed(added, removed), waters)
         self.terrain = terrain.with_ground(provider, landmarks)
-        for edit in both:
+        for edit in changed:
             if edit.water:
                 component = water_components(edit.water, provider.parts[Relief], [edit.entity])[0]
-                self._show(edit.entity, component if edit.id in self.edits else None)
+                self._set_entity(edit.entity, component if edit.id in self.edits else None)
             if edit.mark:
-                self._show(edit.entity, edit.mark if edit.id in self.edits else None)
+                self._set_entity(edit.entity, edit.mark if edit.id in self.edits else None)
         for edit in added:
             if edit.footprint:
                 free_walkers(self._entities, self.terrain, edit.entity, edit.footprint)
-        full = self.touched is None or len(self.touched) + len(both) > _MOST_TOUCHED
-        self.touched = None if full else [*(self.touched or ()), *both]
+        full = self.touched is None or len(self.touched) + len(changed) > _MAX_TOUCHED
+        self.touched = None if full else [*(self.touched or ()), *changed]
 
     def _landmarks_after(self, edits: list[Edit]) -> tuple[Landmarks, Landmarks]:
-        """The recipe's and the edits'. One that is not affected stays the same object, with its index."""
+        """Return the recipe's landmarks and the edits'. An unaffected set is reused, with its index."""
         standing, sets = self.terrain.parts[ShapeEntities].footprints, list(self.terrain.landmarks)
         changes: tuple[dict[int, Any], dict[int, Any]] = {}, {}
         for entity in sorted({edit.entity if edit.footprint else edit.removes for edit in edits}):
@@ -168,12 +168,12 @@ class Editor:
             footprint = placed.footprint if placed else standing.get(entity)
             footprint = None if self._removals.get(entity) else footprint
             changes[entity not in standing][entity] = footprint
-            self._show(entity, footprint)
+            self._set_entity(entity, footprint)
         recipe, edited = (old.changed(new) if new else old for old, new in zip(sets, changes, strict=True))
         return recipe, edited
 
-    def _show(self, entity: int, component: object) -> None:
-        """An entity that comes back has the components that a game had given it."""
+    def _set_entity(self, entity: int, component: object) -> None:
+        """Spawn an edit's entity, or shelve it if `component` is None. It keeps a game's components."""
         if component is None and self._entities.exists(entity):
             self._entities.shelve(entity)
         elif component is not None and not self._entities.exists(entity):

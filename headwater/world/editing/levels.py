@@ -18,7 +18,7 @@ def level_height(parts: Parts, level: int) -> float:
 
 
 def level_at(parts: Parts, height: float, above: int = 0) -> int:
-    """Return the level nearest to a height; or so many above that, as far as there are any."""
+    """Return the level nearest to a height, plus `above`, clamped to the terraces if there are any."""
     if len(edges := parts[Relief].terrace_edges):
         return min(max(int(np.abs(edges - height).argmin()) + above, 0), len(edges) - 1)
     return round(height / level_height(parts, 1)) + above

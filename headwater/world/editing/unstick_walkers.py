@@ -1,4 +1,4 @@
-"""Let out the walkers that a landmark has just been put on."""
+"""Free the walkers that a landmark has just been placed on."""
 
 import numpy as np
 
@@ -9,17 +9,17 @@ from headwater.world.ecs.entities import Entities
 from headwater.world.geometry.polylines import lengths
 from headwater.world.terrain.terrain import Terrain
 
-_WAYS = np.array([(x, 0.0, z) for x in range(-2, 3) for z in range(-2, 3) if 2 in (abs(x), abs(z))])
+_DIRECTIONS = np.array([(x, 0.0, z) for x in range(-2, 3) for z in range(-2, 3) if 2 in (abs(x), abs(z))])
 
 
 def free_walkers(entities: Entities, terrain: Terrain, entity: int, footprint: Footprint) -> None:
-    """One that it shuts in on every side goes to the nearest corner of its footprint."""
+    """Move each walker that a landmark encloses on every side to the nearest corner of its footprint."""
     corners = footprint.outline[:, ::2]
     for _, transform, walker in entities.query((Transform, Walker)):
         x, y, z = transform.position.tolist()
         if walker.fly or not (corners.min(axis=0) < (x, z)).all() or not (corners.max(axis=0) > (x, z)).all():
             continue
         waist = x, max(y, footprint.position[1]) + walker.height / 2, z
-        if (terrain.raycast(waist, _WAYS, include=["landmark"]).entity == entity).all():
+        if (terrain.raycast(waist, _DIRECTIONS, include=["landmark"]).entity == entity).all():
             x, z = corners[lengths(corners - (x, z)).argmin()].tolist()
             transform.position = x, float(np.fmax(terrain.sample(x, z).height, y)), z

@@ -9,17 +9,21 @@ from headwater.world.ecs.events import EventLog
 
 @dataclass(frozen=True)
 class Pressed:
+    """The event of an action being pressed."""
+
     action: str
 
 
 @dataclass(frozen=True)
 class Turned:
+    """The event of the view being turned, in degrees."""
+
     left: float
     up: float
 
 
 class Input:
-    """A resource: which actions are held, which were just pressed, and how far the view was turned."""
+    """The input resource: which actions are held or were just pressed, and how far the view turned."""
 
     def __init__(self, keys: Mapping[str, tuple[str, ...]], events: EventLog) -> None:
         self.keys = dict(keys)  # each action's keys, by pyglet's names; change it to rebind
@@ -36,7 +40,7 @@ class Input:
             self.down.remove(action)
 
     def tap(self, action: str) -> None:
-        """Press and release."""
+        """Press an action and release it at once."""
         self.press(action)
         self.release(action)
 
@@ -45,18 +49,18 @@ class Input:
         self._events.emit(Turned(number("left", left), number("up", up)))
 
     def held(self, action: str) -> bool:
-        return self._known(action) in self.down
+        return self._checked(action) in self.down
 
     def pressed(self, action: str) -> bool:
-        """Whether it was pressed since the calling system last ran. So a press reaches exactly one step."""
-        return Pressed(self._known(action)) in self._events.read(Pressed)
+        """Return whether an action was pressed since the calling system last ran; one step sees each."""
+        return Pressed(self._checked(action)) in self._events.read(Pressed)
 
     def turned(self) -> tuple[float, float]:
-        """Degrees left and up, since the calling system last ran."""
+        """Return the degrees turned left and up since the calling system last ran."""
         turns = self._events.read(Turned)
         return sum(turn.left for turn in turns), sum(turn.up for turn in turns)
 
-    def _known(self, action: str) -> str:
+    def _checked(self, action: str) -> str:
         if not isinstance(action, str) or action not in self.keys:
             raise HeadwaterError(unknown("action", action, self.keys))
         return action

@@ -1,4 +1,4 @@
-"""What an entity looks at, and what is near a point."""
+"""The queries behind `World.pick` and `World.near`."""
 
 from collections.abc import Collection
 from typing import Any

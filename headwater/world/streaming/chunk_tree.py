@@ -54,7 +54,7 @@ def measure_distances(boxes: Float64Array, eyes: Float64Array, out: Float64Array
 
 @brief_kernel
 def drawn_boxes(chunks: ChunkColumns, cell_size: float) -> Float64Array:
-    """Round all that is drawn of each chunk's ground, skirts included."""
+    """Return the bounding box of all that is drawn of each chunk's ground, skirts included."""
     boxes = chunks.box.copy()
     for row in range(len(boxes)):
         margin = _OVERHANG * cell_size * (1 << chunks.level[row])
@@ -65,19 +65,18 @@ def drawn_boxes(chunks: ChunkColumns, cell_size: float) -> Float64Array:
 
 
 def _on_change(table: ChunkTable, grid: Grid, entities: Entities, changed: int | None) -> None:
-    for entity in (
-        [changed] if changed else {*table.entity_rows, *(row[0] for row in entities.query((Chunk,)))}
-    ):
+    affected = [changed] if changed else {*table.entity_rows, *(row[0] for row in entities.query((Chunk,)))}
+    for entity in affected:
         chunk, row = entities.component(entity, Chunk), table.entity_rows.get(entity, 0)
         if row and table.chunks[row] is not chunk:
             _remove(table, entities, row)
             row = 0
         if chunk and entity >= FIRST_STREAMED_ID:  # a game's own entity only refers to a chunk
-            _follow_components(table, entities, entity, row or _insert(table, grid, entities, entity, chunk))
+            _sync_row(table, entities, entity, row or _insert(table, grid, entities, entity, chunk))
 
 
-def _follow_components(table: ChunkTable, entities: Entities, entity: int, row: int) -> None:
-    """Give a row the state that its entity's `Surface` or `Draft` stands for."""
+def _sync_row(table: ChunkTable, entities: Entities, entity: int, row: int) -> None:
+    """Set a row's state from its entity's `Surface` or `Draft`."""
     columns, record, state = table.columns, entities.record(entity), table.columns.state.item(row)
     surface, was_ready = record.get(Surface), state == ChunkState.READY
     if surface and was_ready and surface is table.surfaces.get(row):
@@ -88,11 +87,8 @@ def _follow_components(table: ChunkTable, entities: Entities, entity: int, row: 
         except HeadwaterError:
             entities.remove(entity, Surface)
             raise
-        (x0, z0, x1, z1), table.surfaces[row], columns.relief[row] = (
-            table.chunks[row].region,
-            surface,
-            surface.relief,
-        )
+        table.surfaces[row], columns.relief[row] = surface, surface.relief
+        x0, z0, x1, z1 = table.chunks[row].region
         _set_box(table, row, (x0, surface.low, z0, x1, surface.high, z1))
         set_state(table, row, ChunkState.READY)
         entities.remove(entity, Draft)
@@ -121,9 +117,7 @@ def _insert(table: ChunkTable, grid: Grid, entities: Entities, entity: int, chun
         table.free = list(range(2 * rows - 1, rows - 1, -1))
     row, columns = table.free.pop(), table.columns
     columns.level[row], columns.parent[row], columns.children[row] = block.level, parent, 0
-    columns.quarters[row] = block.level and sum(
-        bool(grid.clip(grid.square(each))) for each in block.children()
-    )
+    columns.quarters[row] = block.level and sum(bool(grid.clip(grid.square(b))) for b in block.children())
     columns.planted[row], columns.awaited[row], columns.stale[row] = -1, False, False
     columns.children[parent] += 1
     _set_box(table, row, (x0, columns.box[parent, 1], z0, x1, columns.box[parent, 4], z1))

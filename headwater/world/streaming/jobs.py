@@ -19,7 +19,7 @@ _BUDGET = 0.001  # seconds of a tick in which a system may apply finished jobs
 
 
 def finished_jobs(jobs: dict[Chunk, Job[T]]) -> Iterator[tuple[Chunk, Job[T]]]:
-    """Take out the jobs that are done, while the budget lasts. Those of despawned chunks are cancelled."""
+    """Remove and yield finished jobs while the budget lasts, and cancel those of despawned chunks."""
     deadline = time.perf_counter() + _BUDGET
     for chunk, job in list(jobs.items()):
         if chunk.row == 0:
@@ -40,13 +40,13 @@ class JobQueue:
         self._jobs: dict[Chunk, Job[Any]] = {}
 
     def finished(self, workers: Workers) -> Iterator[tuple[Chunk, Any]]:
-        """Yield chunks and their results, while the budget lasts. One whose job failed will begin again."""
+        """Yield chunks and their results while the budget lasts. A chunk whose job failed is retried."""
         for chunk, job in finished_jobs(self._jobs):
             if chunk.table.columns.state[chunk.row] != self._working.value:  # another system has done it
                 continue
             if job.exception():
                 set_state(chunk.table, chunk.row, ChunkState.FAILED)
-            if not workers.failed(job, partial(_want_again, chunk)):
+            if not workers.failed(job, partial(_retry, chunk)):
                 yield chunk, job.result()
 
     def next_rows(self, table: ChunkTable) -> list[int]:
@@ -65,6 +65,6 @@ class JobQueue:
             set_state(chunk.table, chunk.row, self._working)
 
 
-def _want_again(chunk: Chunk) -> None:
+def _retry(chunk: Chunk) -> None:
     if chunk.table.columns.state[chunk.row] == ChunkState.FAILED.value:
         set_state(chunk.table, chunk.row, ChunkState.WANTED)

@@ -11,16 +11,16 @@ from headwater.world.terrain.scatter.blades import Thinning
 
 
 class PlantViewer(NamedTuple):
+    """A viewer's eye, its focal length in pixels, and its `Viewer.plants`."""
+
     eye: tuple[float, float, float]
     focal_pixels: float
     plants: float
 
     @classmethod
     def of(cls, entities: Entities, entity: int) -> "PlantViewer":
-        camera, viewer = (
-            entities.component(entity, Camera) or Camera(),
-            entities.component(entity, Viewer) or Viewer(),
-        )
+        camera = entities.component(entity, Camera) or Camera()
+        viewer = entities.component(entity, Viewer) or Viewer()
         plants = number("Viewer.plants", viewer.plants, 0, 3)
         return cls(eye_of(entities.record(entity)[Transform], camera), focal_pixels_of(camera), plants)
 

@@ -1,4 +1,4 @@
-"""Check a `Crowd`, which a game may have changed, and keep its grounds up to date."""
+"""Validate a `Crowd`, which a game may have changed, and cache its `CrowdArea`."""
 
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -16,90 +16,88 @@ from headwater.world.geometry.aabb import grown
 from headwater.world.runtime.workers import Workers
 from headwater.world.terrain.terrain import Terrain
 
-_MOST = 1_000_000
-_FASTEST = 8.0  # metres a second: a step must not pass over a square of the floor
+_MAX_AGENTS = 1_000_000
+_MAX_SPEED = 8.0  # metres a second: a step must not pass over a square of the floor
 _SHAPES = {"positions": (3,), "velocities": (2,), "headings": (2,)}
 
 
 class CrowdCache:
-    """What is derived from one crowd's places and margin."""
+    """The `CrowdArea` for one crowd's places and margin. It is rebuilt when the terrain there changes."""
 
     def __init__(self, crowd: Crowd) -> None:
-        self._given, self.places = _given(crowd), places_of("places", crowd.places)
+        self._key, self.places = _key(crowd), places_of("places", crowd.places)
         margin = number("margin", crowd.margin, 0, 5000)
-        self.region: Region = grown(
-            (*self.places.min(axis=0).tolist(), *self.places.max(axis=0).tolist()), margin + 1
-        )
-        self._held: _Held | None = None
+        box = *self.places.min(axis=0).tolist(), *self.places.max(axis=0).tolist()
+        self.region: Region = grown(box, margin + 1)
+        self._entry: _Entry | None = None
 
     def suits(self, crowd: Crowd) -> bool:
-        return self._given == _given(crowd)  # type: ignore[no-any-return]
+        return self._key == _key(crowd)  # type: ignore[no-any-return]
 
     def distance(self, points: list[list[float]]) -> float:
-        """From its region to the nearest (x, y, z), along x or z."""
+        """Return the distance along x or z from the region to the nearest of some (x, y, z)."""
         x0, z0, x1, z1 = self.region
         return min((max(x0 - x, x - x1, z0 - z, z - z1) for x, _, z in points), default=np.inf)
 
     def forget(self) -> None:
-        self._held = None
+        self._entry = None
 
     def prepare(self, terrain: Terrain, workers: Workers) -> None:
-        if self._held is None:
-            self._held = self._hold(terrain)
-            self._held.job = workers.submit(partial(_rehearsed, terrain, self.places, self.region))
+        """Have a worker build the area, unless it is built or on its way."""
+        if self._entry is None:
+            self._entry = self._new_entry(terrain)
+            self._entry.job = workers.submit(partial(_build_and_warm_up, terrain, self.places, self.region))
 
     def grounds(self, terrain: Terrain) -> CrowdArea:
-        """They are the same whether a worker has made them or not."""
-        held = self._held
-        if held is None or not self._is_current(held, terrain):
-            held = self._held = self._hold(terrain)
-        if held.grounds is None:
-            job, held.job = held.job, None
+        """Return the area, building it now if no worker has begun. The result is the same either way."""
+        entry = self._entry
+        if entry is None or not self._is_current(entry, terrain):
+            entry = self._entry = self._new_entry(terrain)
+        if entry.area is None:
+            job, entry.job = entry.job, None
             if job and (job.running() or job.done()) and not job.cancelled() and not job.exception():
-                held.grounds = job.result()
+                entry.area = job.result()
             else:
-                held.grounds = grounds_for(terrain, self.places, self.region)
-        return held.grounds
+                entry.area = grounds_for(terrain, self.places, self.region)
+        return entry.area
 
-    def _hold(self, terrain: Terrain) -> "_Held":
-        return _Held(terrain, self._stamp(terrain), terrain.planter.removed.ids)
+    def _new_entry(self, terrain: Terrain) -> "_Entry":
+        return _Entry(terrain, self._edit_stamps(terrain), terrain.planter.removed.ids)
 
-    def _stamp(self, terrain: Terrain) -> list[int]:
+    def _edit_stamps(self, terrain: Terrain) -> list[int]:
         return [terrain.provider.edits.at(block).stamp for block in terrain.provider.grid.blocks(self.region)]
 
-    def _is_current(self, held: "_Held", terrain: Terrain) -> bool:
-        if held.terrain is not terrain and held.stamps != self._stamp(terrain):
+    def _is_current(self, entry: "_Entry", terrain: Terrain) -> bool:
+        if entry.terrain is not terrain and entry.stamps != self._edit_stamps(terrain):
             return False
-        if held.removed is not (removed := terrain.planter.removed.ids):
+        if entry.removed is not (removed := terrain.planter.removed.ids):
             near = terrain.planter.solid_ids_near(grown(self.region, 34 * terrain.cell_size))
-            if (
-                held.grounds is None
-                or np.isin(np.setxor1d(held.removed, removed), np.hstack([[-1], *near])).any()
-            ):
+            changed = np.setxor1d(entry.removed, removed)
+            if entry.area is None or np.isin(changed, np.hstack([[-1], *near])).any():
                 return False
-        held.terrain, held.removed = terrain, removed
+        entry.terrain, entry.removed = terrain, removed
         return True
 
 
 @dataclass
-class _Held:
+class _Entry:
     terrain: Terrain
     stamps: list[int]
     removed: Any
     job: Future[CrowdArea] | None = None
-    grounds: CrowdArea | None = None
+    area: CrowdArea | None = None
 
 
-def _rehearsed(terrain: Terrain, places: Any, region: Region) -> CrowdArea:
-    """A step with nobody in it loads or compiles the kernels here, and not in the tick that wakes a crowd."""
-    grounds, nobody = grounds_for(terrain, places, region), Crowd(places, 0)
-    agents = agents_of(nobody, grounds, habits := habits_of(nobody, 0, 0, 1.0))
-    scatter(grounds, agents, habits, 0)
-    step(grounds, agents, habits, np.zeros((1, 3)))
-    return grounds
+def _build_and_warm_up(terrain: Terrain, places: Any, region: Region) -> CrowdArea:
+    """Build an area and step an empty crowd, so that kernels load here and not in the tick that wakes it."""
+    area, nobody = grounds_for(terrain, places, region), Crowd(places, 0)
+    agents = agents_of(nobody, area, params := habits_of(nobody, 0, 0, 1.0))
+    scatter(area, agents, params, 0)
+    step(area, agents, params, np.zeros((1, 3)))
+    return area
 
 
-def _given(crowd: Crowd) -> Any:
+def _key(crowd: Crowd) -> Any:
     places = crowd.places
     return (places.tobytes() if isinstance(places, np.ndarray) else repr(places)), crowd.margin
 
@@ -108,14 +106,13 @@ def habits_of(crowd: Crowd, seed: int, step: int, dt: float) -> SteeringParams:
     shortest, longest = vector("rest", crowd.rest, 2).tolist()
     if not 0 <= shortest <= longest:
         raise HeadwaterError(f"rest is the shortest and the longest stay in seconds, not {crowd.rest!r}")
-    return SteeringParams(
-        seed, step, dt, number("speed", crowd.speed, 0, _FASTEST), shortest, longest, bool(crowd.wander)
-    )
+    speed = number("speed", crowd.speed, 0, _MAX_SPEED)
+    return SteeringParams(seed, step, dt, speed, shortest, longest, bool(crowd.wander))
 
 
-def agents_of(crowd: Crowd, grounds: CrowdArea, habits: SteeringParams) -> Agents:
-    """Its arrays, made `count` long."""
-    count, present, arrays = whole_number("count", crowd.count, 0, _MOST), len(crowd.positions), {}
+def agents_of(crowd: Crowd, area: CrowdArea, params: SteeringParams) -> Agents:
+    """Validate a crowd's arrays, resize them to its `count`, and return them."""
+    count, present, arrays = whole_number("count", crowd.count, 0, _MAX_AGENTS), len(crowd.positions), {}
     for name in Agents._fields:
         array, shape = getattr(crowd, name), (present, *_SHAPES.get(name, ()))
         kind = np.int64 if name == "goals" else np.float64
@@ -131,9 +128,9 @@ def agents_of(crowd: Crowd, grounds: CrowdArea, habits: SteeringParams) -> Agent
             array = np.concatenate([array[:count], np.zeros((max(count - present, 0), *shape[1:]), kind)])
         arrays[name] = array
     agents = Agents(**arrays)
-    if count and not 0 <= agents.goals.min() <= agents.goals.max() < len(grounds.spent):
-        agents.goals[:] %= len(grounds.spent)
-    if count > present and not scatter(grounds, agents, habits, present):
+    if count and not 0 <= agents.goals.min() <= agents.goals.max() < len(area.spent):
+        agents.goals[:] %= len(area.spent)
+    if count > present and not scatter(area, agents, params, present):
         arrays = {name: array[:present] for name, array in arrays.items()}
     vars(crowd).update(arrays)
     return Agents(**arrays)

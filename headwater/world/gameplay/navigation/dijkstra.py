@@ -12,29 +12,31 @@ from headwater.world.runtime.kernels import i64, inline, kernel, u32
 
 SIDE, TILE = CHUNK_CELLS, CHUNK_CELLS * CHUNK_CELLS
 MOVES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)])
-"""Along x and z: east, south, west and north, and then south-east and so on."""
+"""The eight moves as (dx, dz): east, south, west, north, and then south-east and so on."""
 SOUTH_EAST, NOWHERE = 4, 8
 _BITS, _LAST = SIDE.bit_length() - 1, SIDE - 1
 _OFFSETS = MOVES[:, 1] * SIDE + MOVES[:, 0]
-_HALVES = np.array([0.5] * 4 + [math.sqrt(0.5)] * 4)
+_HALF_LENGTHS = np.array([0.5] * 4 + [math.sqrt(0.5)] * 4)
 
 
 class NavGraph(NamedTuple):
-    """Node n is in tile n // TILE, counted along x first."""
+    """A grid graph in square tiles. Node n is in tile n // TILE, where nodes are counted along x first."""
 
     slots: Int32Array  # [row, column] of tiles: which is there, or −1. It has a rim of −1.
     places: Int32Array  # (tiles, 2): the row and column of each
     links: ByteArray  # a bit for each of MOVES that can be made from a node
-    cost: Float32Array  # of a cell's width; never under ON_PATH
+    cost: Float32Array  # of crossing a cell; never under ON_PATH
 
 
 class Flow(NamedTuple):
-    spent: Float64Array  # from each node to the nearest goal, in cells of plain ground; or inf
-    moves: ByteArray  # the first of that route; NOWHERE at a goal, and where there is none
+    """A flow field: each node's cost to the nearest goal, and its first move."""
+
+    spent: Float64Array  # the cost, in cells of plain ground; inf where there is no route
+    moves: ByteArray  # indices of MOVES; NOWHERE at a goal, and where there is no route
 
 
 def graph_of(places: Int32Array, opens: ByteArray, cost: Float32Array) -> NavGraph:
-    """`places` must be at least 1."""
+    """Return the graph of the tiles at `places`, whose rows and columns must be at least 1."""
     slots = np.full(places.max(axis=0) + 2, -1, np.int32)
     slots[places[:, 0], places[:, 1]] = np.arange(len(places))
     graph = NavGraph(slots, places, np.zeros(opens.size, np.uint8), cost.ravel())
@@ -44,7 +46,7 @@ def graph_of(places: Int32Array, opens: ByteArray, cost: Float32Array) -> NavGra
 
 @inline
 def node_at(graph: NavGraph, row: int, column: int) -> int:
-    """−1 if no tile has it."""
+    """Return the node at a row and column, or −1 if no tile has it."""
     if min(row, column) < 0 or row >= SIDE * graph.slots.shape[0] or column >= SIDE * graph.slots.shape[1]:
         return -1
     slot = graph.slots[u32(row >> _BITS), u32(column >> _BITS)]
@@ -53,7 +55,7 @@ def node_at(graph: NavGraph, row: int, column: int) -> int:
 
 @inline
 def cell_of(graph: NavGraph, node: int) -> tuple[int, int]:
-    """Its row and column."""
+    """Return a node's row and column."""
     tile = node // TILE
     return graph.places[tile, 0] * SIDE + node % TILE // SIDE, graph.places[tile, 1] * SIDE + node % SIDE
 
@@ -68,7 +70,7 @@ def beside(graph: NavGraph, node: int, move: int) -> int:
 
 @kernel
 def _link(graph: NavGraph, opens: ByteArray) -> None:
-    """A link holds both ways. The diagonals of a square hold if its sides do, and it is clear."""
+    """Link the nodes that are open to each other, and the diagonals of clear squares with linked sides."""
     links = graph.links
     for node in range(opens.size):
         for move in range(2):
@@ -88,7 +90,7 @@ def _link(graph: NavGraph, opens: ByteArray) -> None:
 
 @kernel
 def spread(graph: NavGraph, goals: Int64Array, until: int) -> Flow:
-    """Dijkstra's search out from the goals, as far as the node `until`, or everywhere if that is −1.
+    """Run Dijkstra's search out from the goals, as far as the node `until`, or everywhere if that is −1.
 
     The queue is a ring of buckets, each no wider than the cheapest move. So nothing in a bucket can improve
     on anything else in it, and they need no order.
@@ -113,13 +115,10 @@ def spread(graph: NavGraph, goals: Int64Array, until: int) -> Flow:
         for move in range(8 if links else 0):
             if links >> move & 1:
                 other = beside(graph, node, move)
-                total = flow.spent[node] + _HALVES[move] * (np.float64(cost[node]) + cost[other])
+                total = flow.spent[node] + _HALF_LENGTHS[move] * (np.float64(cost[node]) + cost[other])
                 if total < flow.spent[other] and not done[other]:
-                    flow.spent[other], flow.moves[other], into = (
-                        total,
-                        move ^ 2,
-                        int(total / ON_PATH) & (ring - 1),
-                    )
+                    flow.spent[other], flow.moves[other] = total, move ^ 2
+                    into = int(total / ON_PATH) & (ring - 1)
                     entries[used, 0], entries[used, 1], heads[into] = other, heads[into], used
                     used, waiting = used + 1, waiting + 1
     return flow
@@ -127,7 +126,7 @@ def spread(graph: NavGraph, goals: Int64Array, until: int) -> Flow:
 
 @kernel
 def follow(graph: NavGraph, flow: Flow, node: int) -> Int64Array:
-    """The nodes from one that has a route to its goal."""
+    """Return the nodes from `node` to its goal. It must have a route."""
     nodes = [node]
     while flow.moves[node] != NOWHERE:
         node = beside(graph, node, i64(flow.moves[node]))

@@ -1,4 +1,4 @@
-"""Some chunks' walkability, joined into one graph."""
+"""The walkability of several chunks, joined into one graph."""
 
 import math
 from collections.abc import Iterable
@@ -25,9 +25,9 @@ from headwater.world.runtime.kernels import brief_kernel, inline, routine
 from headwater.world.terrain.terrain import Terrain
 
 SNAP = 2.5
-"""Cells within which a place counts as being at a node."""
-_LONGEST_LEG = 6  # nodes
-_ROUND = np.mgrid[-3:4, -3:4].reshape(2, -1)
+"""The distance in cells within which a place snaps to a node."""
+_MAX_LEG = 6  # nodes
+_NEIGHBOURHOOD = np.mgrid[-3:4, -3:4].reshape(2, -1)
 
 
 class WalkGrid:
@@ -36,9 +36,7 @@ class WalkGrid:
     def __init__(self, terrain: Terrain, blocks: Iterable[Block], limits: Limits) -> None:
         self.blocks, self.terrain, self.cell_size = list(dict.fromkeys(blocks)), terrain, terrain.cell_size
         self.tiles = [baked(terrain, block, limits, bake) for block in self.blocks]
-        self._opens, self.heights, cost, _ = (
-            np.array(part).ravel() for part in zip(*self.tiles, strict=True)
-        )
+        self._opens, self.heights, cost, _ = (np.ravel(part) for part in zip(*self.tiles, strict=True))
         self.covered = self._opens & COVERED != 0
         places = np.array([(block.j, block.i) for block in self.blocks])
         j, i = (places.min(axis=0) - 1).tolist()
@@ -46,52 +44,51 @@ class WalkGrid:
         self.graph = graph_of((places - (j, i)).astype(np.int32), self._opens, cost)
 
     def positions(self, nodes: Int64Array) -> Float64Array:
-        """(n, 3). The height is NaN where one cannot stand."""
+        """Return the nodes' positions (n, 3). The height is NaN where a walker cannot stand."""
         cells = self.graph.places[nodes // TILE] * SIDE + np.column_stack(np.divmod(nodes % TILE, SIDE))
-        return np.insert(  # type: ignore[no-any-return]
-            (cells[:, ::-1] + 0.5) * self.cell_size + self.corner, 1, self.heights[nodes], axis=1
-        )
+        xz = (cells[:, ::-1] + 0.5) * self.cell_size + self.corner
+        return np.insert(xz, 1, self.heights[nodes], axis=1)  # type: ignore[no-any-return]
 
     def nodes_under(self, x: Float64Array, z: Float64Array) -> Int64Array:
-        """The node of the cell that holds each point, or −1."""
+        """Return the node of the cell that holds each point, or −1."""
         rows, columns = (z - self.corner[1]) / self.cell_size, (x - self.corner[0]) / self.cell_size
         return _nodes_at(self.graph, np.floor(rows).astype(np.int64), np.floor(columns).astype(np.int64))
 
     def node_near(self, place: Float64Array) -> int:
-        """The best to stand for an (x, z): near it, on its side of a wall, and out of doors. Or −1."""
-        nodes = self.nodes_under(*(place[:, None] + _ROUND * self.cell_size))
+        """Return the best node for an (x, z), or −1: near it, on its side of a wall, and outdoors."""
+        nodes = self.nodes_under(*(place[:, None] + _NEIGHBOURHOOD * self.cell_size))
         nodes = nodes[(nodes >= 0) & (self.graph.links[nodes] != 0)]
         x, y, z = self.positions(nodes).T
-        gaps = np.sqrt((x - place[0]) ** 2 + (z - place[1]) ** 2) / self.cell_size
-        if not (gaps <= SNAP).any():
+        distances = np.sqrt((x - place[0]) ** 2 + (z - place[1]) ** 2) / self.cell_size
+        if not (distances <= SNAP).any():
             return -1
         own = self.heights[self.nodes_under(*place[:, None])[0]]
         ground = float(self.terrain.sample(*place).height)
-        ground = own if own > ground + 1 and gaps.min() < 0.71 and not self._is_walled(place) else ground
-        badness = gaps + 2 * np.nan_to_num(np.abs(y - ground)) + 2 * self.covered[nodes]
-        return int(nodes[np.where(gaps <= SNAP, badness, np.inf).argmin()])
+        ground = own if own > ground + 1 and distances.min() < 0.71 and not self._is_walled(place) else ground
+        penalty = distances + 2 * np.nan_to_num(np.abs(y - ground)) + 2 * self.covered[nodes]
+        return int(nodes[np.where(distances <= SNAP, penalty, np.inf).argmin()])
 
     def keep_within(self, line: Float64Array, distance: float) -> None:
         """Close the nodes that are further than `distance` from every (x, z) of `line`."""
         for first in range(0, self._opens.size, TILE):
             places = self.positions(np.arange(first, first + TILE))[:, ::2]
             near = line[np.abs(line - places.mean(axis=0)).max(axis=1) < distance + SIDE * self.cell_size / 2]
-            gaps = (places[:, :1] - near[:, 0]) ** 2 + (places[:, 1:] - near[:, 1]) ** 2
-            self._opens[first : first + TILE][~(gaps <= distance**2).any(axis=1)] = 0
+            squares = (places[:, :1] - near[:, 0]) ** 2 + (places[:, 1:] - near[:, 1]) ** 2
+            self._opens[first : first + TILE][~(squares <= distance**2).any(axis=1)] = 0
         self.graph = graph_of(self.graph.places, self._opens, self.graph.cost)
 
     def flow_to(self, places: Float64Array, until: int = -1) -> Flow:
-        """To the nearest of some rows of (x, z)."""
+        """Return the flow field to the nearest of some rows of (x, z)."""
         goals = np.array([self.node_near(place) for place in places], np.int64)
         return spread(self.graph, goals[goals >= 0], until)
 
     def path(self, start: Float64Array, goal: Float64Array) -> Float64Array | None:
-        """The cheapest way between two (x, z), as (n, 3) waypoints; or None."""
+        """Return the cheapest path between two (x, z) as waypoints (n, 3), or None."""
         first = self.node_near(start)
         return None if first < 0 else self.route(self.flow_to(goal[None], first), start, goal[None])
 
     def route(self, flow: Flow, start: Float64Array, goals: Float64Array) -> Float64Array | None:
-        """It begins and ends at the very places if they are in the clear, and otherwise beside them."""
+        """Return waypoints down a flow field, or None. The ends are exact if clear, or else nearby nodes."""
         if (first := self.node_near(start)) < 0 or flow.spent[first] == np.inf:
             return None
         nodes = follow(self.graph, flow, first)
@@ -100,21 +97,21 @@ class WalkGrid:
             if nodes.size > 2 and self._leg(place, self.positions(nodes[-2:-1])[0]):
                 nodes = nodes[:-1]
             nodes = nodes[::-1].copy()
-        way = self.positions(nodes[_needed(self.graph, nodes)])
-        first_leg, last_leg = self._leg(start, way[0]), self._leg(goal, way[-1])
+        waypoints = self.positions(nodes[_string_pull(self.graph, nodes)])
+        first_leg, last_leg = self._leg(start, waypoints[0]), self._leg(goal, waypoints[-1])
         if nodes.size == 1 and first_leg and last_leg:
-            way = way[:0]
-        return np.vstack([*first_leg, way, *last_leg])
+            waypoints = waypoints[:0]
+        return np.vstack([*first_leg, waypoints, *last_leg])
 
     def _leg(self, place: Float64Array, node: Float64Array) -> list[Float64Array]:
-        """The place as a waypoint, if one can walk straight there from a node."""
+        """Return [the place as a waypoint] if a walker can go straight there from a node, or else []."""
         if not 0 < np.abs(place - node[::2]).max() <= self.cell_size or self._is_walled(place):
             return []
         height = float(self.terrain.sample(*place).height)
         return [np.array([place[0], node[1] if node[1] > height + self.cell_size else height, place[1]])]
 
     def _is_walled(self, place: Float64Array) -> bool:
-        """Whether anything stands between the four nodes round it."""
+        """Return whether anything stands between the four nodes round a place."""
         corner = self.nodes_under(*(place[:, None] - self.cell_size / 2))[0]
         return bool(corner < 0 or not self.graph.links[corner] >> SOUTH_EAST & 1)
 
@@ -128,35 +125,36 @@ def _nodes_at(graph: NavGraph, rows: Int64Array, columns: Int64Array) -> Int64Ar
 
 
 @inline
-def _is_clear(graph: NavGraph, row: float, column: float, dearest: float) -> bool:
-    """Between nodes, whose rows and columns are whole numbers."""
+def _is_clear(graph: NavGraph, row: float, column: float, max_cost: float) -> bool:
+    """Return whether a point between nodes is clear, on ground that costs at most `max_cost`."""
     corner = node_at(graph, math.floor(row), math.floor(column))
     if corner < 0 or not graph.links[corner] >> SOUTH_EAST & 1:
         return False
-    return bool(graph.cost[node_at(graph, math.floor(row + 0.5), math.floor(column + 0.5))] <= dearest)
+    return bool(graph.cost[node_at(graph, math.floor(row + 0.5), math.floor(column + 0.5))] <= max_cost)
 
 
 @routine
-def _can_cut(graph: NavGraph, nodes: Int64Array) -> bool:
-    """Whether a straight line between the ends is in the clear, and on no worse ground."""
-    (row, column), (end_row, end_column), dearest = cell_of(graph, nodes[0]), cell_of(graph, nodes[-1]), 0.0
+def _can_shortcut(graph: NavGraph, nodes: Int64Array) -> bool:
+    """Return whether a straight line between the end nodes is clear, and on no costlier ground."""
+    (row, column), (end_row, end_column), max_cost = cell_of(graph, nodes[0]), cell_of(graph, nodes[-1]), 0.0
     for node in nodes:
-        dearest = max(dearest, graph.cost[node])
+        max_cost = max(max_cost, graph.cost[node])
     steps = 4 * nodes.size
     for step in range(steps):
         t = (step + 0.5) / steps
-        if not _is_clear(graph, row + (end_row - row) * t, column + (end_column - column) * t, dearest):
+        if not _is_clear(graph, row + (end_row - row) * t, column + (end_column - column) * t, max_cost):
             return False
     return True
 
 
 @brief_kernel
-def _needed(graph: NavGraph, nodes: Int64Array) -> BoolArray:
+def _string_pull(graph: NavGraph, nodes: Int64Array) -> BoolArray:
+    """Return a mask of the nodes that are left once the path is string-pulled."""
     kept, at = np.zeros(nodes.size, np.bool_), 0
     kept[0] = True
     while at < nodes.size - 1:
-        end = min(at + _LONGEST_LEG, nodes.size - 1)
-        while end > at + 1 and not _can_cut(graph, nodes[at : end + 1]):
+        end = min(at + _MAX_LEG, nodes.size - 1)
+        while end > at + 1 and not _can_shortcut(graph, nodes[at : end + 1]):
             end -= 1
         kept[end], at = True, end
     return kept

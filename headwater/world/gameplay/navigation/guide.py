@@ -1,4 +1,4 @@
-"""A coarse guess at the cost of walking, from the fields. It tells a search which chunks to bake."""
+"""The path search's heuristic: a coarse estimate of walking costs, which tells it which chunks to bake."""
 
 from typing import NamedTuple
 
@@ -15,10 +15,12 @@ from headwater.world.terrain.shapes.surface_effects import FARTHEST_CLAIM
 
 _FINEST = 8  # cells between nodes
 _SHOAL = 3.0  # metres of sea, beyond a walker's depth, in which there may yet be a way between the nodes
-_STEEP, _DEEP = 60.0, 250.0  # costs: there may be a ledge or a ford, but it is not likely
+_STEEP_COST, _DEEP_COST = 60.0, 250.0  # costs: there may be a ledge or a ford, but it is not likely
 
 
 class Guide(NamedTuple):
+    """A coarse navigation graph over an overview of the terrain."""
+
     overview: Overview
     graph: NavGraph
 
@@ -35,43 +37,39 @@ class Guide(NamedTuple):
         return spread(self.graph, self.nodes_at(place[:, None]), -1)
 
     def metres(self, flow: Flow, place: Float64Array) -> float:
-        """About how long the route from a place is; inf if it has none."""
+        """Return the rough length of the route from a place, or inf if it has none."""
         (node,) = self.nodes_at(place[:, None]).tolist()
-        return (
-            np.inf
-            if flow.spent[node] == np.inf
-            else len(follow(self.graph, flow, node)) * self.overview.pitch
-        )
+        if flow.spent[node] == np.inf:
+            return np.inf
+        return len(follow(self.graph, flow, node)) * self.overview.pitch
 
 
 def guide_over(provider: ChunkProvider, region: Region, limits: Limits) -> Guide:
     guide = provider.derived.get(key := (region, provider.edits.stamp, limits, "guide"))
     if not isinstance(guide, Guide):
-        overview = overview_of(
-            provider, region, level_for(provider, region, _FINEST * provider.grid.cell_size)
-        )
+        level = level_for(provider, region, _FINEST * provider.grid.cell_size)
+        overview = overview_of(provider, region, level)
         provider.derived.put(key, guide := Guide(overview, _graph(provider, overview, limits)))
     return guide
 
 
 def _graph(provider: ChunkProvider, overview: Overview, limits: Limits) -> NavGraph:
     height, claim = overview.planes[HEIGHT], overview.planes[CLAIM]
-    round_it, depth = _neighbours(height), np.maximum(overview.planes[DEPTH], limits.sea_level - height)
-    gradient = np.abs(round_it - height).max(axis=0) / overview.pitch
-    cost = np.where(gradient > limits.gradient, _STEEP, 1 + 3 * (gradient / limits.gradient) ** 2)
-    cost[depth > limits.water_depth] = _DEEP
+    around, depth = _neighbours(height), np.maximum(overview.planes[DEPTH], limits.sea_level - height)
+    gradient = np.abs(around - height).max(axis=0) / overview.pitch
+    cost = np.where(gradient > limits.gradient, _STEEP_COST, 1 + 3 * (gradient / limits.gradient) ** 2)
+    cost[depth > limits.water_depth] = _DEEP_COST
     cost[_joined_by_sides(claim < min(0.5 * overview.pitch, FARTHEST_CLAIM))] = ON_PATH
-    ashore = np.maximum(round_it.max(axis=0), height) > limits.sea_level - limits.water_depth - _SHOAL
+    ashore = np.maximum(around.max(axis=0), height) > limits.sea_level - limits.water_depth - _SHOAL
     opens = (ashore | _authored(provider, overview)) * np.uint8(SIDES)
-    barrier = np.pad(cost >= _STEEP, ((0, 1), (0, 1)))
+    barrier = np.pad(cost >= _STEEP_COST, ((0, 1), (0, 1)))
     opens[~(barrier[:-1, :-1] | barrier[1:, :-1] | barrier[:-1, 1:] | barrier[1:, 1:])] |= CLEAR
     rows, columns = (-(-side // SIDE) for side in height.shape)
 
-    def tiled(plane: np.ndarray, beyond: int) -> np.ndarray:
-        more = (0, rows * SIDE - plane.shape[0]), (0, columns * SIDE - plane.shape[1])
-        return (
-            np.pad(plane, more, constant_values=beyond).reshape(rows, SIDE, -1, SIDE).swapaxes(1, 2).ravel()
-        )
+    def tiled(plane: np.ndarray, fill: int) -> np.ndarray:
+        padding = (0, rows * SIDE - plane.shape[0]), (0, columns * SIDE - plane.shape[1])
+        padded = np.pad(plane, padding, constant_values=fill)
+        return padded.reshape(rows, SIDE, -1, SIDE).swapaxes(1, 2).ravel()
 
     places = np.mgrid[1 : rows + 1, 1 : columns + 1].reshape(2, -1).T.astype(np.int32, order="C")
     return graph_of(places, tiled(opens, 0), tiled(cost.astype(np.float32), 1))
@@ -79,12 +77,8 @@ def _graph(provider: ChunkProvider, overview: Overview, limits: Limits) -> NavGr
 
 def _joined_by_sides(paved: BoolArray) -> BoolArray:
     """Fill in where nodes touch only at a corner, as on a slanting bridge: no corner is cut beside water."""
-    north_west, north_east, south_west, south_east = (
-        paved[:-1, :-1],
-        paved[:-1, 1:],
-        paved[1:, :-1],
-        paved[1:, 1:],
-    )
+    north_west, north_east = paved[:-1, :-1], paved[:-1, 1:]
+    south_west, south_east = paved[1:, :-1], paved[1:, 1:]
     joined = paved.copy()
     joined[:-1, 1:] |= north_west & south_east & ~south_west
     joined[:-1, :-1] |= north_east & south_west & ~south_east
@@ -97,7 +91,7 @@ def _neighbours(plane: Float64Array) -> Float64Array:
 
 
 def _authored(provider: ChunkProvider, overview: Overview) -> BoolArray:
-    """Where a shape or an edit could have made a causeway that is too narrow for the nodes to show."""
+    """Return a mask of where a shape or an edit could have made a causeway too narrow for the nodes."""
     region, marked = overview.nodes.region(overview.pitch), np.zeros(overview.planes.shape[1:], np.bool_)
     shaper, columns = provider.parts[Shaper], overview.nodes.columns
     edits = [edit.box for edit in provider.edits.over(region).edits if overlap(edit.box, region)]

@@ -19,9 +19,9 @@ from headwater.world.terrain.queries.landmarks import form_of
 from headwater.world.terrain.terrain import Terrain
 
 Segment = tuple[float, float, float, float]
-"""In plan, from (x, z) to (x, z). It begins with NaN if there is none."""
+"""A line segment in plan, as (x0, z0, x1, z1). An empty one begins with NaN."""
 SLICES = 5
-_PROFILE = 97  # points across a mesh
+_SAMPLES = 97  # height samples from a mesh's rim to its middle
 
 
 class Obstacles(NamedTuple):
@@ -42,24 +42,20 @@ def obstacles_on(terrain: Terrain, block: Block, margin: float, step: float, gra
     soups += provider.fences_near(near)
     cylinders = [np.zeros((0, 5)), *(solids.cylinders for solids in terrain.planter.solids_near(*near))]
     soup = np.concatenate(soups)
-    return Obstacles(
-        np.concatenate(cylinders),
-        soup,
-        _indexed(soup, square, block.size),
-        _indexed(np.concatenate(decks), square, block.size),
-    )
+    roof_index = _indexed(soup, square, block.size)
+    deck_index = _indexed(np.concatenate(decks), square, block.size)
+    return Obstacles(np.concatenate(cylinders), soup, roof_index, deck_index)
 
 
 def _indexed(soup: Float64Array, square: Region, bins: int) -> TriangleIndex:
     origin = square[0], 0.0, square[1]
     positions = (soup.reshape(-1, 3) - origin).astype(np.float32)
-    return index_triangles(
-        positions, np.arange(len(positions), dtype=np.int32).reshape(-1, 3), origin, square, bins
-    )
+    triangles = np.arange(len(positions), dtype=np.int32).reshape(-1, 3)
+    return index_triangles(positions, triangles, origin, square, bins)
 
 
 def _is_deck(mesh: Mesh, step: float, gradient: float) -> bool:
-    """Whether one can walk from level ground up to its middle, along its own x or z, as over a bridge."""
+    """Return whether a walker can climb from level ground to a mesh's middle along x or z, as on a bridge."""
     tops, pitch = _profiles(mesh)
     return bool(tops[0, -1] > 0 and (np.abs(np.diff(tops)) <= step + gradient * pitch).all(axis=1).any())
 
@@ -67,18 +63,18 @@ def _is_deck(mesh: Mesh, step: float, gradient: float) -> bool:
 @functools.lru_cache(256)
 def _profiles(mesh: Mesh) -> tuple[Float64Array, float]:
     soup, radius = form_of(mesh)
-    return _tops(soup, radius), radius / (_PROFILE - 1)
+    return _profile_heights(soup, radius), radius / (_SAMPLES - 1)
 
 
 @brief_kernel
-def _tops(soup: Float64Array, radius: float) -> Float64Array:
-    tops = np.zeros((4, _PROFILE))
+def _profile_heights(soup: Float64Array, radius: float) -> Float64Array:
+    tops = np.zeros((4, _SAMPLES))
     for face in range(len(soup)):
-        for way in range(4):
-            for n in range(_PROFILE):
-                out = radius * (1 - n / (_PROFILE - 1)) * (1 if way < 2 else -1)
-                top = floor_height(triangle_of(soup, face), out * (way % 2), out * (1 - way % 2))
-                tops[way, n] = max(tops[way, n], top)
+        for direction in range(4):
+            for n in range(_SAMPLES):
+                out = radius * (1 - n / (_SAMPLES - 1)) * (1 if direction < 2 else -1)
+                top = floor_height(triangle_of(soup, face), out * (direction % 2), out * (1 - direction % 2))
+                tops[direction, n] = max(tops[direction, n], top)
     return tops
 
 
@@ -90,7 +86,7 @@ def _at_height(a: Vector, b: Vector, y: float) -> tuple[float, float]:
 
 @inline
 def slice_of(triangle: Triangle, low: float, high: float, which: int) -> Segment:
-    """One of the SLICES edges of the part of a triangle that lies between two heights."""
+    """Return edge `which`, of SLICES, of the part of a triangle that lies between two heights."""
     if which < 3:
         a, b = triangle[which], triangle[(which + 1) % 3]
         if max(a[1], b[1]) < low or min(a[1], b[1]) > high:
@@ -127,7 +123,7 @@ def comes_within(one: Segment, other: Segment, reach: float) -> bool:
 
 @inline
 def squares_near(box: Region, index: TriangleIndex, reach: float, parts: int) -> tuple[int, int, int, int]:
-    """The first and after-last row, then column, of those within reach; a bin has `parts` along a side."""
+    """Return the ranges of rows and of columns within reach of a box. A bin is `parts` squares wide."""
     scale, count = parts / index.bin_size, index.bins * parts
     return (
         max(math.floor((box[1] - reach - index.corner_z) * scale), 0),

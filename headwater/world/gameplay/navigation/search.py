@@ -1,13 +1,14 @@
-"""Find a path of any length: first through areas of chunks, led by the guide, and then node by node.
+"""Hierarchical pathfinding: first through the areas of chunks, led by the guide, and then node by node.
 
-An area is a part of one chunk that is joined within it. A chunk is baked only when the search enters it. The
-search runs from both ends, so if either is shut in it soon runs dry.
+An area is a connected component of one chunk. A chunk is baked only when the search enters it. The search
+is bidirectional, so it ends early if either end is enclosed.
 """
 
 import heapq
 import itertools
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,15 +26,15 @@ from headwater.world.geometry.aabb import grown, within
 from headwater.world.terrain.terrain import HasTerrain, Terrain, terrain_of
 
 Area = tuple[Block, int]
-Guess = Callable[[Float64Array], Float64Array]
-"""The cost from the columns (x, z) to an end."""
+Heuristic = Callable[[Float64Array], Float64Array]
+"""A function that estimates the cost to one end of the path from points, given as a (2, n) array."""
 
-_NEARBY, _GLANCE = 4, 24  # chunks between ends that are tried with no guide; and the areas entered then
-_PATIENCE, _FOR_EACH_CHUNK = 400, 6  # areas entered; and more for each chunk of the guide's route
-_ROOM = 24  # chunks round the ends that the guide covers, at least, where it cannot cover the world
-_WHOLE = 256  # chunks along the side of a world that it can
-_LONGEST = 4000  # chunks between the ends
-_BEHIND = 0.4  # how much the way so far counts, beside the guess
+_NEARBY, _NEARBY_BUDGET = 4, 24  # ends within so many chunks are first tried with no guide, for so many areas
+_BUDGET, _BUDGET_PER_CHUNK = 400, 6  # areas to enter; and more for each chunk of the guide's route
+_GUIDE_MARGIN = 24  # chunks round the ends that the guide covers, at least, where it cannot cover the world
+_MAX_GUIDE_SIDE = 256  # chunks along the side of the largest world that it covers whole
+_MAX_SPAN = 4000  # chunks between the ends
+_PATH_WEIGHT = 0.4  # the weight of the distance travelled, where the heuristic's is 1
 _ALONG = np.arange(SIDE)
 _EDGES = _ALONG * SIDE + SIDE - 1, TILE - SIDE + _ALONG, _ALONG * SIDE, _ALONG  # each side's nodes
 
@@ -41,7 +42,7 @@ _EDGES = _ALONG * SIDE + SIDE - 1, TILE - SIDE + _ALONG, _ALONG * SIDE, _ALONG  
 def find_path(
     world: HasTerrain, start: ArrayLike, goal: ArrayLike, *, walker: Walker | None = None, effort: float = 1.0
 ) -> Float64Array | None:
-    """Waypoints (n, 3) that `walker` can follow between two places, or None if it finds no way.
+    """Return waypoints (n, 3) that `walker` can follow between two places, or None if no path is found.
 
     `effort` multiplies how far it searches before it gives up.
     """
@@ -51,31 +52,29 @@ def find_path(
     first, last = (_area_at(terrain, end, limits) for end in ends)
     if first is None or last is None:
         return None
-    if gap > _LONGEST * side:
-        raise HeadwaterError(f"a path may span {_LONGEST * side:,.0f} m, not {gap:,.0f}: find it in stages")
+    if gap > _MAX_SPAN * side:
+        raise HeadwaterError(f"a path may span {_MAX_SPAN * side:,.0f} m, not {gap:,.0f}: find it in stages")
     search, blocks = _Search(terrain, limits, (first, last), ends), None
     if gap < _NEARBY * side:
-        blocks = search.run([_as_the_crow_flies(end) for end in ends[::-1]], _GLANCE)
+        blocks = search.run([_euclidean(end) for end in ends[::-1]], _NEARBY_BUDGET)
     if blocks is None:
         region = grid.bounds
-        if 2 * grid.half_size.max() > _WHOLE * side:
-            box = grown(
-                (*ends.min(axis=0), *ends.max(axis=0)), max(_ROOM * side, gap / 2) * max(effort, 1) ** 0.5
-            )
-            region = within(box, grid.bounds)
+        if 2 * grid.half_size.max() > _MAX_GUIDE_SIDE * side:
+            margin = max(_GUIDE_MARGIN * side, gap / 2) * max(effort, 1) ** 0.5
+            region = within(grown((*ends.min(axis=0), *ends.max(axis=0)), margin), grid.bounds)
         guide = guide_over(terrain.provider, region, limits)
         flows = [guide.flow_to(end) for end in ends[::-1]]
         if (metres := guide.metres(flows[0], ends[0])) == np.inf:
             return None
-        guesses = [lambda at, f=flow: f.spent[guide.nodes_at(at)] * guide.overview.pitch for flow in flows]
-        blocks = search.run(guesses, int(effort * (_PATIENCE + _FOR_EACH_CHUNK * metres / side)))  # type: ignore[arg-type]
+        heuristics = [lambda at, f=flow: f.spent[guide.nodes_at(at)] * guide.overview.pitch for flow in flows]
+        blocks = search.run(heuristics, int(effort * (_BUDGET + _BUDGET_PER_CHUNK * metres / side)))  # type: ignore[arg-type]
     if not blocks:
         return None
     widened = (near for block in blocks for near in grid.blocks(grown(grid.square(block), side / 2)))
     return WalkGrid(terrain, widened, limits).path(*ends)
 
 
-def _as_the_crow_flies(end: Float64Array) -> Guess:
+def _euclidean(end: Float64Array) -> Heuristic:
     return lambda at: np.sqrt((at[0] - end[0]) ** 2 + (at[1] - end[1]) ** 2)
 
 
@@ -97,26 +96,26 @@ class _Search:
         self._tiles: dict[Block, WalkTile] = {}
         self._order = itertools.count()
 
-    def run(self, guesses: list[Guess], most: int) -> list[Block] | None:
-        """The chunks of a way; none if there is no way; or None if it has entered `most` areas in vain."""
+    def run(self, heuristics: list[Heuristic], budget: int) -> list[Block] | None:
+        """Return a path's chunks, [] if there is no path, or None after entering `budget` areas in vain."""
         came_from: list[dict[Area, Area | None]] = [{area: None} for area in self._areas]
-        gates: list[list[tuple[float, int, float, tuple[float, float], Area, int]]] = [[], []]
+        heaps: list[list[tuple[float, int, float, tuple[float, float], Area, int]]] = [[], []]
         if self._areas[0] == self._areas[1]:
             return [self._areas[0][0]]
         for end in range(2):
-            self._leave(self._areas[end], 0.0, tuple(self._ends[end]), guesses[end], gates[end])
-        for turn in range(most):
+            self._expand(self._areas[end], 0.0, tuple(self._ends[end]), heuristics[end], heaps[end])
+        for turn in range(budget):
             end, entered = turn % 2, list[Area]()
             while not entered:
-                if not gates[end]:
+                if not heaps[end]:
                     return []
-                _, _, gone, place, area, way = heapq.heappop(gates[end])
-                entered = [each for each in self._through(area, way) if each not in came_from[end]]
+                _, _, length, place, area, side = heapq.heappop(heaps[end])
+                entered = [each for each in self._areas_across(area, side) if each not in came_from[end]]
             for other in entered:
                 came_from[end][other] = area
                 if other in came_from[1 - end]:
-                    return [block for trail in came_from for block in _back_from(other, trail)]
-                self._leave(other, gone, place, guesses[end], gates[end])
+                    return [block for trail in came_from for block in _backtrack(other, trail)]
+                self._expand(other, length, place, heuristics[end], heaps[end])
         return None
 
     def _tile(self, block: Block) -> WalkTile:
@@ -124,41 +123,40 @@ class _Search:
             self._tiles[block] = baked(self._terrain, block, self._limits, bake)
         return self._tiles[block]
 
-    def _edge(self, area: Area, way: int) -> np.ndarray:
-        """Which of a side's nodes are in the area, and open to that side."""
-        tile, nodes = self._tile(area[0]), _EDGES[way]
-        return (tile.areas.take(nodes) == area[1]) & (tile.open.take(nodes) & 1 << way != 0)  # type: ignore[no-any-return]
+    def _edge(self, area: Area, side: int) -> np.ndarray:
+        """Return a mask of a side's nodes that are in the area, and open to that side."""
+        tile, nodes = self._tile(area[0]), _EDGES[side]
+        return (tile.areas.take(nodes) == area[1]) & (tile.open.take(nodes) & 1 << side != 0)  # type: ignore[no-any-return]
 
-    def _leave(self, area: Area, gone: float, place: tuple[float, ...], guess: Guess, gates: list) -> None:  # type: ignore[type-arg]
-        """Queue each side that it is open to, by the most promising point of that."""
+    def _expand(
+        self, area: Area, length: float, place: tuple[float, ...], estimate: Heuristic, heap: list[Any]
+    ) -> None:
+        """Queue each side that an area is open to, ranked by that side's most promising point."""
         grid = self._terrain.provider.grid
         points = _BEYOND * grid.cell_size + np.reshape(grid.square(area[0])[:2], (2, 1))
-        for way, costs in enumerate(guess(points).reshape(4, -1)):
-            if (edge := np.flatnonzero(self._edge(area, way))).size:
+        for side, costs in enumerate(estimate(points).reshape(4, -1)):
+            if (edge := np.flatnonzero(self._edge(area, side))).size:
                 best = edge[costs[edge].argmin()]
-                x, z = points[:, way * SIDE + best].tolist()
-                further = gone + math.dist((x, z), place)
+                x, z = points[:, side * SIDE + best].tolist()
+                total = length + math.dist((x, z), place)
                 if grid.bounds[0] < x < grid.bounds[2] and grid.bounds[1] < z < grid.bounds[3]:
-                    rank = costs[best] + _BEHIND * further
-                    heapq.heappush(gates, (rank, next(self._order), further, (x, z), area, way))
+                    rank = costs[best] + _PATH_WEIGHT * total
+                    heapq.heappush(heap, (rank, next(self._order), total, (x, z), area, side))
 
-    def _through(self, area: Area, way: int) -> list[Area]:
-        block, back = Block(0, area[0].i + WAYS[way][0], area[0].j + WAYS[way][1]), (way + 2) % 4
-        nodes, tile = _EDGES[back][self._edge(area, way)], self._tile(block)
+    def _areas_across(self, area: Area, side: int) -> list[Area]:
+        block, back = Block(0, area[0].i + WAYS[side][0], area[0].j + WAYS[side][1]), (side + 2) % 4
+        nodes, tile = _EDGES[back][self._edge(area, side)], self._tile(block)
         found = tile.areas.take(nodes)[tile.open.take(nodes) & 1 << back != 0]
         return [(block, number) for number in sorted(set(found.tolist()))]
 
 
 _BEYOND = np.hstack(
-    [
-        np.array(np.divmod(nodes, SIDE)[::-1]) + 0.5 + np.array(way)[:, None]
-        for nodes, way in zip(_EDGES, WAYS, strict=True)
-    ]
+    [np.array(np.divmod(_EDGES[n], SIDE)[::-1]) + 0.5 + np.array(WAYS[n])[:, None] for n in range(4)]
 )
 """The nodes just outside each side, in cells from the chunk's corner."""
 
 
-def _back_from(area: Area | None, came_from: dict[Area, Area | None]) -> list[Block]:
+def _backtrack(area: Area | None, came_from: dict[Area, Area | None]) -> list[Block]:
     blocks = []
     while area is not None:
         blocks.append(area[0])

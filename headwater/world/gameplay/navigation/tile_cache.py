@@ -1,4 +1,4 @@
-"""Keep what is baked for each chunk until an edit or the removal of a prop touches it."""
+"""Cache what is baked for each chunk, until an edit or the removal of a prop touches it."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
@@ -27,12 +27,12 @@ class _Baked(NamedTuple):
 
 def baked(terrain: Terrain, block: Block, limits: Limits, bake: Callable[[Footing, Limits], T]) -> T:
     provider, removed = terrain.provider, terrain.planter.removed.ids
-    kept = provider.derived.get(key := (provider.key(block, bake.__name__), limits))
-    if not isinstance(kept, _Baked) or among(kept.props, removed).tobytes() != kept.removed:
+    entry = provider.derived.get(key := (provider.key(block, bake.__name__), limits))
+    if not isinstance(entry, _Baked) or among(entry.props, removed).tobytes() != entry.removed:
         near = grown(provider.grid.square(block), limits.radius + 2 * provider.grid.cell_size)
         props = np.concatenate([np.zeros(0, np.int64), *terrain.planter.solid_ids_near(near)])
         arrays = bake(Footing.on(terrain, block, limits), limits)
-        kept = _Baked(arrays, props, among(props, removed).tobytes())
+        entry = _Baked(arrays, props, among(props, removed).tobytes())
         if removed is terrain.planter.removed.ids:  # on a worker, it may have changed meanwhile
-            provider.derived.put(key, kept)
-    return kept.arrays  # type: ignore[no-any-return]
+            provider.derived.put(key, entry)
+    return entry.arrays  # type: ignore[no-any-return]

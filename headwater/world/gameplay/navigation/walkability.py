@@ -28,20 +28,22 @@ from headwater.world.runtime.kernels import allocating, inline, kernel, routine
 from headwater.world.terrain.terrain import Terrain
 
 WAYS = ((1, 0), (0, 1), (-1, 0), (0, -1))
-"""East, south, west and north. Bit n of `WalkTile.open` is set if a walker can reach that side."""
+"""The (dx, dz) of east, south, west and north. Bit n of `WalkTile.open` means side n is reachable."""
 SIDES, CLEAR, COVERED = 15, 16, 32
-"""Those four bits; nothing stands between the node and the three to its south-east; a landmark is over it."""
+"""Masks of `WalkTile.open`: the four sides; a clear square of nodes to the south-east; a landmark above."""
 ON_PATH = 0.5
 """The least cost of a metre, where plain ground is 1."""
 
-_STRIDE = 0.5  # metres between the points that are felt
-_CAUTION = 0.9  # of the walker's limits, since it never walks exactly on the line
-_WALL_ROOM = 0.11  # metres more that it keeps from a landmark, whose corners catch it
+_STRIDE = 0.5  # metres between probes of the ground
+_SAFETY = 0.9  # the share of a walker's limits that is used, since it never walks exactly on the line
+_WALL_CLEARANCE = 0.11  # extra metres to keep from a landmark, whose corners catch a walker
 _PATH = LAYERS.index("path")
-_WADING, _BESIDE_OBSTACLE = 4.0, 3.0  # costs
+_WADING, _BESIDE_OBSTACLE = 4.0, 3.0  # cost factors
 
 
 class Limits(NamedTuple):
+    """What a walker can cross, with a safety margin."""
+
     step_height: float
     gradient: float
     water_depth: float
@@ -55,17 +57,17 @@ class Limits(NamedTuple):
         if not isinstance(walker, Walker):
             raise HeadwaterError(f"walker must be a hw.Walker, for its limits, not {walker!r:.80}")
         return cls(
-            _CAUTION * number("Walker.step_height", walker.step_height, 0.01, 100),
-            _CAUTION * round(math.tan(math.radians(number("Walker.max_slope", walker.max_slope, 1, 75))), 9),
-            _CAUTION * number("Walker.swim_depth", walker.swim_depth, 0),
+            _SAFETY * number("Walker.step_height", walker.step_height, 0.01, 100),
+            _SAFETY * round(math.tan(math.radians(number("Walker.max_slope", walker.max_slope, 1, 75))), 9),
+            _SAFETY * number("Walker.swim_depth", walker.swim_depth, 0),
             sea_level,
-            number("Walker.radius", walker.radius, 0.05, 20) / _CAUTION,
+            number("Walker.radius", walker.radius, 0.05, 20) / _SAFETY,
             number("Walker.height", walker.height, 0.1, 100),
         )
 
 
 class Footing(NamedTuple):
-    """All that a chunk has to stand on or bump into."""
+    """All the geometry of a chunk that a walker can stand on or collide with."""
 
     ground: TriangleIndex
     depths: Float32Array
@@ -75,12 +77,13 @@ class Footing(NamedTuple):
     @classmethod
     def on(cls, terrain: Terrain, block: Block, limits: Limits) -> "Footing":
         surface, index = terrain.provider.surface(block), terrain.provider.index(block)
-        found = obstacles_on(terrain, block, limits.radius + _WALL_ROOM, limits.step_height, limits.gradient)
+        margin = limits.radius + _WALL_CLEARANCE
+        found = obstacles_on(terrain, block, margin, limits.step_height, limits.gradient)
         return cls(index, surface.depths, surface.layers, found)
 
 
 class WalkTile(NamedTuple):
-    """For each node of a chunk, as [row, column]."""
+    """A chunk's baked walkability. Each array is indexed by a node's [row, column]."""
 
     open: ByteArray
     height: Float32Array  # NaN where one cannot stand
@@ -95,33 +98,33 @@ def _is_steep(triangle: Triangle, limits: Limits) -> bool:
 
 
 @routine
-def feel(footing: Footing, limits: Limits, x: float, z: float) -> tuple[float, float]:
-    """The height, or NaN if one cannot stand there; and the cost of a metre."""
-    index, depths = footing.ground, footing.depths
+def feel(geometry: Footing, limits: Limits, x: float, z: float) -> tuple[float, float]:
+    """Return the height at a point, or NaN if a walker cannot stand there, and the cost of a metre."""
+    index, depths = geometry.ground, geometry.depths
     height, found = floor_under(index, x, z, math.inf)
     if found < 0:
         return math.nan, 1.0
     triangle, (a, b, c) = corners(index, found), index.triangles[found]
-    weights, paved = shares(triangle, x, z), footing.layers[:, _PATH]
+    weights, paved = shares(triangle, x, z), geometry.layers[:, _PATH]
     level = max(height + dot(weights, (depths[a], depths[b], depths[c])), limits.sea_level)
     cost = ON_PATH if dot(weights, (paved[a], paved[b], paved[c])) > 128 else 1.0
-    if len(footing.obstacles.decks.items):
-        deck, found = floor_under(footing.obstacles.decks, x, z, math.inf)
+    if len(geometry.obstacles.decks.items):
+        deck, found = floor_under(geometry.obstacles.decks, x, z, math.inf)
         if deck > height:
-            height, triangle, cost = deck, corners(footing.obstacles.decks, found), ON_PATH
+            height, triangle, cost = deck, corners(geometry.obstacles.decks, found), ON_PATH
     barred = _is_steep(triangle, limits) or level - height > limits.water_depth
     return math.nan if barred else height, _WADING if level > height else cost
 
 
 @allocating
-def _rough_cells(footing: Footing, limits: Limits) -> BoolArray:
-    """Those with a triangle that one might not be able to stand on, or with a deck."""
-    index, decks = footing.ground, footing.obstacles.decks
+def _rough_cells(geometry: Footing, limits: Limits) -> BoolArray:
+    """Return a mask of the cells that have a deck, or a triangle that may not be walkable."""
+    index, decks = geometry.ground, geometry.obstacles.decks
     bad, rough = np.empty(len(index.triangles), np.bool_), np.empty(index.bins**2, np.bool_)
     for n in range(bad.size):
         triangle, deepest = corners(index, n), -math.inf
         for corner in range(3):
-            depth = footing.depths[index.triangles[n, corner]]
+            depth = geometry.depths[index.triangles[n, corner]]
             deepest = max(deepest, depth, limits.sea_level - triangle[corner][1])
         bad[n] = deepest > limits.water_depth or _is_steep(triangle, limits)
     for cell in range(rough.size):
@@ -133,48 +136,48 @@ def _rough_cells(footing: Footing, limits: Limits) -> BoolArray:
 
 @inline
 def _is_rough(rough: BoolArray, side: int, row: int, column: int, way: int) -> bool:
-    """The next cell counts too, since it may hold a wall that stands on the very line between them."""
+    """Return whether a cell or the next is rough. The next may hold a wall on the line between them."""
     j, i = row + WAYS[way][1], column + WAYS[way][0]
     return min(j, i) < 0 or max(j, i) >= side or bool(rough[row * side + column] | rough[j * side + i])
 
 
 @inline
-def _middle(index: TriangleIndex, row: int, column: int) -> tuple[float, float]:
+def _centre(index: TriangleIndex, row: int, column: int) -> tuple[float, float]:
     return index.corner_x + (column + 0.5) * index.bin_size, index.corner_z + (row + 0.5) * index.bin_size
 
 
 @inline
 def _spoke(index: TriangleIndex, row: int, column: int, way: int) -> Segment:
-    (x, z), half = _middle(index, row, column), index.bin_size / 2
+    """Return the segment from a cell's centre to the middle of one of its sides."""
+    (x, z), half = _centre(index, row, column), index.bin_size / 2
     return x, z, x + WAYS[way][0] * half, z + WAYS[way][1] * half
 
 
 @allocating
-def _tread(footing: Footing, limits: Limits, tile: WalkTile) -> Float32Array:
-    """Open the ways that the ground allows. Returns the higher end of each."""
-    index, rough, half = footing.ground, _rough_cells(footing, limits), footing.ground.bin_size / 2
+def _open_sides(geometry: Footing, limits: Limits, tile: WalkTile) -> Float32Array:
+    """Open the sides that the ground allows, and return the height of the higher end of each spoke."""
+    index, rough, half = geometry.ground, _rough_cells(geometry, limits), geometry.ground.bin_size / 2
     strides, tops = min(math.ceil(half / _STRIDE), 8), np.empty((index.bins, index.bins, 4), np.float32)
-    most_rise = limits.step_height + limits.gradient * max(half / strides - _STRIDE, 0.0)
+    max_rise = limits.step_height + limits.gradient * max(half / strides - _STRIDE, 0.0)
     for row in range(index.bins):
         for column in range(index.bins):
-            x, z = _middle(index, row, column)
-            height, tile.cost[row, column] = feel(footing, limits, x, z)
+            x, z = _centre(index, row, column)
+            height, tile.cost[row, column] = feel(geometry, limits, x, z)
             tile.height[row, column], tile.open[row, column] = height, CLEAR
             for way in range(4):
                 before, passable = height, not math.isnan(height)
-                for stride in range(
-                    1, strides + 1 if passable and _is_rough(rough, index.bins, row, column, way) else 0
-                ):
-                    gone = half * stride / strides
-                    after = feel(footing, limits, x + WAYS[way][0] * gone, z + WAYS[way][1] * gone)[0]
-                    before, passable = after, passable and abs(after - before) <= most_rise
+                must_probe = passable and _is_rough(rough, index.bins, row, column, way)
+                for stride in range(1, strides + 1 if must_probe else 0):
+                    offset = half * stride / strides
+                    after = feel(geometry, limits, x + WAYS[way][0] * offset, z + WAYS[way][1] * offset)[0]
+                    before, passable = after, passable and abs(after - before) <= max_rise
                 tile.open[row, column] |= passable << way
                 tops[row, column, way] = max(height, before)
     return tops
 
 
 @inline
-def _unclear(tile: WalkTile, index: TriangleIndex, x: float, z: float) -> None:
+def _mark_obstructed(tile: WalkTile, index: TriangleIndex, x: float, z: float) -> None:
     column = math.floor((x - index.corner_x) / index.bin_size - 0.5)
     row = math.floor((z - index.corner_z) / index.bin_size - 0.5)
     if min(row, column) >= 0 and max(row, column) < index.bins:
@@ -182,43 +185,41 @@ def _unclear(tile: WalkTile, index: TriangleIndex, x: float, z: float) -> None:
 
 
 @routine
-def _meet_trunks(footing: Footing, limits: Limits, tile: WalkTile) -> None:
-    for cylinder in footing.obstacles.cylinders:
+def _block_by_trunks(geometry: Footing, limits: Limits, tile: WalkTile) -> None:
+    for cylinder in geometry.obstacles.cylinders:
         x, z, reach = cylinder[solid.X], cylinder[solid.Z], cylinder[solid.RADIUS] + limits.radius
-        north, south, west, east = squares_near((x, z, x, z), footing.ground, reach, 1)
-        _unclear(tile, footing.ground, x, z)
+        north, south, west, east = squares_near((x, z, x, z), geometry.ground, reach, 1)
+        _mark_obstructed(tile, geometry.ground, x, z)
         for row in range(north, south):
             for column in range(west, east):
                 for way in range(4):
-                    if squared_gap(_spoke(footing.ground, row, column, way), x, z) < reach * reach:
+                    if squared_gap(_spoke(geometry.ground, row, column, way), x, z) < reach * reach:
                         tile.open[row, column] &= 255 - (1 << way)
 
 
 @routine
-def _meet_face(
+def _block_by_face(
     triangle: Triangle, index: TriangleIndex, limits: Limits, tops: Float32Array, tile: WalkTile
 ) -> None:
-    """Only what lies between a walker's knee and its head is in its way."""
-    reach, (a, b, c) = limits.radius + _WALL_ROOM, triangle
+    """Close the sides that a triangle blocks. Only its part between a walker's knee and head counts."""
+    reach, (a, b, c) = limits.radius + _WALL_CLEARANCE, triangle
     north, south, west, east = squares_near(box_of(triangle), index, reach, 1)
     for row in range(north, south):
         for column in range(west, east):
             for way in range(4):
-                low, high = (
-                    tops[row, column, way] + limits.step_height,
-                    tops[row, column, way] + limits.height,
-                )
-                matters = max(a[1], b[1], c[1]) > low and min(a[1], b[1], c[1]) < high
-                for which in range(SLICES if matters and tile.open[row, column] >> way & 1 else 0):
+                low = tops[row, column, way] + limits.step_height
+                high = tops[row, column, way] + limits.height
+                overlaps = max(a[1], b[1], c[1]) > low and min(a[1], b[1], c[1]) < high
+                for which in range(SLICES if overlaps and tile.open[row, column] >> way & 1 else 0):
                     edge = slice_of(triangle, low, high, which)
                     if not math.isnan(edge[0]):
-                        _unclear(tile, index, edge[0], edge[1])
+                        _mark_obstructed(tile, index, edge[0], edge[1])
                         if comes_within(edge, _spoke(index, row, column, way), reach):
                             tile.open[row, column] &= 255 - (1 << way)
 
 
 @allocating
-def _number_areas(tile: WalkTile) -> None:
+def _label_areas(tile: WalkTile) -> None:
     side = len(tile.open)
     opens, areas, pending, count = tile.open.ravel(), tile.areas.ravel(), np.empty(side * side, np.int64), 0
     for first in range(areas.size):
@@ -236,23 +237,21 @@ def _number_areas(tile: WalkTile) -> None:
 
 
 @kernel
-def bake(footing: Footing, limits: Limits) -> WalkTile:
-    index, soup, shape = footing.ground, footing.obstacles.soup, (footing.ground.bins, footing.ground.bins)
+def bake(geometry: Footing, limits: Limits) -> WalkTile:
+    index, soup, roofs = geometry.ground, geometry.obstacles.soup, geometry.obstacles.roofs
+    shape = index.bins, index.bins
     height, cost = np.empty(shape, np.float32), np.empty(shape, np.float32)
     tile = WalkTile(np.empty(shape, np.uint8), height, cost, np.full(shape, -1, np.int32))
-    tops = _tread(footing, limits, tile)
-    _meet_trunks(footing, limits, tile)
+    tops = _open_sides(geometry, limits, tile)
+    _block_by_trunks(geometry, limits, tile)
     for face in range(len(soup)):
-        _meet_face(triangle_of(soup, face), index, limits, tops, tile)
+        _block_by_face(triangle_of(soup, face), index, limits, tops, tile)
     for row in range(index.bins):
         for column in range(index.bins):
             if tile.open[row, column] & SIDES != SIDES:
                 cost[row, column] *= _BESIDE_OBSTACLE
-            x, z = _middle(index, row, column)
-            if (
-                len(soup)
-                and floor_under(footing.obstacles.roofs, x, z, math.inf)[0] > height[row, column] + 1
-            ):
+            x, z = _centre(index, row, column)
+            if len(soup) and floor_under(roofs, x, z, math.inf)[0] > height[row, column] + 1:
                 tile.open[row, column] |= COVERED
-    _number_areas(tile)
+    _label_areas(tile)
     return tile

@@ -13,7 +13,7 @@ from headwater.world.runtime.kernels import brief_kernel, inline, routine
 from headwater.world.terrain.chunks.provider import ChunkProvider
 
 _WALL = 0.25  # a triangle whose normal rises less than this is a wall to slide along
-_SHEET = 1e-6  # metres; the two sides of one face may differ by rounding
+_EPSILON = 1e-6  # metres; the two sides of one face may differ by rounding
 
 
 class Column(NamedTuple):
@@ -27,11 +27,11 @@ class Column(NamedTuple):
 
 @brief_kernel
 def _gather(index: TriangleIndex, region: Region) -> Float64Array:
+    """Return the triangles in the bins that overlap a region, as (n, 3, 3)."""
     chosen = np.zeros(len(index.triangles), np.bool_)
     west, east = bin_of(index, region[0] - index.corner_x), bin_of(index, region[2] - index.corner_x)
-    for row in range(
-        bin_of(index, region[1] - index.corner_z), bin_of(index, region[3] - index.corner_z) + 1
-    ):
+    north, south = bin_of(index, region[1] - index.corner_z), bin_of(index, region[3] - index.corner_z)
+    for row in range(north, south + 1):
         for item in range(index.first[row * index.bins + west], index.first[row * index.bins + east + 1]):
             chosen[index.items[item]] = True
     soup, count = np.empty((chosen.sum(), 3, 3)), 0
@@ -44,7 +44,7 @@ def _gather(index: TriangleIndex, region: Region) -> Float64Array:
 
 
 def nearby_triangles(provider: ChunkProvider, region: Region) -> Float64Array:
-    """(n, 3, 3) in world space: at least every triangle over `region`. It builds what is not loaded."""
+    """Return at least every triangle over `region`, as (n, 3, 3) in world space. It builds missing chunks."""
     parts = [_gather(provider.index(block), region) for block in provider.grid.blocks(region)]
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
@@ -62,18 +62,18 @@ def column_at(soup: Float64Array, x: float, y: float, z: float) -> Column:
         elif height == -math.inf:
             roof = floor_height((a, c, b), x, z)
             ceiling = min(ceiling, roof) if roof > y else ceiling
-    return Column(floor, normal, ceiling, top if top < ceiling - _SHEET else -math.inf)
+    return Column(floor, normal, ceiling, top if top < ceiling - _EPSILON else -math.inf)
 
 
 @inline
-def _cut(a: Vector, b: Vector, y: float) -> tuple[float, float]:
+def _edge_at_height(a: Vector, b: Vector, y: float) -> tuple[float, float]:
     t = (y - a[1]) / (b[1] - a[1])
     return a[0] + (b[0] - a[0]) * t, a[2] + (b[2] - a[2]) * t
 
 
 @routine
 def _push_from(triangle: Triangle, x: float, y: float, z: float, radius: float) -> tuple[float, float]:
-    """How far a level disc must move to clear a wall's cross-section at its height."""
+    """Return how far a level disc must move to clear a wall's cross-section at its height."""
     a, b, c = triangle
     if (a[1] > y) == (b[1] > y) == (c[1] > y):
         return 0.0, 0.0
@@ -82,7 +82,7 @@ def _push_from(triangle: Triangle, x: float, y: float, z: float, radius: float) 
         a, c = c, a
     elif (a[1] > y) == (c[1] > y):
         a, b = b, a
-    (x0, z0), (x1, z1) = _cut(a, b, y), _cut(a, c, y)
+    (x0, z0), (x1, z1) = _edge_at_height(a, b, y), _edge_at_height(a, c, y)
     along = ((x - x0) * (x1 - x0) + (z - z0) * (z1 - z0)) / max((x1 - x0) ** 2 + (z1 - z0) ** 2, 1e-18)
     along = min(max(along, 0.0), 1.0)
     away_x, away_z = x - x0 - (x1 - x0) * along, z - z0 - (z1 - z0) * along
@@ -96,7 +96,7 @@ def _push_from(triangle: Triangle, x: float, y: float, z: float, radius: float) 
 def clear_of_walls(
     soup: Float64Array, x: float, z: float, heights: tuple[float, float, float], radius: float
 ) -> tuple[float, float]:
-    """The nearest place where discs at each of `heights` touch no wall."""
+    """Return the nearest place where discs at each of `heights` touch no wall."""
     for _ in range(4):  # deepest first, or the joints of a flat wall would push along it
         dx = dz = 0.0
         for n in range(len(soup)):

@@ -1,4 +1,4 @@
-"""Move a body for a moment, in strides too short to pass through anything."""
+"""The character controller: it moves a body in substeps too short to pass through anything."""
 
 import math
 from typing import NamedTuple
@@ -7,13 +7,15 @@ from headwater.arrays import Float64Array, Region
 from headwater.world.gameplay.walking.contact import Column, clear_of_walls, column_at
 from headwater.world.runtime.kernels import brief_kernel, routine
 
-SLIDE_SPEED = 5.0  # down ground that is too steep, and out of a wall
+SLIDE_SPEED = 5.0  # metres a second, down ground that is too steep and out of a wall
 _BUOYANCY = 4.0  # how fast a swimmer comes up, in metres a second
 _WATER_DRAG = 12.0  # the share of its speed that a diver loses each second
-_FASTEST_FALL = 90.0
+_MAX_FALL_SPEED = 90.0
 
 
 class Body(NamedTuple):
+    """A walker's dimensions and physical settings for one step."""
+
     radius: float
     height: float
     step_height: float
@@ -24,6 +26,8 @@ class Body(NamedTuple):
 
 
 class State(NamedTuple):
+    """A body's position and motion."""
+
     x: float
     y: float
     z: float
@@ -42,27 +46,26 @@ def _can_enter(soup: Float64Array, body: Body, state: State, x: float, z: float,
         return True
     # A steep face is only a step if there is level ground just up it.
     scale = body.radius / math.sqrt(1 - there.normal[1] ** 2)
-    beyond = column_at(
-        soup, x - there.normal[0] * scale, state.y + body.step_height, z - there.normal[2] * scale
-    )
+    uphill_x, uphill_z = x - there.normal[0] * scale, z - there.normal[2] * scale
+    beyond = column_at(soup, uphill_x, state.y + body.step_height, uphill_z)
     return beyond.overburden == -math.inf and beyond.normal[1] >= body.flattest_normal
 
 
 @routine
-def _go_across(
+def _move_across(
     soup: Float64Array, body: Body, state: State, dx: float, dz: float, dt: float
 ) -> tuple[float, float]:
     knee, head = state.y + body.step_height, state.y + body.height
     for _ in range(2):
         x, z = clear_of_walls(soup, state.x + dx, state.z + dz, (knee, (knee + head) / 2, head), body.radius)
-        gone = math.sqrt((x - state.x) ** 2 + (z - state.z) ** 2)
-        most = math.sqrt(dx * dx + dz * dz) + SLIDE_SPEED * dt
-        if gone > most:  # it dropped in beside a wall: ease out
-            x, z = state.x + (x - state.x) * most / gone, state.z + (z - state.z) * most / gone
+        moved = math.sqrt((x - state.x) ** 2 + (z - state.z) ** 2)
+        limit = math.sqrt(dx * dx + dz * dz) + SLIDE_SPEED * dt
+        if moved > limit:  # it dropped in beside a wall: ease out
+            x, z = state.x + (x - state.x) * limit / moved, state.z + (z - state.z) * limit / moved
         there = column_at(soup, x, knee, z)
         if _can_enter(soup, body, state, x, z, there):
             return x, z
-        # Keep only the part of the stride that runs along the slope.
+        # Keep only the part of the move that runs along the slope.
         out_x, _, out_z = column_at(soup, x, head, z).normal
         into = 1.02 * min(dx * out_x + dz * out_z, 0.0) / max(out_x * out_x + out_z * out_z, 1e-12)
         dx, dz = dx - out_x * into, dz - out_z * into
@@ -70,7 +73,7 @@ def _go_across(
 
 
 @routine
-def _go_up_or_down(body: Body, state: State, x: float, z: float, there: Column, dt: float) -> State:
+def _move_vertically(body: Body, state: State, x: float, z: float, there: Column, dt: float) -> State:
     y, rise = state.y, state.rise
     afloat = there.floor < body.float_height
     if body.flying:
@@ -83,7 +86,7 @@ def _go_up_or_down(body: Body, state: State, x: float, z: float, there: Column, 
         y = there.floor  # keep to the ground going downhill
     else:
         y += (rise - body.gravity * dt / 2) * dt
-        rise = max(rise - body.gravity * dt, -_FASTEST_FALL)
+        rise = max(rise - body.gravity * dt, -_MAX_FALL_SPEED)
     if y + body.height > there.ceiling:
         y, rise = there.ceiling - body.height, min(rise, 0.0)
     if y > there.floor:
@@ -95,24 +98,24 @@ def _go_up_or_down(body: Body, state: State, x: float, z: float, there: Column, 
 
 @brief_kernel
 def advance(
-    soup: Float64Array, body: Body, state: State, wish: tuple[float, float], dt: float, bounds: Region
+    soup: Float64Array, body: Body, state: State, desired: tuple[float, float], dt: float, bounds: Region
 ) -> State:
-    """The state after `dt` seconds of trying to go at the velocity `wish`."""
-    strides = int(math.sqrt(wish[0] ** 2 + wish[1] ** 2) * dt / (body.radius / 2)) + 1
-    dt /= strides
-    for _ in range(strides):
+    """Return the state after `dt` seconds of trying to move at the velocity `desired`."""
+    substeps = int(math.sqrt(desired[0] ** 2 + desired[1] ** 2) * dt / (body.radius / 2)) + 1
+    dt /= substeps
+    for _ in range(substeps):
         here = column_at(soup, state.x, state.y + body.step_height, state.z)
         if here.overburden > -math.inf:  # it was put underground
             state = State(state.x, here.overburden, state.z, 0.0, True, False)
-        dx, dz = wish[0] * dt, wish[1] * dt
+        dx, dz = desired[0] * dt, desired[1] * dt
         if state.y <= here.floor and here.normal[1] < body.flattest_normal and not body.flying:
             dx, dz = dx + here.normal[0] * SLIDE_SPEED * dt, dz + here.normal[2] * SLIDE_SPEED * dt
         dx = min(max(state.x + dx, bounds[0]), bounds[2]) - state.x
         dz = min(max(state.z + dz, bounds[1]), bounds[3]) - state.z
-        x, z = (state.x + dx, state.z + dz) if body.flying else _go_across(soup, body, state, dx, dz, dt)
+        x, z = (state.x + dx, state.z + dz) if body.flying else _move_across(soup, body, state, dx, dz, dt)
         x, z = min(max(x, bounds[0]), bounds[2]), min(max(z, bounds[1]), bounds[3])
         there = column_at(soup, x, state.y + body.step_height, z)
         if there.overburden > -math.inf:  # a flier rises over what it meets
             there = column_at(soup, x, there.overburden, z)
-        state = _go_up_or_down(body, state, x, z, there, dt)
+        state = _move_vertically(body, state, x, z, there, dt)
     return state

@@ -1,4 +1,4 @@
-"""Trunks and boulders, as triangles for a walker to meet."""
+"""Trunks and boulders, as triangles for a walker to collide with."""
 
 import math
 
@@ -11,13 +11,12 @@ from headwater.world.terrain.chunks.planter import Planter
 
 # A circle, counter-clockwise from above. It is rounded, since the last bit of a sine differs by machine.
 _RING = np.round([(math.cos(n * math.tau / 12), -math.sin(n * math.tau / 12)) for n in range(13)], 6)
-_SQUAT = (
-    2.5  # radii; what is lower has a top to stand on, and a walker put inside a taller one just walks out
-)
+# A cylinder lower than so many radii has a top to stand on. A walker put inside a taller one just walks out.
+_MAX_CAPPED_HEIGHT = 2.5
 
 
 def nearby_obstacles(planter: Planter, region: Region) -> list[Float64Array]:
-    """Arrays of (n, 3, 3) in world space."""
+    """Return the triangles of the solid props that touch a region, as arrays (n, 3, 3) in world space."""
     found = (_prisms(solids.cylinders, region) for solids in planter.solids_near(*region))
     return [triangles for triangles in found if len(triangles)]
 
@@ -45,10 +44,9 @@ def _prisms(cylinders: Float64Array, region: Region) -> Float64Array:
                 ((x0, low, z0), (x1, high, z1), (x0, high, z0)),
                 ((x0, high, z0), (x1, high, z1), (x, high, z)),
             )
-            for face in range(3 if cylinder[column.HEIGHT] < _SQUAT * radius else 2):
+            for face in range(3 if cylinder[column.HEIGHT] < _MAX_CAPPED_HEIGHT * radius else 2):
                 for corner in range(3):
-                    soup[count, corner, 0], soup[count, corner, 1], soup[count, corner, 2] = faces[face][
-                        corner
-                    ]
+                    vertex = faces[face][corner]
+                    soup[count, corner, 0], soup[count, corner, 1], soup[count, corner, 2] = vertex
                 count += 1
     return soup[:count]

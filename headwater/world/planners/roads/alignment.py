@@ -8,57 +8,51 @@ from headwater.arrays import BoolArray, Float64Array
 from headwater.world.geometry.polylines import lengths, smoothed, stations
 from headwater.world.terrain.shapes.grading import graded
 
-_ROUNDS = 26  # of smoothing
-_DEEPEST = 4.0  # metres of cut or fill, past which it would rather be steeper
-_STEEPEST = 0.45
+_Heights = Callable[[Float64Array], Float64Array]
+_Mask = Callable[[Float64Array], BoolArray]
+_SMOOTHING_PASSES = 26
+_MAX_EARTHWORK = 4.0  # metres of cut or fill, past which a road gets steeper instead
+_MAX_GRADIENT = 0.45
 
 
-def lay(
-    corners: Float64Array,
-    step: float,
-    gradient: float,
-    ground: Callable[[Float64Array], Float64Array],
-    is_wet: Callable[[Float64Array], BoolArray],
-) -> Float64Array:
-    """From rows of x, z and a height that is NaN unless the corner is fixed, to rows of x, z and height.
+def lay(corners: Float64Array, step: float, gradient: float, ground: _Heights, is_wet: _Mask) -> Float64Array:
+    """Return a road's centre line through some corners, as rows of x, z and height.
 
-    Between two fixed corners it runs straight. The functions take the columns (x, z) of points.
+    A corner's height is NaN unless the corner is fixed. The line runs straight between two fixed corners.
+    `ground` and `is_wet` take points as a (2, n) array of x and z.
     """
     counts = np.maximum(np.round(lengths(np.diff(corners, axis=0)) / step), 1).astype(int)
     firsts = np.concatenate([[0], np.cumsum(counts)])
     line = np.column_stack([np.interp(np.arange(firsts[-1] + 1), firsts, column) for column in corners.T])
     line[firsts] = corners
     fixed = ~np.isnan(line[:, 2])
-    held = fixed.copy()
+    pinned = fixed.copy()
     for _ in range(4):  # where rounding a corner would put it in the water, it keeps the corner
-        xz = _relaxed(line[:, :2], held)
-        if not (wet := is_wet(xz.T) & ~held).any():
+        xz = _relaxed(line[:, :2], pinned)
+        if not (wet := is_wet(xz.T) & ~pinned).any():
             break
-        held |= wet
+        pinned |= wet
     xz = np.round(xz * 64) / 64
-    return np.column_stack(
-        [xz, np.round(_heights(stations(xz), ground(xz.T), line[:, 2], gradient) * 256) / 256]
-    )
+    heights = _heights(stations(xz), ground(xz.T), line[:, 2], gradient)
+    return np.column_stack([xz, np.round(heights * 256) / 256])
 
 
-def _relaxed(xz: Float64Array, held: BoolArray) -> Float64Array:
-    xz, share = xz.copy(), 0.25 * ~held[1:-1, None]
-    for _ in range(_ROUNDS):
+def _relaxed(xz: Float64Array, pinned: BoolArray) -> Float64Array:
+    xz, share = xz.copy(), 0.25 * ~pinned[1:-1, None]
+    for _ in range(_SMOOTHING_PASSES):
         xz[1:-1] += (xz[:-2] + xz[2:] - 2 * xz[1:-1]) * share
     return xz
 
 
-def _heights(along: Float64Array, land: Float64Array, given: Float64Array, gradient: float) -> Float64Array:
+def _heights(along: Float64Array, ground: Float64Array, given: Float64Array, gradient: float) -> Float64Array:
     pins = np.flatnonzero(~np.isnan(given))
-    heights = graded(land, along * gradient).clip(land - _DEEPEST, land + _DEEPEST)
-    heights = graded(heights, along * max(_STEEPEST, gradient))
+    heights = graded(ground, along * gradient).clip(ground - _MAX_EARTHWORK, ground + _MAX_EARTHWORK)
+    heights = graded(heights, along * max(_MAX_GRADIENT, gradient))
     needed = np.abs(np.diff(given[pins])) / np.maximum(np.diff(along[pins]), 1e-6)
-    steepest = max(
-        gradient, needed.max(), (np.abs(np.diff(heights)) / np.maximum(np.diff(along), 1e-6)).max()
-    )
+    slopes = np.abs(np.diff(heights)) / np.maximum(np.diff(along), 1e-6)
+    steepest = max(gradient, needed.max(), slopes.max())
     cones = np.abs(along - along[pins, None]) * steepest
-    heights = smoothed(
-        heights.clip((given[pins, None] - cones).max(axis=0), (given[pins, None] + cones).min(axis=0)), 1
-    )
+    low, high = (given[pins, None] - cones).max(axis=0), (given[pins, None] + cones).min(axis=0)
+    heights = smoothed(heights.clip(low, high), 1)
     heights[pins] = given[pins]
     return heights

@@ -19,6 +19,7 @@ class Criterion(NamedTuple):
 
 
 def weighted(criteria: Mapping[str, Criterion], weights: Mapping[str, float] | None) -> dict[str, Criterion]:
+    """Return the criteria with some of their weights overridden."""
     if not isinstance(weights, Mapping | None):
         raise HeadwaterError(f"weights is a number for each criterion's name, not {weights!r:.80}")
     chosen = dict(criteria)
@@ -34,7 +35,7 @@ def weighted(criteria: Mapping[str, Criterion], weights: Mapping[str, float] | N
 def scored(
     criteria: Mapping[str, Criterion], places: "Estimate"
 ) -> tuple[Float64Array, dict[str, Float64Array]]:
-    """The weighted mean, which is NaN where a place is ruled out; and its parts."""
+    """Return the weighted mean score, which is NaN where a place is ruled out, and each criterion's own."""
     parts, total = {}, np.zeros(places.x.size)
     for name, criterion in criteria.items():
         parts[name] = asked(f"the criterion {name!r}", criterion.score, places).clip(0, 1)
@@ -43,6 +44,7 @@ def scored(
 
 
 def asked(what: str, function: Callable[["Estimate"], ArrayLike], places: "Estimate") -> Float64Array:
+    """Call a plugin's function on some places, and check its result. `what` names it in errors."""
     try:
         values = np.asarray(function(places) if places.x.size else 0.0)
     except Exception as error:

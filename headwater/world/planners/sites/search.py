@@ -1,4 +1,4 @@
-"""Find where something could stand: screen on the fields, and then confirm on the real surface."""
+"""Find building sites: screen candidates on the fields, and then confirm them on the real surface."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -23,12 +23,14 @@ from headwater.world.terrain.water.carving import FAR
 
 _ENDLESS_REACH = 3000.0  # metres round the start
 _ASHORE = 0.3  # metres above the sea
-_LENIENCE = 2.0  # terraces are flatter than the slope that they are cut from
-_TRIES, _TRIES_EACH = 300, 40  # confirmations, and more for each site wanted
+_TOLERANCE = 2.0  # on the gradient: terraces are flatter than the slope that they are cut from
+_TRIES, _TRIES_PER_SITE = 300, 40  # confirmations, and more for each site wanted
 
 
 @dataclass(frozen=True)
 class Site:
+    """A disc of dry, unclaimed, flat ground, as `find_sites` returns it."""
+
     position: tuple[float, float, float]
     score: float  # from 0 to 1: the weighted mean of its parts
     parts: dict[str, float]
@@ -50,13 +52,13 @@ class HasCriteria(Protocol):
 
 
 def usual_region(terrain: Terrain) -> Region:
-    """The playable area's box; or the world; or if that is endless, what is round the start."""
+    """Return the playable area's bounding box, or else the world's; round the start if that is endless."""
     region = terrain.parts[Shaper].playable(terrain.provider.grid.bounds)
     return region if math.isfinite(region[0]) else grown(terrain.start[::2] * 2, _ENDLESS_REACH)
 
 
 class Screening:
-    """The scores of a region's candidates."""
+    """The coarse pass of a site search, which filters and scores a region's candidates."""
 
     def __init__(
         self,
@@ -79,18 +81,19 @@ class Screening:
         self.region, self.summary = clipped, TerrainSummary(self._provider, clipped, 0.8 * self.radius)
 
     def candidates(self) -> Float64Array:
-        """The columns (x, z) of the nodes that might be sites."""
+        """Return the nodes that might be sites, as a (2, n) array of x and z."""
         points, (low, high) = self.summary.overview.points(), np.reshape(self.region, (2, 2, 1))
         points = points[:, ((points >= low) & (points <= high)).all(axis=0)]
         points = points if points.size else (low + high) / 2
         return points[:, self.may_be(points)]
 
     def may_be(self, points: Float64Array) -> BoolArray:
+        """Return a mask of the points that look dry, flat, unclaimed and in play."""
         overview, places = self.summary.overview, Estimate(self.summary, points)
         low, high = np.reshape(grown(self._provider.grid.bounds, -self.radius), (2, 2, 1))
         free: BoolArray = ((points >= low) & (points <= high)).all(axis=0)
         free &= places.height > self._provider.sea_level + _ASHORE
-        free &= places.gradient < _LENIENCE * self.gradient
+        free &= places.gradient < _TOLERANCE * self.gradient
         free &= overview.between(overview.planes[FRESH], points) > min(self.radius, 0.99 * FAR)
         free &= overview.between(overview.planes[CLAIM], points) > min(self.radius, 0.99 * FARTHEST_CLAIM)
         return free & ~self._provider.parts[Shaper].is_out_of_play(np.ascontiguousarray(points))
@@ -99,7 +102,7 @@ class Screening:
         return scored(self._criteria, Estimate(self.summary, points))
 
     def chart(self, points: Float64Array) -> Float64Array:
-        """The score at any points; NaN where there is no site."""
+        """Return the score at any points, or NaN where there can be no site."""
         scores, possible = np.full(points.shape[1], np.nan), self.may_be(points)
         scores[possible] = self.score(points[:, possible])[0]
         return scores
@@ -116,14 +119,12 @@ def find_sites(
     max_slope: float = 6.0,
     where: Callable[[Estimate], ArrayLike] | None = None,
 ) -> list[Site]:
-    """Up to `count` discs of dry, unclaimed, flat ground, the best first.
+    """Return up to `count` discs of dry, unclaimed, flat ground, the best first.
 
     They are `spacing` apart, by default 8 radii. `where` says which of an `Estimate`'s places are allowed.
     """
-    count, screening = (
-        whole_number("count", count, 0, 100_000),
-        Screening(world, region, radius, max_slope, weights),
-    )
+    count = whole_number("count", count, 0, 100_000)
+    screening = Screening(world, region, radius, max_slope, weights)
     radius, terrain, points = screening.radius, world.terrain, screening.candidates()
     spacing = number("spacing", 8 * radius if spacing is None else spacing, 0)
     if where is not None:
@@ -132,15 +133,16 @@ def find_sites(
     middle = np.reshape(screening.region, (2, 2, 1)).mean(axis=0)
     order = np.lexsort((((points - middle) ** 2).sum(axis=0), -scores))  # of equals, the most central
     order, sites, plots = order[~np.isnan(scores[order])], list[Site](), Plots(terrain.marks(Plot))
-    left = points[:, order]
-    for _ in range(_TRIES + _TRIES_EACH * count):
+    remaining = points[:, order]
+    for _ in range(_TRIES + _TRIES_PER_SITE * count):
         if len(sites) == count or not order.size:
             break
-        x, z = left[:, 0].tolist()
+        x, z = remaining[:, 0].tolist()
         y = None if plots.touch(x, z, radius) else confirmed_height(terrain, x, z, radius, screening.gradient)
         if y is not None:
             own = {name: float(part[order[0]]) for name, part in parts.items()}
             sites.append(Site((x, y, z), float(scores[order[0]]), own, radius))
-        kept = (left[0] - x) ** 2 + (left[1] - z) ** 2 >= max(radius / 2 if y is None else spacing, 1e-3) ** 2
-        order, left = order[kept], left.compress(kept, axis=1)
+        gap = max(radius / 2 if y is None else spacing, 1e-3)
+        kept = (remaining[0] - x) ** 2 + (remaining[1] - z) ** 2 >= gap**2
+        order, remaining = order[kept], remaining.compress(kept, axis=1)
     return sites

@@ -15,11 +15,11 @@ from headwater.world.geometry.triangles import corners, unit_normal
 from headwater.world.runtime.kernels import brief_kernel
 from headwater.world.terrain.terrain import Terrain
 
-_BUMPS = 2.5  # how many times as steep as the site a single triangle may be
+_BUMP_TOLERANCE = 2.5  # how many times as steep as the site a single triangle may be
 
 
 def confirmed_height(terrain: Terrain, x: float, z: float, radius: float, gradient: float) -> float | None:
-    """That of its middle, if the whole disc is dry, unclaimed and flat."""
+    """Return the height of a disc's middle if all of it is dry, unclaimed and flat, or else None."""
     provider, pitch = terrain.provider, terrain.cell_size / 2
     count = math.ceil(radius / pitch) + 1
     steps = np.mgrid[-count : count + 1, -count : count + 1].reshape(2, -1) * pitch
@@ -27,9 +27,9 @@ def confirmed_height(terrain: Terrain, x: float, z: float, radius: float, gradie
     ground = terrain.sample(x + steps[0], z + steps[1])
     if not np.ptp(ground.height) <= 2 * radius * gradient:
         return None
-    floor, flattest = float(ground.height.min()) - pitch, 1 / math.sqrt(1 + (_BUMPS * gradient) ** 2)
+    floor, flattest = float(ground.height.min()) - pitch, 1 / math.sqrt(1 + (_BUMP_TOLERANCE * gradient) ** 2)
     for block in provider.grid.blocks(grown((x, z, x, z), radius)):
-        if _least_upward(provider.index(block), x, z, radius, floor) < flattest:
+        if _min_normal_y(provider.index(block), x, z, radius, floor) < flattest:
             return None
     if ground.water_depth.any() or ground.claimed.any():
         return None
@@ -37,8 +37,8 @@ def confirmed_height(terrain: Terrain, x: float, z: float, radius: float, gradie
 
 
 @brief_kernel
-def _least_upward(index: TriangleIndex, x: float, z: float, radius: float, floor: float) -> float:
-    """Of the normals of the triangles that reach the disc, but for those of caves under `floor`."""
+def _min_normal_y(index: TriangleIndex, x: float, z: float, radius: float, floor: float) -> float:
+    """Return the least normal y of the triangles that reach a disc, ignoring caves under `floor`."""
     least = 1.0
     for n in range(len(index.triangles)):
         triangle = corners(index, n)
@@ -50,7 +50,7 @@ def _least_upward(index: TriangleIndex, x: float, z: float, radius: float, floor
 
 
 class Plots:
-    """Those that are in use. One of plain grass is vacant."""
+    """A spatial index of the plots that are in use. A plot of plain grass is vacant."""
 
     def __init__(self, plots: Sequence[Plot]) -> None:
         self._plots = [plot for plot in plots if plot.layer != "grass"]
