@@ -101,7 +101,7 @@ def geojson_of(features: list[GeoFeature], about: dict[str, Any]) -> bytes:
 
     members = [
         {
-            "type": "GeoFeature",
+            "type": "Feature",
             "properties": {**each.properties, "kind": each.kind},
             "geometry": shapely.geometry.mapping(northward(each.geometry)),
         }
