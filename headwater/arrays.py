@@ -16,14 +16,14 @@ Float32Array: TypeAlias = NDArray[np.float32]
 Float64Array: TypeAlias = NDArray[np.float64]
 
 Region: TypeAlias = tuple[float, float, float, float]
-"""(x0, z0, x1, z1) in metres."""
+"""A rectangle of ground: (x0, z0, x1, z1) in metres."""
 
 MAX_COORDINATE = 1e9
-"""Metres from the origin. Beyond it float64 no longer resolves a tenth of a micrometre."""
+"""The largest coordinate, in metres. Beyond it float64 no longer resolves a tenth of a micrometre."""
 
 
 def coordinates(name: str, values: ArrayLike) -> Float64Array:
-    """`values` as finite float64."""
+    """Return `values` as float64, checked to be finite and within `MAX_COORDINATE`."""
     try:
         given = np.asarray(values)
         if given.dtype.kind not in "iuf":
@@ -42,7 +42,7 @@ def coordinates(name: str, values: ArrayLike) -> Float64Array:
 
 
 def vector(name: str, values: ArrayLike, size: int) -> Float64Array:
-    """A new array of exactly `size` finite numbers."""
+    """Return a new array of exactly `size` finite numbers."""
     array = coordinates(name, values)
     if array.shape != (size,):
         raise HeadwaterError(f"{name} must be {size} numbers, not {values!r:.80}")
@@ -50,7 +50,7 @@ def vector(name: str, values: ArrayLike, size: int) -> Float64Array:
 
 
 def places_of(name: str, values: ArrayLike) -> Float64Array:
-    """Rows of (x, z), from one or more (x, z) or (x, y, z)."""
+    """Return rows of (x, z), from one or more (x, z) or (x, y, z)."""
     array = np.atleast_2d(coordinates(name, values))
     if array.ndim != 2 or not len(array) or array.shape[1] not in (2, 3):
         raise HeadwaterError(f"{name} must be one or more of (x, z) or (x, y, z), not {values!r:.80}")
@@ -58,7 +58,7 @@ def places_of(name: str, values: ArrayLike) -> Float64Array:
 
 
 def place_of(name: str, values: ArrayLike) -> Float64Array:
-    """(x, z), from that or from (x, y, z)."""
+    """Return (x, z), from either (x, z) or (x, y, z)."""
     array = coordinates(name, values)
     if array.shape not in ((2,), (3,)):
         raise HeadwaterError(f"{name} must be (x, z) or (x, y, z), not {values!r:.80}")
@@ -66,7 +66,7 @@ def place_of(name: str, values: ArrayLike) -> Float64Array:
 
 
 def matched(**named: ArrayLike) -> tuple[list[Float64Array], tuple[int, ...]]:
-    """Checked arguments, and the shape that they broadcast to."""
+    """Return the arguments as checked coordinates, and the shape that they broadcast to."""
     arrays = [coordinates(name, values) for name, values in named.items()]
     try:
         return arrays, np.broadcast(*arrays).shape
@@ -76,7 +76,7 @@ def matched(**named: ArrayLike) -> tuple[list[Float64Array], tuple[int, ...]]:
 
 
 def stacked(**named: ArrayLike) -> tuple[Float64Array, tuple[int, ...]]:
-    """The same, as the rows of one new array."""
+    """Return the checked arguments, broadcast and flattened into a row each, and their common shape."""
     arrays, shape = matched(**named)
     rows = np.empty((len(arrays), *shape))
     for row, array in enumerate(arrays):
@@ -85,7 +85,7 @@ def stacked(**named: ArrayLike) -> tuple[Float64Array, tuple[int, ...]]:
 
 
 def as_region(values: ArrayLike) -> Region:
-    """`values` as a region with some area."""
+    """Return `values` as a region, checked to have some area."""
     x0, z0, x1, z1 = vector("region", values, 4).tolist()
     if x1 <= x0 or z1 <= z0:
         raise HeadwaterError(

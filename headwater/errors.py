@@ -14,15 +14,15 @@ _TRACEBACK = "Traceback (most recent call last):"
 
 
 class HeadwaterError(ValueError):
-    """Something that the user can put right. The message says where, what, and what to do."""
+    """An error that the user can put right. The message says where, what, and what to do."""
 
 
 class HeadwaterWarning(UserWarning):
-    """It was done, but not quite as asked."""
+    """A warning that something was done, but not quite as asked."""
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
-    """A message for a name that is not among `known`, offering the nearest one."""
+    """Return the message for a name that is not among `known`, suggesting the nearest one."""
     names = sorted(known)
     nearest = [each for each in names if str(name).lower() in each.split(".")]
     nearest += difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0.55)
@@ -31,20 +31,20 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
 
 
 def cause_of(error: BaseException) -> str:
-    """What went wrong, to follow the name of where it did. It ends with the user's own traceback."""
-    what = str(error) if isinstance(error, HeadwaterError) else f"{type(error).__name__}: {error}"
+    """Describe an exception, for use after a prefix that says where. It ends with the user's own frames."""
+    message = str(error) if isinstance(error, HeadwaterError) else f"{type(error).__name__}: {error}"
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
         if not frame.filename.startswith((_PACKAGE, _STANDARD_IMPORTS, "<frozen"))
     ]
-    if not frames or _TRACEBACK in what:
-        return what
-    return f"{what}\n{_TRACEBACK}\n{''.join(traceback.format_list(frames)).rstrip()}"
+    if not frames or _TRACEBACK in message:
+        return message
+    return f"{message}\n{_TRACEBACK}\n{''.join(traceback.format_list(frames)).rstrip()}"
 
 
 def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
-    """`value` as a finite float from `low` to `high`."""
+    """Return `value` as a float, checked to be finite and from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise HeadwaterError(f"{name} must be a number, not {value!r}")
     if not (int(value).bit_length() < 1000 if isinstance(value, Integral) else math.isfinite(value)):
@@ -56,7 +56,7 @@ def number(name: str, value: object, low: float = -math.inf, high: float = math.
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
-    """`value` as an int from `low` to `high`."""
+    """Return `value` as an int, checked to be from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise HeadwaterError(f"{name} must be a whole number, not {value!r}")
     return int(number(name, value, low, high))

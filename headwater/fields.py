@@ -68,6 +68,6 @@ x, y, z = ref("x"), ref("y"), ref("z")
 def evaluate(
     field: Field | str, x: ArrayLike, z: ArrayLike, *, y: ArrayLike = 0.0, seed: Seed = 0
 ) -> Float64Array:
-    """A field or a formula at some points, as it would be as the `height` of a world with that seed."""
+    """Return the values of a field or a formula, as if it were the `height` of a world with that seed."""
     rows, shape = stacked(x=x, y=y, z=z)
     return FieldSet({"height": parse(field)}, as_seed(seed)).tape(["height"], "xyz")(rows).reshape(shape)[()]

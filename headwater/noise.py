@@ -27,7 +27,7 @@ def noise(
     frequency: float = 1.0,
     basis: str = "opensimplex2s",
 ) -> Float64Array:
-    """One octave, from −1 to 1. The "opensimplex" basis equals that package's `noise2` and `noise3`."""
+    """Return one octave, from −1 to 1. Basis "opensimplex" equals that package's `noise2` and `noise3`."""
     return fbm(x, z, y=y, seed=seed, octaves=1, frequency=frequency, basis=basis)
 
 
@@ -43,7 +43,7 @@ def fbm(
     gain: float = 0.5,
     basis: str = "opensimplex2s",
 ) -> Float64Array:
-    """A sum of octaves, from −1 to 1. Each is `lacunarity` times finer and `gain` times as strong."""
+    """Return a sum of octaves, from −1 to 1. Each is `lacunarity` times finer and `gain` times as strong."""
     return _sample(Fractal(basis, octaves, frequency, lacunarity, gain), seed, x, y, z)
 
 
@@ -60,7 +60,7 @@ def ridged(
     rounding: float = 0.0,
     basis: str = "opensimplex2s",
 ) -> Float64Array:
-    """Branching ridges, from 0 to 1. `rounding`, from 0 to 1, blunts their crests."""
+    """Return ridged noise, from 0 to 1. `rounding`, from 0 to 1, blunts the crests."""
     return _sample(Fractal(basis, octaves, frequency, lacunarity, gain, rounding), seed, x, y, z)
 
 
@@ -75,7 +75,7 @@ def warp(
     frequency: float = 1.0,
     basis: str = "opensimplex2s",
 ) -> tuple[Float64Array, ...]:
-    """The points, each moved by fBm up to `distance` along every axis: (x, z), or (x, y, z) in 3D."""
+    """Return the points, moved by fBm up to `distance` along every axis: (x, z), or (x, y, z) in 3D."""
     fractal, distance = Fractal(basis, octaves, frequency, 2.0, 0.5), number("distance", distance)
     axes = {"x": x, "z": z} if y is None else {"x": x, "y": y, "z": z}
     shifts = {axis: _sample(fractal, derive(as_seed(seed), "warp", axis), x, y, z) for axis in axes}
@@ -84,10 +84,10 @@ def warp(
 
 def _sample(fractal: Fractal, seed: Seed, x: ArrayLike, y: ArrayLike | None, z: ArrayLike) -> Float64Array:
     given, shape = matched(x=x, z=z) if y is None else matched(x=x, y=y, z=z)
-    spread = (each if each.shape == shape else np.broadcast_to(each, shape) for each in given)
-    axes = [np.require(each, None, ("C", "W")).ravel() for each in spread]
+    broadcast = (each if each.shape == shape else np.broadcast_to(each, shape) for each in given)
+    axes = [np.require(each, None, ("C", "W")).ravel() for each in broadcast]
     tape = noise_tape(fractal, as_seed(seed), len(axes))
-    step, at = Step(*tape.steps[tape.results[0]].tolist()), PointBlock(axes[0], axes[1], axes[-1])
-    return fractal_at(tape.octaves, (step.basis, len(axes), bool(step.ridged)), tape.tables, at).reshape(
-        shape
-    )[()]
+    step = Step(*tape.steps[tape.results[0]].tolist())
+    variant = step.basis, len(axes), bool(step.ridged)
+    values = fractal_at(tape.octaves, variant, tape.tables, PointBlock(axes[0], axes[1], axes[-1]))
+    return values.reshape(shape)[()]

@@ -23,7 +23,7 @@ class Block(NamedTuple):
     size: int = CHUNK_CELLS
 
     def chunk(self) -> "Block":
-        """The chunk that holds it."""
+        """Return the chunk that contains this block."""
         return Block(self.level, self.i * self.size // CHUNK_CELLS, self.j * self.size // CHUNK_CELLS)
 
     def children(self) -> list["Block"]:
@@ -31,7 +31,7 @@ class Block(NamedTuple):
 
 
 class ChunkState(IntEnum):
-    """How far a chunk has come."""
+    """The stages of a chunk's life, in order."""
 
     UNUSED = 0
     WANTED = 1
@@ -69,7 +69,7 @@ class ChunkColumns(NamedTuple):
 
 
 class ChunkTable:
-    """A resource: the columns, and the chunk and entity of each row."""
+    """The resource that holds the `ChunkColumns`, and the chunk and entity of each row."""
 
     def __init__(self, layer_count: int) -> None:
         self.layer_count = layer_count  # how many columns `Surface.layers` has in this world
@@ -78,13 +78,13 @@ class ChunkTable:
         self.entities: dict[int, int] = {}
         self.rows: dict[Block, int] = {}
         self.entity_rows: dict[int, int] = {}
-        self.surfaces = weakref.WeakValueDictionary[int, Surface]()  # that each row was finished with
-        self.eyes = np.zeros((0, 3))  # the viewers', from which distances are measured
+        self.surfaces = weakref.WeakValueDictionary[int, Surface]()  # each finished row's surface
+        self.eyes = np.zeros((0, 3))  # the viewers' eye positions, from which distances are measured
         self.free: list[int] = []
         self.version = 0  # rises whenever a chunk comes, goes or changes stage or plants
         self.showing = 0  # rises whenever a chunk is newly shown
         self.revised = 0  # rises whenever chunks are given edited ground
-        self.skirted = 0  # what that was when skirts were last hung
+        self.skirted = 0  # the value of `revised` when skirts were last hung
 
 
 _NO_TABLE = ChunkTable(0)
@@ -104,7 +104,7 @@ class Chunk:
 
     @property
     def level(self) -> int:
-        """0 is full detail, and each level above has cells twice as wide."""
+        """The level of detail: 0 is full detail, and each level above has cells twice as wide."""
         return self.block.level
 
     @property
@@ -118,12 +118,12 @@ class Chunk:
 
     @property
     def distance(self) -> float:
-        """Metres from its bounding box to the nearest viewer's eye; inf if there is none."""
+        """The distance in metres from its bounding box to the nearest viewer's eye; inf with no viewer."""
         return float(self.table.columns.distance[self.row]) if self.row else math.inf
 
     @property
     def shown(self) -> bool:
-        """Whether it stands for its ground now. Shown chunks never overlap."""
+        """Whether it is the level of detail that now represents its ground. Shown chunks never overlap."""
         return bool(self.table.columns.shown[self.row])
 
     @property
@@ -137,5 +137,5 @@ class Chunk:
 
     @property
     def skirt_floor(self) -> float:
-        """How low skirts must hang from its outline to hide gaps to other levels; inf if it needs none."""
+        """The height down to which skirts must hang to hide gaps to other levels; inf if it needs none."""
         return float(self.table.columns.skirt_floor[self.row])

@@ -15,7 +15,7 @@ def _no_rows(*shape: int, dtype: type = np.float64) -> Callable[[], Any]:
 
 @dataclass(eq=False)
 class Crowd:
-    """`count` agents who walk between `places`, which are (x, z). The arrays are filled on its next step."""
+    """A group of `count` agents who walk between `places`, as (x, z). Its next step fills the arrays."""
 
     places: Any
     count: int = 20
@@ -24,7 +24,7 @@ class Crowd:
     rest: tuple[float, float] = (2.0, 14.0)  # seconds spent at a place
     wander: bool = True  # whether each then chooses another; if not, it stays until you change its goal
     margin: float = 30.0  # metres round the places that they may walk in
-    wake_distance: float | None = None  # it stands still unless a walker or a viewer is so near to that
+    wake_distance: float | None = None  # it sleeps unless a walker or a viewer is this near to that area
     mesh: str = "person"
 
     # A row for each agent. You may write to them.

@@ -22,7 +22,7 @@ class Saved:
 
 @dataclass(frozen=True)
 class Quit:
-    """Emit it to close the window."""
+    """A request to close the window."""
 
 
 @dataclass(frozen=True)
@@ -35,13 +35,15 @@ class WaterEntered:
 
 @dataclass(frozen=True)
 class WaterLeft:
+    """A walker's feet have come out of the water."""
+
     entity: int
     kind: str
 
 
 @dataclass(frozen=True)
 class BiomeChanged:
-    """A walker is in another biome. `previous` is None on its first step."""
+    """A walker has entered another biome. `previous` is None on its first step."""
 
     entity: int
     biome: str
@@ -59,6 +61,8 @@ class AreaEntered:
 
 @dataclass(frozen=True)
 class AreaLeft:
+    """A square of the world's fixed grid is no longer within a viewer's `area_rings`."""
+
     entity: int
     area: tuple[int, int]
     region: Region

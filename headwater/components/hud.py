@@ -9,6 +9,8 @@ ANCHORS = ("top left", "top", "top right", "center", "bottom left", "bottom", "b
 
 
 class HudItem(NamedTuple):
+    """One block of text or one bar of the `Hud`."""
+
     text: str
     anchor: str
     color: tuple[int, ...]
@@ -16,7 +18,7 @@ class HudItem(NamedTuple):
 
 
 class Hud:
-    """A resource. An item stays until it is set again under its key, or removed. It is not saved."""
+    """The heads-up display, an unsaved resource. An item stays until its key is set again or removed."""
 
     def __init__(self) -> None:
         self.items: dict[str, HudItem] = {}  # those at one anchor are stacked in this order
@@ -27,7 +29,7 @@ class Hud:
     def text(
         self, key: str, text: object, anchor: str = "top right", color: object = (255, 255, 255)
     ) -> None:
-        """Show some lines. Empty text shows nothing."""
+        """Show one or more lines of text. Empty text shows nothing."""
         self.items[_key(key)] = HudItem(str(text), _anchor(anchor), _color(color), None)
 
     def bar(
@@ -38,7 +40,7 @@ class Hud:
         anchor: str = "top right",
         color: object = (226, 178, 74),
     ) -> None:
-        """Show a bar that is filled from 0 to 1."""
+        """Show a bar that is filled to `value`, from 0 to 1."""
         filled = min(max(number("a bar's value", value), 0.0), 1.0)
         self.items[_key(key)] = HudItem(str(label), _anchor(anchor), _color(color), filled)
 

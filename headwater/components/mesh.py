@@ -12,7 +12,7 @@ from headwater.errors import HeadwaterError, number
 
 
 class Mesh:
-    """A shape in metres, with its root at the origin and y up. Both sides of each triangle are drawn.
+    """A triangle mesh in metres, with its root at the origin and y up. Both sides of each triangle are drawn.
 
     `colors` are sRGB from 0 to 1, or one "#rrggbb". `sway` is how many metres the wind may move a vertex,
     `tinted` how far an instance's tint colours it, `leafy` how much light passes through, and `bark`,
@@ -45,61 +45,58 @@ class Mesh:
         self.triangles = _checked_triangles(triangles, count)
         if isinstance(colors, str) and re.fullmatch(r"#[0-9a-fA-F]{6}", colors):
             colors = [part / 255 for part in bytes.fromhex(colors[1:])]
-        self.colors = _each("colors", colors, (count, 3), 1.0)
-        self.sway = _each("sway", sway, (count,), 100.0)
-        self.tinted, self.leafy = _each("tinted", tinted, (count,), 1.0), _each("leafy", leafy, (count,), 1.0)
-        self.bark, self.stone = _each("bark", bark, (count,), 1.0), _each("stone", stone, (count,), 1.0)
-        self.strata = _each("strata", strata, (count,), 1.0)
-        self.gait = _each("gait", gait, (count,), None).clip(-1, 1)
-        given = self._smooth_normals() if normals is None else _each("normals", normals, (count, 3), None)
-        lengths = np.linalg.norm(given, axis=1, keepdims=True)
-        self.normals: Float32Array = np.where(lengths > 0, given / np.maximum(lengths, 1e-30), _UP)
+        self.colors = _attribute("colors", colors, (count, 3), 1.0)
+        self.sway = _attribute("sway", sway, (count,), 100.0)
+        self.tinted = _attribute("tinted", tinted, (count,), 1.0)
+        self.leafy = _attribute("leafy", leafy, (count,), 1.0)
+        self.bark = _attribute("bark", bark, (count,), 1.0)
+        self.stone = _attribute("stone", stone, (count,), 1.0)
+        self.strata = _attribute("strata", strata, (count,), 1.0)
+        self.gait = _attribute("gait", gait, (count,), None).clip(-1, 1)
+        raw = self._smooth_normals() if normals is None else _attribute("normals", normals, (count, 3), None)
+        lengths = np.linalg.norm(raw, axis=1, keepdims=True)
+        self.normals: Float32Array = np.where(lengths > 0, raw / np.maximum(lengths, 1e-30), _UP)
         if far is not None and not isinstance(far, Mesh):
             raise HeadwaterError(f"a mesh's far form is another Mesh, not {far!r:.80}")
         self.far = far
 
     @classmethod
     def box(cls, size: ArrayLike, color: ArrayLike = (0.7, 0.7, 0.7)) -> "Mesh":
-        """With the middle of its base at the origin."""
+        """Return a box of that size, with the middle of its base at the origin."""
         return cls._prism(np.array([(0.5, 0.5), (0.5, -0.5), (-0.5, -0.5), (-0.5, 0.5)]), size, color, False)
 
     @classmethod
     def cylinder(cls, size: ArrayLike, color: ArrayLike = (0.7, 0.7, 0.7)) -> "Mesh":
-        """Upright, and filling the box of that size."""
+        """Return an upright cylinder that fills the `box` of that size."""
         angles = np.arange(16) * np.pi / 8  # the ring is rounded, since a sine's last bit differs by CPU
-        return cls._prism(
-            np.round(np.column_stack([np.cos(angles), -np.sin(angles)]) / 2, 6), size, color, True
-        )
+        ring = np.round(np.column_stack([np.cos(angles), -np.sin(angles)]) / 2, 6)
+        return cls._prism(ring, size, color, True)
 
     @classmethod
     def join(cls, parts: Iterable["Mesh"], far: "Mesh | None" = None) -> "Mesh":
-        """One mesh of them all."""
+        """Return the parts merged into one mesh."""
         parts = list(parts) if isinstance(parts, Iterable) else []
         if not parts or not all(isinstance(part, Mesh) for part in parts):
             raise HeadwaterError("join takes a list of one or more meshes")
-        firsts = np.cumsum([0, *(len(part.positions) for part in parts[:-1])])
-        triangles = np.concatenate(
-            [part.triangles + first for part, first in zip(parts, firsts, strict=True)]
-        )
-        each = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _OF_VERTICES}
-        return cls(triangles=triangles, far=far, **each)
+        offsets = np.cumsum([0, *(len(part.positions) for part in parts[:-1])])
+        triangles = [part.triangles + offset for part, offset in zip(parts, offsets, strict=True)]
+        attributes = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _ATTRIBUTES}
+        return cls(triangles=np.concatenate(triangles), far=far, **attributes)
 
     def moved(
         self, by: ArrayLike = (0, 0, 0), *, roll: float = 0.0, pitch: float = 0.0, yaw: float = 0.0
     ) -> "Mesh":
-        """A copy, turned by degrees about z, then x, then y, and then moved."""
-        each = {name: getattr(self, name).astype(np.float64) for name in _OF_VERTICES}
+        """Return a copy that is rotated, in degrees, about z, then x, then y, and then translated."""
+        attributes = {name: getattr(self, name).astype(np.float64) for name in _ATTRIBUTES}
         for degrees, a, b in ((roll, 0, 1), (pitch, 1, 2), (yaw, 2, 0)):
             angle = math.radians(number("an angle", degrees))
             cos, sin = round(math.cos(angle), 9), round(math.sin(angle), 9)
-            for rows in (each["positions"], each["normals"]):
-                rows[:, a], rows[:, b] = (
-                    rows[:, a] * cos - rows[:, b] * sin,
-                    rows[:, a] * sin + rows[:, b] * cos,
-                )
-        each["positions"] += vector("by", by, 3)
+            for rows in (attributes["positions"], attributes["normals"]):
+                u, v = rows[:, a], rows[:, b]
+                rows[:, a], rows[:, b] = u * cos - v * sin, u * sin + v * cos
+        attributes["positions"] += vector("by", by, 3)
         far = self.far and self.far.moved(by, roll=roll, pitch=pitch, yaw=yaw)
-        return Mesh(triangles=self.triangles, far=far, **each)
+        return Mesh(triangles=self.triangles, far=far, **attributes)
 
     @classmethod
     def _prism(cls, ring: Float64Array, size: ArrayLike, color: ArrayLike, smooth: bool) -> "Mesh":
@@ -109,9 +106,8 @@ class Mesh:
         here, count = np.arange(len(ring)), len(ring)
         beside, fan = np.roll(here, -1), np.column_stack([0 * here[2:], here[1:-1], here[2:]])
         points = np.vstack([low, high])
-        sides = np.column_stack([here, beside, beside + count, here, beside + count, here + count]).reshape(
-            -1, 3
-        )
+        quads = np.column_stack([here, beside, beside + count, here, beside + count, here + count])
+        sides = quads.reshape(-1, 3)
         if smooth:
             wall = cls(points, sides, color, normals=points * (1, 0, 1) / scale**2)
         else:
@@ -129,7 +125,7 @@ class Mesh:
         return np.stack(sums, axis=1, dtype=np.float32)
 
 
-_OF_VERTICES = "positions", "colors", "normals", "sway", "tinted", "leafy", "bark", "stone", "strata", "gait"
+_ATTRIBUTES = "positions", "colors", "normals", "sway", "tinted", "leafy", "bark", "stone", "strata", "gait"
 _UP = np.array([0, 1, 0], np.float32)
 
 
@@ -143,7 +139,8 @@ def _checked_triangles(triangles: ArrayLike, vertices: int) -> Int32Array:
     return array.astype(np.int32)
 
 
-def _each(name: str, values: ArrayLike, shape: tuple[int, ...], most: float | None) -> Float32Array:
+def _attribute(name: str, values: ArrayLike, shape: tuple[int, ...], most: float | None) -> Float32Array:
+    """Return a checked vertex attribute, from a value for each vertex or one for all."""
     if type(values) is float and 0 <= values <= 1 and len(shape) == 1:
         return np.full(shape, values, np.float32)
     array = coordinates(name, values)

@@ -12,7 +12,7 @@ MAX_TINT = 2.0
 
 @dataclass(slots=True)
 class Model:
-    """Draws the registered mesh of that name at the entity's `Transform`."""
+    """The registered mesh that is drawn at the entity's `Transform`."""
 
     mesh: str
     variant: int = 0
@@ -25,7 +25,7 @@ class Model:
 
 
 def tint_factors(tint: Any) -> Sequence[float]:
-    """The three numbers of a tint that is not text, once they are checked."""
+    """Return the three checked factors of a tint that is given as numbers."""
     is_plain = type(tint) is tuple and len(tint) == 3 and all(type(part) is float for part in tint)
     factors: Sequence[float] = tint if is_plain else vector("tint", tint, 3).tolist()
     if not all(0 <= factor <= MAX_TINT for factor in factors):
@@ -37,7 +37,7 @@ def tint_factors(tint: Any) -> Sequence[float]:
 
 @dataclass(slots=True)
 class Collider:
-    """Stops walkers and rays. It moves, turns and scales with the entity's `Transform`.
+    """A solid that stops walkers and rays. It moves, turns and scales with the entity's `Transform`.
 
     It is a "box" or a "cylinder" of `size`, with the middle of its base at `offset`; or else the triangles of
     the registered `mesh`, moved by `offset`.

@@ -7,6 +7,8 @@ from headwater.arrays import Float64Array
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Road:
+    """The centre line and width of a road."""
+
     course: Float64Array  # (n, 3). Where it meets a river, it is at the height of the banks.
     width: float
     name: str
@@ -17,6 +19,8 @@ class Road:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Plot:
+    """An area that is painted with one layer, such as a field or a garden."""
+
     outline: Float64Array  # (n, 2): x and z, ending where it began
     holes: tuple[Float64Array, ...]
     layer: str
@@ -28,6 +32,8 @@ class Plot:
 
 @dataclass(frozen=True)
 class Settlement:
+    """A named place, such as a hamlet."""
+
     name: str
     position: tuple[float, float, float]
     radius: float

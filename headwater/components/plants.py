@@ -21,11 +21,11 @@ BLADE = np.dtype(
     ]
 )
 BLADE_HEIGHT = 0.42
-"""Metres, at a scale of 1."""
+"""The height of a blade of grass in metres, at a scale of 1."""
 
 
 class Placements(NamedTuple):
-    """Placed things, a row each."""
+    """Scattered instances, a row each."""
 
     rules: Int32Array  # indices into `Scatterer.rules`
     ids: Int64Array
@@ -61,7 +61,7 @@ class Cover:
     origin: tuple[float, float, float]
     props: Placements
     blades: NDArray[Any]  # of BLADE, batch after batch
-    blade_ids: Int64Array  # what `World.remove_prop` calls each
+    blade_ids: Int64Array  # the ids that `World.remove_prop` takes
     first: Int32Array
     count: Int32Array
     box: Float64Array  # the lowest x, y and z, then the highest
@@ -87,7 +87,7 @@ def no_grass() -> GrassColumns:
 
 @dataclass(eq=False)
 class GrassTable:
-    """A resource: the resident tiles, and the columns of their batches."""
+    """The resource that holds the resident tiles of grass, and the columns of their batches."""
 
     covers: list[Cover] = field(default_factory=list)
     columns: GrassColumns = field(default_factory=no_grass)
@@ -116,17 +116,17 @@ class GrassBatch:
 
     @property
     def blades(self) -> NDArray[Any]:
-        """Records of `BLADE`, ready for a renderer."""
+        """The blades as records of `BLADE`, ready for a renderer."""
         return self._cover.blades[self._cover.first[self._index] :][: self.count]
 
     @property
     def positions(self) -> Float64Array:
-        """The roots, in world space."""
+        """The blades' roots, in world space."""
         return self.blades["position"] + np.array(self.origin)  # type: ignore[no-any-return]
 
     @property
     def region(self) -> Region:
-        """Round its blades, however the wind bends them."""
+        """The region that bounds its blades, however the wind bends them."""
         x0, _, z0, x1, _, z1 = self._cover.box[self._index].tolist()
         return x0, z0, x1, z1
 
@@ -149,6 +149,6 @@ class GrassBatch:
         self._table.columns.visible[self._rows()] = value
 
     def _rows(self) -> slice:
-        """Its row of the table; none, once it is despawned."""
+        """Return its row of the table as a slice, which is empty once it is despawned."""
         first = self._table.first_rows.get(self._cover)
         return slice(0) if first is None else slice(first + self._index, first + self._index + 1)

@@ -89,16 +89,15 @@ class Surface:
                 array = np.pad(array, [(0, 0), (0, layer_count - array.shape[1])])
             are_indices = dtype is np.int32
             shape = len(array) if are_indices else count, *((layer_count,) if name == "layers" else columns)
-            if array.shape != shape or (
-                are_indices and array.view(np.uint32).max(initial=0) >= max(count, 1)
-            ):
+            out_of_range = are_indices and array.view(np.uint32).max(initial=0) >= max(count, 1)
+            if array.shape != shape or out_of_range:
                 wanted = f"the shape {shape}" + f" and indices under {count}" * are_indices
                 raise HeadwaterError(f"Surface.{name} must have {wanted}; its shape is {array.shape}")
             object.__setattr__(self, name, array)
 
     @property
     def shore(self) -> ByteArray:
-        """From 0 on grass to 255 on sand: a view of the very weights that the shader blends with."""
+        """Each vertex's sand weight, from 0 on grass to 255 on sand: a view of what the shader blends."""
         return self.layers[:, LAYERS.index("sand")]
 
     @property

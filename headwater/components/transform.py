@@ -27,25 +27,23 @@ class Transform:
 
     @classmethod
     def many(cls, positions: ArrayLike, rotations: ArrayLike, scales: ArrayLike) -> list["Transform"]:
-        """One for each row, far more quickly than one by one. The numbers are kept exactly as they are."""
-        columns, made = [np.asarray(each, np.float64) for each in (positions, rotations, scales)], []
+        """Return a transform for each row, far more quickly than one by one. Nothing is normalised."""
+        columns, transforms = [np.asarray(each, np.float64) for each in (positions, rotations, scales)], []
         if [each.shape for each in columns] != [(len(columns[0]), width) for width in (3, 4, 3)]:
             raise HeadwaterError("positions, rotations and scales are as many rows of 3, 4 and 3 numbers")
         for position, rotation, scale in zip(*columns, strict=True):
-            made.append(transform := cls.__new__(cls))
-            transform._position, transform._rotation, transform._scale = (
-                position.copy(),
-                rotation.copy(),
-                scale.copy(),
-            )
-        return made
+            transforms.append(transform := cls.__new__(cls))
+            transform._position = position.copy()
+            transform._rotation = rotation.copy()
+            transform._scale = scale.copy()
+        return transforms
 
     def __repr__(self) -> str:
         return f"Transform(position={tuple(self._position.tolist())}, yaw={self.yaw:g})"
 
     @property
     def position(self) -> Float64Array:
-        """Writing it teleports."""
+        """The position in metres. Setting it teleports the entity."""
         return self._position
 
     @position.setter
@@ -66,7 +64,7 @@ class Transform:
 
     @property
     def scale(self) -> Float64Array:
-        """Along x, y and z. One number sets all three."""
+        """The scale along x, y and z. One number sets all three."""
         return self._scale
 
     @scale.setter
@@ -76,7 +74,7 @@ class Transform:
 
     @property
     def yaw(self) -> float:
-        """The turn about the vertical: 0 faces north (−z) and 90 west. Writing it removes any tilt."""
+        """The turn about the vertical: 0 faces north (−z) and 90 west. Setting it removes any tilt."""
         x, y, z, w = self._rotation.tolist()
         return math.degrees(math.atan2(2 * (x * z + w * y), 1 - 2 * (x * x + y * y)))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(kw_only=True, slots=True)
 class Viewer:
-    """Ground streams in round each entity that has this and a `Transform`."""
+    """A centre of streaming. Ground streams in round each entity that has this and a `Transform`."""
 
     distance: float = 14_000.0  # metres
     cell_pixels: float = 9.0  # ordinary ground is refined until its cells look no wider than this
@@ -15,7 +15,7 @@ class Viewer:
 
 @dataclass(slots=True)
 class FollowsQuality:
-    """Marks a `Viewer` that the window made, so that a snapshot does not bring another machine's quality."""
+    """The tag of a `Viewer` that the window made, so that a snapshot brings no other machine's quality."""
 
 
 @dataclass(kw_only=True, slots=True)

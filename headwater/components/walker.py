@@ -8,14 +8,14 @@ from typing import Any
 class Walker:
     """An upright body whose feet are at its `Transform`. Lengths are metres, and speeds metres a second."""
 
-    # What it is asked to do.
-    move: tuple[float, float] = (0.0, 0.0)  # the wished velocity in x and z
+    # Inputs.
+    move: tuple[float, float] = (0.0, 0.0)  # the desired velocity in x and z
     jump: bool = False  # cleared by the next step, whether or not it could jump
     sprint: bool = False  # multiplies `move` by `sprint_factor`
     fly: bool = False  # no gravity or walls; it still stays above the ground
-    climb: float = 0.0  # the wished upward speed while flying
+    climb: float = 0.0  # the desired upward speed while flying
 
-    # What it is like.
+    # Parameters.
     radius: float = 0.35
     height: float = 1.8
     step_height: float = 0.5
@@ -26,7 +26,7 @@ class Walker:
     swim_depth: float = 1.25  # it floats with its feet this far under the surface
     swim_factor: float = 0.6
 
-    # What it reports.
+    # Outputs.
     velocity: tuple[float, float, float] = (0.0, 0.0, 0.0)
     grounded: bool = False
     swimming: bool = False
@@ -34,7 +34,7 @@ class Walker:
 
 @dataclass(kw_only=True, slots=True)
 class Player:
-    """Makes the input actions steer this entity's `Walker` and `Camera`."""
+    """The component that lets the input actions steer this entity's `Walker` and `Camera`."""
 
     walk_speed: float = 4.5
     fly_speed: float = 60.0
@@ -42,8 +42,8 @@ class Player:
 
 @dataclass(eq=False)
 class Route:
-    """Makes a `Walker` go through `waypoints`, rows of (x, y, z) or (x, z). It is removed on arrival."""
+    """The `waypoints` that a `Walker` follows, as rows of (x, y, z) or (x, z). It is removed on arrival."""
 
     waypoints: Any
     speed: float = 7.0
-    reached: int = 0  # how many lie behind
+    reached: int = 0  # how many waypoints it has passed

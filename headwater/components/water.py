@@ -9,6 +9,8 @@ from headwater.arrays import Float64Array
 
 @dataclass(frozen=True, eq=False, repr=False)
 class River:
+    """One watercourse, from its source to its mouth."""
+
     course: Float64Array  # (n, 3): x, water level and z, from source to mouth
     width: Float64Array  # (n,), from one water's edge to the other
     depth: Float64Array  # (n,), in the middle
@@ -28,6 +30,8 @@ class River:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Lake:
+    """One body of still fresh water."""
+
     outline: Float64Array  # (n, 3): x, water level and z, once round the shore
     level: float
     outlet: int | None  # the `River` entity that drains it; None only in a world with no sea

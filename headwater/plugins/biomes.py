@@ -13,11 +13,7 @@ BIOMES = (
         detail="0.2 * fbm(36, octaves=2)",
     ),
     hw.Biome(
-        "forest",
-        moisture=(0.6, 1),
-        grass="#4b7645",
-        dry_grass="#688849",
-        detail="0.32 * fbm(24, octaves=2)",
+        "forest", moisture=(0.6, 1), grass="#4b7645", dry_grass="#688849", detail="0.32 * fbm(24, octaves=2)"
     ),
     hw.Biome(
         "scrub",

@@ -47,12 +47,12 @@ from headwater.world.gameplay.input import Pressed, Turned
 
 
 def _name(cls: type) -> str:
-    """Snapshots hold these names, so a class that is renamed must keep its old one here."""
+    """Return a class's name in snapshots. A class that is renamed must keep its old one here."""
     return f"headwater.{cls.__name__.lower()}"
 
 
-def _with_tint_as_drawn(model: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 could hold any tint, and was drawn with the nearest that is in range."""
+def _clamp_tint(model: dict[str, Any]) -> dict[str, Any]:
+    """Migrate a `Model` from version 1, which held any tint and drew the nearest that is in range."""
     with contextlib.suppress(TypeError, ValueError):  # it is text, or was never drawn
         if (np.asarray(model["tint"], float) != (tint := np.clip(model["tint"], 0, MAX_TINT))).any():
             return model | {"tint": tuple(tint.tolist())}
@@ -60,31 +60,11 @@ def _with_tint_as_drawn(model: dict[str, Any]) -> dict[str, Any]:
 
 
 def core(app: Registry) -> None:
-    for component in (
-        Transform,
-        Walker,
-        Player,
-        Route,
-        Viewer,
-        FollowsQuality,
-        Camera,
-        Collider,
-        Crowd,
-    ):
+    for component in (Transform, Walker, Player, Route, Viewer, FollowsQuality, Camera, Collider, Crowd):
         app.add_component(component, _name(component))
-    app.add_component(Model, _name(Model), version=2, migrations={1: _with_tint_as_drawn})
-    for event in (
-        Started,
-        Saved,
-        Quit,
-        WaterEntered,
-        WaterLeft,
-        BiomeChanged,
-        AreaEntered,
-        AreaLeft,
-        Pressed,
-        Turned,
-    ):
+    app.add_component(Model, _name(Model), version=2, migrations={1: _clamp_tint})
+    walker_events = WaterEntered, WaterLeft, BiomeChanged
+    for event in (Started, Saved, Quit, *walker_events, AreaEntered, AreaLeft, Pressed, Turned):
         app.add_event(event, _name(event))
     for resource in (TimeOfDay, Surroundings, Areas):
         app.add_resource(resource, _name(resource))

@@ -10,7 +10,7 @@ _MAKERS = (
     *(buildings.bridge, trees.great_tree),
 )
 _house, _person = functools.cache(buildings.house), functools.cache(people.person)
-_cached = [functools.cache(make) for make in _MAKERS]  # a world that is watched is made again and again
+_cached = [functools.cache(make) for make in _MAKERS]  # since hot reloading remakes the world on every change
 
 
 def kit(app: hw.Registry) -> None:

@@ -14,20 +14,20 @@ Span = tuple[float, float]
 
 
 class Cuboid(NamedTuple):
+    """A six-faced solid of one colour."""
+
     corners: Any  # eight, counted along z, then y, then x
     color: Any
     stone: float
 
 
 def built(blocks: list[Cuboid], far: hw.Mesh | None = None) -> hw.Mesh:
+    """Return one flat-shaded mesh of the blocks."""
     corners = np.array([each.corners for each in blocks], np.float64)[:, _FACES].reshape(-1, 3)
-    colors = np.repeat(
-        [rgb(each.color) if isinstance(each.color, str) else each.color for each in blocks], 24, 0
-    )
+    colors = [rgb(each.color) if isinstance(each.color, str) else each.color for each in blocks]
     quads = np.arange(0, len(corners), 4)[:, None] + np.array([0, 1, 2, 0, 2, 3])
-    return hw.Mesh(
-        corners, quads.reshape(-1, 3), colors, stone=np.repeat([b.stone for b in blocks], 24), far=far
-    )
+    stone = np.repeat([each.stone for each in blocks], 24)
+    return hw.Mesh(corners, quads.reshape(-1, 3), np.repeat(colors, 24, 0), stone=stone, far=far)
 
 
 def block(x: Span, y: Span, z: Span, color: Any, stone: float = 0.0) -> Cuboid:
@@ -35,11 +35,10 @@ def block(x: Span, y: Span, z: Span, color: Any, stone: float = 0.0) -> Cuboid:
 
 
 def wedge(x: Span, z: Span, low: Any, high: Any, color: Any, stone: float = 0.0) -> Cuboid:
-    """A block whose underside and top have a height at each end along z."""
+    """Return a block whose underside and top have a height at each end along z."""
     ends = sorted((0, 1), key=lambda end: z[end])
-    return Cuboid(
-        [(across, y[end], z[end]) for across in sorted(x) for y in (low, high) for end in ends], color, stone
-    )
+    corners = [(across, y[end], z[end]) for across in sorted(x) for y in (low, high) for end in ends]
+    return Cuboid(corners, color, stone)
 
 
 def turned(piece: Cuboid, yaw: float) -> Cuboid:

@@ -9,49 +9,50 @@ from headwater.plugins.kit.carving import rock
 from headwater.plugins.plants.parts import outwards
 
 
-def _lump(x: Any, y: Any, z: Any, size: tuple[float, float, float]) -> Any:
-    """Between an ellipsoid and a box, with those half-sizes."""
+def _blob(x: Any, y: Any, z: Any, size: tuple[float, float, float]) -> Any:
+    """Return the signed distance to a solid between an ellipsoid and a box, with those half-sizes."""
     a, b, c = (x / size[0]) ** 2, (y / size[1]) ** 2, (z / size[2]) ** 2
     out = np.sqrt(0.5 * (a + b + c) + 0.5 * np.sqrt(a * a + b * b + c * c))
-    return (out - 1) * np.sqrt(
-        (a + b + c + 1e-9) / (a / size[0] ** 2 + b / size[1] ** 2 + c / size[2] ** 2 + 1e-9)
-    )
+    slope = a / size[0] ** 2 + b / size[1] ** 2 + c / size[2] ** 2 + 1e-9
+    return (out - 1) * np.sqrt((a + b + c + 1e-9) / slope)
 
 
 def _union(a: Any, b: Any, fillet: float = 2.0) -> Any:
     return np.minimum(a, b) - np.maximum(fillet - np.abs(a - b), 0) ** 2 / (4 * fillet)
 
 
-def _without(a: Any, b: Any) -> Any:
+def _subtract(a: Any, b: Any) -> Any:
     return -_union(-a, b)
 
 
 def _column(x: Any, y: Any, z: Any, radii: dict[float, float]) -> Any:
-    """`radii` is by height, and the last is at its top. It has flat faces, which each step back in places."""
+    """Return the signed distance to a column whose flat faces each step back in places.
+
+    `radii` is by height, and the last is at its top.
+    """
     random, side = np.random.default_rng(int(max(radii))), -np.inf
     radius, levels = np.interp(y, list(radii), list(radii.values())), np.arange(0, max(radii) + 4, 3.0)
     for east, _, south in outwards((np.arange(7) + random.uniform(-0.3, 0.3, 7)) / 7):
-        ledges = np.interp(
-            y, np.sort([*levels, *(levels + 2.4)]), random.uniform(0.8, 1.1, len(levels)).repeat(2)
-        )
+        heights = np.sort([*levels, *(levels + 2.4)])
+        ledges = np.interp(y, heights, random.uniform(0.8, 1.1, len(levels)).repeat(2))
         side = np.maximum(side, x * east + 1.15 * z * south - radius * ledges)
-    return _without(side, max(radii) - y)
+    return _subtract(side, max(radii) - y)
 
 
 def arch(_: int) -> hw.Mesh:
-    """About 34 m across and 19 m high, over an opening 14 m wide."""
+    """Return an arch about 34 m across and 19 m high, over an opening 14 m wide."""
 
     def solid(x: Any, y: Any, z: Any) -> Any:
-        wall = _lump(x - 0.5, y + 0.1 * x, z + 0.006 * x * x - 0.6, (14.0, 19.5, 4.0))
-        wall = _union(wall, _lump(x + 11.5, y, z - 0.5, (5.5, 9.0, 5.6)))
-        wall = _union(wall, _lump(x - 13, y, z + 0.5, (5.0, 5.0, 5.0)))
-        return _without(wall, _lump(x - 0.7 + 0.08 * y, y - 3, 0, (7.2, 10.0, 99.0)))
+        wall = _blob(x - 0.5, y + 0.1 * x, z + 0.006 * x * x - 0.6, (14.0, 19.5, 4.0))
+        wall = _union(wall, _blob(x + 11.5, y, z - 0.5, (5.5, 9.0, 5.6)))
+        wall = _union(wall, _blob(x - 13, y, z + 0.5, (5.0, 5.0, 5.0)))
+        return _subtract(wall, _blob(x - 0.7 + 0.08 * y, y - 3, 0, (7.2, 10.0, 99.0)))
 
     return rock(solid, ((-19, 20), (-1, 22), (-7, 8)), 11)
 
 
 def pillar(_: int) -> hw.Mesh:
-    """A leaning tower of rock, 20 m high, with a broken stump at its foot."""
+    """Return a leaning tower of rock, 20 m high, with a broken stump at its foot."""
 
     def solid(x: Any, y: Any, z: Any) -> Any:
         tower = _column(x - 0.07 * y, y - 0.45 * x, z, {0: 4.6, 5: 3.7, 12: 3.4, 13.5: 2.5, 20: 1.9})
@@ -61,7 +62,7 @@ def pillar(_: int) -> hw.Mesh:
 
 
 def sea_stack(_: int) -> hw.Mesh:
-    """36 m high, for water up to about 10 m deep, with a lesser one beside it."""
+    """Return a stack 36 m high, for water up to about 10 m deep, with a lesser one beside it."""
 
     def solid(x: Any, y: Any, z: Any) -> Any:
         tall = _column(x + 0.04 * y, y + 0.18 * x, z, {0: 9.5, 7: 7.6, 11: 6.6, 15: 7.6, 27: 6.8, 36: 5.6})
@@ -71,28 +72,28 @@ def sea_stack(_: int) -> hw.Mesh:
 
 
 def overhang(_: int) -> hw.Mesh:
-    """A shelf of rock, 12 m high, that shelters the ground to the north."""
+    """Return a shelf of rock, 12 m high, that shelters the ground to the north."""
 
     def solid(x: Any, y: Any, z: Any) -> Any:
-        back = _lump(x, y, z - 5.5, (12.0, 10.0, 6.0))
-        return _union(back, _lump(x - 1, y - 8.6 + 0.14 * z, z + 0.5, (9.5, 2.5, 9.5)), 3.0)
+        back = _blob(x, y, z - 5.5, (12.0, 10.0, 6.0))
+        return _union(back, _blob(x - 1, y - 8.6 + 0.14 * z, z + 0.5, (9.5, 2.5, 9.5)), 3.0)
 
     return rock(solid, ((-14, 14), (-1, 14), (-12, 13)), 14)
 
 
 def cave_mouth(_: int) -> hw.Mesh:
-    """A crag with a cave 15 m deep, which opens to the north."""
+    """Return a crag with a cave 15 m deep, which opens to the north."""
 
     def solid(x: Any, y: Any, z: Any) -> Any:
-        crag = _union(_lump(x, y, z - 1, (12.0, 11.0, 12.5)), _lump(x - 9, y, z + 1, (7.0, 6.0, 8.0)))
-        crag = _union(crag, _lump(x + 9, y, z + 4, (6.0, 4.0, 7.0)))
-        return _without(crag, _lump(x - 0.012 * (z + 10) ** 2, y - 1, z + 11, (4.6, 5.6, 17.0)))
+        crag = _union(_blob(x, y, z - 1, (12.0, 11.0, 12.5)), _blob(x - 9, y, z + 1, (7.0, 6.0, 8.0)))
+        crag = _union(crag, _blob(x + 9, y, z + 4, (6.0, 4.0, 7.0)))
+        return _subtract(crag, _blob(x - 0.012 * (z + 10) ** 2, y - 1, z + 11, (4.6, 5.6, 17.0)))
 
     return rock(solid, ((-17, 18), (-1, 13), (-14, 15)), 15, 0.55)
 
 
 def floating_rock(_: int) -> hw.Mesh:
-    """An island 24 m across, whose top is 28 m above the ground."""
+    """Return a floating island 24 m across, whose top is 28 m above the ground."""
 
     def solid(x: Any, y: Any, z: Any) -> Any:
         body = _column(x, y + 0.008 * (x * x + z * z), z, {10: -1.5, 14: 2.6, 19: 5.5, 24: 10.0, 28: 12.0})

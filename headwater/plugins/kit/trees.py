@@ -8,7 +8,7 @@ from headwater.plugins.plants.trees import Trunk, grown_tree, round_the_trunk
 
 
 def great_tree(_: int) -> hw.Mesh:
-    """An oak 27 m high and 34 m across."""
+    """Return an oak 27 m high and 34 m across."""
     random, up = np.random.default_rng(7), np.linspace(0.0, 1.0, 44) ** 1.3
     centres = round_the_trunk(random, 13.5 * np.sqrt(1.01 - up**2), 10.5 + 14 * up, 0.8)
     radii = random.uniform(3.0, 4.6, len(up))

@@ -9,6 +9,8 @@ from headwater.plugins.plants.parts import UP, bending, blend, kites, outwards, 
 
 
 class Bloom(NamedTuple):
+    """The colours and proportions of a kind of flower."""
+
     heart: str
     rim: str
     radius: float
@@ -28,13 +30,13 @@ _STEM = "#3f6a33", "#7ba04b"
 
 
 def grass(_: int) -> hw.Mesh:
-    """Three leaves from one root. It is white, since each blade takes the ground's colour."""
-    ways, heights = outwards([0.75, 0.1, 0.42]), hw.GrassBatch.BLADE_HEIGHT * np.array([1.0, 0.8, 0.66])
-    roots, leans = 0.045 * ways, np.array([0.36, 0.52, 0.66])
+    """Return three leaves from one root. They are white, since each blade takes the ground's colour."""
+    dirs, heights = outwards([0.75, 0.1, 0.42]), hw.GrassBatch.BLADE_HEIGHT * np.array([1.0, 0.8, 0.66])
+    roots, leans = 0.045 * dirs, np.array([0.36, 0.52, 0.66])
 
     def form(count: int, width: float, jointed: bool, far: hw.Mesh | None) -> hw.Mesh:
         feet = roots[:count] * (count > 1)
-        positions, triangles = _straps(feet, ways[:count], heights[:count], leans[:count], width, jointed)
+        positions, triangles = _blades(feet, dirs[:count], heights[:count], leans[:count], width, jointed)
         sway = bending(positions, hw.GrassBatch.BLADE_HEIGHT, 0.17)
         return hw.Mesh(positions, triangles, (1, 1, 1), normals=UP, sway=sway, leafy=1.0, far=far)
 
@@ -43,19 +45,19 @@ def grass(_: int) -> hw.Mesh:
 
 def reeds(variant: int) -> hw.Mesh:
     random = np.random.default_rng([7, variant])
-    ways = outwards(random.random(14))
-    roots, heights = ways * random.uniform(0.03, 0.26, (14, 1)), random.uniform(0.75, 1.45, 14)
+    dirs = outwards(random.random(14))
+    roots, heights = dirs * random.uniform(0.03, 0.26, (14, 1)), random.uniform(0.75, 1.45, 14)
     roots[:, 1] = -0.1
     leans = random.uniform(0.06, 0.42, 14)
 
     def leaves(count: int, width: float, jointed: bool) -> hw.Mesh:
-        shape = _straps(roots[:count], ways[:count], heights[:count], leans[:count], width, jointed)
+        shape = _blades(roots[:count], dirs[:count], heights[:count], leans[:count], width, jointed)
         return _herb(*shape, blend("#3b6336", "#a9b962", shape[0][:, 1] / 1.4), 1.5)
 
     spikes = []
-    for root, way in zip(roots[: 2 + variant], ways, strict=False):
+    for root, direction in zip(roots[: 2 + variant], dirs, strict=False):
         along = np.array([0, 0.84, 0.85, 0.97, 1.0])[:, None]
-        path = root + along * random.uniform(1.3, 1.6) * UP + 0.14 * along**2 * way
+        path = root + along * random.uniform(1.3, 1.6) * UP + 0.14 * along**2 * direction
         positions, triangles, _ = tube(path, [0.009, 0.006, 0.023, 0.023, 0.002], 3)
         spikes.append(_herb(positions, triangles, blend("#86a052", "#5e3d26", np.arange(15) >= 6), 1.5))
     return hw.Mesh.join(
@@ -65,14 +67,14 @@ def reeds(variant: int) -> hw.Mesh:
 
 def flowers(bloom: Bloom, _: int) -> hw.Mesh:
     random = np.random.default_rng(8)
-    ways = outwards(0.382 * np.arange(bloom.heads))
-    tops = ways * random.uniform(0.08, 0.26, (bloom.heads, 1))
+    dirs = outwards(0.382 * np.arange(bloom.heads))
+    tops = dirs * random.uniform(0.08, 0.26, (bloom.heads, 1))
     tops[:, 1] = bloom.height * random.uniform(0.7, 1.1, bloom.heads)
-    facings = unit(UP + 0.75 * ways)
+    facings = unit(UP + 0.75 * dirs)
 
     def heads(points: int, notch: float, size: float, heart: float) -> list[hw.Mesh]:
-        """Fans, in which every other corner is drawn in by `notch`."""
-        made, corners = [], np.arange(points)
+        """Return a triangle fan for each head, in which every other corner is drawn in by `notch`."""
+        fans, corners = [], np.arange(points)
         ring = outwards(corners / points) * (1 - notch * (corners % 2))[:, None]
         fan = np.column_stack([np.full(points, points), corners, np.roll(corners, 1)])
         for top, facing in zip(tops, facings, strict=True):
@@ -81,15 +83,13 @@ def flowers(bloom: Bloom, _: int) -> hw.Mesh:
             rim += bloom.cupped * facing * (ring**2).sum(axis=1, keepdims=True)
             positions = top + size * bloom.radius * np.vstack([rim, (0, 0, 0)])
             colors = blend(bloom.rim, bloom.heart, np.append(0 * corners, heart))
-            made.append(_herb(positions, fan, colors, bloom.height))
-        return made
+            fans.append(_herb(positions, fan, colors, bloom.height))
+        return fans
 
     stems = _stems(tops, bloom.height)
     middle = hw.Mesh.join([stems, *heads(5, 0.0, 1.0, 0.6)], far=hw.Mesh.join(heads(3, 0.0, 1.45, 0.3)))
-    eyes = [
-        _herb(e.positions + 0.008 * UP, e.triangles, rgb(bloom.heart), bloom.height)
-        for e in heads(6, 0.0, 0.3, 1.0)
-    ]
+    discs = heads(6, 0.0, 0.3, 1.0)
+    eyes = [_herb(e.positions + 0.008 * UP, e.triangles, rgb(bloom.heart), bloom.height) for e in discs]
     return hw.Mesh.join([stems, *heads(2 * bloom.petals, bloom.notch, 1.15, 0.6), *eyes], far=middle)
 
 
@@ -99,9 +99,9 @@ def lupins(_: int) -> hw.Mesh:
     near, far = [_stems(tops - 0.05 * UP, 0.8)], []
     for top in tops:
         down = np.linspace(0.05, 1, 16)
-        ways = outwards(0.382 * np.arange(16) + random.random())
+        dirs = outwards(0.382 * np.arange(16) + random.random())
         sizes = (0.035 + 0.04 * down)[:, None]
-        lengths, widths = (ways + 0.7 * UP) * sizes * 0.8, np.cross(ways, UP) * sizes * 0.8
+        lengths, widths = (dirs + 0.7 * UP) * sizes * 0.8, np.cross(dirs, UP) * sizes * 0.8
         positions, triangles = kites(top - 0.3 * down[:, None] * UP, lengths, widths)
         near.append(_herb(positions, triangles, blend("#c9b2f0", "#6a55c4", np.repeat(down, 4)), 0.8))
         positions, triangles, _normals = tube([top - 0.3 * UP, top], [0.06, 0.008], 3)
@@ -110,7 +110,7 @@ def lupins(_: int) -> hw.Mesh:
 
 
 def _herb(positions: np.ndarray, triangles: np.ndarray, colors: np.ndarray, height: float) -> hw.Mesh:
-    """It is lit much as the ground is, so that a meadow does not sparkle."""
+    """Return a swaying mesh that is lit much as the ground is, so that a meadow does not sparkle."""
     normals = UP + 0.8 * positions * (1, 0, 1)
     sway = bending(positions, height, 0.1 + 0.08 * height)
     return hw.Mesh(positions, triangles, colors, normals=normals, sway=sway, leafy=0.7)
@@ -119,27 +119,18 @@ def _herb(positions: np.ndarray, triangles: np.ndarray, colors: np.ndarray, heig
 def _stems(tops: np.ndarray, height: float) -> hw.Mesh:
     feet, across = 0.3 * tops * (1, 0, 1), 0.011 * unit(np.cross(tops, UP) + 0.7 * tops * (1, 0, 1))
     positions = np.stack([feet - across, feet + across, tops], axis=1).reshape(-1, 3)
-    return _herb(
-        positions, np.arange(len(positions)).reshape(-1, 3), blend(*_STEM, positions[:, 1] / height), height
-    )
+    colors = blend(*_STEM, positions[:, 1] / height)
+    return _herb(positions, np.arange(len(positions)).reshape(-1, 3), colors, height)
 
 
-def _straps(
-    roots: np.ndarray,
-    ways: np.ndarray,
-    heights: np.ndarray,
-    leans: np.ndarray,
-    width: float,
-    jointed: bool,
+def _blades(
+    roots: np.ndarray, dirs: np.ndarray, heights: np.ndarray, leans: np.ndarray, width: float, jointed: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Long leaves that bend over along `ways`: of three triangles each if `jointed`, and otherwise one."""
-    rows = (
-        [(0, -0.5), (0, 0.5), (0.58, -0.42), (0.58, 0.42), (1, 0)]
-        if jointed
-        else [(0, -0.5), (0, 0.5), (1, 0)]
-    )
+    """Return long leaves that bend along `dirs`: of three triangles each if `jointed`, or else of one."""
+    joint = [(0.58, -0.42), (0.58, 0.42)] if jointed else []
+    rows = [(0, -0.5), (0, 0.5), *joint, (1, 0)]
     along, side = np.array(rows).T[:, None, :, None]
-    rise = along * (1.12 - 0.12 * along) * UP + along**2.2 * (leans[:, None] * ways)[:, None]
-    positions = roots[:, None] + heights[:, None, None] * rise + side * width * np.cross(ways, UP)[:, None]
+    rise = along * (1.12 - 0.12 * along) * UP + along**2.2 * (leans[:, None] * dirs)[:, None]
+    positions = roots[:, None] + heights[:, None, None] * rise + side * width * np.cross(dirs, UP)[:, None]
     faces = np.array([[0, 1, 2], [2, 1, 3], [2, 3, 4]] if jointed else [[0, 1, 2]])
     return positions.reshape(-1, 3), (faces + len(rows) * np.arange(len(roots))[:, None, None]).reshape(-1, 3)

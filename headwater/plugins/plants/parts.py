@@ -23,7 +23,7 @@ def unit(vectors: ArrayLike) -> np.ndarray:
 
 
 def outwards(turns: ArrayLike) -> np.ndarray:
-    """Level unit vectors, from shares of a full turn."""
+    """Return horizontal unit vectors, from fractions of a full turn."""
     angles = 2 * np.pi * np.asarray(turns)
     return np.stack([np.cos(angles), 0 * angles, np.sin(angles)], axis=-1)
 
@@ -34,7 +34,7 @@ def blend(low: str, high: str, shares: ArrayLike) -> Any:
 
 @functools.cache
 def ball(splits: int) -> tuple[np.ndarray, np.ndarray]:
-    """An icosahedron on the unit sphere, with each face split in four that many times."""
+    """Return an icosphere: a unit icosahedron with each face split in four, `splits` times."""
     if splits:
         points, faces = ball(splits - 1)
         sides = np.sort(np.stack([faces, np.roll(faces, -1, axis=1)], axis=-1), axis=-1).reshape(-1, 2)
@@ -50,7 +50,7 @@ def ball(splits: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def tube(path: ArrayLike, radii: ArrayLike, sides: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The positions, triangles and normals of rings round a path, ring after ring."""
+    """Return the positions, triangles and normals of rings round a path, ring after ring."""
     points = np.asarray(path, np.float64)
     along = unit(np.gradient(points, axis=0))
     across = unit(np.cross(along, np.cross(points[-1] - points[0], (0.95, 0.02, 0.3))))
@@ -64,7 +64,7 @@ def tube(path: ArrayLike, radii: ArrayLike, sides: int) -> tuple[np.ndarray, np.
 
 
 def kites(bases: np.ndarray, lengths: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Leaves of four vertices each: the base, one side, the tip and the other side."""
+    """Return leaves of four vertices each: the base, one side, the tip and the other side."""
     waist = bases + 0.48 * lengths
     positions = np.stack([bases, waist + widths / 2, bases + lengths, waist - widths / 2], axis=1)
     triangles = 4 * np.arange(len(bases))[:, None] + np.array([0, 1, 2, 0, 2, 3])
@@ -72,5 +72,5 @@ def kites(bases: np.ndarray, lengths: np.ndarray, widths: np.ndarray) -> tuple[n
 
 
 def bending(positions: np.ndarray, height: float, sway: float) -> Any:
-    """How far the wind moves each vertex of a plant whose top moves by `sway`."""
+    """Return how far the wind moves each vertex of a plant whose top moves by `sway`."""
     return sway * np.clip(positions[:, 1] / height, 0, 2) ** 2

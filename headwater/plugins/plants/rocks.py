@@ -15,18 +15,18 @@ def stone(variant: int) -> hw.Mesh:
 
 
 def _rock(variant: int, splits: int, size: float) -> hw.Mesh:
-    random, (ways, faces) = np.random.default_rng([6, variant]), ball(splits)
+    random, (dirs, faces) = np.random.default_rng([6, variant]), ball(splits)
     cuts, depths = unit(random.normal(size=(40, 3))), random.uniform(0.72, 1.0, 40)
-    # A high power of how near each way comes to each cut gives flat faces with worn edges.
-    nearness = np.maximum(ways @ cuts.T / depths, 0) ** 40
+    # A high power of how near each direction comes to each cut gives flat faces with worn edges.
+    nearness = np.maximum(dirs @ cuts.T / depths, 0) ** 40
     radii = (nearness.sum(axis=1) + 0.02) ** (-1 / 40)
     shape = np.array([1.1, random.uniform(0.7, 0.95), 0.95])
-    positions = (ways * radii[:, None] * shape + 0.1 * UP) * size
+    positions = (dirs * radii[:, None] * shape + 0.1 * UP) * size
     normals = hw.Mesh(positions, faces).normals
     weights = nearness / nearness.sum(axis=1, keepdims=True)
     tones = 0.35 + 0.45 * positions[:, 1] / size + weights @ random.normal(0, 0.12, len(cuts))
     colors = blend("#6f6d68", "#b5ae9d", tones + 0.5 * (1 - weights.max(axis=1)) ** 2)
-    moss = np.clip(5 * (normals[:, 1] - 0.85 + 0.25 * np.sin(ways @ random.normal(0, 2.5, 3))), 0, 0.7)
+    moss = np.clip(5 * (normals[:, 1] - 0.85 + 0.25 * np.sin(dirs @ random.normal(0, 2.5, 3))), 0, 0.7)
     foot = np.clip(1 - positions[:, 1:2] / size / 0.3, 0, 1)  # damp, and in the shade of the grass
     colors += (rgb("#77874a") - colors) * moss[:, None]
     colors += (rgb("#3d4630") - colors) * 0.75 * foot

@@ -13,10 +13,10 @@ def _rule(name: str, density: str, **settings: Any) -> hw.Scatter:
 
 
 def _standing(name: str, density: str, **settings: Any) -> hw.Scatter:
-    """Trees and boulders share their candidates, so there is always room to walk between them."""
-    usual = {"reach": 2600, "clearance": 1.3, "scale": (0.75, 1.25), "stretch": 0.12, "tint": _GREENS}
-    usual["layers"] = ["grass", "earth", "moor"]
-    return _rule(name, density, group="standing", spacing=6.5, **{**usual, **settings})
+    """Return a tree's or a boulder's rule. They share candidates, which leaves room to walk between them."""
+    defaults = {"reach": 2600, "clearance": 1.3, "scale": (0.75, 1.25), "stretch": 0.12, "tint": _GREENS}
+    defaults["layers"] = ["grass", "earth", "moor"]
+    return _rule(name, density, group="standing", spacing=6.5, **{**defaults, **settings})
 
 
 def _flower(name: str, wash: str, **settings: Any) -> hw.Scatter:

@@ -1,4 +1,4 @@
-"""Trees and bushes. Each function makes the variant that it is given the number of."""
+"""Trees and bushes. Each maker takes the number of a variant."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ _BURIED = 0.7  # metres of trunk under the root, so that none floats on a slope
 
 
 class Trunk(NamedTuple):
+    """The colours and shape of a tree's trunk and boughs."""
+
     dark: str
     light: str
     radius: float
@@ -53,9 +55,8 @@ def pine(variant: int) -> hw.Mesh:
     radii = random.uniform(1.35, 1.7, len(up)) * (1 - 0.68 * up)
     foliage = Foliage("#1b3f31", "#5c8c4b", (0.62, 0.15), 3200, 0.75, 0.2)
     lobes = np.column_stack([centres, radii, 0.62 + 0.2 * up**4])
-    return grown_tree(
-        random, Trunk("#46382f", "#87684f", 0.26, 0.95 * height, 0.07, steep=0.0), lobes, foliage, 5
-    )
+    trunk = Trunk("#46382f", "#87684f", 0.26, 0.95 * height, 0.07, steep=0.0)
+    return grown_tree(random, trunk, lobes, foliage, 5)
 
 
 def cypress(variant: int) -> hw.Mesh:
@@ -70,15 +71,13 @@ def cypress(variant: int) -> hw.Mesh:
 
 
 def apple(variant: int) -> hw.Mesh:
-    """The last variant is in blossom."""
+    """Return an apple tree. The last variant is in blossom."""
     random, up = np.random.default_rng([6, variant]), np.linspace(0.0, 1.0, 9) ** 1.4
     centres = round_the_trunk(random, 1.55 * np.sqrt(1.05 - up**2), 2.7 + 1.6 * up, 0.18)
     radii = random.uniform(0.9, 1.2, len(up))
     colors = ("#a8707c", "#f2d3d6") if variant == 2 else ("#35602f", "#93b24d")
-    foliage, trunk = (
-        Foliage(*colors, (0.26, 0.16), 1900, 0.3, 0.09),
-        Trunk("#453b31", "#80735c", 0.17, 2.6, 0.14),
-    )
+    foliage = Foliage(*colors, (0.26, 0.16), 1900, 0.3, 0.09)
+    trunk = Trunk("#453b31", "#80735c", 0.17, 2.6, 0.14)
     return grown_tree(random, trunk, np.column_stack([centres, radii, 0.85 * radii]), foliage, 5)
 
 
@@ -93,10 +92,11 @@ def bush(variant: int) -> hw.Mesh:
 
 
 def round_the_trunk(
-    random: np.random.Generator, reach: np.ndarray, heights: np.ndarray, scatter: float
+    random: np.random.Generator, reach: np.ndarray, heights: np.ndarray, jitter: float
 ) -> np.ndarray:
-    ways = outwards(_GOLDEN * np.arange(len(reach)))
-    return random.normal(ways * reach[:, None] + UP * heights[:, None], scatter, ways.shape)
+    """Return points on a golden-angle spiral round the trunk, moved at random by about `jitter` metres."""
+    dirs = outwards(_GOLDEN * np.arange(len(reach)))
+    return random.normal(dirs * reach[:, None] + UP * heights[:, None], jitter, dirs.shape)
 
 
 def grown_tree(
@@ -115,15 +115,8 @@ def grown_tree(
         else:
             tones = np.tile(random.uniform(0.1, 1, sides), len(path)) + random.normal(0, 0.12, len(positions))
         colors, sway = blend(trunk.dark, trunk.light, tones), bending(positions, top, foliage.sway)
-        return hw.Mesh(
-            positions,
-            triangles,
-            colors,
-            normals=normals,
-            sway=sway,
-            tinted=0.0,
-            bark=0.3 if trunk.marked else 1.0,
-        )
+        bark = 0.3 if trunk.marked else 1.0
+        return hw.Mesh(positions, triangles, colors, normals=normals, sway=sway, tinted=0.0, bark=bark)
 
     def stem(rings: int, sides: int) -> hw.Mesh:
         heights = np.append(-_BURIED, trunk.height * np.linspace(0, 1, rings) ** 1.7)

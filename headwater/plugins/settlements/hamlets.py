@@ -16,7 +16,7 @@ from headwater.plugins.settlements.names import name_for
 
 _COARSEST = 3.0  # metres along a cell, past which a lane would not show
 _SQUARE = 9.0  # metres that must be flat before the ground is levelled
-_NEAR_START = 130.0, 420.0, 700.0, 1000.0  # metres: the least, and then how far it looks in turn
+_NEAR_START = 130.0, 420.0, 700.0, 1000.0  # metres: the least distance, then each radius to search
 _WEIGHTS = {"country": 2.0}
 
 
@@ -41,57 +41,53 @@ def hamlets(planning: hw.Planning) -> list[Any]:
     places = [site.position[::2] for site in sites]
     if places and math.dist(places[0], start) <= _NEAR_START[-1]:
         places.append(start)
-    ways = hw.plan_roads(planning, places, width=4.5) if settings.roads and len(places) > 1 else []
-    roads = [way for way in ways if isinstance(way, hw.shapes.Road)]
+    network = hw.plan_roads(planning, places, width=4.5) if settings.roads and len(places) > 1 else []
+    roads = [way for way in network if isinstance(way, hw.shapes.Road)]
     fields, built, names = list[Any](), list[Any](), list[str]()
     for site in sites:
         random = planning.rng(f"at {site.position[0]:.0f} {site.position[2]:.0f}")
         (x, _, z), (fewest, most) = site.position, sorted(settings.houses)
-        round_it = planning.estimate(x + 150 * RING[:, 0], z + 150 * RING[:, 1])
-        beside = "sea" if round_it.height.min() < terrain.sea_level else "land"
-        names.append(name_for(random, "river" if round_it.bank_distance.min() < 50 else beside, names))
-        layout = Layout(site.position, roads, ways[len(roads) :], random)
+        around = planning.estimate(x + 150 * RING[:, 0], z + 150 * RING[:, 1])
+        beside = "sea" if around.height.min() < terrain.sea_level else "land"
+        names.append(name_for(random, "river" if around.bank_distance.min() < 50 else beside, names))
+        layout = Layout(site.position, roads, network[len(roads) :], random)
         layout.build(fewest + int(random.random() * (most - fewest + 1)))
         fields += fields_round(planning, layout, random)
         built += layout.shapes(names[-1], settings.villagers)
-    return [*fields, *roads, *built, *ways[len(roads) :]]
+    return [*fields, *roads, *built, *network[len(roads) :]]
 
 
 def _sites(planning: hw.Planning, settings: Hamlets) -> list[hw.Site]:
-    """The first is the best that is a short walk from the start, if there is one."""
-    (x, _, z), sea, first = planning.terrain.start, planning.terrain.sea_level, list[hw.Site]()
+    """Return the hamlets' sites. The first is the best within a short walk of the start, if there is one."""
+    x, _, z = planning.terrain.start
+    first = list[hw.Site]()
     options: dict[str, Any] = {"radius": _SQUARE, "weights": _WEIGHTS, "spacing": settings.spacing}
 
-    def apart(
-        places: hw.Estimate, at: tuple[float, float], least: float, most: float = math.inf
-    ) -> np.ndarray:
+    def in_ring(places: hw.Estimate, at: tuple[float, float], least: float, most: float = math.inf) -> Any:
         squared = (places.x - at[0]) ** 2 + (places.z - at[1]) ** 2
-        return (squared > least * least) & (squared < most * most)  # type: ignore[no-any-return]
+        return (squared > least * least) & (squared < most * most)
 
     def near_start(places: hw.Estimate, most: float) -> np.ndarray:
-        return _has_room(
-            planning, places, apart(places, (x, z), _NEAR_START[0], most), sea, most > _NEAR_START[1]
-        )
+        allowed = in_ring(places, (x, z), _NEAR_START[0], most)
+        return _has_room(planning, places, allowed, most > _NEAR_START[1])
 
     for most in _NEAR_START[1:]:
         region = hw.geometry.expand_region((x, z, x, z), most)
-        first = first or hw.find_sites(
-            planning, 1, region=region, where=functools.partial(near_start, most=most), **options
-        )
+        where = functools.partial(near_start, most=most)
+        first = first or hw.find_sites(planning, 1, region=region, where=where, **options)
 
     def elsewhere(places: hw.Estimate) -> np.ndarray:
-        allowed = apart(places, (x, z), _NEAR_START[0])
+        allowed = in_ring(places, (x, z), _NEAR_START[0])
         for site in first:
-            allowed &= apart(places, site.position[::2], settings.spacing)
-        return _has_room(planning, places, allowed, sea, False)
+            allowed &= in_ring(places, site.position[::2], settings.spacing)
+        return _has_room(planning, places, allowed, False)
 
     return first + hw.find_sites(planning, settings.count - len(first), where=elsewhere, **options)
 
 
-def _has_room(
-    planning: hw.Planning, places: hw.Estimate, allowed: np.ndarray, sea: float, lenient: bool
-) -> np.ndarray:
-    """Whether the land round each is dry and unclaimed, and can be levelled without a scar."""
+def _has_room(planning: hw.Planning, places: hw.Estimate, allowed: np.ndarray, lenient: bool) -> np.ndarray:
+    """Return whether the land round each place is dry and unclaimed, and can be levelled without a scar."""
+    sea = planning.terrain.sea_level
     x0, z0, x1, z1 = hw.geometry.expand_region(planning.terrain.bounds or planning.region, -REACH - 20)
     allowed = allowed & (places.x > x0) & (places.x < x1) & (places.z > z0) & (places.z < z1)
     allowed &= (places.water_distance > REACH + 15) & (places.height > sea + 1.8)
@@ -101,9 +97,8 @@ def _has_room(
         kept = (np.abs(other - height) < math.hypot(dx, dz) * (0.09 if lenient else 0.05)) & (other > sea + 1)
         height, at = height[kept], at[kept]
     if planning.shapes and at.size:
-        for dx, dz in [
-            step for step in (np.mgrid[-4:5, -4:5].reshape(2, -1).T * 22.0) if math.hypot(*step) < REACH + 25
-        ]:
+        grid = np.mgrid[-4:5, -4:5].reshape(2, -1).T * 22.0
+        for dx, dz in [step for step in grid if math.hypot(*step) < REACH + 25]:
             at = at[planning.estimate(places.x[at] + dx, places.z[at] + dz).claim_distance > 15.9]
     allowed[:] = False
     allowed[at] = True

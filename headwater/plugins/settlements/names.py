@@ -17,10 +17,9 @@ _ENDINGS = {
 
 
 def name_for(random: np.random.Generator, beside: str, taken: Collection[str]) -> str:
-    """Each has a stem of its own, until they run out."""
-    stems = [
-        stem for stem in _STEMS.split() if not any(name.startswith(stem) for name in taken)
-    ] or _STEMS.split()
+    """Return a name that is not `taken`. Each has a stem of its own, until the stems run out."""
+    unused = [stem for stem in _STEMS.split() if not any(name.startswith(stem) for name in taken)]
+    stems = unused or _STEMS.split()
     endings = _ENDINGS[beside] + _ENDINGS["land"][:5]
     stem, ending = (each[int(random.random() * len(each))] for each in (stems, endings))
     name = stem + ending.removeprefix(stem[-1] if stem[-1] == stem[-2] else "")

@@ -10,7 +10,7 @@ import headwater as hw
 
 _SMALLEST, _LARGEST_ORCHARD, _LARGEST_BED = 150.0, 16_000.0, 2500.0  # square metres
 _BORDER, _BORDER_EVERY = (17, 5.0), 45  # a bed's length in points of 2 m, and its width; points between beds
-_MOST_STOPS = 10
+_MAX_STOPS = 10
 _SLOPES = 8, 12  # degrees, where paths meet. The second is for a park with few level places.
 
 
@@ -46,63 +46,56 @@ def parkland(planning: hw.Planning) -> list[Any]:
     places = np.reshape([site.position[::2] for site in sites], (-1, 2))
     places = places[hw.geometry.lengths(places - start) > settings.spacing / 2]
     places = np.vstack([places, start]) if shapely.contains_xy(area, *start) else places
-    ways = (
-        hw.plan_roads(planning, places, width=settings.width, loops=1, name="path") if len(places) > 1 else []
-    )
-    lines = [way.points for way in ways if isinstance(way, hw.shapes.Road)]
+    if len(places) < 2:
+        return []
+    network = hw.plan_roads(planning, places, width=settings.width, loops=1, name="path")
+    lines = [way.points for way in network if isinstance(way, hw.shapes.Road)]
     if not lines:
         return []
     paved = shapely.buffer(shapely.MultiLineString(lines), settings.width / 2 + 0.5, quad_segs=2)
     parcels = shapely.get_parts(shapely.simplify(shapely.difference(area, paved), 0.4))
-    plots = [
-        _planted(each, each.distance(area.boundary) < 1, random) for each in parcels if each.area > _SMALLEST
-    ]
-    made = [*plots, *_borders(planning, lines, settings.width, paved), *ways]
+    parcels = [each for each in parcels if each.area > _SMALLEST]
+    plots = [_planted(each, each.distance(area.boundary) < 1, random) for each in parcels]
+    shapes = [*plots, *_borders(planning, lines, settings.width, paved), *network]
     if settings.guests:
-        made.append(
-            hw.shapes.Crowd(
-                _spread_out(places[shapely.dwithin(paved, shapely.points(places), 1)]), settings.guests
-            )
-        )
-    return made
+        stops = _farthest_points(places[shapely.dwithin(paved, shapely.points(places), 1)])
+        shapes.append(hw.shapes.Crowd(stops, settings.guests))
+    return shapes
 
 
 def _planted(parcel: Any, outer: bool, random: np.random.Generator) -> Any:
-    """What lies outside all of the paths stays wild."""
+    """Return a parcel's plot, with a layer that suits its size. An `outer` parcel stays wild."""
     import shapely
 
-    choices = (
-        ["grass"] if outer else ["lawn", "lawn", "grass"] + ["orchard"] * 2 * (parcel.area < _LARGEST_ORCHARD)
-    )
+    orchards = ["orchard"] * 2 * (parcel.area < _LARGEST_ORCHARD)
+    choices = ["grass"] if outer else ["lawn", "lawn", "grass", *orchards]
     layer = "flowerbed" if parcel.area < _LARGEST_BED else choices[int(random.random() * len(choices))]
     outline, *holes = (np.round(shapely.get_coordinates(ring), 3) for ring in shapely.get_rings(parcel))
     return hw.shapes.Plot(outline, layer, holes=tuple(holes), name="parcel")
 
 
 def _borders(planning: hw.Planning, lines: list[Any], width: float, paved: Any) -> list[Any]:
-    """Beds of flowers beside the paths."""
+    """Return the flowerbeds beside the paths."""
     import shapely
 
     beds, (count, depth) = [], _BORDER
-    swell = np.sqrt(1 - (np.arange(count)[:, None] * (2 / (count - 1)) - 1) ** 2) * 0.8 + 0.2
+    profile = np.sqrt(1 - (np.arange(count)[:, None] * (2 / (count - 1)) - 1) ** 2) * 0.8 + 0.2
     for line in (hw.geometry.resample(line, 2.0) for line in lines):
         for n, first in enumerate(range(6, len(line) - count - 6, _BORDER_EVERY)):
-            along, out = (
-                line[first : first + count],
-                hw.geometry.right_normals(line)[first : first + count] * (-1) ** n,
-            )
+            along = line[first : first + count]
+            out = hw.geometry.right_normals(line)[first : first + count] * (-1) ** n
             inner = along + out * (width / 2 + 1)
-            outline = np.round(np.vstack([inner, (inner + out * depth * swell)[::-1]]), 2)
+            outline = np.round(np.vstack([inner, (inner + out * depth * profile)[::-1]]), 2)
             land, bed = planning.estimate(*outline.T), shapely.polygons(outline)
-            sound = land.gradient.max() < 0.25 and land.height.min() > planning.terrain.sea_level + 0.8
-            if sound and bed.is_valid and not bed.intersects(paved):
+            fits = land.gradient.max() < 0.25 and land.height.min() > planning.terrain.sea_level + 0.8
+            if fits and bed.is_valid and not bed.intersects(paved):
                 beds.append(hw.shapes.Plot(outline, "flowerbed", name="border"))
     return beds
 
 
-def _spread_out(places: np.ndarray) -> np.ndarray:
-    """The last, and then each time the one that is farthest from those so far."""
+def _farthest_points(places: np.ndarray) -> np.ndarray:
+    """Choose places by farthest-point sampling, starting from the last."""
     chosen = [len(places) - 1]
-    while len(chosen) < min(_MOST_STOPS, len(places)):
+    while len(chosen) < min(_MAX_STOPS, len(places)):
         chosen.append(int(hw.geometry.lengths(places[:, None] - places[chosen]).min(axis=1).argmax()))
     return places[chosen]

@@ -16,10 +16,8 @@ class Tracks:
 
 def tracks(planning: hw.Planning) -> list[Any]:
     settings = planning.resource(Tracks)
-    roads = [
-        each for each in planning.shapes if isinstance(each, hw.shapes.Road) and each.name == settings.join
-    ]
-    if not settings.join or len(roads) < 2:
+    roads = [shape for shape in planning.shapes if isinstance(shape, hw.shapes.Road)]
+    ends = [road.points[-1] for road in roads if road.name == settings.join]
+    if not settings.join or len(ends) < 2:
         return []
-    ends = [road.points[-1] for road in roads]
     return hw.plan_roads(planning, ends, width=settings.width, max_gradient=0.16, loops=0.3, name="track")

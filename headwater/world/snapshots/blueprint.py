@@ -1,4 +1,4 @@
-"""The blueprint: the resolved recipe, with every biome, layer, rule and shape, and the plan."""
+"""Pack and unpack the blueprint: the resolved recipe, its biomes, layers, rules and shapes, and the plan."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -25,22 +25,22 @@ from headwater.world.terrain.scatter.catalogue import Catalogue, MeshMaker
 from headwater.world.terrain.shapes.kinds import Landmark
 from headwater.world.terrain.water.plan import WaterPlan
 
-# Settings that are saved in another form.
-_FOLDED_IN = {"seed", "scatter", "shapes", "stamps", "settings", "biomes", "heightmap"}
-_OF_MODELS = "positions", "triangles", "colors", "normals"
-_OF_GRAPHS = "corners", "cells", "elevations"
+# These settings are saved in another form.
+_SAVED_ELSEWHERE = {"seed", "scatter", "shapes", "stamps", "settings", "biomes", "heightmap"}
+_MODEL_ARRAYS = "positions", "triangles", "colors", "normals"
+_GRAPH_ARRAYS = "corners", "cells", "elevations"
 
 
 def pack_shapes(shapes: Mapping[int, Any], classes: Mapping[str, SavedType]) -> list[Table]:
     tables = list[Table]()
     for saved in classes.values():
-        if places := [n for n, shape in shapes.items() if type(shape) is saved.cls]:
-            tables.extend(tables_of(saved, places, [shapes[n] for n in places], {}))
+        if ids := [n for n, shape in shapes.items() if type(shape) is saved.cls]:
+            tables.extend(tables_of(saved, ids, [shapes[n] for n in ids], {}))
     return tables
 
 
 def unpack_shapes(tables: Any, classes: Mapping[str, SavedType]) -> dict[int, Any]:
-    """In the order of their numbers."""
+    """Return the shapes by id, in order."""
     shapes: dict[int, Any] = {}
     for table in expect(tables, list):
         _require("shape", table["name"], table["plugin"], classes)
@@ -48,8 +48,8 @@ def unpack_shapes(tables: Any, classes: Mapping[str, SavedType]) -> dict[int, An
     return dict(sorted(shapes.items()))
 
 
-def _require(kind: str, name: str, plugin: str, known: Mapping[str, Any]) -> None:
-    if name not in known:
+def _require(kind: str, name: str, plugin: str, registered: Mapping[str, Any]) -> None:
+    if name not in registered:
         raise HeadwaterError(
             f"its ground is shaped by the {kind} {name!r} of plugin {plugin!r}, which is absent. "
             "Install that plugin, or pass it with plugins= or --plugin."
@@ -57,13 +57,13 @@ def _require(kind: str, name: str, plugin: str, known: Mapping[str, Any]) -> Non
 
 
 def pack_land(blueprint: Blueprint, registry: Registry, edited: Iterable[Any]) -> dict[str, Any]:
-    """`edited` are the shapes of edits, whose meshes are recorded too."""
+    """Return the blueprint as plain data. `edited` are the shapes of edits, whose meshes are recorded too."""
     graphs, catalogue, heightmap = GraphWriter(), blueprint.catalogue, blueprint.heightmap
-    settings = {key: value for key, value in blueprint.settings if key not in _FOLDED_IN}
+    settings = {key: value for key, value in blueprint.settings if key not in _SAVED_ELSEWHERE}
     if graph := blueprint.settings.graph:
-        settings["graph"] = {key: value for key, value in graph if key not in _OF_GRAPHS}
+        settings["graph"] = {key: value for key, value in graph if key not in _GRAPH_ARRAYS}
     landmarks = [each for each in (*blueprint.shapes, *edited) if isinstance(each, Landmark)]
-    land = {
+    packed = {
         "versions": blueprint.versions,
         "name": blueprint.name,
         "seed": Codec().encode(blueprint.settings.seed),
@@ -76,9 +76,7 @@ def pack_land(blueprint: Blueprint, registry: Registry, edited: Iterable[Any]) -
             **{rule.drawn_as: catalogue.variants(rule) for rule in catalogue.rules},
         },
         "heightmap": heightmap and [pack_array(heightmap.heights), *heightmap.spacing],
-        "models": {
-            name: [pack_array(getattr(m, key)) for key in _OF_MODELS] for name, m in blueprint.models.items()
-        },
+        "models": {name: _pack_model(mesh) for name, mesh in blueprint.models.items()},
         "nodes": graphs.nodes,
         "shapes": pack_shapes(dict(enumerate(blueprint.shapes)), registry.shapes),
         "graph": blueprint.levels and _pack_levels(blueprint.levels),
@@ -86,76 +84,78 @@ def pack_land(blueprint: Blueprint, registry: Registry, edited: Iterable[Any]) -
         "plan": pack_plan(blueprint.plan or WaterPlan()),
     }
     called = sorted({value[0] for kind, _, value in graphs.nodes if kind == "call"})
-    return {**land, "calls": {name: registry.owners["node", name] for name in called}}
+    return {**packed, "calls": {name: registry.owners["node", name] for name in called}}
 
 
-def unpack_land(land: Any, registry: Registry) -> tuple[Blueprint, list[str]]:
-    """With the names of the meshes that no plugin has, for which boxes stand in."""
-    for part, version in expect(land["versions"], dict).items():
+def unpack_land(packed: Any, registry: Registry) -> tuple[Blueprint, list[str]]:
+    """Return the blueprint, and the names of the meshes that no plugin has, for which boxes stand in."""
+    for part, version in expect(packed["versions"], dict).items():
         if expect(version, int) > VERSIONS.get(part, 0):
             raise HeadwaterError(f"it is from a newer Headwater: it needs version {version} of the {part}")
-    for name, plugin in expect(land["calls"], dict).items():
+    for name, plugin in expect(packed["calls"], dict).items():
         _require("node", name, plugin, registry.nodes)
-    ordered = tuple(unpack_shapes(land["shapes"], registry.shapes).values())
-    graphs = GraphReader(land["nodes"])
+    shapes = tuple(unpack_shapes(packed["shapes"], registry.shapes).values())
+    graphs = GraphReader(packed["nodes"])
     with described(Settings, "its recipe"):
-        settings = Settings.model_validate(
-            {**graphs.restored(land["settings"]), "seed": Codec().decode(land["seed"])}
-        )
-    biomes = tuple(Biome(**graphs.restored(biome)) for biome in land["biomes"])
-    layers = tuple(Layer(**graphs.restored(layer)) for layer in land["layers"])
-    rules = {rule["name"]: Scatter(**graphs.restored(rule)) for rule in land["rules"]}
+        table = {**graphs.restored(packed["settings"]), "seed": Codec().decode(packed["seed"])}
+        settings = Settings.model_validate(table)
+    biomes = tuple(Biome(**graphs.restored(biome)) for biome in packed["biomes"])
+    layers = tuple(Layer(**graphs.restored(layer)) for layer in packed["layers"])
+    rules = {rule["name"]: Scatter(**graphs.restored(rule)) for rule in packed["rules"]}
     if not biomes:
         raise ValueError("it has no biomes")
-    models = {name: _model(arrays) for name, arrays in expect(land["models"], dict).items()}
+    models = {name: _unpack_model(arrays) for name, arrays in expect(packed["models"], dict).items()}
     makers = {**registry.meshes, **{name: MeshMaker.of(mesh) for name, mesh in models.items()}}
-    missing = [name for name in land["variants"] if name not in makers]
-    for name, count in land["variants"].items():
+    missing = [name for name in packed["variants"] if name not in makers]
+    for name, count in packed["variants"].items():
         makers[name] = with_variants(makers.get(name), whole_number("variants", count, 1, 16))
-    named = [name for rule in rules.values() for name in rule.biomes]
-    catalogue = Catalogue(rules, {}, makers, named, [layer.name for layer in layers], land["variants"])
-    lift = number("lift", land["lift"], -2 * MAX_HEIGHT, 2 * MAX_HEIGHT)
-    for shape in ordered:
+    biome_names = [name for rule in rules.values() for name in rule.biomes]
+    layer_names = [layer.name for layer in layers]
+    catalogue = Catalogue(rules, {}, makers, biome_names, layer_names, packed["variants"])
+    lift = number("lift", packed["lift"], -2 * MAX_HEIGHT, 2 * MAX_HEIGHT)
+    for shape in shapes:
         if isinstance(shape, Landmark):
             whole_number("a landmark's variant", shape.variant, 0, makers[shape.mesh].variants - 1)
-    heightmap, plan = land["heightmap"] and _heightmap(*land["heightmap"]), unpack_plan(land["plan"])
-    levels = _unpack_levels(land["graph"], settings.graph) if settings.graph else None
+    heightmap = packed["heightmap"] and _unpack_heightmap(*packed["heightmap"])
+    plan = unpack_plan(packed["plan"])
+    levels = _unpack_levels(packed["graph"], settings.graph) if settings.graph else None
     return Blueprint(
-        land["versions"],
+        packed["versions"],
         settings,
         biomes,
         layers,
         catalogue,
-        ordered,
+        shapes,
         registry.nodes,
         heightmap,
         models,
         levels,
         lift,
         plan,
-        expect(land["name"], str),
+        expect(packed["name"], str),
     ), missing
 
 
 def _pack_levels(levels: Levels) -> dict[str, Any]:
     arrays = levels.quads.corners, levels.quads.cells.astype("<i4"), np.array(levels.levels, "<i4")
-    return {
-        **dict(zip(_OF_GRAPHS, map(pack_array, arrays), strict=True)),
-        "woven": levels.woven,
-        "given": levels.given,
-    }
+    packed = dict(zip(_GRAPH_ARRAYS, map(pack_array, arrays), strict=True))
+    return {**packed, "woven": levels.woven, "given": levels.given}
 
 
 def _unpack_levels(packed: Any, graph: Graph) -> Levels | None:
-    graph = graph.model_copy(update={key: unpack_array(packed[key]) for key in _OF_GRAPHS})
+    graph = graph.model_copy(update={key: unpack_array(packed[key]) for key in _GRAPH_ARRAYS})
     return given_levels(graph, expect(packed["woven"], bool), expect(packed["given"], bool))
 
 
-def _model(arrays: Any) -> Mesh:
-    return Mesh(**{key: unpack_array(packed) for key, packed in zip(_OF_MODELS, arrays, strict=True)})  # type: ignore[arg-type]
+def _pack_model(mesh: Mesh) -> list[Any]:
+    return [pack_array(getattr(mesh, key)) for key in _MODEL_ARRAYS]
 
 
-def _heightmap(packed: Any, *spacing: Any) -> Heightmap:
+def _unpack_model(arrays: Any) -> Mesh:
+    return Mesh(**{key: unpack_array(packed) for key, packed in zip(_MODEL_ARRAYS, arrays, strict=True)})  # type: ignore[arg-type]
+
+
+def _unpack_heightmap(packed: Any, *spacing: Any) -> Heightmap:
     heights, (across, down) = unpack_array(packed), (number("a spacing", each, 1e-3) for each in spacing)
     if heights.dtype != "<f4" or heights.ndim != 2 or min(heights.shape) < 2:
         raise ValueError(f"its heightmap is {heights.shape} of {heights.dtype}")
@@ -163,9 +163,8 @@ def _heightmap(packed: Any, *spacing: Any) -> Heightmap:
 
 
 def with_variants(maker: MeshMaker | None, count: int) -> MeshMaker:
-    """At least as many as were scattered, however many the plugin has now."""
+    """Return a maker of at least `count` variants, however many the plugin has now; of boxes for None."""
     if maker is None:
         return MeshMaker(lambda _: Mesh.box((0.5, 0.5, 0.5)), count)
-    return MeshMaker(
-        lambda variant: maker.make(variant % maker.variants), max(count, maker.variants), maker.radius
-    )
+    count = max(count, maker.variants)
+    return MeshMaker(lambda variant: maker.make(variant % maker.variants), count, maker.radius)

@@ -1,4 +1,4 @@
-"""Hashes of all that decides a land and its edits, the same in every run, to key a disk cache with."""
+"""The keys of the disk cache: hashes of all that decides a terrain and its edits, the same in every run."""
 
 import contextlib
 import functools
@@ -20,23 +20,21 @@ from headwater.world.terrain.edits.revision import Edit
 
 
 def disk_cache_for(blueprint: Blueprint, registry: Registry, folder: Path, limit: int) -> DiskCache:
-    """The code counts too: the engine's, and the files that define plugins' nodes and shapes."""
-    known = weakref.WeakKeyDictionary[Edit, bytes]()
+    """Return a blueprint's disk cache. Its key covers the engine's code, and plugins' nodes and shapes."""
+    digests = weakref.WeakKeyDictionary[Edit, bytes]()
 
-    def of_edit(edit: Edit) -> bytes:
-        if edit not in known:
+    def edit_digest(edit: Edit) -> bytes:
+        if edit not in digests:
             try:
-                known[edit] = digest(
-                    _packed(pack_things({edit.id: edit.thing}, registry)), edit.readings.tobytes()
-                )
-            except HeadwaterError:  # it cannot be saved, so it is like no other
-                known[edit] = digest(str(edit.token).encode())
-        return known[edit]
+                packed = _packed(pack_things({edit.id: edit.thing}, registry))
+                digests[edit] = digest(packed, edit.readings.tobytes())
+            except HeadwaterError:  # it cannot be saved, so it shares its key with no other edit
+                digests[edit] = digest(str(edit.token).encode())
+        return digests[edit]
 
     code = _sources([*registry.nodes.values(), *(saved.cls for saved in registry.shapes.values())])
-    return DiskCache(
-        folder, limit, digest(_engine(), *code, _packed(pack_land(blueprint, registry, ()))), of_edit
-    )
+    key = digest(_engine_digest(), *code, _packed(pack_land(blueprint, registry, ())))
+    return DiskCache(folder, limit, key, edit_digest)
 
 
 def _packed(document: Any) -> bytes:
@@ -44,13 +42,13 @@ def _packed(document: Any) -> bytes:
 
 
 @functools.cache
-def _engine() -> bytes:
+def _engine_digest() -> bytes:
     return digest(*(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))))
 
 
-def _sources(things: Iterable[Any]) -> list[bytes]:
+def _sources(definitions: Iterable[Any]) -> list[bytes]:
     found = set()
-    for thing in things:
+    for definition in definitions:
         with contextlib.suppress(OSError, TypeError):
-            found.add(Path(inspect.getfile(thing)).read_bytes())
+            found.add(Path(inspect.getfile(definition)).read_bytes())
     return sorted(found)

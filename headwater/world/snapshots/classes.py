@@ -18,14 +18,14 @@ from typing import Any
 from headwater.components.transform import Transform
 from headwater.errors import HeadwaterError
 
-_MADE_IN_PYTHON = 1 << 9  # of a type's flags
-_EXTRA = "+"
-_OF_TRANSFORM = "position", "rotation", "scale"  # properties, which stand for its slots
+_HEAP_TYPE = 1 << 9  # Py_TPFLAGS_HEAPTYPE, which every class that is defined in Python has
+_EXTRA = "+"  # the prefix of an attribute that is not a declared field
+_TRANSFORM_FIELDS = "position", "rotation", "scale"  # properties, which stand for its slots
 _LIBRARIES = {*sys.stdlib_module_names, "numpy"} - {"__main__"}
 
 
 def reachable(cls: type) -> dict[str, type]:
-    """By name: the classes in a class's annotations, theirs in turn, and all of their subclasses."""
+    """Return, by name, the classes in a class's annotations, theirs in turn, and all of their subclasses."""
     found: dict[type, None] = {}
     pending: list[Any] = [cls]
     while pending:
@@ -33,8 +33,8 @@ def reachable(cls: type) -> dict[str, type]:
         if isinstance(each, type) and each not in found and is_record(each):
             found[each] = None
             # `dataclass(slots=True)` makes its class twice, and the first lingers among the subclasses.
-            made: list[type] = type.__subclasses__(each)
-            subclasses = {(sub.__module__, sub.__qualname__): sub for sub in made}
+            children: list[type] = type.__subclasses__(each)
+            subclasses = {(sub.__module__, sub.__qualname__): sub for sub in children}
             pending.extend([*_annotations(each), *subclasses.values()])
         elif not isinstance(each, type):
             pending.extend(each if isinstance(each, list) else typing.get_args(each))
@@ -45,17 +45,17 @@ def reachable(cls: type) -> dict[str, type]:
 
 
 def is_record(cls: type) -> bool:
-    """Whether it is a program's own class, with nothing in it but attributes; or an enum."""
+    """Return whether a class is an enum, or a program's own class with nothing in it but attributes."""
     if cls.__module__.partition(".")[0] in _LIBRARIES and not dataclasses.is_dataclass(cls):
         return False
     plain = all(
-        base is object or base is typing.Generic or base.__flags__ & _MADE_IN_PYTHON for base in cls.__mro__
+        base is object or base is typing.Generic or base.__flags__ & _HEAP_TYPE for base in cls.__mro__
     )
     return plain or issubclass(cls, enum.Enum) or (issubclass(cls, tuple) and hasattr(cls, "_fields"))
 
 
 def qualified_names(cls: type) -> list[str]:
-    """The names that an unregistered class is known by. A script's class also has its name as a module's."""
+    """Return the names that an unregistered class is saved under. A script's also has its module name."""
     if cls.__module__.startswith("headwater."):  # as it is exported, wherever its file may move
         return [f"headwater.{cls.__qualname__}"]
     modules = [cls.__module__]
@@ -68,7 +68,7 @@ def qualified_names(cls: type) -> list[str]:
 
 
 def _annotations(cls: type) -> Iterator[Any]:
-    """One by one, since a name that only a type checker imports must not hide the others."""
+    """Resolve a class's annotations singly, so that a name for type checkers only hides no other."""
     sources = [(base, inspect.get_annotations(base)) for base in cls.__mro__]
     sources.append((cls, getattr(cls.__init__, "__annotations__", {})))  # type: ignore[misc]
     for base, annotations in sources:
@@ -80,9 +80,9 @@ def _annotations(cls: type) -> Iterator[Any]:
 
 
 def fixed_fields(cls: type) -> tuple[str, ...] | None:
-    """What every instance has, or None if only an instance can say."""
+    """Return the fields that every instance has, or None if they depend on the instance."""
     if cls is Transform:
-        return _OF_TRANSFORM
+        return _TRANSFORM_FIELDS
     if dataclasses.is_dataclass(cls):
         return tuple(field.name for field in dataclasses.fields(cls))
     return getattr(cls, "_fields", None) if issubclass(cls, tuple) else None
@@ -93,36 +93,36 @@ def attribute(field: str) -> str:
 
 
 def is_private(field: str) -> bool:
-    """Whether it is an attribute that is left out if it cannot be encoded, since it may be a mere cache."""
+    """Return whether a field is private: perhaps a mere cache, and left out if it cannot be encoded."""
     return field.startswith((f"{_EXTRA}_", "__"))
 
 
-def fields_of(thing: object) -> tuple[str, ...]:
-    """The names of all that an instance holds.
+def fields_of(instance: object) -> tuple[str, ...]:
+    """Return the names of all of an instance's attributes.
 
     A dataclass's other attributes are marked, to tell them from fields that it has since lost.
     """
-    if type(thing) is Transform:
-        return _OF_TRANSFORM
-    own = (*getattr(thing, "__dict__", ()), *_filled_slots(thing))
-    if (names := fixed_fields(type(thing))) is None:
+    if type(instance) is Transform:
+        return _TRANSFORM_FIELDS
+    own = (*getattr(instance, "__dict__", ()), *_filled_slots(instance))
+    if (names := fixed_fields(type(instance))) is None:
         return own
     return (*names, *(_EXTRA + name for name in own if name not in names))
 
 
-def have_only_fields(cls: type, things: Iterable[object]) -> bool:
-    """A quick check that `fields_of` would give `fixed_fields` for each instance."""
+def have_only_fields(cls: type, objects: Iterable[object]) -> bool:
+    """Return whether `fields_of` would give `fixed_fields` for each instance. It is quicker than asking."""
     if (fields := fixed_fields(cls)) is None:
         return False
     names = set(fields)
     return cls is Transform or (
-        names.issuperset(_slots(cls)) and all(names.issuperset(getattr(t, "__dict__", ())) for t in things)
+        names.issuperset(_slots(cls)) and all(names.issuperset(getattr(t, "__dict__", ())) for t in objects)
     )
 
 
-def _filled_slots(thing: object) -> list[str]:
-    cls: type = type(thing)
-    return [name for name in _slots(cls) if hasattr(thing, name)]
+def _filled_slots(instance: object) -> list[str]:
+    cls: type = type(instance)
+    return [name for name in _slots(cls) if hasattr(instance, name)]
 
 
 @functools.lru_cache(1024)
@@ -131,34 +131,34 @@ def _slots(cls: type) -> tuple[str, ...]:
 
 
 def build(cls: Any, names: Iterable[str], rows: Iterable[Iterable[Any]]) -> list[Any]:
-    """An instance for each row of values. Fields that are not named take their defaults."""
-    names, known = tuple(names), fixed_fields(cls)
-    lost = [name for name in names if known is not None and name not in known and name[:1] != _EXTRA]
+    """Return an instance for each row of values. Fields that are not named take their defaults."""
+    names, declared = tuple(names), fixed_fields(cls)
+    lost = [name for name in names if declared is not None and name not in declared and name[:1] != _EXTRA]
     names = tuple(map(attribute, names))
     if extra := [*lost, *(name for name in names if name in ("__class__", "__dict__"))]:
         raise HeadwaterError(f"{cls.__name__} no longer has the field {extra[0]!r}")
     if cls is Transform:
         columns = dict(zip(names, zip(*rows, strict=True), strict=True))
-        return Transform.many(*(columns[name] for name in _OF_TRANSFORM))
+        return Transform.many(*(columns[name] for name in _TRANSFORM_FIELDS))
     defaults, arguments = _defaults(cls, names), _init_arguments(cls)
-    put = _put_through_setters if _has_setters(cls, names) else object.__setattr__
-    is_tuple, made = issubclass(cls, tuple), []
+    assign = _try_setattr if _has_setters(cls, names) else object.__setattr__
+    is_tuple, instances = issubclass(cls, tuple), []
     for row in rows:
         values = dict(zip(names, row, strict=True))
         fresh = {name: make() for name, make in defaults.items()}
         if is_tuple:  # not through `__new__`, which a subclass may have given checks or conversions
             values |= fresh
-            thing = tuple.__new__(cls, [values.pop(name) for name in known or ()])
+            instance = tuple.__new__(cls, [values.pop(name) for name in declared or ()])
         else:
-            thing = object.__new__(cls)
+            instance = object.__new__(cls)
             for name, value in fresh.items():
-                put(thing, name, value)
+                assign(instance, name, value)
             if arguments is not None:
-                _derive(thing, {name: (values | fresh)[name] for name in arguments})
+                _run_init(instance, {name: (values | fresh)[name] for name in arguments})
         for name, value in values.items():
-            put(thing, name, value)
-        made.append(thing)
-    return made
+            assign(instance, name, value)
+        instances.append(instance)
+    return instances
 
 
 def copy_into(target: object, source: object) -> None:
@@ -169,30 +169,30 @@ def copy_into(target: object, source: object) -> None:
         object.__setattr__(target, name, getattr(source, name))
 
 
-def check_rebuilt(thing: Any, left_out: Iterable[str]) -> None:
+def check_rebuilt(instance: Any, left_out: Iterable[str]) -> None:
     """Raise an error if `__post_init__` would stop, on loading, before it has made these attributes."""
-    cls: type = type(thing)
+    cls: type = type(instance)
     if (arguments := _init_arguments(cls)) is not None:
         trial: object = object.__new__(cls)
-        error = _derive(trial, {name: getattr(thing, name) for name in arguments})
+        error = _run_init(trial, {name: getattr(instance, name) for name in arguments})
         if error and (lost := [name for name in map(attribute, left_out) if not hasattr(trial, name)]):
             raise HeadwaterError(
-                f"{type(thing).__name__}.{lost[0]} cannot be saved, and could not be made again on loading, "
+                f"{cls.__name__}.{lost[0]} cannot be saved, and could not be made again on loading, "
                 f"because __post_init__ refuses the present values ({type(error).__name__}: {error}). "
                 "Set it before the checks."
             )
 
 
-def _derive(thing: Any, arguments: dict[str, Any]) -> Exception | None:
-    """Run `__init__` on copies, for what `__post_init__` derives. Returns its error, if it had one.
+def _run_init(instance: Any, arguments: dict[str, Any]) -> Exception | None:
+    """Run `__init__` on copies, for what `__post_init__` derives. Return its error, if any.
 
     A game's checks and conversions are for new input, which saved values are not. Those of the built-in
     shapes always hold, and keep a malformed file's numbers from the kernels.
     """
     try:
-        thing.__init__(**copy.deepcopy(arguments))
+        instance.__init__(**copy.deepcopy(arguments))
     except Exception as error:
-        if type(thing).__module__.startswith("headwater."):
+        if type(instance).__module__.startswith("headwater."):
             raise
         return error
     return None
@@ -203,14 +203,14 @@ def _has_setters(cls: type, names: Iterable[str]) -> bool:
     return any(inspect.isdatadescriptor(each) and not inspect.ismemberdescriptor(each) for each in members)
 
 
-def _put_through_setters(thing: object, name: str, value: object) -> None:
-    """A property may refuse its own value. The attribute behind it is saved too, and is set after it."""
+def _try_setattr(instance: object, name: str, value: object) -> None:
+    """Set an attribute, unless its property refuses. What backs that is saved too, and set later."""
     with contextlib.suppress(Exception):
-        object.__setattr__(thing, name, value)
+        object.__setattr__(instance, name, value)
 
 
 def _defaults(cls: Any, given: tuple[str, ...]) -> Mapping[str, Any]:
-    """A function that makes the value of each field that is not given."""
+    """Return a default factory for each field that is not given."""
     defaults, required = {}, []
     if dataclasses.is_dataclass(cls):
         for field in dataclasses.fields(cls):
@@ -231,7 +231,7 @@ def _defaults(cls: Any, given: tuple[str, ...]) -> Mapping[str, Any]:
 
 @functools.lru_cache(1024)
 def _init_arguments(cls: type) -> tuple[str, ...] | None:
-    """The arguments of `__init__`, if it has a `__post_init__` to run and they are all fields."""
+    """Return the arguments of `__init__`, if it has a `__post_init__` to run and they are all fields."""
     if not (dataclasses.is_dataclass(cls) and hasattr(cls, "__post_init__")):
         return None
     if cls.__module__.startswith("headwater.components."):  # they derive nothing, and are checked in use

@@ -1,4 +1,4 @@
-"""The file: a header with checksums, and a compressed msgpack document."""
+"""The snapshot file: a header with checksums, and a compressed msgpack document."""
 
 import hashlib
 import struct
@@ -17,18 +17,18 @@ QUICK_SAVE = "quicksave.hws"
 MAGIC = b"\x89HWS\r\n\x1a\n"
 FORMAT_VERSION = 2
 MAX_BYTES = 512 * 2**20
-"""Of the document, unpacked."""
+"""The largest size of the unpacked document."""
 MAX_VALUES = 50_000_000
-"""In all of its lists and maps together. An array's bytes are one value."""
+"""The most values in all of the document's lists and maps together. An array's bytes are one value."""
 
 _HEADER = struct.Struct("<8sIQQ32s")  # magic, version, stored bytes, unpacked bytes, SHA-256 of the stored
-_SEAL = struct.Struct("<I")  # the header's CRC-32
-_START = _HEADER.size + _SEAL.size
-_TEXT = "surrogatepass"  # so that any Python string comes back as it was
+_CRC = struct.Struct("<I")  # the header's CRC-32
+_HEADER_BYTES = _HEADER.size + _CRC.size
+_UNICODE_ERRORS = "surrogatepass"  # so that any Python string comes back as it was
 
 
 def write(path: Path, document: dict[str, Any]) -> None:
-    payload = msgpack.packb(document, unicode_errors=_TEXT)
+    payload = msgpack.packb(document, unicode_errors=_UNICODE_ERRORS)
     if len(payload) > MAX_BYTES:
         raise HeadwaterError(f"it would unpack to {len(payload):,} bytes, over the limit of {MAX_BYTES:,}")
     if len(payload) > MAX_VALUES:  # only then can it have too many
@@ -39,22 +39,21 @@ def write(path: Path, document: dict[str, Any]) -> None:
 
 
 def sealed(payload: bytes, version: int = FORMAT_VERSION) -> bytes:
+    """Return a file's bytes: the header, its CRC, and the compressed payload."""
     stored = zlib.compress(payload, 6 if len(payload) < 2**22 else 1)
     header = _HEADER.pack(MAGIC, version, len(stored), len(payload), hashlib.sha256(stored).digest())
-    return header + _SEAL.pack(zlib.crc32(header)) + stored
+    return header + _CRC.pack(zlib.crc32(header)) + stored
 
 
 def read(path: Path) -> dict[str, Any]:
-    """The document, brought up to the current format. Errors do not name the file."""
+    """Return a file's document, migrated to the current format. Errors do not name the file."""
     try:
         with path.open("rb") as file:
-            version, length, size, digest = _checked_header(file.read(_START))
-            available = path.stat().st_size - _START
-            if available != length:
-                fault = "is truncated" if available < length else "has been altered"
-                raise HeadwaterError(
-                    f"it {fault}: it has {available + _START:,} bytes of {length + _START:,}"
-                )
+            version, length, size, digest = _checked_header(file.read(_HEADER_BYTES))
+            actual, expected = path.stat().st_size, _HEADER_BYTES + length
+            if actual != expected:
+                fault = "is truncated" if actual < expected else "has been altered"
+                raise HeadwaterError(f"it {fault}: it has {actual:,} bytes of {expected:,}")
             stored = file.read(length)
     except OSError as error:
         raise HeadwaterError(error.strerror or str(error)) from None
@@ -75,14 +74,14 @@ def is_snapshot(path: Path) -> bool:
         return False
 
 
-def _checked_header(start: bytes) -> tuple[int, int, int, bytes]:
-    if not MAGIC.startswith(start[: len(MAGIC)]):
+def _checked_header(header: bytes) -> tuple[int, int, int, bytes]:
+    if not MAGIC.startswith(header[: len(MAGIC)]):
         raise HeadwaterError("it is not a Headwater snapshot")
-    if len(start) < _START:
-        raise HeadwaterError(f"it is truncated: it has only {len(start)} bytes")
-    if _SEAL.unpack(start[_HEADER.size :])[0] != zlib.crc32(start[: _HEADER.size]):
+    if len(header) < _HEADER_BYTES:
+        raise HeadwaterError(f"it is truncated: it has only {len(header)} bytes")
+    if _CRC.unpack(header[_HEADER.size :])[0] != zlib.crc32(header[: _HEADER.size]):
         raise HeadwaterError("it has been altered or damaged: its header's checksum does not match")
-    _, version, length, size, digest = _HEADER.unpack(start[: _HEADER.size])
+    _, version, length, size, digest = _HEADER.unpack(header[: _HEADER.size])
     if version > FORMAT_VERSION:
         raise HeadwaterError(
             f"it is from a newer Headwater: its format is {version}, and this reads up to {FORMAT_VERSION}"
@@ -106,10 +105,10 @@ def _unpacked(payload: bytes) -> dict[str, Any]:
         raise ValueError(f"it has the msgpack extension {code}")
 
     # Skipping allocates nothing, and shows that each list really has the length that it claims.
-    scout = msgpack.Unpacker(max_buffer_size=len(payload) + 1)
-    scout.feed(payload)
-    scout.skip()
+    validator = msgpack.Unpacker(max_buffer_size=len(payload) + 1)
+    validator.feed(payload)
+    validator.skip()
     hooks = {"list_hook": counted, "object_hook": counted} if len(payload) > MAX_VALUES else {}
     limits = {"max_array_len": MAX_VALUES, "max_map_len": MAX_VALUES}
-    document = msgpack.unpackb(payload, unicode_errors=_TEXT, ext_hook=refuse, **hooks, **limits)
+    document = msgpack.unpackb(payload, unicode_errors=_UNICODE_ERRORS, ext_hook=refuse, **hooks, **limits)
     return expect(document, dict)  # type: ignore[no-any-return]

@@ -1,4 +1,4 @@
-"""A world's edits, with their history. Each is its shape or brush, and what that read of the ground."""
+"""Pack and unpack a world's edits and their history. Each is a shape or brush, and what it read."""
 
 from typing import Any
 
@@ -17,14 +17,14 @@ from headwater.world.terrain.edits.revision import Edit
 
 
 def every_edit(editor: Editor) -> dict[int, Edit]:
-    """Those in force, and those that can be redone, in order."""
+    """Return the edits in force and those that can be redone, by id and in order."""
     undone = {edit.id: edit for step in editor.undone for edit in step}
     return dict(sorted((editor.edits | undone).items()))
 
 
-def pack_things(things: dict[int, Any], registry: Registry) -> Any:
-    """Shapes and brushes, by the ids of their edits."""
-    return pack_shapes(things, _classes(registry))
+def pack_things(shapes: dict[int, Any], registry: Registry) -> Any:
+    """Return the tables of edits' shapes and brushes, which are given by the edits' ids."""
+    return pack_shapes(shapes, _classes(registry))
 
 
 def pack_edits(editor: Editor, registry: Registry) -> dict[str, Any]:
@@ -40,15 +40,14 @@ def pack_edits(editor: Editor, registry: Registry) -> dict[str, Any]:
 
 def unpack_edits(packed: Any, editor: Editor, registry: Registry) -> None:
     editor.next_id = whole_number("the next edit", packed["next"], 1, MOST_EDITS)
-    things, edits = unpack_shapes(packed["things"], _classes(registry)), {}
-    for (number, thing), data in zip(things.items(), packed["readings"], strict=True):
+    shapes, edits = unpack_shapes(packed["things"], _classes(registry)), {}
+    for (number, shape), data in zip(shapes.items(), packed["readings"], strict=True):
         whole_number("an edit's id", number, 1, editor.next_id - 1)
-        edits[number] = prepare(
-            number, thing, editor.terrain, np.frombuffer(expect(data, bytes), "<f8").copy()
-        )
-    waiting = dict(edits)
+        readings = np.frombuffer(expect(data, bytes), "<f8").copy()
+        edits[number] = prepare(number, shape, editor.terrain, readings)
+    unused = dict(edits)
     editor.done, editor.undone = (
-        [[waiting.pop(number) for number in step] for step in expect(packed[key], list)]
+        [[unused.pop(number) for number in step] for step in expect(packed[key], list)]
         for key in ("done", "undone")
     )
     undone = {edit for step in editor.undone for edit in step}

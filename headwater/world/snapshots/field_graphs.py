@@ -13,7 +13,7 @@ from headwater.world.runtime.array_codec import expect
 from headwater.world.runtime.seeds import as_seed
 from headwater.world.snapshots.values import Codec
 
-_INPUTS = {
+_INPUT_COUNTS = {
     **dict.fromkeys(("constant", "ref"), (0,)),
     **dict.fromkeys(("sqrt", "floor", "ease", "curve", "coarse"), (1,)),
     **dict.fromkeys(("add", "subtract", "multiply", "divide", "min", "max", "threshold", "mask"), (2,)),
@@ -25,20 +25,21 @@ _FIELD = "$field"
 
 
 class GraphWriter:
+    """An encoder of settings, which collects the nodes of their fields into one list."""
+
     def __init__(self) -> None:
         self.nodes: list[list[Any]] = []
-        self._numbers: dict[Field, int] = {}
+        self._indices: dict[Field, int] = {}
 
     def plain(self, value: Any) -> Any:
-        """A model's settings as maps and lists, in which a field is the number of its node."""
+        """Return a model's settings as maps and lists, in which a field is the index of its node."""
         if isinstance(value, Field):
             for node in walk([value]):
-                if node not in self._numbers:
-                    self._numbers[node] = len(self.nodes)
-                    self.nodes.append(
-                        [node.kind, [self._numbers[each] for each in node.inputs], _value(node)]
-                    )
-            return {_FIELD: self._numbers[value]}
+                if node not in self._indices:
+                    self._indices[node] = len(self.nodes)
+                    inputs = [self._indices[each] for each in node.inputs]
+                    self.nodes.append([node.kind, inputs, _value(node)])
+            return {_FIELD: self._indices[value]}
         if isinstance(value, BaseModel | Mapping):
             return {key: self.plain(part) for key, part in dict(value).items()}
         return [self.plain(part) for part in value] if isinstance(value, list | tuple) else value
@@ -51,14 +52,17 @@ def _value(node: Field) -> Any:
 
 
 class GraphReader:
+    """A decoder of settings, which rebuilds and checks the nodes that a `GraphWriter` listed."""
+
     def __init__(self, nodes: Any) -> None:
         self.nodes: list[Field] = []
         for kind, inputs, value in expect(nodes, list):
-            if len(expect(inputs, list)) not in _INPUTS[kind] or min(inputs, default=0) < 0:
+            if len(expect(inputs, list)) not in _INPUT_COUNTS[kind] or min(inputs, default=0) < 0:
                 raise ValueError(f"a {kind} node has the inputs {inputs!r:.60}")
             self.nodes.append(Field(kind, tuple(self.nodes[n] for n in inputs), _checked(kind, value)))
 
     def restored(self, value: Any) -> Any:
+        """Return `value` with each node's index replaced by its field."""
         if not isinstance(value, dict):
             return value
         if list(value) == [_FIELD] and isinstance(value[_FIELD], int):

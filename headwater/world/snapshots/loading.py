@@ -36,7 +36,10 @@ from headwater.world.terrain.queries.start import StartPoint
 
 @contextlib.contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Whatever goes wrong with a document whose checksums are right, it was not written by Headwater."""
+    """Report any error as a failure to load `path`.
+
+    If a document's checksums are right and it still causes an unexpected error, Headwater did not write it.
+    """
     try:
         yield
     except HeadwaterError as error:
@@ -52,36 +55,37 @@ def load_state(
     begin: Callable[[Registry, Blueprint], WorldState],
     check_ground: bool,
 ) -> WorldState:
-    """Read a snapshot into the state that `begin` makes from its land."""
+    """Read a snapshot into the state that `begin` makes from its blueprint."""
     passed = [find(plugin) for plugin in listed(plugins)]
     with reading(path):
         document = container.read(path)
         names = [expect(name, str) for name in expect(document["plugins"], list)]
-        registry = _registry(names, passed)
-        blueprint, meshes = unpack_land(document["land"], registry)
+        registry = _load_registry(names, passed)
+        blueprint, missing_meshes = unpack_land(document["land"], registry)
         state = begin(registry, blueprint)
         try:
-            _ground(state, document)
+            _restore_ground(state, document)
             unpack_edits(document["edits"], state.editor, registry)
             if check_ground and document["fingerprint"] is not None:
                 check_fingerprint(state.terrain, document["fingerprint"])
-            state.registry.resource(UnclaimedData).plugins = names
-            _time(state, document)
-            unpack_entities(document, state.entities, registry, state.registry.resource(UnclaimedData))
-            meshes.extend(_stand_ins(state))
-            _events(state, document)
-            _resources(state, document)  # last, since it changes objects that plugins may hold
+            unclaimed = state.registry.resource(UnclaimedData)
+            unclaimed.plugins = names
+            _restore_simulation(state, document)
+            unpack_entities(document, state.entities, registry, unclaimed)
+            missing_meshes.extend(_add_missing_meshes(state))
+            _restore_events(state, document)
+            _restore_resources(state, document)  # last, since it changes objects that plugins may hold
         except BaseException:
             state.close()
             raise
     state.editor.note_snapshot(path)
     state.schedule.events.emit(Started(loaded=True))
-    _tell_of_absence(path, state.registry.resource(UnclaimedData), meshes)
+    _warn_of_missing(path, unclaimed, missing_meshes)
     return state
 
 
-def _registry(names: list[str], passed: list[tuple[str, Any]]) -> Registry:
-    """In the saved order, since that is the order of their systems."""
+def _load_registry(names: list[str], passed: list[tuple[str, Any]]) -> Registry:
+    """Load the plugins in the saved order, since that is the order of their systems."""
     others, ordered = list(passed), []
     for name in names:
         if match := next((each for each in others if each[0] == name.partition("#")[0]), None):
@@ -92,32 +96,28 @@ def _registry(names: list[str], passed: list[tuple[str, Any]]) -> Registry:
     return load_plugins([*ordered, *(function for _, function in others)])
 
 
-def _ground(state: WorldState, document: dict[str, Any]) -> None:
+def _restore_ground(state: WorldState, document: dict[str, Any]) -> None:
     state.removed_props.ids = np.unique(np.frombuffer(expect(document["removed_props"], bytes), "<i8"))
     if document["start"] is not None:
         x, y, z, yaw = vector("start", document["start"], 4).tolist()
         state.terrain.start_point = StartPoint((x, y, z), yaw)
 
 
-def _time(state: WorldState, document: dict[str, Any]) -> None:
+def _restore_simulation(state: WorldState, document: dict[str, Any]) -> None:
     clock, actions = state.clock, state.registry.resource(Input)
-    clock.steps, clock.owed = (
-        whole_number("steps", document["steps"], 0, 2**62),
-        number("owed", document["owed"], -1, 1),
-    )
+    clock.steps = whole_number("steps", document["steps"], 0, 2**62)
+    clock.owed = number("owed", document["owed"], -1, 1)
     state.paused = expect(document["paused"], bool)
     actions.down = set(document["held"]) & set(actions.keys)
     for name, saved in expect(document["streams"], dict).items():
         state.registry.resource(RandomStreams).named(name).bit_generator.state = Codec().decode(saved)
 
 
-def _stand_ins(state: WorldState) -> Iterator[str]:
-    """Give the world each mesh that its entities name. Yields those that no plugin has."""
+def _add_missing_meshes(state: WorldState) -> Iterator[str]:
+    """Give the world each mesh that its entities name, and yield the names of those that no plugin has."""
     makers = state.terrain.parts[Blueprint].catalogue.makers
-    users: list[tuple[int, Model | Collider]] = [
-        *state.entities.query((Model,)),
-        *state.entities.query((Collider,)),
-    ]
+    users: list[tuple[int, Model | Collider]] = list(state.entities.query((Model,)))
+    users += state.entities.query((Collider,))
     for _, user in users:
         if isinstance(user.mesh, str) and type(user.variant) is int and 0 <= user.variant < 16:
             if (maker := makers.get(user.mesh)) is None:
@@ -126,37 +126,34 @@ def _stand_ins(state: WorldState) -> Iterator[str]:
                 makers[user.mesh] = with_variants(maker, user.variant + 1)
 
 
-def _newcomers(registry: Registry, document: dict[str, Any]) -> set[str]:
-    """The plugins that the snapshot knows neither by name nor by any of their data."""
+def _new_plugins(registry: Registry, document: dict[str, Any]) -> set[str]:
+    """Return the plugins that the snapshot knows neither by name nor by any of their data."""
     names = {table["name"] for table in (*document["components"], *document["resources"])}
     saved = *registry.components.values(), *registry.saved_resources.values()
-    return set(registry.plugins) - {
-        *document["plugins"],
-        *(each.plugin for each in saved if each.name in names),
-    }
+    with_data = {each.plugin for each in saved if each.name in names}
+    return set(registry.plugins) - {*document["plugins"], *with_data}
 
 
-def _events(state: WorldState, document: dict[str, Any]) -> None:
-    """An absent plugin's events are dropped, since none of its systems is there to read them."""
+def _restore_events(state: WorldState, document: dict[str, Any]) -> None:
+    """Emit the saved events. An absent plugin's are dropped, since it has no systems to read them."""
     registry, events = state.registry, dict[int, Any]()
     for table in expect(document["events"], list):
         if saved := registry.events.get(table["name"]):
-            events.update(
-                zip(ids_of(table), instances_of(table, saved, nestable(registry.components)), strict=True)
-            )
-    places, newcomers = sorted(events), _newcomers(registry, document)
-    fresh = bool(newcomers) and not any(type(event) is Started for event in events.values())
-    if fresh:  # the other systems begin reading after this one
+            instances = instances_of(table, saved, nestable(registry.components))
+            events.update(zip(ids_of(table), instances, strict=True))
+    positions, new_plugins = sorted(events), _new_plugins(registry, document)
+    restarted = bool(new_plugins) and not any(type(event) is Started for event in events.values())
+    if restarted:  # the other systems begin reading after this one
         state.schedule.events.emit(Started(loaded=False))
-    for place in places:
-        state.schedule.events.emit(events[place])
+    for position in positions:
+        state.schedule.events.emit(events[position])
     state.schedule.events.end_tick()
     for system in state.schedule.systems:
-        read = bisect.bisect_left(places, expect(document["events_read"].get(system.name, 0), int))
-        system.events_read = 0 if system.plugin in newcomers else fresh + read
+        read = bisect.bisect_left(positions, expect(document["events_read"].get(system.name, 0), int))
+        system.events_read = 0 if system.plugin in new_plugins else restarted + read
 
 
-def _resources(state: WorldState, document: dict[str, Any]) -> None:
+def _restore_resources(state: WorldState, document: dict[str, Any]) -> None:
     registry, loaded = state.registry, {}
     for table in expect(document["resources"], list):
         if len(ids_of(table)) != 1:
@@ -176,9 +173,9 @@ def _resources(state: WorldState, document: dict[str, Any]) -> None:
             registry.resources[cls] = resource
 
 
-def _tell_of_absence(path: Path, kept: UnclaimedData, meshes: list[str]) -> None:
+def _warn_of_missing(path: Path, unclaimed: UnclaimedData, meshes: list[str]) -> None:
     names: dict[str, set[str]] = {}
-    for table in (*kept.components, *kept.resources):
+    for table in (*unclaimed.components, *unclaimed.resources):
         if "class" not in table:
             names.setdefault(table["plugin"], set()).add(table["name"])
     messages = [

@@ -4,7 +4,7 @@ from typing import Any
 
 
 def upgraded(document: dict[str, Any], version: int) -> dict[str, Any]:
-    """A document of that format, in the current one."""
+    """Return a document of format `version` in the current format."""
     if version < 1:
         raise ValueError(f"there is no format {version}")
     for upgrade in _UPGRADES[version - 1 :]:
@@ -13,7 +13,7 @@ def upgraded(document: dict[str, Any], version: int) -> dict[str, Any]:
 
 
 def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 recorded only heights, and nothing of what a game had done to the land's own entities."""
+    """Upgrade format 1, which recorded only heights, and no changes to the terrain's own entities."""
     return document | {
         "fingerprint": {"heights": document["fingerprint"]},
         "land_entities": {"despawned": b"", "shelved": b"", "stripped": b""},

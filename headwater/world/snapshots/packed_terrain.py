@@ -17,7 +17,7 @@ from headwater.world.terrain.chunks.disk_cache import digest
 from headwater.world.terrain.pipeline import TerrainPipeline
 from headwater.world.terrain.terrain import Terrain
 
-_CACHE = 2**26  # bytes
+_CACHE_BYTES = 2**26
 _TEXT = {"unicode_errors": "surrogatepass"}
 
 
@@ -29,16 +29,13 @@ class PackedTerrain:
 
 
 def pack_terrain(state: WorldState) -> PackedTerrain:
-    terrain, registry, edits = (
-        state.terrain,
-        state.registry,
-        dict(sorted(state.editor.edits.items())),
-    )
-    things = {number: edit.thing for number, edit in edits.items()}
+    terrain, registry = state.terrain, state.registry
+    edits = dict(sorted(state.editor.edits.items()))
+    shapes = {number: edit.thing for number, edit in edits.items()}
     document = {
-        "land": pack_land(terrain.parts[Blueprint], registry, things.values()),
+        "land": pack_land(terrain.parts[Blueprint], registry, shapes.values()),
         "edits": {
-            "things": pack_things(things, registry),
+            "things": pack_things(shapes, registry),
             "readings": [edit.readings.astype("<f8").tobytes() for edit in edits.values()],
             "done": [],
             "undone": [],
@@ -51,9 +48,9 @@ def pack_terrain(state: WorldState) -> PackedTerrain:
     return PackedTerrain(msgpack.packb(document, **_TEXT), digest(msgpack.packb(nameless, **_TEXT)), plugins)
 
 
-def unpack_terrain(parcel: PackedTerrain) -> Terrain:
-    document, registry = msgpack.unpackb(parcel.data, **_TEXT), load_plugins(parcel.plugins)
-    terrain = Terrain.detached(TerrainPipeline(unpack_land(document["land"], registry)[0]), _CACHE)
+def unpack_terrain(packed: PackedTerrain) -> Terrain:
+    document, registry = msgpack.unpackb(packed.data, **_TEXT), load_plugins(packed.plugins)
+    terrain = Terrain.detached(TerrainPipeline(unpack_land(document["land"], registry)[0]), _CACHE_BYTES)
     editor = Editor(terrain, terrain.entities, registry)
     editor.terrain.planter.removed.ids = np.frombuffer(document["removed_props"], "<i8").astype(np.int64)
     unpack_edits(document["edits"], editor, registry)

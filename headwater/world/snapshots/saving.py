@@ -39,36 +39,34 @@ def save_state(state: WorldState, path: Path) -> None:
 
 
 def _document(state: WorldState, cautions: list[str]) -> dict[str, Any]:
-    registry, kept, clock = state.registry, state.registry.resource(UnclaimedData), state.clock
-    resources = list(kept.resources)
+    registry, editor, clock = state.registry, state.editor, state.clock
+    unclaimed = registry.resource(UnclaimedData)
+    resources = list(unclaimed.resources)
     for saved in registry.saved_resources.values():
-        resources.extend(
-            tables_of(saved, [0], [state.registry.resource(saved.cls)], nestable(registry.components))
-        )
-    editor = state.editor
+        resources += tables_of(saved, [0], [registry.resource(saved.cls)], nestable(registry.components))
     edited = [edit.thing for edit in every_edit(editor).values()]
-    streams = state.registry.resource(RandomStreams).generators
-    land = pack_land(state.terrain.parts[Blueprint], registry, edited)
+    streams = registry.resource(RandomStreams).generators
+    blueprint = pack_land(state.terrain.parts[Blueprint], registry, edited)
     return {
         "written_by": metadata.version("headwater"),
-        "plugins": list(dict.fromkeys([*kept.plugins, *registry.plugins])),
-        "land": land,
+        "plugins": list(dict.fromkeys([*unclaimed.plugins, *registry.plugins])),
+        "land": blueprint,
         "edits": pack_edits(editor, registry),
-        **_ground(state, bool(land["calls"]), cautions),
+        **_pack_ground(state, bool(blueprint["calls"]), cautions),
         "removed_props": state.removed_props.ids.astype("<i8").tobytes(),
         "steps": clock.steps,
         "owed": clock.owed,
         "paused": bool(state.paused),
-        "held": sorted(state.registry.resource(Input).down),
+        "held": sorted(registry.resource(Input).down),
         "streams": {name: Codec().encode(stream.bit_generator.state) for name, stream in streams.items()},
-        **pack_entities(state.entities, registry, kept, cautions),
+        **pack_entities(state.entities, registry, unclaimed, cautions),
         "resources": resources,
-        **_events(state, cautions),
+        **_pack_events(state, cautions),
     }
 
 
-def _ground(state: WorldState, calls_plugins: bool, cautions: list[str]) -> dict[str, Any]:
-    """A plugin that can no longer build the ground must not stop the game from being saved."""
+def _pack_ground(state: WorldState, calls_plugins: bool, cautions: list[str]) -> dict[str, Any]:
+    """Return the fingerprint and the start. A plugin that cannot build the ground must not stop a save."""
     positions = np.array([row[1].position for row in state.entities.query((Transform,))]).reshape(-1, 3)
     edits = list(state.editor.edits.values())
     try:
@@ -80,24 +78,19 @@ def _ground(state: WorldState, calls_plugins: bool, cautions: list[str]) -> dict
         return {"fingerprint": None, "start": None}
 
 
-def _events(state: WorldState, cautions: list[str]) -> dict[str, Any]:
-    """Those that some system has yet to read. A table's ids are their places in the order of emitting."""
+def _pack_events(state: WorldState, cautions: list[str]) -> dict[str, Any]:
+    """Return the events that some system has yet to read. A table's ids give their order of emission."""
     schedule, tables = state.schedule, list[Table]()
-    waiting = [
-        entry
-        for entry in schedule.events.since(schedule.oldest_unread)
-        if not (type(entry[1]) is Started and entry[1].loaded)
-    ]
+    unread = schedule.events.since(schedule.oldest_unread)
+    waiting = [(n, event) for n, event in unread if not (type(event) is Started and event.loaded)]
     by_class = {saved.cls: saved for saved in state.registry.events.values()}
     if unsaved := sorted({type(event).__name__ for _, event in waiting if type(event) not in by_class}):
-        cautions.append(
-            f"without its waiting events of {', '.join(unsaved)}: register them with app.add_event"
-        )
+        names = ", ".join(unsaved)
+        cautions.append(f"without its waiting events of {names}: register them with app.add_event")
     for kind, saved in by_class.items():
-        if places := [place for place, (_, event) in enumerate(waiting) if type(event) is kind]:
-            tables.extend(
-                tables_of(saved, places, [waiting[n][1] for n in places], nestable(state.registry.components))
-            )
+        if ids := [index for index, (_, event) in enumerate(waiting) if type(event) is kind]:
+            events = [waiting[n][1] for n in ids]
+            tables += tables_of(saved, ids, events, nestable(state.registry.components))
     numbers = [number for number, _ in waiting]
     read = {each.name: int(np.searchsorted(numbers, each.events_read)) for each in schedule.systems}
     return {"events": tables, "events_read": read}

@@ -15,27 +15,27 @@ from headwater.world.snapshots.values import Codec
 def summarise(path: Path) -> dict[str, Any]:
     with reading(path):
         document = container.read(path)
-        land, counts = document["land"], collections.Counter[tuple[str, str, int]]()
+        blueprint, counts = document["land"], collections.Counter[tuple[str, str, int]]()
         for table in document["components"]:
             counts[table["name"], table["plugin"], table["version"]] += len(ids_of(table))
-        waters = collections.Counter(water["kind"] for water in land["plan"]["waters"])
+        waters = collections.Counter(water["kind"] for water in blueprint["plan"]["waters"])
         edits = document["edits"]
-        shapes = *land["shapes"], *edits["things"]
-        facts = {
+        shapes = *blueprint["shapes"], *edits["things"]
+        summary = {
             "format": document["format"],
             "written_by": document["written_by"],
             "bytes": path.stat().st_size,
-            "seed": Codec().decode(land["seed"]),
-            "cells": land["settings"]["cells"],
-            "cell_size": land["settings"]["cell_size"],
+            "seed": Codec().decode(blueprint["seed"]),
+            "cells": blueprint["settings"]["cells"],
+            "cell_size": blueprint["settings"]["cell_size"],
             "rivers": waters["stream"],
             "lakes": waters["pond"],
-            "shapes": sum(len(ids_of(table)) for table in land["shapes"]),
+            "shapes": sum(len(ids_of(table)) for table in blueprint["shapes"]),
             "edits": len(edits["readings"]) - sum(map(len, edits["undone"])),
-            "biomes": [biome["name"] for biome in land["biomes"]],
+            "biomes": [biome["name"] for biome in blueprint["biomes"]],
             "time": document["steps"] / STEPS_PER_SECOND,
             "plugins": document["plugins"],
-            "ground_needs": sorted({*land["calls"].values(), *(table["plugin"] for table in shapes)}),
+            "ground_needs": sorted({*blueprint["calls"].values(), *(table["plugin"] for table in shapes)}),
             "entities": len(document["entities"]) // 8,
             "removed_props": len(document["removed_props"]) // 8,
             "streams": list(document["streams"]),
@@ -45,5 +45,5 @@ def summarise(path: Path) -> dict[str, Any]:
                 for (name, plugin, version), count in counts.items()
             ],
         }
-        json.dumps(facts, allow_nan=False)  # only a malformed document holds anything else
-        return facts
+        json.dumps(summary, allow_nan=False)  # only a malformed document holds anything else
+        return summary

@@ -29,37 +29,38 @@ _ADVICE = "Give it a higher version, and a migration from this one."
 
 
 def tables_of(
-    saved: SavedType, ids: Sequence[int], things: Sequence[Any], others: Mapping[str, type]
+    saved: SavedType, ids: Sequence[int], instances: Sequence[Any], nested: Mapping[str, type]
 ) -> Iterator[Table]:
-    """One table for each set of attributes that instances have. `others` may be nested in them."""
+    """Yield a table for each set of attributes that the instances have. `nested` classes may be in them."""
     if not has_fields(saved.cls):
         raise HeadwaterError(f"{saved.name!r} cannot be saved: make {saved.cls.__name__} a dataclass")
-    codec, groups = Codec({**others, **reachable(saved.cls)}), dict[tuple[str, ...], list[int]]()
-    if have_only_fields(saved.cls, things):
-        groups[fixed_fields(saved.cls) or ()] = list(range(len(things)))
+    codec, groups = Codec({**nested, **reachable(saved.cls)}), dict[tuple[str, ...], list[int]]()
+    if have_only_fields(saved.cls, instances):
+        groups[fixed_fields(saved.cls) or ()] = list(range(len(instances)))
     else:
-        for row, thing in enumerate(things):
-            names = fields_of(thing)
-            private = codec.encode_private(thing, names)
+        for row, instance in enumerate(instances):
+            names = fields_of(instance)
+            private = codec.encode_private(instance, names)
             kept = tuple(name for name in names if name in private or not is_private(name))
             groups.setdefault(kept, []).append(row)
     for fields, rows in groups.items():
-        chosen, columns = [things[row] for row in rows], {}
+        chosen, columns = [instances[row] for row in rows], {}
         for field in fields:
             try:
-                columns[field] = _packed(
-                    list(map(getattr, chosen, itertools.repeat(attribute(field)))), codec
-                )
+                values = list(map(getattr, chosen, itertools.repeat(attribute(field))))
+                columns[field] = _pack_column(values, codec)
             except (HeadwaterError, AttributeError) as error:
                 raise HeadwaterError(f"the field {field!r} of {saved.name!r}: {error}") from None
         yield _table(saved, [ids[row] for row in rows], columns)
 
 
 def table_of_values(
-    saved: SavedType, ids: Sequence[int], things: Sequence[Any], others: Mapping[str, type]
+    saved: SavedType, ids: Sequence[int], instances: Sequence[Any], nested: Mapping[str, type]
 ) -> Table:
-    """A table with one column of whole values, for things that have no fields, such as enum members."""
-    return _table(saved, ids, {_WHOLE: _packed(list(things), Codec({**others, **reachable(saved.cls)}))})
+    """Return a table with one column of whole values, for instances with no fields, such as enum members."""
+    return _table(
+        saved, ids, {_WHOLE: _pack_column(list(instances), Codec({**nested, **reachable(saved.cls)}))}
+    )
 
 
 def has_fields(cls: type) -> bool:
@@ -77,7 +78,7 @@ def _table(saved: SavedType, ids: Sequence[int], columns: dict[str, Any]) -> Tab
 
 
 def ids_of(table: Table) -> list[int]:
-    """It also checks what every table must have."""
+    """Return a table's ids, after checking the keys and the column lengths that every table must have."""
     for key, kind in (("name", str), ("plugin", str), ("version", int), ("ids", bytes), ("columns", dict)):
         expect(table[key], kind)
     ids: list[int] = np.frombuffer(table["ids"], "<i8").tolist()
@@ -89,21 +90,19 @@ def ids_of(table: Table) -> list[int]:
     return ids
 
 
-def instances_of(table: Table, saved: SavedType, others: Mapping[str, type]) -> list[Any]:
+def instances_of(table: Table, saved: SavedType, nested: Mapping[str, type]) -> list[Any]:
     count, version = len(ids_of(table)), table["version"]
     if version > saved.version:
         raise HeadwaterError(
             f"{saved.name!r} was saved at version {version}, but plugin {saved.plugin!r} has only version "
             f"{saved.version}: use a newer one"
         )
-    codec, columns = (
-        Codec({**others, **reachable(saved.cls)}, loosely=version < saved.version),
-        table["columns"],
-    )
+    codec = Codec({**nested, **reachable(saved.cls)}, loosely=version < saved.version)
+    columns = table["columns"]
     if saved.cls is Transform and all(form == "stacked" for form, _ in columns.values()):
         return Transform.many(*(unpack_array(columns[name][1]) for name in fixed_fields(Transform) or ()))
     try:
-        values = [_unpacked(column, codec) for column in columns.values()]
+        values = [_unpack_column(column, codec) for column in columns.values()]
         if _WHOLE in columns:
             if not all(isinstance(value, saved.cls) for value in values[0]):
                 raise HeadwaterError(f"it holds what is no longer a {saved.cls.__name__}")
@@ -119,32 +118,25 @@ def instances_of(table: Table, saved: SavedType, others: Mapping[str, type]) -> 
 
 
 def only_rows(table: Table, rows: list[int]) -> Table:
-    """Of a table that is not decoded."""
-    columns = {
-        field: [
-            form,
-            pack_array(unpack_array(content)[rows]) if form == "stacked" else [content[n] for n in rows],
-        ]
-        for field, (form, content) in table["columns"].items()
-    }
+    """Return a table with only the given rows, without decoding it."""
+    columns = {}
+    for field, (form, data) in table["columns"].items():
+        chosen = pack_array(unpack_array(data)[rows]) if form == "stacked" else [data[n] for n in rows]
+        columns[field] = [form, chosen]
     return {**table, "ids": np.frombuffer(table["ids"], "<i8")[rows].tobytes(), "columns": columns}
 
 
-def _packed(values: list[Any], codec: Codec) -> list[Any]:
+def _pack_column(values: list[Any], codec: Codec) -> list[Any]:
     kinds = set(map(type, values))
     if kinds <= SCALARS and (int not in kinds or all(abs(v) < 2**63 for v in values if type(v) is int)):
         return ["plain", values]
-    if (
-        kinds == {np.ndarray}
-        and values[0].size
-        and values[0].ndim
-        and len({(v.dtype, v.shape) for v in values}) == 1
-    ):
+    are_arrays = kinds == {np.ndarray} and values[0].size and values[0].ndim
+    if are_arrays and len({(v.dtype, v.shape) for v in values}) == 1:
         return ["stacked", pack_array(np.array(values, values[0].dtype))]
     return ["coded", [codec.encode(value) for value in values]]
 
 
-def _unpacked(column: list[Any], codec: Codec) -> list[Any]:
+def _unpack_column(column: list[Any], codec: Codec) -> list[Any]:
     form, content = column
     if form == "stacked":
         return [row.copy() for row in unpack_array(content)]

@@ -6,7 +6,7 @@ from typing import Any
 
 @dataclass
 class UnclaimedData:
-    """A resource. All of it is written back by the next save."""
+    """The resource that holds saved data that no plugin has claimed. The next save writes all of it back."""
 
     plugins: list[str] = field(default_factory=list)  # all that the snapshot named, in order
     components: list[dict[str, Any]] = field(default_factory=list)  # of absent plugins, and unnamed classes

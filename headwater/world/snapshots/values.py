@@ -43,7 +43,10 @@ class _TooDeepError(HeadwaterError):
 
 
 class Codec:
-    """`classes` are those that values may be of. With `loosely`, a record that no longer fits is a dict."""
+    """An encoder and decoder of values, which may hold instances of `classes`.
+
+    With `loosely`, a record that no longer fits its class is decoded as a dict.
+    """
 
     def __init__(self, classes: Mapping[str, type] | None = None, loosely: bool = False) -> None:
         self._classes, self._loosely = classes or {}, loosely
@@ -87,13 +90,13 @@ class Codec:
         }
         return ["record", self._names[kind], fields]
 
-    def encode_private(self, thing: object, fields: Iterable[str], depth: int = 0) -> dict[str, Any]:
-        """Those of an object's private attributes that can be encoded. It must do without the others."""
+    def encode_private(self, instance: object, fields: Iterable[str], depth: int = 0) -> dict[str, Any]:
+        """Encode those of an object's private attributes that can be. It must do without the others."""
         encoded, left_out, is_nested = {}, [], self._in_private
         for name in filter(is_private, fields):
             self._in_private = True
             try:
-                encoded[name] = self.encode(getattr(thing, attribute(name)), depth)
+                encoded[name] = self.encode(getattr(instance, attribute(name)), depth)
             except HeadwaterError as error:
                 if is_nested and isinstance(error, _TooDeepError):  # a cycle is cut where it begins
                     raise
@@ -101,7 +104,7 @@ class Codec:
             finally:
                 self._in_private = is_nested
         if left_out:
-            check_rebuilt(thing, left_out)
+            check_rebuilt(instance, left_out)
         return encoded
 
     def decode(self, value: Any, depth: int = 0) -> Any:
@@ -156,7 +159,7 @@ class Codec:
 
 
 def check_depth(value: Any, depth: int = 0) -> None:
-    """For what is kept without being decoded. A record takes two levels of msgpack."""
+    """Check the nesting of data that is kept undecoded. A record takes two levels of msgpack."""
     if type(value) in (list, dict):
         if depth > 2 * MAX_DEPTH + 8:
             raise HeadwaterError(f"a value is nested more than the limit of {MAX_DEPTH} deep")

@@ -1,4 +1,4 @@
-"""What the ground looks like, and what stands on it. The formulas read the preset's fields."""
+"""Tuscany's biomes, layers and scatter rules. The formulas read the preset's fields."""
 
 import math
 from typing import Any
@@ -24,7 +24,7 @@ BIOMES = (
 
 
 def _crop(low: float, high: float) -> str:
-    """1 in the fields whose `crop` is in a range."""
+    """Return a formula that is 1 in the fields whose `crop` is in a range."""
     return f"farmed * threshold(crop, {low}) * threshold({high}, crop)"
 
 
@@ -41,19 +41,10 @@ _STONY = ["grass", "earth", "rock"]
 
 
 def _cypresses(name: str, density: str, rows: str) -> hw.Scatter:
-    looks: dict[str, Any] = {
-        "scale": (1.0, 1.3),
-        "stretch": 0.1,
-        "tint": ((0.72, 0.76, 0.76), (0.92, 0.9, 0.8)),
-    }
-    placed: dict[str, Any] = {
-        "pattern": "rows",
-        "rows": rows,
-        "spacing": 7,
-        "density": density,
-        "layers": _SOIL,
-    }
-    return hw.Scatter(name, mesh="tree.cypress", reach=3200, solid=(0.3, 8), **placed, **looks)
+    tint = (0.72, 0.76, 0.76), (0.92, 0.9, 0.8)
+    looks: dict[str, Any] = {"mesh": "tree.cypress", "scale": (1.0, 1.3), "stretch": 0.1, "tint": tint}
+    placed: dict[str, Any] = {"pattern": "rows", "rows": rows, "spacing": 7, "density": density}
+    return hw.Scatter(name, layers=_SOIL, reach=3200, solid=(0.3, 8), **placed, **looks)
 
 
 def _blades(layer: str, scale: tuple[float, float]) -> hw.Scatter:

@@ -53,7 +53,7 @@ _FARMS = (
 
 
 def farmhouse(variant: int) -> hw.Mesh:
-    """Its front is to the north."""
+    """Return a farmhouse whose front is to the north."""
     farm, random = _FARMS[variant % 3], np.random.default_rng([24, variant])
     shells, tiles = [], []
     for wing in farm.wings:
@@ -62,9 +62,8 @@ def farmhouse(variant: int) -> hw.Mesh:
         for turn in range(4):
             half, out = (z, x) if turn % 2 else (x, z)
             slope, ribs = _roof(half + _EAVES, out + _EAVES, z + _EAVES, eaves - 0.1, random)
-            shells.append(
-                built([slope, *_front(farm, wing, half, out, not turn, random)]).moved(at, yaw=90 * turn)
-            )
+            wall = _wall(farm, wing, half, out, not turn, random)
+            shells.append(built([slope, *wall]).moved(at, yaw=90 * turn))
             tiles.append(built(ribs).moved(at, yaw=90 * turn))
     return hw.Mesh.join([*shells, *tiles], far=hw.Mesh.join(shells))
 
@@ -72,15 +71,14 @@ def farmhouse(variant: int) -> hw.Mesh:
 def _roof(
     half: float, out: float, run: float, eaves: float, random: np.random.Generator
 ) -> tuple[Cuboid, list[Cuboid]]:
-    """The slope of a hipped roof that faces north, and the ribs of tiles down it."""
+    """Return the slope of a hipped roof that faces north, and the ribs of tiles down it."""
 
     def piece(lower: Span, upper: Span, up: Span, lift: Span, tone: float) -> Cuboid:
-        """`lower` and `upper` are its extent along x at its two ends, which are `up` from the eaves."""
+        """Return a slab. `lower` and `upper` are its x extents at its two ends, `up` from the eaves."""
+        ends = zip((lower, upper), up, strict=True)
         corners = [
-            (across[side], eaves + _PITCH * gone + y, gone - out)
-            for side, y, (across, gone) in itertools.product(
-                (0, 1), lift, zip((lower, upper), up, strict=True)
-            )
+            (across[side], eaves + _PITCH * inset + y, inset - out)
+            for side, y, (across, inset) in itertools.product((0, 1), lift, ends)
         ]
         return Cuboid(corners, blend(*_TILES, tone), 0.5)
 
@@ -93,19 +91,19 @@ def _roof(
     return piece((-half, half), (-ridge, ridge), (0, run), (0, 0.16), 0.42), ribs
 
 
-def _front(
+def _wall(
     farm: _Farm, wing: _Wing, half: float, out: float, main: bool, random: np.random.Generator
 ) -> list[Cuboid]:
-    """The quoins and openings of a wall that faces north, `out` from the middle."""
+    """Return the cornerstones and openings of a wall that faces north, `out` from the middle."""
 
-    def piece(x: Span, y: Span, proud: float, color: object) -> Cuboid:
-        return block(x, y, (-out - proud, -out + 0.01), color)
+    def piece(x: Span, y: Span, relief: float, color: object) -> Cuboid:
+        return block(x, y, (-out - relief, -out + 0.01), color)
 
-    def arch(x: float, radius: float, spring: float, proud: float, color: object) -> list[Cuboid]:
+    def arch(x: float, radius: float, spring: float, relief: float, color: object) -> list[Cuboid]:
         heights = np.sin(np.linspace(0, np.pi / 2, 7))
         widths = radius * np.sqrt(1 - ((heights[1:] + heights[:-1]) / 2) ** 2)
         steps = zip(widths, itertools.pairwise(spring + radius * heights), strict=True)
-        return [piece((x - w, x + w), y, proud, color) for w, y in ((radius, (-0.5, spring)), *steps)]
+        return [piece((x - w, x + w), y, relief, color) for w, y in ((radius, (-0.5, spring)), *steps)]
 
     parts, bays = [], max(int(2 * half / _BAY), 1)
     for course, y in enumerate(np.arange(0, _STOREY * wing.storeys, 0.55)):
@@ -118,12 +116,10 @@ def _front(
             radius, inside = (1.15, _DARK) if wing.arches else (0.8, "#563b27")
             parts += [*arch(x, radius + 0.25, 1.7, 0.04, "#b07450"), *arch(x, radius, 1.7, 0.06, inside)]
         elif main or random.random() < 0.7:
-            parts.append(
-                piece((x - 0.55, x + 0.55), (sill - 0.14, sill + 1.42), 0.05, blend(*_DRESSING, 0.9))
-            )
+            frame = blend(*_DRESSING, 0.9)
+            parts.append(piece((x - 0.55, x + 0.55), (sill - 0.14, sill + 1.42), 0.05, frame))
             parts.append(piece((x - 0.42, x + 0.42), (sill, sill + 1.28), 0.06, _DARK))
             for side in (-1, 1) if storey else ():
-                parts.append(
-                    piece((x + side * 0.44, x + side * 0.88), (sill, sill + 1.28), 0.1, farm.shutter)
-                )
+                shutter = x + side * 0.44, x + side * 0.88
+                parts.append(piece(shutter, (sill, sill + 1.28), 0.1, farm.shutter))
     return parts

@@ -28,7 +28,7 @@ def stone_pine(variant: int) -> hw.Mesh:
 
 
 def vine(variant: int) -> hw.Mesh:
-    """Wide enough to meet the next in its row, whichever way it is turned."""
+    """Return a vine that is wide enough to meet the next in its row, whichever way it is turned."""
     random, up = np.random.default_rng([22, variant]), np.linspace(0.0, 1.0, 5)
     centres = round_the_trunk(random, 0.42 * (1.1 - up**3), 0.95 + 0.45 * up, 0.05)
     foliage = Foliage("#38582b", "#96b047", (0.2, 0.19), 520, 0.9, 0.04)
@@ -38,14 +38,12 @@ def vine(variant: int) -> hw.Mesh:
 
 
 def bale(_: int) -> hw.Mesh:
-    """A roll on its side. Its ends show the turns of straw."""
-    random, radii = (
-        np.random.default_rng(23),
-        np.array([0.0, 0.14, 0.28, 0.42, 0.55, 0.67, 0.76, 0.8, 0.81, 0.8]),
-    )
+    """Return a round bale on its side. Its ends show the turns of straw."""
+    random, sides = np.random.default_rng(23), 18
+    radii = np.array([0.0, 0.14, 0.28, 0.42, 0.55, 0.67, 0.76, 0.8, 0.81, 0.8])
     along = np.array([0.64, 0.62, 0.65, 0.62, 0.65, 0.62, 0.62, 0.54, 0.3, 0.1])
-    radii, along, sides = np.concatenate([radii, radii[::-1]]), np.concatenate([-along, along[::-1]]), 18
-    positions, triangles, _ways = tube(np.outer(np.arange(len(radii)), (0, 0, 1)), radii, sides)
+    radii, along = np.concatenate([radii, radii[::-1]]), np.concatenate([-along, along[::-1]])
+    positions, triangles, _normals = tube(np.outer(np.arange(len(radii)), (0, 0, 1)), radii, sides)
     positions[:, 2] = along.repeat(sides)
     tones = np.tile((0.35, 0.8), len(radii) // 2).repeat(sides) + random.normal(0, 0.1, len(positions))
     return hw.Mesh(positions, triangles, blend("#a5843e", "#e0c678", tones), bark=0.35).moved((0, 0.7, 0))
