@@ -6,7 +6,7 @@ import numpy as np
 
 import headwater as hw
 from benchmarks.timing import best_times
-from headwater.world.gameplay.navigation.dijkstra import SIDE, spread
+from headwater.world.gameplay.navigation.dijkstra import SIDE, flow_field
 from headwater.world.gameplay.navigation.grid import WalkGrid
 from headwater.world.gameplay.navigation.walkability import Limits
 
@@ -58,7 +58,7 @@ def flow():
             (grid.positions(goal)[0, ::-2] - corner[::-1]) // 2,
         )
         search, whole, theirs = best_times(
-            lambda: spread(graph, goal, -1),
+            lambda: flow_field(graph, goal, -1),
             lambda: hw.FlowField(world, middle, region),
             lambda: MCP_Geometric(costs).find_costs([tuple(at.astype(int))]),
         )

@@ -28,7 +28,7 @@ def _use(world, folder):
 
 def snapshot(data, folder):
     """The bytes are the document. It is sealed here, or the checksum would turn every case away."""
-    (folder / "case.hws").write_bytes(container.sealed(data))
+    (folder / "case.hws").write_bytes(container.with_header(data))
     with contextlib.suppress(hw.HeadwaterError):
         summarise(folder / "case.hws")
     _use(hw.World.load(folder / "case.hws", workers=0, check_ground=False), folder)

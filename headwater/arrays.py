@@ -49,7 +49,7 @@ def vector(name: str, values: ArrayLike, size: int) -> Float64Array:
     return array.copy()
 
 
-def places_of(name: str, values: ArrayLike) -> Float64Array:
+def as_xz_rows(name: str, values: ArrayLike) -> Float64Array:
     """Return rows of (x, z), from one or more (x, z) or (x, y, z)."""
     array = np.atleast_2d(coordinates(name, values))
     if array.ndim != 2 or not len(array) or array.shape[1] not in (2, 3):
@@ -57,7 +57,7 @@ def places_of(name: str, values: ArrayLike) -> Float64Array:
     return array[:, [0, -1]].copy(order="C")
 
 
-def place_of(name: str, values: ArrayLike) -> Float64Array:
+def as_xz(name: str, values: ArrayLike) -> Float64Array:
     """Return (x, z), from either (x, z) or (x, y, z)."""
     array = coordinates(name, values)
     if array.shape not in ((2,), (3,)):
@@ -65,7 +65,7 @@ def place_of(name: str, values: ArrayLike) -> Float64Array:
     return array[[0, -1]]
 
 
-def matched(**named: ArrayLike) -> tuple[list[Float64Array], tuple[int, ...]]:
+def broadcast_args(**named: ArrayLike) -> tuple[list[Float64Array], tuple[int, ...]]:
     """Return the arguments as checked coordinates, and the shape that they broadcast to."""
     arrays = [coordinates(name, values) for name, values in named.items()]
     try:
@@ -75,9 +75,9 @@ def matched(**named: ArrayLike) -> tuple[list[Float64Array], tuple[int, ...]]:
         raise HeadwaterError(f"the shapes do not match: {shapes}") from None
 
 
-def stacked(**named: ArrayLike) -> tuple[Float64Array, tuple[int, ...]]:
+def stack_args(**named: ArrayLike) -> tuple[Float64Array, tuple[int, ...]]:
     """Return the checked arguments, broadcast and flattened into a row each, and their common shape."""
-    arrays, shape = matched(**named)
+    arrays, shape = broadcast_args(**named)
     rows = np.empty((len(arrays), *shape))
     for row, array in enumerate(arrays):
         rows[row] = array

@@ -6,7 +6,7 @@
 
 from numpy.typing import ArrayLike
 
-from headwater.arrays import Float64Array, stacked
+from headwater.arrays import Float64Array, stack_args
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.graph import Field
 from headwater.world.fields.nodes import (
@@ -69,5 +69,5 @@ def evaluate(
     field: Field | str, x: ArrayLike, z: ArrayLike, *, y: ArrayLike = 0.0, seed: Seed = 0
 ) -> Float64Array:
     """Return the values of a field or a formula, as if it were the `height` of a world with that seed."""
-    rows, shape = stacked(x=x, y=y, z=z)
+    rows, shape = stack_args(x=x, y=y, z=z)
     return FieldSet({"height": parse(field)}, as_seed(seed)).tape(["height"], "xyz")(rows).reshape(shape)[()]

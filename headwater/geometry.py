@@ -11,11 +11,10 @@ from headwater.arrays import Float64Array, coordinates
 from headwater.errors import HeadwaterError, number
 from headwater.world.geometry.aabb import grown as expand_region
 from headwater.world.geometry.interpolation import smoothstep_array as smoothstep
-from headwater.world.geometry.polylines import lengths
+from headwater.world.geometry.polylines import lengths, right_normals
 from headwater.world.geometry.polylines import resampled as _resample
-from headwater.world.geometry.polylines import sideways as right_normals
 from headwater.world.geometry.view import yaw_towards
-from headwater.world.terrain.shapes.kinds import turn_of as sin_cos
+from headwater.world.terrain.shapes.kinds import sin_cos
 
 __all__ = ["expand_region", "lengths", "resample", "right_normals", "sin_cos", "smoothstep", "yaw_towards"]
 

@@ -7,7 +7,7 @@ Each function is 2D over x and z, and 3D when `y` is given. `basis` is "opensimp
 import numpy as np
 from numpy.typing import ArrayLike
 
-from headwater.arrays import Float64Array, coordinates, matched
+from headwater.arrays import Float64Array, broadcast_args, coordinates
 from headwater.errors import number
 from headwater.world.fields.compiler import noise_tape
 from headwater.world.fields.fractal import PointBlock, fractal_at
@@ -83,7 +83,7 @@ def warp(
 
 
 def _sample(fractal: Fractal, seed: Seed, x: ArrayLike, y: ArrayLike | None, z: ArrayLike) -> Float64Array:
-    given, shape = matched(x=x, z=z) if y is None else matched(x=x, y=y, z=z)
+    given, shape = broadcast_args(x=x, z=z) if y is None else broadcast_args(x=x, y=y, z=z)
     broadcast = (each if each.shape == shape else np.broadcast_to(each, shape) for each in given)
     axes = [np.require(each, None, ("C", "W")).ravel() for each in broadcast]
     tape = noise_tape(fractal, as_seed(seed), len(axes))

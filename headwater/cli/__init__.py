@@ -8,7 +8,7 @@ import typer
 from headwater.cli.bake import bake
 from headwater.cli.export import export
 from headwater.cli.inspect import inspect
-from headwater.cli.interrupts import stopping_promptly
+from headwater.cli.interrupts import exit_on_interrupt
 from headwater.cli.map import map_command
 from headwater.cli.new import new
 from headwater.cli.new_plugin import new_plugin
@@ -52,7 +52,7 @@ def main() -> None:
     warnings.showwarning = _show_warning
     warnings.simplefilter("always", HeadwaterWarning)  # a world that is watched warns at each save
     try:
-        with stopping_promptly():
+        with exit_on_interrupt():
             app(prog_name="headwater")
     except HeadwaterError as error:
         print(f"headwater: {error}", file=sys.stderr)

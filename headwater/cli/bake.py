@@ -45,7 +45,7 @@ def bake(
             bar.start()
         bar.update(bar.tasks[0].id, completed=done)
 
-    with options.open_world(options.maker(world, seed, plugin, overrides, any_ground)) as opened:
+    with options.open_world(options.world_factory(world, seed, plugin, overrides, any_ground)) as opened:
         try:
             manifest = bake.bake(
                 opened,

@@ -33,7 +33,7 @@ def export(
     """Export a region as a scene, a heightmap or GeoJSON."""
     from headwater.world.export.region import export as export_region
 
-    with options.open_world(options.maker(world, seed, plugin, overrides, any_ground)) as opened:
+    with options.open_world(options.world_factory(world, seed, plugin, overrides, any_ground)) as opened:
         done = export_region(
             opened,
             output,

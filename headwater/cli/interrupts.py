@@ -12,7 +12,7 @@ _GRACE = 2.0  # seconds for tidying up. A worker that is compiling could otherwi
 
 
 @contextlib.contextmanager
-def stopping_promptly() -> Iterator[None]:
+def exit_on_interrupt() -> Iterator[None]:
     """Exit soon after Ctrl+C, even if a library swallows the interrupt or turns it into another error."""
     timer = threading.Timer(_GRACE, os._exit, [_STATUS])
     timer.daemon = True
@@ -35,8 +35,8 @@ def stopping_promptly() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def stopping_patiently() -> Iterator[None]:
-    """Within `stopping_promptly`, give Ctrl+C back to Python, so that a save after it has no time limit.
+def default_interrupts() -> Iterator[None]:
+    """Within `exit_on_interrupt`, give Ctrl+C back to Python, so that a save after it has no time limit.
 
     The limit begins when the `KeyboardInterrupt` leaves this context.
     """

@@ -59,7 +59,7 @@ def map_command(
 
     def draw() -> None:
         picture = underlay and read_underlay(underlay)
-        with options.open_world(options.maker(world, seed, plugin, overrides, any_ground)) as opened:
+        with options.open_world(options.world_factory(world, seed, plugin, overrides, any_ground)) as opened:
             opened.resource(SourceFiles).protect(path)
             terrain = opened.terrain
             shapes = opened.registry.shapes

@@ -72,7 +72,7 @@ def open_world(make: Callable[[], "World"], time: str | None = None) -> Iterator
         yield world
 
 
-def maker(
+def world_factory(
     name: str,
     seed: str | None,
     plugins: list[str] | None,
@@ -84,7 +84,7 @@ def maker(
     from headwater.world.recipes.recipe import Recipe
     from headwater.world.world import World
 
-    if names_snapshot(name):
+    if is_snapshot_path(name):
         if seed is not None or overrides:
             raise HeadwaterError(
                 f"{name} is a snapshot, which has its own seed and settings: leave out --seed and --set"
@@ -112,7 +112,7 @@ def _parse_override(text: str) -> dict[str, Any]:
     raise HeadwaterError(f"--set takes key=value, such as rivers.count=3, not {text!r}")
 
 
-def names_snapshot(name: str) -> bool:
+def is_snapshot_path(name: str) -> bool:
     from headwater.world.snapshots.container import is_snapshot
 
     return name.lower().endswith(".hws") or is_snapshot(Path(name))

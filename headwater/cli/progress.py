@@ -9,7 +9,7 @@ from typing import Any
 
 from numba.core import event
 
-from headwater.cli.warming import start_helper
+from headwater.cli.cache_warmup import start_helper
 
 
 class _Reporter(event.Listener):  # type: ignore[misc]

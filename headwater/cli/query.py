@@ -27,7 +27,7 @@ def query(
     as_json: options.AsJson = False,
 ) -> None:
     """Describe the ground at a place."""
-    with options.open_world(options.maker(world, seed, plugin, overrides, any_ground)) as opened:
+    with options.open_world(options.world_factory(world, seed, plugin, overrides, any_ground)) as opened:
         ground = opened.terrain.sample(*at)
         if math.isnan(ground.height):
             raise HeadwaterError(

@@ -51,7 +51,7 @@ def shot(
     picture_format(output)
     if overview and (at or look):
         raise HeadwaterError("--overview chooses its own view: leave out --at and --look, or use --height")
-    make = options.maker(world, seed, plugin, overrides, any_ground, disk_cache)
+    make = options.world_factory(world, seed, plugin, overrides, any_ground, disk_cache)
     with options.open_world(make, time) as opened:
         opened.resource(SourceFiles).protect(output)
         if not opened.time:

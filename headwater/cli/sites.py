@@ -34,7 +34,7 @@ def sites(
     from headwater.world.planners.sites.search import find_sites
 
     weights = dict(map(_parse_weight, weight or ()))
-    with options.open_world(options.maker(world, seed, plugin, overrides, any_ground)) as opened:
+    with options.open_world(options.world_factory(world, seed, plugin, overrides, any_ground)) as opened:
         found = find_sites(
             opened, count, radius, spacing=spacing, region=region, weights=weights, max_slope=max_slope
         )

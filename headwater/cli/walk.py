@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from headwater.cli import options
-from headwater.cli.interrupts import stopping_patiently
+from headwater.cli.interrupts import default_interrupts
 
 
 def walk(
@@ -37,11 +37,11 @@ def walk(
 
     pixels = options.parse_size(size) if size else None
     choose_quality(quality)  # report a wrong name before the world is made
-    make = options.maker(world, seed, plugin, overrides, any_ground, disk_cache)
+    make = options.world_factory(world, seed, plugin, overrides, any_ground, disk_cache)
     with (
         Watch(make) if watch else contextlib.nullcontext() as watched,
         options.open_world(watched or make, time) as opened,
-        stopping_patiently(),
+        default_interrupts(),
     ):
         run(
             opened,
@@ -50,6 +50,6 @@ def walk(
             size=pixels,
             tour=tour,
             trip_folder=output,
-            save_path=Path(world if options.names_snapshot(world) else QUICK_SAVE),
+            save_path=Path(world if options.is_snapshot_path(world) else QUICK_SAVE),
             _watch=watched,
         )

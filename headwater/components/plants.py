@@ -41,7 +41,7 @@ class Placements(NamedTuple):
         return Placements(*(column[rows] for column in self))
 
 
-def joined(parts: Sequence[Placements]) -> Placements:
+def concat_placements(parts: Sequence[Placements]) -> Placements:
     return Placements(*map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from headwater.errors import HeadwaterError, whole_number
-from headwater.render.console import tell
+from headwater.render.console import print_error
 from headwater.render.process_tuning import gc_frozen, heap_trimmed
 from headwater.render.quality import choose_quality
 from headwater.render.rescue import rescue
@@ -15,7 +15,7 @@ from headwater.world.editing.editor import Editor
 from headwater.world.gameplay.input import Input
 from headwater.world.runtime.file_watcher import Watch
 from headwater.world.runtime.files import as_path
-from headwater.world.runtime.input_files import naming
+from headwater.world.runtime.input_files import error_context
 from headwater.world.snapshots.container import QUICK_SAVE
 from headwater.world.world import World
 
@@ -53,9 +53,9 @@ def run(
         if not isinstance(size, tuple | list) or len(size) != 2:
             raise HeadwaterError(f"size must be (width, height), not {size!r:.80}")
         size = whole_number("the width", size[0], 1, 16384), whole_number("the height", size[1], 1, 16384)
-    with naming("save_path"):
+    with error_context("save_path"):
         save_path = as_path(save_path)
-    with naming("trip_folder"):
+    with error_context("trip_folder"):
         trip_folder = as_path(trip_folder)
     # GL is loaded only now, so that a server can import a game's module without it.
     from headwater.render.context import HEADLESS
@@ -67,7 +67,7 @@ def run(
     if HEADLESS:
         if _watch:
             raise HeadwaterError("--watch needs a display. Without one, use headwater map --watch")
-        tell("There is no display, so the player will walk by itself and take pictures.")
+        print_error("There is no display, so the player will walk by itself and take pictures.")
         with DeferredSignals() as signals, _rescuing(world, signals, tools):
             for path in take_trip(world, trip_folder, size or default_size, quality or "high", tour):
                 print(path, flush=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from headwater.render.buffers import MeshPool, Tally
+from headwater.render.buffers import DrawStats, MeshPool
 from headwater.render.program import Program
 
 _SECTORS = 8
@@ -12,7 +12,7 @@ _RADII = 4.0 ** np.arange(1, 11)  # rings out to the horizon; one huge triangle 
 class FlatPass:
     """A pass that draws one 2D mesh with one shader program."""
 
-    def __init__(self, program: Program, points: np.ndarray, triangles: np.ndarray, tally: Tally) -> None:
+    def __init__(self, program: Program, points: np.ndarray, triangles: np.ndarray, tally: DrawStats) -> None:
         self._program = program
         vertices = np.ascontiguousarray(points, np.float32).view(np.uint8)
         self._pool = MeshPool((("f4", 2),), tally)
@@ -27,12 +27,12 @@ class FlatPass:
         self._pool.close()
 
 
-def sky_pass(fine: bool, tally: Tally) -> FlatPass:
+def sky_pass(fine: bool, tally: DrawStats) -> FlatPass:
     screen_triangle = np.array([[-1, -1], [3, -1], [-1, 3]])
     return FlatPass(Program("sky", FINE=int(fine)), screen_triangle, np.arange(3), tally)
 
 
-def sea_pass(fine: bool, tally: Tally) -> FlatPass:
+def sea_pass(fine: bool, tally: DrawStats) -> FlatPass:
     angles = np.arange(_SECTORS) * 2 * np.pi / _SECTORS
     points = np.append(0, _RADII)[:, None, None] * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
     here = np.arange(len(_RADII) * _SECTORS).reshape(-1, _SECTORS)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from headwater.arrays import ByteArray, Int32Array, Int64Array
 from headwater.render.context import delete, generate, gl
 from headwater.render.program import bind_texture
-from headwater.render.ranges import Ranges
+from headwater.render.ranges import RangeAllocator
 
 Attribute = tuple[str, int]
 """A vertex attribute: a NumPy type and a count. Bytes reach the shader normalised."""
@@ -19,7 +19,7 @@ _GROWTH = 1.4
 
 
 @dataclass(slots=True)
-class Tally:
+class DrawStats:
     """Counts of what a frame submitted. Calls and triangles include those for shadows."""
 
     draw_calls: int = 0
@@ -36,7 +36,7 @@ class _RowBuffer:
 
     def __init__(self, row_bytes: int) -> None:
         self.name, self.nbytes = generate(gl.glGenBuffers), 0
-        self.ranges, self._row_bytes = Ranges(), row_bytes
+        self.ranges, self._row_bytes = RangeAllocator(), row_bytes
 
     def add(self, data: NDArray[Any]) -> range:
         rows = self.ranges.take(data.nbytes // self._row_bytes)
@@ -58,7 +58,7 @@ class _RowBuffer:
         self.nbytes = nbytes
 
 
-class Held(NamedTuple):
+class MeshRange(NamedTuple):
     """The rows that a mesh occupies in a pool's vertex and index buffers."""
 
     vertices: range
@@ -68,7 +68,7 @@ class Held(NamedTuple):
 class MeshPool:
     """Meshes in one vertex array, so that one call draws any number of them."""
 
-    def __init__(self, layout: tuple[Attribute, ...], tally: Tally) -> None:
+    def __init__(self, layout: tuple[Attribute, ...], tally: DrawStats) -> None:
         self._layout, self._tally = layout, tally
         self._stride = sum(np.dtype(dtype).itemsize * count for dtype, count in layout)
         self._vertices, self._indices = _RowBuffer(self._stride or 1), _RowBuffer(4)
@@ -78,19 +78,19 @@ class MeshPool:
     def nbytes(self) -> int:
         return self._vertices.nbytes + self._indices.nbytes
 
-    def add(self, vertices: ByteArray | None, triangles: Int32Array) -> Held:
+    def add(self, vertices: ByteArray | None, triangles: Int32Array) -> MeshRange:
         """Upload a mesh. `vertices` has a row of bytes for each vertex, with its attributes in order."""
         rows = range(0) if vertices is None else self._vertices.add(vertices)
-        mesh = Held(rows, self._indices.add(triangles))
+        mesh = MeshRange(rows, self._indices.add(triangles))
         if self._bound_bytes != self.nbytes:
             self._bind_attributes()
         return mesh
 
-    def remove(self, mesh: Held) -> None:
-        self._vertices.ranges.give_back(mesh.vertices)
-        self._indices.ranges.give_back(mesh.indices)
+    def remove(self, mesh: MeshRange) -> None:
+        self._vertices.ranges.free_rows(mesh.vertices)
+        self._indices.ranges.free_rows(mesh.indices)
 
-    def draw(self, mesh: Held, instances: int = 1) -> None:
+    def draw(self, mesh: MeshRange, instances: int = 1) -> None:
         gl.glBindVertexArray(self._vao)
         count, offset = len(mesh.indices), 4 * mesh.indices.start
         gl.glDrawElementsInstancedBaseVertex(
@@ -131,15 +131,15 @@ class MeshPool:
             offset += np.dtype(dtype).itemsize * count
 
 
-class Pattern:
+class RepeatedMesh:
     """Copies of a few triangles, drawn with no vertex buffer: the shader builds vertices from `gl_VertexID`.
 
     For shapes of a few triangles this is much quicker than instancing.
     """
 
-    def __init__(self, triangles: Int32Array, tally: Tally) -> None:
+    def __init__(self, triangles: Int32Array, tally: DrawStats) -> None:
         self._triangles, self.corners = triangles, int(triangles.max()) + 1
-        self._pool, self._copies, self._mesh = MeshPool((), tally), 0, Held(range(0), range(0))
+        self._pool, self._copies, self._mesh = MeshPool((), tally), 0, MeshRange(range(0), range(0))
 
     def draw(self, first: Int32Array, counts: Int32Array) -> None:
         """Draw one or more runs of copies."""
@@ -155,7 +155,7 @@ class Pattern:
         self._pool.close()
 
 
-class Texels:
+class BufferTexture:
     """A buffer texture: an array that shaders fetch by index, 16 bytes at a time and unfiltered."""
 
     def __init__(self, sampler: str, layout: int = gl.GL_RGBA32F) -> None:

@@ -4,7 +4,7 @@ import contextlib
 import sys
 
 
-def tell(message: str) -> None:
+def print_error(message: str) -> None:
     """Print to stderr, ignoring the error if it has closed."""
     with contextlib.suppress(OSError, ValueError):
         print(message, file=sys.stderr, flush=True)

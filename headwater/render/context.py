@@ -9,7 +9,7 @@ from typing import Any
 import pyglet
 
 from headwater.errors import HeadwaterError
-from headwater.render.signals import keeping_handlers
+from headwater.render.signals import handlers_restored
 
 _ADVICE = {
     "linux": "On Debian or Ubuntu, install libgl1, libegl1 and libgl1-mesa-dri; on Fedora, mesa-libGL, "
@@ -46,7 +46,7 @@ if "pyglet.gl" not in sys.modules:  # otherwise a host game has made its own cho
 HEADLESS: bool = pyglet.options["headless"]
 
 try:
-    with keeping_handlers():  # on macOS, pyglet would have Ctrl+C and SIGTERM end the process at once
+    with handlers_restored():  # on macOS, pyglet would have Ctrl+C and SIGTERM end the process at once
         import pyglet.app
         import pyglet.gl
         import pyglet.window

@@ -35,20 +35,20 @@ class FrameUniforms:
         self._bytes = np.zeros(1, _BLOCK)
         self.block, self._buffer = self._bytes[0], generate(gl.glGenBuffers)
 
-    def describe(self, eye: Float64Array, time: float, lighting: Lighting) -> None:
+    def set_environment(self, eye: Float64Array, time: float, lighting: Lighting) -> None:
         (x, y, z), block = eye.tolist(), self.block
         block["eye_and_time"] = x % _TEXTURE_PERIOD, y, z % _TEXTURE_PERIOD, time % _TIME_PERIOD
         block["lights"][:, :3], block["night"] = (lighting.light, lighting.sun), lighting.night
         block["colors"][:, :3] = lighting.colors
 
-    def look_through(self, view: View, near: float) -> None:
+    def set_perspective(self, view: View, near: float) -> None:
         """Upload the block, with a perspective projection that has no far plane and is centred on the eye."""
         (right, up, back), projection = view.axes, np.zeros((4, 4))
         projection[:, :3] = right / view.half_width, up / view.half_height, -back, -back
         projection[2, 3] = -2 * near
-        self.look(projection, np.array([right * view.half_width, up * view.half_height, -back]))
+        self.set_projection(projection, np.array([right * view.half_width, up * view.half_height, -back]))
 
-    def look(self, projection: Float64Array, axes: Float64Array) -> None:
+    def set_projection(self, projection: Float64Array, axes: Float64Array) -> None:
         """Upload the block with this projection. `axes` are right, up and ahead."""
         self.block["projection"], self.block["view"][:, :3] = projection.T, axes
         gl.glBindBufferBase(gl.GL_UNIFORM_BUFFER, FRAME_BINDING, self._buffer)

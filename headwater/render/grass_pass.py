@@ -7,13 +7,13 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.components.mesh import Mesh
 from headwater.components.plants import Cover, GrassTable, Placements
-from headwater.render.buffers import Pattern, Tally, Texels
+from headwater.render.buffers import BufferTexture, DrawStats, RepeatedMesh
 from headwater.render.context import gl
 from headwater.render.program import Program
 from headwater.render.prop_store import PropStore
 from headwater.render.quality import Quality
 from headwater.render.slots import DISSOLVE
-from headwater.world.geometry.view import boxes_within
+from headwater.world.geometry.view import boxes_in_frustum
 from headwater.world.terrain.scatter.blades import Thinning
 
 _NEAR_FORM_WITHIN = 0.8  # of the distance at which thinning begins; further off, blades take their far form
@@ -21,18 +21,18 @@ _PROP_MARGIN = 6.0  # metres that a small prop may reach from its root, at a sca
 
 
 class _Tile(NamedTuple):
-    blades: Texels
+    blades: BufferTexture
     props: range
     box: list[float]
     added_at: float
 
 
 class GrassPass:
-    def __init__(self, store: PropStore, quality: Quality, tally: Tally) -> None:
+    def __init__(self, store: PropStore, quality: Quality, tally: DrawStats) -> None:
         self._store, self._quality, self._tally = store, quality, tally
         self._tiles: dict[Cover, _Tile] = {}
         self._grown: list[float] = []
-        self.forms: list[tuple[Program, Pattern]] = []
+        self.forms: list[tuple[Program, RepeatedMesh]] = []
 
     def shape(self, mesh: Mesh) -> None:
         """Set the mesh of a blade. At `low`, every blade takes its coarsest form, which is one leaf."""
@@ -40,7 +40,7 @@ class GrassPass:
         for form in (mesh, far) if self._quality.fine else (far.far or far,):
             program = Program("grass", FINE=self._quality.fine, CORNERS=len(form.positions))
             program.set_vectors("shape", np.column_stack([form.positions, form.sway]))
-            self.forms.append((program, Pattern(form.triangles, self._tally)))
+            self.forms.append((program, RepeatedMesh(form.triangles, self._tally)))
 
     def update(self, table: GrassTable, planes: Float64Array, now: float, still: bool) -> Float64Array:
         """Upload new tiles and free old ones. Return the runs of props on the tiles in view."""
@@ -52,7 +52,7 @@ class GrassPass:
             self._store.remove(tile.props)
         for cover in table.covers:
             if cover not in self._tiles:
-                blades, props = Texels("instances", gl.GL_RGBA32UI), self._store.add(cover.props)
+                blades, props = BufferTexture("instances", gl.GL_RGBA32UI), self._store.add(cover.props)
                 added_at = replaced.get(cover.tile, now)
                 self._tiles[cover] = _Tile(blades, props, _bounding_box(cover.props), added_at)
                 blades.write(cover.blades, gl.GL_STATIC_DRAW)
@@ -60,7 +60,7 @@ class GrassPass:
         self._grown = [1.0 if still else min((now - tile.added_at) / DISSOLVE, 1.0) for tile in tiles]
         runs = [(t.props.start, t.props.stop, 0, grown) for t, grown in zip(tiles, self._grown, strict=True)]
         boxes = np.array([tile.box for tile in tiles]).reshape(-1, 6)
-        return np.array(runs, np.float64).reshape(-1, 4)[boxes_within(boxes, planes)]
+        return np.array(runs, np.float64).reshape(-1, 4)[boxes_in_frustum(boxes, planes)]
 
     def draw(self, table: GrassTable, eye: Float64Array, thinning: Thinning) -> None:
         batches = table.columns

@@ -11,7 +11,7 @@ from headwater.components.hud import Hud, HudItem
 
 _MARGIN, _PADDING, _GAP = 10, 8, 4
 _MONOSPACE = ("DejaVu Sans Mono", "Consolas", "Menlo", "monospace")
-PLAIN = ("DejaVu Sans", "Segoe UI", "Helvetica Neue", "sans-serif")
+SANS = ("DejaVu Sans", "Segoe UI", "Helvetica Neue", "sans-serif")
 _NOTICE_SECONDS, _NOTICE_COLUMNS = 4.0, 56
 _MAX_NOTICE_LINES = 6
 _BAR_SIZE = (170, 10)
@@ -81,7 +81,7 @@ class Panels:
     """All of a window's panels, stacked at their anchors."""
 
     def __init__(self, scale: float) -> None:
-        self.help, self.statistics, self._notice = Panel(scale), Panel(scale), Panel(scale, PLAIN, 12)
+        self.help, self.statistics, self._notice = Panel(scale), Panel(scale), Panel(scale, SANS, 12)
         self._scale, self._notice_ends = scale, 0.0
         self._last_notice: tuple[Hud | None, int] = None, 0
         self._items: dict[str, tuple[HudItem, Panel]] = {}
@@ -92,7 +92,7 @@ class Panels:
         self._notice.write("\n".join(textwrap.fill(line, _NOTICE_COLUMNS) for line in text.splitlines()))
         self._notice_ends = time.monotonic() + _NOTICE_SECONDS + len(text) / 40
 
-    def insist(self, text: str) -> None:
+    def notify_sticky(self, text: str) -> None:
         """Show a notice that stays until the next one."""
         self.notify("\n".join(text.splitlines()[:_MAX_NOTICE_LINES]))
         self._notice_ends = math.inf
@@ -119,7 +119,7 @@ class Panels:
     def _sync_items(self, hud: Hud) -> None:
         before, self._items = self._items, {}
         for key, item in hud.items.items():
-            shown, panel = before.get(key) or (None, Panel(self._scale, PLAIN, 12))
+            shown, panel = before.get(key) or (None, Panel(self._scale, SANS, 12))
             if shown != item:
                 panel.write(item.text, item.color, item.value)
             self._items[key] = item, panel

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from headwater.render.context import delete, generate, gl
 from headwater.render.program import Program, bind_texture
-from headwater.render.textures import layered
+from headwater.render.textures import array_texture
 
 SIDE = 128
 """The side of each picture, in texels."""
@@ -20,7 +20,7 @@ class Impostors:
         minify = gl.GL_LINEAR_MIPMAP_LINEAR if fine else gl.GL_NEAREST_MIPMAP_NEAREST
         magnify = gl.GL_LINEAR if fine else gl.GL_NEAREST
         for sampler in _SAMPLERS:
-            self._textures.append(layered(sampler, shape, gl.GL_RGBA8, gl.GL_RGBA, _MIP_LEVELS))
+            self._textures.append(array_texture(sampler, shape, gl.GL_RGBA8, gl.GL_RGBA, _MIP_LEVELS))
             gl.glTexParameteri(gl.GL_TEXTURE_2D_ARRAY, gl.GL_TEXTURE_MIN_FILTER, minify)
             gl.glTexParameteri(gl.GL_TEXTURE_2D_ARRAY, gl.GL_TEXTURE_MAG_FILTER, magnify)
         self._program = Program("portrait")
@@ -29,7 +29,9 @@ class Impostors:
         gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, self._depth)
         gl.glRenderbufferStorage(gl.GL_RENDERBUFFER, gl.GL_DEPTH_COMPONENT24, SIDE * _VIEWS, SIDE)
 
-    def portray(self, kind: int, bounds: tuple[float, float, float], draw: Callable[[int], None]) -> None:
+    def render_views(
+        self, kind: int, bounds: tuple[float, float, float], draw: Callable[[int], None]
+    ) -> None:
         """Render a kind's pictures. `bounds` are its middle, half width and half height.
 
         `draw` draws its mesh, given a number of instances.

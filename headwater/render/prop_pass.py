@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from headwater.arrays import ByteArray, Float64Array
 from headwater.components.mesh import Mesh
-from headwater.render.buffers import Held, MeshPool, Pattern, Tally, Texels
+from headwater.render.buffers import BufferTexture, DrawStats, MeshPool, MeshRange, RepeatedMesh
 from headwater.render.context import gl
 from headwater.render.impostors import SIDE, Impostors
 from headwater.render.program import Program
@@ -28,13 +28,13 @@ _SHADOW_DETAIL = 0.45  # shadows make do with coarser forms
 
 
 class PropPass:
-    def __init__(self, catalogue: Catalogue, quality: Quality, tally: Tally) -> None:
+    def __init__(self, catalogue: Catalogue, quality: Quality, tally: DrawStats) -> None:
         self._catalogue, self._quality, self._tally = catalogue, quality, tally
         self.store = PropStore(catalogue)
-        self._kinds, self._meshes = np.zeros(len(self.store.kinds), KIND), dict[int, Held]()
-        self.pool, self._instances = MeshPool(_LAYOUT, tally), Texels("instances")
+        self._kinds, self._meshes = np.zeros(len(self.store.kinds), KIND), dict[int, MeshRange]()
+        self.pool, self._instances = MeshPool(_LAYOUT, tally), BufferTexture("instances")
         self._impostors = Impostors(self.store.scattered, quality.fine)
-        self._quads = Pattern(np.array([[0, 1, 2], [2, 1, 3]], np.int32), tally)
+        self._quads = RepeatedMesh(np.array([[0, 1, 2], [2, 1, 3]], np.int32), tally)
         self.programs = {
             (name, casting): Program(name, FINE=quality.fine, CASTING=casting)
             for name in ("prop", "impostor")
@@ -118,7 +118,7 @@ class PropPass:
             pixels = math.sqrt(len(mesh.triangles) * self._quality.triangle_pixels)
             record["pixels"][form] = pixels if form + 1 < len(forms) else min(pixels, 0.7 * SIDE)
         if kind < self.store.scattered:
-            self._impostors.portray(kind, bounds, partial(self.pool.draw, self._meshes[kind * FORMS]))
+            self._impostors.render_views(kind, bounds, partial(self.pool.draw, self._meshes[kind * FORMS]))
 
 
 def runs_of(slots: NDArray[Any]) -> Float64Array:

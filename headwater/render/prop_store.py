@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from headwater.arrays import Float32Array, Float64Array, Int64Array
 from headwater.components.plants import Placements
-from headwater.render.ranges import Ranges
+from headwater.render.ranges import RangeAllocator
 from headwater.world.runtime.kernels import brief_kernel, inline
 from headwater.world.terrain.scatter.catalogue import Catalogue
-from headwater.world.terrain.scatter.removed_props import among
+from headwater.world.terrain.scatter.removed_props import isin_sorted
 
 FORMS = 4
 """The most forms (LODs) of a kind, besides its impostor. One call draws bucket `kind * FORMS + form`."""
@@ -70,14 +70,14 @@ class PropStore:
         self._reaches = np.array([rule.seen_within for rule in catalogue.rules], np.float64)
         self._removed, self.version = np.zeros(0, np.int64), 0  # it rises when a prop is removed or restored
         self.wanted = np.zeros(len(self.kinds), np.bool_)
-        self._props, self._ranges = np.zeros(0, _PROP), Ranges()
+        self._props, self._ranges = np.zeros(0, _PROP), RangeAllocator()
         self._choices, self._instances = np.zeros((0, 4), np.float32), np.zeros((0, 12), np.float32)
 
     def add(self, placed: Placements) -> range:
         rows = self._allocate(len(placed.ids))
         props = self._props[rows.start : rows.stop]
         _fill(props, placed, self._first_kinds, self._reaches, self.wanted)
-        props["hidden"] = among(placed.ids, self._removed)
+        props["hidden"] = isin_sorted(placed.ids, self._removed)
         return rows
 
     def add_models(self, models: Float64Array, strides: Any = 0.0) -> range:
@@ -91,13 +91,13 @@ class PropStore:
         return rows
 
     def remove(self, rows: range) -> None:
-        self._ranges.give_back(rows)
+        self._ranges.free_rows(rows)
 
     def hide(self, removed: Int64Array) -> None:
         """Hide the props with these ids, and show all others."""
         if removed is not self._removed:
             self._removed, self.version = removed, self.version + 1
-            self._props["hidden"] = among(self._props["id"], removed)
+            self._props["hidden"] = isin_sorted(self._props["id"], removed)
 
     def _allocate(self, count: int) -> range:
         rows = self._ranges.take(count)

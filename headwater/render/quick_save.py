@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 
 from headwater.errors import HeadwaterError
-from headwater.render.numbering import numbered_file
+from headwater.render.numbered_files import numbered_file
 from headwater.world.editing.editor import Editor
 from headwater.world.recipes.source_files import SourceFiles
 from headwater.world.world import World

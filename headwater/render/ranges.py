@@ -3,7 +3,7 @@
 import bisect
 
 
-class Ranges:
+class RangeAllocator:
     """A first-fit allocator of row ranges. `end` is the high-water mark."""
 
     def __init__(self) -> None:
@@ -20,7 +20,7 @@ class Ranges:
         self.end = max(self.end, start + count)
         return range(start, start + count)
 
-    def give_back(self, rows: range) -> None:
+    def free_rows(self, rows: range) -> None:
         if not rows:
             return
         start, stop = rows.start, rows.stop

@@ -12,7 +12,7 @@ from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.components.walker import Walker
 from headwater.errors import HeadwaterError
-from headwater.render.console import tell
+from headwater.render.console import print_error
 from headwater.render.player import start_up
 from headwater.render.program import read_shaders, sources
 from headwater.render.quality import Quality
@@ -20,7 +20,7 @@ from headwater.render.replay import Replay
 from headwater.render.rescue import save_rescued
 from headwater.world.runtime.file_stamps import FileStamp, file_stamp
 from headwater.world.runtime.file_watcher import Watch
-from headwater.world.world import World, take_over
+from headwater.world.world import World, replace_state
 
 _TRIAL_SECONDS = 0.6  # for which a rebuilt world streams before it takes over
 
@@ -81,14 +81,14 @@ class Reloader:
         except BaseException:
             other.close()
             raise
-        take_over(world, other.state)
+        replace_state(world, other.state)
         self._replay = replay
         self._drop_backups()
 
     def close(self) -> None:
         self._shaders.close()
         if self.waiting:
-            tell(self.waiting)
+            print_error(self.waiting)
 
     def _back_up(self, replay: Replay) -> None:
         """Save the world if it is about to lose edits, since no snapshot of the next could hold them."""
@@ -113,10 +113,10 @@ class Reloader:
         try:
             work()
             self._errors[what] = ""
-            tell(f"Rebuilt the {what}. {self.waiting}".rstrip())
+            print_error(f"Rebuilt the {what}. {self.waiting}".rstrip())
         except HeadwaterError as error:
             self._errors[what] = str(error)
-            tell(f"headwater: {error}\nKeeping the last good {what}.")
+            print_error(f"headwater: {error}\nKeeping the last good {what}.")
 
     def _recompile(self, redraw: Callable[[], None]) -> None:
         before = dict(sources)

@@ -11,7 +11,7 @@ from headwater.components.viewer import Camera
 from headwater.errors import number
 from headwater.render import textures
 from headwater.render.backdrop import sea_pass, sky_pass
-from headwater.render.buffers import Tally
+from headwater.render.buffers import DrawStats
 from headwater.render.chunk_passes import ChunkPasses
 from headwater.render.context import delete, gl
 from headwater.render.frame import FrameUniforms
@@ -22,8 +22,8 @@ from headwater.render.program import bind_texture
 from headwater.render.prop_pass import PropPass, runs_of
 from headwater.render.quality import Quality
 from headwater.render.scene import Scene
-from headwater.render.shadows import Shadows
-from headwater.render.target import Target
+from headwater.render.shadows import ShadowMaps
+from headwater.render.target import RenderTarget
 from headwater.world.geometry.view import View
 from headwater.world.recipes.scatter_rule import BLADES
 from headwater.world.runtime.workers import Workers
@@ -39,7 +39,7 @@ _TREETOPS = 30.0  # metres above the ground
 
 class Renderer:
     def __init__(self, world: World, quality: Quality) -> None:
-        self.world, self.quality, self.tally = world, quality, Tally()
+        self.world, self.quality, self.tally = world, quality, DrawStats()
         self.wireframe = False
         planter = world.terrain.planter
         self.props = PropPass(planter.scatterer.catalogue, quality, self.tally)
@@ -49,10 +49,10 @@ class Renderer:
         self._models, self._blueprint = Models(self.props.store), world.terrain.parts[Blueprint]
         self._mesh_count, self._revised = len(self._blueprint.catalogue.makers), 0
         self.scene = Scene(self.props.store, self.tally)
-        self._passes, self._shadows = ChunkPasses(self.scene, quality), Shadows(quality)
+        self._passes, self._shadows = ChunkPasses(self.scene, quality), ShadowMaps(quality)
         self._sky, self._sea = sky_pass(quality.fine, self.tally), sea_pass(quality.fine, self.tally)
         self._textures = {m.__name__: textures.upload(m(), quality.fine) for m in (mottle, facets, strata)}
-        self._frame, self.target = FrameUniforms(), Target((1, 1))
+        self._frame, self.target = FrameUniforms(), RenderTarget((1, 1))
         self._near, self._now = _MIN_NEAR_PLANE, 0.0
 
     @property
@@ -76,7 +76,7 @@ class Renderer:
         view = View.of(world.get(entity, Transform), camera)
         viewer = PlantViewer.of(world.state.entities, entity)
         if self.target.size != camera.viewport:
-            target = Target(camera.viewport, self.quality.samples)
+            target = RenderTarget(camera.viewport, self.quality.samples)
             self.target.close()
             self.target = target
         self._now += dt or 0.0
@@ -128,7 +128,7 @@ class Renderer:
 
     def _update_lighting(self, view: View, version: int, changed: bool, still: bool) -> None:
         lighting = lighting_at(number("TimeOfDay.hour", self.world.resource(TimeOfDay).hour))
-        self._frame.describe(view.eye, self.world.time, lighting)
+        self._frame.set_environment(view.eye, self.world.time, lighting)
         for sampler, texture in self._textures.items():
             bind_texture(sampler, gl.GL_TEXTURE_2D, texture)
         columns = self.world.resource(ChunkTable).columns
@@ -155,7 +155,7 @@ class Renderer:
         self._near = max(_MIN_NEAR_PLANE, min(_clearance(self.world, y) - _TREETOPS, abs(y - sea)) / 8)
         block["sea_height"], block["submerged"] = sea - y, y < sea or _in_fresh_water(self.world, x, y, z)
         block["pixel_size"] = 2 * view.half_height / self.target.size[1]
-        self._frame.look_through(view, self._near)
+        self._frame.set_perspective(view, self._near)
         self.target.bind()
         gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
 
@@ -165,7 +165,7 @@ class Renderer:
         gl.glDisable(gl.GL_CULL_FACE)
         self._sky.draw()
         self._flush()
-        self.target.mirror()
+        self.target.bind_reflection()
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)
         self._passes.draw_water(slots)

@@ -8,8 +8,8 @@ from pathlib import Path
 import platformdirs
 
 from headwater.errors import HeadwaterError, cause_of
-from headwater.render.console import tell
-from headwater.render.numbering import numbered_file
+from headwater.render.console import print_error
+from headwater.render.numbered_files import numbered_file
 from headwater.world.assembly.builder import load_plugins
 from headwater.world.editing.editor import Editor
 from headwater.world.opening import bare_state
@@ -28,7 +28,7 @@ def rescue(world: World) -> None:
             message = f"headwater: {cause_of(error)}"
             with contextlib.suppress(Exception), _terrain_only(world) as bare:
                 message += f"\nThe land and its edits are saved in {save_rescued(bare)}, without entities."
-    tell(captured.getvalue() + message)
+    print_error(captured.getvalue() + message)
 
 
 def save_rescued(world: World) -> Path:

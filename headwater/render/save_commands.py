@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from headwater.errors import HeadwaterError
-from headwater.render.console import tell
+from headwater.render.console import print_error
 from headwater.render.hud import Panels
 from headwater.render.quick_save import quick_save
 from headwater.world.editing.editor import Editor
@@ -34,7 +34,7 @@ class SaveCommands:
         moved = f"The {self._path.name} that was there before is kept as {kept}." if kept else ""
         self._hud.notify("\n".join(filter(None, (f"Saved {self._path}", moved, remark))))
         if kept:
-            tell(moved)
+            print_error(moved)
         return True
 
     def load(self, built: bool) -> None:
@@ -60,7 +60,7 @@ class SaveCommands:
         if not (built and self._world.resource(Editor).unsaved):
             return False
         self._answers = {**answers, "ESCAPE": lambda: None}
-        self._hud.insist(f"{question}\nEscape: go back")
+        self._hud.notify_sticky(f"{question}\nEscape: go back")
         return True
 
     def _restore(self) -> None:

@@ -10,10 +10,10 @@ from headwater.arrays import Float64Array
 from headwater.components.chunk import Chunk, ChunkTable
 from headwater.components.plants import Plants
 from headwater.components.surface import Surface
-from headwater.render.buffers import Held, MeshPool, Tally, Texels
-from headwater.render.packing import LAYOUT, WATER_LAYOUT, pack, pack_water
+from headwater.render.buffers import BufferTexture, DrawStats, MeshPool, MeshRange
 from headwater.render.prop_store import PropStore
-from headwater.render.slots import LEAVING, NEEDED, SLOT, SPARE, advance, within
+from headwater.render.slots import LOAD_LATER, LOAD_NOW, SLOT, UNLOAD, advance_slots, cull_slots
+from headwater.render.vertex_packing import LAYOUT, WATER_LAYOUT, pack, pack_water
 from headwater.world.streaming.chunk_tree import drawn_boxes
 from headwater.world.world import World
 
@@ -25,19 +25,19 @@ _PROP_MARGIN = 35.0  # metres by which a chunk's props may reach out of its box
 class _SlotContent:
     surface: Surface
     plants: Plants | None
-    ground: Held | None = None
-    water: Held | None = None
+    ground: MeshRange | None = None
+    water: MeshRange | None = None
     props: range = range(0)
 
 
 class Scene:
     """The chunks on the GPU. Shaders look up a chunk's origin in a table, by the slot in its vertices."""
 
-    def __init__(self, store: PropStore, tally: Tally) -> None:
+    def __init__(self, store: PropStore, tally: DrawStats) -> None:
         self.ground, self.water = MeshPool(LAYOUT, tally), MeshPool(WATER_LAYOUT, tally)
         self.slots: NDArray[Any] = np.zeros(64, SLOT)
         self.version = 0  # rises whenever what could cast a shadow changes
-        self._store, self._table = store, Texels("slots")
+        self._store, self._table = store, BufferTexture("slots")
         self._shown: dict[Chunk, int] = {}
         self._contents: dict[int, _SlotContent] = {}
         self._synced_version: object = None
@@ -52,25 +52,25 @@ class Scene:
         if self._synced_version != (table.version, table.showing):
             self._synced_version = table.version, table.showing
             self._sync_chunks(world, table, now)
-        transforms, actions = advance(self.slots, table.columns, eye, now, still)
+        transforms, actions = advance_slots(self.slots, table.columns, eye, now, still)
         self._table.write(transforms)
         if actions.any():
-            for slot in np.flatnonzero(actions == LEAVING).tolist():
+            for slot in np.flatnonzero(actions == UNLOAD).tolist():
                 self._unload(slot)
                 del self._contents[slot]
                 self.slots["used"][slot] = False
-            spare = np.flatnonzero(actions == SPARE)[:_SPARE_UPLOADS]
-            for slot in (*np.flatnonzero(actions == NEEDED), *spare):
+            spare = np.flatnonzero(actions == LOAD_LATER)[:_SPARE_UPLOADS]
+            for slot in (*np.flatnonzero(actions == LOAD_NOW), *spare):
                 self._load(int(slot))
 
     def visible(self, world: World, planes: Float64Array) -> NDArray[Any]:
         """Return the slots in view, nearest first so that hidden pixels fail the depth test early."""
         visible = world.resource(ChunkTable).columns.visible
-        return self._nearest_first(within(self.slots, planes, 0.0, visible))
+        return self._nearest_first(cull_slots(self.slots, planes, 0.0, visible))
 
     def near(self, planes: Float64Array) -> NDArray[Any]:
         """Return the slots whose ground or props may be inside the planes, nearest first."""
-        return self._nearest_first(within(self.slots, planes, _PROP_MARGIN, np.zeros(0, np.bool_)))
+        return self._nearest_first(cull_slots(self.slots, planes, _PROP_MARGIN, np.zeros(0, np.bool_)))
 
     def close(self) -> None:
         for part in (self.ground, self.water, self._table):

@@ -11,7 +11,7 @@ from headwater.render.context import delete, generate, gl
 from headwater.render.frame import FrameUniforms
 from headwater.render.program import bind_texture
 from headwater.render.quality import Quality
-from headwater.render.textures import layered
+from headwater.render.textures import array_texture
 
 _MAX_DRIFT = 0.15  # of a map's radius: how far the eye may go from its centre
 _MAX_TURN = 0.001  # radians that the light may turn
@@ -41,12 +41,12 @@ class _Cascade(NamedTuple):
         return np.column_stack([normals, self.radius - normals @ self.centre])
 
 
-class Shadows:
+class ShadowMaps:
     def __init__(self, quality: Quality) -> None:
         self._radii, self._size = quality.shadow_radii, quality.shadow_size
         self._cascades: dict[int, _Cascade] = {}
         shape = self._size, self._size, len(self._radii)
-        self._maps = layered("shadow_maps", shape, gl.GL_DEPTH_COMPONENT16, gl.GL_DEPTH_COMPONENT)
+        self._maps = array_texture("shadow_maps", shape, gl.GL_DEPTH_COMPONENT16, gl.GL_DEPTH_COMPONENT)
         gl.glTexParameteri(gl.GL_TEXTURE_2D_ARRAY, gl.GL_TEXTURE_COMPARE_MODE, gl.GL_COMPARE_REF_TO_TEXTURE)
         self._framebuffer = generate(gl.glGenFramebuffers)
 
@@ -118,7 +118,7 @@ class Shadows:
         gl.glReadBuffer(gl.GL_NONE)
         gl.glViewport(0, 0, self._size, self._size)
         gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
-        frame.look(cascade.projection(eye), cascade.axes * np.array([[1], [1], [-1]]))
+        frame.set_projection(cascade.projection(eye), cascade.axes * np.array([[1], [1], [-1]]))
         gl.glEnable(gl.GL_DEPTH_CLAMP)
         cast(cascade.planes(), self._size / 2 / cascade.radius)
         gl.glDisable(gl.GL_DEPTH_CLAMP)

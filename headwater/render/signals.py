@@ -75,7 +75,7 @@ class DeferredSignals:
 
 
 @contextmanager
-def keeping_handlers() -> Iterator[None]:
+def handlers_restored() -> Iterator[None]:
     """Restore the handlers of the fatal signals on leaving the context."""
     before = _handlers()
     try:

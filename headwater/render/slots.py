@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from headwater.arrays import BoolArray, Float32Array, Float64Array, Int64Array
 from headwater.components.chunk import ChunkColumns
-from headwater.world.geometry.view import box_within
+from headwater.world.geometry.view import box_in_frustum
 from headwater.world.runtime.kernels import brief_kernel
 
 DISSOLVE = 0.4
 """The seconds that a dissolve takes."""
-LEAVING, NEEDED, SPARE = 1, 2, 3
+UNLOAD, LOAD_NOW, LOAD_LATER = 1, 2, 3
 """The actions that a slot may need: free it; load it now; load it when there is time."""
 
 SLOT = np.dtype(
@@ -38,7 +38,7 @@ SLOT = np.dtype(
 
 
 @brief_kernel
-def advance(
+def advance_slots(
     slots: NDArray[Any], chunks: ChunkColumns, eye: Float64Array, now: float, still: bool
 ) -> tuple[Float32Array, Int64Array]:
     """Advance the dissolves. Return what `ground_vertex.glsl` reads of each slot, and each one's action."""
@@ -52,14 +52,14 @@ def advance(
             slot.shows[end] = min(max((now - slot.times[end]) / DISSOLVE, 0.0), 1.0)
         if slot.used:
             dissolving |= 0 < slot.shows[1] - slot.shows[0] < 1 or (slot.shows[1] == 0)
-            actions[n] = LEAVING if slot.shows[0] == 1 else 0
+            actions[n] = UNLOAD if slot.shows[0] == 1 else 0
     for n in range(len(slots)):
         slot = slots[n]
         if slot.row:
             # While old neighbours still show in part, a skirt must hide the gaps to those too.
             slot.floor = min(chunks.skirt_floor[slot.row], slot.floor if dissolving else math.inf)
             slot.distance = chunks.distance[slot.row]
-            actions[n] = 0 if slot.loaded else NEEDED if chunks.visible[slot.row] or still else SPARE
+            actions[n] = 0 if slot.loaded else LOAD_NOW if chunks.visible[slot.row] or still else LOAD_LATER
         # The subtraction is in float64, so the GPU only ever sees small numbers near the eye.
         for axis in range(3):
             transforms[n, axis] = slot.origin[axis] - eye[axis]
@@ -69,7 +69,7 @@ def advance(
 
 
 @brief_kernel
-def within(slots: NDArray[Any], planes: Float64Array, margin: float, visible: BoolArray) -> Float64Array:
+def cull_slots(slots: NDArray[Any], planes: Float64Array, margin: float, visible: BoolArray) -> Float64Array:
     """Return the distance of each loaded slot that is inside the planes, give or take `margin`; else inf.
 
     If `visible` is not empty, it decides for the slots that have a row of the chunk table.
@@ -78,7 +78,7 @@ def within(slots: NDArray[Any], planes: Float64Array, margin: float, visible: Bo
     for n in range(len(slots)):
         slot = slots[n]
         if slot.loaded and (
-            visible[slot.row] if slot.row and visible.size else box_within(slot.box, planes, margin)
+            visible[slot.row] if slot.row and visible.size else box_in_frustum(slot.box, planes, margin)
         ):
             distances[n] = slot.distance
     return distances

@@ -19,7 +19,7 @@ _SAMPLING = {
 }
 
 
-class Target:
+class RenderTarget:
     """A framebuffer of colour and depth, multisampled if `samples` is not 0."""
 
     def __init__(self, size: tuple[int, int], samples: int = 0) -> None:
@@ -29,7 +29,7 @@ class Target:
                 f"a picture of {size[0]} × {size[1]} is over this driver's limit of {largest} a side"
             )
         self.size = size
-        self._resolved = Target(size) if samples else None
+        self._resolved = RenderTarget(size) if samples else None
         self.name = generate(gl.glGenFramebuffers)
         self.bind()
         self._buffers = [generate(gl.glGenRenderbuffers) for _ in _ATTACHMENTS if samples]
@@ -54,7 +54,7 @@ class Target:
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self.name)
         gl.glViewport(0, 0, *self.size)
 
-    def mirror(self) -> None:
+    def bind_reflection(self) -> None:
         """Resolve the picture so far into textures, for reflections. Only a multisampled target can."""
         if self._resolved:
             self._resolve(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
@@ -87,7 +87,7 @@ class Target:
         if self._resolved:
             self._resolved.close()
 
-    def _resolve(self, mask: int) -> "Target":
+    def _resolve(self, mask: int) -> "RenderTarget":
         if self._resolved:
             self._blit_to(self._resolved.name, mask)
         return self._resolved or self

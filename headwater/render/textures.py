@@ -17,7 +17,9 @@ def upload(pixels: ByteArray, blend_mipmaps: bool) -> int:
     return texture
 
 
-def layered(sampler: str, shape: tuple[int, int, int], layout: int, channels: int, mipmaps: int = 0) -> int:
+def array_texture(
+    sampler: str, shape: tuple[int, int, int], layout: int, channels: int, mipmaps: int = 0
+) -> int:
     """Create an empty array texture of (width, height, layers), and leave it bound to `sampler`."""
     texture, kind = generate(gl.glGenTextures), gl.GL_TEXTURE_2D_ARRAY
     bind_texture(sampler, kind, texture)

@@ -14,14 +14,14 @@ from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.components.walker import Route, Walker
 from headwater.errors import HeadwaterError, cause_of, number
-from headwater.render.building import BuildMode
+from headwater.render.build_mode import BuildMode
 from headwater.render.context import key, open_window, renderer_name
 from headwater.render.event_loop import EventLoop
 from headwater.render.hud import Panels
 from headwater.render.keyboard import Command, Keyboard
 from headwater.render.keys import BUTTONS, help_text, key_name
 from headwater.render.map_overlay import MapOverlay
-from headwater.render.numbering import numbered_file
+from headwater.render.numbered_files import numbered_file
 from headwater.render.player import player_of, start_up
 from headwater.render.quality import choose_quality
 from headwater.render.reloading import Reloader
@@ -111,7 +111,7 @@ class GameWindow:
     def _tick_and_draw(self, dt: float) -> None:
         reloader = self._reloader
         if reloader and reloader.poll(self._player, self.renderer.quality, self._replace_renderer):
-            self._hud.insist(reloader.fault) if reloader.fault else self._hud.notify("Rebuilt")
+            self._hud.notify_sticky(reloader.fault) if reloader.fault else self._hud.notify("Rebuilt")
         self._fit_camera()
         if self._build.active and not self._map.visible:
             self._build.update(self._player, dt)

@@ -8,7 +8,7 @@ from headwater.components.viewer import Viewer
 from headwater.components.walker import Walker
 from headwater.errors import HeadwaterError, number
 from headwater.world.ecs.schedule import Clock
-from headwater.world.gameplay.crowds.cache import CrowdCache, agents_of, habits_of
+from headwater.world.gameplay.crowds.cache import CrowdCache, agents_of, steering_params_of
 from headwater.world.gameplay.crowds.step import step
 from headwater.world.geometry.aabb import overlap
 from headwater.world.runtime.seeds import derive
@@ -31,11 +31,11 @@ class CrowdSystem:
         for entity, crowd in crowds:
             try:
                 cache = before.get(entity)
-                cache = self._caches[entity] = cache if cache and cache.suits(crowd) else CrowdCache(crowd)
+                cache = self._caches[entity] = cache if cache and cache.is_for(crowd) else CrowdCache(crowd)
                 if _is_awake(world, crowd, cache, watchers):
                     area = cache.grounds(world.terrain)
                     seed = derive(world.seed, "crowd", entity)
-                    params = habits_of(crowd, seed, world.resource(Clock).steps, dt)
+                    params = steering_params_of(crowd, seed, world.resource(Clock).steps, dt)
                     awake.append((cache.region, area, agents_of(crowd, area, params), params))
             except HeadwaterError as error:
                 raise HeadwaterError(f"the Crowd of entity {entity}: {error}") from error

@@ -10,7 +10,7 @@ from headwater.components.chunk import ChunkColumns, ChunkTable
 from headwater.components.plants import GrassColumns, GrassTable
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
-from headwater.world.geometry.view import View, box_within
+from headwater.world.geometry.view import View, box_in_frustum
 from headwater.world.runtime.kernels import brief_kernel, inline
 from headwater.world.streaming.chunk_tree import drawn_boxes
 from headwater.world.world import World
@@ -27,7 +27,7 @@ def culling(world: World, dt: float) -> None:
 def _in_any_frustum(box: Float64Array, frusta: Float64Array) -> bool:
     seen = len(frusta) == 0
     for frustum in range(len(frusta)):
-        seen = seen or box_within(box, frusta[frustum], 0.0)
+        seen = seen or box_in_frustum(box, frusta[frustum], 0.0)
     return seen
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from headwater.arrays import Float64Array, coordinates, places_of
+from headwater.arrays import Float64Array, as_xz_rows, coordinates
 from headwater.components.transform import Transform
 from headwater.components.walker import Route, Walker
 from headwater.errors import HeadwaterError, number, whole_number
@@ -39,4 +39,4 @@ def _checked_points(route: Route) -> Float64Array:
     number("speed", route.speed, 0)
     whole_number("reached", route.reached, 0, 2**62)
     points = coordinates("waypoints", route.waypoints)
-    return places_of("waypoints", points) if points.size else points.reshape(0, 2)
+    return as_xz_rows("waypoints", points) if points.size else points.reshape(0, 2)

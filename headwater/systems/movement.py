@@ -11,7 +11,7 @@ from headwater.components.transform import Transform
 from headwater.components.walker import Walker
 from headwater.errors import HeadwaterError, number
 from headwater.world.gameplay.walking.contact import nearby_triangles
-from headwater.world.gameplay.walking.motion import SLIDE_SPEED, Body, State, advance
+from headwater.world.gameplay.walking.motion import SLIDE_SPEED, Body, BodyState, advance
 from headwater.world.gameplay.walking.obstacles import nearby_obstacles
 from headwater.world.terrain.queries.sampling import water_level_at
 from headwater.world.terrain.terrain import Terrain
@@ -55,7 +55,7 @@ def _step(terrain: Terrain, colliders: _Colliders, transform: Transform, walker:
     rise = float(walker.climb if walker.fly else walker.velocity[1])
     if walker.jump and (walker.grounded or walker.swimming) and not walker.fly:
         rise = math.sqrt(2 * walker.gravity * walker.jump_height)
-    state = State(x, y, z, rise, bool(walker.grounded), bool(walker.swimming))
+    state = BodyState(x, y, z, rise, bool(walker.grounded), bool(walker.swimming))
     distance = math.hypot(*desired) * dt
     substeps = int(distance / _MAX_SUBSTEP) + 1
     reach = distance / substeps + 2 * (body.radius + SLIDE_SPEED * dt)

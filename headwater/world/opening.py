@@ -81,7 +81,7 @@ def bare_state(
     ids = list(range(FIRST_DERIVED_ID, FIRST_DERIVED_ID + len(water.plan.waters)))
     waters = dict(zip(ids, water_components(water, provider.parts[Relief], ids), strict=True))
     for entity, component in (waters | shapes.footprints | shapes.marks).items():
-        entities.spawn_innate(entity, component)
+        entities.spawn_terrain_entity(entity, component)
     events, clock, streams = EventLog(), Clock(), RandomStreams(blueprint.settings.seed)
     resources = clock, workers, chunks, GrassTable(), streams, UnclaimedData(), editor, sources
     registry.resources.update({type(each): each for each in (*resources, Input(registry.actions, events))})

@@ -23,7 +23,7 @@ from headwater.world.ecs.entities import require_class
 from headwater.world.ecs.random_streams import RandomStreams
 from headwater.world.ecs.schedule import STEP, STEPS_PER_SECOND, STREAMING_PHASES
 from headwater.world.gameplay.input import Input
-from headwater.world.gameplay.sight import looked_at, neighbours
+from headwater.world.gameplay.sight import entities_near, looked_at
 from headwater.world.opening import loaded_state, new_state
 from headwater.world.recipes.recipe import DEFAULT_PRESET, PathLike, Recipe
 from headwater.world.recipes.settings import Settings
@@ -146,7 +146,7 @@ class World:
     def tick(self, dt: float = STEP) -> None:
         """Let `dt` seconds pass: read input, simulate in steps of 1/60 s, and stream without waiting."""
         dt = number("dt", dt, 0)
-        with self._systems_running(), self.state.workers.holding():
+        with self._systems_running(), self.state.workers.deferring_jobs():
             self.state.schedule.begin_tick()
             self.state.schedule.run("input", self, dt)
             for _ in range(0 if self.paused else self.state.clock.advance(dt)):
@@ -174,7 +174,7 @@ class World:
             self._deferred.append(partial(self._restore_or_warn, as_path(path), check_ground))
             return
         plugins = self.state.registry.plugins.values()
-        take_over(self, loaded_state(self.state.limits, as_path(path), plugins, check_ground))
+        replace_state(self, loaded_state(self.state.limits, as_path(path), plugins, check_ground))
 
     def settle(self, timeout: float | None = None) -> bool:
         """Stream until nothing is pending, with simulated time stopped. Return False on a timeout."""
@@ -263,7 +263,7 @@ class World:
 
         Only entities with a `Transform` are found.
         """
-        return neighbours(self.state.entities, point, radius, kinds)
+        return entities_near(self.state.entities, point, radius, kinds)
 
     def pick(self, entity: int, reach: float = 5.0, include: Collection[str] = SOLID) -> Hit:
         """Return what is in the middle of an entity's view, within `reach` of its head."""
@@ -320,7 +320,7 @@ class World:
             self._running = False
 
 
-def take_over(world: World, state: WorldState) -> None:
+def replace_state(world: World, state: WorldState) -> None:
     """Close a world's state, and give it another. Its key bindings and source files carry over."""
     state.registry.resource(Input).keys.update(world.resource(Input).keys)
     state.registry.resource(SourceFiles).update(world.resource(SourceFiles))

@@ -21,7 +21,7 @@ class Cuboid(NamedTuple):
     stone: float
 
 
-def built(blocks: list[Cuboid], far: hw.Mesh | None = None) -> hw.Mesh:
+def to_mesh(blocks: list[Cuboid], far: hw.Mesh | None = None) -> hw.Mesh:
     """Return one flat-shaded mesh of the blocks."""
     corners = np.array([each.corners for each in blocks], np.float64)[:, _FACES].reshape(-1, 3)
     colors = [rgb(each.color) if isinstance(each.color, str) else each.color for each in blocks]
@@ -41,6 +41,6 @@ def wedge(x: Span, z: Span, low: Any, high: Any, color: Any, stone: float = 0.0)
     return Cuboid(corners, color, stone)
 
 
-def turned(piece: Cuboid, yaw: float) -> Cuboid:
+def rotated(piece: Cuboid, yaw: float) -> Cuboid:
     (x, y, z), (sin, cos) = np.transpose(piece.corners), hw.geometry.sin_cos(yaw)
     return piece._replace(corners=np.column_stack([x * cos + z * sin, y, z * cos - x * sin]))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import headwater as hw
-from headwater.plugins.kit.blocks import Cuboid, Span, block, built, wedge
+from headwater.plugins.kit.blocks import Cuboid, Span, block, to_mesh, wedge
 from headwater.plugins.plants.parts import blend
 
 _TIMBER, _GLASS, _STONE = "#57412e", "#2b3944", ("#86827a", "#bdb39d")
@@ -49,7 +49,7 @@ def house(variant: int) -> hw.Mesh:
     walls = [
         _wall(plan, *((z, x) if turn % 2 else (x, z)), not turn).moved(yaw=90 * turn) for turn in range(4)
     ]
-    return hw.Mesh.join([built([*shell, *parts]), *walls], far=hw.Mesh.join([built(shell), *walls]))
+    return hw.Mesh.join([to_mesh([*shell, *parts]), *walls], far=hw.Mesh.join([to_mesh(shell), *walls]))
 
 
 def _tiles(plan: _House, side: int, top: float, random: np.random.Generator) -> list[Cuboid]:
@@ -92,7 +92,7 @@ def _wall(plan: _House, half: float, out: float, door: bool) -> hw.Mesh:
                 parts.append(piece(shutter, (sill - 0.05, head + 0.05), 0.07, plan.shutter))
                 for pane in ((sill, sill + 0.54), (sill + 0.61, head)):
                     parts.append(piece((x + side * 0.035, x + side * 0.46), pane, 0.05, _GLASS))
-    return built(parts)
+    return to_mesh(parts)
 
 
 def bridge(_: int) -> hw.Mesh:
@@ -134,4 +134,4 @@ def bridge(_: int) -> hw.Mesh:
                     parts.append(wedge(across, (z[0], z[1]), (y, y), high, tone(0.55), 1.0))
     for x, end in itertools.product((-2.3, 2.3), (-14.2, 14.2)):
         body.append(block((x - 0.38, x + 0.38), (-2, 1.25), (end - 0.38, end + 0.38), tone(0.7), 1.0))
-    return built([*body, *parts], far=built(body))
+    return to_mesh([*body, *parts], far=to_mesh(body))

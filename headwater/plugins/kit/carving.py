@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import headwater as hw
-from headwater.plugins.plants.parts import ball, blend, rgb
+from headwater.plugins.plants.parts import blend, icosphere, rgb
 
 Solid = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 """An approximate signed distance function of (x, y, z), negative inside the solid."""
@@ -64,7 +64,7 @@ def _carved(solid: Solid, box: tuple[tuple[float, float], ...], seed: int, step:
 
 def _occlusion(solid: Solid, points: np.ndarray) -> np.ndarray:
     """Return the share of the sky that rock hides from each point."""
-    directions = [ray for ray in ball(0)[0] if ray[1] > -0.1]
+    directions = [ray for ray in icosphere(0)[0] if ray[1] > -0.1]
     hidden = [np.min([solid(*(points + out * ray).T) for out in (3, 5.5, 9)], axis=0) for ray in directions]
     return np.clip(0.5 - np.array(hidden) / 2, 0, 1).mean(axis=0)  # type: ignore[no-any-return]
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import headwater as hw
-from headwater.plugins.plants.parts import ball, tube
+from headwater.plugins.plants.parts import icosphere, tube
 
 VARIANTS = 6
 _SKINS = "#e0b48f", "#c98f68", "#efc6a4", "#8d5c3e", "#d9a67e", "#b27a54"
@@ -29,7 +29,7 @@ def _parts(variant: int, sides: int, splits: int) -> list[hw.Mesh]:
         return hw.Mesh(positions, triangles, color, tinted=float(color == _CLOTH), gait=gait)
 
     def oval(at: Any, radii: Any, color: str, gait: float = 0.0) -> hw.Mesh:
-        points, faces = ball(splits if max(radii) > 0.1 else min(splits, 1))
+        points, faces = icosphere(splits if max(radii) > 0.1 else min(splits, 1))
         return hw.Mesh(points * radii + at, faces, color, tinted=0.0, gait=gait)
 
     skin, hair, dress = _SKINS[variant % VARIANTS], _HAIR[variant % VARIANTS], variant % 2

@@ -6,7 +6,7 @@ import numpy as np
 
 import headwater as hw
 from headwater.plugins.kit.carving import rock
-from headwater.plugins.plants.parts import outwards
+from headwater.plugins.plants.parts import radial
 
 
 def _blob(x: Any, y: Any, z: Any, size: tuple[float, float, float]) -> Any:
@@ -32,7 +32,7 @@ def _column(x: Any, y: Any, z: Any, radii: dict[float, float]) -> Any:
     """
     random, side = np.random.default_rng(int(max(radii))), -np.inf
     radius, levels = np.interp(y, list(radii), list(radii.values())), np.arange(0, max(radii) + 4, 3.0)
-    for east, _, south in outwards((np.arange(7) + random.uniform(-0.3, 0.3, 7)) / 7):
+    for east, _, south in radial((np.arange(7) + random.uniform(-0.3, 0.3, 7)) / 7):
         heights = np.sort([*levels, *(levels + 2.4)])
         ledges = np.interp(y, heights, random.uniform(0.8, 1.1, len(levels)).repeat(2))
         side = np.maximum(side, x * east + 1.15 * z * south - radius * ledges)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 import headwater as hw
-from headwater.plugins.plants.parts import UP, ball, bending, blend, kites, unit
+from headwater.plugins.plants.parts import UP, blend, icosphere, leaf_quads, sway_of, unit
 
 _FORMS = ((0.5, 1.0), (0.72, 2.0))
 """The levels of detail, near first: the size of a lobe's solid core, and the scale of the leaves."""
@@ -51,7 +51,7 @@ class Canopy:
         return np.sqrt(np.maximum(gaps.min(axis=1), 0))  # type: ignore[no-any-return]
 
     def _cores(self, size: float) -> hw.Mesh:
-        (dirs, faces), count = ball(0), len(self._centres)
+        (dirs, faces), count = icosphere(0), len(self._centres)
         lobe = np.repeat(np.arange(count), len(dirs))
         points = self._centres[lobe] + size * self._radii[lobe] * np.tile(dirs, (count, 1))
         triangles = (faces + len(dirs) * np.arange(count)[:, None, None]).reshape(-1, 3)
@@ -72,7 +72,7 @@ class Canopy:
         sizes = scale * random.uniform(0.7, 1.2, (len(lobe), 1))
         length, width = self._foliage.leaf
         lengths, widths = along * length * sizes, unit(np.cross(along, facing)) * width * sizes
-        positions, triangles = kites(points - lengths / 2, lengths, widths)
+        positions, triangles = leaf_quads(points - lengths / 2, lengths, widths)
         tones = random.normal(tone, 0.1 / scale**0.7, (len(lobe), 1)) + np.array([-0.07, 0.0, 0.1, 0.05])
         return self._shaded(positions, triangles, np.repeat(lobe, 4), tones.ravel())
 
@@ -85,5 +85,5 @@ class Canopy:
         crease = np.clip((self._lobe_distance(points, lobe) - 0.8) / 0.55, 0, 1)
         light = 0.33 + 0.15 * within[:, 1] + 0.2 * outward[:, 1] + 0.3 * crease + self._tones[lobe] + tones
         colors = blend(self._foliage.dark, self._foliage.light, light)
-        sway = bending(points, self._middle[1] + self._half[1], self._foliage.sway)
+        sway = sway_of(points, self._middle[1] + self._half[1], self._foliage.sway)
         return hw.Mesh(points, triangles, colors, normals=normals, sway=sway, leafy=1.0)

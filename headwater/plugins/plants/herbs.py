@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 import headwater as hw
-from headwater.plugins.plants.parts import UP, bending, blend, kites, outwards, rgb, tube, unit
+from headwater.plugins.plants.parts import UP, blend, leaf_quads, radial, rgb, sway_of, tube, unit
 
 
 class Bloom(NamedTuple):
@@ -31,13 +31,13 @@ _STEM = "#3f6a33", "#7ba04b"
 
 def grass(_: int) -> hw.Mesh:
     """Return three leaves from one root. They are white, since each blade takes the ground's colour."""
-    dirs, heights = outwards([0.75, 0.1, 0.42]), hw.GrassBatch.BLADE_HEIGHT * np.array([1.0, 0.8, 0.66])
+    dirs, heights = radial([0.75, 0.1, 0.42]), hw.GrassBatch.BLADE_HEIGHT * np.array([1.0, 0.8, 0.66])
     roots, leans = 0.045 * dirs, np.array([0.36, 0.52, 0.66])
 
     def form(count: int, width: float, jointed: bool, far: hw.Mesh | None) -> hw.Mesh:
         feet = roots[:count] * (count > 1)
         positions, triangles = _blades(feet, dirs[:count], heights[:count], leans[:count], width, jointed)
-        sway = bending(positions, hw.GrassBatch.BLADE_HEIGHT, 0.17)
+        sway = sway_of(positions, hw.GrassBatch.BLADE_HEIGHT, 0.17)
         return hw.Mesh(positions, triangles, (1, 1, 1), normals=UP, sway=sway, leafy=1.0, far=far)
 
     return form(3, 0.03, True, form(3, 0.045, False, form(1, 0.075, False, None)))
@@ -45,7 +45,7 @@ def grass(_: int) -> hw.Mesh:
 
 def reeds(variant: int) -> hw.Mesh:
     random = np.random.default_rng([7, variant])
-    dirs = outwards(random.random(14))
+    dirs = radial(random.random(14))
     roots, heights = dirs * random.uniform(0.03, 0.26, (14, 1)), random.uniform(0.75, 1.45, 14)
     roots[:, 1] = -0.1
     leans = random.uniform(0.06, 0.42, 14)
@@ -67,7 +67,7 @@ def reeds(variant: int) -> hw.Mesh:
 
 def flowers(bloom: Bloom, _: int) -> hw.Mesh:
     random = np.random.default_rng(8)
-    dirs = outwards(0.382 * np.arange(bloom.heads))
+    dirs = radial(0.382 * np.arange(bloom.heads))
     tops = dirs * random.uniform(0.08, 0.26, (bloom.heads, 1))
     tops[:, 1] = bloom.height * random.uniform(0.7, 1.1, bloom.heads)
     facings = unit(UP + 0.75 * dirs)
@@ -75,7 +75,7 @@ def flowers(bloom: Bloom, _: int) -> hw.Mesh:
     def heads(points: int, notch: float, size: float, heart: float) -> list[hw.Mesh]:
         """Return a triangle fan for each head, in which every other corner is drawn in by `notch`."""
         fans, corners = [], np.arange(points)
-        ring = outwards(corners / points) * (1 - notch * (corners % 2))[:, None]
+        ring = radial(corners / points) * (1 - notch * (corners % 2))[:, None]
         fan = np.column_stack([np.full(points, points), corners, np.roll(corners, 1)])
         for top, facing in zip(tops, facings, strict=True):
             across = unit(np.cross(facing, UP))
@@ -95,14 +95,14 @@ def flowers(bloom: Bloom, _: int) -> hw.Mesh:
 
 def lupins(_: int) -> hw.Mesh:
     random = np.random.default_rng(9)
-    tops = outwards([0.0, 0.36, 0.7]) * 0.15 + UP * np.array([[0.8], [0.66], [0.56]])
+    tops = radial([0.0, 0.36, 0.7]) * 0.15 + UP * np.array([[0.8], [0.66], [0.56]])
     near, far = [_stems(tops - 0.05 * UP, 0.8)], []
     for top in tops:
         down = np.linspace(0.05, 1, 16)
-        dirs = outwards(0.382 * np.arange(16) + random.random())
+        dirs = radial(0.382 * np.arange(16) + random.random())
         sizes = (0.035 + 0.04 * down)[:, None]
         lengths, widths = (dirs + 0.7 * UP) * sizes * 0.8, np.cross(dirs, UP) * sizes * 0.8
-        positions, triangles = kites(top - 0.3 * down[:, None] * UP, lengths, widths)
+        positions, triangles = leaf_quads(top - 0.3 * down[:, None] * UP, lengths, widths)
         near.append(_herb(positions, triangles, blend("#c9b2f0", "#6a55c4", np.repeat(down, 4)), 0.8))
         positions, triangles, _normals = tube([top - 0.3 * UP, top], [0.06, 0.008], 3)
         far.append(_herb(positions, triangles[::2], np.tile(rgb("#917cd8"), (6, 1)), 0.8))
@@ -112,7 +112,7 @@ def lupins(_: int) -> hw.Mesh:
 def _herb(positions: np.ndarray, triangles: np.ndarray, colors: np.ndarray, height: float) -> hw.Mesh:
     """Return a swaying mesh that is lit much as the ground is, so that a meadow does not sparkle."""
     normals = UP + 0.8 * positions * (1, 0, 1)
-    sway = bending(positions, height, 0.1 + 0.08 * height)
+    sway = sway_of(positions, height, 0.1 + 0.08 * height)
     return hw.Mesh(positions, triangles, colors, normals=normals, sway=sway, leafy=0.7)
 
 

@@ -22,7 +22,7 @@ def unit(vectors: ArrayLike) -> np.ndarray:
     return array / np.maximum(np.linalg.norm(array, axis=-1, keepdims=True), 1e-12)  # type: ignore[no-any-return]
 
 
-def outwards(turns: ArrayLike) -> np.ndarray:
+def radial(turns: ArrayLike) -> np.ndarray:
     """Return horizontal unit vectors, from fractions of a full turn."""
     angles = 2 * np.pi * np.asarray(turns)
     return np.stack([np.cos(angles), 0 * angles, np.sin(angles)], axis=-1)
@@ -33,10 +33,10 @@ def blend(low: str, high: str, shares: ArrayLike) -> Any:
 
 
 @functools.cache
-def ball(splits: int) -> tuple[np.ndarray, np.ndarray]:
+def icosphere(splits: int) -> tuple[np.ndarray, np.ndarray]:
     """Return an icosphere: a unit icosahedron with each face split in four, `splits` times."""
     if splits:
-        points, faces = ball(splits - 1)
+        points, faces = icosphere(splits - 1)
         sides = np.sort(np.stack([faces, np.roll(faces, -1, axis=1)], axis=-1), axis=-1).reshape(-1, 2)
         edges, which = np.unique(sides, axis=0, return_inverse=True)
         (a, b, c), (ab, bc, ca) = faces.T, which.reshape(-1, 3).T + len(points)
@@ -54,7 +54,7 @@ def tube(path: ArrayLike, radii: ArrayLike, sides: int) -> tuple[np.ndarray, np.
     points = np.asarray(path, np.float64)
     along = unit(np.gradient(points, axis=0))
     across = unit(np.cross(along, np.cross(points[-1] - points[0], (0.95, 0.02, 0.3))))
-    x, _, z = outwards(np.arange(sides) / sides).T[:, None, :, None]
+    x, _, z = radial(np.arange(sides) / sides).T[:, None, :, None]
     normals = x * across[:, None] + z * np.cross(along, across)[:, None]
     positions = points[:, None] + normals * np.reshape(radii, (-1, 1, 1))
     here = np.arange((len(points) - 1) * sides).reshape(-1, sides)
@@ -63,7 +63,7 @@ def tube(path: ArrayLike, radii: ArrayLike, sides: int) -> tuple[np.ndarray, np.
     return positions.reshape(-1, 3), triangles.reshape(-1, 3), normals.reshape(-1, 3)
 
 
-def kites(bases: np.ndarray, lengths: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def leaf_quads(bases: np.ndarray, lengths: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return leaves of four vertices each: the base, one side, the tip and the other side."""
     waist = bases + 0.48 * lengths
     positions = np.stack([bases, waist + widths / 2, bases + lengths, waist - widths / 2], axis=1)
@@ -71,6 +71,6 @@ def kites(bases: np.ndarray, lengths: np.ndarray, widths: np.ndarray) -> tuple[n
     return positions.reshape(-1, 3), triangles.reshape(-1, 3)
 
 
-def bending(positions: np.ndarray, height: float, sway: float) -> Any:
+def sway_of(positions: np.ndarray, height: float, sway: float) -> Any:
     """Return how far the wind moves each vertex of a plant whose top moves by `sway`."""
     return sway * np.clip(positions[:, 1] / height, 0, 2) ** 2

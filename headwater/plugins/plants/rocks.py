@@ -3,7 +3,7 @@
 import numpy as np
 
 import headwater as hw
-from headwater.plugins.plants.parts import UP, ball, blend, rgb, unit
+from headwater.plugins.plants.parts import UP, blend, icosphere, rgb, unit
 
 
 def boulder(variant: int) -> hw.Mesh:
@@ -15,7 +15,7 @@ def stone(variant: int) -> hw.Mesh:
 
 
 def _rock(variant: int, splits: int, size: float) -> hw.Mesh:
-    random, (dirs, faces) = np.random.default_rng([6, variant]), ball(splits)
+    random, (dirs, faces) = np.random.default_rng([6, variant]), icosphere(splits)
     cuts, depths = unit(random.normal(size=(40, 3))), random.uniform(0.72, 1.0, 40)
     # A high power of how near each direction comes to each cut gives flat faces with worn edges.
     nearness = np.maximum(dirs @ cuts.T / depths, 0) ** 40

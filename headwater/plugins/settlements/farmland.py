@@ -19,7 +19,7 @@ _CROPS = (
 )
 
 
-def fields_round(planning: hw.Planning, layout: Layout, random: np.random.Generator) -> list[Any]:
+def plan_fields(planning: hw.Planning, layout: Layout, random: np.random.Generator) -> list[Any]:
     import shapely
 
     axis = RING[int(random.random() * 16)]

@@ -10,7 +10,7 @@ import numpy as np
 from annotated_types import Ge, Le
 
 import headwater as hw
-from headwater.plugins.settlements.farmland import fields_round
+from headwater.plugins.settlements.farmland import plan_fields
 from headwater.plugins.settlements.layout import REACH, RING, Layout
 from headwater.plugins.settlements.names import name_for
 
@@ -52,7 +52,7 @@ def hamlets(planning: hw.Planning) -> list[Any]:
         names.append(name_for(random, "river" if around.bank_distance.min() < 50 else beside, names))
         layout = Layout(site.position, roads, network[len(roads) :], random)
         layout.build(fewest + int(random.random() * (most - fewest + 1)))
-        fields += fields_round(planning, layout, random)
+        fields += plan_fields(planning, layout, random)
         built += layout.shapes(names[-1], settings.villagers)
     return [*fields, *roads, *built, *network[len(roads) :]]
 

@@ -103,12 +103,14 @@ class Layout:
         shapes.append(self._landmark("well", Frontage(self._well_position(), RING[1]), 0.0, 1.2 * RING[::2]))
         if self._chapel:
             shapes.append(hw.shapes.Plot(self._chapel.plot(*meshes.CHURCHYARD), "lawn", name="churchyard"))
-            shapes.append(self._landmark("chapel", self._chapel, meshes.CHAPEL_BACK, meshes.CHAPEL_FOOT))
+            shapes.append(self._landmark("chapel", self._chapel, meshes.CHAPEL_BACK, meshes.CHAPEL_FOOTPRINT))
         for home in self._homes:
-            house = int(self._random.random() * len(meshes.HOUSE_FEET))
+            house = int(self._random.random() * len(meshes.HOUSE_FOOTPRINTS))
             garden = int(self._random.random() * meshes.GARDENS)
             shapes.append(hw.shapes.Plot(home.plot(*meshes.PLOT), "lawn", name="garden"))
-            shapes.append(self._landmark("house", home, meshes.HOUSE_BACK, meshes.HOUSE_FEET[house], house))
+            shapes.append(
+                self._landmark("house", home, meshes.HOUSE_BACK, meshes.HOUSE_FOOTPRINTS[house], house)
+            )
             shapes.append(self._landmark("garden", home, meshes.BED_BACK, _BED, garden))
         radius = float(hw.geometry.lengths(self.outline - self.middle).max().round(1))
         shapes.append(hw.shapes.Settlement((x, z), radius, name=name))

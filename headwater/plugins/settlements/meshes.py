@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 import headwater as hw
-from headwater.plugins.kit.blocks import Cuboid, Span, block, built, turned, wedge
-from headwater.plugins.plants.parts import ball, blend
+from headwater.plugins.kit.blocks import Cuboid, Span, block, rotated, to_mesh, wedge
+from headwater.plugins.plants.parts import blend, icosphere
 
 PLOT, CHURCHYARD = (15.0, 19.0), (13.0, 21.0)
 """The width and depth of a house's plot and of a churchyard."""
@@ -20,8 +20,8 @@ def _box(x: float, north: float, south: float) -> Any:
     return np.array([(-x, north), (x, north), (x, south), (-x, south)])
 
 
-HOUSE_FEET = _box(4.9, -3.8, 3.3), _box(4.5, -4.0, 3.5), _box(6.1, -4.0, 3.5)
-CHAPEL_FOOT = _box(4.2, -9.2, 7.6)
+HOUSE_FOOTPRINTS = _box(4.9, -3.8, 3.3), _box(4.5, -4.0, 3.5), _box(6.1, -4.0, 3.5)
+CHAPEL_FOOTPRINT = _box(4.2, -9.2, 7.6)
 
 _STONE, _SLATE, _WOOD = ("#8d877b", "#c6bba3"), ("#4b5058", "#767a80"), ("#5d4a36", "#9a8260")
 _DARK, _LEEKS = "#27313a", ("#3f6b35", "#6f9c48")
@@ -67,7 +67,7 @@ def chapel(_: int) -> hw.Mesh:
     for x, z in itertools.product((-5.3, 5.3), (-2.5, 0.2, 2.9, 5.6)):
         height = random.uniform(0.6, 0.95)
         parts.append(_masonry((x - 0.3, x + 0.3), (-0.3, height), (z, z + 0.14), random.random() / 2))
-    return hw.Mesh.join([built([*shell, *parts]), built(roof).moved(yaw=90)])
+    return hw.Mesh.join([to_mesh([*shell, *parts]), to_mesh(roof).moved(yaw=90)])
 
 
 def _lancet(middle: float, sill: float, spring: float, half: float) -> list[Any]:
@@ -83,7 +83,7 @@ def well(_: int) -> hw.Mesh:
     stones = []
     for n, y in itertools.product(range(12), (-0.3, 0.0, 0.3, 0.6)):
         stone = _masonry((-0.26, 0.26), (y, y + 0.29), (0.68, 0.98), random.uniform(0.1, 0.8))
-        stones.append(turned(stone, 30 * n + 50 * y))
+        stones.append(rotated(stone, 30 * n + 50 * y))
     parts = [block((x - 0.07, x + 0.07), (0.8, 2.45), (-0.07, 0.07), wood) for x in (-0.85, 0.85)]
     parts.append(block((-1.1, 0.9), (1.6, 1.74), (-0.07, 0.07), wood))
     parts.append(block((-0.015, 0.015), (1.3, 1.6), (-0.015, 0.015), "#b8a57c"))
@@ -91,7 +91,7 @@ def well(_: int) -> hw.Mesh:
         parts.append(wedge((-1.15, 1.15), (0, side * 0.85), (2.5, 1.98), (2.6, 2.08), "#96553a", 0.6))
     water = hw.Mesh.cylinder((1.6, 0.5, 1.6), _DARK)
     bucket = hw.Mesh.cylinder((0.28, 0.28, 0.28), wood).moved((0, 1.05, 0))
-    return hw.Mesh.join([built([*stones, *parts]), water, bucket])
+    return hw.Mesh.join([to_mesh([*stones, *parts]), water, bucket])
 
 
 def garden(variant: int) -> hw.Mesh:
@@ -103,14 +103,16 @@ def garden(variant: int) -> hw.Mesh:
     runs = [(front, (start, north), x - _GATE, 0) for start in (-x, _GATE)]
     runs.append((rest, (-x, south), 2 * x, 0))
     runs += [(rest, (each, south), south - north, 90) for each in (-x, x)]
-    fences = [built(make(length, random)).moved((at[0], 0, at[1]), yaw=yaw) for make, at, length, yaw in runs]
+    fences = [
+        to_mesh(make(length, random)).moved((at[0], 0, at[1]), yaw=yaw) for make, at, length, yaw in runs
+    ]
     parts = [
         _masonry((shift - 0.5, shift + 0.5), (-0.1, 0.04), (z, z + 0.6), random.uniform(0.3, 0.9))
         for z, shift in zip(north - 1.3 + 0.72 * np.arange(6), random.normal(0, 0.06, 6), strict=True)
     ]
     parts += [block((-2.1, 2.1), (-0.1, 0.1), (z - 0.3, z + 0.3), "#57432f", 1.0) for z in (-0.8, 0, 0.8)]
     parts += _shed(side * 5.2) if variant % 4 < 2 else _woodpile(side * 5.6, random)
-    points, faces = ball(0)
+    points, faces = icosphere(0)
     crops = ("#4f7d45", "#8fb56a"), ("#b5651f", "#d98a2b") if side > 0 else ("#5d4a6b", "#7b8a6a"), _LEEKS
     places = np.array([(across, 0.2, z) for z in (-0.8, 0, 0.8) for across in np.linspace(-1.8, 1.8, 8)])
     heads = hw.Mesh(
@@ -118,9 +120,9 @@ def garden(variant: int) -> hw.Mesh:
         (faces + len(points) * np.arange(len(places))[:, None, None]).reshape(-1, 3),
         np.vstack([blend(*crop, random.random(8)) for crop in crops]).repeat(len(points), axis=0),
     )
-    rails = [built(_rails(length, random)).moved((at[0], 0, at[1]), yaw=yaw) for _, at, length, yaw in runs]
-    far = hw.Mesh.join([*rails, built(parts)])
-    return hw.Mesh.join([*fences, built(parts), heads], far=far if front is _pickets else None)
+    rails = [to_mesh(_rails(length, random)).moved((at[0], 0, at[1]), yaw=yaw) for _, at, length, yaw in runs]
+    far = hw.Mesh.join([*rails, to_mesh(parts)])
+    return hw.Mesh.join([*fences, to_mesh(parts), heads], far=far if front is _pickets else None)
 
 
 def _rails(length: float, random: np.random.Generator) -> list[Cuboid]:

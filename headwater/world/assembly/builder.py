@@ -17,7 +17,7 @@ from headwater.world.terrain.quad_graph.levels import grid_of
 from headwater.world.terrain.scatter.catalogue import Catalogue
 
 
-def listed(plugins: Iterable[PluginSource] | PluginSource) -> list[PluginSource]:
+def as_plugin_list(plugins: Iterable[PluginSource] | PluginSource) -> list[PluginSource]:
     """Return the plugins as a list. A single plugin becomes a list of one."""
     return [plugins] if isinstance(plugins, str) or not isinstance(plugins, Iterable) else list(plugins)
 
@@ -25,7 +25,7 @@ def listed(plugins: Iterable[PluginSource] | PluginSource) -> list[PluginSource]
 def load_plugins(plugins: Iterable[PluginSource] | PluginSource) -> Registry:
     """Run the built-in plugins, and then `plugins`."""
     registry = Registry()
-    for plugin in [*built_in(), *listed(plugins)]:
+    for plugin in [*built_in(), *as_plugin_list(plugins)]:
         registry.require(plugin)
     return registry
 

@@ -6,13 +6,13 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from headwater.arrays import Region, stacked
+from headwater.arrays import Region, stack_args
 from headwater.errors import HeadwaterError, cause_of
 from headwater.world.assembly.registry import Registry
 from headwater.world.ecs.random_streams import RandomStreams
-from headwater.world.importers.patches import patch_on
+from headwater.world.importers.patches import load_patch
 from headwater.world.planners.sites.estimate import Estimate, TerrainSummary
-from headwater.world.planners.sites.search import usual_region
+from headwater.world.planners.sites.search import default_region
 from headwater.world.recipes.settings import Settings
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.pipeline import TerrainPipeline
@@ -35,7 +35,7 @@ class Planning:
     @cached_property
     def region(self) -> Region:
         """The playable area's bounding box, or else the world's; 3 km round the start if that is endless."""
-        return usual_region(self.terrain)
+        return default_region(self.terrain)
 
     @property
     def shapes(self) -> tuple[Any, ...]:
@@ -44,7 +44,7 @@ class Planning:
 
     def estimate(self, x: ArrayLike, z: ArrayLike) -> Estimate:
         """Return a quick estimate of the land at places in `region`."""
-        return Estimate(self._summary, stacked(x=x, z=z)[0])
+        return Estimate(self._summary, stack_args(x=x, z=z)[0])
 
     def resource(self, kind: type[T]) -> T:
         """Return a plugin's settings, or another resource."""
@@ -73,7 +73,7 @@ def planned_pipeline(blueprint: Blueprint, registry: Registry) -> TerrainPipelin
             shapes = [make_shape(shape, f"its shape {n}") for n, shape in enumerate(given or ())]
             for shape in shapes:
                 if isinstance(shape, _WATER_SHAPES):
-                    raise HeadwaterError(f"the water is planned already, so it cannot add {shape.called}")
+                    raise HeadwaterError(f"the water is planned already, so it cannot add {shape.error_name}")
             if shapes:
                 pipeline = _with_shapes(terrain, shapes)
         except Exception as error:
@@ -82,7 +82,7 @@ def planned_pipeline(blueprint: Blueprint, registry: Registry) -> TerrainPipelin
     for patch in patches:  # last of all, so that they move no river, hamlet or start
         terrain = Terrain.detached(pipeline, _CACHE_BYTES)
         terrain.start  # noqa: B018
-        pipeline = _with_shapes(terrain, [patch_on(patch, terrain)])
+        pipeline = _with_shapes(terrain, [load_patch(patch, terrain)])
     return pipeline
 
 

@@ -11,18 +11,18 @@ from headwater.components.mesh import Mesh
 from headwater.errors import HeadwaterError, HeadwaterWarning, unknown, whole_number
 from headwater.world.assembly.registry import Registry
 from headwater.world.importers.drawings import ShapeFile, read_drawings
-from headwater.world.importers.features import Drawing, plain
+from headwater.world.importers.features import Drawing, snake_case
 from headwater.world.importers.raster import Placement
-from headwater.world.importers.shape_tables import Tables
+from headwater.world.importers.shape_tables import ShapeTables
 from headwater.world.recipes.dataclass_tables import from_table
 from headwater.world.recipes.paths import anchored_shape, names_file
-from headwater.world.recipes.settings import Settings, described
+from headwater.world.recipes.settings import Settings, validating
 from headwater.world.runtime import suffixes
 from headwater.world.runtime.confinement import is_within
-from headwater.world.runtime.input_files import naming
+from headwater.world.runtime.input_files import error_context
 from headwater.world.terrain.grid import ENDLESS
 from headwater.world.terrain.scatter.catalogue import Catalogue, MeshMaker
-from headwater.world.terrain.shapes.footprints import footprint_of
+from headwater.world.terrain.shapes.footprints import default_outline
 from headwater.world.terrain.shapes.kinds import Landmark, Shape
 
 KIT = "kit."
@@ -38,7 +38,7 @@ def _warn_of_strays(shapes: list[Any], bounds: Region) -> None:
 
     if strays := [shape for shape in shapes if isinstance(shape, Shape) and is_outside(shape)]:
         others = f", and so do {len(strays) - 1} more shapes" * (len(strays) > 1)
-        message = f"{strays[0].called} lies outside the world's bounds {bounds}{others}"
+        message = f"{strays[0].error_name} lies outside the world's bounds {bounds}{others}"
         warnings.warn(message, HeadwaterWarning, stacklevel=2)
 
 
@@ -58,12 +58,12 @@ class ShapeFactory:
         files = {}
         for index, entry in enumerate(settings.shapes):
             if self._is_drawing(entry):
-                with described(ShapeFile, f"shapes[{index}]"):
+                with validating(ShapeFile, f"shapes[{index}]"):
                     files[index] = ShapeFile.model_validate(entry)
         drawings, shapes = read_drawings(files, None if bounds == ENDLESS else bounds, placement), list[Any]()
         for index, entry in enumerate(settings.shapes):
             if index in files:
-                with naming(files[index].file):
+                with error_context(files[index].file):
                     shapes.extend(self._from_drawing(files[index], drawings[index], folders))
             else:
                 shapes.append(self.shape(entry, f"shapes[{index}]"))
@@ -80,7 +80,7 @@ class ShapeFactory:
         folder = Path(source.file).parent
         # The recipe's own paths are anchored first, so that any that are still text are the drawing's.
         trusted = anchored_shape({**(source.model_extra or {}), "layers": source.layers}, folder)
-        tables = Tables(source.model_copy(update=trusted), self._classes)
+        tables = ShapeTables(source.model_copy(update=trusted), self._classes)
         for where, table in tables.of(drawing):
             anchored = anchored_shape(table, folder)
             for key, name in table.items():
@@ -108,7 +108,7 @@ class ShapeFactory:
     def shape(self, shape: Any, where: str) -> Any:
         """Return a checked shape from a table or a dataclass. `where` names it in errors."""
         if isinstance(shape, Mapping) and isinstance(kind := shape.get("kind"), str):
-            cls = self._classes.get(kind) or self._classes.get(plain(kind))
+            cls = self._classes.get(kind) or self._classes.get(snake_case(kind))
             if cls is None:
                 raise HeadwaterError(f"{where}: {unknown('kind of shape', kind, self._classes)}")
             shape = from_table(cls, {key: value for key, value in shape.items() if key != "kind"}, where)
@@ -116,7 +116,7 @@ class ShapeFactory:
             raise HeadwaterError(f"{where} must be a shape, or a table with a kind, not {shape!r:.80}")
         elif type(shape) not in self._classes.values():
             raise HeadwaterError(f"{where}: no plugin has called add_shape({type(shape).__name__})")
-        with naming(where):
+        with error_context(where):
             return self._with_mesh(shape) if isinstance(shape, Landmark) else shape
 
     def _with_mesh(self, landmark: Landmark) -> Landmark:
@@ -125,7 +125,7 @@ class ShapeFactory:
         variant = whole_number("variant", landmark.variant, 0, self._catalogue.makers[name].variants - 1)
         if footprint is None:
             if (name, variant) not in self._footprints:
-                self._footprints[name, variant] = footprint_of(self._catalogue.meshes(name)[variant])
+                self._footprints[name, variant] = default_outline(self._catalogue.meshes(name)[variant])
             footprint = self._footprints[name, variant]
         elif name == landmark.mesh:
             return landmark
@@ -136,7 +136,7 @@ class ShapeFactory:
         if path.suffix.lower() in _OTHER_MODELS:
             raise HeadwaterError(f"{name} is not glTF: export it as a .glb file")
         if path.suffix.lower() not in suffixes.MODELS:
-            for candidate in (name, KIT + plain(name)):
+            for candidate in (name, KIT + snake_case(name)):
                 if candidate in makers:
                     return candidate
             names = {each.removeprefix(KIT) for each in makers}

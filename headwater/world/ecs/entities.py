@@ -98,7 +98,7 @@ class Entities:
             try:
                 yield
             finally:
-                self.notice_esper()
+                self.sync_with_esper()
 
     def close(self) -> None:
         """Take this world out of esper. Its entities can still be read."""
@@ -115,7 +115,7 @@ class Entities:
         self.add(entity, components)
         return entity
 
-    def spawn_innate(self, entity: int, component: object) -> None:
+    def spawn_terrain_entity(self, entity: int, component: object) -> None:
         """Spawn a terrain entity. One that was shelved gets back the components that a game gave it."""
         record = self._records[entity] = self.shelved.pop(entity, {})
         if type(component) not in record or record[type(component)] is self.innate.get(entity):
@@ -152,7 +152,7 @@ class Entities:
                     found.setdefault(kind, {})[entity] = component
         return found
 
-    def revive(self, entities: list[int], next_id: int) -> None:
+    def restore_ids(self, entities: list[int], next_id: int) -> None:
         """Create a snapshot's entities, with no components, in a world that has no game entities."""
         self._records.update((entity, {}) for entity in entities)
         with _switched_to(self._name):
@@ -227,7 +227,7 @@ class Entities:
 
     def query(self, kinds: tuple[type, ...]) -> Iterator[tuple[Any, ...]]:
         """Yield (entity, components...) in id order, skipping entities that stop matching meanwhile."""
-        self.notice_esper()
+        self.sync_with_esper()
         try:
             rows = self._queries[kinds]
         except (KeyError, TypeError):
@@ -247,14 +247,14 @@ class Entities:
                 yield (row[0], *map(self._records[row[0]].__getitem__, kinds))
 
     def _invalidate(self, kinds: tuple[type, ...], entity: int = 0) -> None:
-        self.notice_esper()
+        self.sync_with_esper()
         for query in [query for query in self._queries if any(kind in query for kind in kinds)]:
             del self._queries[query]
         self._reset_esper_caches()
         if entity and not self._observer.kinds.isdisjoint(kinds):
             self._observer.notify(self, entity)
 
-    def notice_esper(self) -> None:
+    def sync_with_esper(self) -> None:
         """Catch up with any changes that plain esper calls have made."""
         if esper.current_world == self._name and esper._cache_dirty:
             esper._clear_cache_now()
@@ -273,7 +273,7 @@ class Entities:
         if esper._dead_entities:
             esper._dead_entities.intersection_update(self._records)
             esper.clear_dead_entities()
-            self.notice_esper()
+            self.sync_with_esper()
 
 
 @contextmanager

@@ -71,7 +71,7 @@ class Schedule:
             started = time.perf_counter()
             try:
                 system.function(world, dt)
-                self._entities.notice_esper()
+                self._entities.sync_with_esper()
             except Exception as error:
                 is_core_crash = system.plugin == "core" and not isinstance(error, HeadwaterError)
                 cause = (is_core_crash and mistyped_field(self._entities)) or cause_of(error)

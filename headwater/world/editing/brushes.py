@@ -9,7 +9,13 @@ from annotated_types import Ge, Le
 import headwater.world.terrain.shapes.distances as op
 from headwater.world.recipes.settings import Color, Height, Number, Share, Whole
 from headwater.world.terrain.shapes.kinds import Coordinate, Length, Name, Shape, Size
-from headwater.world.terrain.shapes.table import ShapeContext, TableEntry, entry_of, painted, segments_of
+from headwater.world.terrain.shapes.table import (
+    ShapeContext,
+    TableEntry,
+    entry_of,
+    paint_settings,
+    segments_of,
+)
 
 Radius = Annotated[Size, Le(5000)]
 SMOOTHING_SIDE, SMOOTHING_PITCH = 13, 0.25  # the grid that `Smooth` reads: points a side, and radii apart
@@ -114,7 +120,9 @@ def _(brush: Smooth, context: ShapeContext) -> TableEntry:
 
 @entry_of.register
 def _(brush: Paint, context: ShapeContext) -> TableEntry:
-    return TableEntry(brush.dab(), {"half_width": brush.radius, **painted(brush.layer, context, brush.color)})
+    return TableEntry(
+        brush.dab(), {"half_width": brush.radius, **paint_settings(brush.layer, context, brush.color)}
+    )
 
 
 @entry_of.register

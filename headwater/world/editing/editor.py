@@ -13,10 +13,10 @@ from headwater.world.assembly.registry import Registry
 from headwater.world.assembly.shape_factory import ShapeFactory
 from headwater.world.ecs.entities import FIRST_EDITED_ID, Entities
 from headwater.world.editing.brushes import BRUSHES
-from headwater.world.editing.preparation import prepare
+from headwater.world.editing.preparation import prepare_edit
 from headwater.world.editing.unstick_walkers import free_walkers
 from headwater.world.geometry.aabb import overlap
-from headwater.world.importers.patches import patch_on
+from headwater.world.importers.patches import load_patch
 from headwater.world.runtime.file_stamps import FileStamp, file_stamp
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.edits.revision import Edit
@@ -74,8 +74,8 @@ class Editor:
         if type(shape) not in BRUSHES.values():
             shape = self._factory.shape(shape, "edit")
         if isinstance(shape, Patch):
-            shape = patch_on(shape, self.terrain)
-        edit = prepare(self.next_id, shape, self.terrain)
+            shape = load_patch(shape, self.terrain)
+        edit = prepare_edit(self.next_id, shape, self.terrain)
         if not overlap(edit.box, self.terrain.provider.grid.bounds):
             message = f"this edit lies outside the world's bounds {self.terrain.bounds}"
             warnings.warn(message, HeadwaterWarning, stacklevel=3)
@@ -177,7 +177,7 @@ class Editor:
         if component is None and self._entities.exists(entity):
             self._entities.shelve(entity)
         elif component is not None and not self._entities.exists(entity):
-            self._entities.spawn_innate(entity, component)
+            self._entities.spawn_terrain_entity(entity, component)
 
     def _forget(self, edits: list[Edit]) -> None:
         for edit in edits:

@@ -27,7 +27,7 @@ from headwater.world.terrain.rivers.trails import with_trails
 from headwater.world.terrain.shapes import kinds
 from headwater.world.terrain.shapes.components import marks_of
 from headwater.world.terrain.shapes.footprints import footprints_of
-from headwater.world.terrain.shapes.grading import settle
+from headwater.world.terrain.shapes.grading import grade_shapes
 from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.shapes.surface_effects import FARTHEST_CLAIM
 from headwater.world.terrain.shapes.table import ShapeContext
@@ -80,7 +80,7 @@ class _EditedSurvey(Survey):
         return self._reader.heights(points)
 
 
-def prepare(edit_id: int, shape: Any, terrain: Terrain, recorded: Float64Array | None = None) -> Edit:
+def prepare_edit(edit_id: int, shape: Any, terrain: Terrain, recorded: Float64Array | None = None) -> Edit:
     """Return the `Edit` for a shape or a brush. `recorded` is what it read when it was first made."""
     parts, reader, entity = terrain.parts, GroundReadings(terrain, recorded), FIRST_EDITED_ID + edit_id
     settings, mesher = parts[Settings], parts[Mesher]
@@ -89,7 +89,7 @@ def prepare(edit_id: int, shape: Any, terrain: Terrain, recorded: Float64Array |
     shaper = Shaper([_placed(shape, mesher, reader)], settings, context)
     row, extras = shaper.table.rows[0], dict[str, Any]()
     box: Any = tuple(row["box"].tolist())
-    settle(shaper, settings, lambda x, z, _: (reader.heights(np.array([[x, z]])).item(),) * 2)
+    grade_shapes(shaper, settings, lambda x, z, _: (reader.heights(np.array([[x, z]])).item(),) * 2)
     if isinstance(shape, kinds.River | kinds.Lake):
         survey = _EditedSurvey(parts, reader)
         plan = with_trails(survey, authored_waters(survey, [shape]))

@@ -18,7 +18,7 @@ from headwater.components.chunk import CHUNK_CELLS
 from headwater.errors import HeadwaterError, HeadwaterWarning, whole_number
 from headwater.world.export import executors, options
 from headwater.world.export.heightmaps import range_for
-from headwater.world.export.output import as_json, free_bytes, is_there, write_all
+from headwater.world.export.output import as_json, free_bytes, has_content, write_all
 from headwater.world.export.tiles import BakeSettings, BakeTile, make_tile, tiles_of
 from headwater.world.recipes.recipe import PathLike
 from headwater.world.recipes.source_files import SourceFiles
@@ -56,8 +56,8 @@ def bake(
     """
     if not isinstance(world, World):
         raise HeadwaterError(f"bake takes a World, not {world!r:.80}")
-    terrain, folder, kind = world.terrain, as_path(folder), options.format_called(format, _FORMATS)
-    options.refuse_strays(kind, spacing=spacing, range=range, lod=lod, props=props)
+    terrain, folder, kind = world.terrain, as_path(folder), options.parse_format(format, _FORMATS)
+    options.check_applicable(kind, spacing=spacing, range=range, lod=lod, props=props)
     area = options.region_in(terrain, region)
     size = whole_number("tile_size", tile_size, 32, 4096)
     level = options.level_of(lod)
@@ -73,7 +73,7 @@ def bake(
     with writing(folder):
         _check_folder(folder, manifest)
     write = functools.partial(write_all, folder, sources=world.resource(SourceFiles), force=True)
-    missing = [tile for tile in tiles if not tile.is_whole_in(folder)]
+    missing = [tile for tile in tiles if not tile.is_complete_in(folder)]
     density = _bytes_per_square_metre(terrain, tiles, settings)
     if (needed := _DISK_MARGIN * density * _area_of(missing)) > (free := free_bytes(folder)):
         raise HeadwaterError(
@@ -84,7 +84,7 @@ def bake(
     report(len(tiles) - len(missing), len(tiles), estimate)
     with contextlib.closing(_run_jobs(terrain, packed, missing, settings, workers, scheduler)) as made:
         for done, (files, messages) in enumerate(made, len(tiles) - len(missing) + 1):
-            write([file for file in files if not is_there(folder / file[0])])
+            write([file for file in files if not has_content(folder / file[0])])
             for message in set(messages) - warned:
                 warned.add(message)
                 warnings.warn(message, HeadwaterWarning, stacklevel=2)
@@ -140,7 +140,7 @@ def _manifest(
     keys = {"glb": ("lod", "props"), "tif": ("spacing",)}.get(settings.format, ("spacing", "range"))
     manifest = {
         "written_by": metadata.version("headwater"),
-        **options.about(terrain),
+        **options.provenance(terrain),
         "terrain": packed.identity.hex(),
         "region": region,
         **{key: getattr(settings, key) for key in ("format", "tile_size", *keys)},

@@ -27,7 +27,7 @@ ENGINES = {
 }
 
 
-def sheets_for(name: str, region: Region, spacing: float, engine: str | None) -> list[HeightmapLayout]:
+def layouts_for(name: str, region: Region, spacing: float, engine: str | None) -> list[HeightmapLayout]:
     """Lay out heightmaps at an engine's sizes, or else one at exactly `spacing`, rounding the region up."""
     steps = [max(math.ceil((region[n + 2] - region[n]) / spacing - 1e-6), 1) for n in range(2)]
     sizes, (x0, z0, x1, z1) = ENGINES[engine].sizes if engine else (), region

@@ -8,7 +8,7 @@ from headwater.arrays import Region, as_region, vector
 from headwater.components.chunk import COARSEST_LEVEL
 from headwater.errors import HeadwaterError, number, unknown, whole_number
 from headwater.world.export.heightmaps import require_rasterio
-from headwater.world.geometry.aabb import within
+from headwater.world.geometry.aabb import intersection
 from headwater.world.recipes.settings import MAX_HEIGHT
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.terrain import Terrain
@@ -26,7 +26,7 @@ _APPLIES_TO = {
 }
 
 
-def format_called(name: object, allowed: tuple[str, ...] = FORMATS) -> str:
+def parse_format(name: object, allowed: tuple[str, ...] = FORMATS) -> str:
     plain = str(name).strip().lower().removeprefix(".")
     if (plain := _ALIASES.get(plain, plain)) not in allowed:
         raise HeadwaterError(unknown("format", name, allowed))
@@ -35,7 +35,7 @@ def format_called(name: object, allowed: tuple[str, ...] = FORMATS) -> str:
     return plain
 
 
-def refuse_strays(kind: str, **given: Any) -> None:
+def check_applicable(kind: str, **given: Any) -> None:
     """Raise an error if an option is given that does not apply to the format."""
     for name, value in given.items():
         if value is not None and kind not in _APPLIES_TO[name]:
@@ -47,7 +47,7 @@ def region_in(terrain: Terrain, region: ArrayLike | None) -> Region:
         raise HeadwaterError("this world is endless, so give a region: --region X0 Z0 X1 Z1")
     grid = terrain.provider.grid
     wanted = as_region(grid.bounds if region is None else region)
-    if grid.clip(wanted) is None or within(wanted, grid.bounds) != wanted:
+    if grid.clip(wanted) is None or intersection(wanted, grid.bounds) != wanted:
         where = "lies" if grid.clip(wanted) is None else "reaches"
         raise HeadwaterError(
             f"the region {wanted} {where} outside the world, whose bounds are {terrain.bounds}"
@@ -72,7 +72,7 @@ def span_of(given: ArrayLike | None) -> tuple[float, float] | None:
     return low, high
 
 
-def about(terrain: Terrain) -> dict[str, Any]:
+def provenance(terrain: Terrain) -> dict[str, Any]:
     """Return the metadata that every export carries about its source."""
     blueprint = terrain.parts[Blueprint]
     return {"recipe": blueprint.name, "seed": blueprint.settings.seed, "sea_level": terrain.sea_level}

@@ -20,7 +20,7 @@ def as_json(document: Any, indent: int | None = 1) -> bytes:
     return json.dumps(document, indent=indent, allow_nan=False).encode() + b"\n"
 
 
-def is_there(path: Path) -> bool:
+def has_content(path: Path) -> bool:
     """Return whether a file exists. An empty one, such as a crash leaves, does not count."""
     return path.is_file() and path.stat().st_size > 0
 

@@ -15,7 +15,7 @@ _ENDS_IN_SUFFIX = re.compile(rf"[-_](?:{_SUFFIXES})[\d\s._]*$", re.IGNORECASE)
 _HAS_SUFFIX = re.compile(rf"\$(?={_SUFFIXES})", re.IGNORECASE)
 
 
-def harmless(name: str) -> str:
+def safe_name(name: str) -> str:
     """Return the name, altered only if an importer would take part of it for an import hint."""
     name = _HAS_SUFFIX.sub("$ ", name.encode("utf-8", "replace").decode())
     return f"{name} ()" if _ENDS_IN_SUFFIX.search(re.sub(r'[.:@/"%]', "_", name)) else name

@@ -8,7 +8,7 @@ import numpy as np
 from headwater.arrays import ByteArray, Float32Array, Float64Array, Region
 from headwater.components.chunk import Block
 from headwater.components.surface import TriangleIndex
-from headwater.world.geometry.triangles import corners, dot, floor_under, shares
+from headwater.world.geometry.triangles import barycentric, corners, dot, floor_under
 from headwater.world.runtime.kernels import kernel
 from headwater.world.terrain.chunks.provider import ChunkProvider
 from headwater.world.terrain.mesher import Mesher
@@ -60,7 +60,7 @@ def _rasterise(
             if found < 0:
                 continue
             a, b, c = index.triangles[found, 0], index.triangles[found, 1], index.triangles[found, 2]
-            weights, out.heights[row, column] = shares(corners(index, found), x[column], z[row]), height
+            weights, out.heights[row, column] = barycentric(corners(index, found), x[column], z[row]), height
             for layer in range(layers.shape[1]):
                 weight = dot(weights, (layers[a, layer], layers[b, layer], layers[c, layer]))
                 out.masks[layer, row, column] = weight + 0.5

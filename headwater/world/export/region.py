@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from headwater.arrays import Region
 from headwater.errors import HeadwaterError, HeadwaterWarning, unknown
 from headwater.world.export import options
-from headwater.world.export.engines import ENGINES, import_settings, sheets_for
+from headwater.world.export.engines import ENGINES, import_settings, layouts_for
 from headwater.world.export.features import features_in, geojson_of
 from headwater.world.export.gltf import Gltf
 from headwater.world.export.godot import godot_files
@@ -67,10 +67,10 @@ def export(
     if not isinstance(world, World):
         raise HeadwaterError(f"export takes a World, not {world!r:.80}")
     path, kind, engine = _resolve_format(as_path(path), format, engine)
-    options.refuse_strays(
+    options.check_applicable(
         kind, lod=lod, props=props, grass=grass, instancing=instancing, spacing=spacing, range=range
     )
-    terrain, settings, about = world.terrain, dict[str, str](), options.about(world.terrain)
+    terrain, settings, about = world.terrain, dict[str, str](), options.provenance(world.terrain)
     area = options.region_in(terrain, region)
     folder, main = (path, path / "world.tscn") if kind == "godot" else (path.parent, path)
     sources = world.resource(SourceFiles)
@@ -79,7 +79,7 @@ def export(
         refuse_to_replace(main)
     old_masks = list[Path]()
     if kind in options.HEIGHTMAPS:
-        layouts = sheets_for(path.name, area, options.spacing_of(terrain, spacing), engine)
+        layouts = layouts_for(path.name, area, options.spacing_of(terrain, spacing), engine)
         files, settings = _heightmaps(terrain, layouts, kind, area, engine, options.span_of(range))
         with writing(path):
             old_masks = [mask for layout in layouts for mask in masks_beside(folder / layout.name)]
@@ -103,7 +103,7 @@ def export(
 
 
 def gltf_of(scene: ExportScene, props: bool, grass: bool, instancing: bool) -> Gltf:
-    about = options.about(scene.terrain)
+    about = options.provenance(scene.terrain)
     about |= {"origin": scene.origin.tolist(), "region": list(scene.region), "lod": scene.lod}
     roots = [*scene.land(), Node("props", scene.props(props, _MAX_COVER[instancing] * grass))]
     return Gltf("world", roots, about, instancing)
@@ -117,7 +117,7 @@ def _resolve_format(path: Path, format: str | None, engine: str | None) -> tuple
     if format is None and not path.suffix:
         formats = ", ".join(options.FORMATS)
         raise HeadwaterError(f"{path} has no extension: give one, or a --format of {formats}")
-    kind = options.format_called(path.suffix if format is None else format)
+    kind = options.parse_format(path.suffix if format is None else format)
     if engine and kind not in ENGINES[engine].kinds:
         raise HeadwaterError(
             f"{engine} cannot take {kind} with all 16 bits: name the file {path.stem}{ENGINES[engine].suffix}"
@@ -141,7 +141,7 @@ def _heightmaps(
         raise HeadwaterError(f"there is no ground in the region {region}")
     span = span or range_for(np.nanmin(ends), np.nanmax(ends))
     settings = import_settings(engine, layouts, span) if engine else {}
-    about = options.about(terrain) | ({"engine": engine, "import_settings": settings} if engine else {})
+    about = options.provenance(terrain) | ({"engine": engine, "import_settings": settings} if engine else {})
     files = (
         file
         for layout, (rasters, _) in zip(layouts, read, strict=True)

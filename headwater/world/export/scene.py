@@ -8,16 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from headwater.arrays import Region
-from headwater.components.plants import Placements, joined
+from headwater.components.plants import Placements, concat_placements
 from headwater.errors import HeadwaterError, HeadwaterWarning
 from headwater.world.export.ground import ground_of, sea_over, water_of
-from headwater.world.export.parts import InstanceSet, NamedMesh, Node, harmless
-from headwater.world.geometry.aabb import grown, overlap, within
+from headwater.world.export.parts import InstanceSet, NamedMesh, Node, safe_name
+from headwater.world.geometry.aabb import grown, intersection, overlap
 from headwater.world.recipes.scatter_rule import BLADES
 from headwater.world.terrain.grid import ENDLESS
 from headwater.world.terrain.mesher import Mesher
-from headwater.world.terrain.scatter.placement import room_for
-from headwater.world.terrain.scatter.removed_props import among
+from headwater.world.terrain.scatter.placement import new_placements
+from headwater.world.terrain.scatter.removed_props import isin_sorted
 from headwater.world.terrain.terrain import Terrain
 
 _MAX_CHUNKS = 4200
@@ -57,20 +57,20 @@ class ExportScene:
             if parts := water_of(surface, self.origin, clip):
                 water.children.append(Node(f"fresh_{place}", form=NamedMesh(f"fresh_{place}", parts)))
         if lowest < sea:
-            flat = sea_over(within(self.region, provider.grid.bounds), self.origin, sea)
+            flat = sea_over(intersection(self.region, provider.grid.bounds), self.origin, sea)
             water.children.append(Node("sea", form=NamedMesh("sea", [flat])))
         return [ground, water, Node("landmarks", list(self._landmarks()))]
 
     def props(self, large: bool, max_cover: int) -> list[Node]:
         """Return a node for each rule, with each variant's instances. Cover is thinned to `max_cover`."""
-        region = within(self.region, self.terrain.provider.grid.bounds)
+        region = intersection(self.region, self.terrain.provider.grid.bounds)
         cover = bool(max_cover and not self.lod)
-        parts, count, share = [room_for(0)], 0, 1.0
+        parts, count, share = [new_placements(0)], 0, 1.0
         for placed, is_cover in self._placed(region, large, cover):
             xz = placed.positions[:, ::2]
             inside = ((xz >= region[:2]) & (xz < region[2:])).all(axis=1)
             kept = inside & (placed.ranks < (share if is_cover else 2))
-            parts.append(placed.take(kept & ~among(placed.ids, self.terrain.planter.removed.ids)))
+            parts.append(placed.take(kept & ~isin_sorted(placed.ids, self.terrain.planter.removed.ids)))
             count += is_cover * len(parts[-1].ids)
             if count > max_cover:
                 share *= 0.7
@@ -79,10 +79,10 @@ class ExportScene:
             message = f"grass and flowers are thinned to {share:.1%}, since one file holds {max_cover:,}"
             message += " of them: export a smaller region for all"
             warnings.warn(message, HeadwaterWarning, stacklevel=4)
-        return list(self._by_rule(joined(parts)))
+        return list(self._by_rule(concat_placements(parts)))
 
     def _thinned(self, parts: list[Placements], share: float) -> tuple[list[Placements], int]:
-        placed, scatterer = joined(parts), self.terrain.planter.scatterer
+        placed, scatterer = concat_placements(parts), self.terrain.planter.scatterer
         near = np.isin(placed.rules, [index for group in scatterer.near for index in group.table["index"]])
         return [placed.take(~near | (placed.ranks < share))], int((near & (placed.ranks < share)).sum())
 
@@ -104,9 +104,9 @@ class ExportScene:
         for index in np.unique(placed.rules).tolist():
             rule, own = self.terrain.planter.scatterer.rules[index], placed.take(placed.rules == index)
             tints = own.looks[:, :3] / 128 * (own.grounds[:, :3] / 255 if rule.drawn_as == BLADES else 1)
-            group = Node(harmless(rule.name), extras={"rule": rule.name})
+            group = Node(safe_name(rule.name), extras={"rule": rule.name})
             for variant in np.unique(own.looks[:, 3]).tolist():
-                some, name = own.take(own.looks[:, 3] == variant), harmless(f"{rule.name} ({variant})")
+                some, name = own.take(own.looks[:, 3] == variant), safe_name(f"{rule.name} ({variant})")
                 mesh = self.terrain.meshes(rule.drawn_as)[variant]
                 form = NamedMesh.of(name, mesh, np.round(tints.mean(axis=0), 3))
                 rotations = some.rotations.astype(np.float64)
@@ -126,12 +126,12 @@ class ExportScene:
                     continue
                 mesh, count = each.mesh.removeprefix("kit."), count + 1
                 if (key := (each.mesh, each.variant)) not in meshes:
-                    meshes[key] = NamedMesh.of(harmless(f"{mesh} ({each.variant})"), landmarks.mesh_of(each))
+                    meshes[key] = NamedMesh.of(safe_name(f"{mesh} ({each.variant})"), landmarks.mesh_of(each))
                 place = {
                     "translation": (each.position - self.origin).tolist(),
                     "rotation": list(each.rotation),
                     "scale": [each.scale] * 3,
                 }
-                name = harmless(f"{each.name or mesh} ({count})")
+                name = safe_name(f"{each.name or mesh} ({count})")
                 extras = {"name": each.name, "mesh": each.mesh}
                 yield Node(name, form=meshes[key], place=place, extras=extras)

@@ -9,11 +9,11 @@ from headwater.components.chunk import CHUNK_CELLS
 from headwater.errors import HeadwaterError
 from headwater.world.export import options
 from headwater.world.export.heightmaps import LOST_OVERHANGS, HeightmapLayout, heightmap_files, masks_beside
-from headwater.world.export.output import File, is_there
+from headwater.world.export.output import File, has_content
 from headwater.world.export.rasters import rasters_over
 from headwater.world.export.region import gltf_of
 from headwater.world.export.scene import ExportScene
-from headwater.world.geometry.aabb import within
+from headwater.world.geometry.aabb import intersection
 from headwater.world.importers.sidecar import sidecar_name
 from headwater.world.terrain.terrain import Terrain
 
@@ -26,12 +26,12 @@ class BakeTile(NamedTuple):
     name: str  # of its main file
     region: Region
 
-    def is_whole_in(self, folder: Path) -> bool:
-        if not is_there(path := folder / self.name):
+    def is_complete_in(self, folder: Path) -> bool:
+        if not has_content(path := folder / self.name):
             return False
         if path.suffix == ".glb":
             return True
-        return all(map(is_there, (folder / sidecar_name(self.name), *masks_beside(path))))
+        return all(map(has_content, (folder / sidecar_name(self.name), *masks_beside(path))))
 
 
 class BakeSettings(NamedTuple):
@@ -66,7 +66,9 @@ def tiles_of(terrain: Terrain, region: Region, settings: BakeSettings) -> list[B
     for j in range(down):
         for i in range(across):
             square = x0 + i * side, z0 + j * side, x0 + (i + 1) * side, z0 + (j + 1) * side
-            tiles.append(BakeTile(f"tile_x{i}_y{j}.{settings.format}", within(square, (x0, z0, x1, z1))))
+            tiles.append(
+                BakeTile(f"tile_x{i}_y{j}.{settings.format}", intersection(square, (x0, z0, x1, z1)))
+            )
     return tiles
 
 
@@ -78,5 +80,7 @@ def make_tile(terrain: Terrain, tile: BakeTile, settings: BakeSettings) -> tuple
     size: Any = tuple(round((tile.region[n + 2] - tile.region[n]) / settings.spacing) + 1 for n in range(2))
     rasters, overhangs = rasters_over(terrain.provider, tile.region, size)
     layout, layers = HeightmapLayout(tile.name, tile.region, size), terrain.provider.layer_names
-    files = heightmap_files(layout, settings.format, rasters, settings.range, layers, options.about(terrain))
+    files = heightmap_files(
+        layout, settings.format, rasters, settings.range, layers, options.provenance(terrain)
+    )
     return list(files), [LOST_OVERHANGS] * overhangs

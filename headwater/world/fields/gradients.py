@@ -33,13 +33,13 @@ def _dot_direction(bits: int, dx: float, dy: float) -> float:
 
 
 @inline
-def slope2(key: int, dx: float, dy: float) -> float:
+def grad2(key: int, dx: float, dy: float) -> float:
     """Return the gradient of the lattice point `key`, dotted with the offset from that point."""
     return _dot_direction(scramble(key), dx, dy)
 
 
 @inline
-def slope3(key: int, dx: float, dy: float, dz: float) -> float:
+def grad3(key: int, dx: float, dy: float, dz: float) -> float:
     """Return the 3D gradient dotted with the offset. A uniform height on a sphere is a uniform direction."""
     bits = scramble(key)
     up = f32(i32(bits << u32(11))) * f32(2.0**-31)

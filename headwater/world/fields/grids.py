@@ -33,7 +33,7 @@ class Samples(NamedTuple):
         return west - margin, north - margin, east + margin, south + margin
 
     def nodes(self, pitch: float, margin: int = 0) -> "Samples":
-        """Return the world-aligned grid of `pitch` that `spread` reads for these, and `margin` more."""
+        """Return the world-aligned grid of `pitch` that `upsample` reads for these, and `margin` more."""
         west, north, east, south = self.region(0.0)
         i, j = math.floor(west / pitch) - 1 - margin, math.floor(north / pitch) - 1 - margin
         columns, rows = math.floor(east / pitch) + 3 + margin - i, math.floor(south / pitch) + 3 + margin - j
@@ -81,7 +81,9 @@ def spline_weights(t: float) -> tuple[float, float, float]:
 
 
 @brief_kernel
-def spread(values: Float64Array, nodes: Samples, bounded: bool, samples: Samples, out: Float64Array) -> None:
+def upsample(
+    values: Float64Array, nodes: Samples, bounded: bool, samples: Samples, out: Float64Array
+) -> None:
     """Interpolate each row of `values`, given at `nodes`, to `samples`. Equal nodes give that very value."""
     across = np.empty((len(values) * nodes.rows, samples.columns))
     flat = values.reshape(len(across), nodes.columns)
@@ -107,7 +109,7 @@ BilinearCell = tuple[int, int, float, float]
 
 
 @inline
-def between_samples(samples: Samples, x: float, z: float) -> BilinearCell:
+def bilinear_cell(samples: Samples, x: float, z: float) -> BilinearCell:
     """Return the row and column before a point, and its fractions of the way to the next of each."""
     scale = 1 / samples.spacing
     across, down = (x - samples.x) * scale - samples.shift, (z - samples.z) * scale - samples.shift
@@ -118,7 +120,7 @@ def between_samples(samples: Samples, x: float, z: float) -> BilinearCell:
 
 
 @inline
-def mixed(values: Float64Array, at: BilinearCell, plane: int) -> float:
+def bilinear(values: Float64Array, at: BilinearCell, plane: int) -> float:
     """Interpolate one plane of a [row, column, plane] array bilinearly."""
     row, column, down, across = at
     below, beside = u32(row + 1), u32(column + 1)
@@ -157,6 +159,6 @@ class GridReader:
         inputs, row = sample_points(samples, len(tape.inputs) - 2), 2
         for pitch, part in coarse:
             nodes = samples.nodes(pitch)
-            spread(part(sample_points(nodes, 0)), nodes, False, samples, inputs[row:])
+            upsample(part(sample_points(nodes, 0)), nodes, False, samples, inputs[row:])
             row += len(part.results)
         return tape(inputs).reshape(-1, samples.rows, samples.columns)

@@ -1,6 +1,6 @@
 """Perlin's gradient noise with the quintic fade. The arguments are as in `simplex`."""
 
-from headwater.world.fields.gradients import STRIDE_I, STRIDE_J, STRIDE_K, slope2, slope3
+from headwater.world.fields.gradients import STRIDE_I, STRIDE_J, STRIDE_K, grad2, grad3
 from headwater.world.runtime.kernels import f32, inline, u32
 
 # One over the distance from a cell's centre to its corners, so that values stay within ±1.
@@ -15,7 +15,7 @@ def _blend(a: float, b: float, t: float) -> float:
 
 @inline
 def _row2(key: int, i: int, u: float, dy: float) -> float:
-    return _blend(slope2(u32(key ^ i), u, dy), slope2(u32(key ^ u32(i + STRIDE_I)), u - f32(1), dy), u)
+    return _blend(grad2(u32(key ^ i), u, dy), grad2(u32(key ^ u32(i + STRIDE_I)), u - f32(1), dy), u)
 
 
 @inline
@@ -26,8 +26,8 @@ def perlin2(seed: int, i: int, j: int, u: float, v: float) -> float:
 
 @inline
 def _row3(key: int, i: int, u: float, dy: float, dz: float) -> float:
-    far = slope3(u32(key ^ u32(i + STRIDE_I)), u - f32(1), dy, dz)
-    return _blend(slope3(u32(key ^ i), u, dy, dz), far, u)
+    far = grad3(u32(key ^ u32(i + STRIDE_I)), u - f32(1), dy, dz)
+    return _blend(grad3(u32(key ^ i), u, dy, dz), far, u)
 
 
 @inline

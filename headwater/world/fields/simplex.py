@@ -6,7 +6,7 @@ simple enough to compile to selects.
 
 import math
 
-from headwater.world.fields.gradients import STRIDE_I, STRIDE_J, STRIDE_K, slope2, slope3
+from headwater.world.fields.gradients import STRIDE_I, STRIDE_J, STRIDE_K, grad2, grad3
 from headwater.world.runtime.kernels import f32, i32, inline, u32
 
 SKEW = (math.sqrt(3) - 1) / 2
@@ -21,7 +21,7 @@ def _contribution2(key: int, dx: float, dy: float) -> float:
     falloff = f32(2 / 3) - dx * dx - dy * dy
     falloff = falloff if falloff > f32(0) else f32(0)
     falloff = falloff * falloff
-    return falloff * falloff * slope2(key, dx, dy)
+    return falloff * falloff * grad2(key, dx, dy)
 
 
 @inline
@@ -67,7 +67,7 @@ def _nearer_end(
     falloff = f32(0.75) - dx * dx - dy * dy - dz * dz
     falloff = falloff if falloff > f32(0) else f32(0)
     falloff = falloff * falloff
-    return falloff * falloff * slope3(u32(i ^ j ^ k ^ seed), dx, dy, dz)
+    return falloff * falloff * grad3(u32(i ^ j ^ k ^ seed), dx, dy, dz)
 
 
 @inline

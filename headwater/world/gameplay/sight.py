@@ -28,7 +28,7 @@ def looked_at(
     return terrain.raycast(head, -View.of(transform, camera).axes[2], reach, include, ignore=entity)
 
 
-def neighbours(
+def entities_near(
     entities: Entities, point: ArrayLike, radius: float, kinds: tuple[type, ...]
 ) -> list[tuple[Any, ...]]:
     place, rows = coordinates("point", point), list(entities.query((Transform, *kinds)))

@@ -26,7 +26,7 @@ class BoxTree:
         order = np.lexsort((centres[:, 1], strips))
         levels = [boxes[order].reshape(-1, 4)]
         while len(levels[-1]) > _FANOUT:
-            levels.append(merged(levels[-1], _FANOUT))
+            levels.append(merged_boxes(levels[-1], _FANOUT))
         self._ids = self._ids[order]
         self._boxes, self._starts = np.vstack(levels), np.cumsum([0, *map(len, levels)])
 
@@ -43,7 +43,7 @@ class BoxTree:
         return self._boxes[_search(self._boxes, self._starts, region)]
 
 
-def merged(boxes: Float64Array, run: int) -> Float64Array:
+def merged_boxes(boxes: Float64Array, run: int) -> Float64Array:
     """Return the bounding box of each `run` consecutive boxes."""
     firsts = np.arange(0, len(boxes), run)
     return np.hstack([np.minimum.reduceat(boxes[:, :2], firsts), np.maximum.reduceat(boxes[:, 2:], firsts)])
@@ -53,7 +53,7 @@ def grown(region: Any, margin: float) -> Region:
     return region[0] - margin, region[1] - margin, region[2] + margin, region[3] + margin
 
 
-def within(region: Region, bounds: Region) -> Region:
+def intersection(region: Region, bounds: Region) -> Region:
     x0, z0, x1, z1 = region
     return max(x0, bounds[0]), max(z0, bounds[1]), min(x1, bounds[2]), min(z1, bounds[3])
 
@@ -66,7 +66,7 @@ touches = inline(overlap)  # for kernels
 
 
 @inline
-def box_round(x: Float64Array, z: Float64Array, margin: float) -> Region:
+def bounding_box(x: Float64Array, z: Float64Array, margin: float) -> Region:
     x0, z0, x1, z1 = math.inf, math.inf, -math.inf, -math.inf
     for n in range(x.size):
         x0, z0, x1, z1 = min(x0, x[n]), min(z0, z[n]), max(x1, x[n]), max(z1, z[n])
@@ -76,7 +76,7 @@ def box_round(x: Float64Array, z: Float64Array, margin: float) -> Region:
 @brief_kernel
 def extent_of(points: Float64Array, margin: float) -> Region:
     """Return the bounding box of `points`, a (2, n) array of x and z, grown by `margin`."""
-    return box_round(points[0], points[1], margin)
+    return bounding_box(points[0], points[1], margin)
 
 
 def _sorted_unique(ids: Int64Array) -> Int64Array:

@@ -16,7 +16,7 @@ _SIDE, _PATCHES = 256, 16  # points, and patches, along the side of the fBm's ti
 
 
 @inline
-def stir(key: int, salt: int) -> int:
+def hash64(key: int, salt: int) -> int:
     """Return a 64-bit hash of a key and a salt, by the finaliser of SplitMix64."""
     bits = u64(key) + (u64(salt) + u64(1)) * u64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> u64(30))) * u64(0xBF58476D1CE4E5B9)
@@ -25,7 +25,7 @@ def stir(key: int, salt: int) -> int:
 
 
 @inline
-def part(bits: int, index: int) -> float:
+def hash_fraction(bits: int, index: int) -> float:
     """Return one of a hash's four 16-bit fields as a uniform number between 0 and 1."""
     return (np.int64((u64(bits) >> u64(16 * index)) & u64(0xFFFF)) + 0.5) / 65536
 
@@ -52,8 +52,8 @@ def patch_share(tile: Float32Array, seed: int, x: float, z: float, size: float, 
     """Return 1 inside a patch and 0 between patches, with a soft edge."""
     if cover >= 1:
         return 1.0
-    across = x * (_SIDE / _PATCHES) / size + _SIDE * part(seed, 0)
-    down = z * (_SIDE / _PATCHES) / size + _SIDE * part(seed, 1)
+    across = x * (_SIDE / _PATCHES) / size + _SIDE * hash_fraction(seed, 0)
+    down = z * (_SIDE / _PATCHES) / size + _SIDE * hash_fraction(seed, 1)
     column, row = math.floor(across), math.floor(down)
     s, t, last = across - column, down - row, _SIDE - 1
     north = tile[row & last, column & last] * (1 - s) + tile[row & last, (column + 1) & last] * s

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import Float32Array, Float64Array, Int64Array, Region
-from headwater.world.geometry.hash_noise import part, stir
+from headwater.world.geometry.hash_noise import hash64, hash_fraction
 from headwater.world.runtime.kernels import brief_kernel, inline, kernel, routine
 
 _PERIOD = 64  # spacings along the side of the Poisson tile
@@ -24,7 +24,7 @@ class Candidates(NamedTuple):
     ranks: Float32Array
 
 
-def expected(pattern: str, spacing: float, region: Region) -> float:
+def expected_count(pattern: str, spacing: float, region: Region) -> float:
     """Return about how many candidates a region has."""
     squares = (region[2] - region[0]) * (region[3] - region[1]) / spacing**2
     return squares * (_POISSON_DENSITY if pattern == "poisson" else 1.0)
@@ -60,8 +60,8 @@ def _throw_darts() -> Float64Array:
     """Return points at least 1 apart on a torus. Early ones are further apart, so any prefix is even."""
     points, bins, count = np.empty((_BINS * _BINS, 2)), np.full((_BINS, _BINS), -1), 0
     for dart in range(_DARTS):
-        bits = stir(0, dart)
-        x, z = _PERIOD * part(bits, 0), _PERIOD * part(bits, 1)
+        bits = hash64(0, dart)
+        x, z = _PERIOD * hash_fraction(bits, 0), _PERIOD * hash_fraction(bits, 1)
         if not _has_neighbour(points, bins, x, z, max(0.62 * _PERIOD / math.sqrt(count + 16), 1.000001)):
             points[count, 0], points[count, 1] = x, z
             bins[int(z * _BINS / _PERIOD), int(x * _BINS / _PERIOD)] = count
@@ -79,7 +79,7 @@ def _tiled(
     tile: Float64Array, spacing: float, seed: int, region: Region, share: float
 ) -> tuple[Float64Array, Int64Array, Float32Array]:
     """Return the candidates from copies of a Poisson tile. It wraps, so the spacing holds at the seams."""
-    shift_x, shift_z, side = part(seed, 0), part(seed, 1), _PERIOD * spacing
+    shift_x, shift_z, side = hash_fraction(seed, 0), hash_fraction(seed, 1), _PERIOD * spacing
     west = math.floor(region[0] / side - shift_x - 1e-6)
     east = math.floor(region[2] / side - shift_x + 1e-6)
     north = math.floor(region[1] / side - shift_z - 1e-6)
@@ -94,7 +94,7 @@ def _tiled(
                 z = (j + shift_z) * side + tile[n, 1] * spacing
                 if _contains(region, x, z):
                     points[0, count], points[1, count], ranks[count] = x, z, n / len(tile)
-                    keys[count] = stir(stir(stir(seed, j), i), n)
+                    keys[count] = hash64(hash64(hash64(seed, j), i), n)
                     count += 1
     return points[:, :count].copy(), keys[:count], ranks[:count]
 
@@ -109,9 +109,14 @@ def _jittered_grid(
     points, keys, ranks = (np.empty((2, size)), np.empty(size, np.int64), np.empty(size, np.float32))
     for j in range(north, south + 1):
         for i in range(west, east + 1):
-            key = stir(stir(seed, j), i)
-            x, z = (i + part(key, 0)) * spacing, (j + part(key, 1)) * spacing
-            if part(key, 2) < share and _contains(region, x, z):
-                points[0, count], points[1, count], keys[count], ranks[count] = x, z, key, part(key, 2)
+            key = hash64(hash64(seed, j), i)
+            x, z = (i + hash_fraction(key, 0)) * spacing, (j + hash_fraction(key, 1)) * spacing
+            if hash_fraction(key, 2) < share and _contains(region, x, z):
+                points[0, count], points[1, count], keys[count], ranks[count] = (
+                    x,
+                    z,
+                    key,
+                    hash_fraction(key, 2),
+                )
                 count += 1
     return points[:, :count].copy(), keys[:count], ranks[:count]

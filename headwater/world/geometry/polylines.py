@@ -15,7 +15,7 @@ def lengths(vectors: Float64Array) -> Float64Array:
     return np.sqrt(vectors[..., 0] * vectors[..., 0] + vectors[..., 1] * vectors[..., 1])
 
 
-def stations(line: Float64Array) -> Float64Array:
+def arc_lengths(line: Float64Array) -> Float64Array:
     """Return the distance along the line to each point."""
     return np.concatenate([[0.0], np.cumsum(lengths(line[1:] - line[:-1]))])
 
@@ -69,7 +69,7 @@ def _running_mean(values: Float64Array, radius: int, closed: bool) -> Float64Arr
     return out
 
 
-def widened(values: Float64Array, radius: int) -> Float64Array:
+def upper_envelope(values: Float64Array, radius: int) -> Float64Array:
     """Return a smooth curve that stays near the local maximum of `values`."""
     padded = np.concatenate([values[:1].repeat(radius), values, values[-1:].repeat(radius)])
     peaks = padded[: len(values)]
@@ -78,7 +78,7 @@ def widened(values: Float64Array, radius: int) -> Float64Array:
     return smoothed(peaks, radius // 2)
 
 
-def sideways(line: Float64Array) -> Float64Array:
+def right_normals(line: Float64Array) -> Float64Array:
     """Return the unit normal at each point, to the right of the direction of travel."""
     tangents = np.concatenate([line[1:2] - line[:1], line[2:] - line[:-2], line[-1:] - line[-2:-1]])[:, :2]
     return tangents[:, ::-1] * (-1, 1) / np.maximum(lengths(tangents), 1e-9)[:, None]

@@ -26,14 +26,16 @@ def with_radius(soup: Float64Array) -> tuple[Float64Array, float]:
     return soup, float(np.sqrt((soup * soup).sum(axis=2).max(initial=0))) + 1e-3
 
 
-def placed(soup: Float64Array, position: Any, rotation: Float64Array, scale: Float64Array) -> Float64Array:
+def transform_soup(
+    soup: Float64Array, position: Any, rotation: Float64Array, scale: Float64Array
+) -> Float64Array:
     """Return the soup scaled, rotated and translated. It uses no matrix product, whose bits differ by CPU."""
     local, axis = soup * scale, rotation[:3]
     rotated = local + 2 * np.cross(axis, np.cross(axis, local) + rotation[3] * local)
     return np.ascontiguousarray((rotated[:, ::-1] if scale.prod() < 0 else rotated) + position)
 
 
-def strike_spheres(
+def raycast_soups(
     spheres: Float64Array,
     soup_of: Callable[[int], Float64Array],
     starts: Float64Array,

@@ -105,7 +105,7 @@ def floor_under(index: TriangleIndex, x: float, z: float, ceiling: float) -> tup
 
 
 @inline
-def shares(triangle: Triangle, x: float, z: float) -> Vector:
+def barycentric(triangle: Triangle, x: float, z: float) -> Vector:
     """Return the barycentric weights of (x, z) in a triangle seen from above."""
     area, to_b, to_c = _projected_areas(triangle, x, z)
     return 1 - to_b / area - to_c / area, to_b / area, to_c / area

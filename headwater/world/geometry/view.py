@@ -64,7 +64,7 @@ def box_distance(box: Float64Array, eye: Float64Array) -> float:
 
 
 @inline
-def box_within(box: Float64Array, planes: Float64Array, margin: float) -> bool:
+def box_in_frustum(box: Float64Array, planes: Float64Array, margin: float) -> bool:
     """Return whether a box comes within `margin` of the inner side of every plane (normal, offset)."""
     for n in range(len(planes)):
         deepest = planes[n, 3]  # how far the box's innermost corner is inside
@@ -76,10 +76,10 @@ def box_within(box: Float64Array, planes: Float64Array, margin: float) -> bool:
 
 
 @brief_kernel
-def boxes_within(boxes: Float64Array, planes: Float64Array) -> BoolArray:
+def boxes_in_frustum(boxes: Float64Array, planes: Float64Array) -> BoolArray:
     inside = np.empty(len(boxes), np.bool_)
     for row in range(len(boxes)):
-        inside[row] = box_within(boxes[row], planes, 0.0)
+        inside[row] = box_in_frustum(boxes[row], planes, 0.0)
     return inside
 
 

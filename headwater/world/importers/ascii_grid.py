@@ -10,7 +10,7 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.importers.crs import Crs
-from headwater.world.importers.raster import Raster, check_size, located, without_voids
+from headwater.world.importers.raster import Raster, check_size, georeferenced, without_voids
 
 _KEYS = "ncols nrows xllcorner yllcorner xllcenter yllcenter cellsize dx dy nodata_value".split()  # noqa: SIM905
 _HEADER = re.compile(r"\s*(?!nan\b)([a-z_]+)[^\S\n]+(\S+)[^\S\n]*\n", re.IGNORECASE)
@@ -41,7 +41,7 @@ def read_ascii_grid(text: str, crs: Crs | None) -> Raster:
     west = header.get("xllcenter", header.get("xllcorner", 0) + steps[0] / 2)
     north = header.get("yllcenter", header.get("yllcorner", 0) + steps[1] / 2) + (height - 1) * steps[1]
     crs = crs or Crs(geographic=max(steps) < _LARGEST_DEGREES and abs(west) <= 360 and abs(north) <= 90)
-    return located(Raster(values, None, no_data=no_data), crs, west, north, steps)
+    return georeferenced(Raster(values, None, no_data=no_data), crs, west, north, steps)
 
 
 def _numbers(text: str, where: str) -> Float64Array:

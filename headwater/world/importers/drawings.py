@@ -16,7 +16,7 @@ from headwater.world.importers.geojson import extent_of, fitted, points_of, read
 from headwater.world.importers.raster import Placement
 from headwater.world.recipes.settings import FileName, Number, Table
 from headwater.world.runtime import suffixes
-from headwater.world.runtime.input_files import naming, read_text
+from headwater.world.runtime.input_files import error_context, read_text
 
 _MARGIN = 0.05  # of the world, left round what is fitted to it
 _ENDLESS_BOUNDS = (-4096.0, -4096.0, 4096.0, 4096.0)
@@ -58,7 +58,7 @@ def read_drawings(
         source, degrees = files[index], unit == "degrees"
         if unit == "world":
             continue
-        with naming(source.file):
+        with error_context(source.file):
             placed = (target := placements[index]) and _on_heightmap(source, drawings[index], degrees, target)
         if not placed and degrees and not (source.units or source.extent):
             _assume(source, 'units = "degrees", fitted to the world. For metres, give units = "world"')
@@ -77,7 +77,7 @@ def _read(source: ShapeFile, bounds: Region | None) -> Drawing:
     if path.suffix.lower() not in suffixes.DRAWINGS:
         raise HeadwaterError(f"{path}: {unknown('extension for shapes', path.suffix, suffixes.DRAWINGS)}")
     text = read_text(path, MAX_BYTES)
-    with naming(path):
+    with error_context(path):
         if not _is_svg(source):
             return read_geojson(text)
         from headwater.world.importers.svg import read_svg

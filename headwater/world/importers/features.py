@@ -40,6 +40,6 @@ class Drawing(NamedTuple):
     crs_code: int | None = None  # in the EPSG registry, if the file says
 
 
-def plain(name: str) -> str:
+def snake_case(name: str) -> str:
     """Return a name in lower case, with underscores between its words."""
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")

@@ -9,7 +9,7 @@ import numpy as np
 from headwater.arrays import Float64Array, Region
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.importers.crs import code_in, metres_in_a_degree
-from headwater.world.importers.features import MAX_DEPTH, Drawing, Feature, Geometry, Label, plain
+from headwater.world.importers.features import MAX_DEPTH, Drawing, Feature, Geometry, Label, snake_case
 from headwater.world.terrain.shapes.rings import MAX_POINTS, as_numbers
 
 OWN_AXES = "metres east (x), north (-z) and up (y)"  # marks a file that Headwater exported
@@ -39,7 +39,7 @@ def read_geojson(text: str) -> Drawing:
         is_feature = _type_of(member) == "feature"
         given = member.get("properties") if is_feature else None
         pairs = given.items() if isinstance(given, dict) else ()
-        properties = {plain(key): value for key, value in pairs if value not in (None, "")}
+        properties = {snake_case(key): value for key, value in pairs if value not in (None, "")}
         where = f"feature {number}" + (f" ({properties['name']!s:.40})" if "name" in properties else "")
         labels = [Label(str(properties[key]), {}) for key in _LABEL_KEYS if key in properties]
         name = str(properties.get("name", ""))

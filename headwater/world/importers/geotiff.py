@@ -10,7 +10,7 @@ from PIL.TiffImagePlugin import ImageFileDirectory_v2
 from headwater.errors import HeadwaterError
 from headwater.world.importers.crs import UNITS, Crs, metres_in, parse_crs
 from headwater.world.importers.pictures import raster_of_pixels
-from headwater.world.importers.raster import Raster, check_size, float_top, located, without_voids
+from headwater.world.importers.raster import Raster, check_size, float_top, georeferenced, without_voids
 
 _BITS = {"uint8": 8, "uint16": 16}
 _BIGTIFF, _GEOKEYS_TAG, _VERTICAL_UNITS_KEY = 43, 34735, 4099
@@ -73,7 +73,7 @@ def _raster(file: Any, encoding: str | None, prj_crs: Crs | None) -> Raster:
     values = raster.values[:: -1 if affine.e > 0 else 1, :: -1 if affine.a < 0 else 1]
     steps, crs = (abs(affine.a), abs(affine.e)), parse_crs(file.crs.to_wkt()) if file.crs else prj_crs
     west, north = min(file.bounds[::2]) + steps[0] / 2, max(file.bounds[1::2]) - steps[1] / 2
-    return located(raster._replace(values=values), crs or Crs(), west, north, steps)
+    return georeferenced(raster._replace(values=values), crs or Crs(), west, north, steps)
 
 
 def _first_band(file: Any) -> Raster:

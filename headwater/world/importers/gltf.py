@@ -17,10 +17,10 @@ from PIL import Image
 from headwater.arrays import Float64Array, Int64Array
 from headwater.components.mesh import Mesh
 from headwater.errors import HeadwaterError, HeadwaterWarning
-from headwater.world.geometry.triangle_soup import placed
+from headwater.world.geometry.triangle_soup import transform_soup
 from headwater.world.importers.features import MAX_BYTES, MAX_DEPTH
 from headwater.world.runtime.confinement import is_within
-from headwater.world.runtime.input_files import naming, read_bytes, read_text
+from headwater.world.runtime.input_files import error_context, read_bytes, read_text
 from headwater.world.terrain.paint.palette import linear_light
 
 MAX_TRIANGLES = 500_000
@@ -38,7 +38,7 @@ def read_gltf(path: Path) -> Mesh:
     """Read a model. Each vertex is coloured by its material, its own colour and the base texture."""
     data = read_bytes(path, MAX_BYTES)
     text = None if data.startswith(b"glTF") else read_text(path, MAX_BYTES)
-    with naming(path):
+    with error_context(path):
         try:
             with warnings.catch_warnings(action="ignore"):
                 gltf = pygltflib.GLTF2
@@ -238,4 +238,4 @@ def _transformed(points: Float64Array, node: Any) -> Float64Array:
         x, y, z, shift = np.reshape(node.matrix, (4, 4))[:, :3]
         return points[:, :1] * x + points[:, 1:2] * y + points[:, 2:] * z + shift  # type: ignore[no-any-return]
     scaled, rotation = points * np.array(node.scale or [1, 1, 1]), np.array(node.rotation or [0, 0, 0, 1.0])
-    return placed(scaled, np.array(node.translation or [0, 0, 0]), rotation, np.ones(3))
+    return transform_soup(scaled, np.array(node.translation or [0, 0, 0]), rotation, np.ones(3))

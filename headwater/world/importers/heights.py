@@ -17,11 +17,11 @@ from headwater.world.importers.ocean import ocean_among
 from headwater.world.importers.pictures import read_picture
 from headwater.world.importers.raster import Placement, Raster
 from headwater.world.importers.raw import read_raw
-from headwater.world.importers.repair import filled, without_steps
+from headwater.world.importers.repair import fill_gaps, without_steps
 from headwater.world.importers.sidecar import Sidecar, sidecar_of
 from headwater.world.recipes.settings import MAX_HEIGHT, HeightmapFile
 from headwater.world.runtime import suffixes
-from headwater.world.runtime.input_files import naming, read_bytes, read_text
+from headwater.world.runtime.input_files import error_context, read_bytes, read_text
 
 _MAX_BYTES = 600 * 2**20
 _SPACINGS = (30.0, 20.0, 10.0, 5.0, 2.0)  # the first that keeps the world within _WIDEST
@@ -46,7 +46,7 @@ def load_heightmap(
     raster, assumed = read_raster(source), list[str]()
     notes = list(raster.notes)
     top = None if sidecar and not sidecar.range and raster.top == 1 else raster.top
-    with naming(source.file):
+    with error_context(source.file):
         unit = 1.0 if top else _height_unit(raster, source, notes)
         with np.errstate(over="ignore", invalid="ignore"):
             values = raster.values.astype(np.float32, order="C")
@@ -58,7 +58,7 @@ def load_heightmap(
         if raster.no_data == 0 and source.missing is None and values[~gaps].min() <= _SHORE:
             values[gaps], gaps[:] = 0, False  # surveys often declare their ocean, at 0, to be no data
         if gaps.any():
-            values = filled(np.where(gaps, np.float32(np.nan), values))
+            values = fill_gaps(np.where(gaps, np.float32(np.nan), values))
             if source.missing is None:
                 notes.append(f"{gaps.sum():,} cells with no data were filled in")
         spacing, span = source.spacing or _likely_spacing(raster, assumed), source.range
@@ -123,10 +123,10 @@ def read_raster(source: HeightmapFile) -> Raster:
         raise HeadwaterError(f"{path}: {unknown('heightmap extension', path.suffix, suffixes.HEIGHTMAPS)}")
     if suffix == suffixes.ASCII_GRID:
         text, crs = read_text(path, _MAX_BYTES), _crs_beside(path)
-        with naming(path):
+        with error_context(path):
             return read_ascii_grid(text, crs)
     data, crs = read_bytes(path, _MAX_BYTES), _crs_beside(path) if suffix in suffixes.GEOTIFFS else None
-    with naming(path):
+    with error_context(path):
         if suffix in suffixes.RAW_BITS:
             return read_raw(data, source.size, source.bits or suffixes.RAW_BITS[suffix], source.byte_order)
         if suffix in suffixes.GEOTIFFS:
@@ -138,7 +138,7 @@ def _crs_beside(heightmap: Path) -> Crs | None:
     """Return the CRS in the .prj file of the same name, if there is one."""
     for path in filter(os.path.isfile, map(heightmap.with_suffix, (".prj", ".PRJ", ".Prj"))):
         text = read_text(path, 2**20)
-        with naming(path):
+        with error_context(path):
             crs = parse_crs(text)
         if not crs and text.strip():
             message = f"{path} is ignored: it is not in well-known text (WKT)."

@@ -3,7 +3,7 @@
 import numpy as np
 
 from headwater.arrays import BoolArray
-from headwater.world.terrain.rivers.drainage import connected
+from headwater.world.terrain.rivers.drainage import label_regions
 
 
 def ocean_among(level: BoolArray) -> BoolArray:
@@ -16,5 +16,5 @@ def ocean_among(level: BoolArray) -> BoolArray:
     flats = threes[:, :-2] & threes[:, 1:-1] & threes[:, 2:]
     if not flats.any():
         return flats
-    groups = connected(level.ravel(), level.shape[1]).reshape(level.shape)
+    groups = label_regions(level.ravel(), level.shape[1]).reshape(level.shape)
     return np.isin(groups, np.unique(groups[flats]))

@@ -114,7 +114,7 @@ def _extremes(before: np.ndarray, shape: tuple[int, ...], samples: int) -> tuple
     return low, high
 
 
-def patch_on(patch: Patch, terrain: Terrain) -> Patch:
+def load_patch(patch: Patch, terrain: Terrain) -> Patch:
     """Return the patch with its samples: its file's heights, and blend weights round the changes."""
     if patch.samples is not None:
         return patch

@@ -70,7 +70,7 @@ def float_top(values: NDArray[Any]) -> float | None:
     return None if ((values < -_OVERSHOOT) | (values > 1 + _OVERSHOOT)).any() else 1
 
 
-def located(raster: Raster, crs: Crs, west: float, north: float, steps: tuple[float, float]) -> Raster:
+def georeferenced(raster: Raster, crs: Crs, west: float, north: float, steps: tuple[float, float]) -> Raster:
     """Return the raster with its georeference and ground spacing. Its first sample is at `west`, `north`."""
     rows, columns = raster.values.shape
     extent = west, north - (rows - 1) * steps[1], west + (columns - 1) * steps[0], north

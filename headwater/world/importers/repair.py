@@ -8,7 +8,7 @@ from headwater.world.runtime.kernels import kernel, routine
 _RADII = (32, 16, 16, 8, 8, 4, 4, 2, 2, 1, 1, 1)  # of each blur, in samples
 
 
-def filled(values: Float32Array) -> Float32Array:
+def fill_gaps(values: Float32Array) -> Float32Array:
     """Fill each NaN with a smooth blend of the data round it, from ever coarser copies of the grid."""
     gaps = np.isnan(values)
     if not gaps.any():
@@ -19,7 +19,7 @@ def filled(values: Float32Array) -> Float32Array:
     counts = sum((~np.isnan(each)).astype(np.float32) for each in corners)
     with np.errstate(invalid="ignore"):
         coarse = sum(map(np.nan_to_num, corners)) / counts
-    guess = filled(np.asarray(coarse, np.float32)).repeat(2, axis=0).repeat(2, axis=1)[:rows, :columns]
+    guess = fill_gaps(np.asarray(coarse, np.float32)).repeat(2, axis=0).repeat(2, axis=1)[:rows, :columns]
     low, high = np.nanmin(values), np.nanmax(values)
     for _ in range(4):
         guess = np.clip(_blurred(np.where(gaps, guess, values), 1), low, high)

@@ -10,11 +10,11 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.importers.drawings import ShapeFile
-from headwater.world.importers.features import Drawing, Feature, Label, plain
+from headwater.world.importers.features import Drawing, Feature, Label, snake_case
 from headwater.world.importers.outline_joins import chains_of
-from headwater.world.runtime.input_files import naming
+from headwater.world.runtime.input_files import error_context
 from headwater.world.terrain.shapes import kinds
-from headwater.world.terrain.shapes.rings import TooFewPoints, area_of, rings_of, tidy_rings
+from headwater.world.terrain.shapes.rings import TooFewPoints, even_odd_area, rings_of, tidy_rings
 
 _ALIASES = {
     "coast": "coastline",
@@ -39,17 +39,17 @@ class _Classified(NamedTuple):
     settings: dict[str, Any]
 
 
-class Tables:
+class ShapeTables:
     """A converter of drawings to shape tables. `classes` holds the class of each kind of shape."""
 
     def __init__(self, source: ShapeFile, classes: Mapping[str, type]) -> None:
         self._classes = classes
         self._fields = {kind: [f.name for f in dataclasses.fields(cls)] for kind, cls in classes.items()}
-        self._names = _ALIASES | {plain(kind): kind for kind in classes}
+        self._names = _ALIASES | {snake_case(kind): kind for kind in classes}
         self._defaults = {**(source.model_extra or {}), **({"kind": source.kind} if source.kind else {})}
-        self.unused = set(map(plain, source.layers)) - {"points", "lines", "polygons", *self._names}
+        self.unused = set(map(snake_case, source.layers)) - {"points", "lines", "polygons", *self._names}
         self._layers = {
-            plain(name): {"kind": each} if isinstance(each, str) else each
+            snake_case(name): {"kind": each} if isinstance(each, str) else each
             for name, each in source.layers.items()
         }
         valid_keys = {"kind", *(key for keys in self._fields.values() for key in keys)}
@@ -67,7 +67,7 @@ class Tables:
         tables, gathered = list[tuple[str, dict[str, Any]]](), dict[str, dict[str, Any]]()
         classified = []
         for feature in drawing.features:
-            with naming(feature.where):
+            with error_context(feature.where):
                 classified.append(_Classified(feature, *self._settings(feature)))
         for feature, kind, settings in self._joined(classified):
             try:
@@ -123,8 +123,8 @@ class Tables:
 
     def _kind_named(self, title: str) -> str | None:
         """Return the kind of shape that a title names, allowing for plurals and numbered copies."""
-        bare = _COPY_SUFFIX.sub("", plain(title))
-        spellings = plain(title), bare, bare[:-1] * (bare[-1:] == "s")
+        bare = _COPY_SUFFIX.sub("", snake_case(title))
+        spellings = snake_case(title), bare, bare[:-1] * (bare[-1:] == "s")
         return next((self._names[name] for name in spellings if name in self._names), None)
 
     def _settings(self, feature: Feature) -> tuple[str | None, dict[str, Any]]:
@@ -134,13 +134,15 @@ class Tables:
             kind = self._kind_named(str(label.settings.get("kind", label.title)))
             if "kind" in label.settings and label.strict and not kind:
                 raise HeadwaterError(unknown("kind of shape", label.settings["kind"], self._classes))
-            self.unused -= {plain(label.title), plain(str(label.settings.get("kind")))}
+            self.unused -= {snake_case(label.title), snake_case(str(label.settings.get("kind")))}
             own = {key: value for key, value in label.settings.items() if key != "kind"}
             if kind and own.get("name") == label.title:
                 del own["name"]
             labels += [
                 Label("", {"kind": kind} if kind else {}, False),
-                Label("", self._layers.get(plain(str(label.settings.get("kind", label.title))), {}), False),
+                Label(
+                    "", self._layers.get(snake_case(str(label.settings.get("kind", label.title))), {}), False
+                ),
                 label._replace(settings=own),
             ]
         named_kinds = (label.settings["kind"] for label in reversed(labels) if "kind" in label.settings)
@@ -148,7 +150,7 @@ class Tables:
         if chosen is None:
             return None, {}
         kind, settings = self._kind_named(chosen) or "", {}
-        general = self._defaults, self._layers.get(plain(kind), {})
+        general = self._defaults, self._layers.get(snake_case(kind), {})
         for label in [*(Label("", table, False) for table in general), *labels]:
             for key, value in label.settings.items():
                 if key in self._fields[kind] and not (label.foreign and _is_foreign(kind, key, value)):
@@ -201,7 +203,7 @@ def _polygons(parts: list[Float64Array], where: str) -> list[list[Float64Array]]
     if len(rings) == 1:
         return [rings]
     area = shapely.Polygon()
-    for piece in sorted((area_of([ring]) for ring in rings), key=lambda piece: -piece.area):
+    for piece in sorted((even_odd_area([ring]) for ring in rings), key=lambda piece: -piece.area):
         area = area - piece if (area & piece).area > _HOLE_OVERLAP * piece.area else area | piece
     return [rings for piece in shapely.get_parts(shapely.get_parts(area)) if (rings := rings_of(piece))]
 

@@ -9,8 +9,8 @@ from pydantic import AfterValidator, ConfigDict, Field
 
 from headwater.arrays import as_region
 from headwater.errors import HeadwaterError
-from headwater.world.recipes.settings import Count, Height, Number, Spacing, Table, described
-from headwater.world.runtime.input_files import naming, read_text
+from headwater.world.recipes.settings import Count, Height, Number, Spacing, Table, validating
+from headwater.world.runtime.input_files import error_context, read_text
 
 ORIENTATION = "the first row is north (least z), and the first column is west (least x)"
 _MAX_BYTES = 2**24
@@ -44,5 +44,5 @@ def read_sidecar(path: Path) -> Sidecar:
         document = json.loads(read_text(path, _MAX_BYTES))
     except (ValueError, RecursionError) as error:
         raise HeadwaterError(f"{path} is not valid JSON: {error}") from None
-    with naming(path), described(Sidecar, "the sidecar"):
+    with error_context(path), validating(Sidecar, "the sidecar"):
         return Sidecar.model_validate(document)

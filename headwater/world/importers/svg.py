@@ -12,8 +12,8 @@ import svgelements
 
 from headwater.arrays import Float64Array, Region, as_region
 from headwater.errors import HeadwaterError
-from headwater.world.importers.features import BACKDROP, FRAME, MAX_DEPTH, Drawing, Feature, Label, plain
-from headwater.world.importers.svg_labels import labels_of, local, name_of
+from headwater.world.importers.features import BACKDROP, FRAME, MAX_DEPTH, Drawing, Feature, Label, snake_case
+from headwater.world.importers.svg_labels import labels_of, local_name, name_of
 from headwater.world.terrain.shapes.rings import MAX_POINTS, as_numbers
 
 _ENTITY = re.compile(r"&(?!(?:lt|gt|amp|quot|apos);)([^\s#&;<]+);")
@@ -53,7 +53,7 @@ def read_svg(text: str, region: Region | None, framed: bool = True) -> Drawing:
     to_world = svgelements.Matrix(scale, 0, 0, scale, *((first + last) / 2 - (low + high) / 2 * scale))
     drawing, count = Drawing([], walk.skipped), 0
     for figure in walk.figures:
-        if not any(plain(label.title) in (FRAME, BACKDROP) for label in figure.labels):
+        if not any(snake_case(label.title) in (FRAME, BACKDROP) for label in figure.labels):
             for feature in _features(figure, figure.matrix * to_world):
                 drawing.features.append(feature)
                 count += sum(map(len, feature.parts))
@@ -63,7 +63,7 @@ def read_svg(text: str, region: Region | None, framed: bool = True) -> Drawing:
 
 
 def _is_frame(labels: list[Label]) -> bool:
-    return bool(labels) and plain(labels[-1].title) == FRAME and "region" in labels[-1].settings
+    return bool(labels) and snake_case(labels[-1].title) == FRAME and "region" in labels[-1].settings
 
 
 def _parsed(text: str) -> Element:
@@ -73,8 +73,8 @@ def _parsed(text: str) -> Element:
         root = ElementTree.fromstring(_ENTITY.sub(_UNEXPANDED + r"\1", text))
     except ElementTree.ParseError as error:
         raise HeadwaterError(f"it is not valid SVG: {error}") from None
-    if local(root.tag) != "svg":
-        raise HeadwaterError(f"it is not SVG: its outermost element is {local(root.tag)!r:.40}")
+    if local_name(root.tag) != "svg":
+        raise HeadwaterError(f"it is not SVG: its outermost element is {local_name(root.tag)!r:.40}")
     return root
 
 
@@ -87,7 +87,7 @@ class _Walk:
         self._elements, self._numbers, self._size = 0, 0, (100.0, 100.0)
         if sum(self._count_numbers(each) for each in root.iter()) > 2 * MAX_POINTS:
             raise HeadwaterError(f"it is over the limit of {MAX_POINTS:,} points")
-        sheets = "".join(each.text or "" for each in root.iter() if local(each.tag) == "style")
+        sheets = "".join(each.text or "" for each in root.iter() if local_name(each.tag) == "style")
         self._classes: dict[str, str] = {}
         for rule in sheets.split("}"):
             selectors, _, style = rule.partition("{")
@@ -135,7 +135,7 @@ class _Walk:
         use: Element | None = None,
     ) -> None:
         """Collect an element and its children. `use` is the element that clones it, if one does."""
-        tag, self._elements = local(element.tag), self._elements + 1
+        tag, self._elements = local_name(element.tag), self._elements + 1
         self._numbers += self._count_numbers(element)
         if len(ancestry) > MAX_DEPTH:
             raise HeadwaterError(f"it is nested more than the limit of {MAX_DEPTH} deep, or uses itself")
@@ -157,7 +157,7 @@ class _Walk:
             fault = error if isinstance(error, ValueError) and error.args else "its geometry is malformed"
             raise HeadwaterError(f"{where}: {fault}") from None
         hidden = style.get("display") == "none" or style.get("visibility") == "hidden"
-        if any(plain(label.title) == BACKDROP for label in labels):
+        if any(snake_case(label.title) == BACKDROP for label in labels):
             hidden = False
         elif hidden or tag in _UNUSABLE:
             self.skipped.append(("hidden" if hidden else "text or a picture", where))
@@ -166,7 +166,7 @@ class _Walk:
             width = re.match(r"\d*\.?\d+", style.get("stroke-width", ""))
             self.figures.append(_Figure(where, path, matrix, labels, float(width[0]) if width else None))
         elif tag == "use":
-            target = next((value for key, value in element.attrib.items() if local(key) == "href"), "")
+            target = next((value for key, value in element.attrib.items() if local_name(key) == "href"), "")
             if target[:1] == "#" and target[1:] in self._by_id:
                 first = len(self.figures)
                 self._visit(self._by_id[target[1:]], matrix, labels, ancestry, style, element)

@@ -5,7 +5,7 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from headwater.errors import HeadwaterError
-from headwater.world.importers.features import Label, plain
+from headwater.world.importers.features import Label, snake_case
 
 _SETTING = re.compile(
     r"""([A-Za-z_]+)\s*[=:]\s*("[^"]*"|'[^']*'|\[[^\]]*\]|(?:[^\s,;=]+)(?:,\s*[-+]?[\d.][^\s,;=]*)*)"""
@@ -15,7 +15,7 @@ _COPY_NUMBER = re.compile(r"(_\d+_|_\d{20,}_?|(?<=\w)-\d+)$")
 _METRES = re.compile(r"(?<=[\d.])m$")
 
 
-def local(name: str) -> str:
+def local_name(name: str) -> str:
     """Return an XML name without its namespace."""
     return name.rpartition("}")[2]
 
@@ -23,9 +23,9 @@ def local(name: str) -> str:
 def name_of(element: Element) -> str:
     """Return Inkscape's label, Illustrator's data-name, Affinity's id or a title; or else an empty string."""
     for key, value in element.attrib.items():
-        if (key != "id" and local(key) in ("label", "data-name", "id")) and value.strip():
+        if (key != "id" and local_name(key) in ("label", "data-name", "id")) and value.strip():
             return value.strip()
-    return next(((child.text or "").strip() for child in element if local(child.tag) == "title"), "")
+    return next(((child.text or "").strip() for child in element if local_name(child.tag) == "title"), "")
 
 
 def labels_of(element: Element) -> list[Label]:
@@ -36,7 +36,7 @@ def labels_of(element: Element) -> list[Label]:
     elif name := element.get("id", ""):
         decoded = _ILLUSTRATOR.sub(lambda m: chr(int(m[1], 16)) if m[1] else " ", _COPY_NUMBER.sub("", name))
         labels.append(parse_label(decoded, named=False))
-    data = {plain(key[5:]): _value(v) for key, v in element.attrib.items() if key.startswith("data-")}
+    data = {snake_case(key[5:]): _value(v) for key, v in element.attrib.items() if key.startswith("data-")}
     data.pop("name", None)
     return [*labels, Label("", data, strict=False, foreign=True)] if data else labels
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, InstanceOf
 
 from headwater.world.fields.graph import as_field
 from headwater.world.recipes.scatter_rule import Scatter
-from headwater.world.recipes.settings import ANY, Color, Formula, Number, Range, Share, Table, described
+from headwater.world.recipes.settings import ANY, Color, Formula, Number, Range, Share, Table, validating
 
 
 def _check_unit_range(span: tuple[float, float]) -> tuple[float, float]:
@@ -44,5 +44,5 @@ class Biome(Table):
     scatter: tuple[InstanceOf[Scatter], ...] = ()  # they grow in this biome alone, unless they name others
 
     def __init__(self, name: str, **settings: Any) -> None:
-        with described(Biome, f"biome {name!r}"):
+        with validating(Biome, f"biome {name!r}"):
             super().__init__(**{"name": name, **settings})

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import PydanticUserError, TypeAdapter
 
 from headwater.errors import HeadwaterError, unknown
-from headwater.world.recipes.settings import Table, described
+from headwater.world.recipes.settings import Table, validating
 
 T = TypeVar("T")
 _adapter: Callable[[Any], TypeAdapter[Any]] = functools.lru_cache(256)(TypeAdapter)
@@ -20,7 +20,7 @@ def from_table(cls: type[T], table: Mapping[str, Any], where: str) -> T:
         if key not in names:
             raise HeadwaterError(f"{where}: {unknown('key', key, names)}")
     try:
-        with described(Table, where):
+        with validating(Table, where):
             return _adapter(cls).validate_python(dict(table))  # type: ignore[no-any-return]
     except PydanticUserError as error:
         fault = f"{cls.__name__} cannot be read from a recipe: {error.message}"

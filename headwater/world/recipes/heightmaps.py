@@ -6,7 +6,7 @@ from typing import Any
 from headwater.world.fields.graph import walk
 from headwater.world.fields.heightmap import Heightmap
 from headwater.world.fields.nodes import ref
-from headwater.world.recipes.settings import Settings, described
+from headwater.world.recipes.settings import Settings, validating
 
 _CELLS_PER_SAMPLE, _FINEST, _COARSEST = 4, 0.5, 2.0
 _SNOW_LINE = 0.62  # of the way from the lowest ground to the highest
@@ -27,5 +27,5 @@ def fitted_to(heightmap: Heightmap, settings: Settings) -> Settings:
         high = max(float(heightmap.heights.max()) - settings.sea_level, 0)
         snow = min(round(low + max(_SNOW_LINE * (high - low), ground.snow_height)), 50_000)
         changes["ground"] = ground.model_copy(update={"snow_height": float(snow)})
-    with described(Settings, "the world that the heightmap covers"):
+    with validating(Settings, "the world that the heightmap covers"):
         return Settings.model_validate({**dict(settings), **changes})

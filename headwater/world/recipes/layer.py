@@ -9,7 +9,7 @@ from annotated_types import MinLen
 from headwater.arrays import ByteArray, Float64Array
 from headwater.components.surface import LAYERS
 from headwater.world.fields.graph import as_field
-from headwater.world.recipes.settings import Color, Formula, Table, described
+from headwater.world.recipes.settings import Color, Formula, Table, validating
 
 MOST_LAYERS = 24  # including the built-in ones
 
@@ -25,11 +25,11 @@ class Layer(Table):
     weight: Formula = as_field(0.0)
 
     def __init__(self, name: str, **settings: Any) -> None:
-        with described(Layer, f"layer {name!r}"):
+        with validating(Layer, f"layer {name!r}"):
             super().__init__(**{"name": name, **settings})
 
 
-def overlay(layers: Sequence[Layer], weights: Float64Array, mix: ByteArray, tints: ByteArray) -> None:
+def apply_layers(layers: Sequence[Layer], weights: Float64Array, mix: ByteArray, tints: ByteArray) -> None:
     """Fill a column of `mix` for each of `layers`. They are drawn as grass is, so they colour `tints`."""
     color = tints[:, :3] * 1.0
     remaining = np.ones(len(mix))

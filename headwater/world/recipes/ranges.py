@@ -25,17 +25,17 @@ def by_seed(seed: Seed) -> Choice:
     return lambda path: derive(seed, KEY, *path) // 2**10 / 2**53
 
 
-def picked(value: Any, choose: Choice, path: KeyPath = ()) -> Any:
+def pick_ranges(value: Any, choose: Choice, path: KeyPath = ()) -> Any:
     """Return `value` with each range replaced by a number. It is the same object if it has no range."""
     if is_range(value):
         return _pick(value[KEY], choose(path), ".".join(map(str, path)))
     if len(path) > _MAX_DEPTH:
         return value
     if isinstance(value, dict):
-        changed = {key: picked(part, choose, (*path, str(key))) for key, part in value.items()}
+        changed = {key: pick_ranges(part, choose, (*path, str(key))) for key, part in value.items()}
         return changed if any(changed[key] is not part for key, part in value.items()) else value
     if isinstance(value, list | tuple) and any(isinstance(part, dict) for part in value):
-        items = picked(by_index := dict(enumerate(value)), choose, path)
+        items = pick_ranges(by_index := dict(enumerate(value)), choose, path)
         return value if items is by_index else list(items.values())
     return value
 

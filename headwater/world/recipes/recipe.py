@@ -9,12 +9,12 @@ from typing import Any
 
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.recipes.paths import anchored
-from headwater.world.recipes.ranges import EXTREMES, Choice, by_seed, is_range, picked
-from headwater.world.recipes.settings import Settings, described
-from headwater.world.recipes.typos import refuse_slips, refuse_unknown_nodes
+from headwater.world.recipes.ranges import EXTREMES, Choice, by_seed, is_range, pick_ranges
+from headwater.world.recipes.settings import Settings, validating
+from headwater.world.recipes.typos import refuse_typos, refuse_unknown_nodes
 from headwater.world.runtime import suffixes
 from headwater.world.runtime.files import as_path
-from headwater.world.runtime.input_files import naming, read_text
+from headwater.world.runtime.input_files import error_context, read_text
 
 DEFAULT_PRESET = "continent"
 ROOT_PRESET = "blank"
@@ -93,7 +93,7 @@ def resolve(
     for layer in reversed(layers):
         own = anchored(layer.keys, layer.path.parent) if layer.path else layer.keys
         inherited, where = settings, str(layer.path or layer.origin)
-        with naming(where):
+        with error_context(where):
             keys = _merged(keys, {key: value for key, value in own.items() if key != "plugins"})
             if "more_shapes" in keys:
                 lists = keys.get("shapes", ()), keys.pop("more_shapes")
@@ -103,7 +103,7 @@ def resolve(
         settings = _validated(keys, where)
         refuse_unknown_nodes(settings, nodes, where)
         if layer not in presets.values():
-            refuse_slips(settings, inherited, where)
+            refuse_typos(settings, inherited, where)
     return settings, [layer.path.parent for layer in layers if layer.path]
 
 
@@ -111,10 +111,12 @@ def _validated(keys: dict[str, Any], where: str) -> Settings:
     """Validate the keys, with ranges at both ends so that every seed works. Stamps pick their own ranges."""
 
     def resolved(choose: Choice) -> dict[str, Any]:
-        with naming(where):
-            return keys | {key: picked(each, choose, (key,)) for key, each in keys.items() if key != "stamps"}
+        with error_context(where):
+            return keys | {
+                key: pick_ranges(each, choose, (key,)) for key, each in keys.items() if key != "stamps"
+            }
 
-    with described(Settings, where):
+    with validating(Settings, where):
         seed = Settings.model_validate({"seed": keys.get("seed", 0)}).seed
         chosen = resolved(by_seed(seed))
         if any(chosen[key] is not value for key, value in keys.items()):

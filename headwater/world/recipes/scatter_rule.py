@@ -17,7 +17,7 @@ from headwater.world.recipes.settings import (
     Share,
     Table,
     as_color,
-    described,
+    validating,
 )
 from headwater.world.runtime.quoted_numbers import unquoted
 
@@ -113,7 +113,7 @@ class Scatter(Table):
     """The radius and height of the cylinder that stops walkers and rays, at a scale of 1."""
 
     def __init__(self, name: str, **settings: Any) -> None:
-        with described(Scatter, f"scatter rule {name!r}"):
+        with validating(Scatter, f"scatter rule {name!r}"):
             super().__init__(**{"name": name, **settings})
 
     def model_post_init(self, _: object) -> None:

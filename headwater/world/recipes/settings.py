@@ -218,7 +218,7 @@ class Settings(Table):
 
 
 @contextmanager
-def described(model: type[Table], where: str) -> Iterator[None]:
+def validating(model: type[Table], where: str) -> Iterator[None]:
     """Turn pydantic's `ValidationError` for a `model` into an error that lists each key at fault."""
     try:
         yield

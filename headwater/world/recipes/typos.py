@@ -11,7 +11,7 @@ from headwater.world.recipes.settings import Density, Settings
 _MIN_SIMILARITY = 0.82  # how alike two names must be for an unused one to count as a typo
 
 
-def refuse_slips(settings: Settings, inherited: Settings, where: str) -> None:
+def refuse_typos(settings: Settings, inherited: Settings, where: str) -> None:
     """Raise an error for a new, unused name that is nearly an inherited one: it was meant to override it."""
     used = _references([*_formulas(settings).values(), *(band.cliffs for band in settings.terraces.values())])
     density, inherited_density = settings.density or Density(), inherited.density or Density()

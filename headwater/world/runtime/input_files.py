@@ -17,7 +17,7 @@ on_reading: ContextVar[Callable[[Path], None] | None] = ContextVar("on_reading",
 
 
 @contextlib.contextmanager
-def naming(where: object) -> Iterator[None]:
+def error_context(where: object) -> Iterator[None]:
     """Prefix `where` to the message of any `HeadwaterError` that the block raises."""
     try:
         yield

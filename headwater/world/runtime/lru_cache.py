@@ -8,7 +8,7 @@ from typing import Protocol
 _OVERHEAD = 2000  # bytes of Python objects round each value's arrays
 
 
-class Sized(Protocol):
+class HasBytes(Protocol):
     @property
     def nbytes(self) -> int: ...
 
@@ -19,17 +19,17 @@ class LruCache:
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self.nbytes = 0
-        self._values: OrderedDict[Hashable, Sized] = OrderedDict()
+        self._values: OrderedDict[Hashable, HasBytes] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable) -> Sized | None:
+    def get(self, key: Hashable) -> HasBytes | None:
         with self._lock:
             value = self._values.get(key)
             if value is not None:
                 self._values.move_to_end(key)
             return value
 
-    def put(self, key: Hashable, value: Sized) -> None:
+    def put(self, key: Hashable, value: HasBytes) -> None:
         with self._lock:
             if (old := self._values.pop(key, None)) is not None:
                 self.nbytes -= old.nbytes + _OVERHEAD

@@ -47,7 +47,7 @@ class Workers:
         return job
 
     @contextmanager
-    def holding(self) -> Iterator[None]:
+    def deferring_jobs(self) -> Iterator[None]:
         """Hold new jobs back until the block ends, so that no worker takes the GIL from the tick."""
         self._held = []
         try:

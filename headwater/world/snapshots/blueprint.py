@@ -13,7 +13,7 @@ from headwater.world.fields.heightmap import Heightmap
 from headwater.world.recipes.biome import Biome
 from headwater.world.recipes.layer import Layer
 from headwater.world.recipes.scatter_rule import Scatter
-from headwater.world.recipes.settings import MAX_HEIGHT, Graph, Settings, described
+from headwater.world.recipes.settings import MAX_HEIGHT, Graph, Settings, validating
 from headwater.world.runtime.array_codec import expect, pack_array, unpack_array
 from headwater.world.snapshots.field_graphs import GraphReader, GraphWriter
 from headwater.world.snapshots.tables import Table, ids_of, instances_of, tables_of
@@ -56,7 +56,7 @@ def _require(kind: str, name: str, plugin: str, registered: Mapping[str, Any]) -
         )
 
 
-def pack_land(blueprint: Blueprint, registry: Registry, edited: Iterable[Any]) -> dict[str, Any]:
+def pack_blueprint(blueprint: Blueprint, registry: Registry, edited: Iterable[Any]) -> dict[str, Any]:
     """Return the blueprint as plain data. `edited` are the shapes of edits, whose meshes are recorded too."""
     graphs, catalogue, heightmap = GraphWriter(), blueprint.catalogue, blueprint.heightmap
     settings = {key: value for key, value in blueprint.settings if key not in _SAVED_ELSEWHERE}
@@ -87,7 +87,7 @@ def pack_land(blueprint: Blueprint, registry: Registry, edited: Iterable[Any]) -
     return {**packed, "calls": {name: registry.owners["node", name] for name in called}}
 
 
-def unpack_land(packed: Any, registry: Registry) -> tuple[Blueprint, list[str]]:
+def unpack_blueprint(packed: Any, registry: Registry) -> tuple[Blueprint, list[str]]:
     """Return the blueprint, and the names of the meshes that no plugin has, for which boxes stand in."""
     for part, version in expect(packed["versions"], dict).items():
         if expect(version, int) > VERSIONS.get(part, 0):
@@ -96,7 +96,7 @@ def unpack_land(packed: Any, registry: Registry) -> tuple[Blueprint, list[str]]:
         _require("node", name, plugin, registry.nodes)
     shapes = tuple(unpack_shapes(packed["shapes"], registry.shapes).values())
     graphs = GraphReader(packed["nodes"])
-    with described(Settings, "its recipe"):
+    with validating(Settings, "its recipe"):
         table = {**graphs.restored(packed["settings"]), "seed": Codec().decode(packed["seed"])}
         settings = Settings.model_validate(table)
     biomes = tuple(Biome(**graphs.restored(biome)) for biome in packed["biomes"])

@@ -12,8 +12,8 @@ import msgpack
 
 from headwater.errors import HeadwaterError
 from headwater.world.assembly.registry import Registry
-from headwater.world.snapshots.blueprint import pack_land
-from headwater.world.snapshots.edits import pack_things
+from headwater.world.snapshots.blueprint import pack_blueprint
+from headwater.world.snapshots.edits import pack_edit_shapes
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.chunks.disk_cache import DiskCache, digest
 from headwater.world.terrain.edits.revision import Edit
@@ -26,14 +26,14 @@ def disk_cache_for(blueprint: Blueprint, registry: Registry, folder: Path, limit
     def edit_digest(edit: Edit) -> bytes:
         if edit not in digests:
             try:
-                packed = _packed(pack_things({edit.id: edit.thing}, registry))
+                packed = _packed(pack_edit_shapes({edit.id: edit.thing}, registry))
                 digests[edit] = digest(packed, edit.readings.tobytes())
             except HeadwaterError:  # it cannot be saved, so it shares its key with no other edit
                 digests[edit] = digest(str(edit.token).encode())
         return digests[edit]
 
     code = _sources([*registry.nodes.values(), *(saved.cls for saved in registry.shapes.values())])
-    key = digest(_engine_digest(), *code, _packed(pack_land(blueprint, registry, ())))
+    key = digest(_engine_digest(), *code, _packed(pack_blueprint(blueprint, registry, ())))
     return DiskCache(folder, limit, key, edit_digest)
 
 
@@ -43,7 +43,7 @@ def _packed(document: Any) -> bytes:
 
 @functools.cache
 def _engine_digest() -> bytes:
-    return digest(*(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))))
+    return digest(*(path.read_bytes() for path in sorted(Path(__file__).parents[2].rglob("*.py"))))
 
 
 def _sources(definitions: Iterable[Any]) -> list[bytes]:

@@ -130,7 +130,7 @@ def _slots(cls: type) -> tuple[str, ...]:
     return tuple(name for name, _ in inspect.getmembers_static(cls, inspect.ismemberdescriptor))
 
 
-def build(cls: Any, names: Iterable[str], rows: Iterable[Iterable[Any]]) -> list[Any]:
+def build_instances(cls: Any, names: Iterable[str], rows: Iterable[Iterable[Any]]) -> list[Any]:
     """Return an instance for each row of values. Fields that are not named take their defaults."""
     names, declared = tuple(names), fixed_fields(cls)
     lost = [name for name in names if declared is not None and name not in declared and name[:1] != _EXTRA]

@@ -33,12 +33,12 @@ def write(path: Path, document: dict[str, Any]) -> None:
         raise HeadwaterError(f"it would unpack to {len(payload):,} bytes, over the limit of {MAX_BYTES:,}")
     if len(payload) > MAX_VALUES:  # only then can it have too many
         _unpacked(payload)
-    data = sealed(payload)
+    data = with_header(payload)
     with replacing(path) as file:
         file.write(data)
 
 
-def sealed(payload: bytes, version: int = FORMAT_VERSION) -> bytes:
+def with_header(payload: bytes, version: int = FORMAT_VERSION) -> bytes:
     """Return a file's bytes: the header, its CRC, and the compressed payload."""
     stored = zlib.compress(payload, 6 if len(payload) < 2**22 else 1)
     header = _HEADER.pack(MAGIC, version, len(stored), len(payload), hashlib.sha256(stored).digest())

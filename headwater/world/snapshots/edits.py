@@ -10,7 +10,7 @@ from headwater.world.assembly.saved_type import SavedType
 from headwater.world.ecs.entities import MOST_EDITS
 from headwater.world.editing.brushes import BRUSHES
 from headwater.world.editing.editor import Editor
-from headwater.world.editing.preparation import prepare
+from headwater.world.editing.preparation import prepare_edit
 from headwater.world.runtime.array_codec import expect
 from headwater.world.snapshots.blueprint import pack_shapes, unpack_shapes
 from headwater.world.terrain.edits.revision import Edit
@@ -22,7 +22,7 @@ def every_edit(editor: Editor) -> dict[int, Edit]:
     return dict(sorted((editor.edits | undone).items()))
 
 
-def pack_things(shapes: dict[int, Any], registry: Registry) -> Any:
+def pack_edit_shapes(shapes: dict[int, Any], registry: Registry) -> Any:
     """Return the tables of edits' shapes and brushes, which are given by the edits' ids."""
     return pack_shapes(shapes, _classes(registry))
 
@@ -30,7 +30,7 @@ def pack_things(shapes: dict[int, Any], registry: Registry) -> Any:
 def pack_edits(editor: Editor, registry: Registry) -> dict[str, Any]:
     edits = every_edit(editor)
     return {
-        "things": pack_things({number: edit.thing for number, edit in edits.items()}, registry),
+        "things": pack_edit_shapes({number: edit.thing for number, edit in edits.items()}, registry),
         "readings": [edit.readings.astype("<f8").tobytes() for edit in edits.values()],
         "done": [[edit.id for edit in step] for step in editor.done],
         "undone": [[edit.id for edit in step] for step in editor.undone],
@@ -44,7 +44,7 @@ def unpack_edits(packed: Any, editor: Editor, registry: Registry) -> None:
     for (number, shape), data in zip(shapes.items(), packed["readings"], strict=True):
         whole_number("an edit's id", number, 1, editor.next_id - 1)
         readings = np.frombuffer(expect(data, bytes), "<f8").copy()
-        edits[number] = prepare(number, shape, editor.terrain, readings)
+        edits[number] = prepare_edit(number, shape, editor.terrain, readings)
     unused = dict(edits)
     editor.done, editor.undone = (
         [[unused.pop(number) for number in step] for step in expect(packed[key], list)]

@@ -29,7 +29,7 @@ from headwater.world.snapshots.unclaimed import UnclaimedData
 from headwater.world.snapshots.values import check_depth
 
 
-def nestable(components: Mapping[str, SavedType]) -> dict[str, type]:
+def nested_classes(components: Mapping[str, SavedType]) -> dict[str, type]:
     """Return the classes that any saved value may hold: the registered components, by their saved names."""
     return {f"@{name}": saved.cls for name, saved in components.items()}
 
@@ -70,7 +70,7 @@ def unpack_entities(
     for group, first, stop in ((ids, 1, next_id), (despawned + shelved, FIRST_DERIVED_ID, FIRST_STREAMED_ID)):
         if group and not (min(group) >= first and max(group) < stop):
             raise ValueError("an entity's id is out of range")
-    entities.revive(ids, next_id)
+    entities.restore_ids(ids, next_id)
     for entity in despawned + shelved:
         entities.despawn(entity)
     entities.shelved = {entity: {} for entity in shelved}
@@ -82,7 +82,7 @@ def unpack_entities(
         owners, names = ids_of(table), [expect(name, str) for name in expect(table.get("class", []), list)]
         candidates = [by_class_name.get(name) for name in names] or [components.get(table["name"])]
         if saved := next(filter(None, candidates), None):
-            entities.add_each(saved.cls, owners, instances_of(table, saved, nestable(components)))
+            entities.add_each(saved.cls, owners, instances_of(table, saved, nested_classes(components)))
         elif not any(_is_of(table, kind) for kind in registry.unsaved):
             check_depth(table)
             unclaimed.components.append(table)
@@ -94,7 +94,7 @@ def unpack_entities(
 def _tables(
     components: dict[type, dict[int, Any]], registry: Registry, cautions: list[str]
 ) -> Iterator[Table]:
-    nested, unregistered = nestable(registry.components), dict(components)
+    nested, unregistered = nested_classes(registry.components), dict(components)
     for saved in registry.components.values():
         if held := unregistered.pop(saved.cls, None):
             yield from _tables_of_class(saved, held, nested, by_field=True)
@@ -161,7 +161,9 @@ def _claim(tables: list[Table], entities: Entities, components: Mapping[str, Sav
         ids = ids_of(table)
         rows = [row for row, entity in enumerate(ids) if entities.is_deferred(entity)]
         try:
-            instances = instances_of(only_rows(table, rows), saved, nestable(components)) if rows else []
+            instances = (
+                instances_of(only_rows(table, rows), saved, nested_classes(components)) if rows else []
+            )
         except Exception as error:
             message = (
                 f"the saved components of {table['name']} do not fit that class: {cause_of(error)} "

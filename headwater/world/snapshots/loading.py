@@ -13,7 +13,7 @@ from headwater.arrays import vector
 from headwater.components.events import Started
 from headwater.components.model import Collider, Model
 from headwater.errors import HeadwaterError, HeadwaterWarning, cause_of, number, whole_number
-from headwater.world.assembly.builder import listed, load_plugins
+from headwater.world.assembly.builder import as_plugin_list, load_plugins
 from headwater.world.assembly.discovery import PluginSource, find, installed
 from headwater.world.assembly.registry import Registry
 from headwater.world.ecs.random_streams import RandomStreams
@@ -21,10 +21,10 @@ from headwater.world.gameplay.input import Input
 from headwater.world.recipes.dataclass_tables import from_table
 from headwater.world.runtime.array_codec import expect
 from headwater.world.snapshots import container
-from headwater.world.snapshots.blueprint import unpack_land, with_variants
+from headwater.world.snapshots.blueprint import unpack_blueprint, with_variants
 from headwater.world.snapshots.classes import copy_into
 from headwater.world.snapshots.edits import unpack_edits
-from headwater.world.snapshots.entities import nestable, unpack_entities
+from headwater.world.snapshots.entities import nested_classes, unpack_entities
 from headwater.world.snapshots.fingerprint import check_fingerprint
 from headwater.world.snapshots.tables import ids_of, instances_of
 from headwater.world.snapshots.unclaimed import UnclaimedData
@@ -35,7 +35,7 @@ from headwater.world.terrain.queries.start import StartPoint
 
 
 @contextlib.contextmanager
-def reading(path: Path) -> Iterator[None]:
+def load_errors(path: Path) -> Iterator[None]:
     """Report any error as a failure to load `path`.
 
     If a document's checksums are right and it still causes an unexpected error, Headwater did not write it.
@@ -56,12 +56,12 @@ def load_state(
     check_ground: bool,
 ) -> WorldState:
     """Read a snapshot into the state that `begin` makes from its blueprint."""
-    passed = [find(plugin) for plugin in listed(plugins)]
-    with reading(path):
+    passed = [find(plugin) for plugin in as_plugin_list(plugins)]
+    with load_errors(path):
         document = container.read(path)
         names = [expect(name, str) for name in expect(document["plugins"], list)]
         registry = _load_registry(names, passed)
-        blueprint, missing_meshes = unpack_land(document["land"], registry)
+        blueprint, missing_meshes = unpack_blueprint(document["land"], registry)
         state = begin(registry, blueprint)
         try:
             _restore_ground(state, document)
@@ -139,7 +139,7 @@ def _restore_events(state: WorldState, document: dict[str, Any]) -> None:
     registry, events = state.registry, dict[int, Any]()
     for table in expect(document["events"], list):
         if saved := registry.events.get(table["name"]):
-            instances = instances_of(table, saved, nestable(registry.components))
+            instances = instances_of(table, saved, nested_classes(registry.components))
             events.update(zip(ids_of(table), instances, strict=True))
     positions, new_plugins = sorted(events), _new_plugins(registry, document)
     restarted = bool(new_plugins) and not any(type(event) is Started for event in events.values())
@@ -159,7 +159,7 @@ def _restore_resources(state: WorldState, document: dict[str, Any]) -> None:
         if len(ids_of(table)) != 1:
             raise ValueError("a resource does not have exactly one row")
         if saved := registry.saved_resources.get(table["name"]):
-            (loaded[saved.cls],) = instances_of(table, saved, nestable(registry.components))
+            (loaded[saved.cls],) = instances_of(table, saved, nested_classes(registry.components))
         else:
             check_depth(table)
             state.registry.resource(UnclaimedData).resources.append(table)

@@ -9,8 +9,8 @@ import numpy as np
 from headwater.world.assembly.builder import load_plugins
 from headwater.world.assembly.discovery import built_in
 from headwater.world.editing.editor import Editor
-from headwater.world.snapshots.blueprint import pack_land, unpack_land
-from headwater.world.snapshots.edits import pack_things, unpack_edits
+from headwater.world.snapshots.blueprint import pack_blueprint, unpack_blueprint
+from headwater.world.snapshots.edits import pack_edit_shapes, unpack_edits
 from headwater.world.state import WorldState
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.chunks.disk_cache import digest
@@ -33,9 +33,9 @@ def pack_terrain(state: WorldState) -> PackedTerrain:
     edits = dict(sorted(state.editor.edits.items()))
     shapes = {number: edit.thing for number, edit in edits.items()}
     document = {
-        "land": pack_land(terrain.parts[Blueprint], registry, shapes.values()),
+        "land": pack_blueprint(terrain.parts[Blueprint], registry, shapes.values()),
         "edits": {
-            "things": pack_things(shapes, registry),
+            "things": pack_edit_shapes(shapes, registry),
             "readings": [edit.readings.astype("<f8").tobytes() for edit in edits.values()],
             "done": [],
             "undone": [],
@@ -50,7 +50,7 @@ def pack_terrain(state: WorldState) -> PackedTerrain:
 
 def unpack_terrain(packed: PackedTerrain) -> Terrain:
     document, registry = msgpack.unpackb(packed.data, **_TEXT), load_plugins(packed.plugins)
-    terrain = Terrain.detached(TerrainPipeline(unpack_land(document["land"], registry)[0]), _CACHE_BYTES)
+    terrain = Terrain.detached(TerrainPipeline(unpack_blueprint(document["land"], registry)[0]), _CACHE_BYTES)
     editor = Editor(terrain, terrain.entities, registry)
     editor.terrain.planter.removed.ids = np.frombuffer(document["removed_props"], "<i8").astype(np.int64)
     unpack_edits(document["edits"], editor, registry)

@@ -14,9 +14,9 @@ from headwater.world.ecs.random_streams import RandomStreams
 from headwater.world.gameplay.input import Input
 from headwater.world.recipes.source_files import SourceFiles
 from headwater.world.snapshots import container
-from headwater.world.snapshots.blueprint import pack_land
+from headwater.world.snapshots.blueprint import pack_blueprint
 from headwater.world.snapshots.edits import every_edit, pack_edits
-from headwater.world.snapshots.entities import nestable, pack_entities
+from headwater.world.snapshots.entities import nested_classes, pack_entities
 from headwater.world.snapshots.fingerprint import take_fingerprint
 from headwater.world.snapshots.tables import Table, tables_of
 from headwater.world.snapshots.unclaimed import UnclaimedData
@@ -43,10 +43,12 @@ def _document(state: WorldState, cautions: list[str]) -> dict[str, Any]:
     unclaimed = registry.resource(UnclaimedData)
     resources = list(unclaimed.resources)
     for saved in registry.saved_resources.values():
-        resources += tables_of(saved, [0], [registry.resource(saved.cls)], nestable(registry.components))
+        resources += tables_of(
+            saved, [0], [registry.resource(saved.cls)], nested_classes(registry.components)
+        )
     edited = [edit.thing for edit in every_edit(editor).values()]
     streams = registry.resource(RandomStreams).generators
-    blueprint = pack_land(state.terrain.parts[Blueprint], registry, edited)
+    blueprint = pack_blueprint(state.terrain.parts[Blueprint], registry, edited)
     return {
         "written_by": metadata.version("headwater"),
         "plugins": list(dict.fromkeys([*unclaimed.plugins, *registry.plugins])),
@@ -90,7 +92,7 @@ def _pack_events(state: WorldState, cautions: list[str]) -> dict[str, Any]:
     for kind, saved in by_class.items():
         if ids := [index for index, (_, event) in enumerate(waiting) if type(event) is kind]:
             events = [waiting[n][1] for n in ids]
-            tables += tables_of(saved, ids, events, nestable(state.registry.components))
+            tables += tables_of(saved, ids, events, nested_classes(state.registry.components))
     numbers = [number for number, _ in waiting]
     read = {each.name: int(np.searchsorted(numbers, each.events_read)) for each in schedule.systems}
     return {"events": tables, "events_read": read}

@@ -7,13 +7,13 @@ from typing import Any
 
 from headwater.world.ecs.schedule import STEPS_PER_SECOND
 from headwater.world.snapshots import container
-from headwater.world.snapshots.loading import reading
+from headwater.world.snapshots.loading import load_errors
 from headwater.world.snapshots.tables import ids_of
 from headwater.world.snapshots.values import Codec
 
 
 def summarise(path: Path) -> dict[str, Any]:
-    with reading(path):
+    with load_errors(path):
         document = container.read(path)
         blueprint, counts = document["land"], collections.Counter[tuple[str, str, int]]()
         for table in document["components"]:

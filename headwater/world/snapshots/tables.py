@@ -13,7 +13,7 @@ from headwater.world.assembly.saved_type import SavedType
 from headwater.world.runtime.array_codec import expect, pack_array, unpack_array
 from headwater.world.snapshots.classes import (
     attribute,
-    build,
+    build_instances,
     fields_of,
     fixed_fields,
     have_only_fields,
@@ -111,7 +111,7 @@ def instances_of(table: Table, saved: SavedType, nested: Mapping[str, type]) -> 
             raise HeadwaterError(f"{saved.cls.__name__} no longer has fields")
         rows = zip(*values, strict=True) if values else itertools.repeat((), count)
         if version == saved.version:
-            return build(saved.cls, columns, rows)
+            return build_instances(saved.cls, columns, rows)
     except HeadwaterError as error:
         raise HeadwaterError(f"{saved.name!r}, saved at version {version}: {error}. {_ADVICE}") from None
     return [_migrated(dict(zip(columns, row, strict=True)), version, saved) for row in rows]
@@ -155,7 +155,7 @@ def _migrated(fields: dict[str, Any], version: int, saved: SavedType) -> Any:
                 raise HeadwaterError(
                     f"the migration from version {older} must return a dict, not {fields!r:.60}"
                 )
-        return build(saved.cls, fields, [fields.values()])[0]
+        return build_instances(saved.cls, fields, [fields.values()])[0]
     except Exception as error:
         raise HeadwaterError(
             f"plugin {saved.plugin!r} cannot migrate {saved.name!r} from version {version}: {cause_of(error)}"

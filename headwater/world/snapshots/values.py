@@ -14,7 +14,7 @@ from headwater.errors import HeadwaterError
 from headwater.world.runtime.array_codec import expect, pack_array, unpack_array
 from headwater.world.snapshots.classes import (
     attribute,
-    build,
+    build_instances,
     check_rebuilt,
     fields_of,
     is_private,
@@ -151,7 +151,7 @@ class Codec:
         try:
             if name not in self._classes:
                 raise HeadwaterError(f"it holds a {name}, which none of its annotations names any longer")
-            return build(self._classes[name], fields, [fields.values()])[0]
+            return build_instances(self._classes[name], fields, [fields.values()])[0]
         except HeadwaterError:
             if self._loosely:
                 return fields

@@ -9,7 +9,7 @@ import numpy as np
 from headwater.arrays import Float64Array, Region
 from headwater.components.chunk import CHUNK_CELLS, Block
 from headwater.world.fields.grids import Samples
-from headwater.world.geometry.aabb import within
+from headwater.world.geometry.aabb import intersection
 from headwater.world.recipes.settings import Settings
 from headwater.world.terrain.meshing.lattice_patch import HALO_CELLS, LatticeFrame
 from headwater.world.terrain.meshing.patch import CORNER_GRID
@@ -17,7 +17,7 @@ from headwater.world.terrain.meshing.patch import CORNER_GRID
 ENDLESS: Region = (-math.inf, -math.inf, math.inf, math.inf)
 
 
-def on_grid(value: float) -> float:
+def snap_corner(value: float) -> float:
     """Return the nearest coordinate that a corner can have."""
     return math.floor(value * CORNER_GRID + 0.5) / CORNER_GRID
 
@@ -38,7 +38,7 @@ class Grid:
             return cls(size, 0.0, 0.0, ENDLESS)
         offset_x, offset_z = (-size / 2 if count % 2 else 0.0 for count in settings.cells)
         (west, east), (north, south) = (
-            (on_grid(offset - count // 2 * size), on_grid(offset + (count - count // 2) * size))
+            (snap_corner(offset - count // 2 * size), snap_corner(offset + (count - count // 2) * size))
             for offset, count in zip((offset_x, offset_z), settings.cells, strict=True)
         )
         return cls(size, offset_x, offset_z, (west, north, east, south))
@@ -62,7 +62,7 @@ class Grid:
 
     def clip(self, region: Region) -> Region | None:
         """Return the part of `region` that is in the world, if any."""
-        x0, z0, x1, z1 = within(region, self.bounds)
+        x0, z0, x1, z1 = intersection(region, self.bounds)
         return (x0, z0, x1, z1) if x1 - x0 > 0.5 / CORNER_GRID and z1 - z0 > 0.5 / CORNER_GRID else None
 
     def coarse_lattice(self, cells_apart: int, most: int = 1500) -> Samples:
@@ -77,7 +77,7 @@ class Grid:
         i, j = block.i * block.size - HALO_CELLS, block.j * block.size - HALO_CELLS
         return LatticeFrame(self.spacing(block.level), self.offset_x, self.offset_z, i, j, self.bounds)
 
-    def cells_round(self, blocks: Sequence[Block], halo: int = HALO_CELLS) -> Samples:
+    def cells_around(self, blocks: Sequence[Block], halo: int = HALO_CELLS) -> Samples:
         """Return the cell centres in the bounding box of blocks of one level and size, with a halo."""
         level, _, _, size = blocks[0]
         across, down = [block.i * size for block in blocks], [block.j * size for block in blocks]

@@ -22,7 +22,7 @@ from headwater.world.terrain.paint.vertex_paint import PaintRules, PaintSources
 from headwater.world.terrain.parts import Parts
 from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT, Relief
 from headwater.world.terrain.shapes.distances import LEVEL
-from headwater.world.terrain.shapes.grading import settle
+from headwater.world.terrain.shapes.grading import grade_shapes
 from headwater.world.terrain.shapes.height_effects import CLEARING
 from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.shapes.volumes import Volume
@@ -84,7 +84,7 @@ class Mesher(Protocol):
         """Raise an error if this kind of ground cannot have the shape."""
         if isinstance(shape, Volume):
             raise HeadwaterError(
-                f"{shape.called} needs ground that can overhang: give the recipe a [density] table"
+                f"{shape.error_name} needs ground that can overhang: give the recipe a [density] table"
             )
 
     @classmethod
@@ -99,7 +99,7 @@ class Mesher(Protocol):
 
     def grade(self) -> None:
         """Give heights to the roads and landmarks that take theirs from the land."""
-        settle(self.parts[Shaper], self.parts[Settings], self.beneath)
+        grade_shapes(self.parts[Shaper], self.parts[Settings], self.beneath)
 
     def beneath(self, x: float, z: float, index: int) -> tuple[float, float]:
         """Return the height under the shape of that index, free of detail: with its walls, and with none."""

@@ -6,7 +6,7 @@ from skimage.graph import MCP_Geometric
 
 import headwater as hw
 from headwater.world.gameplay.navigation import tile_cache
-from headwater.world.gameplay.navigation.dijkstra import graph_of, spread
+from headwater.world.gameplay.navigation.dijkstra import flow_field, graph_of
 from headwater.world.terrain.pipeline import TerrainPipeline
 from tests.walking import follow, length
 
@@ -135,8 +135,10 @@ def test_it_prefers_a_road_and_suits_the_walker(make_world):
 
 
 def test_an_edit_or_a_felled_tree_rebakes_only_what_it_touches(make_world, monkeypatch):
-    baked, footing = [], tile_cache.Footing.on
-    monkeypatch.setattr(tile_cache.Footing, "on", lambda *given: baked.append(given[1]) or footing(*given))
+    baked, footing = [], tile_cache.WalkGeometry.on
+    monkeypatch.setattr(
+        tile_cache.WalkGeometry, "on", lambda *given: baked.append(given[1]) or footing(*given)
+    )
     world, region = make_world(base="wilds", fields={"height": 9, "grove": 1}), (-320, -320, 320, 320)
     oaks = world.terrain.instances((20, 20, 44, 44))["tree.oak"]
 
@@ -163,7 +165,10 @@ def test_costs_agree_with_scikit_image():
         np.int32([(j, i) for j in (1, 2) for i in (1, 2, 3)]), np.full(cost.size, 31, np.uint8), tiled
     )
     ours = (
-        spread(graph, np.array([5 * 32 + 7]), -1).spent.reshape(2, 3, 32, 32).swapaxes(1, 2).reshape(64, 96)
+        flow_field(graph, np.array([5 * 32 + 7]), -1)
+        .spent.reshape(2, 3, 32, 32)
+        .swapaxes(1, 2)
+        .reshape(64, 96)
     )
     np.testing.assert_allclose(ours, MCP_Geometric(cost.astype(float)).find_costs([(5, 7)])[0], rtol=1e-9)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import headwater as hw
 from headwater.world.terrain.mesher import Mesher
-from headwater.world.terrain.quad_graph.generator import weave
+from headwater.world.terrain.quad_graph.generator import generate_quads
 from tests import oracles
 
 
@@ -111,7 +111,7 @@ def test_any_graph_is_closed_unfolded_and_sampled_exactly(seed, spread, most, di
     random = np.random.default_rng(seed)
     x, z = random.integers(-3000, 3000, 2).tolist()
     bounds = x, z, x + 45 * size, z + 30 * size
-    corners, cells = weave(bounds, size, seed)
+    corners, cells = generate_quads(bounds, size, seed)
     order, elevations = random.permutation(len(cells)), random.integers(-1, spread + 1, len(cells))
     table = {"corners": corners, "cells": cells[order], "elevations": elevations}
     rules = {"slope_max_step": most, "directional": directional}

@@ -3,18 +3,18 @@
 import functools
 
 import headwater as hw
-from headwater.plugins.optional.tuscany import farmhouse, growing
-from headwater.plugins.optional.tuscany.country import BIOMES, LAYERS, RULES
+from headwater.plugins.optional.tuscany import farmhouse, meshes
+from headwater.plugins.optional.tuscany.landscape import BIOMES, LAYERS, RULES
 
 _farmhouse = functools.cache(farmhouse.farmhouse)
 
 
 def tuscany(app: hw.Registry) -> None:
     app.add_mesh("farmhouse", _farmhouse, variants=3)
-    app.add_mesh("tree.olive", growing.olive, variants=3)
-    app.add_mesh("tree.stone_pine", growing.stone_pine, variants=2)
-    app.add_mesh("vine", growing.vine, variants=2)
-    app.add_mesh("bale", growing.bale)
+    app.add_mesh("tree.olive", meshes.olive, variants=3)
+    app.add_mesh("tree.stone_pine", meshes.stone_pine, variants=2)
+    app.add_mesh("vine", meshes.vine, variants=2)
+    app.add_mesh("bale", meshes.bale)
     for biome in BIOMES:
         app.add_biome(biome)
     for layer in LAYERS:

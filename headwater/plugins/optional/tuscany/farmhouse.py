@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 import headwater as hw
-from headwater.plugins.kit.blocks import Cuboid, Span, block, built
+from headwater.plugins.kit.blocks import Cuboid, Span, block, to_mesh
 from headwater.plugins.plants.parts import blend
 
 _STOREY, _PITCH, _EAVES, _FOUNDATION = 3.1, 0.36, 0.55, -2.0
@@ -58,13 +58,15 @@ def farmhouse(variant: int) -> hw.Mesh:
     shells, tiles = [], []
     for wing in farm.wings:
         (x, z), eaves, at = wing[2:4], _STOREY * wing.storeys + 0.4, (wing.x, 0, wing.z)
-        shells.append(built([block((-x, x), (_FOUNDATION, eaves), (-z, z), farm.wall, farm.stone)]).moved(at))
+        shells.append(
+            to_mesh([block((-x, x), (_FOUNDATION, eaves), (-z, z), farm.wall, farm.stone)]).moved(at)
+        )
         for turn in range(4):
             half, out = (z, x) if turn % 2 else (x, z)
             slope, ribs = _roof(half + _EAVES, out + _EAVES, z + _EAVES, eaves - 0.1, random)
             wall = _wall(farm, wing, half, out, not turn, random)
-            shells.append(built([slope, *wall]).moved(at, yaw=90 * turn))
-            tiles.append(built(ribs).moved(at, yaw=90 * turn))
+            shells.append(to_mesh([slope, *wall]).moved(at, yaw=90 * turn))
+            tiles.append(to_mesh(ribs).moved(at, yaw=90 * turn))
     return hw.Mesh.join([*shells, *tiles], far=hw.Mesh.join(shells))
 
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from headwater.arrays import BoolArray, ByteArray, Float32Array, Float64Array, Region
 from headwater.errors import HeadwaterError
-from headwater.world.gameplay.crowds.floor import lay_floor
+from headwater.world.gameplay.crowds.floor import bake_floor
 from headwater.world.gameplay.navigation.dijkstra import SIDE, TILE, NavGraph
 from headwater.world.gameplay.navigation.flow import chunks_of
 from headwater.world.gameplay.navigation.grid import WalkGrid
-from headwater.world.gameplay.navigation.tile_cache import baked
+from headwater.world.gameplay.navigation.tile_cache import cached_bake
 from headwater.world.gameplay.navigation.walkability import Limits
 from headwater.world.runtime.kernels import inline, u32
 from headwater.world.terrain.terrain import Terrain
@@ -34,14 +34,14 @@ class CrowdArea(NamedTuple):
     covered: BoolArray  # whether a landmark is over each node
 
 
-def grounds_for(terrain: Terrain, places: Float64Array, region: Region) -> CrowdArea:
+def build_crowd_area(terrain: Terrain, places: Float64Array, region: Region) -> CrowdArea:
     blocks, limits = chunks_of(terrain, region, "a crowd"), Limits.of(None, terrain.sea_level)
     if len(blocks) * TILE * (_FLOOR_BYTES + _FLOW_BYTES * len(places)) > _MAX_BYTES:
         raise HeadwaterError(
             f"{len(places):,} places so far apart are too many for one crowd: split it into several"
         )
     grid = WalkGrid(terrain, blocks, limits)
-    floors = [baked(terrain, block, limits, lay_floor) for block in blocks]
+    floors = [cached_bake(terrain, block, limits, bake_floor) for block in blocks]
     heights, room = map(np.array, zip(*floors, strict=True))
     spent, moves = (np.empty((len(places), grid.heights.size), kind) for kind in (np.float32, np.uint8))
     for n in range(len(places)):
@@ -77,7 +77,7 @@ def height_at(area: CrowdArea, x: float, z: float) -> float:
 
 
 @inline
-def middle_of(area: CrowdArea, row: int, column: int) -> tuple[float, float]:
+def node_centre(area: CrowdArea, row: int, column: int) -> tuple[float, float]:
     return area.west + (column + 0.5) * area.cell_size, area.north + (row + 0.5) * area.cell_size
 
 

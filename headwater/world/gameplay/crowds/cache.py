@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from headwater.arrays import MAX_COORDINATE, Region, coordinates, places_of, vector
+from headwater.arrays import MAX_COORDINATE, Region, as_xz_rows, coordinates, vector
 from headwater.components.crowd import Crowd
 from headwater.errors import HeadwaterError, number, whole_number
-from headwater.world.gameplay.crowds.area import CrowdArea, grounds_for
-from headwater.world.gameplay.crowds.step import Agents, SteeringParams, scatter, step
+from headwater.world.gameplay.crowds.area import CrowdArea, build_crowd_area
+from headwater.world.gameplay.crowds.step import Agents, SteeringParams, place_agents, step
 from headwater.world.geometry.aabb import grown
 from headwater.world.runtime.workers import Workers
 from headwater.world.terrain.terrain import Terrain
@@ -25,13 +25,13 @@ class CrowdCache:
     """The `CrowdArea` for one crowd's places and margin. It is rebuilt when the terrain there changes."""
 
     def __init__(self, crowd: Crowd) -> None:
-        self._key, self.places = _key(crowd), places_of("places", crowd.places)
+        self._key, self.places = _key(crowd), as_xz_rows("places", crowd.places)
         margin = number("margin", crowd.margin, 0, 5000)
         box = *self.places.min(axis=0).tolist(), *self.places.max(axis=0).tolist()
         self.region: Region = grown(box, margin + 1)
         self._entry: _Entry | None = None
 
-    def suits(self, crowd: Crowd) -> bool:
+    def is_for(self, crowd: Crowd) -> bool:
         return self._key == _key(crowd)  # type: ignore[no-any-return]
 
     def distance(self, points: list[list[float]]) -> float:
@@ -58,7 +58,7 @@ class CrowdCache:
             if job and (job.running() or job.done()) and not job.cancelled() and not job.exception():
                 entry.area = job.result()
             else:
-                entry.area = grounds_for(terrain, self.places, self.region)
+                entry.area = build_crowd_area(terrain, self.places, self.region)
         return entry.area
 
     def _new_entry(self, terrain: Terrain) -> "_Entry":
@@ -90,9 +90,9 @@ class _Entry:
 
 def _build_and_warm_up(terrain: Terrain, places: Any, region: Region) -> CrowdArea:
     """Build an area and step an empty crowd, so that kernels load here and not in the tick that wakes it."""
-    area, nobody = grounds_for(terrain, places, region), Crowd(places, 0)
-    agents = agents_of(nobody, area, params := habits_of(nobody, 0, 0, 1.0))
-    scatter(area, agents, params, 0)
+    area, nobody = build_crowd_area(terrain, places, region), Crowd(places, 0)
+    agents = agents_of(nobody, area, params := steering_params_of(nobody, 0, 0, 1.0))
+    place_agents(area, agents, params, 0)
     step(area, agents, params, np.zeros((1, 3)))
     return area
 
@@ -102,7 +102,7 @@ def _key(crowd: Crowd) -> Any:
     return (places.tobytes() if isinstance(places, np.ndarray) else repr(places)), crowd.margin
 
 
-def habits_of(crowd: Crowd, seed: int, step: int, dt: float) -> SteeringParams:
+def steering_params_of(crowd: Crowd, seed: int, step: int, dt: float) -> SteeringParams:
     shortest, longest = vector("rest", crowd.rest, 2).tolist()
     if not 0 <= shortest <= longest:
         raise HeadwaterError(f"rest is the shortest and the longest stay in seconds, not {crowd.rest!r}")
@@ -130,7 +130,7 @@ def agents_of(crowd: Crowd, area: CrowdArea, params: SteeringParams) -> Agents:
     agents = Agents(**arrays)
     if count and not 0 <= agents.goals.min() <= agents.goals.max() < len(area.spent):
         agents.goals[:] %= len(area.spent)
-    if count > present and not scatter(area, agents, params, present):
+    if count > present and not place_agents(area, agents, params, present):
         arrays = {name: array[:present] for name, array in arrays.items()}
     vars(crowd).update(arrays)
     return Agents(**arrays)

@@ -8,8 +8,14 @@ import numpy as np
 import headwater.world.terrain.chunks.planter as solid
 from headwater.arrays import BoolArray, Float32Array
 from headwater.components.surface import TriangleIndex
-from headwater.world.gameplay.navigation.obstacles import SLICES, box_of, slice_of, squared_gap, squares_near
-from headwater.world.gameplay.navigation.walkability import Footing, Limits, feel
+from headwater.world.gameplay.navigation.obstacles import (
+    SLICES,
+    box_of,
+    slice_of,
+    squared_distance,
+    squares_near,
+)
+from headwater.world.gameplay.navigation.walkability import Limits, WalkGeometry, probe_ground
 from headwater.world.geometry.triangle_soup import triangle_of
 from headwater.world.geometry.triangles import Triangle
 from headwater.world.runtime.kernels import inline, kernel, routine
@@ -42,12 +48,15 @@ def _block_by_face(
             low, high = feet + limits.step_height, feet + limits.height
             in_way = floor.room[row, column] and max(a[1], b[1], c[1]) > low and min(a[1], b[1], c[1]) < high
             for which in range(SLICES if in_way else 0):
-                if squared_gap(slice_of(triangle, low, high, which), x, z) < (_HALF_DIAGONAL * size) ** 2:
+                if (
+                    squared_distance(slice_of(triangle, low, high, which), x, z)
+                    < (_HALF_DIAGONAL * size) ** 2
+                ):
                     floor.room[row, column] = False
 
 
 @kernel
-def lay_floor(geometry: Footing, limits: Limits) -> Floor:
+def bake_floor(geometry: WalkGeometry, limits: Limits) -> Floor:
     index, parts = geometry.ground, min(2 * math.ceil(geometry.ground.bin_size), 8)
     side, size = index.bins * parts, index.bin_size / parts
     floor = Floor(np.empty((side + 1, side + 1), np.float32), np.empty((side, side), np.bool_))
@@ -55,7 +64,7 @@ def lay_floor(geometry: Footing, limits: Limits) -> Floor:
     for row in range(side + 1):
         for column in range(side + 1):
             corner_x, corner_z = index.corner_x + column * size, index.corner_z + row * size
-            heights[row, column] = feel(geometry, limits, corner_x, corner_z)[0]
+            heights[row, column] = probe_ground(geometry, limits, corner_x, corner_z)[0]
     for row in range(side):
         for column in range(side):
             a, b = heights[row, column], heights[row, column + 1]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import Float64Array, Int32Array
-from headwater.world.gameplay.crowds.area import CrowdArea, corner_at, has_room, middle_of
+from headwater.world.gameplay.crowds.area import CrowdArea, corner_at, has_room, node_centre
 from headwater.world.gameplay.navigation.dijkstra import MOVES, NOWHERE, SOUTH_EAST, node_at
 from headwater.world.runtime.kernels import allocating, inline, u32
 
@@ -18,7 +18,7 @@ _SIGHT_STEPS = 8  # steps along a line of sight
 _ROW_STRIDE = 7919  # buckets from one row of squares to the next
 
 
-class Neighbours(NamedTuple):
+class SpatialHash(NamedTuple):
     """A spatial hash: points sorted by the bucket of their square."""
 
     firsts: Int32Array
@@ -31,9 +31,9 @@ def _bucket(buckets: int, column: int, row: int) -> int:
 
 
 @allocating
-def neighbours_of(points: Float64Array) -> Neighbours:
+def build_spatial_hash(points: Float64Array) -> SpatialHash:
     buckets = 1 << max(math.ceil(math.log2(4 * len(points) + 1)), 6)
-    found = Neighbours(np.zeros(buckets + 1, np.int32), np.empty((len(points), 4)))
+    found = SpatialHash(np.zeros(buckets + 1, np.int32), np.empty((len(points), 4)))
     bucket_of = np.empty(len(points), np.int64)
     for n in range(len(points)):
         bucket_of[n] = _bucket(buckets, math.floor(points[n, 0] / _RANGE), math.floor(points[n, 2] / _RANGE))
@@ -48,8 +48,8 @@ def neighbours_of(points: Float64Array) -> Neighbours:
 
 
 @inline
-def push_on(
-    near: Neighbours, me: int, at: tuple[float, float, float], wish: tuple[float, float]
+def separation(
+    near: SpatialHash, me: int, at: tuple[float, float, float], wish: tuple[float, float]
 ) -> tuple[float, float]:
     """Return a velocity away from close agents, and round those ahead: to the right, if dead ahead."""
     column, row, east, south = math.floor(at[0] / _RANGE), math.floor(at[2] / _RANGE), 0.0, 0.0
@@ -82,7 +82,7 @@ def _can_see(area: CrowdArea, x: float, z: float, target: tuple[float, float]) -
 
 
 @inline
-def wish_at(area: CrowdArea, goal: int, x: float, z: float) -> tuple[float, float, float]:
+def direction_to_goal(area: CrowdArea, goal: int, x: float, z: float) -> tuple[float, float, float]:
     """Return the direction to a goal, which may be 0, and the remaining cost in metres, which may be inf.
 
     In the open it blends the flows of the four nearest nodes. By a wall it heads for one that it can see.
@@ -99,11 +99,11 @@ def wish_at(area: CrowdArea, goal: int, x: float, z: float) -> tuple[float, floa
         move, share = np.int64(area.moves[goal, node]), (1 - abs(down - j)) * (1 - abs(across - i))
         east, south = east + _UNITS[move, 0] * share, south + _UNITS[move, 1] * share
         cost = area.spent[goal, node] + 0.45 * math.sqrt((down - j) ** 2 + (across - i) ** 2)
-        if cost < least and (is_open or _can_see(area, x, z, middle_of(area, row + j, column + i))):
+        if cost < least and (is_open or _can_see(area, x, z, node_centre(area, row + j, column + i))):
             least, best, onward = cost, (row + j, column + i), move  # type: ignore[assignment]
     if least < math.inf and not (is_open and east * east + south * south > 0.5):
-        target = middle_of(area, best[0] + _STEPS[onward, 1], best[1] + _STEPS[onward, 0])
-        target = target if _can_see(area, x, z, target) else middle_of(area, best[0], best[1])
+        target = node_centre(area, best[0] + _STEPS[onward, 1], best[1] + _STEPS[onward, 0])
+        target = target if _can_see(area, x, z, target) else node_centre(area, best[0], best[1])
         east, south = target[0] - x, target[1] - z
     size = max(math.sqrt(east * east + south * south), 1e-9)
     return east / size, south / size, least * area.cell_size

@@ -6,11 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import Float64Array, Int64Array
-from headwater.world.gameplay.crowds.area import CrowdArea, corner_at, has_room, height_at, middle_of
-from headwater.world.gameplay.crowds.steering import Neighbours, neighbours_of, push_on, wish_at
+from headwater.world.gameplay.crowds.area import CrowdArea, corner_at, has_room, height_at, node_centre
+from headwater.world.gameplay.crowds.steering import (
+    SpatialHash,
+    build_spatial_hash,
+    direction_to_goal,
+    separation,
+)
 from headwater.world.gameplay.navigation.dijkstra import cell_of, node_at
 from headwater.world.gameplay.navigation.walkability import ON_PATH
-from headwater.world.geometry.hash_noise import part, stir
+from headwater.world.geometry.hash_noise import hash64, hash_fraction
 from headwater.world.runtime.kernels import brief_kernel, i64, inline, routine, u32
 
 _AGILITY, _TURN_RATE = 9.0, 6.0  # the shares of a change of velocity and of heading made in a second
@@ -49,9 +54,11 @@ class SteeringParams(NamedTuple):
 
 @inline
 def _choose_goal(agents: Agents, n: int, places: int, params: SteeringParams) -> None:
-    bits = stir(stir(params.seed, params.step), n)
-    agents.goals[n] = (agents.goals[n] + 1 + int(part(bits, 0) * (places - 1))) % places
-    agents.waits[n] = params.shortest_rest + (params.longest_rest - params.shortest_rest) * part(bits, 1)
+    bits = hash64(hash64(params.seed, params.step), n)
+    agents.goals[n] = (agents.goals[n] + 1 + int(hash_fraction(bits, 0) * (places - 1))) % places
+    agents.waits[n] = params.shortest_rest + (params.longest_rest - params.shortest_rest) * hash_fraction(
+        bits, 1
+    )
     agents.stuck[n] = 0.0
 
 
@@ -63,7 +70,7 @@ def _unstick(area: CrowdArea, goal: int, position: Float64Array) -> None:
     least = math.inf
     for j in range(row - _UNSTICK_RANGE, row + _UNSTICK_RANGE + 1):
         for i in range(column - _UNSTICK_RANGE, column + _UNSTICK_RANGE + 1):
-            node, (at_x, at_z) = node_at(area.graph, j, i), middle_of(area, j, i)
+            node, (at_x, at_z) = node_at(area.graph, j, i), node_centre(area, j, i)
             if node >= 0 and area.graph.links[node] and has_room(area, at_x, at_z):
                 gap = (at_x - x) ** 2 + (at_z - z) ** 2 + 1e9 * (area.spent[goal, node] == math.inf)
                 if gap < least:
@@ -99,13 +106,23 @@ def _is_indoors(area: CrowdArea, x: float, z: float) -> bool:
 
 
 @inline
-def _steer(area: CrowdArea, agents: Agents, n: int, params: SteeringParams, near: Neighbours) -> None:
-    at, velocity, goal, own = agents.positions[n], agents.velocities[n], agents.goals[n], stir(params.seed, n)
-    (east, south, to_go), dt = wish_at(area, goal, at[0], at[2]), _STEER_INTERVAL * params.dt
+def _steer(area: CrowdArea, agents: Agents, n: int, params: SteeringParams, near: SpatialHash) -> None:
+    at, velocity, goal, own = (
+        agents.positions[n],
+        agents.velocities[n],
+        agents.goals[n],
+        hash64(params.seed, n),
+    )
+    (east, south, to_go), dt = direction_to_goal(area, goal, at[0], at[2]), _STEER_INTERVAL * params.dt
     if to_go == math.inf and _is_indoors(area, at[0], at[2]):
         _unstick(area, goal, at)
-    filled = _GATHER_RADIUS * math.sqrt(len(agents.goals) / len(area.spent) * part(stir(own, goal), 0))
-    arrived, speed = to_go < 0.6 * area.cell_size + filled, params.speed * (0.82 + 0.36 * part(own, 0))
+    filled = _GATHER_RADIUS * math.sqrt(
+        len(agents.goals) / len(area.spent) * hash_fraction(hash64(own, goal), 0)
+    )
+    arrived, speed = (
+        to_go < 0.6 * area.cell_size + filled,
+        params.speed * (0.82 + 0.36 * hash_fraction(own, 0)),
+    )
     if arrived or to_go == math.inf:
         east = south = 0.0
     if arrived:
@@ -115,7 +132,7 @@ def _steer(area: CrowdArea, agents: Agents, n: int, params: SteeringParams, near
         agents.stuck[n] = max(agents.stuck[n] + (-dt / 2 if headway else dt), 0.0)
     if params.wander and (agents.stuck[n] > _STUCK_TIMEOUT or (arrived and not agents.waits[n])):
         _choose_goal(agents, n, len(area.spent), params)
-    push = push_on(near, n, (at[0], at[1], at[2]), (east, south))
+    push = separation(near, n, (at[0], at[1], at[2]), (east, south))
     vx, vz = east * speed + push[0], south * speed + push[1]
     scale = min(max(_HASTE * speed, 1.0) / max(math.sqrt(vx * vx + vz * vz), 1e-9), 1.0)
     velocity[0] += (vx * scale - velocity[0]) * _AGILITY * dt
@@ -127,11 +144,11 @@ def _steer(area: CrowdArea, agents: Agents, n: int, params: SteeringParams, near
 @brief_kernel
 def step(area: CrowdArea, agents: Agents, params: SteeringParams, everyone: Float64Array) -> None:
     """Advance every agent. `everyone` holds the agents' positions, and then any others to avoid."""
-    _step_all(area, agents, params, neighbours_of(everyone))
+    _step_all(area, agents, params, build_spatial_hash(everyone))
 
 
 @routine
-def _step_all(area: CrowdArea, agents: Agents, params: SteeringParams, near: Neighbours) -> None:
+def _step_all(area: CrowdArea, agents: Agents, params: SteeringParams, near: SpatialHash) -> None:
     """Advance the agents in the order of the spatial hash, which keeps neighbours in the CPU's cache."""
     for number in near.points[:, 3]:
         if number >= len(agents.goals):
@@ -149,7 +166,7 @@ def _step_all(area: CrowdArea, agents: Agents, params: SteeringParams, near: Nei
 
 
 @brief_kernel
-def scatter(area: CrowdArea, agents: Agents, params: SteeringParams, first: int) -> bool:
+def place_agents(area: CrowdArea, agents: Agents, params: SteeringParams, first: int) -> bool:
     """Place the agents from `first` on at random, on ground that leads to a place and mostly on paths.
 
     Return False if there is no such ground.
@@ -165,14 +182,21 @@ def scatter(area: CrowdArea, agents: Agents, params: SteeringParams, first: int)
         total += (1 - share) / plain if chances[node] == 1 else share / paved if chances[node] else 0.0
         chances[node] = total
     for n in range(first if total else len(agents.goals), len(agents.goals)):
-        bits, more = stir(params.seed + 1, n), stir(params.seed + 2, n)
-        draw = total * (part(bits, 0) + (part(bits, 1) - 0.5) / 65536)
+        bits, more = hash64(params.seed + 1, n), hash64(params.seed + 2, n)
+        draw = total * (hash_fraction(bits, 0) + (hash_fraction(bits, 1) - 0.5) / 65536)
         node = min(i64(np.searchsorted(chances, draw)), chances.size - 1)
-        x, z = middle_of(area, *cell_of(graph, node))
-        dx, dz = (part(bits, 2) - 0.5) * area.cell_size, (part(bits, 3) - 0.5) * area.cell_size
+        x, z = node_centre(area, *cell_of(graph, node))
+        dx, dz = (
+            (hash_fraction(bits, 2) - 0.5) * area.cell_size,
+            (hash_fraction(bits, 3) - 0.5) * area.cell_size,
+        )
         roomy = graph.links[node] == 255 and has_room(area, x + dx, z + dz)
         agents.positions[n, 0], agents.positions[n, 2] = x + dx * roomy, z + dz * roomy
-        agents.goals[n], agents.headings[n, 0], agents.headings[n, 1] = int(part(more, 0) * places), dx, dz
+        agents.goals[n], agents.headings[n, 0], agents.headings[n, 1] = (
+            int(hash_fraction(more, 0) * places),
+            dx,
+            dz,
+        )
         _choose_goal(agents, n, places, params)
         while area.spent[agents.goals[n], node] == math.inf and area.spent[:, node].min() < math.inf:
             agents.goals[n] = (agents.goals[n] + 1) % places

@@ -61,7 +61,7 @@ def cell_of(graph: NavGraph, node: int) -> tuple[int, int]:
 
 
 @inline
-def beside(graph: NavGraph, node: int, move: int) -> int:
+def neighbour(graph: NavGraph, node: int, move: int) -> int:
     if 0 < node & _LAST < _LAST and SIDE <= node & (TILE - 1) < TILE - SIDE:
         return node + _OFFSETS[move]  # type: ignore[no-any-return]
     row, column = cell_of(graph, node)
@@ -74,22 +74,22 @@ def _link(graph: NavGraph, opens: ByteArray) -> None:
     links = graph.links
     for node in range(opens.size):
         for move in range(2):
-            other = beside(graph, node, move)
+            other = neighbour(graph, node, move)
             if other >= 0 and opens[node] >> move & opens[other] >> (move + 2) & 1:
                 links[node] |= 1 << move
                 links[other] |= 4 << move
     for node in range(opens.size):
         if links[node] & 3 == 3 and opens[node] & CLEAR:
-            east, south = beside(graph, node, 0), beside(graph, node, 1)
+            east, south = neighbour(graph, node, 0), neighbour(graph, node, 1)
             if links[east] & 2 and links[south] & 1:
                 links[node] |= 16
                 links[east] |= 32
-                links[beside(graph, node, SOUTH_EAST)] |= 64
+                links[neighbour(graph, node, SOUTH_EAST)] |= 64
                 links[south] |= 128
 
 
 @kernel
-def spread(graph: NavGraph, goals: Int64Array, until: int) -> Flow:
+def flow_field(graph: NavGraph, goals: Int64Array, until: int) -> Flow:
     """Run Dijkstra's search out from the goals, as far as the node `until`, or everywhere if that is −1.
 
     The queue is a ring of buckets, each no wider than the cheapest move. So nothing in a bucket can improve
@@ -114,7 +114,7 @@ def spread(graph: NavGraph, goals: Int64Array, until: int) -> Flow:
         links, done[node] = 0 if done[node] else graph.links[node], True
         for move in range(8 if links else 0):
             if links >> move & 1:
-                other = beside(graph, node, move)
+                other = neighbour(graph, node, move)
                 total = flow.spent[node] + _HALF_LENGTHS[move] * (np.float64(cost[node]) + cost[other])
                 if total < flow.spent[other] and not done[other]:
                     flow.spent[other], flow.moves[other] = total, move ^ 2
@@ -125,10 +125,10 @@ def spread(graph: NavGraph, goals: Int64Array, until: int) -> Flow:
 
 
 @kernel
-def follow(graph: NavGraph, flow: Flow, node: int) -> Int64Array:
+def trace_route(graph: NavGraph, flow: Flow, node: int) -> Int64Array:
     """Return the nodes from `node` to its goal. It must have a route."""
     nodes = [node]
     while flow.moves[node] != NOWHERE:
-        node = beside(graph, node, i64(flow.moves[node]))
+        node = neighbour(graph, node, i64(flow.moves[node]))
         nodes.append(node)
     return np.array(nodes)

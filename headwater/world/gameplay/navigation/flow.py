@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from headwater.arrays import Float64Array, Region, as_region, place_of, places_of, stacked
+from headwater.arrays import Float64Array, Region, as_region, as_xz, as_xz_rows, stack_args
 from headwater.components.chunk import Block
 from headwater.components.walker import Walker
 from headwater.errors import HeadwaterError
@@ -31,7 +31,7 @@ class FlowField:
         *,
         walker: Walker | None = None,
     ) -> None:
-        terrain, self.goals = terrain_of(world), places_of("goals", goals)
+        terrain, self.goals = terrain_of(world), as_xz_rows("goals", goals)
         default = grown((*self.goals.min(axis=0), *self.goals.max(axis=0)), _GOAL_MARGIN)
         self.region = as_region(default if region is None else region)
         blocks = chunks_of(terrain, self.region, "a flow field")
@@ -40,7 +40,7 @@ class FlowField:
 
     def direction(self, x: ArrayLike, z: ArrayLike) -> Float64Array:
         """Return unit vectors (x, z) to the next cell's middle; 0 at a goal, or where there is no route."""
-        points, shape = stacked(x=x, z=z)
+        points, shape = stack_args(x=x, z=z)
         nodes = self._grid.nodes_under(*points)
         moves, size = np.where(nodes < 0, NOWHERE, self._flow.moves[nodes]), self._grid.cell_size
         ahead = self._grid.positions(nodes)[:, ::2] + _STEPS[moves] * size - points.T
@@ -49,13 +49,13 @@ class FlowField:
 
     def cost(self, x: ArrayLike, z: ArrayLike) -> Any:
         """Return the cost of the route to a goal, in metres of plain ground; inf where there is none."""
-        points, shape = stacked(x=x, z=z)
+        points, shape = stack_args(x=x, z=z)
         nodes = self._grid.nodes_under(*points)
         return np.where(nodes < 0, np.inf, self._flow.spent[nodes] * self._grid.cell_size).reshape(shape)[()]
 
     def path(self, start: ArrayLike) -> Float64Array | None:
         """Return waypoints (n, 3) from a place to its goal, or None if there is no route."""
-        return self._grid.route(self._flow, place_of("start", start), self.goals)
+        return self._grid.route(self._flow, as_xz("start", start), self.goals)
 
 
 def chunks_of(terrain: Terrain, region: Region, what: str) -> list[Block]:

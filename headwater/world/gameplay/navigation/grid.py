@@ -14,12 +14,12 @@ from headwater.world.gameplay.navigation.dijkstra import (
     Flow,
     NavGraph,
     cell_of,
-    follow,
+    flow_field,
     graph_of,
     node_at,
-    spread,
+    trace_route,
 )
-from headwater.world.gameplay.navigation.tile_cache import baked
+from headwater.world.gameplay.navigation.tile_cache import cached_bake
 from headwater.world.gameplay.navigation.walkability import COVERED, Limits, bake
 from headwater.world.runtime.kernels import brief_kernel, inline, routine
 from headwater.world.terrain.terrain import Terrain
@@ -35,7 +35,7 @@ class WalkGrid:
 
     def __init__(self, terrain: Terrain, blocks: Iterable[Block], limits: Limits) -> None:
         self.blocks, self.terrain, self.cell_size = list(dict.fromkeys(blocks)), terrain, terrain.cell_size
-        self.tiles = [baked(terrain, block, limits, bake) for block in self.blocks]
+        self.tiles = [cached_bake(terrain, block, limits, bake) for block in self.blocks]
         self._opens, self.heights, cost, _ = (np.ravel(part) for part in zip(*self.tiles, strict=True))
         self.covered = self._opens & COVERED != 0
         places = np.array([(block.j, block.i) for block in self.blocks])
@@ -80,7 +80,7 @@ class WalkGrid:
     def flow_to(self, places: Float64Array, until: int = -1) -> Flow:
         """Return the flow field to the nearest of some rows of (x, z)."""
         goals = np.array([self.node_near(place) for place in places], np.int64)
-        return spread(self.graph, goals[goals >= 0], until)
+        return flow_field(self.graph, goals[goals >= 0], until)
 
     def path(self, start: Float64Array, goal: Float64Array) -> Float64Array | None:
         """Return the cheapest path between two (x, z) as waypoints (n, 3), or None."""
@@ -91,7 +91,7 @@ class WalkGrid:
         """Return waypoints down a flow field, or None. The ends are exact if clear, or else nearby nodes."""
         if (first := self.node_near(start)) < 0 or flow.spent[first] == np.inf:
             return None
-        nodes = follow(self.graph, flow, first)
+        nodes = trace_route(self.graph, flow, first)
         goal = goals[((goals - self.positions(nodes[-1:])[0, ::2]) ** 2).sum(axis=1).argmin()]
         for place in (goal, start):  # so that it does not step back to the nearest node
             if nodes.size > 2 and self._leg(place, self.positions(nodes[-2:-1])[0]):

@@ -5,7 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import BoolArray, Float64Array, Region
-from headwater.world.gameplay.navigation.dijkstra import SIDE, TILE, Flow, NavGraph, follow, graph_of, spread
+from headwater.world.gameplay.navigation.dijkstra import (
+    SIDE,
+    TILE,
+    Flow,
+    NavGraph,
+    flow_field,
+    graph_of,
+    trace_route,
+)
 from headwater.world.gameplay.navigation.walkability import CLEAR, ON_PATH, SIDES, Limits
 from headwater.world.geometry.aabb import grown, overlap
 from headwater.world.terrain.chunks.overview import CLAIM, DEPTH, HEIGHT, Overview, level_for, overview_of
@@ -34,14 +42,14 @@ class Guide(NamedTuple):
         return slots * np.int64(TILE) + row % SIDE * SIDE + column % SIDE  # type: ignore[no-any-return]
 
     def flow_to(self, place: Float64Array) -> Flow:
-        return spread(self.graph, self.nodes_at(place[:, None]), -1)
+        return flow_field(self.graph, self.nodes_at(place[:, None]), -1)
 
     def metres(self, flow: Flow, place: Float64Array) -> float:
         """Return the rough length of the route from a place, or inf if it has none."""
         (node,) = self.nodes_at(place[:, None]).tolist()
         if flow.spent[node] == np.inf:
             return np.inf
-        return len(follow(self.graph, flow, node)) * self.overview.pitch
+        return len(trace_route(self.graph, flow, node)) * self.overview.pitch
 
 
 def guide_over(provider: ChunkProvider, region: Region, limits: Limits) -> Guide:

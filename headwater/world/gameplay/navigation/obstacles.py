@@ -15,7 +15,7 @@ from headwater.world.geometry.triangle_bins import index_triangles
 from headwater.world.geometry.triangle_soup import triangle_of
 from headwater.world.geometry.triangles import Triangle, Vector, floor_height
 from headwater.world.runtime.kernels import brief_kernel, inline
-from headwater.world.terrain.queries.landmarks import form_of
+from headwater.world.terrain.queries.landmarks import collision_soup
 from headwater.world.terrain.terrain import Terrain
 
 Segment = tuple[float, float, float, float]
@@ -62,7 +62,7 @@ def _is_deck(mesh: Mesh, step: float, gradient: float) -> bool:
 
 @functools.lru_cache(256)
 def _profiles(mesh: Mesh) -> tuple[Float64Array, float]:
-    soup, radius = form_of(mesh)
+    soup, radius = collision_soup(mesh)
     return _profile_heights(soup, radius), radius / (_SAMPLES - 1)
 
 
@@ -101,7 +101,7 @@ def slice_of(triangle: Triangle, low: float, high: float, which: int) -> Segment
 
 
 @inline
-def squared_gap(segment: Segment, x: float, z: float) -> float:
+def squared_distance(segment: Segment, x: float, z: float) -> float:
     dx, dz, x, z = segment[2] - segment[0], segment[3] - segment[1], x - segment[0], z - segment[1]
     t = min(max((x * dx + z * dz) / max(dx * dx + dz * dz, 1e-18), 0.0), 1.0)
     return (x - t * dx) ** 2 + (z - t * dz) ** 2
@@ -116,8 +116,8 @@ def _straddles(line: Segment, other: Segment) -> bool:
 
 @inline
 def comes_within(one: Segment, other: Segment, reach: float) -> bool:
-    nearest = min(squared_gap(one, other[0], other[1]), squared_gap(one, other[2], other[3]))
-    nearest = min(nearest, squared_gap(other, one[0], one[1]), squared_gap(other, one[2], one[3]))
+    nearest = min(squared_distance(one, other[0], other[1]), squared_distance(one, other[2], other[3]))
+    nearest = min(nearest, squared_distance(other, one[0], one[1]), squared_distance(other, one[2], one[3]))
     return nearest < reach * reach or (_straddles(one, other) and _straddles(other, one))
 
 

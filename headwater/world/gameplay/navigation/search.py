@@ -13,16 +13,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from headwater.arrays import Float64Array, place_of
+from headwater.arrays import Float64Array, as_xz
 from headwater.components.chunk import Block
 from headwater.components.walker import Walker
 from headwater.errors import HeadwaterError, number
 from headwater.world.gameplay.navigation.dijkstra import SIDE, TILE
 from headwater.world.gameplay.navigation.grid import SNAP, WalkGrid
 from headwater.world.gameplay.navigation.guide import guide_over
-from headwater.world.gameplay.navigation.tile_cache import baked
+from headwater.world.gameplay.navigation.tile_cache import cached_bake
 from headwater.world.gameplay.navigation.walkability import WAYS, Limits, WalkTile, bake
-from headwater.world.geometry.aabb import grown, within
+from headwater.world.geometry.aabb import grown, intersection
 from headwater.world.terrain.terrain import HasTerrain, Terrain, terrain_of
 
 Area = tuple[Block, int]
@@ -46,7 +46,7 @@ def find_path(
 
     `effort` multiplies how far it searches before it gives up.
     """
-    terrain, ends = terrain_of(world), np.array([place_of("start", start), place_of("goal", goal)])
+    terrain, ends = terrain_of(world), np.array([as_xz("start", start), as_xz("goal", goal)])
     limits, effort = Limits.of(walker, terrain.sea_level), number("effort", effort, 0.01, 1000)
     grid, side, gap = terrain.provider.grid, SIDE * terrain.cell_size, math.dist(*ends)
     first, last = (_area_at(terrain, end, limits) for end in ends)
@@ -61,7 +61,7 @@ def find_path(
         region = grid.bounds
         if 2 * grid.half_size.max() > _MAX_GUIDE_SIDE * side:
             margin = max(_GUIDE_MARGIN * side, gap / 2) * max(effort, 1) ** 0.5
-            region = within(grown((*ends.min(axis=0), *ends.max(axis=0)), margin), grid.bounds)
+            region = intersection(grown((*ends.min(axis=0), *ends.max(axis=0)), margin), grid.bounds)
         guide = guide_over(terrain.provider, region, limits)
         flows = [guide.flow_to(end) for end in ends[::-1]]
         if (metres := guide.metres(flows[0], ends[0])) == np.inf:
@@ -120,7 +120,7 @@ class _Search:
 
     def _tile(self, block: Block) -> WalkTile:
         if block not in self._tiles:
-            self._tiles[block] = baked(self._terrain, block, self._limits, bake)
+            self._tiles[block] = cached_bake(self._terrain, block, self._limits, bake)
         return self._tiles[block]
 
     def _edge(self, area: Area, side: int) -> np.ndarray:

@@ -19,11 +19,11 @@ from headwater.world.gameplay.navigation.obstacles import (
     comes_within,
     obstacles_on,
     slice_of,
-    squared_gap,
+    squared_distance,
     squares_near,
 )
 from headwater.world.geometry.triangle_soup import triangle_of
-from headwater.world.geometry.triangles import Triangle, corners, dot, floor_under, shares, unit_normal
+from headwater.world.geometry.triangles import Triangle, barycentric, corners, dot, floor_under, unit_normal
 from headwater.world.runtime.kernels import allocating, inline, kernel, routine
 from headwater.world.terrain.terrain import Terrain
 
@@ -66,7 +66,7 @@ class Limits(NamedTuple):
         )
 
 
-class Footing(NamedTuple):
+class WalkGeometry(NamedTuple):
     """All the geometry of a chunk that a walker can stand on or collide with."""
 
     ground: TriangleIndex
@@ -75,7 +75,7 @@ class Footing(NamedTuple):
     obstacles: Obstacles
 
     @classmethod
-    def on(cls, terrain: Terrain, block: Block, limits: Limits) -> "Footing":
+    def on(cls, terrain: Terrain, block: Block, limits: Limits) -> "WalkGeometry":
         surface, index = terrain.provider.surface(block), terrain.provider.index(block)
         margin = limits.radius + _WALL_CLEARANCE
         found = obstacles_on(terrain, block, margin, limits.step_height, limits.gradient)
@@ -98,14 +98,14 @@ def _is_steep(triangle: Triangle, limits: Limits) -> bool:
 
 
 @routine
-def feel(geometry: Footing, limits: Limits, x: float, z: float) -> tuple[float, float]:
+def probe_ground(geometry: WalkGeometry, limits: Limits, x: float, z: float) -> tuple[float, float]:
     """Return the height at a point, or NaN if a walker cannot stand there, and the cost of a metre."""
     index, depths = geometry.ground, geometry.depths
     height, found = floor_under(index, x, z, math.inf)
     if found < 0:
         return math.nan, 1.0
     triangle, (a, b, c) = corners(index, found), index.triangles[found]
-    weights, paved = shares(triangle, x, z), geometry.layers[:, _PATH]
+    weights, paved = barycentric(triangle, x, z), geometry.layers[:, _PATH]
     level = max(height + dot(weights, (depths[a], depths[b], depths[c])), limits.sea_level)
     cost = ON_PATH if dot(weights, (paved[a], paved[b], paved[c])) > 128 else 1.0
     if len(geometry.obstacles.decks.items):
@@ -117,7 +117,7 @@ def feel(geometry: Footing, limits: Limits, x: float, z: float) -> tuple[float, 
 
 
 @allocating
-def _rough_cells(geometry: Footing, limits: Limits) -> BoolArray:
+def _rough_cells(geometry: WalkGeometry, limits: Limits) -> BoolArray:
     """Return a mask of the cells that have a deck, or a triangle that may not be walkable."""
     index, decks = geometry.ground, geometry.obstacles.decks
     bad, rough = np.empty(len(index.triangles), np.bool_), np.empty(index.bins**2, np.bool_)
@@ -154,7 +154,7 @@ def _spoke(index: TriangleIndex, row: int, column: int, way: int) -> Segment:
 
 
 @allocating
-def _open_sides(geometry: Footing, limits: Limits, tile: WalkTile) -> Float32Array:
+def _open_sides(geometry: WalkGeometry, limits: Limits, tile: WalkTile) -> Float32Array:
     """Open the sides that the ground allows, and return the height of the higher end of each spoke."""
     index, rough, half = geometry.ground, _rough_cells(geometry, limits), geometry.ground.bin_size / 2
     strides, tops = min(math.ceil(half / _STRIDE), 8), np.empty((index.bins, index.bins, 4), np.float32)
@@ -162,14 +162,16 @@ def _open_sides(geometry: Footing, limits: Limits, tile: WalkTile) -> Float32Arr
     for row in range(index.bins):
         for column in range(index.bins):
             x, z = _centre(index, row, column)
-            height, tile.cost[row, column] = feel(geometry, limits, x, z)
+            height, tile.cost[row, column] = probe_ground(geometry, limits, x, z)
             tile.height[row, column], tile.open[row, column] = height, CLEAR
             for way in range(4):
                 before, passable = height, not math.isnan(height)
                 must_probe = passable and _is_rough(rough, index.bins, row, column, way)
                 for stride in range(1, strides + 1 if must_probe else 0):
                     offset = half * stride / strides
-                    after = feel(geometry, limits, x + WAYS[way][0] * offset, z + WAYS[way][1] * offset)[0]
+                    after = probe_ground(
+                        geometry, limits, x + WAYS[way][0] * offset, z + WAYS[way][1] * offset
+                    )[0]
                     before, passable = after, passable and abs(after - before) <= max_rise
                 tile.open[row, column] |= passable << way
                 tops[row, column, way] = max(height, before)
@@ -185,7 +187,7 @@ def _mark_obstructed(tile: WalkTile, index: TriangleIndex, x: float, z: float) -
 
 
 @routine
-def _block_by_trunks(geometry: Footing, limits: Limits, tile: WalkTile) -> None:
+def _block_by_trunks(geometry: WalkGeometry, limits: Limits, tile: WalkTile) -> None:
     for cylinder in geometry.obstacles.cylinders:
         x, z, reach = cylinder[solid.X], cylinder[solid.Z], cylinder[solid.RADIUS] + limits.radius
         north, south, west, east = squares_near((x, z, x, z), geometry.ground, reach, 1)
@@ -193,7 +195,7 @@ def _block_by_trunks(geometry: Footing, limits: Limits, tile: WalkTile) -> None:
         for row in range(north, south):
             for column in range(west, east):
                 for way in range(4):
-                    if squared_gap(_spoke(geometry.ground, row, column, way), x, z) < reach * reach:
+                    if squared_distance(_spoke(geometry.ground, row, column, way), x, z) < reach * reach:
                         tile.open[row, column] &= 255 - (1 << way)
 
 
@@ -237,7 +239,7 @@ def _label_areas(tile: WalkTile) -> None:
 
 
 @kernel
-def bake(geometry: Footing, limits: Limits) -> WalkTile:
+def bake(geometry: WalkGeometry, limits: Limits) -> WalkTile:
     index, soup, roofs = geometry.ground, geometry.obstacles.soup, geometry.obstacles.roofs
     shape = index.bins, index.bins
     height, cost = np.empty(shape, np.float32), np.empty(shape, np.float32)

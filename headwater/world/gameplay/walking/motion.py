@@ -25,7 +25,7 @@ class Body(NamedTuple):
     flying: bool
 
 
-class State(NamedTuple):
+class BodyState(NamedTuple):
     """A body's position and motion."""
 
     x: float
@@ -37,7 +37,7 @@ class State(NamedTuple):
 
 
 @routine
-def _can_enter(soup: Float64Array, body: Body, state: State, x: float, z: float, there: Column) -> bool:
+def _can_enter(soup: Float64Array, body: Body, state: BodyState, x: float, z: float, there: Column) -> bool:
     if there.floor == -math.inf:  # rock, or the edge of a graph
         return False
     if there.overburden > -math.inf or there.ceiling - max(there.floor, state.y) < body.height:
@@ -53,7 +53,7 @@ def _can_enter(soup: Float64Array, body: Body, state: State, x: float, z: float,
 
 @routine
 def _move_across(
-    soup: Float64Array, body: Body, state: State, dx: float, dz: float, dt: float
+    soup: Float64Array, body: Body, state: BodyState, dx: float, dz: float, dt: float
 ) -> tuple[float, float]:
     knee, head = state.y + body.step_height, state.y + body.height
     for _ in range(2):
@@ -73,7 +73,7 @@ def _move_across(
 
 
 @routine
-def _move_vertically(body: Body, state: State, x: float, z: float, there: Column, dt: float) -> State:
+def _move_vertically(body: Body, state: BodyState, x: float, z: float, there: Column, dt: float) -> BodyState:
     y, rise = state.y, state.rise
     afloat = there.floor < body.float_height
     if body.flying:
@@ -81,7 +81,7 @@ def _move_vertically(body: Body, state: State, x: float, z: float, there: Column
     elif afloat and y <= body.float_height and rise <= 0:
         rise *= 1 - _WATER_DRAG * dt
         y = min(y + (rise + _BUOYANCY) * dt, body.float_height)
-        return State(x, max(y, there.floor), z, rise if y < body.float_height else 0.0, False, True)
+        return BodyState(x, max(y, there.floor), z, rise if y < body.float_height else 0.0, False, True)
     elif state.grounded and rise <= 0 and y - there.floor <= body.step_height:
         y = there.floor  # keep to the ground going downhill
     else:
@@ -90,23 +90,23 @@ def _move_vertically(body: Body, state: State, x: float, z: float, there: Column
     if y + body.height > there.ceiling:
         y, rise = there.ceiling - body.height, min(rise, 0.0)
     if y > there.floor:
-        return State(x, y, z, rise, False, False)
+        return BodyState(x, y, z, rise, False, False)
     if there.normal[1] >= body.flattest_normal:
-        return State(x, there.floor, z, 0.0, True, False)
-    return State(x, there.floor, z, max(min(rise, 0.0), -4 * SLIDE_SPEED), False, False)
+        return BodyState(x, there.floor, z, 0.0, True, False)
+    return BodyState(x, there.floor, z, max(min(rise, 0.0), -4 * SLIDE_SPEED), False, False)
 
 
 @brief_kernel
 def advance(
-    soup: Float64Array, body: Body, state: State, desired: tuple[float, float], dt: float, bounds: Region
-) -> State:
+    soup: Float64Array, body: Body, state: BodyState, desired: tuple[float, float], dt: float, bounds: Region
+) -> BodyState:
     """Return the state after `dt` seconds of trying to move at the velocity `desired`."""
     substeps = int(math.sqrt(desired[0] ** 2 + desired[1] ** 2) * dt / (body.radius / 2)) + 1
     dt /= substeps
     for _ in range(substeps):
         here = column_at(soup, state.x, state.y + body.step_height, state.z)
         if here.overburden > -math.inf:  # it was put underground
-            state = State(state.x, here.overburden, state.z, 0.0, True, False)
+            state = BodyState(state.x, here.overburden, state.z, 0.0, True, False)
         dx, dz = desired[0] * dt, desired[1] * dt
         if state.y <= here.floor and here.normal[1] < body.flattest_normal and not body.flying:
             dx, dz = dx + here.normal[0] * SLIDE_SPEED * dt, dz + here.normal[2] * SLIDE_SPEED * dt

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from headwater.arrays import BoolArray, Float64Array
-from headwater.world.geometry.polylines import lengths, smoothed, stations
+from headwater.world.geometry.polylines import arc_lengths, lengths, smoothed
 from headwater.world.terrain.shapes.grading import graded
 
 _Heights = Callable[[Float64Array], Float64Array]
@@ -15,7 +15,9 @@ _MAX_EARTHWORK = 4.0  # metres of cut or fill, past which a road gets steeper in
 _MAX_GRADIENT = 0.45
 
 
-def lay(corners: Float64Array, step: float, gradient: float, ground: _Heights, is_wet: _Mask) -> Float64Array:
+def align_road(
+    corners: Float64Array, step: float, gradient: float, ground: _Heights, is_wet: _Mask
+) -> Float64Array:
     """Return a road's centre line through some corners, as rows of x, z and height.
 
     A corner's height is NaN unless the corner is fixed. The line runs straight between two fixed corners.
@@ -33,7 +35,7 @@ def lay(corners: Float64Array, step: float, gradient: float, ground: _Heights, i
             break
         pinned |= wet
     xz = np.round(xz * 64) / 64
-    heights = _heights(stations(xz), ground(xz.T), line[:, 2], gradient)
+    heights = _heights(arc_lengths(xz), ground(xz.T), line[:, 2], gradient)
     return np.column_stack([xz, np.round(heights * 256) / 256])
 
 

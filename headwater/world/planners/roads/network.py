@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from headwater.arrays import BoolArray, Float64Array, Int64Array, places_of
+from headwater.arrays import BoolArray, Float64Array, Int64Array, as_xz_rows
 from headwater.components.places import Road
 from headwater.errors import HeadwaterError, number
 from headwater.world.fields.compiler import noise_tape
 from headwater.world.fields.octaves import Fractal
-from headwater.world.geometry.aabb import grown, within
+from headwater.world.geometry.aabb import grown, intersection
 from headwater.world.geometry.interpolation import smoothstep_array
 from headwater.world.geometry.polylines import lengths, resampled
 from headwater.world.geometry.view import yaw_towards
-from headwater.world.planners.roads.alignment import lay
+from headwater.world.planners.roads.alignment import align_road
 from headwater.world.planners.roads.crossings import Crossings, crossings_of
 from headwater.world.planners.roads.routing import CostGrid, route
 from headwater.world.recipes.settings import Settings
@@ -55,7 +55,7 @@ def plan_roads(
 
     `loops` runs from 0, for the fewest roads, to 1, for one between each pair of neighbours.
     """
-    terrain, points, loops = terrain_of(world), places_of("places", places), number("loops", loops, 0, 1)
+    terrain, points, loops = terrain_of(world), as_xz_rows("places", places), number("loops", loops, 0, 1)
     if len(points) > _MAX_PLACES:
         raise HeadwaterError(f"roads can join {_MAX_PLACES} places at a time, not {len(points):,}")
     heights = terrain.sample(*points.T).height
@@ -79,7 +79,9 @@ class _Network:
     def __init__(self, terrain: Terrain, places: Float64Array, width: float, gradient: float) -> None:
         provider, low, high = terrain.provider, places[:, :2].min(axis=0), places[:, :2].max(axis=0)
         self._provider, self._places, self.width, self._sea = provider, places, width, terrain.sea_level
-        region = within(grown((*low, *high), max(_MARGIN, 0.3 * (high - low).max())), provider.grid.bounds)
+        region = intersection(
+            grown((*low, *high), max(_MARGIN, 0.3 * (high - low).max())), provider.grid.bounds
+        )
         self._overview = overview = overview_of(provider, region, level_for(provider, region, 1.5 * width))
         self._points, self._pitch, count = overview.points().T, overview.pitch, overview.planes[0].size
         discs = [
@@ -220,7 +222,9 @@ class _Network:
             to_ends = np.minimum(lengths(stretch - stretch[0]), lengths(stretch - stretch[-1]))
             stretch = stretch[~((to_ends < 0.6 * self._pitch) & np.isnan(stretch[:, 2]))]
             if lengths(np.diff(stretch, axis=0)).sum() > self.width / 2:
-                self._add_road(lay(stretch, self._pitch / 4, self._grid.gradient, self._bed, self._is_wet))
+                self._add_road(
+                    align_road(stretch, self._pitch / 4, self._grid.gradient, self._bed, self._is_wet)
+                )
 
     def _build_bridge(self, index: int, towards: int) -> list[Float64Array]:
         """Build the bridge at a crossing, rule out others near it, and return the corners of its road."""

@@ -18,7 +18,9 @@ class Criterion(NamedTuple):
     weight: float
 
 
-def weighted(criteria: Mapping[str, Criterion], weights: Mapping[str, float] | None) -> dict[str, Criterion]:
+def with_weights(
+    criteria: Mapping[str, Criterion], weights: Mapping[str, float] | None
+) -> dict[str, Criterion]:
     """Return the criteria with some of their weights overridden."""
     if not isinstance(weights, Mapping | None):
         raise HeadwaterError(f"weights is a number for each criterion's name, not {weights!r:.80}")
@@ -32,18 +34,18 @@ def weighted(criteria: Mapping[str, Criterion], weights: Mapping[str, float] | N
     return chosen
 
 
-def scored(
+def score_places(
     criteria: Mapping[str, Criterion], places: "Estimate"
 ) -> tuple[Float64Array, dict[str, Float64Array]]:
     """Return the weighted mean score, which is NaN where a place is ruled out, and each criterion's own."""
     parts, total = {}, np.zeros(places.x.size)
     for name, criterion in criteria.items():
-        parts[name] = asked(f"the criterion {name!r}", criterion.score, places).clip(0, 1)
+        parts[name] = evaluate_on(f"the criterion {name!r}", criterion.score, places).clip(0, 1)
         total += criterion.weight * parts[name] if criterion.weight else 0.0
     return total / sum(each.weight for each in criteria.values()), parts
 
 
-def asked(what: str, function: Callable[["Estimate"], ArrayLike], places: "Estimate") -> Float64Array:
+def evaluate_on(what: str, function: Callable[["Estimate"], ArrayLike], places: "Estimate") -> Float64Array:
     """Call a plugin's function on some places, and check its result. `what` names it in errors."""
     try:
         values = np.asarray(function(places) if places.x.size else 0.0)

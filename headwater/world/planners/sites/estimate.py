@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headwater.arrays import Float64Array, Region
-from headwater.world.geometry.aabb import extent_of, grown, within
+from headwater.world.geometry.aabb import extent_of, grown, intersection
 from headwater.world.geometry.polylines import smoothed
 from headwater.world.runtime.kernels import brief_kernel
 from headwater.world.terrain.chunks.overview import (
@@ -32,7 +32,7 @@ class TerrainSummary:
     """Height, slope and water over a region within the world, at each node of its overview."""
 
     def __init__(self, provider: ChunkProvider, region: Region, finest: float) -> None:
-        wider = within(grown(region, _MARGIN), provider.grid.bounds)
+        wider = intersection(grown(region, _MARGIN), provider.grid.bounds)
         self.provider = provider
         self.overview = overview_of(provider, wider, level_for(provider, wider, finest))
         self.height = self.overview.planes[HEIGHT]

@@ -12,7 +12,7 @@ from headwater.arrays import BoolArray, Float64Array, Region, as_region
 from headwater.components.places import Plot
 from headwater.errors import HeadwaterError, number, whole_number
 from headwater.world.geometry.aabb import grown
-from headwater.world.planners.sites.criteria import Criterion, asked, scored, weighted
+from headwater.world.planners.sites.criteria import Criterion, evaluate_on, score_places, with_weights
 from headwater.world.planners.sites.estimate import Estimate, TerrainSummary
 from headwater.world.planners.sites.site_check import Plots, confirmed_height
 from headwater.world.terrain.chunks.overview import CLAIM, FRESH
@@ -51,7 +51,7 @@ class HasCriteria(Protocol):
     def terrain(self) -> Terrain: ...
 
 
-def usual_region(terrain: Terrain) -> Region:
+def default_region(terrain: Terrain) -> Region:
     """Return the playable area's bounding box, or else the world's; round the start if that is endless."""
     region = terrain.parts[Shaper].playable(terrain.provider.grid.bounds)
     return region if math.isfinite(region[0]) else grown(terrain.start[::2] * 2, _ENDLESS_REACH)
@@ -70,10 +70,13 @@ class Screening:
     ) -> None:
         if not hasattr(getattr(world, "registry", None), "criteria"):
             raise HeadwaterError(f"the first argument is a World, not {world!r:.80}")
-        self._provider, self._criteria = world.terrain.provider, weighted(world.registry.criteria, weights)
+        self._provider, self._criteria = (
+            world.terrain.provider,
+            with_weights(world.registry.criteria, weights),
+        )
         self.radius = number("radius", radius, 0.1, 100 * self._provider.grid.cell_size)
         self.gradient = round(math.tan(math.radians(number("max_slope", max_slope, 0.1, 45))), 9)
-        wanted = usual_region(world.terrain) if region is None else as_region(region)
+        wanted = default_region(world.terrain) if region is None else as_region(region)
         if (clipped := self._provider.grid.clip(wanted)) is None:
             raise HeadwaterError(
                 f"the region {wanted} lies outside the world, whose bounds are {world.terrain.bounds}"
@@ -85,9 +88,9 @@ class Screening:
         points, (low, high) = self.summary.overview.points(), np.reshape(self.region, (2, 2, 1))
         points = points[:, ((points >= low) & (points <= high)).all(axis=0)]
         points = points if points.size else (low + high) / 2
-        return points[:, self.may_be(points)]
+        return points[:, self.could_be_site(points)]
 
-    def may_be(self, points: Float64Array) -> BoolArray:
+    def could_be_site(self, points: Float64Array) -> BoolArray:
         """Return a mask of the points that look dry, flat, unclaimed and in play."""
         overview, places = self.summary.overview, Estimate(self.summary, points)
         low, high = np.reshape(grown(self._provider.grid.bounds, -self.radius), (2, 2, 1))
@@ -99,11 +102,11 @@ class Screening:
         return free & ~self._provider.parts[Shaper].is_out_of_play(np.ascontiguousarray(points))
 
     def score(self, points: Float64Array) -> tuple[Float64Array, dict[str, Float64Array]]:
-        return scored(self._criteria, Estimate(self.summary, points))
+        return score_places(self._criteria, Estimate(self.summary, points))
 
     def chart(self, points: Float64Array) -> Float64Array:
         """Return the score at any points, or NaN where there can be no site."""
-        scores, possible = np.full(points.shape[1], np.nan), self.may_be(points)
+        scores, possible = np.full(points.shape[1], np.nan), self.could_be_site(points)
         scores[possible] = self.score(points[:, possible])[0]
         return scores
 
@@ -128,7 +131,7 @@ def find_sites(
     radius, terrain, points = screening.radius, world.terrain, screening.candidates()
     spacing = number("spacing", 8 * radius if spacing is None else spacing, 0)
     if where is not None:
-        points = points[:, asked("where", where, Estimate(screening.summary, points)) > 0]
+        points = points[:, evaluate_on("where", where, Estimate(screening.summary, points)) > 0]
     scores, parts = screening.score(points)
     middle = np.reshape(screening.region, (2, 2, 1)).mean(axis=0)
     order = np.lexsort((((points - middle) ** 2).sum(axis=0), -scores))  # of equals, the most central

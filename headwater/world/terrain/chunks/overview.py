@@ -84,13 +84,13 @@ def _tile(provider: ChunkProvider, block: Block) -> np.ndarray:
     spacing, square = grid.spacing(block.level), grid.square(block)
     nodes = Samples(spacing, 0.5, grid.offset_x, grid.offset_z, block.i * side, block.j * side, side, side)
     points, planes = sample_points(nodes, 0), np.zeros((4, side * side), np.float32)
-    with provider.naming(block):
+    with provider.error_context(block):
         planes[HEIGHT] = provider.parts[Mesher].heights(nodes, revision).ravel()
     claims = revision.claim_distance(provider.parts[Shaper], lambda: points, square)
     planes[CLAIM], planes[FRESH] = FARTHEST_CLAIM if claims is None else claims, FAR
     planes = planes.reshape(4, side, side)
     for network in provider.waters:
-        network.sound(nodes, FAR, planes[FRESH : DEPTH + 1])
+        network.rasterise(nodes, FAR, planes[FRESH : DEPTH + 1])
     provider.derived.put(key, planes)
     return planes
 

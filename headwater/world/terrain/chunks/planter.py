@@ -10,15 +10,15 @@ from headwater.arrays import Float64Array, Int32Array, Int64Array, Region
 from headwater.components.chunk import Block
 from headwater.components.plants import Cover, Placements, Plants
 from headwater.components.surface import Surface
-from headwater.world.geometry.aabb import grown, merged, within
+from headwater.world.geometry.aabb import grown, intersection, merged_boxes
 from headwater.world.geometry.triangle_bins import index_triangles
 from headwater.world.recipes.scatter_rule import BLADES
 from headwater.world.terrain.chunks.provider import ChunkProvider
 from headwater.world.terrain.edits.revision import Edit
 from headwater.world.terrain.scatter.blades import cover_of, spliced, whole_batches
-from headwater.world.terrain.scatter.placement import LARGEST_SIZE, room_for
-from headwater.world.terrain.scatter.removed_props import RemovedProps, among
-from headwater.world.terrain.scatter.scatterer import Group, Scatterer
+from headwater.world.terrain.scatter.placement import LARGEST_SIZE, new_placements
+from headwater.world.terrain.scatter.removed_props import RemovedProps, isin_sorted
+from headwater.world.terrain.scatter.scatterer import RuleGroup, Scatterer
 
 X, Y, Z, RADIUS, HEIGHT = range(5)
 """The columns of `Solids.cylinders`. They stand upright, and reach one radius under their root."""
@@ -55,20 +55,20 @@ class Planter:
         grass = [rule for rule in near if rule.drawn_as == BLADES]
         self.grass_reach = max((rule.seen_within for rule in grass), default=0.0)
 
-    def on_tile(self, tile: Block, groups: Iterable[Group], part: Region | None = None) -> Placements:
+    def on_tile(self, tile: Block, groups: Iterable[RuleGroup], part: Region | None = None) -> Placements:
         """Return what some groups place on a tile at full detail, building the ground if need be."""
         chunk = tile.chunk()
         surface, index = self.provider.surface(chunk), self.provider.index(chunk)
-        with self.provider.naming(chunk):
+        with self.provider.error_context(chunk):
             return self.scatterer.place(groups, tile, surface, index, part)
 
     def cover(self, tile: Block, old: Cover | None = None) -> Cover:
         """Return a tile's cover. Given its `old` cover, replant only the batches that changed edits reach."""
         square, edits, near = self.provider.grid.square(tile), self.edits_on(tile), self.scatterer.near
         if old and not self._counts_by_tile and (boxes := [edit.box for edit in edits ^ old.edits]):
-            changed = grown(merged(np.array(boxes), len(boxes))[0], self._margin + 0.01)
+            changed = grown(merged_boxes(np.array(boxes), len(boxes))[0], self._margin + 0.01)
             region, batches = whole_batches(square, changed)
-            placed = self.on_tile(tile, near, within(grown(region, 0.01), square))
+            placed = self.on_tile(tile, near, intersection(grown(region, 0.01), square))
             cover = spliced(old, cover_of(tile, square, placed, self._is_blade), region, batches)
         else:
             cover = cover_of(tile, square, self.on_tile(tile, near), self._is_blade)
@@ -87,8 +87,8 @@ class Planter:
 
     def plants(self, block: Block, surface: Surface, groups: int, before: Plants | None) -> Plants:
         """Return the wash of a chunk of any level, and the props of the first `groups` far groups."""
-        with self.provider.naming(block):
-            props, square = room_for(0), self.provider.grid.square(block)
+        with self.provider.error_context(block):
+            props, square = new_placements(0), self.provider.grid.square(block)
             if groups:
                 positions, triangles = surface.positions, surface.triangles
                 index = index_triangles(positions, triangles, surface.origin, square, block.size)
@@ -100,7 +100,7 @@ class Planter:
         return self.provider.cache.get(self.provider.key(tile, "solids")) is not None
 
     def solids(self, tile: Block) -> Solids:
-        gone = among((solids := self._every_solid(tile)).ids, self.removed.ids)
+        gone = isin_sorted((solids := self._every_solid(tile)).ids, self.removed.ids)
         return Solids(*(column[~gone] for column in solids)) if gone.any() else solids  # type: ignore[arg-type]
 
     def _every_solid(self, tile: Block) -> Solids:

@@ -16,7 +16,7 @@ from headwater.world.recipes.settings import Settings
 from headwater.world.runtime.lru_cache import LruCache
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.chunks.disk_cache import DiskCache
-from headwater.world.terrain.edits.index import Edits
+from headwater.world.terrain.edits.index import EditIndex
 from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.mesher import Draft, Mesher
 from headwater.world.terrain.pipeline import TerrainPipeline
@@ -36,10 +36,12 @@ class ChunkProvider:
         self.layer_names = tuple(self.parts[Blueprint].layer_colors)
         self.derived = LruCache(max(cache.limit // 2, _LEAST_DERIVED))
         """A cache for walkability and overviews, which a long search's surfaces would evict from `cache`."""
-        self.edits = Edits(self.grid, [self.parts[Mesher].edit_margin(n) for n in range(COARSEST_LEVEL + 1)])
+        self.edits = EditIndex(
+            self.grid, [self.parts[Mesher].edit_margin(n) for n in range(COARSEST_LEVEL + 1)]
+        )
         self.waters: tuple[WaterNetwork, ...] = (self.parts[WaterNetwork],)  # the recipe's, then the edits'
 
-    def edited(self, edits: Edits, waters: tuple[WaterNetwork, ...]) -> "ChunkProvider":
+    def edited(self, edits: EditIndex, waters: tuple[WaterNetwork, ...]) -> "ChunkProvider":
         """Return the provider for other edits. It shares the cache, whose keys name each block's edits."""
         other = copy.copy(self)
         other.edits, other.waters = edits, waters
@@ -70,7 +72,7 @@ class ChunkProvider:
         return self.draft(block)
 
     def draft(self, block: Block) -> Draft:
-        with self.naming(block):
+        with self.error_context(block):
             return self.pipeline.generate([block], self.edits.at(block), self.cache)[0]
 
     def generate_all(self, blocks: Sequence[Block]) -> dict[Block, Draft | Surface]:
@@ -94,7 +96,7 @@ class ChunkProvider:
                 yield block, self.refine(made) if isinstance(made, Draft) else cast(Surface, made)
 
     def refine(self, draft: Draft) -> Surface:
-        with self.naming(draft.block):
+        with self.error_context(draft.block):
             surface = self.pipeline.refine(draft)
         self.cache.put((draft.block, draft.revision.stamp, "surface"), surface)
         if self.disk and draft.block.size == CHUNK_CELLS:
@@ -123,7 +125,7 @@ class ChunkProvider:
         return index_triangles(vertices[:, :3].copy(), triangles, ground.origin, square, block.size)
 
     @contextmanager
-    def naming(self, block: Block) -> Iterator[None]:
+    def error_context(self, block: Block) -> Iterator[None]:
         """Re-raise any error as a `HeadwaterError` that names the block."""
         try:
             yield

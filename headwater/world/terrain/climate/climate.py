@@ -7,7 +7,7 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.world.fields.compiler import FieldSet
-from headwater.world.fields.grids import GridReader, Samples, require_finite, sample_points, spread
+from headwater.world.fields.grids import GridReader, Samples, require_finite, sample_points, upsample
 from headwater.world.fields.tape import Tape
 from headwater.world.geometry.interpolation import smoothstep
 from headwater.world.recipes.biome import Biome
@@ -80,7 +80,7 @@ class Climate:
         values = _evaluate(self._unshaped, inputs)
         weights = self.weights(values, points, revision)
         roughness = weights * values[DETAIL_SCALE]
-        if (raised := self._shaper.raising(points, values[ELEVATION])) is not None:
+        if (raised := self._shaper.height_change(points, values[ELEVATION])) is not None:
             inputs = np.concatenate([inputs, [values[ELEVATION] + raised]])
             values = np.where(raised, _evaluate(self._at_elevation, inputs), values)
             weights = self.weights(values, points, revision)
@@ -92,7 +92,7 @@ class Climate:
             return
         share = np.empty((1, detail.size))
         for biome in np.flatnonzero(biome_map.roughness.any(axis=1)).tolist():
-            spread(biome_map.roughness[biome : biome + 1], biome_map.nodes, True, samples, share)
+            upsample(biome_map.roughness[biome : biome + 1], biome_map.nodes, True, samples, share)
             _add_product(share[0], self._details[biome](samples).ravel(), detail.ravel())
 
     def with_water(self, points: Float64Array) -> Float64Array:

@@ -27,7 +27,7 @@ class WaterDistance:
         self._lattice = lattice = grid.coarse_lattice(settings.rivers.spacing)
         points, near = sample_points(lattice, 0), lattice.spacing
         planes = np.full((2, lattice.rows, lattice.columns), np.inf, np.float32)
-        water.sound(lattice, near, planes)
+        water.rasterise(lattice, near, planes)
         fresh = planes[0].ravel().astype(np.float64)
         # Drawn water, or any other shape in the sea, would change the climate and so the ground far away.
         heights = shaper.shaped(points, relief.smooth_height(points), only_coast=True)

@@ -15,14 +15,14 @@ _MARGIN = 1 / 256  # of an edge: no vertex is nearer to its ends, so no two coin
 Corner = tuple[int, int, int]
 
 
-class Marched(NamedTuple):
+class Isosurface(NamedTuple):
     """An isosurface. Vertices are sorted by layer, so those of the top and bottom faces are together."""
 
     places: Float64Array  # (n, 3): x, y and z in cells
     triangles: Int32Array  # counter-clockwise from the air
 
 
-def march(values: Float32Array, first: Corner = (0, 0, 0), steps: int = 0) -> Marched:
+def march(values: Float32Array, first: Corner = (0, 0, 0), steps: int = 0) -> Isosurface:
     """Return the isosurface round the positive `values`, which are [y, z, x] from the (x, y, z) `first`.
 
     With `steps`, a vertex on a horizontal edge lies at a multiple of 1 / `steps` of it.
@@ -30,7 +30,7 @@ def march(values: Float32Array, first: Corner = (0, 0, 0), steps: int = 0) -> Ma
     return _march(values, first, steps, cases())
 
 
-def stacked(parts: Sequence[Marched]) -> Marched:
+def stacked(parts: Sequence[Isosurface]) -> Isosurface:
     """Weld the surfaces of some volumes, from the lowest up. Each may begin at the top face of the last."""
     if len(parts) == 1:
         return parts[0]
@@ -40,7 +40,7 @@ def stacked(parts: Sequence[Marched]) -> Marched:
         places.append(part.places[: len(part.places) - shared])
         triangles.append(part.triangles + count)
         count += len(places[-1])
-    return Marched(np.concatenate(places), np.concatenate(triangles))
+    return Isosurface(np.concatenate(places), np.concatenate(triangles))
 
 
 class _Active(NamedTuple):
@@ -143,7 +143,7 @@ class _Sweep(NamedTuple):
     crossed: UInt32Array  # scratch space for one layer
     first: Corner
     steps: int
-    out: Marched
+    out: Isosurface
 
 
 @inline
@@ -203,13 +203,13 @@ def _add_faces(sweep: _Sweep, table: Cases, y: int, centre: int, count: int) -> 
 
 
 @kernel
-def _march(values: Float32Array, first: Corner, steps: int, table: Cases) -> Marched:
+def _march(values: Float32Array, first: Corner, steps: int, table: Cases) -> Isosurface:
     layers, rows, columns = values.shape
     active, centres, vertices, faces = _list_active(*_classify(values)), np.empty(layers, np.int64), 0, 0
     for y in range(layers):
         on_edges, centres[y], triangles = _choose_tilings(values, active, table, y)
         vertices, faces = vertices + on_edges + centres[y], faces + triangles
-    out = Marched(np.empty((vertices, 3)), np.empty((faces, 3), np.int32))
+    out = Isosurface(np.empty((vertices, 3)), np.empty((faces, 3), np.int32))
     numbers, crossed = np.empty(6 * rows * columns, np.int32), np.empty(rows * columns + 1, np.uint32)
     sweep, vertices, corners, centre = _Sweep(values, active, numbers, crossed, first, steps, out), 0, 0, 0
     for y in range(layers):

@@ -16,7 +16,7 @@ from headwater.world.fields.intervals import bounds
 from headwater.world.fields.tape import Tape
 from headwater.world.recipes.settings import MAX_HEIGHT
 from headwater.world.runtime.kernels import brief_kernel, kernel
-from headwater.world.terrain.density.volumes import LIFT, Lattice, dig, reach_of
+from headwater.world.terrain.density.volumes import LIFT, Lattice, dig, index_ranges
 
 _BRICK = 4  # cells tall
 _UNKNOWN, _AIR, _ROCK = range(3)
@@ -25,7 +25,7 @@ _FARTHEST = 1.04 * MAX_HEIGHT
 _MOST_CELLS = 16_384  # up a column
 
 
-class Stack:
+class SectorStack:
     """The sectors over a lattice. `columns` comes from `DensityFunction.columns`."""
 
     def __init__(
@@ -94,7 +94,7 @@ class Stack:
 @brief_kernel
 def _mark_unknown(pieces: Any, lattice: Lattice, brick: int, states: ByteArray) -> None:
     for index in range(len(pieces)):
-        layers, rows, columns = reach_of(pieces[index], lattice)
+        layers, rows, columns = index_ranges(pieces[index], lattice)
         low, high = (layers[0] - 1) // _BRICK - brick, (layers[1] - 1) // _BRICK + 1 - brick
         for layer in range(max(low, 0), min(high, len(states))):
             for row in range(*rows):

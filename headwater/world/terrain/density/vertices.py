@@ -7,7 +7,7 @@ import numpy as np
 from headwater.arrays import BoolArray, Float32Array, Float64Array, Int32Array, Int64Array
 from headwater.world.geometry.triangles import Vector, cross, dot, minus
 from headwater.world.runtime.kernels import brief_kernel, inline, kernel
-from headwater.world.terrain.density.marching_cubes import Marched
+from headwater.world.terrain.density.marching_cubes import Isosurface
 from headwater.world.terrain.density.volumes import LIFT, Lattice
 from headwater.world.terrain.meshing.patch import VERTEX_GRID, snap
 
@@ -34,7 +34,7 @@ def in_metres(places: Float64Array, lattice: Lattice) -> Float64Array:
 
 
 @kernel
-def welded(marched: Marched, lattice: Lattice, dug: BoolArray) -> tuple[Int32Array, Int64Array]:
+def welded(marched: Isosurface, lattice: Lattice, dug: BoolArray) -> tuple[Int32Array, Int64Array]:
     """Weld vertices that share an x and z. Return the triangles, and the vertices that need new heights.
 
     A triangle that loses a corner has two edges that cancel, so dropping it opens nothing. The columns that
@@ -69,7 +69,7 @@ def _point(points: Float64Array, n: int) -> Vector:
 
 
 @kernel
-def own_part(
+def crop_mesh(
     points: Float64Array, triangles: Int32Array, square: tuple[float, float, float, float]
 ) -> tuple[Float32Array, Float32Array, Int32Array]:
     """Return the positions, normals and triangles that lie in a square. Positions are from its corner.

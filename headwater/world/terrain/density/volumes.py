@@ -51,7 +51,7 @@ def _index_range(values: Float64Array, low: float, high: float) -> tuple[int, in
 
 
 @inline
-def reach_of(piece: Any, lattice: Lattice) -> tuple[tuple[int, int], tuple[int, int], tuple[int, int]]:
+def index_ranges(piece: Any, lattice: Lattice) -> tuple[tuple[int, int], tuple[int, int], tuple[int, int]]:
     """Return the ranges of layers, rows and columns that a piece can change."""
     low, high, step = piece.box[0], piece.box[1], lattice.spacing
     layers = math.ceil(low[1] / step - LIFT - 1), math.floor(high[1] / step - LIFT + 1) + 1
@@ -67,7 +67,7 @@ def dig(pieces: Any, lattice: Lattice, first: int, values: Float32Array, dug: Bo
     """
     for index in range(len(pieces)):
         piece = pieces[index]
-        layers, rows, columns = reach_of(piece, lattice)
+        layers, rows, columns = index_ranges(piece, lattice)
         for layer in range(max(layers[0] - first, 0), min(layers[1] - first, len(values))):
             y = (first + layer + LIFT) * lattice.spacing
             for row in range(*rows):

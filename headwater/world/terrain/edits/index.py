@@ -14,7 +14,7 @@ _SHARDS = 256
 _MOST_CHUNKS = 400  # at full detail; an edit that reaches more is not filed under each
 
 
-class Edits:
+class EditIndex:
     """The spatial index of edits. `margins` gives, by level, how far from a chunk an edit can change it."""
 
     def __init__(self, grid: Grid, margins: Sequence[float]) -> None:
@@ -54,7 +54,7 @@ class Edits:
     def reach(self, edit: Edit, level: int) -> Region:
         return grown(edit.box, self.margins[level])
 
-    def changed(self, added: Iterable[Edit], removed: Iterable[Edit]) -> "Edits":
+    def changed(self, added: Iterable[Edit], removed: Iterable[Edit]) -> "EditIndex":
         other, copied = copy.copy(self), set[int]()
         other._shards = list(self._shards)
         for edits, change, sign in ((removed, Revision.minus, -1), (added, Revision.plus, 1)):

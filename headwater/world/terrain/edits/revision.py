@@ -134,7 +134,9 @@ class Revision:
 
     def pieces(self, recipe: Shaper, region: Region) -> Any:
         """Return the pieces of the recipe's and the edits' volumes that reach a region, in order."""
-        volumes = (edit.shaper for edit in self.edits if edit.shaper.digs and overlap(edit.box, region))
+        volumes = (
+            edit.shaper for edit in self.edits if edit.shaper.has_volumes and overlap(edit.box, region)
+        )
         own = [shaper.pieces(region) for shaper in volumes]
         return np.concatenate([recipe.pieces(region), *own], dtype=PIECE) if own else recipe.pieces(region)
 

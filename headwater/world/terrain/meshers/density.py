@@ -12,16 +12,16 @@ from headwater.errors import HeadwaterError
 from headwater.world.fields.graph import Field
 from headwater.world.fields.grids import Samples, sample_points
 from headwater.world.fields.nodes import add, ref
-from headwater.world.geometry.aabb import extent_of, grown, within
+from headwater.world.geometry.aabb import extent_of, grown, intersection
 from headwater.world.recipes.settings import Density, Settings
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.climate.climate import Climate
 from headwater.world.terrain.density import occlusion
 from headwater.world.terrain.density.function import DensityFunction, Heights, density_fields
-from headwater.world.terrain.density.marching_cubes import Marched, march, stacked
-from headwater.world.terrain.density.sectors import Stack
+from headwater.world.terrain.density.marching_cubes import Isosurface, march, stacked
+from headwater.world.terrain.density.sectors import SectorStack
 from headwater.world.terrain.density.skirts import skirts
-from headwater.world.terrain.density.vertices import STEPS, in_metres, own_part, welded
+from headwater.world.terrain.density.vertices import STEPS, crop_mesh, in_metres, welded
 from headwater.world.terrain.density.volumes import Lattice
 from headwater.world.terrain.edits.revision import UNEDITED, Revision
 from headwater.world.terrain.mesher import (
@@ -41,7 +41,7 @@ from headwater.world.terrain.paint.vertex_paint import PaintRules
 from headwater.world.terrain.parts import Parts
 from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT, Relief
 from headwater.world.terrain.shapes import kinds
-from headwater.world.terrain.shapes.height_effects import HEIGHT, PLANES, SAID
+from headwater.world.terrain.shapes.height_effects import HEIGHT, PLANES, REPLACED
 from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.shapes.volumes import NO_PIECES
 from headwater.world.terrain.stages.relief import UnshapedFields
@@ -57,7 +57,7 @@ _NO_VALLEYS = Valleys(NO_VALLEY)
 class Cubes(NamedTuple):
     """A block's marched cells, with a ring round them."""
 
-    marched: Marched
+    marched: Isosurface
     lattice: Lattice
     tops: Float64Array  # [row, column]: the highest ground
     dug: BoolArray
@@ -87,7 +87,7 @@ class DensityMesher(Mesher):
     def check(cls, shape: object) -> None:
         if isinstance(shape, kinds.River | kinds.Lake):
             raise HeadwaterError(
-                f"{shape.called} cannot be in a density world, whose only water is the sea: "
+                f"{shape.error_name} cannot be in a density world, whose only water is the sea: "
                 "for a pond, lower the ground below sea_level"
             )
 
@@ -109,7 +109,7 @@ class DensityMesher(Mesher):
     def generate(self, blocks: Sequence[Block], revision: Revision, checkpoints: Checkpoints) -> list[Draft]:
         drafts = []
         for block in blocks:
-            samples, cubes = self.grid.cells_round([block]), self._march(block, revision)
+            samples, cubes = self.grid.cells_around([block]), self._march(block, revision)
             biomes = self.parts[Climate].over(samples, revision)
             drafts.append(Draft(block, cubes, samples, samples.region(0.0), biomes, _NO_VALLEYS, revision))
         return drafts
@@ -131,7 +131,7 @@ class DensityMesher(Mesher):
         shapes = self._shaper.sculptors(extent_of(points, 0.0), spacing) if shapes is None else shapes
         self._shaper.sculpt(shapes, points, spacing, ground)
         revision.sculpt_dry(points, spacing, ground)
-        return Heights(ground[HEIGHT], 1 - ground[SAID], ground[HEIGHT] - natural)
+        return Heights(ground[HEIGHT], 1 - ground[REPLACED], ground[HEIGHT] - natural)
 
     def beneath(self, x: float, z: float, index: int) -> tuple[float, float]:
         lattice = Lattice(np.array([x]), np.array([z]), 0, 0, self.grid.cell_size)
@@ -157,7 +157,7 @@ class DensityMesher(Mesher):
             if moved.size:
                 heights = self._heights(points[moved, ::2].T.copy(), cubes.lattice.spacing, revision).ground
                 points[moved, 1] = heights.astype(np.float32)
-        positions, normals, triangles = own_part(points, triangles, square)
+        positions, normals, triangles = crop_mesh(points, triangles, square)
         inner = np.subtract(self.grid.bounds, square) * (-1, -1, 1, 1) > 0
         borders = np.where(inner, np.subtract(square, square[:2] * 2), np.nan)
         outline, hems = skirts(positions, triangles, borders)
@@ -180,7 +180,7 @@ class DensityMesher(Mesher):
     def _lattice(self, region: Region, spacing: float) -> Lattice:
         """Return the lattice of columns that encloses the part of a region that is in the world."""
         grid, firsts, lines = self.grid, [], []
-        spans = np.reshape(within(region, grid.bounds), (2, 2)).T
+        spans = np.reshape(intersection(region, grid.bounds), (2, 2)).T
         for axis, offset in enumerate((grid.offset_x, grid.offset_z)):
             low, high = spans[axis]
             first, last = math.floor((low - offset) / spacing), math.ceil((high - offset) / spacing)
@@ -195,13 +195,13 @@ class DensityMesher(Mesher):
 
     def _stack(
         self, lattice: Lattice, revision: Revision, pieces: Any, shapes: Int64Array | None = None
-    ) -> Stack:
+    ) -> SectorStack:
         points = lattice.points()
         columns = self._function.columns(points, self._heights(points, lattice.spacing, revision, shapes))
-        return Stack(self._function.tape, lattice, columns, pieces, self._density.sector_size)
+        return SectorStack(self._function.tape, lattice, columns, pieces, self._density.sector_size)
 
     @staticmethod
-    def _tops(stack: Stack, lattice: Lattice) -> Float64Array:
+    def _tops(stack: SectorStack, lattice: Lattice) -> Float64Array:
         tops = np.empty(stack.dug.shape)
         for first, values in stack:
             occlusion.raise_tops(values, first, lattice.spacing, tops)

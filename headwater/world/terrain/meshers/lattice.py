@@ -40,7 +40,7 @@ class LatticeMesher(Mesher):
         return self.parts.after(_HEIGHTS, {Samples: samples})[Terraced].height  # biomes' detail is too fine
 
     def generate(self, blocks: Sequence[Block], revision: Revision, checkpoints: Checkpoints) -> list[Draft]:
-        samples = self.grid.cells_round(blocks)
+        samples = self.grid.cells_around(blocks)
         cells, biomes, valleys = self.read(samples, revision, checkpoints)
         halo = HALO_CELLS * samples.spacing
         return [

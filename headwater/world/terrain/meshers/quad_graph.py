@@ -26,7 +26,7 @@ from headwater.world.terrain.meshing.patch import BESIDE, HALO, OWN
 from headwater.world.terrain.paint.mesh_kernels import MeshRegion, PaintedMesh, finish_patch
 from headwater.world.terrain.paint.vertex_paint import PaintRules
 from headwater.world.terrain.parts import Parts
-from headwater.world.terrain.quad_graph.levels import Levels, given_levels, read_levels, spread_out
+from headwater.world.terrain.quad_graph.levels import Levels, blend_cells, given_levels, read_levels
 from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT, Relief
 from headwater.world.terrain.relief.terraces import Terraced
 from headwater.world.terrain.shapes.distances import TERRACE
@@ -78,7 +78,7 @@ class QuadGraphMesher(LatticeMesher):
             return super().height_fields(blueprint, nodes)
         heights = np.array([drawn.levels]) * cast(Graph, blueprint.settings.graph).step
         nodes["(graph)"] = lambda x, z: np.nan_to_num(
-            spread_out(drawn.quads, heights, np.inf, np.array([x, z]))[0], nan=heights.min()
+            blend_cells(drawn.quads, heights, np.inf, np.array([x, z]))[0], nan=heights.min()
         )
         return {SMOOTH_HEIGHT: call("(graph)", ref("x"), ref("z"))}
 
@@ -134,7 +134,7 @@ class QuadGraphMesher(LatticeMesher):
 
     def _draft(self, block: Block, revision: Revision, checkpoints: Checkpoints) -> Draft:
         halo = max(math.ceil(2.4 * self.quads.radius / self.grid.spacing(block.level)) + 1, HALO_CELLS)
-        samples = self.grid.cells_round([block], halo)
+        samples = self.grid.cells_around([block], halo)
         piece, cells, points = self._piece(self.grid.square(block))
         gauge = self._water.gauge._replace(bank=self._water.gauge.floor)
         locations = CellLocations(points, self.spacing, lambda net: net.valley_at(points), gauge)
@@ -169,7 +169,7 @@ class QuadGraphMesher(LatticeMesher):
 
     def _resampled(self, points: Float64Array, shape: tuple[int, int]) -> Cells:
         """Return the graph's cells resampled to a lattice with no walls, for maps and distant chunks."""
-        planes = spread_out(self.quads, self._planes, 2.5 * self.level_step, points)
+        planes = blend_cells(self.quads, self._planes, 2.5 * self.level_step, points)
         height, _, _, shore, water = planes.reshape(-1, *shape)
         outside = np.isnan(height)
         height[outside] = min(self._heights.min(), self.rules.sea_level - _SHALLOWEST)

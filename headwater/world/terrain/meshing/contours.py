@@ -10,7 +10,7 @@ import numpy as np
 
 from headwater.arrays import BoolArray, Int32Array
 from headwater.world.runtime.kernels import allocating, f32, inline, routine
-from headwater.world.terrain.meshing.patch import VERTEX_GRID, Points, QuadPatch, following, place, snap, turn
+from headwater.world.terrain.meshing.patch import VERTEX_GRID, Points, QuadPatch, next_edge, snap, turn, xz_of
 
 _SWAP_LIMIT = 0.125  # how near to an edge's end its walls may swap sides, as a share of its length
 
@@ -31,10 +31,10 @@ def _trace(patch: QuadPatch, contours: Contours) -> None:
     start, corner = patch.start, patch.points.corner
     for edge in range(start.size):
         twin = patch.twin[edge]
-        a, b = start[edge], start[following(edge)]
+        a, b = start[edge], start[next_edge(edge)]
         if twin < 0 or a < 0 or b < 0:
             continue
-        if not patch.crease[edge] and a == start[following(twin)] and b == start[twin]:
+        if not patch.crease[edge] and a == start[next_edge(twin)] and b == start[twin]:
             continue
         contours.on_edge[edge] = contours.refined[edge >> 2] = True
         contours.links[corner[a], contours.degree[corner[a]] & 1] = corner[b]
@@ -55,9 +55,9 @@ def find_contours(patch: QuadPatch) -> Contours:
 def tangent(points: Points, contours: Contours, a: int, b: int) -> XZ:
     """Return the contour's direction at point `a`, towards `b`. It is straight at ends and junctions."""
     corner = points.corner[a]
-    ahead, behind, scale = place(points, b), place(points, a), 1.0
+    ahead, behind, scale = xz_of(points, b), xz_of(points, a), 1.0
     if contours.degree[corner] == 2:
-        behind = place(points, contours.links[corner, 0] + contours.links[corner, 1] - points.corner[b])
+        behind = xz_of(points, contours.links[corner, 0] + contours.links[corner, 1] - points.corner[b])
         scale = 0.5
     return (ahead[0] - behind[0]) * scale, (ahead[1] - behind[1]) * scale
 
@@ -67,7 +67,7 @@ def hub_corners(patch: QuadPatch, cell: int) -> tuple[int, int, int, int]:
     """Return four points whose mean sees every edge of a cell: its corners, or a diagonal if concave."""
     points, start = patch.points, patch.start
     a, b, c, d = start[4 * cell], start[4 * cell + 1], start[4 * cell + 2], start[4 * cell + 3]
-    pa, pb, pc, pd = place(points, a), place(points, b), place(points, c), place(points, d)
+    pa, pb, pc, pd = xz_of(points, a), xz_of(points, b), xz_of(points, c), xz_of(points, d)
     if min(turn(pd, pa, pb), turn(pb, pc, pd)) < 0:
         return a, c, a, c
     if min(turn(pa, pb, pc), turn(pc, pd, pa)) < 0:
@@ -76,9 +76,9 @@ def hub_corners(patch: QuadPatch, cell: int) -> tuple[int, int, int, int]:
 
 
 @inline
-def mean_place(points: Points, corners: tuple[int, int, int, int]) -> XZ:
-    a, b = place(points, corners[0]), place(points, corners[1])
-    c, d = place(points, corners[2]), place(points, corners[3])
+def mean_xz(points: Points, corners: tuple[int, int, int, int]) -> XZ:
+    a, b = xz_of(points, corners[0]), xz_of(points, corners[1])
+    c, d = xz_of(points, corners[2]), xz_of(points, corners[3])
     return (a[0] + b[0] + c[0] + d[0]) / 4, (a[1] + b[1] + c[1] + d[1]) / 4
 
 
@@ -96,13 +96,13 @@ def _has_no_sliver(hub: XZ, a: XZ, middle: XZ, b: XZ) -> bool:
 @routine
 def _curve_point(patch: QuadPatch, contours: Contours, edge: int, t: float) -> XZ:
     """Return the curve's point at `t`, or the straight midpoint if the bend would fold either cell."""
-    points, first, last = patch.points, patch.start[edge], patch.start[following(edge)]
-    a, b = place(points, first), place(points, last)
+    points, first, last = patch.points, patch.start[edge], patch.start[next_edge(edge)]
+    a, b = xz_of(points, first), xz_of(points, last)
     if contours.on_edge[edge]:
         leave, back = tangent(points, contours, first, last), tangent(points, contours, last, first)
         bent = _hermite(a[0], b[0], leave[0], back[0], t), _hermite(a[1], b[1], leave[1], back[1], t)
-        near = mean_place(points, hub_corners(patch, edge >> 2))
-        far = mean_place(points, hub_corners(patch, patch.twin[edge] >> 2))
+        near = mean_xz(points, hub_corners(patch, edge >> 2))
+        far = mean_xz(points, hub_corners(patch, patch.twin[edge] >> 2))
         if _has_no_sliver(near, a, bent, b) and _has_no_sliver(far, b, bent, a):
             return bent
     return (a[0] + b[0]) / 2, (a[1] + b[1]) / 2
@@ -129,10 +129,10 @@ def split_edge(patch: QuadPatch, contours: Contours, edge: int, middle: Int32Arr
     Where the upper and lower side swap, it is put at the crossing, and both sides share it.
     """
     points, start, twin = patch.points, patch.start, patch.twin[edge]
-    if twin >= 0 and place(points, start[twin]) < place(points, start[edge]):
+    if twin >= 0 and xz_of(points, start[twin]) < xz_of(points, start[edge]):
         edge, twin = twin, edge
-    a, b = start[edge], start[following(edge)]
-    other_a, other_b = (start[following(twin)], start[twin]) if twin >= 0 else (a, b)
+    a, b = start[edge], start[next_edge(edge)]
+    other_a, other_b = (start[next_edge(twin)], start[twin]) if twin >= 0 else (a, b)
     gap_start = np.float64(points.height[a]) - points.height[other_a]
     gap_end = np.float64(points.height[b]) - points.height[other_b]
     swaps = gap_start * gap_end < 0

@@ -7,7 +7,7 @@ import numpy as np
 from headwater.arrays import ByteArray, Float64Array, Int32Array, Int64Array
 from headwater.world.runtime.kernels import inline, kernel, routine
 from headwater.world.terrain.meshing.lattice_patch import LOWEST_WALL, STOREY, Cells
-from headwater.world.terrain.meshing.patch import Points, QuadPatch, following, make_points
+from headwater.world.terrain.meshing.patch import Points, QuadPatch, make_points, next_edge
 
 _MIN_CLIFF = 0.3  # two cells have no cliff where shapes, brushes or a valley leave less than this of it
 
@@ -45,8 +45,8 @@ def _connects(piece: GraphPiece, cells: Cells, rules: JoinRules, edge: int) -> b
         return bool(abs(rise) != 1 or wall < LOWEST_WALL)
     if rise == 0 or max(cells.wall[0, a], cells.wall[0, b]) < _MIN_CLIFF:
         return True
-    along_x = piece.xz[following(edge), 0] - piece.xz[edge, 0]
-    along_z = piece.xz[following(edge), 1] - piece.xz[edge, 1]
+    along_x = piece.xz[next_edge(edge), 0] - piece.xz[edge, 0]
+    along_z = piece.xz[next_edge(edge), 1] - piece.xz[edge, 1]
     # (−z, x) points out of the cell.
     uphill = (along_x * rules.uphill_z - along_z * rules.uphill_x) * rise > 0
     return bool(abs(rise) <= rules.slope_max_step and (uphill or rules.uphill_x == rules.uphill_z == 0))
@@ -65,7 +65,7 @@ def _union_groups(piece: GraphPiece, cells: Cells, rules: JoinRules, group: Int3
     for edge in range(group.size):
         twin = piece.twin[edge] + 0  # widened to match
         if twin > edge and _connects(piece, cells, rules, edge):
-            for near, far in ((edge, following(twin)), (following(edge), twin)):
+            for near, far in ((edge, next_edge(twin)), (next_edge(edge), twin)):
                 a, b = _find_root(group, near), _find_root(group, far)
                 group[max(a, b)] = min(a, b)
     for edge in range(group.size):

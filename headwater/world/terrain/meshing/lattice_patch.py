@@ -232,7 +232,7 @@ def _copy_plane(plane: Float64Array, row: int, column: int, out: Float64Array) -
 
 
 @allocating
-def window_of(cells: Cells, row: int, column: int, side: int) -> Cells:
+def copy_window(cells: Cells, row: int, column: int, side: int) -> Cells:
     """Return a copy of the square of cells that starts at a row and column."""
     out = np.empty((len(cells), side, side))
     for index, plane in enumerate(cells):

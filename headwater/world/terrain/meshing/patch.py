@@ -48,7 +48,7 @@ def make_points(count: int) -> Points:
 
 
 @inline
-def following(edge: int) -> int:
+def next_edge(edge: int) -> int:
     return (edge & ~3) | ((edge + 1) & 3)
 
 
@@ -58,7 +58,7 @@ def snap(value: float, grid: float) -> float:
 
 
 @inline
-def place(points: Points, point: int) -> tuple[float, float]:
+def xz_of(points: Points, point: int) -> tuple[float, float]:
     return points.xz[point, 0], points.xz[point, 1]
 
 

@@ -16,7 +16,7 @@ from headwater.world.terrain.meshing.builder import (
     write_top_vertices,
 )
 from headwater.world.terrain.meshing.contours import Contours, find_contours, split_edge
-from headwater.world.terrain.meshing.patch import BESIDE, OWN, Points, QuadPatch, following, make_points
+from headwater.world.terrain.meshing.patch import BESIDE, OWN, Points, QuadPatch, make_points, next_edge
 from headwater.world.terrain.meshing.tops import add_top
 from headwater.world.terrain.meshing.walls import add_wall
 
@@ -43,8 +43,8 @@ def _select_cells(patch: QuadPatch, contours: Contours, square: Region, meshed: 
             for edge in range(4 * cell, 4 * cell + 4):
                 if contours.on_edge[edge]:
                     twin = patch.twin[edge]
-                    first_steps = abs(start[edge] - start[following(twin)])
-                    last_steps = abs(start[following(edge)] - start[twin])
+                    first_steps = abs(start[edge] - start[next_edge(twin)])
+                    last_steps = abs(start[next_edge(edge)] - start[twin])
                     wall_vertices += 2 * (first_steps + last_steps) + 5
     return cells, wall_vertices
 
@@ -96,7 +96,7 @@ def _add_outline(builder: Builder, patch: QuadPatch, middle: Int32Array, meshed:
         twin = patch.twin[edge]
         if not meshed[edge >> 2] or twin < 0 or meshed[twin >> 2]:
             continue
-        near, far = (start[edge], start[following(edge)]), (start[following(twin)], start[twin])
+        near, far = (start[edge], start[next_edge(edge)]), (start[next_edge(twin)], start[twin])
         if middle[edge] >= 0:
             _add_outline_edge(builder, (near[0], middle[edge]), (far[0], middle[twin]))
             near, far = (middle[edge], near[1]), (middle[twin], far[1])

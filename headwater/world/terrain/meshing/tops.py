@@ -5,14 +5,14 @@ import math
 from headwater.arrays import Int32Array
 from headwater.world.runtime.kernels import inline, routine
 from headwater.world.terrain.meshing.builder import POINTS, Builder, add_triangle, top_vertex
-from headwater.world.terrain.meshing.contours import hub_corners, mean_place
-from headwater.world.terrain.meshing.patch import Points, QuadPatch, place, turn
+from headwater.world.terrain.meshing.contours import hub_corners, mean_xz
+from headwater.world.terrain.meshing.patch import Points, QuadPatch, turn, xz_of
 
 
 @inline
 def _plain_top(builder: Builder, points: Points, a: int, b: int, c: int, d: int) -> None:
     """Add a quad as two triangles. The diagonal follows the contour, unless that would make a sliver."""
-    pa, pb, pc, pd = place(points, a), place(points, b), place(points, c), place(points, d)
+    pa, pb, pc, pd = xz_of(points, a), xz_of(points, b), xz_of(points, c), xz_of(points, d)
     thin_ac, thin_bd = min(turn(pa, pb, pc), turn(pc, pd, pa)), min(turn(pb, pc, pd), turn(pd, pa, pb))
     flatter_ac = abs(points.height[a] - points.height[c]) <= abs(points.height[b] - points.height[d])
     if thin_ac < thin_bd / 2 or (thin_bd >= thin_ac / 2 and not flatter_ac):
@@ -27,7 +27,7 @@ def _add_hub(builder: Builder, patch: QuadPatch, cell: int) -> int:
     points, hub = patch.points, builder.counts[POINTS]
     a, b, c, d = corners = hub_corners(patch, cell)
     builder.counts[POINTS] = hub + 1
-    points.xz[hub, 0], points.xz[hub, 1] = mean_place(points, corners)
+    points.xz[hub, 0], points.xz[hub, 1] = mean_xz(points, corners)
     for values in (points.height, points.water):
         values[hub] = ((values[a] + values[b]) + (values[c] + values[d])) / 4
     for axis in range(3):
@@ -40,9 +40,9 @@ def _add_hub(builder: Builder, patch: QuadPatch, cell: int) -> int:
 
 @inline
 def _fans_from_first(points: Points, ring: Int32Array, count: int) -> bool:
-    apex, thinnest, total = place(points, ring[0]), math.inf, 0.0
+    apex, thinnest, total = xz_of(points, ring[0]), math.inf, 0.0
     for index in range(1, count - 1):
-        area = turn(apex, place(points, ring[index]), place(points, ring[index + 1]))
+        area = turn(apex, xz_of(points, ring[index]), xz_of(points, ring[index + 1]))
         thinnest, total = min(thinnest, area), total + area
     return thinnest > total / 16
 

@@ -19,7 +19,7 @@ from headwater.world.terrain.meshing.builder import (
     write_vertex,
 )
 from headwater.world.terrain.meshing.contours import XZ, Contours, tangent
-from headwater.world.terrain.meshing.patch import Points, QuadPatch, following, place
+from headwater.world.terrain.meshing.patch import Points, QuadPatch, next_edge, xz_of
 
 _RIM_SHARE = 0.35  # the largest share of a low wall that is soil
 _LOWEST_RIMMED = 0.01  # metres; a lower wall has no rim
@@ -37,7 +37,7 @@ def _add_vertex(builder: Builder, at: tuple[float, float, float], along: XZ, par
 
 @routine
 def _add_column(builder: Builder, points: Points, top: int, bottom: int, along: XZ, rim: float) -> Column:
-    first, (x, z) = builder.counts[VERTICES], place(points, top)
+    first, (x, z) = builder.counts[VERTICES], xz_of(points, top)
     lip = np.float64(points.height[top])
     for point in range(top, bottom - 1, -1):
         height = np.float64(points.height[point])
@@ -71,8 +71,8 @@ def add_wall(
 ) -> None:
     """Add the halves of an edge's wall that hang from this side. The twin adds the others."""
     points, start, twin = patch.points, patch.start, patch.twin[edge]
-    a, centre, b = start[edge], middle[edge], start[following(edge)]
-    under_a, under_centre, under_b = start[following(twin)], middle[twin], start[twin]
+    a, centre, b = start[edge], middle[edge], start[next_edge(edge)]
+    under_a, under_centre, under_b = start[next_edge(twin)], middle[twin], start[twin]
     hangs_first = a > under_a or centre > under_centre
     hangs_second = b > under_b or centre > under_centre
     if not (hangs_first or hangs_second):

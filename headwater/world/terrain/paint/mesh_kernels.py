@@ -6,11 +6,11 @@ from headwater.arrays import ByteArray, Float32Array, Int32Array, Region
 from headwater.world.geometry.triangle_bins import measure_heights
 from headwater.world.runtime.kernels import allocating, kernel
 from headwater.world.terrain.meshing.builder import Geometry
-from headwater.world.terrain.meshing.lattice_patch import Cells, LatticeFrame, lattice_patch, window_of
+from headwater.world.terrain.meshing.lattice_patch import Cells, LatticeFrame, copy_window, lattice_patch
 from headwater.world.terrain.meshing.patch import QuadPatch
 from headwater.world.terrain.meshing.refine import refine_patch
 from headwater.world.terrain.paint.vertex_paint import PaintRules, PaintSources, paint_vertices
-from headwater.world.terrain.water.surfaces import water_over
+from headwater.world.terrain.water.surfaces import mesh_water
 
 
 class MeshRegion(NamedTuple):
@@ -37,7 +37,7 @@ def _finish(
 ) -> PaintedMesh:
     looks = paint_vertices(mesh, region.origin, sources, paint)
     heights = measure_heights(mesh.positions, mesh.triangles)
-    water = water_over(mesh, own, region.origin, sources.valley, sources.cells, paint.sea)
+    water = mesh_water(mesh, own, region.origin, sources.valley, sources.cells, paint.sea)
     return PaintedMesh(mesh, own, looks, heights, water)
 
 
@@ -59,6 +59,6 @@ def finish_cells(
     cells: Cells, frame: LatticeFrame, side: int, region: MeshRegion, sources: PaintSources, paint: PaintRules
 ) -> PaintedMesh:
     """Mesh and paint one block of a lattice. `cells` may cover several blocks."""
-    window = window_of(cells, frame.j - sources.cells.j, frame.i - sources.cells.i, side)
+    window = copy_window(cells, frame.j - sources.cells.j, frame.i - sources.cells.i, side)
     mesh, own = refine_patch(lattice_patch(window, frame), region.square, region.origin, region.rim)
     return _finish(mesh, own, region, sources, paint)

@@ -8,7 +8,7 @@ import numpy as np
 import headwater.world.terrain.climate.climate as biome
 from headwater.arrays import ByteArray, Float64Array
 from headwater.components.surface import LAYERS
-from headwater.world.fields.grids import Samples, between_samples, mixed
+from headwater.world.fields.grids import Samples, bilinear, bilinear_cell
 from headwater.world.geometry.interpolation import smoothstep
 from headwater.world.runtime.kernels import allocating, inline, routine
 from headwater.world.terrain.meshing.builder import BASE, RIM, TOP, Geometry
@@ -70,9 +70,9 @@ def _paint(
     has_sand, has_snow = _occurs(looks, biome.SAND), _occurs(looks, biome.SNOW)
     for vertex in range(len(layers)):
         x, z = mesh.positions[vertex, 0] + origin[0], mesh.positions[vertex, 2] + origin[1]
-        at, y, part = between_samples(sources.nodes, x, z), mesh.positions[vertex, 1], mesh.part[vertex]
+        at, y, part = bilinear_cell(sources.nodes, x, z), mesh.positions[vertex, 1], mesh.part[vertex]
         for channel in range(3):
-            tints[vertex, channel] = int(mixed(looks, at, biome.RED + channel) + 0.5)
+            tints[vertex, channel] = int(bilinear(looks, at, biome.RED + channel) + 0.5)
         wall = mesh.beneath[vertex]
         at_foot = wall > 0 and part in (TOP, BASE)
         tints[vertex, 3] = int(255 * (1 - 0.45 * smoothstep(wall, 0.0, 2.0))) if at_foot else 255
@@ -80,21 +80,23 @@ def _paint(
             layers[vertex, EARTH if part == RIM else ROCK] = 255
             continue
         layers[vertex, GRASS] = 255
-        sand = max(mixed(looks, at, biome.SAND) if has_sand else 0.0, smoothstep(y - paint.shore, 0.7, -0.7))
+        sand = max(
+            bilinear(looks, at, biome.SAND) if has_sand else 0.0, smoothstep(y - paint.shore, 0.7, -0.7)
+        )
         if sources.valley.size:
-            cell = between_samples(sources.cells, x, z)
-            to_water = mixed(sources.valley, cell, TO_WATER)
+            cell = bilinear_cell(sources.cells, x, z)
+            to_water = bilinear(sources.valley, cell, TO_WATER)
             sand = max(sand, min(max(0.5 + (_BANK_SAND - to_water) / 4, 0.0), 1.0))
-            path = min(max(0.5 - mixed(sources.valley, cell, TO_PATH) / 2.5, 0.0), 1.0)
+            path = min(max(0.5 - bilinear(sources.valley, cell, TO_PATH) / 2.5, 0.0), 1.0)
             _take(layers, vertex, PATH, path * smoothstep(to_water, 0.0, 3.0))
         up = mesh.normals[vertex, 1]
         steep = smoothstep(math.sqrt(1 / (up * up) - 1) / paint.rock_gradient, 0.7, 1.3) if up < 0.99 else 0.0
         _take(layers, vertex, ROCK, steep)
         _take(layers, vertex, SAND, sand)
         snow = smoothstep(y - paint.snow, -25.0, 25.0)
-        _take(layers, vertex, SNOW, max(mixed(looks, at, biome.SNOW), snow) if has_snow else snow)
-        _take(layers, vertex, ROCK, mixed(looks, at, biome.ROCK) if has_rock else 0.0)
-        _take(layers, vertex, EARTH, mixed(looks, at, biome.EARTH) if has_earth else 0.0)
+        _take(layers, vertex, SNOW, max(bilinear(looks, at, biome.SNOW), snow) if has_snow else snow)
+        _take(layers, vertex, ROCK, bilinear(looks, at, biome.ROCK) if has_rock else 0.0)
+        _take(layers, vertex, EARTH, bilinear(looks, at, biome.EARTH) if has_earth else 0.0)
 
 
 @allocating

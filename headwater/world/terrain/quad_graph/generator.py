@@ -21,7 +21,7 @@ _WIDEST = 1.75  # times the median radius; the widest cell decides how far a chu
 _LEAST_TURN = 0.06  # at any corner, as a share of the cell's mean
 
 
-def weave(bounds: Region, cell_size: float, seed: int) -> tuple[Float64Array, Int64Array]:
+def generate_quads(bounds: Region, cell_size: float, seed: int) -> tuple[Float64Array, Int64Array]:
     """Return the corners and cells of a new graph that fills `bounds`."""
     points, triangles = _triangulate(bounds, _SPACING * cell_size, seed)
     twins = twins_of(triangles)

@@ -9,12 +9,12 @@ import numpy as np
 from headwater.arrays import Float64Array, Int64Array
 from headwater.errors import HeadwaterError
 from headwater.world.recipes.settings import MAX_HEIGHT, Graph, Settings
-from headwater.world.runtime.input_files import naming
+from headwater.world.runtime.input_files import error_context
 from headwater.world.runtime.kernels import kernel
 from headwater.world.runtime.seeds import derive
 from headwater.world.terrain.grid import Grid
-from headwater.world.terrain.quad_graph.generator import straighten, weave
-from headwater.world.terrain.quad_graph.quads import MAX_CELLS, Quads, numbers_of
+from headwater.world.terrain.quad_graph.generator import generate_quads, straighten
+from headwater.world.terrain.quad_graph.quads import MAX_CELLS, Quads, parse_numbers
 
 _WIDEST_CELL = 200.0  # metres from its middle to a corner
 
@@ -30,7 +30,7 @@ class Levels(NamedTuple):
 
 def given_levels(graph: Graph, woven: bool = False, given: bool = True) -> Levels | None:
     """Validate and return the graph that a recipe gives, if it gives one."""
-    with naming("graph"):
+    with error_context("graph"):
         if graph.corners is None and graph.cells is None and graph.elevations is None:
             return None
         if graph.corners is None or graph.cells is None:
@@ -42,7 +42,7 @@ def given_levels(graph: Graph, woven: bool = False, given: bool = True) -> Level
             )
         if graph.elevations is None:
             return Levels(quads, None, False, False)
-        levels = numbers_of(graph.elevations, "the elevation of cell")
+        levels = parse_numbers(graph.elevations, "the elevation of cell")
         if len(levels) != len(quads.cells):
             raise HeadwaterError(f"it has {len(quads.cells):,} cells, but {len(levels):,} elevations")
         valid = (levels == np.round(levels)) & (np.abs(levels) * graph.step <= MAX_HEIGHT)
@@ -76,13 +76,13 @@ def read_levels(
             f"a graph is made of at most {MAX_CELLS // 2:,} cells: set cells to 1000 or fewer"
         )
     bounds = Grid.of(settings).bounds
-    corners, cells = weave(bounds, settings.cell_size, derive(settings.seed, "graph"))
+    corners, cells = generate_quads(bounds, settings.cell_size, derive(settings.seed, "graph"))
     levels = at(corners[cells].sum(axis=1) / 4)
     quads = Quads(straighten(corners, cells, levels, bounds), cells)
     return Levels(quads, levels[quads.given], True, False)
 
 
-def spread_out(quads: Quads, values: Float64Array, max_gap: float, points: Float64Array) -> Float64Array:
+def blend_cells(quads: Quads, values: Float64Array, max_gap: float, points: Float64Array) -> Float64Array:
     """Interpolate the rows of `values`, which are by cell, at `points`, by blending the nearby cells.
 
     Cells whose first value is over `max_gap` from the nearest's are left out. Off the graph it is NaN.

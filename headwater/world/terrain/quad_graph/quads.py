@@ -94,7 +94,7 @@ class Quads:
         return None
 
 
-def numbers_of(values: Any, what: str, width: int | None = None) -> Float64Array:
+def parse_numbers(values: Any, what: str, width: int | None = None) -> Float64Array:
     """Return `values` as an array with a number, or a row of `width`, for each corner or cell; or raise."""
     try:
         array = np.array(values, np.float64)
@@ -115,7 +115,7 @@ def numbers_of(values: Any, what: str, width: int | None = None) -> Float64Array
 
 
 def _checked(corners: Any, cells: Any) -> tuple[Float64Array, Int64Array]:
-    places, numbers = numbers_of(corners, "corner", 2), numbers_of(cells, "cell", 4)
+    places, numbers = parse_numbers(corners, "corner", 2), parse_numbers(cells, "cell", 4)
     if len(numbers) > MAX_CELLS:
         raise HeadwaterError(f"it has {len(numbers):,} cells, and the limit is {MAX_CELLS:,}")
 

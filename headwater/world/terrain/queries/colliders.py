@@ -11,7 +11,7 @@ from headwater.components.model import Collider
 from headwater.components.transform import Transform
 from headwater.errors import HeadwaterError, unknown, whole_number
 from headwater.world.ecs.entities import Entities
-from headwater.world.geometry.triangle_soup import placed, strike_spheres, with_radius
+from headwater.world.geometry.triangle_soup import raycast_soups, transform_soup, with_radius
 from headwater.world.terrain.scatter.catalogue import Catalogue
 
 _SHAPES = {"box": Mesh.box, "cylinder": Mesh.cylinder}
@@ -43,7 +43,7 @@ class Colliders:
                     low, high = soup[..., ::2].min(axis=1), soup[..., ::2].max(axis=1)
                     yield soup[((low <= region[2:]) & (high >= region[:2])).all(axis=1)]
 
-    def strike(
+    def intersect_rays(
         self, origins: Float64Array, dirs: Float64Array, reach: float, hits: Float64Array, ignore: int | None
     ) -> Int64Array:
         """Update `hits` (distance, normal) with nearer ones. Return the entity that each ray hits, or −1."""
@@ -52,12 +52,12 @@ class Colliders:
         entities = np.array([*(row[0] for row in self._rows), -1])
         others = np.flatnonzero(entities[:-1] != ignore)
         spheres = self._spheres[others]
-        hit = strike_spheres(spheres, lambda n: self._world_soup(others[n]), origins, dirs, reach, hits)
+        hit = raycast_soups(spheres, lambda n: self._world_soup(others[n]), origins, dirs, reach, hits)
         return entities[np.append(others, -1)[hit]]  # type: ignore[no-any-return]
 
     def _world_soup(self, index: int) -> Float64Array:
         transform = self._rows[index][1]
-        return placed(self._soups[index][0], transform.position, transform.rotation, transform.scale)
+        return transform_soup(self._soups[index][0], transform.position, transform.rotation, transform.scale)
 
 
 def _local_soup(collider: Collider, catalogue: Catalogue) -> tuple[Float64Array, float]:

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from headwater.arrays import MAX_COORDINATE, BoolArray, Float64Array, Region, stacked
+from headwater.arrays import MAX_COORDINATE, BoolArray, Float64Array, Region, stack_args
 from headwater.components.surface import LAYERS
 from headwater.errors import HeadwaterError
 from headwater.world.geometry.aabb import extent_of
 from headwater.world.terrain.chunks.provider import ChunkProvider
 from headwater.world.terrain.climate.climate import MOISTURE, TEMPERATURE, Climate
-from headwater.world.terrain.queries.sampling import drop_point, drop_points, inspect_points
+from headwater.world.terrain.queries.sampling import inspect_points, sample_ground, sample_point
 from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.stages.shapes import BroadHeight
 from headwater.world.terrain.water.network import WaterNetwork
@@ -156,9 +156,9 @@ def ground_at(provider: ChunkProvider, x: Any, z: Any, below: Any) -> Ground:
     given, ceiling = ((x,), (z,)) if below is None else ((x,), (z,), (below,)), 0 if below is None else below
     scalar = type(x) in _NUMBERS and type(z) in _NUMBERS and type(ceiling) in _NUMBERS
     if scalar and abs(x) + abs(z) + abs(ceiling) <= MAX_COORDINATE:
-        one = drop_point(provider, float(x), float(z), math.inf if below is None else float(below))
+        one = sample_point(provider, float(x), float(z), math.inf if below is None else float(below))
         if one is not None:
             return Ground(provider, given, np.float64(one[0]), one[1])
-    points, shape = stacked(x=x, z=z) if below is None else stacked(x=x, z=z, below=below)
-    found = drop_points(provider, points)
+    points, shape = stack_args(x=x, z=z) if below is None else stack_args(x=x, z=z, below=below)
+    found = sample_ground(provider, points)
     return Ground(provider, points, found[:, 0].reshape(shape)[()], found[:, 1:].reshape(*shape, 3))

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from headwater.arrays import Float64Array, Int64Array, Region
-from headwater.components.plants import Placements, joined
+from headwater.components.plants import Placements, concat_placements
 from headwater.errors import HeadwaterError, unknown
-from headwater.world.geometry.point_patterns import expected
+from headwater.world.geometry.point_patterns import expected_count
 from headwater.world.recipes.scatter_rule import BLADES
 from headwater.world.terrain.chunks.planter import Planter
-from headwater.world.terrain.scatter.placement import room_for
-from headwater.world.terrain.scatter.removed_props import among
-from headwater.world.terrain.scatter.scatterer import Group
+from headwater.world.terrain.scatter.placement import new_placements
+from headwater.world.terrain.scatter.removed_props import isin_sorted
+from headwater.world.terrain.scatter.scatterer import RuleGroup
 
 _MOST_CANDIDATES = 20_000_000
 _MOST_TILES = 300_000
@@ -50,7 +50,7 @@ class Props(Mapping[str, Instances]):
     def __init__(self, planter: Planter, region: Region) -> None:
         self._planter, self._region, self._removed = planter, region, planter.removed.ids
         self._indices = {rule.name: index for index, rule in enumerate(planter.scatterer.rules)}
-        self._placed: dict[Group, Placements] = {}
+        self._placed: dict[RuleGroup, Placements] = {}
         self._by_name: dict[str, Instances] = {}
 
     def __repr__(self) -> str:
@@ -74,13 +74,13 @@ class Props(Mapping[str, Instances]):
 
     def _instances(self, index: int) -> Instances:
         scatterer = self._planter.scatterer
-        rule, placed = scatterer.rules[index], room_for(0)
+        rule, placed = scatterer.rules[index], new_placements(0)
         for group in scatterer.groups:
             if index in group.table["index"]:
                 placed = self._placed[group] if group in self._placed else self._place(group, rule.name)
                 if len(group.rules) > 1:
                     self._placed[group] = placed
-        rows = np.flatnonzero((placed.rules == index) & ~among(placed.ids, self._removed))
+        rows = np.flatnonzero((placed.rules == index) & ~isin_sorted(placed.ids, self._removed))
         rows = rows[np.argsort(placed.ids[rows])]
         rotations, scales = (each[rows].astype(np.float64) for each in (placed.rotations, placed.scales))
         looks = placed.looks[rows]
@@ -88,12 +88,12 @@ class Props(Mapping[str, Instances]):
         where = placed.ids[rows], placed.positions[rows]
         return Instances(rule.drawn_as, *where, rotations, scales, colors, looks[:, 3].astype(np.int64))
 
-    def _place(self, group: Group, name: str) -> Placements:
-        grid, lead, parts = self._planter.provider.grid, group.rules[0], [room_for(0)]
+    def _place(self, group: RuleGroup, name: str) -> Placements:
+        grid, lead, parts = self._planter.provider.grid, group.rules[0], [new_placements(0)]
         if (region := grid.clip(self._region)) is None:
             return parts[0]
         across, down = grid.ranges(region, 0, self._planter.scatterer.tile_cells)
-        candidates, tiles = expected(lead.pattern, lead.spacing, region), len(across) * len(down)
+        candidates, tiles = expected_count(lead.pattern, lead.spacing, region), len(across) * len(down)
         excess = max(candidates / _MOST_CANDIDATES, tiles / _MOST_TILES)
         if excess > 1:
             most = (region[2] - region[0]) * (region[3] - region[1]) / excess
@@ -105,4 +105,4 @@ class Props(Mapping[str, Instances]):
             placed = self._planter.on_tile(tile, [group])
             xz = placed.positions[:, ::2]
             parts.append(placed.take(np.flatnonzero(((xz >= region[:2]) & (xz < region[2:])).all(axis=1))))
-        return joined(parts)
+        return concat_placements(parts)

@@ -10,7 +10,7 @@ from headwater.arrays import Float64Array, Int64Array, Region
 from headwater.components.footprint import Footprint
 from headwater.components.mesh import Mesh
 from headwater.world.geometry.aabb import BoxTree
-from headwater.world.geometry.triangle_soup import placed, strike_spheres, with_radius
+from headwater.world.geometry.triangle_soup import raycast_soups, transform_soup, with_radius
 from headwater.world.terrain.scatter.catalogue import Catalogue
 
 _SOUPS_KEPT = 32
@@ -40,7 +40,7 @@ class Landmarks:
             soup, tree = _world_soup(self.mesh_of(footprint), footprint)
             yield soup[tree.within(region)]
 
-    def strike(
+    def intersect_rays(
         self, origins: Float64Array, dirs: Float64Array, reach: float, hits: Float64Array
     ) -> Int64Array:
         """Update `hits` (distance, normal) with nearer ones. Return the entity that each ray hits, or −1."""
@@ -50,7 +50,7 @@ class Landmarks:
         def soup_of(index: int) -> Float64Array:
             return _world_soup(self.mesh_of(footprint := self._listed[index][1]), footprint)[0]
 
-        return self._entities[strike_spheres(self._spheres, soup_of, origins, dirs, reach, hits)]
+        return self._entities[raycast_soups(self._spheres, soup_of, origins, dirs, reach, hits)]
 
     @functools.cached_property
     def _listed(self) -> list[tuple[int, Footprint]]:
@@ -80,7 +80,7 @@ class Landmarks:
 
 @functools.lru_cache(_SOUPS_KEPT)
 def _world_soup(mesh: Mesh, at: Footprint) -> tuple[Float64Array, BoxTree]:
-    soup = placed(form_of(mesh)[0], at.position, np.array(at.rotation), np.full(3, at.scale))
+    soup = transform_soup(collision_soup(mesh)[0], at.position, np.array(at.rotation), np.full(3, at.scale))
     return soup, BoxTree(np.hstack([soup[..., ::2].min(axis=1), soup[..., ::2].max(axis=1)]))
 
 
@@ -90,7 +90,7 @@ def _radius_of(mesh: Mesh) -> float:
 
 
 @functools.lru_cache(256)
-def form_of(mesh: Mesh) -> tuple[Float64Array, float]:
+def collision_soup(mesh: Mesh) -> tuple[Float64Array, float]:
     """Return a mesh's collision triangles, which leave out its leaves, and its bounding radius.
 
     An open mesh gets its back faces too, since a walker under an upward face takes itself to be in rock.

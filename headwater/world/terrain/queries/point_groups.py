@@ -52,7 +52,7 @@ def _group(
     return order, blocks[:groups]
 
 
-def by_block(
+def group_by_block(
     grid: Grid, points: Float64Array, chosen: Int64Array, size: int = CHUNK_CELLS
 ) -> Iterator[tuple[Block, Int64Array]]:
     """Yield each full-detail block, with the `chosen` columns of `points` (rows x, z) that lie in it."""

@@ -10,10 +10,10 @@ from headwater.arrays import MAX_COORDINATE, Float64Array, Int64Array
 from headwater.world.geometry.triangles import Vector
 from headwater.world.runtime.kernels import brief_kernel, inline
 from headwater.world.terrain.chunks.planter import Planter, Solids
-from headwater.world.terrain.queries.point_groups import by_block
+from headwater.world.terrain.queries.point_groups import group_by_block
 
 
-def hit_props(planter: Planter, rays: Float64Array, hits: Float64Array) -> Int64Array:
+def intersect_props(planter: Planter, rays: Float64Array, hits: Float64Array) -> Int64Array:
     """Intersect rays with props. Return each ray's row of (prop id, rule), or of −1 if it hits none.
 
     `rays` has rows of (origin, direction, end, start). `hits`, of (distance, normal), is updated in place.
@@ -34,7 +34,7 @@ def hit_props(planter: Planter, rays: Float64Array, hits: Float64Array) -> Int64
         low, span = np.minimum(a, b) - planter.widest, np.abs(a - b) + 2 * planter.widest
         for step in itertools.product(steps, repeat=2):
             probes[:, live] = (low + span * step).T
-            for tile, chosen in by_block(grid, probes, live, cells):
+            for tile, chosen in group_by_block(grid, probes, live, cells):
                 _intersect(planter.solids(tile), rays, chosen, hits, ids)
         start[live] += legs[live]
     return ids

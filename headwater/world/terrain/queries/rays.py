@@ -19,8 +19,8 @@ from headwater.world.terrain.chunks.provider import ChunkProvider
 from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.queries.colliders import Colliders
 from headwater.world.terrain.queries.landmarks import Landmarks
-from headwater.world.terrain.queries.point_groups import by_block
-from headwater.world.terrain.queries.prop_rays import hit_props
+from headwater.world.terrain.queries.point_groups import group_by_block
+from headwater.world.terrain.queries.prop_rays import intersect_props
 
 KINDS = ("ground", "water", "prop", "landmark", "entity")
 SOLID = ("ground", "prop", "landmark", "entity")
@@ -118,10 +118,12 @@ def cast_rays(
         hits[wet], kinds[wet] = fresh[wet], "water"
     props, entities = np.full((len(hits), 2), -1), np.full(len(hits), -1)
     if "prop" in include:
-        props = hit_props(planter, _clipped(provider.grid, starts, dirs, reach), hits)
+        props = intersect_props(planter, _clipped(provider.grid, starts, dirs, reach), hits)
         kinds[props[:, 0] >= 0] = "prop"
-    targets = [("landmark", each.strike) for each in landmarks if each.footprints and "landmark" in include]
-    targets += [("entity", partial(colliders().strike, ignore=ignore))] if "entity" in include else []
+    targets = [
+        ("landmark", each.intersect_rays) for each in landmarks if each.footprints and "landmark" in include
+    ]
+    targets += [("entity", partial(colliders().intersect_rays, ignore=ignore))] if "entity" in include else []
     for kind, intersect in targets:
         found = intersect(np.array(starts), dirs, float(reach), hits)
         kinds[found >= 0], props[found >= 0], entities[found >= 0] = kind, -1, found[found >= 0]
@@ -186,7 +188,7 @@ def _first_hits(
     heads, live = np.zeros((2, len(rays))), np.arange(len(rays))
     while (live := live[(rays[live, 7] <= rays[live, 6]) & (rays[live, 7] < np.inf)]).size:
         heads[:, live] = (flat_start[live] + flat_dir[live] * rays[live, 7:]).T
-        for block, chosen in by_block(grid, heads, live):
+        for block, chosen in group_by_block(grid, heads, live):
             _advance(index_of(block), rays, chosen, hits)
     return hits
 

@@ -9,10 +9,10 @@ import numpy as np
 from headwater.arrays import ByteArray, Float32Array, Float64Array, Int64Array
 from headwater.components.chunk import CHUNK_CELLS, Block
 from headwater.components.surface import TriangleIndex
-from headwater.world.geometry.triangles import corners, dot, floor_under, shares, unit_normal
+from headwater.world.geometry.triangles import barycentric, corners, dot, floor_under, unit_normal
 from headwater.world.runtime.kernels import brief_kernel
 from headwater.world.terrain.chunks.provider import ChunkProvider
-from headwater.world.terrain.queries.point_groups import by_block
+from headwater.world.terrain.queries.point_groups import group_by_block
 
 # For a few points on unloaded ground, only blocks this small are meshed. More would cost as much as a chunk.
 _SMALL_BLOCK, _MOST_SMALL_BLOCKS = 4, 2
@@ -52,7 +52,7 @@ def _inspect(
         if triangle < 0:
             continue
         a, b, c = index.triangles[triangle]
-        weights = shares(corners(index, triangle), points[0, n], points[1, n])
+        weights = barycentric(corners(index, triangle), points[0, n], points[1, n])
         out[n, 0], most = dot(weights, (depths[a], depths[b], depths[c])), -1.0
         for layer in range(layers.shape[1]):
             share = dot(weights, (layers[a, layer], layers[b, layer], layers[c, layer]))
@@ -60,7 +60,7 @@ def _inspect(
                 most, out[n, 1] = share, layer
 
 
-def drop_points(provider: ChunkProvider, points: Float64Array) -> Float64Array:
+def sample_ground(provider: ChunkProvider, points: Float64Array) -> Float64Array:
     """Return rows of the ground's height and normal. `points` has the rows x, z and perhaps a ceiling."""
     out = np.full((points.shape[1], 4), np.nan)
     for block, chosen in _blocks_under(provider, points):
@@ -68,7 +68,7 @@ def drop_points(provider: ChunkProvider, points: Float64Array) -> Float64Array:
     return out
 
 
-def drop_point(
+def sample_point(
     provider: ChunkProvider, x: float, z: float, below: float
 ) -> tuple[float, Float64Array] | None:
     """Return the height and normal at one point by a fast path, or None unless its ground is loaded."""
@@ -102,12 +102,16 @@ def water_level_at(provider: ChunkProvider, x: float, z: float) -> float:
         return sea
     point = np.array([[x], [z]])
     depth = inspect_points(provider, point)[0, 0]
-    return max(float(drop_points(provider, point)[0, 0] + depth), sea) if depth > 0 else sea
+    return max(float(sample_ground(provider, point)[0, 0] + depth), sea) if depth > 0 else sea
 
 
 def _blocks_under(provider: ChunkProvider, points: Float64Array) -> Iterator[tuple[Block, Int64Array]]:
     x0, z0, x1, z1 = provider.grid.bounds
     inside = np.flatnonzero((points[0] >= x0) & (points[0] <= x1) & (points[1] >= z0) & (points[1] <= z1))
-    for chunk, chosen in by_block(provider.grid, points, inside):
-        small = [] if provider.cached(chunk) else list(by_block(provider.grid, points, chosen, _SMALL_BLOCK))
+    for chunk, chosen in group_by_block(provider.grid, points, inside):
+        small = (
+            []
+            if provider.cached(chunk)
+            else list(group_by_block(provider.grid, points, chosen, _SMALL_BLOCK))
+        )
         yield from small if 0 < len(small) <= _MOST_SMALL_BLOCKS else [(chunk, chosen)]

@@ -14,7 +14,7 @@ from headwater.world.terrain.chunks.provider import ChunkProvider
 from headwater.world.terrain.climate.climate import Climate
 from headwater.world.terrain.edits.revision import UNEDITED
 from headwater.world.terrain.mesher import Mesher
-from headwater.world.terrain.queries.sampling import drop_points, water_level_at
+from headwater.world.terrain.queries.sampling import sample_ground, water_level_at
 from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.stages.shapes import BroadHeight, ShapeEntities
 from headwater.world.terrain.water.network import WaterNetwork
@@ -46,7 +46,7 @@ def find_start(provider: ChunkProvider) -> StartPoint:
     if settings.start is None:
         found = _best_place(provider)
     else:
-        (x, z), y = settings.start, float(drop_points(provider, np.array([settings.start]).T.copy())[0, 0])
+        (x, z), y = settings.start, float(sample_ground(provider, np.array([settings.start]).T.copy())[0, 0])
         if np.isnan(y):
             bounds = provider.grid.bounds
             raise HeadwaterError(f"start is [{x:g}, {z:g}], which is outside the world's bounds {bounds}")
@@ -65,7 +65,7 @@ def _best_place(provider: ChunkProvider) -> StartPoint:
         if flattest > _LEVEL_ENOUGH:
             break
     (x, z), heading = places[chosen].tolist(), headings[chosen]
-    y = float(drop_points(provider, np.array([[x], [z]]))[0, 0])
+    y = float(sample_ground(provider, np.array([[x], [z]]))[0, 0])
     return StartPoint((x, y, z), yaw_towards(*heading) if heading.any() else best_view(provider, (x, y, z)))
 
 
@@ -130,7 +130,7 @@ def _anywhere(provider: ChunkProvider) -> tuple[Float64Array, Float64Array, Floa
 
 def _flatness(provider: ChunkProvider, x: float, z: float) -> float:
     """Return the lowest normal's y round a point; less if there is a step, and 0 if it is wet or claimed."""
-    found = drop_points(provider, np.array([[x, x - 1, x + 1, x, x], [z, z, z, z - 1, z + 1]]))
+    found = sample_ground(provider, np.array([[x, x - 1, x + 1, x, x], [z, z, z, z - 1, z + 1]]))
     level = np.nan_to_num(found[:, 2].min() / max(2 * np.ptp(found[:, 0]), 1))
     claim = UNEDITED.claim_distance(provider.parts[Shaper], lambda: np.array([[x], [z]]), (x, z, x, z))
     free = claim is None or claim[0] > 1

@@ -9,7 +9,7 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterError
 from headwater.world.fields.compiler import FieldSet
-from headwater.world.fields.grids import GridReader, Samples, require_finite, sample_points, spread
+from headwater.world.fields.grids import GridReader, Samples, require_finite, sample_points, upsample
 from headwater.world.fields.tape import Tape
 from headwater.world.recipes.settings import MAX_HEIGHT, Settings
 from headwater.world.terrain.relief import terraces
@@ -98,7 +98,7 @@ class Relief:
                 nodes = samples.nodes(max(band.span, samples.spacing), MARGIN)
                 height, cliffs = band.tape(sample_points(nodes, 0))
                 at_nodes = node_walls(height, cliffs, nodes.columns, band.rule)
-                spread(at_nodes, nodes, True, samples, walls[index:])
+                upsample(at_nodes, nodes, True, samples, walls[index:])
         walls = walls.reshape(-1, *values.shape[1:])
         return terraces.terrace(values[0], values[1], extents, walls, valley)
 

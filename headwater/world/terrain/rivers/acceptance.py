@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from headwater.arrays import Float64Array
-from headwater.world.geometry.polylines import encloses, lengths, stations, widened
+from headwater.world.geometry.polylines import arc_lengths, encloses, lengths, upper_envelope
 from headwater.world.terrain.rivers.basins import pool_at
 from headwater.world.terrain.rivers.corridors import Corridors, last_loop
 from headwater.world.terrain.rivers.courses import out_to_sea, within_bounds
@@ -88,7 +88,7 @@ class AcceptedWaters:
         first = max(first, authored.max(initial=-_STRIDE) + _STRIDE)
         while len(course) - first >= _SHORTEST + len(mouth.tail) and not (lake and first):
             part = mouth if lake else mouth._replace(course=_cap_catchment(course[first:]))
-            if main and stations(part.course)[-1] < self._rules.min_length:
+            if main and arc_lengths(part.course)[-1] < self._rules.min_length:
                 return None
             head = lake or (pool_at(self._survey, part.course[0, :2]) if main else None)
             floor = self._floor(part, banks.low[first:], head)
@@ -179,7 +179,7 @@ class AcceptedWaters:
         level[floor <= sea + gauge.freeboard] = sea
         half_width = gauge.half_widths(mouth.course[:, 2])
         depth = np.minimum(gauge.depths(half_width), np.inf if main else _FORDABLE)
-        side = gauge.valley_side(widened(np.abs(cut), 6))
+        side = gauge.valley_side(upper_envelope(np.abs(cut), 6))
         if head:
             outlet = len(self.accepted) + 1
             source = self.keep(replace(head, floor=float(floor[0]), cliff=float(cliff[0]), outlet=outlet))
@@ -191,7 +191,7 @@ class AcceptedWaters:
 
 def _cap_catchment(course: Float64Array) -> Float64Array:
     """Limit the catchment by length, so that a course that has lost its upper part still starts narrow."""
-    return np.column_stack([course[:, :2], np.minimum(course[:, 2], (_GATHERING * stations(course)) ** 2)])
+    return np.column_stack([course[:, :2], np.minimum(course[:, 2], (_GATHERING * arc_lengths(course)) ** 2)])
 
 
 def _shared_terraces(mouth: Mouth, floor: Float64Array, lake: Pond | None) -> list[tuple[float, float]]:

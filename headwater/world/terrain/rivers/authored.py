@@ -9,11 +9,11 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterWarning
-from headwater.world.geometry.polylines import resampled, smoothed, stations, widened
+from headwater.world.geometry.polylines import arc_lengths, resampled, smoothed, upper_envelope
 from headwater.world.terrain.rivers.profiles import read_banks
 from headwater.world.terrain.rivers.survey import Survey
 from headwater.world.terrain.shapes import kinds
-from headwater.world.terrain.shapes.rings import area_of
+from headwater.world.terrain.shapes.rings import even_odd_area
 from headwater.world.terrain.water.plan import Pond, Stream
 
 _STEEPEST = 0.9  # the gradient of a cascade
@@ -29,7 +29,7 @@ def authored_waters(survey: Survey, shapes: Sequence[Any]) -> list[Stream | Pond
     import shapely
 
     courses = [_course(survey, river) for river in rivers]
-    lakes = [area_of([lake.outline, *lake.islands]) for lake in waters if isinstance(lake, Pond)]
+    lakes = [even_odd_area([lake.outline, *lake.islands]) for lake in waters if isinstance(lake, Pond)]
     tree = shapely.STRtree([*lakes, *(shapely.linestrings(course[:, :2]) for course in courses)])
     for river, course in zip(rivers, courses, strict=True):
         here, reach = len(waters), course[:, 2] / 2 + 2 * survey.gauge.floor
@@ -41,7 +41,7 @@ def authored_waters(survey: Survey, shapes: Sequence[Any]) -> list[Stream | Pond
                 pinned[near] = water.floor
             else:
                 along = shapely.line_locate_point(tree.geometries[other], shapely.points(course[near, :2]))
-                pinned[near] = np.interp(along, stations(water.xz), water.floor)
+                pinned[near] = np.interp(along, arc_lengths(water.xz), water.floor)
         heads = met[(points == 0) & (met < len(lakes))].tolist()
         mouths = met[(points == len(course) - 1) & (met != here)].tolist()
         source = min(heads, default=None)
@@ -55,7 +55,7 @@ def authored_waters(survey: Survey, shapes: Sequence[Any]) -> list[Stream | Pond
 
 def _pond(survey: Survey, lake: kinds.Lake) -> Pond:
     gauge = survey.gauge
-    outline, *islands = (curve.divided(gauge.pitch).xz for curve in lake.curves())
+    outline, *islands = (curve.subdivided(gauge.pitch).xz for curve in lake.curves())
     floor = survey.heights(outline).min() if lake.height is None else lake.height + gauge.freeboard
     floor = max(float(floor), survey.sea_level + gauge.freeboard)
     return Pond(outline, floor, 0.0, lake.depth, side=lake.falloff, islands=tuple(islands))
@@ -64,7 +64,7 @@ def _pond(survey: Survey, lake: kinds.Lake) -> Pond:
 def _course(survey: Survey, river: kinds.River) -> Float64Array:
     """Return rows of x, z, width, depth and the banks' greatest height, starting at the higher end."""
     gauge, (curve,) = survey.gauge, river.curves()
-    curve = curve.divided(gauge.pitch / 2)
+    curve = curve.subdivided(gauge.pitch / 2)
     given = river.width, river.depth, np.zeros(1) if river.height is None else river.height + gauge.freeboard
     course = np.column_stack([curve.xz, *(curve.profile(each).at(curve.along)[0] for each in given)])
     course = resampled(course, gauge.pitch)
@@ -87,7 +87,7 @@ def _stream(
     floor = np.minimum.accumulate(highest)
     if river.height is None:
         floor = np.minimum(floor, smoothed(np.minimum(floor, smoothed(floor, 2)), 1))
-    drops = stations(course) * (_STEEPEST_WITH_PATH if river.path else _STEEPEST)
+    drops = arc_lengths(course) * (_STEEPEST_WITH_PATH if river.path else _STEEPEST)
     floor = np.minimum.accumulate((floor + drops)[::-1])[::-1] - drops
     # Its banks are built up where it must stay as high as the water that it runs into.
     floor = np.maximum(floor, np.maximum.accumulate(np.nan_to_num(pinned, nan=-np.inf)[::-1])[::-1])
@@ -99,7 +99,7 @@ def _stream(
         warnings.warn(message, HeadwaterWarning, stacklevel=2)
     level = np.where(floor <= survey.sea_level + gauge.freeboard, survey.sea_level, floor - gauge.freeboard)
     cut = np.abs(np.maximum(survey.heights(course), survey.sea_level) - floor)
-    side = np.full(len(cut), river.falloff) if river.falloff else gauge.valley_side(widened(cut, 6))
+    side = np.full(len(cut), river.falloff) if river.falloff else gauge.valley_side(upper_envelope(cut, 6))
     main = river.path and bool((level > survey.sea_level).sum() > 2)
     xz, half_width, depth = course[:, :2].copy(), course[:, 2] / 2, course[:, 3].copy()
     return Stream(xz, floor, np.zeros(len(floor)), level, half_width, depth, side, main, source, into)

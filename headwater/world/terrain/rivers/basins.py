@@ -6,8 +6,8 @@ import contourpy
 import numpy as np
 
 from headwater.arrays import Float64Array
-from headwater.world.geometry.polylines import encloses, lengths, resampled, smoothed, stations
-from headwater.world.terrain.rivers.drainage import Drainage, connected
+from headwater.world.geometry.polylines import arc_lengths, encloses, lengths, resampled, smoothed
+from headwater.world.terrain.rivers.drainage import Drainage, label_regions
 from headwater.world.terrain.rivers.survey import Survey
 from headwater.world.terrain.water.plan import Pond
 
@@ -44,7 +44,7 @@ def lowest_ground(survey: Survey) -> list[Basin]:
 
 
 def _basins(survey: Survey, depth: Float64Array, shallowest: float) -> list[Basin]:
-    group = connected(depth > 0.2, survey.nodes.columns)
+    group = label_regions(depth > 0.2, survey.nodes.columns)
     order = np.argsort(group, kind="stable")
     members = np.split(order, np.cumsum(np.bincount(group))[:-1])[1:]
     basins = [
@@ -77,7 +77,7 @@ def lake_in(survey: Survey, basin: Basin, dammed: bool = False) -> Pond | None:
         if not rings or floor < survey.sea_level + 2 * survey.gauge.freeboard:
             continue
         shore = min(rings, key=len)
-        if stations(shore)[-1] < _LEAST_SHORE * pitch:
+        if arc_lengths(shore)[-1] < _LEAST_SHORE * pitch:
             return None
         shore = smoothed(resampled(shore, pitch)[:-1], 3, closed=True)
         return Pond(np.vstack([shore, shore[:1]]), floor, 0.0, min(basin.depth * (1 - share) + 1, _DEEPEST))
@@ -91,7 +91,7 @@ def pool_at(survey: Survey, centre: Float64Array) -> Pond | None:
         x, z = spokes[-1]
         spokes.append((x * _ROTATION[0] - z * _ROTATION[1], x * _ROTATION[1] + z * _ROTATION[0]))
     radii = np.array([*spokes, spokes[0]])
-    radii *= (_POOL_RADIUS * survey.gauge.pitch * (1 + 0.35 * survey.wiggle(radii * 0.45 + centre)))[:, None]
+    radii *= (_POOL_RADIUS * survey.gauge.pitch * (1 + 0.35 * survey.noise(radii * 0.45 + centre)))[:, None]
     rim = survey.heights(centre + radii * (1 + survey.gauge.floor / lengths(radii))[:, None])
     pool = Pond(centre + radii, float(rim.min()), 0.0, _POOL_DEPTH, pool=True)
     return pool if np.ptp(rim) <= _POOL_CUT else None

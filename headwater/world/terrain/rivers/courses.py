@@ -4,7 +4,7 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.world.geometry.interpolation import smoothstep_array
-from headwater.world.geometry.polylines import resampled, sideways, smoothed, stations
+from headwater.world.geometry.polylines import arc_lengths, resampled, right_normals, smoothed
 from headwater.world.terrain.rivers.survey import Survey
 
 # Lengths are in steps of the course, which is `Gauge.pitch`.
@@ -17,12 +17,12 @@ _EDGE_MARGIN = 8.0  # kept clear of the world's edge, for the banks and the path
 _MOUTH_DEPTH = 0.8  # metres of sea in which a course ends
 
 
-def wind(survey: Survey, route: Float64Array) -> Float64Array:
+def meander(survey: Survey, route: Float64Array) -> Float64Array:
     """Return a meandering course along a route. Both have rows of x, z and catchment."""
     pitch = survey.gauge.pitch
     line = smoothed(resampled(route, _COARSE_STEP * pitch), 2)
     for _ in range(3):
-        across = sideways(line)
+        across = right_normals(line)
         right, left = survey.heights(line[:, :2] + across * np.array([[[1]], [[-1]]]) * (_PROBE * pitch))
         tilt = (left - right) / (2 * _PROBE * pitch)
         line[:, :2] += across * smoothed(_MAX_SHIFT * pitch * tilt / (np.abs(tilt) + 0.03), 1)[:, None]
@@ -31,11 +31,11 @@ def wind(survey: Survey, route: Float64Array) -> Float64Array:
     gradient = smoothed(np.abs(np.diff(ground, append=ground[-1])) / (_COARSE_STEP * pitch), 2)
     freedom = 1 - 0.8 * smoothstep_array(gradient, _LEVEL, _STEEP)
     line = smoothed(resampled(np.column_stack([line, freedom]), pitch), 3)
-    along = stations(line) / pitch
+    along = arc_lengths(line) / pitch
     offset = np.full(len(line), route[0, 0] + route[0, 1])
-    swing = survey.wiggle(np.column_stack([along / _BEND_LENGTH, offset]))
+    swing = survey.noise(np.column_stack([along / _BEND_LENGTH, offset]))
     swing *= _BEND_WIDTH * pitch * survey.rules.meander * line[:, 3] * smoothstep_array(along, 0, 10)
-    line[:, :2] += sideways(smoothed(line, 6)) * swing[:, None]
+    line[:, :2] += right_normals(smoothed(line, 6)) * swing[:, None]
     line = resampled(smoothed(line[:, :3], 2), pitch)
     line[:, 2] = np.maximum.accumulate(smoothed(line[:, 2], 6))
     return line
@@ -58,7 +58,7 @@ def within_bounds(survey: Survey, course: Float64Array) -> Float64Array:
     return course[np.flatnonzero(~inside[:end]).max(initial=-1) + 1 : end]
 
 
-def joined(course: Float64Array, target: Float64Array, pitch: float) -> Float64Array:
+def extend_to(course: Float64Array, target: Float64Array, pitch: float) -> Float64Array:
     """Return the course extended in a curve to the point `target`."""
     kept = max(len(course) - 8, 0)
     tail = resampled(np.vstack([course[kept:], [*target, course[-1, 2]]]), pitch)

@@ -114,7 +114,7 @@ def drain(nodes: Nodes, outlets: BoolArray, least_catchment: int, height_weight:
 
 
 @kernel
-def connected(chosen: BoolArray, columns: int) -> Int64Array:
+def label_regions(chosen: BoolArray, columns: int) -> Int64Array:
     """Label the connected components of the chosen nodes from 1. The rest get 0."""
     group, stack, groups = np.zeros(chosen.size, np.int64), np.empty(chosen.size, np.int64), 0
     for first in range(chosen.size):

@@ -7,7 +7,7 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.world.geometry.polylines import encloses, lengths
 from headwater.world.terrain.rivers.corridors import Contact
-from headwater.world.terrain.rivers.courses import joined
+from headwater.world.terrain.rivers.courses import extend_to
 from headwater.world.terrain.rivers.survey import Survey
 from headwater.world.terrain.water.plan import Pond, Stream
 
@@ -37,7 +37,7 @@ def lake_mouth(survey: Survey, course: Float64Array, lake: Pond, contact: Contac
     target = shore + direction / lengths(direction) * _INTO_LAKE * pitch
     if lake.pool or not encloses(lake.outline, target[None])[0]:
         return None
-    course = joined(course[: contact.at + 1], target, pitch)
+    course = extend_to(course[: contact.at + 1], target, pitch)
     return Mouth(course, np.full(len(course) - contact.at, lake.floor), lake.cliff, contact.owner)
 
 
@@ -50,6 +50,6 @@ def confluence(survey: Survey, course: Float64Array, river: Stream, contact: Con
     abrupt = (level[:-1] - level[1:]).max() > _MOST_JUNCTION_DROP / 4 or np.ptp(level) > _MOST_JUNCTION_DROP
     if abrupt or (cliff.any() and np.ptp(np.searchsorted(survey.relief.terrace_edges, floor))):
         return None
-    course = joined(course[: contact.at + 1], river.xz[contact.point + _JOINING], survey.gauge.pitch)
+    course = extend_to(course[: contact.at + 1], river.xz[contact.point + _JOINING], survey.gauge.pitch)
     nearest = lengths(course[contact.at :, None, :2] - river.xz[reach]).argmin(axis=1)
     return Mouth(course, np.minimum.accumulate(floor[nearest]), float(cliff[0]), contact.owner)

@@ -6,15 +6,15 @@ import numpy as np
 
 from headwater.arrays import BoolArray, Float64Array
 from headwater.errors import HeadwaterWarning
-from headwater.world.geometry.polylines import encloses, lengths, smoothed, stations
+from headwater.world.geometry.polylines import arc_lengths, encloses, lengths, smoothed
 from headwater.world.recipes.settings import Settings
 from headwater.world.terrain.grid import ENDLESS, Grid
 from headwater.world.terrain.relief.relief import Relief
 from headwater.world.terrain.rivers.acceptance import AcceptedWaters
 from headwater.world.terrain.rivers.authored import authored_waters
 from headwater.world.terrain.rivers.basins import Basin, closed_basins, lake_in, lowest_ground
-from headwater.world.terrain.rivers.courses import wind
-from headwater.world.terrain.rivers.drainage import Drainage, connected, drain
+from headwater.world.terrain.rivers.courses import meander
+from headwater.world.terrain.rivers.drainage import Drainage, drain, label_regions
 from headwater.world.terrain.rivers.survey import Survey
 from headwater.world.terrain.rivers.trails import with_trails
 from headwater.world.terrain.shapes.shaper import Shaper
@@ -45,7 +45,7 @@ class _Planner:
     def __init__(self, survey: Survey, authored: list[Stream | Pond]) -> None:
         self._survey, self._rules, self._waters = survey, survey.rules, AcceptedWaters(survey, authored)
         self._taken = np.zeros(survey.nodes.height.size, np.bool_)
-        sea = connected(survey.nodes.height <= survey.sea_level, survey.nodes.columns)
+        sea = label_regions(survey.nodes.height <= survey.sea_level, survey.nodes.columns)
         edge = np.ones((survey.lattice.rows, survey.lattice.columns), np.bool_)
         edge[1:-1, 1:-1] = False
         self._outlets: BoolArray = (sea > 0) | edge.ravel()
@@ -121,7 +121,7 @@ class _Planner:
         line[:, 2] = np.minimum(line[:, 2], line[own[-1] if own.size else 0, 2])
         if self._outlets[route[-1]]:  # carry on past the shore
             line = np.vstack([line, line[-1] + (line[-1] - line[max(len(line) - 3, 0)]) * (0.6, 0.6, 0)])
-        return wind(survey, line)
+        return meander(survey, line)
 
     def _flood_lowest_ground(self) -> None:
         """In a world with no sea, put lakes with no outlet on the lowest ground, and drain to those."""
@@ -151,7 +151,7 @@ class _Planner:
 
     def _add_river(self, route: list[int], main: bool) -> None:
         places = self._survey.nodes.xz[route]
-        if len(route) < 3 or (main and _SINUOSITY * stations(places)[-1] < self._rules.min_length):
+        if len(route) < 3 or (main and _SINUOSITY * arc_lengths(places)[-1] < self._rules.min_length):
             return
         to_sea = self._valid_end[route[-1]] or (self._outlets[route[-1]] and not main)
         if stream := self._waters.offer(self._course(route), to_sea, main):

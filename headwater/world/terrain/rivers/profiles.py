@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import Float64Array
-from headwater.world.geometry.polylines import sideways, smoothed, stations
+from headwater.world.geometry.polylines import arc_lengths, right_normals, smoothed
 from headwater.world.terrain.rivers.survey import Survey
 
 _LEAST_GRADIENT = 0.0004
@@ -24,7 +24,7 @@ class Banks(NamedTuple):
 
 
 def read_banks(survey: Survey, course: Float64Array, half_width: Float64Array) -> Banks:
-    out = sideways(course) * (half_width + survey.gauge.floor)[:, None]
+    out = right_normals(course) * (half_width + survey.gauge.floor)[:, None]
     heights = survey.heights(course[:, :2] + out * np.array([[[0]], [[1]], [[-1]]]))
     return Banks(heights.min(axis=0), heights[0])
 
@@ -36,7 +36,7 @@ def falling_floor(
 
     With no tail it ends level with the sea.
     """
-    along = stations(course)
+    along = arc_lengths(course)
     floor = np.minimum.accumulate(highest + along * _LEAST_GRADIENT) - along * _LEAST_GRADIENT
     floor = smoothed(np.minimum(floor, smoothed(floor, 2)), 1)
     gradients = np.full(len(course), survey.rules.max_gradient)

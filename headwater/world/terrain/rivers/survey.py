@@ -38,7 +38,7 @@ class Survey:
     @cached_property
     def nodes(self) -> Nodes:
         places = sample_points(self.lattice, 0).T
-        shifts = [self.wiggle(places * 0.731 + offset) for offset in (0.0, 517.3)]
+        shifts = [self.noise(places * 0.731 + offset) for offset in (0.0, 517.3)]
         places = places + np.column_stack(shifts) * (_JITTER * self.lattice.spacing)
         return Nodes(np.ascontiguousarray(places), self.heights(places), self.lattice.columns)
 
@@ -60,7 +60,7 @@ class Survey:
         """Return the lowest and highest (x, z) that are `steps` of `Gauge.pitch` inside the world."""
         return np.reshape(self.bounds, (2, 2)) + np.array([[1], [-1]]) * steps * self.gauge.pitch  # type: ignore[no-any-return]
 
-    def wiggle(self, points: Float64Array) -> Float64Array:
+    def noise(self, points: Float64Array) -> Float64Array:
         """Return noise from −1 to 1, with features about 1 apart."""
         return self._noise(_as_rows(points)).reshape(points.shape[:-1])
 

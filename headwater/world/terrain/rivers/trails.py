@@ -8,7 +8,7 @@ import numpy as np
 
 from headwater.arrays import BoolArray, Float64Array
 from headwater.world.geometry.interpolation import smoothstep_array
-from headwater.world.geometry.polylines import lengths, sideways, smoothed, widened
+from headwater.world.geometry.polylines import lengths, right_normals, smoothed, upper_envelope
 from headwater.world.terrain.rivers.survey import Survey
 from headwater.world.terrain.water.plan import Pond, Stream, Trail, WaterPlan, main_streams
 
@@ -24,11 +24,14 @@ def with_trails(survey: Survey, waters: list[Stream | Pond]) -> WaterPlan:
 
 def _lay_trail(survey: Survey, stream: Stream) -> Trail:
     gauge = survey.gauge
-    apart = widened(np.abs(stream.level + gauge.freeboard - stream.floor), 4)
+    apart = upper_envelope(np.abs(stream.level + gauge.freeboard - stream.floor), 4)
     near = stream.half_width + gauge.floor + _GAP * gauge.pitch
     swinging = smoothstep_array(apart, 2.0, 12.0)[:, None]
     spine = stream.xz + (smoothed(stream.xz, 10) - stream.xz) * swinging
-    out = sideways(spine) * near[:, None] + sideways(smoothed(stream.xz, 24)) * (_SWING * apart)[:, None]
+    out = (
+        right_normals(spine) * near[:, None]
+        + right_normals(smoothed(stream.xz, 24)) * (_SWING * apart)[:, None]
+    )
     kept = np.flatnonzero(stream.level > survey.sea_level)[::2]
     room = near + _LEAST_SWING * apart
     paths = [smoothed(spine + out * sign, 1)[kept] for sign in (1, -1)]
@@ -36,7 +39,7 @@ def _lay_trail(survey: Survey, stream: Stream) -> Trail:
     floor = smoothed(stream.floor, 2)[kept]
     cuts: list[Float64Array] = [np.abs(survey.heights(side) - floor) for side in sides]
     easier = int(np.cumsum(cuts[1] ** 2)[-1] < np.cumsum(cuts[0] ** 2)[-1])
-    return Trail(sides[easier], floor, gauge.valley_side(widened(cuts[easier] + apart[kept] / 2, 4)))
+    return Trail(sides[easier], floor, gauge.valley_side(upper_envelope(cuts[easier] + apart[kept] / 2, 4)))
 
 
 def _push_clear(

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from headwater.arrays import BoolArray, Float64Array, Int32Array, Int64Array, Region
 from headwater.components.chunk import Block
-from headwater.components.plants import BLADE, BLADE_HEIGHT, Cover, Placements, joined
+from headwater.components.plants import BLADE, BLADE_HEIGHT, Cover, Placements, concat_placements
 from headwater.world.runtime.kernels import inline, kernel
-from headwater.world.terrain.scatter.removed_props import among
+from headwater.world.terrain.scatter.removed_props import isin_sorted
 
 EASING = 1.3
 """A blade is whole while `share_kept` is this many times its rank, and gone when they are equal."""
@@ -54,7 +54,7 @@ def cover_of(tile: Block, square: Region, placed: Placements, is_blade: BoolArra
 
 def without_removed(cover: Cover, removed: Int64Array) -> Cover:
     """Return the cover without the blades whose ids are in the sorted `removed`; itself if it has none."""
-    gone = among(cover.blade_ids, removed)
+    gone = isin_sorted(cover.blade_ids, removed)
     if not gone.any():
         return cover
     count = cover.count - np.add.reduceat(gone, cover.first, dtype=np.int32)
@@ -103,7 +103,7 @@ def spliced(old: Cover, new: Cover, region: Region, batches: BoolArray) -> Cover
     parts = (each.blades[span].view(np.uint8) for each, span in spans)
     blades = np.concatenate([np.zeros(0, np.uint8), *parts]).view(BLADE)
     ids = np.concatenate([np.zeros(0, np.int64), *(each.blade_ids[span] for each, span in spans)])
-    props = joined([old.props.take(~inside(old.props)), new.props.take(inside(new.props))])
+    props = concat_placements([old.props.take(~inside(old.props)), new.props.take(inside(new.props))])
     first = (np.cumsum(count) - count).astype(np.int32)
     return Cover(old.tile, old.origin, props, blades, ids, first, count, box.reshape(-1, 6), places)
 

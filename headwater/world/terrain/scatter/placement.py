@@ -8,11 +8,11 @@ import numpy as np
 from headwater.arrays import ByteArray, Float32Array, Float64Array
 from headwater.components.plants import Placements
 from headwater.components.surface import LAYERS, TriangleIndex
-from headwater.world.fields.grids import Samples, between_samples, mixed
-from headwater.world.geometry.hash_noise import part, patch_share, stir, u64
+from headwater.world.fields.grids import Samples, bilinear, bilinear_cell
+from headwater.world.geometry.hash_noise import hash64, hash_fraction, patch_share, u64
 from headwater.world.geometry.interpolation import smoothstep
 from headwater.world.geometry.point_patterns import Candidates
-from headwater.world.geometry.triangles import Vector, corners, dot, floor_under, shares, unit_normal
+from headwater.world.geometry.triangles import Vector, barycentric, corners, dot, floor_under, unit_normal
 from headwater.world.runtime.kernels import inline, kernel, routine
 from headwater.world.terrain.scatter.tables import Rules
 
@@ -59,7 +59,7 @@ def _root_at(index: TriangleIndex, x: float, z: float) -> _Root:
     height, found = floor_under(index, x, z, math.inf)
     n = max(found, 0)
     vertices = index.triangles[n, 0], index.triangles[n, 1], index.triangles[n, 2]
-    return _Root(height, found, vertices, shares(corners(index, n), x, z))
+    return _Root(height, found, vertices, barycentric(corners(index, n), x, z))
 
 
 @inline
@@ -117,16 +117,16 @@ def _rotation(turn: float, normal: Vector, lean: float) -> tuple[float, float, f
 @inline
 def _write_instance(out: Placements, row: int, rule: Any, bits: int, scale: float, normal: Vector) -> None:
     """Write an instance's random rotation, scale, tint and variant, and its rule and id."""
-    more = stir(bits, 1)
-    rotation = _rotation(part(more, 0), normal, rule.lean)
+    more = hash64(bits, 1)
+    rotation = _rotation(hash_fraction(more, 0), normal, rule.lean)
     for axis in range(4):
         out.rotations[row, axis] = rotation[axis]
     out.scales[row, 0] = out.scales[row, 2] = scale
-    out.scales[row, 1] = scale * (1 + rule.stretch * (2 * part(more, 1) - 1))
+    out.scales[row, 1] = scale * (1 + rule.stretch * (2 * hash_fraction(more, 1) - 1))
     for channel in range(3):
         low, high = rule.tint[0, channel], rule.tint[1, channel]
-        out.looks[row, channel] = min(int(128 * (low + (high - low) * part(more, 2)) + 0.5), 255)
-    out.looks[row, 3] = int(part(more, 3) * rule.variants)
+        out.looks[row, channel] = min(int(128 * (low + (high - low) * hash_fraction(more, 2)) + 0.5), 255)
+    out.looks[row, 3] = int(hash_fraction(more, 3) * rule.variants)
     out.rules[row], out.ids[row] = rule.index, u64(bits) >> u64(1)
 
 
@@ -144,11 +144,11 @@ def _place(soil: Soil, found: Candidates, rules: Rules, given: Conditions, out: 
     count = 0
     for n in range(found.keys.size):
         x, z = found.points[0, n], found.points[1, n]
-        cell = between_samples(given.nodes, x, z)
+        cell = bilinear_cell(given.nodes, x, z)
         for which in range(len(rules)):  # the first rule that wants a candidate has it
             rule, density = rules[which], min(given.fields[which, n], 1.0)
-            bits = stir(found.keys[n], rule.seed)
-            roll, chance = part(bits, 0), density * mixed(given.biomes, cell, which)
+            bits = hash64(found.keys[n], rule.seed)
+            roll, chance = hash_fraction(bits, 0), density * bilinear(given.biomes, cell, which)
             if roll < chance:
                 chance *= patch_share(given.patches, rule.seed, x, z, rule.patch_size, rule.patch_cover)
             if not roll < chance:
@@ -157,7 +157,7 @@ def _place(soil: Soil, found: Candidates, rules: Rules, given: Conditions, out: 
             if root.triangle < 0 or not _is_free(soil, root):
                 break
             normal = unit_normal(corners(soil.triangles, root.triangle))
-            scale = rule.scale[0] + (rule.scale[1] - rule.scale[0]) * part(bits, 1)
+            scale = rule.scale[0] + (rule.scale[1] - rule.scale[0]) * hash_fraction(bits, 1)
             scale *= min(given.fields[len(rules) + which, n], LARGEST_SIZE)
             if not (scale > 0 and _suits(rule, root.height, normal[1], given.fields[-1, n])):
                 continue
@@ -182,7 +182,7 @@ def _place_kernel(soil: Soil, found: Candidates, rules: Rules, given: Conditions
     return _place(soil, found, rules, given, out)
 
 
-def room_for(count: int) -> Placements:
+def new_placements(count: int) -> Placements:
     """Return uninitialised placements with `count` rows."""
     return Placements(
         np.empty(count, np.int32),
@@ -197,7 +197,7 @@ def room_for(count: int) -> Placements:
     )
 
 
-def take_root(soil: Soil, found: Candidates, rules: Rules, given: Conditions) -> Placements:
-    out = room_for(found.keys.size)
+def place_candidates(soil: Soil, found: Candidates, rules: Rules, given: Conditions) -> Placements:
+    out = new_placements(found.keys.size)
     count = _place_kernel(soil, found, rules, given, out)
     return Placements(*(column[:count] for column in out))  # type: ignore[arg-type]

@@ -22,7 +22,7 @@ class RemovedProps:
         return True
 
 
-def among(ids: Int64Array, sorted_ids: Int64Array) -> BoolArray:
+def isin_sorted(ids: Int64Array, sorted_ids: Int64Array) -> BoolArray:
     if not sorted_ids.size:
         return np.zeros(ids.size, np.bool_)
     return sorted_ids.take(np.searchsorted(sorted_ids, ids), mode="clip") == ids  # type: ignore[no-any-return]

@@ -10,7 +10,7 @@ import numpy as np
 
 from headwater.arrays import Float32Array, Float64Array, Int64Array, Region
 from headwater.world.fields.grids import Samples, sample_points
-from headwater.world.geometry.hash_noise import part, stir
+from headwater.world.geometry.hash_noise import hash64, hash_fraction
 from headwater.world.geometry.point_patterns import Candidates
 from headwater.world.runtime.kernels import brief_kernel
 
@@ -20,7 +20,7 @@ _NUDGE = 0.02  # of an edge: the step over which the gradient is read
 _TOLERANCE = 0.1  # of an edge: how far from its row a candidate may end
 
 
-def in_rows(
+def row_candidates(
     field: Callable[[Float64Array], Float64Array], nodes: Samples, seed: int, region: Region
 ) -> Candidates:
     """Return the candidates in a region where `field` is a whole number. `nodes` must surround the region."""
@@ -61,7 +61,7 @@ def _crossings(
                         if filling:
                             edges[0, count], edges[1, count] = j * nodes.columns + i, axis
                             edges[2, count], edges[3, count], edges[4, count] = first + n, here, there
-                            keys[count] = stir(stir(stir(seed, nodes.j + j), nodes.i + i), 2 * n + axis)
-                            ranks[count] = part(keys[count], 2)
+                            keys[count] = hash64(hash64(hash64(seed, nodes.j + j), nodes.i + i), 2 * n + axis)
+                            ranks[count] = hash_fraction(keys[count], 2)
                         count += 1
     return edges, keys, ranks

@@ -8,14 +8,14 @@ import numpy as np
 
 from headwater.arrays import ByteArray, Float64Array, Int64Array, Region
 from headwater.components.chunk import CHUNK_CELLS, Block
-from headwater.components.plants import Placements, joined
+from headwater.components.plants import Placements, concat_placements
 from headwater.components.surface import LAYERS, Surface, TriangleIndex
 from headwater.world.fields.compiler import FieldSet
-from headwater.world.fields.grids import Samples, between_samples, mixed, require_finite, sample_points
+from headwater.world.fields.grids import Samples, bilinear, bilinear_cell, require_finite, sample_points
 from headwater.world.fields.tape import Tape
 from headwater.world.geometry.aabb import grown
 from headwater.world.geometry.hash_noise import patch_tile
-from headwater.world.geometry.point_patterns import Candidates, candidates, expected
+from headwater.world.geometry.point_patterns import Candidates, candidates, expected_count
 from headwater.world.recipes.scatter_rule import COVER_REACH, Scatter
 from headwater.world.runtime.kernels import brief_kernel, kernel
 from headwater.world.runtime.seeds import derive
@@ -23,8 +23,8 @@ from headwater.world.terrain.climate.climate import Climate
 from headwater.world.terrain.edits.revision import UNEDITED, Revision
 from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.scatter.catalogue import Catalogue
-from headwater.world.terrain.scatter.placement import Conditions, Soil, room_for, take_root
-from headwater.world.terrain.scatter.rows import in_rows
+from headwater.world.terrain.scatter.placement import Conditions, Soil, new_placements, place_candidates
+from headwater.world.terrain.scatter.rows import row_candidates
 from headwater.world.terrain.scatter.tables import Rules, biome_chances, tabulate
 from headwater.world.terrain.scatter.wash import wash_over
 from headwater.world.terrain.shapes.shaper import Shaper
@@ -42,7 +42,7 @@ _INPUTS = "x", "z", "water_distance"
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class RuleGroup:
     """Scatter rules that share one set of candidate points."""
 
     rules: tuple[Scatter, ...]
@@ -98,14 +98,14 @@ class Scatterer:
 
     def place(
         self,
-        groups: Iterable[Group],
+        groups: Iterable[RuleGroup],
         block: Block,
         surface: Surface,
         index: TriangleIndex,
         part: Region | None = None,
     ) -> Placements:
         """Return what grows in `block` (a chunk, or a tile of one) on its surface, or only in `part`."""
-        region, parts = self._grid.clip(part or self._grid.square(block)), [room_for(0)]
+        region, parts = self._grid.clip(part or self._grid.square(block)), [new_placements(0)]
         added = surface.layers[:, len(LAYERS) :]
         groups = [group for group in groups if not group.needs.size or added[:, group.needs].any()]
         if region is None or surface.high <= self._sea_level or not groups:
@@ -116,7 +116,7 @@ class Scatterer:
         for group in groups:
             lead, share = group.rules[0], 1.0
             if block.level:
-                share = min(_COARSE_CANDIDATES / expected(lead.pattern, lead.spacing, square), 1.0)
+                share = min(_COARSE_CANDIDATES / expected_count(lead.pattern, lead.spacing, square), 1.0)
             if share < (_SPARSEST_ROWS if group.rows else _SPARSEST_SHARE):
                 continue
             if group.rows:
@@ -126,12 +126,12 @@ class Scatterer:
             fields = self._interpolate(group, region, found.points) if lead.spacing < _FIELD_PITCH else None
             fields = self._read(group, found.points) if fields is None else fields
             conditions = Conditions(fields, biomes.take(group.table["index"], axis=2), nodes, patch_tile())
-            placed = take_root(soil, found, group.table, conditions)
+            placed = place_candidates(soil, found, group.table, conditions)
             placed = self._capped(group, self._clear_of_claims(placed, revision, region))
             if share < 1:  # so that fewer of them still close the canopy
                 placed.scales[:] *= min(share**-0.3, _MOST_ENLARGED)
             parts.append(placed)
-        return joined(parts)
+        return concat_placements(parts)
 
     def wash(self, block: Block, surface: Surface) -> ByteArray:
         """Return, for each vertex, the colour that the plants there give it from afar, and its opacity."""
@@ -144,21 +144,23 @@ class Scatterer:
         conditions = Conditions(fields, biomes.take(group.table["index"], axis=2), nodes, patch_tile())
         return wash_over(surface, group.table, conditions, samples)
 
-    def _group(self, name: str, rows: Sequence[int], fields: FieldSet) -> Group:
+    def _group(self, name: str, rows: Sequence[int], fields: FieldSet) -> RuleGroup:
         rules = tuple(self.rules[row] for row in rows)
         names = tuple(f"scatter.{rule.name}.{field}" for field in ("density", "size") for rule in rules)
         reach = max(rule.seen_within for rule in rules)
         table, seed = self._table[list(rows)], derive(fields.seed, "pattern", name)
         needs = np.flatnonzero(table["layers"].any(axis=0)) - len(LAYERS)
-        return Group(rules, table, seed, names, fields, reach, needs if (needs >= 0).all() else needs[:0])
+        return RuleGroup(rules, table, seed, names, fields, reach, needs if (needs >= 0).all() else needs[:0])
 
-    def _in_rows(self, group: Group, tape: Tape, region: Region) -> Candidates:
+    def _in_rows(self, group: RuleGroup, tape: Tape, region: Region) -> Candidates:
         def field(points: Float64Array) -> Float64Array:
             values = tape(self._climate.with_water(points))
             require_finite([f"scatter.{group.rules[0].name}.rows"], values, points, 1e15)
             return values[0]  # type: ignore[no-any-return]
 
-        return in_rows(field, _enclosing(grown(region, 0.01), group.rules[0].spacing), group.seed, region)
+        return row_candidates(
+            field, _enclosing(grown(region, 0.01), group.rules[0].spacing), group.seed, region
+        )
 
     def _biomes(self, block: Block, revision: Revision) -> tuple[Samples, Float64Array]:
         """Return the ground colour's lattice, and the biomes' chances on it as [row, column, rule]."""
@@ -168,7 +170,7 @@ class Scatterer:
         weights = self._climate.weights(self._climate.read(points), points, revision)
         return nodes, _weighted(weights, self._chances).reshape(nodes.rows, nodes.columns, -1)
 
-    def _read(self, group: Group, points: Float64Array) -> Float64Array:
+    def _read(self, group: RuleGroup, points: Float64Array) -> Float64Array:
         inputs = self._climate.with_water(points)
         values, to_water = group.tape(inputs), inputs[2]
         require_finite(group.fields, values, points)
@@ -179,7 +181,7 @@ class Scatterer:
             to_water = np.where(fresh < reach, np.minimum(fresh, to_water), to_water)
         return np.concatenate([values, to_water[None]])
 
-    def _interpolate(self, group: Group, region: Region, points: Float64Array) -> Float64Array:
+    def _interpolate(self, group: RuleGroup, region: Region, points: Float64Array) -> Float64Array:
         nodes = _enclosing(region, _FIELD_PITCH)
         values = self._read(group, sample_points(nodes, 0)).T.copy()
         return _interpolated(values.reshape(nodes.rows, nodes.columns, -1), nodes, points)
@@ -191,7 +193,7 @@ class Scatterer:
         room = np.minimum(self._table["clearance"][placed.rules] * placed.scales[:, 0], FARTHEST_CLAIM / 2)
         return placed.take(distances > room)
 
-    def _capped(self, group: Group, placed: Placements) -> Placements:
+    def _capped(self, group: RuleGroup, placed: Placements) -> Placements:
         """Enforce `max_per_tile`. The lowest ranks stay, so a coarse chunk, which has only those, agrees."""
         side, offset = self.tile_cells * self._grid.cell_size, (self._grid.offset_x, self._grid.offset_z)
         for rule, index in zip(group.rules, group.table["index"], strict=True):
@@ -226,7 +228,7 @@ def _weighted(weights: Float64Array, chances: Float64Array) -> Float64Array:
 def _interpolated(values: Float64Array, nodes: Samples, points: Float64Array) -> Float64Array:
     out = np.empty((values.shape[2], points.shape[1]))
     for n in range(points.shape[1]):
-        cell = between_samples(nodes, points[0, n], points[1, n])
+        cell = bilinear_cell(nodes, points[0, n], points[1, n])
         for plane in range(len(out)):
-            out[plane, n] = mixed(values, cell, plane)
+            out[plane, n] = bilinear(values, cell, plane)
     return out

@@ -4,7 +4,7 @@ import numpy as np
 
 from headwater.arrays import ByteArray, Float32Array, Float64Array
 from headwater.components.surface import LAYERS, Surface
-from headwater.world.fields.grids import Samples, between_samples, mixed, x_of, z_of
+from headwater.world.fields.grids import Samples, bilinear, bilinear_cell, x_of, z_of
 from headwater.world.geometry.hash_noise import patch_share
 from headwater.world.runtime.kernels import brief_kernel
 from headwater.world.terrain.scatter.placement import Conditions
@@ -23,14 +23,14 @@ def _chances(rules: Rules, given: Conditions, nodes: Samples) -> Float64Array:
     for n in range(nodes.rows * nodes.columns):
         row, column = divmod(n, nodes.columns)
         x, z = x_of(nodes, column), z_of(nodes, row)
-        cell = between_samples(given.nodes, x, z)
+        cell = bilinear_cell(given.nodes, x, z)
         for which in range(len(rules)):
             rule, density = rules[which], min(max(given.fields[which, n], 0.0), 1.0)
             if rule.water_distance[0] <= given.fields[-1, n] <= rule.water_distance[1]:
                 patch = patch_share(given.patches, rule.seed, x, z, rule.patch_size, rule.patch_cover)
                 # Patches smaller than the lattice would alias, so they count as their average.
                 patch = rule.patch_cover if rule.patch_size < 1.5 * nodes.spacing else patch
-                out[row, column, which] = density * patch * mixed(given.biomes, cell, which)
+                out[row, column, which] = density * patch * bilinear(given.biomes, cell, which)
     return out
 
 
@@ -45,12 +45,12 @@ def _at_vertices(
 ) -> ByteArray:
     out = np.zeros((len(positions), 4), np.uint8)
     for vertex in range(len(out)):
-        cell = between_samples(nodes, positions[vertex, 0] + origin[0], positions[vertex, 2] + origin[2])
+        cell = bilinear_cell(nodes, positions[vertex, 0] + origin[0], positions[vertex, 2] + origin[2])
         red = green = blue = amount = 0.0
         for which in range(len(rules)):
             rule = rules[which]
             if rule.height[0] <= positions[vertex, 1] + origin[1] <= rule.height[1]:
-                share = (1 - amount) * rule.wash_strength * min(max(mixed(chances, cell, which), 0.0), 1.0)
+                share = (1 - amount) * rule.wash_strength * min(max(bilinear(chances, cell, which), 0.0), 1.0)
                 for layer in range(len(LAYERS), layers.shape[1]):  # it would hide a field's own colour
                     share *= 1 - (1 - rule.layers[layer]) * layers[vertex, layer] / 255
                 red, green = red + share * rule.wash[0], green + share * rule.wash[1]

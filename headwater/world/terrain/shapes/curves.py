@@ -61,7 +61,7 @@ class Curve(NamedTuple):
         xz[-1] = self.xz[-1]
         return Curve(xz, along, self.given)
 
-    def divided(self, pitch: float) -> "Curve":
+    def subdivided(self, pitch: float) -> "Curve":
         """Return the same line, with no piece longer than `pitch`."""
         widths = np.diff(self.along)
         piece, t = _subdivide(np.ceil(widths / pitch))
@@ -74,7 +74,7 @@ def curve_through(points: Float64Array, smooth: bool, ragged: float) -> Curve:
     curve = Curve(xz, along, along[given])
     if not ragged:
         return curve
-    curve = curve.divided(max(_RAGGED_PITCH * ragged, 1.0))
+    curve = curve.subdivided(max(_RAGGED_PITCH * ragged, 1.0))
     # Its seed is fixed, since no world's seed may move what is authored.
     places = np.ascontiguousarray(curve.xz.T / (_WAVELENGTH * ragged))
     shifts = np.column_stack([noise_tape(_RAGGED, axis, 2)(places)[0] for axis in (1, 2)])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headwater.arrays import Float64Array, Region
-from headwater.world.geometry.aabb import box_round, touches
+from headwater.world.geometry.aabb import bounding_box, touches
 from headwater.world.geometry.interpolation import smoothstep
 from headwater.world.runtime.kernels import inline, routine
 from headwater.world.terrain.water.segments import END_X, END_Z, X, Z, crossing_at, nearest_on, span_of
@@ -107,7 +107,7 @@ def _accumulate(
 @routine
 def _set_sign(table: ShapeTable, row: Any, x: Float64Array, z: Float64Array, distances: Float64Array) -> None:
     """Negate the distance of each point that has an odd number of crossings to its west."""
-    _, z0, x1, z1 = box_round(x, z, 0.0)
+    _, z0, x1, z1 = bounding_box(x, z, 0.0)
     westward = -math.inf, z0, x1 + 1, z1
     segment = next_near(table, row.first, row.stop, westward)
     while segment < row.stop:
@@ -129,7 +129,7 @@ def measure(
     for n in range(x.size):
         out[KEY, n], out[DISTANCE, n], out[SIDE, n] = reach * reach, reach, reach
         out[BLENDED, n] = out[WEIGHT, n] = out[NEAREST, n] = 0.0
-    region = box_round(x, z, 1.001 * reach)
+    region = bounding_box(x, z, 1.001 * reach)
     segment = next_near(table, row.first, row.stop, region)
     while segment < row.stop:
         _accumulate(table.segments[segment], reach, x, z, out)

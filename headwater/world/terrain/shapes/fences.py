@@ -6,7 +6,7 @@ from headwater.arrays import Float64Array, Region
 from headwater.world.geometry.aabb import BoxTree
 from headwater.world.recipes.settings import MAX_HEIGHT
 from headwater.world.terrain.shapes.kinds import Playable
-from headwater.world.terrain.shapes.rings import area_of
+from headwater.world.terrain.shapes.rings import even_odd_area
 
 
 class Fence:
@@ -15,7 +15,7 @@ class Fence:
     def __init__(self, area: Playable) -> None:
         import shapely
 
-        parts = shapely.get_parts(shapely.get_parts(area_of([curve.xz for curve in area.curves()])))
+        parts = shapely.get_parts(shapely.get_parts(even_odd_area([curve.xz for curve in area.curves()])))
         outlines = [shapely.geometry.polygon.orient(part) for part in parts if part.area > 0]
         rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(outlines)]
         ends = np.concatenate([np.stack([ring[:-1], ring[1:]], axis=1) for ring in rings])

@@ -8,14 +8,14 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.components.footprint import Footprint
 from headwater.components.mesh import Mesh
-from headwater.world.terrain.shapes.kinds import Landmark, turn_of
+from headwater.world.terrain.shapes.kinds import Landmark, sin_cos
 from headwater.world.terrain.shapes.shaper import Shaper
 
 _FOOT = 2.5  # metres; what is lower than this gives a mesh its footprint
 _MARGIN = 1.0  # metres round that
 
 
-def footprint_of(mesh: Mesh) -> Float64Array:
+def default_outline(mesh: Mesh) -> Float64Array:
     """Return an octagon round a mesh's foot, to the quarter metre so that its last bits do not matter."""
     import shapely
 
@@ -38,7 +38,7 @@ def footprints_of(shaper: Shaper) -> dict[int, Footprint]:
 
 def _footprint(shape: Landmark, row: Any) -> Footprint:
     (x, z), height, (east, south) = shape.position, float(row["height"]), row["tilt"][2:].tolist()
-    outline, (sin, cos) = shape.outline(), turn_of(shape.yaw / 2)
+    outline, (sin, cos) = shape.outline(), sin_cos(shape.yaw / 2)
     heights = height + (outline[:, 0] - x) * east + (outline[:, 1] - z) * south
     w = 1 + math.sqrt(east * east + 1 + south * south)  # halfway from upright to the ground's normal
     quaternion = -south * cos - east * sin, w * sin, east * cos - south * sin, w * cos

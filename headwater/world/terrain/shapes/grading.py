@@ -22,7 +22,7 @@ Beneath = Callable[[float, float, int], tuple[float, float]]
 _CAUSEWAY = 1.2  # metres above the sea
 
 
-def settle(shaper: Shaper, settings: Settings, beneath: Beneath) -> None:
+def grade_shapes(shaper: Shaper, settings: Settings, beneath: Beneath) -> None:
     """Write the heights of the roads and landmarks that follow the land into the shaper's table."""
     for index, (shape, row) in enumerate(zip(shaper.shapes, shaper.table.rows, strict=True)):
         if isinstance(shape, kinds.Road) and shape.height is None:

@@ -10,14 +10,14 @@ from headwater.arrays import Float64Array, Int64Array
 from headwater.world.fields.gradients import STRIDE_I, STRIDE_J
 from headwater.world.fields.grids import spline_weights
 from headwater.world.fields.simplex import SKEW, simplex2
-from headwater.world.geometry.aabb import box_round, touches
+from headwater.world.geometry.aabb import bounding_box, touches
 from headwater.world.geometry.interpolation import smoothstep
 from headwater.world.runtime.kernels import f32, inline, kernel, routine, u32
 from headwater.world.terrain.meshing.lattice_patch import STOREY
 from headwater.world.terrain.relief.terraces import SMALLEST_WALL
 from headwater.world.terrain.shapes.distances import BLENDED, BLOCK, DISTANCE, ShapeTable, measure, next_near
 
-HEIGHT, TIER, WALL, FIRM, SAID, PLANES = range(6)
+HEIGHT, TIER, WALL, FIRM, REPLACED, PLANES = range(6)
 """The planes of the ground. The first three are the mesher's. FIRM is how far the exact height is authored,
 and SAID is how much of the natural height has been blended away; both are from 0 to 1."""
 
@@ -51,7 +51,7 @@ def _blend(ground: Float64Array, n: int, target: float, weight: float, firm: flo
     if weight > 0:
         ground[HEIGHT, n] = target + (ground[HEIGHT, n] - target) * (1 - weight)
         ground[WALL, n] *= 1 - weight
-        ground[SAID, n] = 1 - (1 - ground[SAID, n]) * (1 - weight)
+        ground[REPLACED, n] = 1 - (1 - ground[REPLACED, n]) * (1 - weight)
         ground[FIRM, n] = max(ground[FIRM, n] * (1 - weight), firm)
 
 
@@ -163,7 +163,7 @@ def _spots(table: ShapeTable, row: Any, at: Float64Array, found: Float64Array, g
     x, z, sums, weights, nearest = at[0], at[1], found[BLENDED], found[op.WEIGHT], found[op.NEAREST]
     for n in range(x.size):
         sums[n], weights[n], nearest[n] = 0.0, 0.0, row.spot_reach
-    region = box_round(x, z, row.spot_reach)
+    region = bounding_box(x, z, row.spot_reach)
     index = next_near(table, row.stop, row.last_spot, region)
     while index < row.last_spot:
         spot = table.segments[index]
@@ -236,7 +236,7 @@ def sculpt(
     for start in range(0, points.shape[1], BLOCK):
         at, part = points[:, start : start + BLOCK], ground[:, start : start + BLOCK]
         x, z = points[0][start : start + BLOCK], points[1][start : start + BLOCK]
-        region = box_round(x, z, clearing)
+        region = bounding_box(x, z, clearing)
         for index in chosen:
             row = table.rows[index]
             if row.op == op.NOTHING or not touches(row.box, region):

@@ -34,5 +34,5 @@ class Patch(Shape):
         valid = samples.ndim == 3 and samples.shape[2] == 2 and min(samples.shape) >= 2 and self.region
         in_range = valid and (np.abs(samples) <= (MAX_HEIGHT, 1)).all()
         if not (in_range and (np.diff(self.plan(), axis=0) > 0).all()):
-            raise HeadwaterError(f"{self.called}: leave out region and samples, which come from its file")
+            raise HeadwaterError(f"{self.error_name}: leave out region and samples, which come from its file")
         return {"samples": samples}

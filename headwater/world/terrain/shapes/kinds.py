@@ -21,13 +21,13 @@ from headwater.world.recipes.settings import (
     Share,
     Table,
     as_text,
-    described,
+    validating,
 )
 from headwater.world.terrain.shapes import rings
 from headwater.world.terrain.shapes.curves import Curve, curve_through
 
 
-def along(low: float, high: float) -> PlainValidator:
+def profile_validator(low: float, high: float) -> PlainValidator:
     """Return a validator for a value that may vary along a line: a number, or a list of them."""
 
     def checked(value: object) -> Float64Array:
@@ -41,15 +41,15 @@ def along(low: float, high: float) -> PlainValidator:
     return PlainValidator(checked, json_schema_input_type=float | list[float])
 
 
-def turn_of(degrees: float) -> tuple[float, float]:
+def sin_cos(degrees: float) -> tuple[float, float]:
     """Return an angle's sine and cosine, rounded because their last bits differ by CPU."""
     angle = math.radians(degrees)
     return round(math.sin(angle), 9), round(math.cos(angle), 9)
 
 
-def turned(points: Float64Array, yaw: float, position: tuple[float, float]) -> Float64Array:
+def transform_xz(points: Float64Array, yaw: float, position: tuple[float, float]) -> Float64Array:
     """Return rows of (x, z), rotated about the origin by `yaw` and then translated to `position`."""
-    (x, z), (sin, cos) = points.T, turn_of(yaw)
+    (x, z), (sin, cos) = points.T, sin_cos(yaw)
     return np.column_stack([x * cos + z * sin, z * cos - x * sin]) + np.array(position)  # type: ignore[no-any-return]
 
 
@@ -59,8 +59,8 @@ def _lower_case(value: object) -> object:
 
 # These hold arrays once they are checked, but take any sequence.
 Points = Annotated[Any, PlainValidator(rings.as_points, json_schema_input_type=list[tuple[float, float]])]
-Heights = Annotated[Any, along(-MAX_HEIGHT, MAX_HEIGHT)]
-Sizes = Annotated[Any, along(0.1, 2000)]
+Heights = Annotated[Any, profile_validator(-MAX_HEIGHT, MAX_HEIGHT)]
+Sizes = Annotated[Any, profile_validator(0.1, 2000)]
 Length = Annotated[Number, Ge(0), Le(100_000)]
 Size = Annotated[Length, Gt(0)]
 Coordinate = Annotated[Number, Ge(-MAX_COORDINATE), Le(MAX_COORDINATE)]
@@ -81,12 +81,12 @@ class Shape:
     name: str = ""
 
     def __post_init__(self) -> None:
-        with described(Table, self.called):
+        with validating(Table, self.error_name):
             vars(self).update(_model_of(cast(Any, type(self))).model_validate(vars(self)))
         vars(self).update(self._tidied())
 
     @property
-    def called(self) -> str:
+    def error_name(self) -> str:
         return f"the {type(self).__name__}" + (f" {self.name!r}" if self.name else "")
 
     def plan(self) -> Float64Array:
@@ -109,9 +109,9 @@ class Drawn(Shape):
 
     def _tidied(self) -> dict[str, Any]:
         """Drop repeated points, and their entries in any array that has one for each point."""
-        kept = rings.moving_on(self.points)
+        kept = rings.not_repeated(self.points)
         if kept.sum() < 2:
-            raise rings.TooFewPoints(f"{self.called} needs two or more different points")
+            raise rings.TooFewPoints(f"{self.error_name} needs two or more different points")
         arrays = {key: each for key, each in vars(self).items() if isinstance(each, np.ndarray)}
         return {key: each[kept] for key, each in arrays.items() if len(each) == len(kept)}
 
@@ -127,7 +127,7 @@ class Area(Drawn):
     holes: tuple[Points, ...] = ()
 
     def _tidied(self) -> dict[str, Any]:
-        points, *holes = rings.tidy_rings([self.points, *self.holes], self.called)
+        points, *holes = rings.tidy_rings([self.points, *self.holes], self.error_name)
         return {"points": points, "holes": tuple(holes)}
 
     def curves(self) -> list[Curve]:
@@ -168,11 +168,11 @@ class HeightPoints(Shape):
     def _tidied(self) -> dict[str, Any]:
         if len(self.height) not in (1, len(self.points)):
             counts = f"{len(self.points)} points and {len(self.height)} heights"
-            raise HeadwaterError(f"{self.called} has {counts}: give a height for each point")
+            raise HeadwaterError(f"{self.error_name} has {counts}: give a height for each point")
         rows = np.column_stack([self.points, np.broadcast_to(self.height, len(self.points))])
         rows = np.unique(rows, axis=0)
-        for x, z, _ in rows[~rings.moving_on(rows[:, :2])]:
-            raise HeadwaterError(f"{self.called} has two different heights at ({x:g}, {z:g})")
+        for x, z, _ in rows[~rings.not_repeated(rows[:, :2])]:
+            raise HeadwaterError(f"{self.error_name} has two different heights at ({x:g}, {z:g})")
         return {"points": rows[:, :2].copy(), "height": rows[:, 2].copy()}
 
 
@@ -310,27 +310,8 @@ class Landmark(Shape):
     def _tidied(self) -> dict[str, Any]:
         if self.footprint is None:
             return {}
-        return {"footprint": rings.tidy_rings([self.footprint], self.called)[0]}
+        return {"footprint": rings.tidy_rings([self.footprint], self.error_name)[0]}
 
     def outline(self) -> Float64Array:
         """Return the footprint in world space."""
-        return turned(np.array(self.footprint) * self.scale, self.yaw, self.position)
-
-
-KINDS: dict[str, type[Shape]] = {
-    "coastline": Coastline,
-    "ridge": Ridge,
-    "height_points": HeightPoints,
-    "plateau": Plateau,
-    "cliff": Cliff,
-    "road": Road,
-    "river": River,
-    "lake": Lake,
-    "biome_area": BiomeArea,
-    "paint": Paint,
-    "playable": Playable,
-    "plot": Plot,
-    "landmark": Landmark,
-    "settlement": Settlement,
-    "crowd": Crowd,
-}
+        return transform_xz(np.array(self.footprint) * self.scale, self.yaw, self.position)

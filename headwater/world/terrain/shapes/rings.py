@@ -37,7 +37,7 @@ def as_points(value: Any) -> Float64Array:
     return points
 
 
-def moving_on(points: Float64Array) -> BoolArray:
+def not_repeated(points: Float64Array) -> BoolArray:
     """Return which points differ from the one before."""
     return np.concatenate([[True], (points[1:] != points[:-1]).any(axis=1)])
 
@@ -55,7 +55,7 @@ def tidy_rings(rings: Iterable[Float64Array], what: str) -> list[Float64Array]:
         if len(ring) < _FEW and _is_convex(ring.tolist()):
             tidy.append(_canonical(ring))
             continue
-        ring = ring[moving_on(ring)]
+        ring = ring[not_repeated(ring)]
         ring = ring[:-1] if (ring[0] == ring[-1]).all() else ring
         if len(ring) < 3:
             continue
@@ -86,7 +86,7 @@ def rings_of(geometry: Any) -> list[Float64Array]:
     return [_canonical(shapely.get_coordinates(ring)[:-1]) for ring in rings]
 
 
-def area_of(rings: Sequence[Float64Array]) -> Any:
+def even_odd_area(rings: Sequence[Float64Array]) -> Any:
     """Return what lies within an odd number of the rings, as a shapely geometry."""
     import shapely
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from headwater.arrays import BoolArray, Float64Array, Int64Array, Region
 from headwater.errors import HeadwaterError, cause_of
-from headwater.world.geometry.aabb import BoxTree, extent_of, grown, within
+from headwater.world.geometry.aabb import BoxTree, extent_of, grown, intersection
 from headwater.world.recipes.settings import MAX_HEIGHT, Settings
 from headwater.world.runtime.seeds import derive
 from headwater.world.terrain.relief.terraces import Terraced
@@ -15,7 +15,7 @@ from headwater.world.terrain.shapes import kinds, surface_effects
 from headwater.world.terrain.shapes.distances import NOTHING, SHORE
 from headwater.world.terrain.shapes.fences import Fence
 from headwater.world.terrain.shapes.height_effects import CLEARING, FIRM, HEIGHT, PLANES, Scale, sculpt
-from headwater.world.terrain.shapes.table import ShapeContext, name_of, parts_of, tabulate
+from headwater.world.terrain.shapes.table import ShapeContext, plugin_label, reach_boxes, tabulate
 from headwater.world.terrain.shapes.valleys import Valley, with_valley, without_valley
 from headwater.world.terrain.shapes.volumes import pieces_of
 from headwater.world.terrain.water.plan import Gauge
@@ -31,7 +31,7 @@ def _check_span(shape: Any, settings: Settings) -> None:
         if (span := float(np.ptp(shape.points, axis=0).max())) > max(_LONGEST, 3 * side):
             farthest = shape.points[np.abs(shape.points).max(axis=1).argmax()].tolist()
             raise HeadwaterError(
-                f"{shape.called} spans {span / 1000:,.0f} km: is the point {farthest} a slip?"
+                f"{shape.error_name} spans {span / 1000:,.0f} km: is the point {farthest} a slip?"
             )
 
 
@@ -45,7 +45,7 @@ class Shaper:
         seed, rows = derive(settings.seed, "shapes") % 2**31, self.table.rows
         self._scale = Scale(settings.cell_size, settings.cell_size, settings.sea_level, seed)
         self._is_plugin = np.array([not isinstance(shape, kinds.Shape) for shape in shapes], np.bool_)
-        boxes, owners = parts_of(self.table)
+        boxes, owners = reach_boxes(self.table)
 
         def tree_of(chosen: BoolArray) -> BoxTree:
             return BoxTree(boxes[chosen[owners]], owners[chosen[owners]])
@@ -57,14 +57,14 @@ class Shaper:
         self.marks = bool(self._painters or self._biomes or self._claims)
         self._pieces = pieces_of(shapes)
         self._volumes = BoxTree(self._pieces["box"][..., ::2].reshape(-1, 4))
-        self.digs = bool(len(self._pieces))
+        self.has_volumes = bool(len(self._pieces))
         self._playables = np.flatnonzero(rows["inverted"]).tolist()
         self.fences = [Fence(shapes[index]) for index in self._playables if shapes[index].confine]
 
     def playable(self, bounds: Region) -> Region:
         """Return the bounding box of the playable area, clipped to `bounds`."""
         for index in self._playables:
-            bounds = within(extent_of(self.shapes[index].points.T.copy(), 0.0), bounds)
+            bounds = intersection(extent_of(self.shapes[index].points.T.copy(), 0.0), bounds)
         return bounds
 
     def is_out_of_play(self, points: Float64Array) -> BoolArray:
@@ -101,7 +101,7 @@ class Shaper:
         """Return the smooth `heights` with the shapes applied."""
         return self._sculpted(points, heights, only_coast)[HEIGHT] if self.sculpts else heights
 
-    def raising(self, points: Float64Array, elevations: Float64Array) -> Float64Array | None:
+    def height_change(self, points: Float64Array, elevations: Float64Array) -> Float64Array | None:
         """Return how far shapes raise land at these elevations, or None if they change none of it."""
         if not self.sculpts:
             return None
@@ -155,6 +155,8 @@ class Shaper:
             if inside.any():
                 height[inside] = shape.apply(x[inside], z[inside], height[inside])
         except Exception as error:
-            raise HeadwaterError(f"{name_of(index, shape)}: {cause_of(error)}") from error
+            raise HeadwaterError(f"{plugin_label(index, shape)}: {cause_of(error)}") from error
         if not (np.abs(height[inside]) <= MAX_HEIGHT).all():
-            raise HeadwaterError(f"{name_of(index, shape)} gave a height that is not within ±{MAX_HEIGHT:g}")
+            raise HeadwaterError(
+                f"{plugin_label(index, shape)} gave a height that is not within ±{MAX_HEIGHT:g}"
+            )

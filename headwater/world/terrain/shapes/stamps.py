@@ -11,7 +11,7 @@ from headwater.errors import HeadwaterError, number
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.grids import require_finite, sample_points
 from headwater.world.geometry.polylines import lengths
-from headwater.world.recipes.ranges import by_seed, picked
+from headwater.world.recipes.ranges import by_seed, pick_ranges
 from headwater.world.recipes.settings import Settings, Stamp
 from headwater.world.runtime.quoted_numbers import unquoted
 from headwater.world.terrain.grid import ENDLESS, Grid
@@ -65,7 +65,7 @@ class Stamper:
 
     def _copy(self, name: str, stamp: Stamp, place: tuple[float, float], make_shape: ShapeMaker) -> list[Any]:
         ranges = {"yaw": stamp.yaw, "shapes": stamp.shapes}
-        values = picked(ranges, lambda path: self._choose((*path, *map(round, place))), ("stamps", name))
+        values = pick_ranges(ranges, lambda path: self._choose((*path, *map(round, place))), ("stamps", name))
         yaw, copies = number(f"stamps.{name}.yaw", unquoted(values["yaw"])), []
         for index, table in enumerate(values["shapes"]):
             shape = make_shape(table, where := f"stamps.{name}.shapes[{index}]")
@@ -88,9 +88,9 @@ class Stamper:
 
 def _moved(shape: kinds.Drawn | kinds.Landmark, place: tuple[float, float], yaw: float) -> Any:
     if isinstance(shape, kinds.Landmark):
-        (position,) = kinds.turned(shape.plan(), yaw, place).tolist()
+        (position,) = kinds.transform_xz(shape.plan(), yaw, place).tolist()
         return dataclasses.replace(shape, position=position, yaw=shape.yaw + yaw)
-    changes: dict[str, Any] = {"points": kinds.turned(shape.points, yaw, place)}
+    changes: dict[str, Any] = {"points": kinds.transform_xz(shape.points, yaw, place)}
     if isinstance(shape, kinds.Area):
-        changes["holes"] = [kinds.turned(hole, yaw, place) for hole in shape.holes]
+        changes["holes"] = [kinds.transform_xz(hole, yaw, place) for hole in shape.holes]
     return dataclasses.replace(shape, **changes)

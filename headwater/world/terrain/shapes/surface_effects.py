@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from headwater.arrays import BoolArray, ByteArray, Float64Array, Int64Array
-from headwater.world.geometry.aabb import box_round, touches
+from headwater.world.geometry.aabb import bounding_box, touches
 from headwater.world.geometry.interpolation import smoothstep
 from headwater.world.runtime.kernels import brief_kernel, inline
 from headwater.world.terrain.shapes.distances import BLOCK, DISTANCE, PLANES, ShapeTable, measure
@@ -22,7 +22,7 @@ def edge_distances(table: ShapeTable, index: int, points: Float64Array, most: fl
     row, out, found = table.rows[index], np.full(points.shape[1], most), np.empty((PLANES, BLOCK))
     for start in range(0, out.size, BLOCK):
         x, z = points[0][start : start + BLOCK], points[1][start : start + BLOCK]
-        if touches(row.box, box_round(x, z, most)):
+        if touches(row.box, bounding_box(x, z, most)):
             measure(table, row, row.half_width + most, x, z, found)
             for n in range(x.size):
                 out[start + n] = -found[DISTANCE, n] if row.inverted else found[DISTANCE, n] - row.half_width

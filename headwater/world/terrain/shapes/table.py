@@ -9,7 +9,7 @@ import numpy as np
 import headwater.world.terrain.shapes.distances as op
 from headwater.arrays import Float64Array, Int64Array, as_region
 from headwater.errors import HeadwaterError, cause_of, unknown
-from headwater.world.geometry.aabb import grown, merged
+from headwater.world.geometry.aabb import grown, merged_boxes
 from headwater.world.geometry.interpolation import smoothstep_array
 from headwater.world.geometry.polylines import lengths
 from headwater.world.terrain.grid import ENDLESS
@@ -17,7 +17,7 @@ from headwater.world.terrain.shapes import kinds
 from headwater.world.terrain.shapes.curves import Curve, Profile
 from headwater.world.terrain.shapes.distances import COLUMNS, ROW, RUN, ShapeTable
 from headwater.world.terrain.shapes.height_patch import Patch
-from headwater.world.terrain.shapes.rings import area_of, closed, rings_of
+from headwater.world.terrain.shapes.rings import closed, even_odd_area, rings_of
 from headwater.world.terrain.shapes.volumes import Volume
 
 # In cells: how far past its line a shape stays level, so that the triangles on the line are at its height.
@@ -44,7 +44,7 @@ class TableEntry(NamedTuple):
     spots: Float64Array = np.zeros((0, COLUMNS))
 
 
-def name_of(index: int, shape: Any) -> str:
+def plugin_label(index: int, shape: Any) -> str:
     return f"shapes[{index}] ({type(shape).__module__}.{type(shape).__name__})"
 
 
@@ -63,8 +63,8 @@ def tabulate(shapes: Sequence[Any], context: ShapeContext) -> ShapeTable:
         except Exception as error:
             if isinstance(shape, kinds.Shape):
                 x, z = shape.plan()[0]
-                raise HeadwaterError(f"{shape.called} at ({x:g}, {z:g}): {error}") from error
-            raise HeadwaterError(f"the bounds of {name_of(index, shape)}: {cause_of(error)}") from error
+                raise HeadwaterError(f"{shape.error_name} at ({x:g}, {z:g}): {error}") from error
+            raise HeadwaterError(f"the bounds of {plugin_label(index, shape)}: {cause_of(error)}") from error
         if entry:
             stop = count + len(entry.segments)
             ends = entry.segments[:, :4].reshape(-1, 2)
@@ -78,17 +78,17 @@ def tabulate(shapes: Sequence[Any], context: ShapeContext) -> ShapeTable:
     segments = np.concatenate(parts)
     starts, ends = segments[:, :2], segments[:, 2:4]
     boxes = np.hstack([np.minimum(starts, ends), np.maximum(starts, ends)])
-    return ShapeTable(rows, segments, merged(boxes, RUN))
+    return ShapeTable(rows, segments, merged_boxes(boxes, RUN))
 
 
-def parts_of(table: ShapeTable) -> tuple[Float64Array, Int64Array]:
+def reach_boxes(table: ShapeTable) -> tuple[Float64Array, Int64Array]:
     """Return the bounding boxes of what the shapes reach, and each box's row. A long road has several."""
     rows = table.rows
     long = rows["claims"] & ~rows["closed"] & (rows["stop"] - rows["first"] > RUN)
     boxes, owners = [rows["box"][~long]], [np.flatnonzero(~long)]
     for index in np.flatnonzero(long).tolist():
         ends = table.segments[rows["first"][index] : rows["stop"][index], :4].reshape(-1, 2, 2)
-        runs = merged(np.hstack([ends.min(axis=1), ends.max(axis=1)]), RUN)
+        runs = merged_boxes(np.hstack([ends.min(axis=1), ends.max(axis=1)]), RUN)
         boxes.append(runs + rows["reach"][index] * np.array([-1, -1, 1, 1]))
         owners.append(np.full(len(runs), index))
     return np.vstack(boxes), np.concatenate(owners)
@@ -102,7 +102,7 @@ def values_along(curve: Curve, profile: Profile) -> Float64Array:
 
 def road_curve(road: kinds.Road, cell_size: float) -> Curve:
     """Return the curve of a road that follows the land, with a point wherever it reads the height."""
-    return road.curves()[0].divided(_ROAD_PITCH * cell_size)
+    return road.curves()[0].subdivided(_ROAD_PITCH * cell_size)
 
 
 def segments_of(lines: Sequence[Float64Array], value: Any = 0.0) -> Float64Array:
@@ -124,7 +124,7 @@ def _profiled(curve: Curve, profile: Profile) -> Float64Array:
     return segments
 
 
-def painted(layer: str, context: ShapeContext, color: Any = None) -> dict[str, Any]:
+def paint_settings(layer: str, context: ShapeContext, color: Any = None) -> dict[str, Any]:
     """Return a row's `layer` and `color` for a layer's name, which is checked."""
     names = list(context.layers)
     layer = layer if layer in names else layer.strip().lower()
@@ -144,7 +144,7 @@ def _shore(coasts: Sequence[kinds.Coastline]) -> TableEntry:
     """Merge the coastlines, since each alone would drown the others. Each island keeps its own falloff."""
     import shapely
 
-    areas = [area_of([curve.xz for curve in coast.curves()]) for coast in coasts]
+    areas = [even_odd_area([curve.xz for curve in coast.curves()]) for coast in coasts]
     islands = shapely.get_parts(shapely.get_parts(shapely.union_all(areas)))
     islands, tree = islands[shapely.area(islands) > 0], shapely.STRtree(areas)
     owners = [tree.query(shapely.point_on_surface(each), "dwithin", 1e-3).min() for each in islands]
@@ -212,7 +212,7 @@ def _(shape: kinds.HeightPoints, context: ShapeContext) -> TableEntry:
 def _(shape: kinds.Road, context: ShapeContext) -> TableEntry:
     flat = shape.width / 2 + _STRICT_GUARD * context.cell_size
     settings = {"flat": flat, "reach": flat + shape.falloff, "half_width": shape.width / 2, "claims": True}
-    settings |= painted(shape.layer, context)
+    settings |= paint_settings(shape.layer, context)
     if shape.height is None:
         return TableEntry(segments_of([road_curve(shape, context.cell_size).xz]), settings)
     (curve,) = shape.curves()
@@ -225,7 +225,7 @@ def _(shape: kinds.Landmark, context: ShapeContext) -> TableEntry:
     settings: dict[str, Any] = {"closed": True, "claims": True, "flat": flat, "reach": flat + shape.falloff}
     settings |= {"height": shape.height or 0.0, "tilt": (*shape.position, 0.0, 0.0)}
     settings |= {"op": op.LEVEL} if shape.stance == "level" and shape.height is not None else {}
-    bare = {**painted("earth", context), "covers": 1, "blur": 3.0}
+    bare = {**paint_settings("earth", context), "covers": 1, "blur": 3.0}
     return TableEntry(segments_of([closed(shape.outline())]), settings | bare)
 
 
@@ -241,7 +241,7 @@ def _(shape: kinds.BiomeArea, context: ShapeContext) -> TableEntry:
 @entry_of.register
 def _(shape: kinds.Playable, context: ShapeContext) -> TableEntry:
     settings = {"closed": True, "inverted": True, "covers": 1, "blur": shape.falloff, "box": ENDLESS}
-    return TableEntry(_outline(shape), settings | painted(shape.outside, context))
+    return TableEntry(_outline(shape), settings | paint_settings(shape.outside, context))
 
 
 @entry_of.register
@@ -249,7 +249,7 @@ def _(shape: kinds.Plot, context: ShapeContext) -> TableEntry:
     settings = {"closed": True, "covers": 0 if shape.layer == "path" else 2}
     if shape.height is not None:
         settings |= _levelled(shape.height, shape.falloff, context)
-    return TableEntry(_outline(shape), settings | painted(shape.layer, context, shape.color))
+    return TableEntry(_outline(shape), settings | paint_settings(shape.layer, context, shape.color))
 
 
 @entry_of.register
@@ -271,4 +271,4 @@ def _(shape: Volume, context: ShapeContext) -> TableEntry:
 @entry_of.register
 def _(shape: kinds.Paint, context: ShapeContext) -> TableEntry:
     settings = {"closed": not shape.width, "half_width": (shape.width or 0.0) / 2, "blur": shape.falloff}
-    return TableEntry(_outline(shape), settings | painted(shape.layer, context, shape.color))
+    return TableEntry(_outline(shape), settings | paint_settings(shape.layer, context, shape.color))

@@ -11,8 +11,8 @@ from pydantic import PlainValidator
 from headwater.arrays import Float64Array
 from headwater.world.recipes.settings import MAX_HEIGHT, Height, Number
 from headwater.world.terrain.shapes.curves import curve_through
-from headwater.world.terrain.shapes.kinds import Coordinate, Shape, Size, along, turn_of
-from headwater.world.terrain.shapes.rings import TooFewPoints, as_numbers, moving_on
+from headwater.world.terrain.shapes.kinds import Coordinate, Shape, Size, profile_validator, sin_cos
+from headwater.world.terrain.shapes.rings import TooFewPoints, as_numbers, not_repeated
 
 _LARGEST = 1000  # metres along a side
 _LONGEST_PIECE = 16.0  # metres of a tunnel, so that little lies in a piece's box but the piece
@@ -42,7 +42,7 @@ def _as_course(value: object) -> Float64Array:
 Side = Annotated[Size, Le(_LARGEST)]
 Position = tuple[Coordinate, Height, Coordinate]
 Course = Annotated[Any, PlainValidator(_as_course, json_schema_input_type=list[tuple[float, float, float]])]
-Radii = Annotated[Any, along(0.1, _LARGEST / 2)]
+Radii = Annotated[Any, profile_validator(0.1, _LARGEST / 2)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +87,7 @@ class Box(Volume):
     yaw: Number = 0.0
 
     def pieces(self) -> Any:
-        (x, y, z), (sin, cos) = np.divide(self.size, 2), turn_of(self.yaw)
+        (x, y, z), (sin, cos) = np.divide(self.size, 2), sin_cos(self.yaw)
         extent = np.array([abs(x * cos) + abs(z * sin), y, abs(x * sin) + abs(z * cos)])
         box = self.position - extent, self.position + extent
         return np.array([(box, self.position, (x, y, z), 0, (sin, cos), self.fill)], PIECE)
@@ -103,18 +103,17 @@ class Tunnel(Volume):
     smooth: bool = True  # a curve through the points, in the place of straight lines
 
     def _tidied(self) -> dict[str, Any]:
-        if len(self.points) < 2 or (kept := moving_on(self.points)).sum() < 2:
-            raise TooFewPoints(f"{self.called} needs two or more different points")
+        if len(self.points) < 2 or (kept := not_repeated(self.points)).sum() < 2:
+            raise TooFewPoints(f"{self.error_name} needs two or more different points")
         return {key: each[kept] for key in ("points", "radius") if len(each := vars(self)[key]) == len(kept)}
 
     def pieces(self) -> Any:
-        curve = curve_through(self.points, self.smooth, 0.0).divided(_LONGEST_PIECE)
+        curve = curve_through(self.points, self.smooth, 0.0).subdivided(_LONGEST_PIECE)
         profile = curve.profile(self.radius)
         curve = curve.with_points(profile.knots)
         return self._capsules(curve.xz, profile.at(curve.along)[0])
 
 
-VOLUMES: dict[str, type[Shape]] = {"sphere": Sphere, "box": Box, "tunnel": Tunnel}
 NO_PIECES = np.zeros(0, PIECE)
 
 

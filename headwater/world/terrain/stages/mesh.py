@@ -3,7 +3,7 @@
 from headwater.components.surface import Surface, WaterSurface
 from headwater.world.recipes.settings import Settings
 from headwater.world.terrain.blueprint import Blueprint
-from headwater.world.terrain.grid import on_grid
+from headwater.world.terrain.grid import snap_corner
 from headwater.world.terrain.mesher import Draft, Hems, Mesher
 from headwater.world.terrain.paint.mesh_kernels import MeshRegion, PaintedMesh
 from headwater.world.terrain.paint.vertex_paint import PaintRules
@@ -29,7 +29,7 @@ def triangulate(
     """Mesh a draft and its water, and paint the built-in layers."""
     square = mesher.grid.square(draft.block)
     rim = settings.ground.rim_depth * (draft.block.level < _RIMMED_LEVELS)
-    region = MeshRegion(square, (on_grid(square[0]), on_grid(square[1])), rim)
+    region = MeshRegion(square, (snap_corner(square[0]), snap_corner(square[1])), rim)
     return region, *mesher.refine(draft, region, paint)
 
 

@@ -9,7 +9,7 @@ from headwater.arrays import BoolArray, Float64Array
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.grids import require_finite
 from headwater.world.fields.tape import Tape
-from headwater.world.recipes.layer import Layer, overlay
+from headwater.world.recipes.layer import Layer, apply_layers
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.climate.climate import Climate
 from headwater.world.terrain.mesher import Draft
@@ -45,7 +45,7 @@ def overlay_layers(
     if added.tape and len(painted.mesh.positions):
         weights = added.tape(climate.with_water(points := _vertices(painted, region)[0]))
         require_finite(added.names, weights, points)
-        overlay(added.layers, weights, *painted.looks)
+        apply_layers(added.layers, weights, *painted.looks)
     return painted
 
 

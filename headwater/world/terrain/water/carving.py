@@ -37,7 +37,7 @@ class Carver(NamedTuple):
 
 
 @inline
-def window_of(samples: Samples, row: Float64Array, reach: float) -> tuple[int, int, int, int]:
+def cell_range(samples: Samples, row: Float64Array, reach: float) -> tuple[int, int, int, int]:
     """Return the half-open ranges of columns, then rows, within `reach` of a segment's bounding box."""
     west, east = min(row[column.X], row[column.END_X]) - reach, max(row[column.X], row[column.END_X]) + reach
     north = min(row[column.Z], row[column.END_Z]) - reach
@@ -54,7 +54,7 @@ def _blend_segment(
 ) -> None:
     """Accumulate a segment, weighted by inverse square distance so that no crease forms between bends."""
     span, flat = span_of(row), row[column.HALF_WIDTH] + level_floor
-    west, east, north, south = window_of(samples, row, flat + row[column.SIDE])
+    west, east, north, south = cell_range(samples, row, flat + row[column.SIDE])
     floor, rise, per_side = row[column.FLOOR], row[column.END_FLOOR] - row[column.FLOOR], 1 / row[column.SIDE]
     cliff, tidal = row[column.CLIFF], row[column.TIDAL]
     strengths, weights, floors = xs[samples.columns :], xs[2 * samples.columns :], xs[3 * samples.columns :]
@@ -98,7 +98,7 @@ def _dig_channel(row: Float64Array, carver: Carver, samples: Samples, valley: Fl
     start = max(row[column.HALF_WIDTH], carver.narrowest)
     end = max(row[column.END_HALF_WIDTH], carver.narrowest)
     margin = gauge.floor if row[column.KIND] == TRAIL else 2 * gauge.floor
-    west, east, north, south = window_of(samples, row, max(start, end) + margin)
+    west, east, north, south = cell_range(samples, row, max(start, end) + margin)
     scale = math.sqrt(span.inverse_square)
     for line in range(north, south):
         for n in range(west, east):
@@ -124,7 +124,7 @@ def _dig_lake(
     reach = max(_LAKE_SHELF * depth, 2 * gauge.floor)
     work[0][:], work[1][:] = reach, 1.0
     for row in shore:
-        west, east, north, south = window_of(samples, row, reach)
+        west, east, north, south = cell_range(samples, row, reach)
         for line in range(north, south):
             z = z_of(samples, line)
             for n in range(west, east):

@@ -9,7 +9,7 @@ from headwater.arrays import Float32Array, Float64Array
 from headwater.world.fields.grids import Samples, x_of, z_of
 from headwater.world.geometry.aabb import touches
 from headwater.world.runtime.kernels import inline, kernel, routine
-from headwater.world.terrain.water.carving import window_of
+from headwater.world.terrain.water.carving import cell_range
 from headwater.world.terrain.water.segments import RUN, Segments, crossing_at, nearest_on, span_of
 
 
@@ -18,7 +18,7 @@ def _rasterise_segment(
     row: Float64Array, nodes: Samples, reach: float, distances: Float32Array, depths: Float32Array
 ) -> None:
     span, half_width = span_of(row), max(row[column.HALF_WIDTH], row[column.END_HALF_WIDTH])
-    west, east, north, south = window_of(nodes, row, reach + half_width)
+    west, east, north, south = cell_range(nodes, row, reach + half_width)
     for j in range(north, south):
         for i in range(west, east):
             distance = nearest_on(span, x_of(nodes, i), z_of(nodes, j))[1]
@@ -43,7 +43,7 @@ def _fill_lake(shore: Float64Array, nodes: Samples, crossings: Float64Array, pla
 
 
 @kernel
-def sound(segments: Segments, nodes: Samples, reach: float, planes: Float32Array) -> None:
+def rasterise(segments: Segments, nodes: Samples, reach: float, planes: Float32Array) -> None:
     """Lower the first plane to the distance to any water within `reach`; raise the second to its depth."""
     west, north = x_of(nodes, 0) - reach, z_of(nodes, 0) - reach
     near = west, north, x_of(nodes, nodes.columns) + reach, z_of(nodes, nodes.rows) + reach

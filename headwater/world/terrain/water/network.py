@@ -7,13 +7,13 @@ import numpy as np
 from headwater.arrays import Float32Array, Float64Array, Int64Array, Region
 from headwater.components.surface import TriangleIndex, WaterSurface
 from headwater.world.fields.grids import Samples
-from headwater.world.geometry.aabb import grown, merged
+from headwater.world.geometry.aabb import grown, merged_boxes
 from headwater.world.recipes.settings import Settings
 from headwater.world.terrain.water import carving, segments
 from headwater.world.terrain.water.carving import FAR, FLOW_X, FOAM, NO_VALLEY, PATH, PLANES, SHORE
-from headwater.world.terrain.water.distance_grid import sound
+from headwater.world.terrain.water.distance_grid import rasterise
 from headwater.world.terrain.water.plan import Gauge, WaterPlan
-from headwater.world.terrain.water.surfaces import ribbons_over
+from headwater.world.terrain.water.surfaces import mesh_ribbons
 
 _COARSEST_CHANNEL = 2  # times the world's cell; coarser ground gets ribbons
 _LEAST_HALF_WIDTH = 0.85  # of such a cell
@@ -53,11 +53,13 @@ class WaterNetwork:
     @property
     def box(self) -> Region:
         """The bounding box of all the ground that the water shapes."""
-        return grown(merged(self._segments.boxes, len(self._segments.boxes))[0].tolist(), self.gauge.floor)
+        return grown(
+            merged_boxes(self._segments.boxes, len(self._segments.boxes))[0].tolist(), self.gauge.floor
+        )
 
     def with_ribbons(self, water: WaterSurface, ground: TriangleIndex, square: Region) -> WaterSurface:
         """Return `water` with the rivers added as ribbons, for ground that is too coarse for channels."""
-        vertices, faces = ribbons_over(ground, self._segments, self._runs(square))
+        vertices, faces = mesh_ribbons(ground, self._segments, self._runs(square))
         triangles = np.vstack([faces + len(water.vertices), water.triangles])
         return WaterSurface(np.vstack([water.vertices, vertices]), triangles, water.own + len(faces))
 
@@ -67,8 +69,8 @@ class WaterNetwork:
     def lake_distance(self, points: Float64Array, most: float) -> Float64Array:
         return segments.shore_distances(self._segments, points, most)
 
-    def sound(self, nodes: Samples, reach: float, planes: Float32Array) -> None:
-        sound(self._segments, nodes, reach, planes)
+    def rasterise(self, nodes: Samples, reach: float, planes: Float32Array) -> None:
+        rasterise(self._segments, nodes, reach, planes)
 
     def _runs(self, region: Region) -> Int64Array:
         return segments.overlapping(self._segments.boxes, region)

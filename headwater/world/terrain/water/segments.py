@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import Float64Array, Int64Array, Region
-from headwater.world.geometry.aabb import merged, touches
+from headwater.world.geometry.aabb import merged_boxes, touches
 from headwater.world.runtime.kernels import brief_kernel, inline, kernel, routine
 from headwater.world.terrain.water.plan import Gauge, Pond, Stream, Trail, WaterPlan
 
@@ -44,9 +44,9 @@ def tabulate(plan: WaterPlan, gauge: Gauge, terrace_edges: Float64Array, sea_lev
     ends = count + np.cumsum([0, *map(len, shores)])
     widest = table[:, HALF_WIDTH : END_HALF_WIDTH + 1].max(axis=1)
     wet = _boxes(table, widest)
-    lake_boxes = np.array([merged(_boxes(rows, rows[:, HALF_WIDTH]), len(rows))[0] for rows in shores])
-    boxes = merged(_boxes(table, widest + table[:, SIDE] + gauge.floor), RUN)
-    river_boxes, river_regions = merged(wet[:count], RUN), merged(wet[:count], RUN * RUN)
+    lake_boxes = np.array([merged_boxes(_boxes(rows, rows[:, HALF_WIDTH]), len(rows))[0] for rows in shores])
+    boxes = merged_boxes(_boxes(table, widest + table[:, SIDE] + gauge.floor), RUN)
+    river_boxes, river_regions = merged_boxes(wet[:count], RUN), merged_boxes(wet[:count], RUN * RUN)
     lakes = np.column_stack([ends[:-1], ends[1:]])
     return Segments(table, count, boxes, river_boxes, river_regions, lakes, lake_boxes.reshape(-1, 4))
 

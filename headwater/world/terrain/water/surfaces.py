@@ -7,7 +7,7 @@ import numpy as np
 import headwater.world.terrain.water.segments as column
 from headwater.arrays import Float32Array, Float64Array, Int32Array, Int64Array
 from headwater.components.surface import TriangleIndex
-from headwater.world.fields.grids import Samples, between_samples, mixed
+from headwater.world.fields.grids import Samples, bilinear, bilinear_cell
 from headwater.world.geometry.triangles import floor_under
 from headwater.world.runtime.kernels import allocating, brief_kernel, inline
 from headwater.world.terrain.meshing.builder import TOP, Geometry
@@ -44,7 +44,7 @@ def _any_above_zero(values: Float32Array) -> bool:
 
 
 @allocating
-def water_over(
+def mesh_water(
     mesh: Geometry,
     own: int,
     origin: tuple[float, float],
@@ -67,8 +67,12 @@ def water_over(
             vertex = mesh.triangles[face, corner]
             if remap[vertex] < 0:
                 x, z = mesh.positions[vertex, 0] + origin[0], mesh.positions[vertex, 2] + origin[1]
-                at = between_samples(samples, x, z)
-                motion = mixed(valley, at, FLOW_X), mixed(valley, at, FLOW_Z), mixed(valley, at, FOAM)
+                at = bilinear_cell(samples, x, z)
+                motion = (
+                    bilinear(valley, at, FLOW_X),
+                    bilinear(valley, at, FLOW_Z),
+                    bilinear(valley, at, FOAM),
+                )
                 _write_vertex(mesh, vertex, motion, vertices[count])
                 remap[vertex], count = count, count + 1
             triangles[faces, corner] = remap[vertex]
@@ -96,7 +100,7 @@ def _write_ribbon_end(index: TriangleIndex, row: Float64Array, end: int, out: Fl
 
 
 @brief_kernel
-def ribbons_over(
+def mesh_ribbons(
     index: TriangleIndex, segments: Segments, runs: Int64Array
 ) -> tuple[Float32Array, Int32Array]:
     """Return rivers as strips draped on ground whose cells are too coarse to hold a channel."""

@@ -115,7 +115,7 @@ def test_bounds_hold_every_value(formula, start, width):
 @pytest.mark.parametrize("base", ["sponge", "park"])
 def test_skirts_close_the_rock_of_a_chunks_sides_and_nothing_else(make_world, offscreen, base, level):
     """Then it is a solid, which leaves no gap beside a chunk of any level, and no curtain across a cave."""
-    from headwater.render.packing import pack
+    from headwater.render.vertex_packing import pack
 
     world = make_world(base="park") if base == "park" else make_world(density=SPONGE)
     surface = world.terrain.provider.surface(Block(level, -1, 2))

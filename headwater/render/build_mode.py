@@ -13,7 +13,7 @@ from headwater.arrays import Float64Array
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.errors import HeadwaterError
-from headwater.render.hud import PLAIN, Panel
+from headwater.render.hud import SANS, Panel
 from headwater.render.tools import TOOLS, Dab
 from headwater.world.geometry.view import View
 from headwater.world.terrain.mesher import Mesher
@@ -36,7 +36,7 @@ class BuildMode:
         self.active, self.used, self.cursor = False, False, (0.0, 0.0)
         self._world, self._notify, self._radius = world, notify, 5.0
         self._tool, self._options = 0, [0] * len(TOOLS)
-        self._buttons, self._hint = [Panel(scale, PLAIN, 10) for _ in TOOLS], Panel(scale, PLAIN, 9)
+        self._buttons, self._hint = [Panel(scale, SANS, 10) for _ in TOOLS], Panel(scale, SANS, 9)
         self._button_boxes: list[tuple[int, int, int, int]] = []
         self._drag: contextlib.ExitStack | None = None
         self._aim: Float64Array | None = None
