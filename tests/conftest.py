@@ -20,12 +20,21 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "seeds(count): how many seeds the `seed` fixture takes with --full")
     config.addinivalue_line("markers", "full: a case of a long sweep that runs only with --full")
+    config.addinivalue_line(
+        "markers", "few(*texts): without --full, only cases with one of these in their id run"
+    )
+
+
+def needs_full(item):
+    few = item.get_closest_marker("few")
+    is_left_out = few and not any(text in item.callspec.id for text in few.args)
+    return is_left_out or item.get_closest_marker("full")
 
 
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("full"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
-        items[:] = [item for item in items if not item.get_closest_marker("full")]
+        config.hook.pytest_deselected(items=list(filter(needs_full, items)))
+        items[:] = [item for item in items if not needs_full(item)]
 
 
 def pytest_generate_tests(metafunc):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from headwater.world.fields.grids import Samples, sample_points
+from headwater.world.terrain.edits.revision import UNEDITED
 from headwater.world.terrain.mesher import Mesher
 
 
@@ -11,7 +12,7 @@ def survey(terrain, spacing=20.0):
     (x, z), half = ((0.0, 0.0), terrain.bounds[2]) if terrain.bounds else (terrain.start[::2], 1500)
     count = int(half / spacing)
     samples = Samples(spacing, 0.5, x, z, -count, -count, 2 * count, 2 * count)
-    height = terrain.parts[Mesher].read(samples).cells.height
+    height = terrain.parts[Mesher].read(samples, UNEDITED).cells.height
     x, z = sample_points(samples, 0).reshape(2, *height.shape)
     return x, z, height
 

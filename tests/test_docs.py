@@ -32,7 +32,7 @@ def blocks(language):
 
 
 @pytest.mark.parametrize("code", blocks("python"))
-def test_python_in_the_manual_runs_and_prints_what_it_says(code, tmp_path, monkeypatch, capsys):
+def test_python_in_the_manual_runs_with_no_warning_and_prints_no_nan(code, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     with warnings.catch_warnings(action="error", category=hw.HeadwaterWarning):
         exec(code, {"__name__": "__main__"})
@@ -49,6 +49,7 @@ def test_recipes_in_the_manual_make_dry_land(text, tmp_path):
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
+@pytest.mark.few("ring_lod", "server", "own_terrain")
 def test_examples_run(path, tmp_path, request):
     if "hw.run(" in path.read_text(encoding="utf-8"):
         if sys.platform != "linux":

@@ -46,6 +46,7 @@ def regions(terrain, half):
     return [oracles.square(*centre, half) for centre in centres]
 
 
+@pytest.mark.few("continent", "island", "valley", "km out")
 def test_sample_agrees_with_brute_force_rays_on_the_mesh(world):
     terrain, random = world.terrain, np.random.default_rng(0)
     for x0, z0, x1, z1 in regions(terrain, 20):
@@ -57,11 +58,13 @@ def test_sample_agrees_with_brute_force_rays_on_the_mesh(world):
         assert np.abs(terrain.sample(x, z).height - oracles.heights(mesh, x, z)).max() < 1e-3
 
 
+@pytest.mark.few("island", "valley", "wilds")
 def test_sample_gives_the_top_of_a_wall_on_its_very_line(world):
     x, y, z = world.terrain.mesh(regions(world.terrain, 50)[1]).positions.T
     assert (world.terrain.sample(x, z).height >= y - 1e-6).all()
 
 
+@pytest.mark.few("island", "arches", "wilds")
 def test_raycast_agrees_with_brute_force(world):
     terrain, random = world.terrain, np.random.default_rng(1)
     for x, z in (terrain.start[::2], tallest_cliff(terrain)):
@@ -77,6 +80,7 @@ def test_raycast_agrees_with_brute_force(world):
         np.testing.assert_allclose(hit.distance, expected, atol=1e-6)
 
 
+@pytest.mark.few("continent", "island", "arches", "km out")
 def test_the_ground_is_closed_and_no_face_is_folded(world):
     density = world.terrain.parts[Settings].density
     for region in regions(world.terrain, 110):
@@ -99,10 +103,12 @@ def streamed_digest(recipe, workers):
         return sorted(shown), oracles.digest(world.terrain.mesh(oracles.square(x, z, 150)))
 
 
+@pytest.mark.few("island", "arches", "wilds")
 def test_workers_change_no_bit(recipe):
     assert streamed_digest(recipe, 1) == streamed_digest(recipe, 2) == streamed_digest(recipe, 8)
 
 
+@pytest.mark.few("island", "valley", "km out")
 def test_the_cache_and_the_size_of_a_query_change_no_bit(world, recipe):
     x, z = (
         np.random.default_rng(2).uniform(-30, 30, (2, 200)) + np.array(tallest_cliff(world.terrain))[:, None]
@@ -151,6 +157,7 @@ NARROW_KERNELS = {"NUMBA_CPU_NAME": "generic"}  # so each kernel that runs is co
         pytest.param(EVERY_PRESET, NARROW_KERNELS, id="every preset in kernels", marks=pytest.mark.full),
     ],
 )
+@pytest.mark.few("noise and ground")
 def test_the_hash_seed_and_the_vector_width_change_no_bit(more, kernels):
     def fingerprint(**environment):
         command, root = [sys.executable, "-c", NOISE_AND_GROUND + more, *PRESETS], Path(__file__).parents[1]
@@ -178,6 +185,7 @@ def play(world, streaming):
     return seen, [entity for entity, _ in world.query(Footstep)]
 
 
+@pytest.mark.few("island", "wilds")
 def test_nobody_falls_and_nothing_waits_with_workers_stalled(world, recipe):
     gate = threading.Event()
     with hw.World(recipe, workers=2) as stalled:
@@ -193,6 +201,7 @@ def test_nobody_falls_and_nothing_waits_with_workers_stalled(world, recipe):
 
 
 @pytest.mark.seeds(2)
+@pytest.mark.few("continent", "arches")
 def test_gameplay_is_the_same_with_no_streaming_at_all(world, recipe):
     with hw.World(recipe, workers=0) as server:
         assert play(server, streaming=False) == play(world, streaming=True)

@@ -36,6 +36,7 @@ def test_a_map_has_north_up_and_needs_no_gl(headwater, tmp_path):
     assert (chart[-14:-8, 9:60].max(axis=2) < 50).sum() > 80  # the scale bar
 
 
+@pytest.mark.full
 def test_each_map_layer_shows_the_rivers_and_has_its_own_legend(headwater, tmp_path):
     with hw.World() as world:
         river = max((river for _, river in world.query(hw.River)), key=lambda river: river.length)
@@ -52,6 +53,7 @@ def test_each_map_layer_shows_the_rivers_and_has_its_own_legend(headwater, tmp_p
 
 
 @pytest.mark.parametrize("view", [[], ["--overview"], ["--at", 10, -20, "--look", -500, 0, "--height", 30]])
+@pytest.mark.few("view0")
 def test_shot(headwater, offscreen, tmp_path, view):
     assert headwater("shot", "--size", "200x120", *view).returncode == 0
     picture = pixels(tmp_path / "shot.png")

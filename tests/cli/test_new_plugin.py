@@ -9,6 +9,7 @@ from pathlib import Path
 import headwater as hw
 
 
+@pytest.mark.full
 def test_a_new_plugin_installs_in_a_clean_environment_and_is_found_and_runs(tmp_path):
     """The environment borrows the installed libraries, so that it needs no network."""
     venv.create(tmp_path / "env", symlinks=os.name != "nt")

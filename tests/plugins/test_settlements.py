@@ -44,6 +44,7 @@ def test_no_house_floats_is_buried_overlaps_or_stands_in_water_and_each_faces_a_
 
 
 @pytest.mark.seeds(10)
+@pytest.mark.full
 def test_a_hamlet_is_a_short_walk_from_the_start_and_a_road_leads_on_to_the_next(continent):
     home, *others = every(continent, hw.Settlement)
     way = hw.find_path(continent, continent.terrain.start, home.position)
@@ -91,6 +92,7 @@ def test_a_sliver_of_a_furrow_draws_no_warning():
         assert any(plot.layer == "field" for plot in every(world, hw.Plot))
 
 
+@pytest.mark.full
 def test_a_hamlet_is_the_same_whichever_side_you_arrive_from(seed):
     def seen_from(side):
         with hw.World(seed=seed, workers=2) as world:

@@ -54,6 +54,7 @@ def test_the_wind_moves_grass(make_world, offscreen):
         assert (np.abs(camera.shoot((0, 3, 0), (0, 2, -1)) - still).max(axis=2) > 10).mean() > 0.05
 
 
+@pytest.mark.full
 def test_a_forest_reads_at_a_kilometre(make_world, offscreen):
     world = make_world(fields={"plants": "threshold(-z, 1000)", "grove": 1}, cells="endless")
     with offscreen(world, (640, 480)) as camera:

@@ -87,6 +87,7 @@ def test_the_picture_is_the_same_8000_km_out(make_world, offscreen):
 
 
 @pytest.mark.seeds(2)
+@pytest.mark.full
 def test_mountains_show_from_5_km(continent, offscreen):
     x, z, height = (each.flat[survey(continent.terrain)[2].argmax()] for each in survey(continent.terrain))
     back = -5000 * np.array([x, z]) / np.hypot(x, z)

@@ -40,6 +40,7 @@ def test_a_blade_has_the_grounds_colour_and_normal(make_world):
 
 
 @pytest.mark.parametrize("pitch", [0, -40])
+@pytest.mark.few("-0")
 def test_eye_level_submits_every_blade_in_view_within_15_m(continent, pitch):
     roots = continent.terrain.instances(oracles.square(*continent.terrain.start[::2], 30))["grass"].positions
     thickest = roots[::50][KDTree(roots).query_ball_point(roots[::50], 5, return_length=True).argmax()]

@@ -29,7 +29,7 @@ def streamed(world):
     ("owner", "stage", "edited"),
     [
         (TerrainPipeline, "generate", True),
-        (TerrainPipeline, "generate_together", False),
+        (TerrainPipeline, "generate", False),
         (TerrainPipeline, "refine", False),
         (Planter, "plants", False),
         (Planter, "cover", False),

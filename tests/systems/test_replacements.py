@@ -167,6 +167,7 @@ def test_distance_is_current_whatever_chooses_the_detail(replaced):
 
 
 @pytest.mark.parametrize("how", ["despawn", "remove its Chunk", "remove its Surface", "esper"])
+@pytest.mark.few("despawn", "esper")
 def test_a_chunk_may_be_taken_away_at_any_moment_and_streams_in_again(make_world, replaced, how):
     def vandal(world, dt):
         chunks = [entity for entity, _ in world.query(hw.Chunk)]

@@ -50,6 +50,7 @@ def shown(world):
 
 
 @pytest.mark.parametrize("base", WORLDS)
+@pytest.mark.few("island", "arches", "park")
 def test_undo_and_redo_are_exact_and_an_edited_world_equals_a_fresh_one(make_world, base, seed, tmp_path):
     world, fresh = (make_world(base=base, seed=seed, plugins=[mounds]) for _ in range(2))
     x, _, z = world.terrain.start if base == "continent" else (0, 0, 0)

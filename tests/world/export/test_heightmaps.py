@@ -56,6 +56,7 @@ def test_each_engine_gets_its_size_and_its_settings(make_world, tmp_path, engine
     assert any(value.endswith(wanted) for value in done.settings.values())
 
 
+@pytest.mark.full
 def test_unity_is_tiled_beyond_4097_with_edges_that_agree(make_world, tmp_path):
     hw.export(make_world(LAND), tmp_path / "a", (0, 0, 64, 2), engine="unity", spacing=0.015)
     west, east = (np.fromfile(tmp_path / f"a_{n}_0.raw", "<u2").reshape(4097, 4097) for n in (0, 1))
@@ -85,6 +86,7 @@ def sculpted(world, path, region):
 
 
 @pytest.mark.parametrize(("base", "name"), [("continent", "a.png"), ("park", "a.r16")])
+@pytest.mark.few("park")
 def test_a_hill_comes_back_is_climbed_and_moves_nothing_else(make_world, tmp_path, base, name):
     plain = make_world(base=base)
     x, y, z = hw.find_sites(plain, 1, 30)[0].position

@@ -53,6 +53,7 @@ def village(make_world):
 
 
 @pytest.mark.parametrize("preset", sorted(load_plugins(()).presets))
+@pytest.mark.few("island", "valley", "arches")
 def test_every_preset_is_valid_and_is_the_ground_that_is_walked_on(make_world, validate, tmp_path, preset):
     world = make_world(base=preset)
     x, _, z = (0, 0, 0) if preset == "island" else world.terrain.start
@@ -105,6 +106,7 @@ def test_instancing_holds_every_blade_and_tree(village, validate, tmp_path):
             np.testing.assert_allclose(np.vstack([read(node, key) for node in nodes]), each[order], atol=1e-4)
 
 
+@pytest.mark.full
 def test_a_coarser_level_has_fewer_triangles_and_too_much_grass_is_thinned(village, validate, tmp_path):
     for lod in (0, 2):
         hw.export(village, tmp_path / f"{lod}.glb", (-256, -256, 256, 256), lod=lod, props=bool(lod))

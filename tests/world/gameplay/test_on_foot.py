@@ -16,6 +16,7 @@ def way_from_the_mouth(world, river):
     return way_upstream(world.terrain, river, river.trail[-1, ::2], hw.Walker())
 
 
+@pytest.mark.full
 def test_every_main_river_has_a_way_within_100_m(continent, sweep):
     for river in sweep(main_rivers(continent), 4):
         way = way_from_the_mouth(continent, river)
@@ -40,6 +41,7 @@ def test_the_walker_gets_from_a_mouth_to_a_source_on_foot(continent):
     assert np.linalg.norm(transform.position - river.course[0]) < 3
 
 
+@pytest.mark.full
 def test_nine_tenths_of_the_dry_lowland_near_the_start_can_be_reached(continent):
     terrain, start = continent.terrain, np.array(continent.terrain.start[::2])
     flow = hw.FlowField(continent, start, oracles.square(*start, 1100))

@@ -21,7 +21,7 @@ def meshed(monkeypatch):
     monkeypatch.setattr(
         TerrainPipeline,
         "generate",
-        lambda land, block, *rest: blocks.add(block) or generate(land, block, *rest),
+        lambda pipeline, some, *rest: blocks.update(some) or generate(pipeline, some, *rest),
     )
     return blocks
 
@@ -42,6 +42,7 @@ def test_the_walker_follows_paths_and_none_is_missed_that_a_flood_finds(continen
 
 
 @pytest.mark.seeds(3)
+@pytest.mark.full
 def test_a_path_crosses_the_continent_and_meshes_little_of_it(continent, meshed):
     towns = np.array([town.position for _, town in continent.query(hw.Settlement)])
     far = towns[np.argsort(np.linalg.norm(towns - towns[0], axis=1))[len(towns) * 2 // 3]]

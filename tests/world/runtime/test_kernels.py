@@ -70,6 +70,7 @@ def compiled(process):
     return b"Compiling" in errors
 
 
+@pytest.mark.full
 def test_first_runs_at_once_leave_a_cache_that_works(tmp_path):
     assert any([compiled(each) for each in [begin(tmp_path) for _ in range(3)]])  # noqa: C419 (wait for all)
     assert not compiled(begin(tmp_path))
@@ -105,6 +106,7 @@ def test_it_runs_with_nowhere_to_write_and_writes_nothing_beside_its_source(tmp_
     ],
     ids=["no library class", "no way to store", "a later version with no way to load"],
 )
+@pytest.mark.few("no library")
 def test_it_runs_on_a_numba_whose_internals_differ(tmp_path, change):
     for _ in range(2 if "_rebuild" in change else 1):
         environment = os.environ | {"HEADWATER_CACHE": str(tmp_path)}

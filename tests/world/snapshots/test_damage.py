@@ -159,6 +159,7 @@ def test_malformed_documents_with_right_checksums_are_refused_or_load(seed, swee
 
 @posix_only
 @pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.full
 def test_a_kill_at_any_line_of_writing_leaves_the_old_file_or_the_new(small):
     (world, path), counts = small, []
     world.spawn(hw.Transform())

@@ -14,6 +14,7 @@ from tests.world.snapshots.kept_worlds import FOLDER, story_of
 @pytest.mark.parametrize(
     "path", sorted(FOLDER.glob("format-*/*.hws")), ids=lambda p: f"{p.parent.name}-{p.stem}"
 )
+@pytest.mark.few("format-1-continent", "format-1-arches", "format-1-island", "format-2-valley")
 def test_it_loads_to_the_same_ground_and_entities_and_plays_on(path):
     kept = json.loads(path.with_suffix(".json").read_text())
     with hw.World.load(path, plugins=[busy_game.plugin], workers=0) as world:

@@ -23,6 +23,7 @@ def load(path, *plugins, **options):
 
 
 @pytest.mark.seeds(3)
+@pytest.mark.full
 def test_a_thousand_ticks_after_loading_equal_a_thousand_without(seed, path):
     with hw.World("continent", seed=seed, plugins=[busy_game.plugin], workers=2) as world:
         world.resource(hw.Input).press("forward")

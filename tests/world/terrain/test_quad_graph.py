@@ -205,6 +205,7 @@ def test_a_walker_that_roams_the_island_is_never_under_the_ground(make_world, se
         assert y >= world.terrain.sample(x, z).height - 1e-6
 
 
+@pytest.mark.full
 def test_the_islands_overview_submits_few_of_its_blades(make_world, offscreen):
     world = make_world(base="island")
     blades = len(world.terrain.instances(world.terrain.bounds)["grass"])

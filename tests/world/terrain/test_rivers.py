@@ -231,6 +231,7 @@ def test_a_world_with_no_room_for_rivers_has_none(make_world, keys):
 @pytest.mark.parametrize(
     "keys", [{"sea_level": 7.3}, {"water_fraction": 0.3}, {"cell_size": 5, "cells": 2801}]
 )
+@pytest.mark.few("keys0")
 def test_rivers_respect_the_sea_and_the_cells(make_world, keys):
     world = make_world(base="continent", rivers={"count": 6, "tributaries": 10, "lakes": 4}, **keys)
     assert [river.course[-1, 1] for river in rivers(world) if river.main] == [keys.get("sea_level", 0)] * 6

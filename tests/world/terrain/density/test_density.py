@@ -57,6 +57,7 @@ def test_a_mountain_stacks_through_sectors_whose_size_changes_no_bit(make_world)
 
 
 @pytest.mark.parametrize("keys", [{}, {"cell_size": 0.7, "cells": [261, 233]}], ids=["plain", "odd"])
+@pytest.mark.few("odd")
 def test_unfiltered_noise_is_closed_with_the_same_normals_and_colours_on_borders(make_world, seed, keys):
     mesh = make_world(seed=seed, density={**SPONGE, "sector_size": 16}, **keys).terrain.mesh(REGION)
     assert oracles.open_edges_inside(mesh, REGION) == 0

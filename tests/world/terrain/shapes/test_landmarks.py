@@ -27,6 +27,7 @@ def walk(world, start, move, seconds):
     return np.array([world.tick() or transform.position.copy() for _ in range(60 * seconds)])
 
 
+@pytest.mark.full
 def test_a_landmarks_ground_is_identical_on_ten_seeds(make_world, sweep):
     found, rivers = set(), make_world(base="continent", seed=0).query(hw.River)
     x, _, z = next(river for _, river in rivers if river.main).course[200]  # where one seed has a river
