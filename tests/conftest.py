@@ -20,9 +20,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "seeds(count): how many seeds the `seed` fixture takes with --full")
     config.addinivalue_line("markers", "full: a case of a long sweep that runs only with --full")
-    config.addinivalue_line(
-        "markers", "few(*texts): without --full, only cases with one of these in their id run"
-    )
+    config.addinivalue_line("markers", "few(*texts): without --full, only cases whose id has one of these")
 
 
 def needs_full(item):

@@ -28,14 +28,12 @@ class Transform:
     @classmethod
     def many(cls, positions: ArrayLike, rotations: ArrayLike, scales: ArrayLike) -> list["Transform"]:
         """Return a transform for each row, far more quickly than one by one. Nothing is normalised."""
-        columns, transforms = [np.asarray(each, np.float64) for each in (positions, rotations, scales)], []
+        columns, transforms = [np.array(each, np.float64) for each in (positions, rotations, scales)], []
         if [each.shape for each in columns] != [(len(columns[0]), width) for width in (3, 4, 3)]:
             raise HeadwaterError("positions, rotations and scales are as many rows of 3, 4 and 3 numbers")
         for position, rotation, scale in zip(*columns, strict=True):
             transforms.append(transform := cls.__new__(cls))
-            transform._position = position.copy()
-            transform._rotation = rotation.copy()
-            transform._scale = scale.copy()
+            transform._position, transform._rotation, transform._scale = position, rotation, scale
         return transforms
 
     def __repr__(self) -> str:

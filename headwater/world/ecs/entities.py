@@ -146,9 +146,9 @@ class Entities:
     def by_class(self) -> dict[type, dict[int, Any]]:
         """Return the components of game and terrain entities, shelved ones too, by class and entity."""
         found: dict[type, dict[int, Any]] = {}
-        for entity, record in sorted((self._records | self.shelved).items()):
+        for entity in sorted(records := self._records | self.shelved):
             if entity < FIRST_STREAMED_ID:
-                for kind, component in record.items():
+                for kind, component in records[entity].items():
                     found.setdefault(kind, {})[entity] = component
         return found
 

@@ -27,9 +27,9 @@ class Samples(NamedTuple):
 
     def region(self, margin: float) -> Region:
         """Return the bounding box of the points, grown by `margin`."""
-        west, north = ((k + self.shift) * self.spacing + o for k, o in ((self.i, self.x), (self.j, self.z)))
-        east = (self.i + self.columns - 1 + self.shift) * self.spacing + self.x
-        south = (self.j + self.rows - 1 + self.shift) * self.spacing + self.z
+        spacing, shift, x, z, i, j, columns, rows = self
+        west, east = (i + shift) * spacing + x, (i + columns - 1 + shift) * spacing + x
+        north, south = (j + shift) * spacing + z, (j + rows - 1 + shift) * spacing + z
         return west - margin, north - margin, east + margin, south + margin
 
     def nodes(self, pitch: float, margin: int = 0) -> "Samples":

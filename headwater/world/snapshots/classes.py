@@ -144,6 +144,11 @@ def build_instances(cls: Any, names: Iterable[str], rows: Iterable[Iterable[Any]
     assign = _try_setattr if _has_setters(cls, names) else object.__setattr__
     is_tuple, instances = issubclass(cls, tuple), []
     for row in rows:
+        if not (is_tuple or defaults or arguments is not None):  # the usual case, and far quicker
+            instances.append(instance := object.__new__(cls))
+            for name, value in zip(names, row, strict=True):
+                assign(instance, name, value)
+            continue
         values = dict(zip(names, row, strict=True))
         fresh = {name: make() for name, make in defaults.items()}
         if is_tuple:  # not through `__new__`, which a subclass may have given checks or conversions

@@ -69,7 +69,9 @@ def _document(state: WorldState, cautions: list[str]) -> dict[str, Any]:
 
 def _pack_ground(state: WorldState, calls_plugins: bool, cautions: list[str]) -> dict[str, Any]:
     """Return the fingerprint and the start. A plugin that cannot build the ground must not stop a save."""
-    positions = np.array([row[1].position for row in state.entities.query((Transform,))]).reshape(-1, 3)
+    sampled = (ids := state.entities.game_ids())[:: len(ids) // 1000 + 1]
+    transforms = (state.entities.component(entity, Transform) for entity in sampled)
+    positions = np.array([each.position for each in transforms if each]).reshape(-1, 3)
     edits = list(state.editor.edits.values())
     try:
         (x, y, z), yaw = (state.terrain.unedited or state.terrain).start_point

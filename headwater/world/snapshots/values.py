@@ -119,7 +119,8 @@ class Codec:
         if tag in _TEXTS:
             return _TEXTS[tag][2](expect(*parts, str))
         if tag in _SEQUENCES:
-            return _SEQUENCES[tag]([self.decode(part, depth) for part in parts])
+            are_plain = SCALARS.issuperset(map(type, parts))
+            return _SEQUENCES[tag](parts if are_plain else [self.decode(part, depth) for part in parts])
         if tag in _MAPS:
             parts = [self.decode(part, depth) for part in parts]
             return _MAPS[tag](dict(zip(parts[::2], parts[1::2], strict=True)))

@@ -5,6 +5,7 @@ the place of any earlier value of that type. A `tuple[A, B]` is two outputs.
 """
 
 import functools
+import operator
 import typing
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
@@ -26,15 +27,28 @@ class Parts:
         """Return these parts with those `given`, and with what the stages make of them in turn."""
         values = self._values | (given or {})
         for stage in stages:
-            inputs, outputs = signature_of(stage)
-            made = stage(*[Parts(values.copy()) if kind is Parts else values[kind] for kind in inputs])
-            values.update(zip(outputs, made if len(outputs) > 1 else [made], strict=True))
+            _runner_of(stage)(values)
         return Parts(values)
 
 
-@functools.cache
 def signature_of(stage: Stage) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
     """Return the types of a stage's inputs and of its outputs."""
     *inputs, output = stage.__annotations__.values()
     is_tuple = getattr(output, "__origin__", None) is tuple
     return tuple(inputs), typing.get_args(output) if is_tuple else (output,)
+
+
+@functools.cache
+def _runner_of(stage: Stage) -> Callable[[dict[Any, Any]], None]:
+    """Return a function that runs a stage on a table of values. Every chunk pays for it."""
+    inputs, outputs = signature_of(stage)
+    take, takes_all = operator.itemgetter(*inputs, inputs[0]), Parts in inputs  # a tuple, even of one input
+
+    def run(values: dict[Any, Any]) -> None:
+        made = stage(*take(values | {Parts: Parts(values.copy())} if takes_all else values)[:-1])
+        if len(outputs) == 1:
+            values[outputs[0]] = made
+        else:
+            values.update(zip(outputs, made, strict=True))
+
+    return run

@@ -86,6 +86,6 @@ def sculpt(
 ) -> Terraced:
     """Apply the shapes before `limit` to the cells' heights and walls."""
     chosen = shaper.sculptors(samples.region(0.0), samples.spacing)
-    if chosen.size and (chosen := chosen[chosen < limit]).size:
+    if chosen.size and (chosen[-1] < limit or (chosen := chosen[chosen < limit]).size):
         shaper.shape_cells(chosen, sample_points(samples, 0), samples.spacing, cells, valley)
     return cells

@@ -45,9 +45,9 @@ def sink_valleys(ground: SmoothGround, valleys: Valleys) -> tuple[SmoothGround, 
 
 def cut_channels(water: WaterNetwork, ground: SmoothGround, valleys: Valleys, cells: Terraced) -> Cells:
     """Cut the beds of rivers and lakes, and give each cell its shore distance and water depth."""
-    depths = np.full_like(cells.height, -water.gauge.freeboard)
+    depths = np.full(cells.height.shape, -water.gauge.freeboard)
     if not valleys.size:
-        return Cells(*cells, np.full_like(depths, carving.FAR), depths)
+        return Cells(*cells, np.full(depths.shape, carving.FAR), depths)
     carving.cut_channels(valleys, ground[0], water.gauge, cells.height, depths)
     return Cells(*cells, valleys[..., carving.SHORE].copy(), depths)
 
