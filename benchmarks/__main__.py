@@ -16,6 +16,7 @@ from benchmarks import (
     playing,
     querying,
     saving,
+    tuning,
 )
 from headwater.errors import unknown
 
@@ -46,6 +47,8 @@ MORE = (
     saving.snapshots,
     exporting.exports,
     exporting.bake,
+    tuning.loading,
+    tuning.tuning,
 )
 ALL = {"targets": TARGETS, "more": MORE} | {each.__name__: (each,) for each in TARGETS + MORE}
 

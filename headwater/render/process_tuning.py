@@ -18,7 +18,7 @@ _LARGE = 2**20  # bytes
 
 @contextlib.contextmanager
 def gc_frozen() -> Iterator[None]:
-    """Hide what exists now from the garbage collector, whose full pass would stall a frame by 0.1 s."""
+    """Hide what exists now from the garbage collector, whose full pass would stall a frame."""
     ours = not gc.get_freeze_count()
     gc.freeze()
     try:

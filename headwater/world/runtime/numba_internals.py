@@ -85,37 +85,11 @@ def _no_bitcode() -> bytes:
 
 
 def _pipeline_class() -> type:
-    """Return a compiler that makes no machine code for routines, which are only ever linked into kernels.
-
-    It leaves LLVM's passes alone: with fewer, compiling is quicker, but some loops no longer vectorise.
-    """
-    from numba.core.codegen import JITCodeLibrary
+    """Return numba's compiler, changed only in how kernels box their results."""
     from numba.core.compiler import Compiler
-
-    class KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
-        def _optimize_functions(self, module: Any) -> None:
-            module.data_layout = self._codegen._data_layout
-            for function in module.functions:
-                if not function.is_declaration:  # numba would set its passes up for those too
-                    passes, builder = self._codegen._function_pass_manager()
-                    passes.run(function, builder)
-
-    class RoutineLibrary(KernelLibrary):
-        @property
-        def codegen(self) -> Any:
-            codegen = copy.copy(self._codegen)
-            codegen.set_env = lambda *_: None  # a routine has no address
-            return codegen
-
-        def _finalize_final_module(self) -> None:
-            self._finalized = True
 
     class Pipeline(Compiler):  # type: ignore[misc]
         def compile_extra(self, function: Any) -> Any:
-            if _IS_TESTED_VERSION:
-                kind = RoutineLibrary if self.state.flags.no_cpython_wrapper else KernelLibrary
-                self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
-                self.state.library.enable_object_caching()
             with _boxing_without_python():
                 return super().compile_extra(function)
 

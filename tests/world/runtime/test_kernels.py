@@ -99,14 +99,13 @@ def test_it_runs_with_nowhere_to_write_and_writes_nothing_beside_its_source(tmp_
 @pytest.mark.parametrize(
     "change",
     [
-        "import numba.core.codegen as c; del c.JITCodeLibrary",
         "import numba.core.compiler as c; del c.CompileResult._reduce",
         "import numba; numba.version_info = numba.version_info._replace(short=(0, 99)); "
         "import numba.core.compiler as c; del c.CompileResult._rebuild",
     ],
-    ids=["no library class", "no way to store", "a later version with no way to load"],
+    ids=["no way to store", "a later version with no way to load"],
 )
-@pytest.mark.few("no library")
+@pytest.mark.few("no way to store")
 def test_it_runs_on_a_numba_whose_internals_differ(tmp_path, change):
     for _ in range(2 if "_rebuild" in change else 1):
         environment = os.environ | {"HEADWATER_CACHE": str(tmp_path)}
