@@ -18,8 +18,7 @@ from headwater.render.program import read_shaders, sources
 from headwater.render.quality import Quality
 from headwater.render.replay import Replay
 from headwater.render.rescue import save_rescued
-from headwater.world.runtime.file_stamps import FileStamp, file_stamp
-from headwater.world.runtime.file_watcher import Watch
+from headwater.world.runtime.file_watcher import FileStamp, Watch, file_stamp
 from headwater.world.world import World, replace_state
 
 _TRIAL_SECONDS = 0.6  # for which a rebuilt world streams before it takes over

@@ -5,7 +5,7 @@ from functools import partial
 from headwater.components.chunk import Chunk, ChunkState, ChunkTable
 from headwater.world.runtime.workers import Workers
 from headwater.world.streaming.jobs import QUEUE_LENGTH, JobQueue
-from headwater.world.terrain.mesher import Mesher
+from headwater.world.terrain.mesher import Draft, Mesher
 from headwater.world.world import World
 
 
@@ -16,13 +16,13 @@ class GenerationSystem:
     def __call__(self, world: World, dt: float) -> None:
         table, workers, provider = world.resource(ChunkTable), world.resource(Workers), world.terrain.provider
         for chunk, made in self._queue.finished(workers):
-            world.add(table.entities[chunk.row], made[chunk.block])  # the disk cache gives a `Surface`
+            world.add(table.entities[chunk.row], Draft.of(chunk.block, made[chunk.block]))
         if (table.columns.state == ChunkState.GENERATED.value).sum() > QUEUE_LENGTH:
             return  # drafts are large, so let refinement catch up
         batches: dict[int, list[Chunk]] = {}
         for row in self._queue.next_rows(table):
-            if surface := provider.cached(table.chunks[row].block):
-                world.add(table.entities[row], surface)
+            if surface := provider.cached(block := table.chunks[row].block):
+                world.add(table.entities[row], Draft.of(block, surface))  # refinement may be a plugin's
             else:  # a root, or a chunk that is slow to make, goes alone
                 parent = int(table.columns.parent[row]) * provider.parts[Mesher].batches
                 batches.setdefault(parent or -row, []).append(table.chunks[row])

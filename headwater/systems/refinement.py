@@ -3,6 +3,7 @@
 from functools import partial
 
 from headwater.components.chunk import ChunkState, ChunkTable
+from headwater.components.surface import Surface
 from headwater.world.runtime.workers import Workers
 from headwater.world.streaming.jobs import JobQueue
 from headwater.world.terrain.mesher import Draft
@@ -18,6 +19,11 @@ class RefinementSystem:
         for chunk, surface in self._queue.finished(workers):
             world.add(table.entities[chunk.row], surface)
         for row in self._queue.next_rows(table):
-            work = partial(world.terrain.provider.refine, world.get(table.entities[row], Draft))
-            self._queue.submit(workers, [table.chunks[row]], work)
-            world.remove(table.entities[row], Draft)
+            entity, draft = table.entities[row], world.get(table.entities[row], Draft)
+            if isinstance(draft.ground, Surface):
+                world.add(entity, draft.ground)
+            else:
+                self._queue.submit(
+                    workers, [table.chunks[row]], partial(world.terrain.provider.refine, draft)
+                )
+                world.remove(entity, Draft)

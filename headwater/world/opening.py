@@ -26,8 +26,7 @@ from headwater.world.runtime.seeds import Seed, as_seed
 from headwater.world.runtime.workers import Workers
 from headwater.world.snapshots.cache_keys import disk_cache_for
 from headwater.world.snapshots.loading import load_state
-from headwater.world.snapshots.unclaimed import UnclaimedData
-from headwater.world.state import MachineLimits, WorldState
+from headwater.world.state import MachineLimits, UnclaimedData, WorldState
 from headwater.world.streaming.chunk_tree import chunk_observer
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.chunks.provider import ChunkProvider

@@ -1,8 +1,8 @@
 """Everything that a `World` holds."""
 
 import weakref
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from headwater.world.assembly.registry import Registry
 from headwater.world.ecs.entities import Entities
@@ -22,6 +22,15 @@ class MachineLimits(NamedTuple):
     cache_mb: float
     disk_cache: PathLike | None
     disk_cache_mb: float
+
+
+@dataclass
+class UnclaimedData:
+    """The resource that holds saved data that no plugin has claimed. The next save writes all of it back."""
+
+    plugins: list[str] = field(default_factory=list)  # all that the snapshot named, in order
+    components: list[dict[str, Any]] = field(default_factory=list)  # of absent plugins, and unnamed classes
+    resources: list[dict[str, Any]] = field(default_factory=list)  # of absent plugins
 
 
 @dataclass(eq=False)

@@ -100,6 +100,10 @@ def test_refinement_can_change_what_the_built_in_generation_drafts(replaced):
     assert same_ground(world, replaced())
     assert all((ground.tints == 9).all() for *_, ground in shown(world).values())
     assert not list(world.query(hw.Draft))
+    for x in -500, 10:  # on the way back, the ground comes from the cache
+        world.get(1, hw.Transform).position = x, 14, x
+        assert world.settle(60)
+    assert all((ground.tints == 9).all() for *_, ground in shown(world).values())
 
 
 def test_scatter_can_place_models_and_chunks_do_not_wait_for_props(replaced):

@@ -77,3 +77,14 @@ def test_a_bakes_workers_find_a_plugin_that_was_given_as_a_file(plugin, tmp_path
     one, two = ({path.name: path.read_bytes() for path in (tmp_path / name).glob("*.r16")} for name in "12")
     assert one == two
     assert len(one) == 4
+
+
+def test_plugins_in_two_folders_each_get_their_own_helper(plugin, tmp_path, make_world):
+    for name, height in ("a", 11), ("b", 22):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "aide.py").write_text(f"def level(x):\n    return 0 * x + {height}\n")
+        (tmp_path / name / "mod.py").write_text(
+            "import aide\nplugin = lambda app: app.add_node(aide.level)\n"
+        )
+        world = make_world("level(x)", plugins=[f"{tmp_path / name}/mod.py:plugin"])
+        assert world.terrain.sample(0, 0).height == height

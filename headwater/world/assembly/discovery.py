@@ -5,6 +5,7 @@ import importlib
 import importlib.abc
 import importlib.util
 import os
+import pkgutil
 import sys
 import traceback
 from collections.abc import Callable
@@ -26,7 +27,7 @@ PLUGIN_FOLDERS = set[str]()
 
 
 class _SiblingFinder(importlib.abc.MetaPathFinder):
-    """An import hook for the files beside a plugin. Unlike `sys.path`, it serves only that plugin."""
+    """An import hook for the files beside a plugin. Unlike `sys.path`, it answers only that plugin."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         if path is not None:  # its package finds it
@@ -111,6 +112,7 @@ def _import_file(path: Path) -> ModuleType:
             return loaded
         name += "_"
     loader = SourceFileLoader(name, str(path))
+    _forget_namesakes(path.parent, path.stem)
     spec: Any = importlib.util.spec_from_loader(name, loader)
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     if not PLUGIN_FOLDERS:
@@ -122,6 +124,19 @@ def _import_file(path: Path) -> ModuleType:
         del sys.modules[name]
         raise
     return module
+
+
+def _forget_namesakes(folder: Path, plugin: str) -> None:
+    """Forget the files beside other plugins that are named like one in this folder, which gets its own."""
+    for other in PLUGIN_FOLDERS - {str(folder), *sys.path}:
+        for _, name, _ in pkgutil.iter_modules([str(folder)]):
+            theirs, loaded = (
+                PathFinder.find_spec(name, [other]),
+                getattr(sys.modules.get(name), "__file__", None),
+            )
+            if name != plugin and theirs and loaded and theirs.origin == loaded:
+                for each in [each for each in sys.modules if each.partition(".")[0] == name]:
+                    del sys.modules[each]
 
 
 def _belongs_elsewhere(name: str, path: Path) -> bool:

@@ -17,7 +17,7 @@ from headwater.world.editing.preparation import prepare_edit
 from headwater.world.editing.unstick_walkers import free_walkers
 from headwater.world.geometry.aabb import overlap
 from headwater.world.importers.patches import load_patch
-from headwater.world.runtime.file_stamps import FileStamp, file_stamp
+from headwater.world.runtime.file_watcher import FileStamp, file_stamp
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.edits.revision import Edit
 from headwater.world.terrain.queries.landmarks import Landmarks

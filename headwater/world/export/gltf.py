@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from headwater.world.export.ground import texture
-from headwater.world.export.parts import MATERIALS, InstanceSet, NamedMesh, Node, Primitive
+from headwater.world.export.scene_graph import MATERIALS, InstanceSet, NamedMesh, Node, Primitive
 
 INSTANCING = "EXT_mesh_gpu_instancing"
 _TYPES = {"<f4": 5126, "<u4": 5125, "<u2": 5123}

@@ -12,8 +12,8 @@ from headwater.world.export.gltf import Gltf
 from headwater.world.export.ground import texture
 from headwater.world.export.navmesh import navmesh_of
 from headwater.world.export.output import File
-from headwater.world.export.parts import MATERIALS, InstanceSet, NamedMesh, Node
 from headwater.world.export.scene import ExportScene
+from headwater.world.export.scene_graph import MATERIALS, InstanceSet, NamedMesh, Node
 
 _MAX_COVER = 150_000
 _NOT_IN_NAMES = re.compile(r'[.:@/"%\\\x00-\x1f]')

@@ -7,7 +7,7 @@ import numpy as np
 
 from headwater.arrays import BoolArray, Float32Array, Float64Array, Region
 from headwater.components.surface import LAYERS, Surface
-from headwater.world.export.parts import Primitive
+from headwater.world.export.scene_graph import Primitive
 from headwater.world.geometry.interpolation import smoothstep_array
 from headwater.world.terrain.paint import textures
 from headwater.world.terrain.paint.palette import LAYER_COLORS, linear_light

@@ -3,7 +3,7 @@
 import numpy as np
 
 from headwater.arrays import Float64Array, Region
-from headwater.world.export.parts import Primitive
+from headwater.world.export.scene_graph import Primitive
 from headwater.world.gameplay.navigation.grid import WalkGrid
 from headwater.world.gameplay.navigation.walkability import Limits
 from headwater.world.terrain.terrain import Terrain

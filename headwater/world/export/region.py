@@ -24,9 +24,9 @@ from headwater.world.export.heightmaps import (
     range_for,
 )
 from headwater.world.export.output import File, refuse_to_replace, write_all
-from headwater.world.export.parts import Node
 from headwater.world.export.rasters import rasters_over
 from headwater.world.export.scene import ExportScene
+from headwater.world.export.scene_graph import Node
 from headwater.world.recipes.recipe import PathLike
 from headwater.world.recipes.source_files import SourceFiles
 from headwater.world.runtime.files import as_path, writing

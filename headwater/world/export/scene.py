@@ -11,7 +11,7 @@ from headwater.arrays import Region
 from headwater.components.plants import Placements, concat_placements
 from headwater.errors import HeadwaterError, HeadwaterWarning
 from headwater.world.export.ground import ground_of, sea_over, water_of
-from headwater.world.export.parts import InstanceSet, NamedMesh, Node, safe_name
+from headwater.world.export.scene_graph import InstanceSet, NamedMesh, Node, safe_name
 from headwater.world.geometry.aabb import grown, intersection, overlap
 from headwater.world.recipes.scatter_rule import BLADES
 from headwater.world.terrain.grid import ENDLESS

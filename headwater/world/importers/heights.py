@@ -13,11 +13,10 @@ from headwater.world.fields.heightmap import Heightmap
 from headwater.world.importers.ascii_grid import read_ascii_grid
 from headwater.world.importers.crs import UNITS, Crs, parse_crs
 from headwater.world.importers.geotiff import read_geotiff
-from headwater.world.importers.ocean import ocean_among
 from headwater.world.importers.pictures import read_picture
 from headwater.world.importers.raster import Placement, Raster
 from headwater.world.importers.raw import read_raw
-from headwater.world.importers.repair import fill_gaps, without_steps
+from headwater.world.importers.repair import fill_gaps, ocean_among, without_steps
 from headwater.world.importers.sidecar import Sidecar, sidecar_of
 from headwater.world.recipes.settings import MAX_HEIGHT, HeightmapFile
 from headwater.world.runtime import suffixes

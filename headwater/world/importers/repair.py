@@ -1,9 +1,10 @@
-"""Mend a grid of heights: fill its gaps, and smooth away the steps of too few bits."""
+"""Mend a grid of heights: fill its gaps, smooth away the steps of too few bits, and find a flat ocean."""
 
 import numpy as np
 
-from headwater.arrays import Float32Array
+from headwater.arrays import BoolArray, Float32Array
 from headwater.world.runtime.kernels import kernel, routine
+from headwater.world.terrain.rivers.drainage import label_regions
 
 _RADII = (32, 16, 16, 8, 8, 4, 4, 2, 2, 1, 1, 1)  # of each blur, in samples
 
@@ -59,3 +60,17 @@ def _blur_and_transpose(values: Float32Array, radius: int) -> Float32Array:
 
 def _blurred(values: Float32Array, radius: int) -> Float32Array:
     return _blur_and_transpose(_blur_and_transpose(np.ascontiguousarray(values), radius), radius)
+
+
+def ocean_among(level: BoolArray) -> BoolArray:
+    """Return which of the samples at exactly sea level are sea: flats of 3 × 3, and all that joins them.
+
+    The rest are land that passes through that height.
+    """
+    padded = np.pad(level, 1, "edge")
+    threes = padded[:-2] & padded[1:-1] & padded[2:]
+    flats = threes[:, :-2] & threes[:, 1:-1] & threes[:, 2:]
+    if not flats.any():
+        return flats
+    groups = label_regions(level.ravel(), level.shape[1]).reshape(level.shape)
+    return np.isin(groups, np.unique(groups[flats]))

@@ -8,11 +8,20 @@ from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 from headwater.errors import HeadwaterError
-from headwater.world.runtime.file_stamps import FileStamp, file_stamp
 from headwater.world.runtime.input_files import on_reading
 
 T = TypeVar("T")
 _DEBOUNCE_MS = 200  # a save counts as complete once its file has not changed for this long
+FileStamp = tuple[int, int, int] | None
+
+
+def file_stamp(path: Path) -> FileStamp:
+    """Return a value that changes when the file is written or replaced, or None if there is no file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
 
 
 class Watch(Generic[T]):

@@ -1,7 +1,6 @@
 """Everything that reaches into numba's private parts.
 
-The shortcuts are taken only with the version that they were written against. With any other, or if a part
-has moved, kernels are compiled in numba's own way, and a cache that cannot be used is skipped.
+With a numba whose internals differ, kernels compile in its own way, and an unusable cache is skipped.
 """
 
 import contextlib

@@ -25,8 +25,8 @@ from headwater.world.snapshots.tables import (
     table_of_values,
     tables_of,
 )
-from headwater.world.snapshots.unclaimed import UnclaimedData
 from headwater.world.snapshots.values import check_depth
+from headwater.world.state import UnclaimedData
 
 
 def nested_classes(components: Mapping[str, SavedType]) -> dict[str, type]:

@@ -27,9 +27,8 @@ from headwater.world.snapshots.edits import unpack_edits
 from headwater.world.snapshots.entities import nested_classes, unpack_entities
 from headwater.world.snapshots.fingerprint import check_fingerprint
 from headwater.world.snapshots.tables import ids_of, instances_of
-from headwater.world.snapshots.unclaimed import UnclaimedData
 from headwater.world.snapshots.values import Codec, check_depth
-from headwater.world.state import WorldState
+from headwater.world.state import UnclaimedData, WorldState
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.queries.start import StartPoint
 

@@ -19,9 +19,8 @@ from headwater.world.snapshots.edits import every_edit, pack_edits
 from headwater.world.snapshots.entities import nested_classes, pack_entities
 from headwater.world.snapshots.fingerprint import take_fingerprint
 from headwater.world.snapshots.tables import Table, tables_of
-from headwater.world.snapshots.unclaimed import UnclaimedData
 from headwater.world.snapshots.values import Codec
-from headwater.world.state import WorldState
+from headwater.world.state import UnclaimedData, WorldState
 from headwater.world.terrain.blueprint import Blueprint
 
 

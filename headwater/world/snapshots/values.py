@@ -1,16 +1,18 @@
 """Python values as msgpack. Scalars are themselves, and everything else is a list that begins with a tag."""
 
 import collections
+import dataclasses
 import datetime
 import enum
 import uuid
+import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from headwater.errors import HeadwaterError
+from headwater.errors import HeadwaterError, HeadwaterWarning
 from headwater.world.runtime.array_codec import expect, pack_array, unpack_array
 from headwater.world.snapshots.classes import (
     attribute,
@@ -39,6 +41,10 @@ _TAGS = {kind: tag for tag, kind in (_SEQUENCES | _MAPS).items()}
 
 
 class _TooDeepError(HeadwaterError):
+    pass
+
+
+class _UnnamedDataError(HeadwaterError):
     pass
 
 
@@ -76,7 +82,8 @@ class Codec:
         if not is_record(kind):
             raise HeadwaterError(f"{value!r:.60} cannot be saved: hold it as numbers, text or a dataclass")
         if kind not in self._names:
-            raise HeadwaterError(
+            is_data = dataclasses.is_dataclass(kind) and not kind.__module__.startswith("headwater.")
+            raise (_UnnamedDataError if is_data else HeadwaterError)(
                 f"a {kind.__name__} cannot be saved. If it is your own class, name it in an annotation."
             )
         if isinstance(value, enum.Enum):
@@ -100,6 +107,11 @@ class Codec:
             except HeadwaterError as error:
                 if is_nested and isinstance(error, _TooDeepError):  # a cycle is cut where it begins
                     raise
+                if isinstance(
+                    error, _UnnamedDataError
+                ):  # unlike a lock or a file, this may be a game's state
+                    where = f"{type(instance).__name__}.{attribute(name)}"
+                    warnings.warn(f"{where} is left out of the save: {error}", HeadwaterWarning, stacklevel=1)
                 left_out.append(name)
             finally:
                 self._in_private = is_nested

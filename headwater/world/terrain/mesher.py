@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple, NewType, Protocol
 
 from headwater.arrays import Float32Array, Float64Array, Region
 from headwater.components.chunk import Block
+from headwater.components.surface import Surface
 from headwater.errors import HeadwaterError
 from headwater.world.fields.graph import Field
 from headwater.world.fields.grids import Samples, sample_points
@@ -48,12 +49,22 @@ class Draft:
     """A chunk's ground between generation and refinement. Only `Terrain.surface` can read it."""
 
     block: Block
-    ground: Any  # in its mesher's own form
+    ground: Any  # in its mesher's own form; or a `Surface`, if that was cached
     samples: Samples  # they may cover neighbouring chunks too
     reach: Region  # the bounding box of every vertex that it can have
     biomes: BiomeMap
     valleys: Valleys
     revision: Revision
+
+    @classmethod
+    def of(cls, block: Block, made: "Draft | Surface") -> "Draft":
+        """Return a draft as it is, or one that stands for a surface from a cache."""
+        unused: Any = None
+        return (
+            made
+            if isinstance(made, Draft)
+            else cls(block, made, unused, unused, unused, unused, made.revision)
+        )
 
 
 class Mesher(Protocol):

@@ -364,3 +364,22 @@ def test_despawned_and_stripped_entities_of_the_land_stay_so(make_world, path):
         loaded = reloaded(world, path)
     assert (list(loaded.query(hw.Crowd)), list(loaded.query(hw.Settlement))) == ([], [])
     assert (loaded.has(first), loaded.has(second)) == (False, True)
+
+
+@dataclass
+class Keepsake:
+    worth: int
+
+
+@dataclass
+class Hoarder:
+    def __post_init__(self):
+        self._stash = []
+
+
+def test_a_private_attribute_of_a_class_that_nothing_names_is_not_lost_in_silence(make_world, tmp_path):
+    world, hoarder = make_world(), Hoarder()
+    hoarder._stash.append(Keepsake(7))
+    world.spawn(hoarder)
+    with pytest.warns(hw.HeadwaterWarning, match=r"Hoarder._stash is left out.*name it in an annotation"):
+        world.save(tmp_path / "a.hws")

@@ -44,7 +44,7 @@ class Guide(NamedTuple):
     def flow_to(self, place: Float64Array) -> Flow:
         return flow_field(self.graph, self.nodes_at(place[:, None]), -1)
 
-    def metres(self, flow: Flow, place: Float64Array) -> float:
+    def distance_left(self, flow: Flow, place: Float64Array) -> float:
         """Return the rough length of the route from a place, or inf if it has none."""
         (node,) = self.nodes_at(place[:, None]).tolist()
         if flow.spent[node] == np.inf:

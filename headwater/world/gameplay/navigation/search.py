@@ -64,7 +64,7 @@ def find_path(
             region = intersection(grown((*ends.min(axis=0), *ends.max(axis=0)), margin), grid.bounds)
         guide = guide_over(terrain.provider, region, limits)
         flows = [guide.flow_to(end) for end in ends[::-1]]
-        if (metres := guide.metres(flows[0], ends[0])) == np.inf:
+        if (metres := guide.distance_left(flows[0], ends[0])) == np.inf:
             return None
         heuristics = [lambda at, f=flow: f.spent[guide.nodes_at(at)] * guide.overview.pitch for flow in flows]
         blocks = search.run(heuristics, int(effort * (_BUDGET + _BUDGET_PER_CHUNK * metres / side)))  # type: ignore[arg-type]

@@ -96,6 +96,8 @@ class ChunkProvider:
                 yield block, self.refine(made) if isinstance(made, Draft) else cast(Surface, made)
 
     def refine(self, draft: Draft) -> Surface:
+        if isinstance(draft.ground, Surface):
+            return draft.ground
         with self.error_context(draft.block):
             surface = self.pipeline.refine(draft)
         self.cache.put((draft.block, draft.revision.stamp, "surface"), surface)
