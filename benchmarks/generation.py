@@ -46,28 +46,30 @@ def cells():
     yield from _cells(4, "as exported, 4 × 4")
 
 
+def land_cells(world, across):
+    """Return a job that, given a `map`, finishes land chunks all over a world; and their cells' count."""
+    land, side = world.terrain.provider.pipeline, CHUNK_CELLS * world.terrain.cell_size
+    i, j = np.random.default_rng(0).integers(-109 // across, 109 // across, (2, 800 // across**2))
+    dry = world.terrain.sample((i + 0.5) * across * side, (j + 0.5) * across * side).height > 0
+    blocks = [
+        [Block(0, across * x + dx, across * z + dz) for dz, dx in np.ndindex(across, across)]
+        for x, z in zip(i[dry].tolist(), j[dry].tolist(), strict=True)
+    ]
+
+    def build(square):
+        for draft in land.generate(square):
+            land.refine(draft)
+
+    return (lambda mapping: [*mapping(build, blocks)]), len(blocks) * (across * CHUNK_CELLS) ** 2
+
+
 def _cells(across, how):
-    with hw.World(cache_mb=0) as world:
-        land, side = world.terrain.provider.pipeline, CHUNK_CELLS * world.terrain.cell_size
-        i, j = np.random.default_rng(0).integers(-109 // across, 109 // across, (2, 800 // across**2))
-        dry = world.terrain.sample((i + 0.5) * across * side, (j + 0.5) * across * side).height > 0
-        blocks = [
-            [Block(0, across * x + dx, across * z + dz) for dz, dx in np.ndindex(across, across)]
-            for x, z in zip(i[dry].tolist(), j[dry].tolist(), strict=True)
-        ]
-
-        def build(square):
-            for draft in land.generate(square):
-                land.refine(draft)
-
-        with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(2) as two:
-            built, alone, paired, peer = best_times(
-                lambda: [*map(build, blocks)],
-                lambda: [*one.map(build, blocks)],
-                lambda: [*two.map(build, blocks)],
-                fast_noise_lite(1, X, Z),
-            )
-    seconds = built / len(blocks) / (across * CHUNK_CELLS) ** 2
+    with hw.World(cache_mb=0) as world, ThreadPoolExecutor(1) as one, ThreadPoolExecutor(2) as two:
+        job, count = land_cells(world, across)
+        built, alone, paired, peer = best_times(
+            lambda: job(map), lambda: job(one.map), lambda: job(two.map), fast_noise_lite(1, X, Z)
+        )
+    seconds = built / count
     result = f"{seconds * 1e9:.0f} ns, {seconds / peer * X.size:.0f} FastNoiseLite samples"
     yield f"a finished land cell of `continent`, {how}", result, "20 samples"
     yield "two workers against one, on those chunks", f"{alone / paired:.2f} ×", "1.7 ×"

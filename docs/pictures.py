@@ -9,11 +9,13 @@ import numpy as np
 import headwater as hw
 from headwater.cli import app
 from headwater.render.offscreen import Offscreen
+from headwater.world.maps.chart import draw_chart
 from headwater.world.runtime.files import write_picture
 
 IMAGES = Path(__file__).parent / "images"
 HAMLET = 2
 PICTURES = {
+    "watershed": "shot watershed --at -3106 1787 --look -3282 2664 --height 14 --pitch 5 --time 16:30 --size 1600x800",
     "continent": "shot --at -2531 2003 --look -2160 1779 --height 2.3 --pitch 2 --time 16:20 --size 1600x800",
     "woods": "shot --at -2342 -1991 --look -1854 -1840 --height 2.6 --pitch 1 --size 1200x600",
     "evening": "shot --at -2900 2100 --look -2160 1500 --height 40 --pitch -4 --time 17:15 --size 1200x600",
@@ -27,6 +29,18 @@ PICTURES = {
     "map": "map --size 1000",
     "biomes": "map --layer biome --size 900",
 }
+
+
+def chart(recipe, size):
+    with hw.World(recipe) as world:
+        return draw_chart(world.terrain, world.terrain.bounds, size)[0]
+
+
+write_picture(IMAGES / "forms.jpg", np.hstack([chart(hw.Recipe("watershed", seed=n), 360) for n in range(5)]))
+HILL = {"cells": 2500, "fields": {"height": "700 * smoothstep(length(x, z) + 500 * fbm(2000), 2100, 0) - 10"}}
+ERODED = {"erosion": {"hardness": "0.5 + 0.8 * fbm(900)"}, "rivers": {"count": "all", "tributaries": 30}}
+before_and_after = [chart(hw.Recipe("wilds", **HILL, **keys), 600) for keys in ({}, ERODED)]
+write_picture(IMAGES / "erosion.jpg", np.hstack(before_and_after))
 
 for name, command in PICTURES.items():
     app([*command.split(), "-o", str(IMAGES / f"{name}.jpg")], standalone_mode=False)

@@ -61,6 +61,7 @@ if TYPE_CHECKING:  # `as` marks a name as public for a type checker
     from headwater.world.recipes.scatter_rule import Scatter as Scatter
     from headwater.world.recipes.settings import Count as Count
     from headwater.world.recipes.settings import Number as Number
+    from headwater.world.terrain.erosion.arrays import erode as erode
     from headwater.world.terrain.mesher import Draft as Draft
     from headwater.world.terrain.terrain import Terrain as Terrain
     from headwater.world.world import World as World
@@ -99,6 +100,7 @@ _EXPORTS = {
     "world.recipes.recipe": "Recipe",
     "world.recipes.scatter_rule": "Scatter",
     "world.recipes.settings": "Count Number",
+    "world.terrain.erosion.arrays": "erode",
     "world.terrain.mesher": "Draft",
     "world.terrain.terrain": "Terrain",
     "world.world": "World",

@@ -24,7 +24,8 @@ def map_command(
     region: options.Region = None,
     size: Annotated[int, typer.Option(min=64, max=8192, help="Pixels along the longer side.")] = 1400,
     layer: Annotated[
-        str, typer.Option(help="What to colour by: height, biome, moisture, temperature or sites.")
+        str,
+        typer.Option(help="Colour by height, biome, moisture, temperature, sites, flow or sediment."),
     ] = "height",
     svg: Annotated[
         bool, typer.Option("--svg", help="Write an SVG sheet with empty layers to draw shapes on.")

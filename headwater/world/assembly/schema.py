@@ -35,7 +35,16 @@ def recipe_schema(registry: Registry) -> dict[str, Any]:
         return {"if": {"properties": {"kind": {"const": kind}}, "required": ["kind"]}, "then": schema}
 
     root, names = table(settings.Settings), {"type": "array", "items": {"type": "string"}}
-    for name in ("Density", "Graph", "GroundSettings", "HeightmapFile", "Rivers", "Stamp", "Terraces"):
+    for name in [
+        "Density",
+        "Erosion",
+        "Graph",
+        "GroundSettings",
+        "HeightmapFile",
+        "Rivers",
+        "Stamp",
+        "Terraces",
+    ]:
         _with_descriptions(definitions[name], getattr(settings, name))
     del definitions["HeightmapFile"]["required"]  # a base may name the file
     del definitions["Stamp"]["required"]
@@ -47,6 +56,7 @@ def recipe_schema(registry: Registry) -> dict[str, Any]:
         "base": {"type": "string", "examples": list(registry.presets), "description": "A preset or a file."},
         "plugins": {"anyOf": [names, {"type": "string"}]},
         "shapes": {"type": "array", "items": item},
+        "variants": {"type": "object", "description": "Tables of keys, of which a setting picks one."},
         "more_shapes": {"$ref": "#/properties/shapes"},
         "settings": {"type": "object", "properties": {n: table(cls) for n, cls in registry.settings.items()}},
     }

@@ -8,11 +8,12 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.recipes.biome import Biome
+from headwater.world.recipes.settings import Settings
 from headwater.world.terrain.climate.climate import MOISTURE, TEMPERATURE, Climate
 from headwater.world.terrain.edits.revision import Revision
 from headwater.world.terrain.terrain import Terrain
 
-LAYERS = ("height", "biome", "moisture", "temperature", "sites")
+LAYERS = ("height", "biome", "moisture", "temperature", "sites", "flow", "sediment")
 
 Color = tuple[int, int, int]
 
@@ -35,6 +36,16 @@ _SCORES = {
     0.6: (208, 76, 72),
     0.8: (246, 152, 44),
     1.0: (252, 240, 130),
+}
+_EROSION: dict[str, tuple[str, dict[float, Color]]] = {  # a label, and the colours
+    "flow": (
+        "{:g} km²",
+        {0: (236, 230, 208), 0.01: (196, 214, 196), 0.1: (96, 176, 204), 1: (32, 96, 184), 10: (16, 24, 96)},
+    ),
+    "sediment": (
+        "{:g} m",
+        {0: (150, 148, 144), 1: (226, 214, 170), 5: (226, 170, 84), 15: (170, 92, 40), 40: (84, 36, 24)},
+    ),
 }
 _NO_SITE = (150, 148, 144)
 # Biomes' own greens are too alike for a legend, so they take these in order.
@@ -63,6 +74,10 @@ def layer_values(
     """Return the number that `color_layer` reads at each point."""
     if layer == "height":
         return height.ravel() - terrain.sea_level
+    if layer in _EROSION:
+        if not terrain.parts[Settings].erosion:
+            raise HeadwaterError(f"only a world with [erosion] has the layer {layer!r}")
+        return terrain.parts[Climate].field(layer, points) / (1e6 if layer == "flow" else 1)
     climate = terrain.parts[Climate].read(points)
     if layer == "biome":
         return terrain.parts[Climate].weights(climate, points, revision).argmax(axis=0)  # type: ignore[no-any-return]
@@ -82,6 +97,8 @@ def color_layer(biomes: Sequence[Biome], layer: str, values: Float64Array) -> tu
         relief = max(values.max() - low, _LEAST_RELIEF)
         stops = {low + share * relief: color for share, color in _HEIGHTS.items() if share or not low}
         label = "{:.0f} m"
+    elif layer in _EROSION:
+        label, stops = _EROSION[layer]
     else:
         stops, label = {n / 4: color for n, color in enumerate(_CLIMATES[layer][1])}, "{:.2f}"
     entries = [(label.format(at), color) for at, color in reversed(stops.items())]

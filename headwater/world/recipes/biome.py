@@ -42,6 +42,7 @@ class Biome(Table):
 
     detail: Formula = as_field(0.0)  # metres added to the height, after terracing
     scatter: tuple[InstanceOf[Scatter], ...] = ()  # they grow in this biome alone, unless they name others
+    where: Formula = as_field(1.0)  # from 0 to 1: multiplies its strength from place to place
 
     def __init__(self, name: str, **settings: Any) -> None:
         with validating(Biome, f"biome {name!r}"):

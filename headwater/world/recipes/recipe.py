@@ -3,11 +3,12 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from headwater.errors import HeadwaterError, unknown
+from headwater.world.recipes import variants
 from headwater.world.recipes.paths import anchored
 from headwater.world.recipes.ranges import EXTREMES, Choice, by_seed, is_range, pick_ranges
 from headwater.world.recipes.settings import Settings, validating
@@ -15,6 +16,7 @@ from headwater.world.recipes.typos import refuse_typos, refuse_unknown_nodes
 from headwater.world.runtime import suffixes
 from headwater.world.runtime.files import as_path
 from headwater.world.runtime.input_files import error_context, read_text
+from headwater.world.runtime.seeds import as_seed
 
 DEFAULT_PRESET = "continent"
 ROOT_PRESET = "blank"
@@ -91,10 +93,11 @@ def resolve(
     keys: dict[str, Any] = {}
     settings = Settings()
     for layer in reversed(layers):
-        own = anchored(layer.keys, layer.path.parent) if layer.path else layer.keys
         inherited, where = settings, str(layer.path or layer.origin)
         with error_context(where):
-            keys = _merged(keys, {key: value for key, value in own.items() if key != "plugins"})
+            for own in (layer.keys, *_variants_of(layer, layers)):
+                own = anchored(own, layer.path.parent) if layer.path else own
+                keys = _merged(keys, {key: own[key] for key in own if key not in ("plugins", variants.KEY)})
             if "more_shapes" in keys:
                 lists = keys.get("shapes", ()), keys.pop("more_shapes")
                 if not all(isinstance(each, list | tuple) for each in lists):
@@ -105,6 +108,16 @@ def resolve(
         if layer not in presets.values():
             refuse_typos(settings, inherited, where)
     return settings, [layer.path.parent for layer in layers if layer.path]
+
+
+def _variants_of(layer: Recipe, layers: list[Recipe]) -> Iterable[dict[str, Any]]:
+    """Return a layer's variants. Those above it choose them, by their settings or by their seed."""
+    if variants.KEY not in layer.keys:
+        return ()
+    seed = as_seed(next((each.keys["seed"] for each in layers if "seed" in each.keys), 0))
+    return variants.chosen_variants(
+        layer.keys[variants.KEY], (each.keys.get("settings") for each in layers), seed
+    )
 
 
 def _validated(keys: dict[str, Any], where: str) -> Settings:

@@ -15,6 +15,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     PlainValidator,
+    TypeAdapter,
     ValidationError,
 )
 
@@ -119,10 +120,20 @@ class Terraces(Table):
     directional: bool = True  # whether the side of a hill that climbs along `uphill` is a plain slope
 
 
+_MOST_RIVERS = 10_000
+_RIVER_COUNT: TypeAdapter[int] = TypeAdapter(Annotated[Count, Le(_MOST_RIVERS)])
+
+
+def _river_count(value: object) -> int | Literal["all"]:
+    return "all" if value == "all" else _RIVER_COUNT.validate_python(value)
+
+
 class Rivers(Table):
     """How water is planned."""
 
-    count: Annotated[Count, Le(10_000)] = 0  # of main rivers; with none, there is no fresh water at all
+    count: Annotated[  # of main rivers; with none, there is no fresh water at all
+        int | Literal["all"], PlainValidator(_river_count, json_schema_input_type=int | Literal["all"])
+    ] = 0
     tributaries: Annotated[Count, Le(100_000)] = 0  # at most
     lakes: Annotated[Count, Le(10_000)] = 0  # at most
     spacing: Annotated[Count, Ge(8), Le(256)] = 32  # cells between the nodes of the drainage graph
@@ -132,6 +143,33 @@ class Rivers(Table):
     meander: Annotated[Number, Ge(0), Le(2)] = 1.0
     width: Annotated[Number, Ge(0.25), Le(4)] = 1.0
     freeboard: Annotated[Number, Ge(0.2), Le(2)] = 0.6  # from the water up to the top of its banks
+
+    @property
+    def most(self) -> int:
+        """The most main rivers to plan."""
+        return _MOST_RIVERS if self.count == "all" else self.count
+
+
+def _check_share(field: Field) -> Field:
+    if field.kind == "constant" and not 0 <= field.value <= 1:
+        raise ValueError(f"must be from 0 to 1, not {field.value:g}")
+    return field
+
+
+ShareFormula = Annotated[Formula, AfterValidator(_check_share)]
+
+
+class Erosion(Table):
+    """How water has shaped the land. Its formulas run from 0 to 1, and may vary from place to place."""
+
+    age: ShareFormula = as_field(1.0)  # young land keeps its surface between canyons; old land is valleys
+    hardness: ShareFormula | None = None  # hard rock stands higher and steeper; by default, it varies
+    amount: ShareFormula = as_field(1.0)  # where it is 0, the land is left as it was
+    glaciers: ShareFormula = as_field(0.0)  # how deeply large valleys are scoured into troughs
+    deposition: Annotated[Number, Ge(0), Le(4)] = 1.0  # multiplies the width of flood plains
+    drowning: Annotated[Number, Ge(0), Le(1000)] = 0.0  # metres by which the sea has risen into the valleys
+    gullies: Annotated[Number, Ge(0), Le(3)] = 1.0  # multiplies the depth of gullies finer than the grid
+    spacing: Spacing | None = None  # metres between the grid's points; by default, 768 span the world
 
 
 class GroundSettings(Table):
@@ -206,6 +244,7 @@ class Settings(Table):
     heightmap: HeightmapFile | None = None
     graph: Graph | None = None
     density: Density | None = None
+    erosion: Erosion | None = None
     fields: dict[str, Formula] = {}
     terraces: dict[str, Terraces] = {}
     rivers: Rivers = Rivers()
@@ -232,7 +271,7 @@ def _describe(model: type[Table], fault: Mapping[str, Any]) -> str:
     *parents, last = fault["loc"] or ("",)
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] == "extra_forbidden" and model is not Table:
-        extra = ["base", "plugins", "more_shapes"] if model is Settings and not parents else []
+        extra = ["base", "plugins", "more_shapes", "variants"] if model is Settings and not parents else []
         valid = [*_table_at(model, parents).model_fields, *extra]
         return (f"in [{'.'.join(parents)}], " if parents else "") + unknown("key", last, valid)
     if fault["type"] == "value_error":

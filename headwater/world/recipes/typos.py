@@ -38,6 +38,7 @@ def _formulas(settings: Settings) -> dict[str, Field]:
     density = settings.density or Density()
     tables = {"fields": settings.fields, "density.terms": density.terms, "density.hollows": density.hollows}
     named = {f"{table}.{name}": field for table, fields in tables.items() for name, field in fields.items()}
+    named |= {f"erosion.{key}": value for key, value in settings.erosion or () if isinstance(value, Field)}
     return named | {f"stamps.{name}.at": stamp.at for name, stamp in settings.stamps.items()}
 
 

@@ -15,6 +15,7 @@ from headwater.world.recipes.layer import Layer
 from headwater.world.recipes.scatter_rule import Scatter
 from headwater.world.recipes.settings import MAX_HEIGHT, Graph, Settings, validating
 from headwater.world.runtime.array_codec import expect, pack_array, unpack_array
+from headwater.world.snapshots.erosion import pack_eroded, unpack_eroded
 from headwater.world.snapshots.field_graphs import GraphReader, GraphWriter
 from headwater.world.snapshots.tables import Table, ids_of, instances_of, tables_of
 from headwater.world.snapshots.values import Codec
@@ -81,6 +82,7 @@ def pack_blueprint(blueprint: Blueprint, registry: Registry, edited: Iterable[An
         "shapes": pack_shapes(dict(enumerate(blueprint.shapes)), registry.shapes),
         "graph": blueprint.levels and _pack_levels(blueprint.levels),
         "lift": blueprint.lift,
+        "eroded": blueprint.eroded and pack_eroded(blueprint.eroded),
         "plan": pack_plan(blueprint.plan or WaterPlan()),
     }
     called = sorted({value[0] for kind, _, value in graphs.nodes if kind == "call"})
@@ -133,6 +135,7 @@ def unpack_blueprint(packed: Any, registry: Registry) -> tuple[Blueprint, list[s
         lift,
         plan,
         expect(packed["name"], str),
+        unpack_eroded(packed["eroded"]) if settings.erosion else None,
     ), missing
 
 

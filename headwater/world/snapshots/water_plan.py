@@ -53,7 +53,8 @@ def unpack_plan(packed: Any) -> WaterPlan:
             pool, outlet = expect(entry["pool"], bool), index(entry["outlet"])
             side = None if entry["side"] is None else number("side", entry["side"], 1e-3, _SIZE[1])
             islands = tuple(next(lines["islands"])["xz"] for _ in range(expect(entry["islands"], int)))
-            waters.append(Pond(outline, floor, cliff, depth, pool, outlet, side, islands))
+            natural = expect(entry.get("natural", False), bool)
+            waters.append(Pond(outline, floor, cliff, depth, pool, outlet, side, islands, natural))
     trails = tuple(Trail(**line) for line in lines["trails"])
     if len(trails) != sum(isinstance(water, Stream) and water.main for water in waters):
         raise ValueError("the main rivers and their paths do not pair up")

@@ -9,11 +9,12 @@ from headwater.world.fields.heightmap import Heightmap
 from headwater.world.recipes.biome import Biome
 from headwater.world.recipes.layer import Layer
 from headwater.world.recipes.settings import Settings
+from headwater.world.terrain.erosion.land import ErodedLand
 from headwater.world.terrain.quad_graph.levels import Levels
 from headwater.world.terrain.scatter.catalogue import Catalogue
 from headwater.world.terrain.water.plan import WaterPlan
 
-VERSIONS = {"noise": 1, "mesher": 1, "water": 1, "scatter": 1, "shapes": 1, "graph": 1, "density": 1}
+VERSIONS = dict.fromkeys(("noise", "mesher", "water", "scatter", "shapes", "graph", "density", "erosion"), 1)
 """The newest version of each algorithm that turns a blueprint into ground and plants."""
 
 
@@ -34,6 +35,7 @@ class Blueprint(NamedTuple):
     lift: float | None = None
     plan: WaterPlan | None = None
     name: str = ""  # of the preset or the file that it came from
+    eroded: ErodedLand | None = None
     make_shape: Callable[[Any, str], Any] | None = None  # until the stamps have been copied among the shapes
 
     @property

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.ndimage import maximum_filter1d
 from scipy.spatial import KDTree
 
 import headwater as hw
@@ -36,19 +37,27 @@ def check_river(world, river):
     ground = terrain.sample(along[:, 0], along[:, 2])
     assert ground.water_depth.min() > 0.05  # so nothing dams it
     assert (ground.water_level - np.minimum.accumulate(ground.water_level)).max() < 0.02
-    assert np.abs(ground.water_level[::4] - course[:, 1]).max() < terrain.cell_size / 8
+    # Cells round off the brink and the foot of a cascade, so there it may be half a cell out of place.
+    drops = maximum_filter1d(-np.diff(course[:, 1], append=course[-1, 1]) / (2.5 * terrain.cell_size), 3)
+    cascade = drops * (drops > 0.41) * (not river.main)
+    assert (np.abs(ground.water_level[::4] - course[:, 1]) < terrain.cell_size * (1 / 8 + cascade / 2)).all()
 
     # Each bank is above the water, or else is more water: a junction, a lake or the sea.
     calm = np.abs(course[:, 1] - np.convolve(np.pad(course[:, 1], 1, "edge"), [0.5, 0, 0.5], "valid")) < 0.2
     calm[-2:] &= river.into is None  # these lie in the other water, whose own banks are checked
+    mouths = KDTree([other.course[-1] for other in rivers(world)])
+    calm &= (drops < 0.076) | (mouths.query(course)[0] > 20)  # a side stream's bank is level where this falls
     for side in (1, -1):
         x, z = (course[:, ::2] + side * sideways(course) * (river.width[:, None] / 2 + terrain.cell_size)).T
         bank = terrain.sample(x, z)
         own = (bank.water_depth == 0) & (bank.river_distance > 0.8 * terrain.cell_size)  # not a tributary's
         assert own.mean() > 0.3
-        assert (bank.height - course[:, 1])[calm & own].min() > -0.05
+        beside = along[KDTree(along[:, ::2]).query(np.column_stack([x, z]))[1], 1]
+        assert (bank.height - beside)[calm & own].min() > -0.05
 
     end = terrain.sample(course[-1, 0], course[-1, 2])
+    if river.into is None and np.abs(np.reshape(terrain.bounds, (2, 2)) - course[-1, ::2]).min() < 1:
+        return  # it leaves the world
     into = "sea" if river.into is None else "lake" if world.has(river.into, hw.Lake) else "river"
     assert end.water_kind == into or (into == "river" and end.water_level == terrain.sea_level)
     if into == "river":
@@ -200,12 +209,42 @@ def test_a_crater_holds_a_lake_and_a_small_world_says_how_many_rivers_fit(make_w
 
 @pytest.mark.filterwarnings("ignore::headwater.HeadwaterWarning")
 @pytest.mark.parametrize("height", ["200 + 60 * fbm(1500)", "200 + x / 30 + 10 * fbm(600)"])
-def test_in_an_all_land_world_rivers_run_to_a_lake(make_world, height):
+def test_with_no_sea_rivers_run_to_the_edge_or_a_lake_and_bury_no_land(make_world, height):
     world = make_world(height, cells=3000, rivers={"count": 8, "tributaries": 20, "lakes": 5})
-    assert [lake.outlet for _, lake in world.query(hw.Lake)].count(None) >= 1
     assert sum(river.main for river in rivers(world)) >= 4
     assert len(rivers(world)) > 10
-    assert all(river.into is not None for river in rivers(world))
+    check_water(world)
+    shores = [lake.outline for _, lake in world.query(hw.Lake)]
+    inside = [(shore + shore.mean(axis=0)) / 2 for shore in shores]
+    x, _, z = np.vstack([river.course[::5] for river in rivers(world)] + inside).T
+    unwatered = make_world(height, cells=3000).terrain.sample(x, z).height
+    assert (world.terrain.sample(x, z).height - unwatered).max() < 1
+
+
+def test_a_valley_that_drains_off_the_map_has_a_river_down_it_and_no_lake(make_world):
+    world = make_world("500 - 0.03 * x + 0.15 * abs(z)", cells=1500, rivers={"count": 1})
+    (river,) = rivers(world)
+    assert river.course[-1, 0] > 1499
+    assert np.median(np.abs(river.course[:, 2])) < 15
+    assert all(lake.pool for _, lake in world.query(hw.Lake))
+    check_water(world)
+
+
+@pytest.mark.filterwarnings("ignore::headwater.HeadwaterWarning")
+def test_land_too_steep_for_a_path_has_torrents(make_world):
+    keys = {"cells": 1500, "rivers": {"count": 2, "tributaries": 6}}
+    world = make_world("2000 - 0.8 * x + 0.5 * abs(z) + 30 * fbm(700, octaves=2)", **keys)
+    assert not any(river.main for river in rivers(world))
+    assert max(river.length for river in rivers(world)) > 2000
+    check_water(world)
+
+
+def test_a_deep_lake_keeps_the_land_as_its_bed(make_world):
+    keys = {"height": "100 + min(0.5 * length(x, z), 150) - 0.02 * x", "cells": 1000}
+    world = make_world(**keys, rivers={"count": "all", "lakes": 1})
+    ground = world.terrain.sample(0, 0)
+    assert (ground.water_kind, ground.height) == ("lake", pytest.approx(100, abs=1.5))
+    assert ground.water_depth > 20
     check_water(world)
 
 

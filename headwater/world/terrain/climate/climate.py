@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Float64Array
+from headwater.arrays import Float64Array, Int64Array
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.grids import GridReader, Samples, require_finite, sample_points, upsample
 from headwater.world.fields.tape import Tape
@@ -51,10 +51,15 @@ class Climate:
         cell_size: float,
     ) -> None:
         self.biomes, self._shaper = tuple(biomes), shaper
-        self._unshaped = unshaped.tape(FIELDS, ("x", "z", "water_distance"))
-        self._at_elevation = unshaped.tape(FIELDS, ("x", "z", "water_distance", "elevation"))
+        placed = [
+            n for n, biome in enumerate(biomes) if (biome.where.kind, biome.where.value) != ("constant", 1)
+        ]
+        self._names = names = (*FIELDS, *(f"biomes.{biomes[n].name}.where" for n in placed))
+        self._placed = np.array(placed, np.int64)
+        self._unshaped = unshaped.tape(names, ("x", "z", "water_distance"))
+        self._at_elevation = unshaped.tape(names, ("x", "z", "water_distance", "elevation"))
         self._fields, self._water, self.pitch = fields, water, _PITCH * cell_size
-        self._tape = fields.tape(FIELDS, ("x", "z", "water_distance"))
+        self._tape = fields.tape(names, ("x", "z", "water_distance"))
         self._details = [GridReader(unshaped, [f"biomes.{biome.name}.detail"]) for biome in biomes]
         self._ranges = np.array([[getattr(biome, name) for name in FIELDS[:_RANGES]] for biome in biomes])
         self._strengths = np.array([biome.strength for biome in biomes])
@@ -62,27 +67,27 @@ class Climate:
         self._palettes = np.array(palettes, float)
 
     def read(self, points: Float64Array) -> Float64Array:
-        """Return a row for each of FIELDS, at the columns (x, z) of `points`."""
-        return _evaluate(self._tape, self.with_water(points))
+        """Return a row for each of FIELDS and each biome's `where`, at the columns (x, z) of `points`."""
+        return self._evaluate(self._tape, self.with_water(points))
 
     def field(self, name: str, points: Float64Array) -> Float64Array:
         return self._fields.tape([name], self._tape.inputs)(self.with_water(points))[0]  # type: ignore[no-any-return]
 
     def weights(self, values: Float64Array, points: Float64Array, revision: Revision) -> Float64Array:
         """Return the biomes' weights as [biome, point], summing to 1. `values` come from `read`."""
-        weights = _biome_weights(values, self._ranges, self._strengths)
+        weights = _biome_weights(values, self._ranges, self._strengths, self._placed)
         revision.impose_biomes(self._shaper, points, weights)
         return weights
 
     def over(self, samples: Samples, revision: Revision) -> BiomeMap:
         nodes = samples.nodes(max(self.pitch, samples.spacing))
         inputs = self.with_water(points := sample_points(nodes, 0))
-        values = _evaluate(self._unshaped, inputs)
+        values = self._evaluate(self._unshaped, inputs)
         weights = self.weights(values, points, revision)
         roughness = weights * values[DETAIL_SCALE]
         if (raised := self._shaper.height_change(points, values[ELEVATION])) is not None:
             inputs = np.concatenate([inputs, [values[ELEVATION] + raised]])
-            values = np.where(raised, _evaluate(self._at_elevation, inputs), values)
+            values = np.where(raised, self._evaluate(self._at_elevation, inputs), values)
             weights = self.weights(values, points, revision)
         looks = _blend_looks(weights, values[COVER], self._palettes)
         return BiomeMap(nodes, looks.reshape(nodes.rows, nodes.columns, PLANES), roughness)
@@ -98,12 +103,11 @@ class Climate:
     def with_water(self, points: Float64Array) -> Float64Array:
         return np.concatenate([points[:2], self._water.at(points)[None]])
 
-
-def _evaluate(tape: Tape, inputs: Float64Array) -> Float64Array:
-    values = tape(inputs)
-    require_finite(FIELDS, values, inputs)
-    np.minimum(np.maximum(values[:ELEVATION], 0), 1, out=values[:ELEVATION])
-    return values
+    def _evaluate(self, tape: Tape, inputs: Float64Array) -> Float64Array:
+        values = tape(inputs)
+        require_finite(self._names, values, inputs)
+        np.minimum(np.maximum(values[:ELEVATION], 0), 1, out=values[:ELEVATION])
+        return values
 
 
 @inline
@@ -116,12 +120,19 @@ def _membership(value: float, low: float, high: float, is_share: bool) -> float:
 
 
 @brief_kernel
-def _biome_weights(values: Float64Array, ranges: Float64Array, strengths: Float64Array) -> Float64Array:
+def _biome_weights(
+    values: Float64Array, ranges: Float64Array, strengths: Float64Array, placed: Int64Array
+) -> Float64Array:
+    """`placed` are the biomes whose `where` is in the last rows of `values`."""
     weights = np.empty((strengths.size, values.shape[1]))
     for point in range(values.shape[1]):
         total = 0.0
         for biome in range(strengths.size):
-            weight = strengths[biome]
+            weights[biome, point] = strengths[biome]
+        for row in range(placed.size):
+            weights[placed[row], point] *= min(max(values[len(values) - placed.size + row, point], 0.0), 1.0)
+        for biome in range(strengths.size):
+            weight = weights[biome, point]
             for field in range(_RANGES):
                 low, high = ranges[biome, field, 0], ranges[biome, field, 1]
                 weight *= _membership(values[field, point], low, high, field < ELEVATION) if weight else 0.0

@@ -8,9 +8,9 @@ from headwater.arrays import Float64Array
 from headwater.world.geometry.polylines import arc_lengths, encloses, lengths, upper_envelope
 from headwater.world.terrain.rivers.basins import pool_at
 from headwater.world.terrain.rivers.corridors import Corridors, last_loop
-from headwater.world.terrain.rivers.courses import out_to_sea, within_bounds
-from headwater.world.terrain.rivers.mouths import POOL_REACH, Mouth, confluence, lake_mouth, sea_mouth
-from headwater.world.terrain.rivers.profiles import cliff_fractions, falling_floor, read_banks
+from headwater.world.terrain.rivers.courses import out_of_the_world, out_to_sea, within_bounds
+from headwater.world.terrain.rivers.mouths import POOL_REACH, End, Mouth, confluence, lake_mouth, sea_mouth
+from headwater.world.terrain.rivers.profiles import Banks, cliff_fractions, falling_floor, read_banks
 from headwater.world.terrain.rivers.survey import Survey
 from headwater.world.terrain.water.plan import Pond, Stream
 
@@ -61,6 +61,11 @@ class AcceptedWaters:
         places = np.vstack([lake.outline[::2], places[encloses(lake.outline, places)]])
         return bool(self._survey.near_authored(places, 3 * self._gauge.floor).any())
 
+    def meets_river(self, course: Float64Array) -> bool:
+        """Return whether the first accepted water that a course comes near is a river."""
+        contact = self._corridors.first_contact(course, self._radius(course[:, 2]))
+        return contact is not None and isinstance(self.accepted[contact.owner], Stream)
+
     def keep(self, water: Stream | Pond) -> int:
         """Accept water without checking it, and return its index in the plan."""
         line = water.xz if isinstance(water, Stream) else water.outline
@@ -70,11 +75,9 @@ class AcceptedWaters:
         self.accepted.append(water)
         return len(self.accepted) - 1
 
-    def offer(
-        self, course: Float64Array, to_sea: bool, main: bool, lake: Pond | None = None
-    ) -> Stream | None:
+    def offer(self, course: Float64Array, end: End, main: bool, lake: Pond | None = None) -> Stream | None:
         """Accept as much of a course's lower part as is valid. One that drains `lake` must be whole."""
-        mouth = self._mouth(course, to_sea, main)
+        mouth = self._mouth(course, end, main)
         if mouth is None or (lake and not encloses(lake.outline, mouth.course[:1])[0]):
             return None
         if lake and mouth.cliff and self._same_terrace(lake.floor, mouth.tail[0]):
@@ -86,12 +89,14 @@ class AcceptedWaters:
         reach = half_width.max() + 2 * gauge.floor + POOL_REACH * gauge.pitch / 2
         authored = _STRIDE * np.flatnonzero(self._survey.near_authored(course[::_STRIDE], reach))
         first = max(first, authored.max(initial=-_STRIDE) + _STRIDE)
+        gradient, tries = self._rules.max_gradient * (1 if main else self._survey.torrents), 0
+        first = max(first, self._survey.first_possible(course, *_banks_to(mouth, banks), gradient))
         while len(course) - first >= _SHORTEST + len(mouth.tail) and not (lake and first):
             part = mouth if lake else mouth._replace(course=_cap_catchment(course[first:]))
             if main and arc_lengths(part.course)[-1] < self._rules.min_length:
                 return None
             head = lake or (pool_at(self._survey, part.course[0, :2]) if main else None)
-            floor = self._floor(part, banks.low[first:], head)
+            floor = self._floor(part, banks.low[first:], head, gradient)
             if floor is None:
                 return None
             cut = banks.middle[first:] - floor
@@ -101,7 +106,8 @@ class AcceptedWaters:
                 cliff, fault = cliff_fractions(self._survey, part.course, floor, shared)
                 if fault is None:
                     return self._keep_stream(part, floor, cliff, cut, head, main)
-            first += fault + _PAST_FAULT
+            first += fault + _PAST_FAULT + self._survey.haste * tries
+            tries += 1
         return None
 
     def _radius(self, catchment: Float64Array) -> Float64Array:
@@ -110,7 +116,7 @@ class AcceptedWaters:
     def _same_terrace(self, a: float, b: float) -> bool:
         return not np.ptp(np.searchsorted(self._survey.relief.terrace_edges, [a, b]))
 
-    def _mouth(self, course: Float64Array, to_sea: bool, main: bool) -> Mouth | None:
+    def _mouth(self, course: Float64Array, end: End, main: bool) -> Mouth | None:
         """Find where a course ends.
 
         A main river joins nothing but a lake with no outlet. It keeps the part below whatever else it meets.
@@ -118,8 +124,9 @@ class AcceptedWaters:
         course = within_bounds(self._survey, course)
         if len(course) < _SHORTEST or any(encloses(lake.outline, course[:1])[0] for lake in self.lakes()):
             return None
-        at_sea = out_to_sea(self._survey, course) if to_sea else None
-        course = course if at_sea is None else at_sea
+        whole = out_to_sea(self._survey, course) if end is End.SEA else None
+        whole = out_of_the_world(self._survey, course) if end is End.EDGE else whole
+        course = course if whole is None else whole
         while contact := self._corridors.first_contact(course, self._radius(course[:, 2])):
             water = self.accepted[contact.owner]
             if contact.at >= _SHORTEST and isinstance(water, Pond) and (not main or water.outlet is None):
@@ -129,23 +136,25 @@ class AcceptedWaters:
             course = course[contact.at + _PAST_FAULT :]
             if len(course) < _SHORTEST or not main:
                 return None
-        return None if at_sea is None else sea_mouth(course)
+        return None if whole is None else sea_mouth(course)
 
-    def _floor(self, mouth: Mouth, banks: Float64Array, head: Pond | None) -> Float64Array | None:
+    def _floor(
+        self, mouth: Mouth, banks: Float64Array, head: Pond | None, gradient: float
+    ) -> Float64Array | None:
         """Return a course's floor, which stays level until it is clear of the water at its head."""
         course, tail = mouth.course, mouth.tail
         if head is None:
-            return falling_floor(self._survey, course, banks, tail)
+            return falling_floor(self._survey, mouth, banks, gradient)
         banks = np.minimum(banks, head.floor)
         if head.pool:
-            floor = falling_floor(self._survey, course, banks, tail)
+            floor = falling_floor(self._survey, mouth, banks, gradient)
             floor[:POOL_REACH] = floor[POOL_REACH]
             return floor
         near = course[:_LONGEST_SKIRTING]
         gaps = lengths(near[:, None, :2] - head.outline).min(axis=1)
         beside = np.flatnonzero(gaps < self._radius(near[:, 2])).max(initial=0) + 1
         banks[:beside] = head.floor
-        floor = falling_floor(self._survey, course, banks, tail)
+        floor = falling_floor(self._survey, mouth, banks, gradient)
         fill = np.abs(floor[:beside] - head.floor).max()
         if beside >= len(course) - len(tail) or fill > _MOST_OUTLET_FILL or floor[-1] >= head.floor:
             return None
@@ -159,7 +168,7 @@ class AcceptedWaters:
         gauge, point = self._gauge, np.arange(len(floor))
         tidal = floor <= self._survey.sea_level + gauge.freeboard
         depth = gauge.depths(gauge.half_widths(mouth.course[:, 2]))
-        too_deep = cut + gauge.freeboard + depth > self._rules.max_cut
+        too_deep = cut + gauge.freeboard + depth > self._survey.deepest_cut(mouth.course[:, 2])
         perched = (cut < -_MOST_FILL) & ~tidal & (point >= (_PAST_FAULT if from_lake else 0))
         sunk = tidal & (point < max(len(floor) - _LONGEST_ESTUARY, 1))
         faults = np.flatnonzero((too_deep | perched | sunk) & (point < len(floor) - len(mouth.tail)))
@@ -187,6 +196,12 @@ class AcceptedWaters:
         stream = Stream(xz, floor, cliff, level, half_width, depth, side, main, source, mouth.into)
         self.keep(stream)
         return stream
+
+
+def _banks_to(mouth: Mouth, banks: Banks) -> Banks:
+    """Return a course's banks with their last part as low as the water that it joins."""
+    own = len(mouth.course) - len(mouth.tail)
+    return Banks(*(np.concatenate([heights[:own], mouth.tail]) for heights in banks))
 
 
 def _cap_catchment(course: Float64Array) -> Float64Array:

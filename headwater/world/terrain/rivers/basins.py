@@ -5,7 +5,7 @@ from typing import NamedTuple
 import contourpy
 import numpy as np
 
-from headwater.arrays import Float64Array
+from headwater.arrays import Float64Array, Int64Array
 from headwater.world.geometry.polylines import arc_lengths, encloses, lengths, resampled, smoothed
 from headwater.world.terrain.rivers.drainage import Drainage, label_regions
 from headwater.world.terrain.rivers.survey import Survey
@@ -15,8 +15,7 @@ _SHALLOWEST = 1.5  # metres from a basin's floor to its rim
 _GRID = 56  # points along each side of the ground that is read round a basin
 _BELOW_RIM = (0.05, 0.2, 0.4, 0.6)  # shares of its depth to try, since the graph may miss a gap in the rim
 _LEAST_SHORE = 60  # steps of `Gauge.pitch`
-_EDGE_MARGIN = 24.0  # steps between the world's edge and a basin's nodes
-_LOWEST_SHARE = 0.05  # of the land, which is flooded in a world with no sea
+_EDGE_MARGIN = 8.0  # steps between the world's edge and a lake
 _DEEPEST = 5.0
 _POOL_RADIUS, _POOL_DEPTH, _POOL_CUT = 2.1, 1.0, 3.5  # in steps; in metres; in metres
 _ROTATION = 0.96, 0.28  # the cosine and sine of a 22nd of a circle, nearly
@@ -28,47 +27,39 @@ class Basin(NamedTuple):
 
     pit: int  # its lowest node
     depth: float
-    places: Float64Array  # of its nodes
+    nodes: Int64Array
+    places: Float64Array  # of those
 
 
 def closed_basins(survey: Survey, drainage: Drainage) -> list[Basin]:
     """Return the basins that have no outlet, largest first."""
-    return _basins(survey, drainage.filled - survey.nodes.height, _SHALLOWEST)
-
-
-def lowest_ground(survey: Survey) -> list[Basin]:
-    """Return the patches of lowest land, away from the world's edge, as basins, largest first."""
-    height, (low, high) = survey.nodes.height, survey.inset(_EDGE_MARGIN)
-    inside = ((survey.nodes.xz > low) & (survey.nodes.xz < high)).all(axis=1)
-    return _basins(survey, (np.sort(height)[int(height.size * _LOWEST_SHARE)] - height) * inside, 0.0)
-
-
-def _basins(survey: Survey, depth: Float64Array, shallowest: float) -> list[Basin]:
+    depth = drainage.filled - survey.nodes.height
     group = label_regions(depth > 0.2, survey.nodes.columns)
     order = np.argsort(group, kind="stable")
     members = np.split(order, np.cumsum(np.bincount(group))[:-1])[1:]
     basins = [
-        Basin(int(nodes[depth[nodes].argmax()]), float(depth[nodes].max()), survey.nodes.xz[nodes])
+        Basin(int(nodes[depth[nodes].argmax()]), float(depth[nodes].max()), nodes, survey.nodes.xz[nodes])
         for nodes in members
         if len(nodes) > 1
     ]
-    deep = [basin for basin in basins if basin.depth > shallowest]
+    deep = [basin for basin in basins if basin.depth > _SHALLOWEST]
     return sorted(deep, key=lambda basin: -len(basin.places))
 
 
-def lake_in(survey: Survey, basin: Basin, dammed: bool = False) -> Pond | None:
-    """Return a lake whose shore is a closed contour round the basin's pit, so that the ground holds it.
+def bottom_of(survey: Survey, basin: Basin, depth: float) -> Basin:
+    """Return the lowest `depth` metres of a basin."""
+    low = survey.nodes.height[basin.nodes] < survey.nodes.height[basin.pit] + depth
+    return Basin(basin.pit, depth, basin.nodes[low], basin.places[low])
 
-    If `dammed`, a bank closes it wherever the contour does not, as at the world's edge.
-    """
+
+def lake_in(survey: Survey, basin: Basin) -> Pond | None:
+    """Return a lake whose shore is a closed contour round the basin's pit, so that the ground holds it."""
     pit, pitch = survey.nodes.xz[basin.pit][None], survey.gauge.pitch
-    margin, bounds = 2 * survey.lattice.spacing, survey.inset(_EDGE_MARGIN / 3)
+    margin, bounds = 2 * survey.lattice.spacing, survey.inset(_EDGE_MARGIN)
     low = np.maximum(basin.places.min(axis=0) - margin, bounds[0])
     high = np.minimum(basin.places.max(axis=0) + margin, bounds[1])
     x, z = (low + np.arange(_GRID)[:, None] / (_GRID - 1) * (high - low)).T
     heights = survey.heights(np.stack(np.meshgrid(x, z), axis=-1))
-    if dammed:
-        heights[[0, -1]] = heights[:, [0, -1]] = heights.max() + basin.depth
     contours = contourpy.contour_generator(x, z, heights, line_type="Separate")
     for share in _BELOW_RIM:
         floor = float(survey.nodes.height[basin.pit] + basin.depth * (1 - share))
@@ -80,7 +71,8 @@ def lake_in(survey: Survey, basin: Basin, dammed: bool = False) -> Pond | None:
         if arc_lengths(shore)[-1] < _LEAST_SHORE * pitch:
             return None
         shore = smoothed(resampled(shore, pitch)[:-1], 3, closed=True)
-        return Pond(np.vstack([shore, shore[:1]]), floor, 0.0, min(basin.depth * (1 - share) + 1, _DEEPEST))
+        depth = min(basin.depth * (1 - share) + 1, _DEEPEST)
+        return Pond(np.vstack([shore, shore[:1]]), floor, 0.0, depth, natural=survey.natural_lakes)
     return None
 
 

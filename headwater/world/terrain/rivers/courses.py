@@ -29,7 +29,9 @@ def meander(survey: Survey, route: Float64Array) -> Float64Array:
         line = smoothed(resampled(line, _COARSE_STEP * pitch), 1)
     ground = survey.heights(line)
     gradient = smoothed(np.abs(np.diff(ground, append=ground[-1])) / (_COARSE_STEP * pitch), 2)
-    freedom = 1 - 0.8 * smoothstep_array(gradient, _LEVEL, _STEEP)
+    freedom = (1 - 0.8 * smoothstep_array(gradient, _LEVEL, _STEEP)) * survey.room_to_bend(
+        line, _BEND_WIDTH * pitch
+    )
     line = smoothed(resampled(np.column_stack([line, freedom]), pitch), 3)
     along = arc_lengths(line) / pitch
     offset = np.full(len(line), route[0, 0] + route[0, 1])
@@ -47,7 +49,7 @@ def out_to_sea(survey: Survey, course: Float64Array) -> Float64Array | None:
     deep = np.flatnonzero(ground <= max(-_MOUTH_DEPTH, ground.min()))
     if ground.min() > -0.05 or deep[0] < 8:
         return None
-    return course[: deep[0] + 1]
+    return course[: max(deep[0], (ground < 0).argmax() + survey.least_estuary) + 1]
 
 
 def within_bounds(survey: Survey, course: Float64Array) -> Float64Array:
@@ -56,6 +58,14 @@ def within_bounds(survey: Survey, course: Float64Array) -> Float64Array:
     inside = ((course[:, :2] > low) & (course[:, :2] < high)).all(axis=1)
     end = np.flatnonzero(inside).max(initial=-1) + 1
     return course[np.flatnonzero(~inside[:end]).max(initial=-1) + 1 : end]
+
+
+def out_of_the_world(survey: Survey, course: Float64Array) -> Float64Array:
+    """Return a course that ends near the world's edge, carried straight on to that."""
+    gaps = (survey.inset(0.05) - course[-1, :2]).ravel()
+    nearest, target = np.abs(gaps).argmin(), course[-1, :2].copy()
+    target[nearest % 2] += gaps[nearest]
+    return extend_to(course, target, survey.gauge.pitch)
 
 
 def extend_to(course: Float64Array, target: Float64Array, pitch: float) -> Float64Array:

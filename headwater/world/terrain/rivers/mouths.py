@@ -1,5 +1,6 @@
 """Find where a course ends: in the sea, or in the first accepted water that it meets."""
 
+import enum
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,14 @@ from headwater.world.terrain.water.plan import Pond, Stream
 POOL_REACH = 6  # a river stays level this far from the middle of its pool
 _JOINING = 4  # how far downstream of where it first comes near that a tributary joins
 _INTO_LAKE = 2  # how far past the shore a course ends
-_MOST_JUNCTION_DROP = 1.5  # metres that a river may fall round a junction
+
+
+class End(enum.Enum):
+    """What a route leads to."""
+
+    SEA = enum.auto()
+    EDGE = enum.auto()
+    WATER = enum.auto()  # a river or a lake that has been accepted
 
 
 class Mouth(NamedTuple):
@@ -24,7 +32,8 @@ class Mouth(NamedTuple):
     course: Float64Array  # as far as its end
     tail: Float64Array  # the floor of its last points, which the other water fixes
     cliff: float  # the cliff fraction there
-    into: int | None  # None is the sea
+    into: int | None  # None is the sea, or the world's edge
+    approach: int = 8  # points before the tail that must be nearly level
 
 
 def sea_mouth(course: Float64Array) -> Mouth:
@@ -38,7 +47,8 @@ def lake_mouth(survey: Survey, course: Float64Array, lake: Pond, contact: Contac
     if lake.pool or not encloses(lake.outline, target[None])[0]:
         return None
     course = extend_to(course[: contact.at + 1], target, pitch)
-    return Mouth(course, np.full(len(course) - contact.at, lake.floor), lake.cliff, contact.owner)
+    mouth = Mouth(course, np.full(len(course) - contact.at, lake.floor), lake.cliff, contact.owner)
+    return mouth._replace(approach=0) if lake.natural else mouth
 
 
 def confluence(survey: Survey, course: Float64Array, river: Stream, contact: Contact) -> Mouth | None:
@@ -47,9 +57,16 @@ def confluence(survey: Survey, course: Float64Array, river: Stream, contact: Con
     if reach.start < POOL_REACH or reach.stop > len(river.xz):
         return None
     level, cliff, floor = river.level[reach], river.cliff[reach], river.floor[reach]
-    abrupt = (level[:-1] - level[1:]).max() > _MOST_JUNCTION_DROP / 4 or np.ptp(level) > _MOST_JUNCTION_DROP
+    abrupt = (level[:-1] - level[1:]).max() > survey.junction_drop / 4 or np.ptp(level) > survey.junction_drop
     if abrupt or (cliff.any() and np.ptp(np.searchsorted(survey.relief.terrace_edges, floor))):
         return None
-    course = extend_to(course[: contact.at + 1], river.xz[contact.point + _JOINING], survey.gauge.pitch)
-    nearest = lengths(course[contact.at :, None, :2] - river.xz[reach]).argmin(axis=1)
-    return Mouth(course, np.minimum.accumulate(floor[nearest]), float(cliff[0]), contact.owner)
+    for join in range(contact.point + _JOINING, reach.stop - 1):
+        heading, flow = river.xz[join] - course[contact.at, :2], river.xz[join] - river.xz[join - 2]
+        if (heading * flow).sum() >= survey.least_alignment * lengths(heading) * lengths(flow):
+            break
+    else:
+        return None  # its last points would climb the river's own slope
+    course = extend_to(course[: contact.at + 1], river.xz[join], survey.gauge.pitch)
+    beside = survey.places_along(river.xz[reach], course[contact.at :, :2])
+    tail = np.interp(beside, np.arange(len(floor)), floor)
+    return Mouth(course, np.minimum.accumulate(tail), float(cliff[0]), contact.owner)

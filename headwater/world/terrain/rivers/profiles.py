@@ -6,6 +6,7 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.world.geometry.polylines import arc_lengths, right_normals, smoothed
+from headwater.world.terrain.rivers.mouths import Mouth
 from headwater.world.terrain.rivers.survey import Survey
 
 _LEAST_GRADIENT = 0.0004
@@ -13,7 +14,7 @@ _LOWEST_FALL = 0.5  # metres; a lower wall is smoothed into the stream
 _SPRING_RAMP = (0.0, 0.1, 0.35, 0.7)  # shares of the steepest gradient, over a spring's first points
 _DEEPEST_RAVINE = 12.0  # metres
 _FALL_ROOM = 4  # points of the course needed on each side of a fall
-_APPROACH, _APPROACH_GRADIENT = 8, 0.04  # points before a junction that must be nearly level
+_APPROACH_GRADIENT = 0.04
 
 
 class Banks(NamedTuple):
@@ -29,23 +30,23 @@ def read_banks(survey: Survey, course: Float64Array, half_width: Float64Array) -
     return Banks(heights.min(axis=0), heights[0])
 
 
-def falling_floor(
-    survey: Survey, course: Float64Array, highest: Float64Array, tail: Float64Array
-) -> Float64Array:
-    """Return the highest floor under `highest` that always falls, never too steeply, and ends in `tail`.
+def falling_floor(survey: Survey, mouth: Mouth, highest: Float64Array, gradient: float) -> Float64Array:
+    """Return the highest floor under `highest` that always falls, by at most `gradient`, to the mouth's tail.
 
     With no tail it ends level with the sea.
     """
+    course, tail = mouth.course, mouth.tail
     along = arc_lengths(course)
     floor = np.minimum.accumulate(highest + along * _LEAST_GRADIENT) - along * _LEAST_GRADIENT
     floor = smoothed(np.minimum(floor, smoothed(floor, 2)), 1)
-    gradients = np.full(len(course), survey.rules.max_gradient)
+    natural = -np.gradient(smoothed(floor, 2)) / survey.gauge.pitch
+    gradients = np.clip(2 * natural, survey.rules.max_gradient, gradient)  # steeper only where the land is
     gradients[: len(_SPRING_RAMP)] *= _SPRING_RAMP
     free = len(course) - len(tail)
     if len(tail):
         floor[:free] = np.maximum(floor[:free], tail[0] + (along[free] - along[:free]) * _LEAST_GRADIENT)
         floor[free:] = tail
-        gradients[max(free - _APPROACH, 0) :] = _APPROACH_GRADIENT
+        gradients[max(free - mouth.approach, 0) :] = _APPROACH_GRADIENT
     drops = np.cumsum(np.diff(along, prepend=0) * gradients)
     floor[: free + 1] = np.minimum.accumulate((floor + drops)[: free + 1][::-1])[::-1] - drops[: free + 1]
     floor[free:] = tail

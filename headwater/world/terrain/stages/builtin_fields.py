@@ -5,9 +5,11 @@ import numpy as np
 from headwater.arrays import MAX_COORDINATE
 from headwater.errors import HeadwaterError
 from headwater.world.fields.compiler import FieldSet
-from headwater.world.fields.graph import as_field, node
+from headwater.world.fields.graph import as_field, node, walk
 from headwater.world.fields.nodes import call, ref
 from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.erosion.land import RESULTS, grid_spacing
+from headwater.world.terrain.erosion.sampling import FORMULAS, erosion_fields
 from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.mesher import Mesher
 from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT, band_extents
@@ -35,13 +37,18 @@ def field_set(
         numbers |= {f"terraces.{name}.base": base, f"terraces.{name}.top": base + step * levels}
     builtin = {name: as_field(value) for name, value in numbers.items()}
     builtin |= {f"terraces.{name}.cliffs": band.cliffs for name, band in settings.terraces.items()}
-    builtin |= {f"biomes.{biome.name}.detail": biome.detail for biome in blueprint.biomes}
+    for biome in blueprint.biomes:
+        builtin |= {f"biomes.{biome.name}.detail": biome.detail, f"biomes.{biome.name}.where": biome.where}
     builtin |= {f"layers.{layer.name}.weight": layer.weight for layer in blueprint.layers}
     for rule in blueprint.catalogue.rules:
         builtin |= {f"scatter.{rule.name}.density": rule.density, f"scatter.{rule.name}.size": rule.size}
         builtin |= {f"scatter.{rule.name}.rows": rule.rows} if rule.rows else {}
     builtin |= {f"stamps.{name}.at": stamp.at for name, stamp in settings.stamps.items()}
     builtin |= mesher.height_fields(blueprint, nodes)
+    if settings.erosion:
+        builtin |= erosion_fields(settings.erosion, grid_spacing(settings.erosion, grid))
+        unsolved = dict.fromkeys(RESULTS, as_field(0.0))
+        builtin |= blueprint.eroded.fields(nodes) if blueprint.eroded else unsolved
     height = ref(SMOOTH_HEIGHT)
     builtin["claim_distance"] = as_field(FARTHEST_CLAIM)
     if shaper:
@@ -57,5 +64,19 @@ def field_set(
         if name in builtin or name in ("x", "y", "z"):
             raise HeadwaterError(f"fields.{name}: that name is built in, so choose another")
     fields = FieldSet({**settings.fields, **builtin}, settings.seed, nodes)
+    if settings.erosion:
+        _refuse_circles(fields)
     fields.tape(list(fields.fields), ("x", "z", "water_distance"))
     return fields
+
+
+def _refuse_circles(fields: FieldSet) -> None:
+    """Raise an error if what erosion is given depends on what it gives."""
+    for first in ("height", *(f"erosion.{name}" for name in FORMULAS)):
+        seen, pending = set[str](), [first]
+        while pending:
+            if (name := pending.pop()) in RESULTS:
+                raise HeadwaterError(f"{first} uses {name}, but erosion is solved after it")
+            if name not in seen and name in fields.fields:
+                seen.add(name)
+                pending.extend(each.value for each in walk([fields.fields[name]]) if each.kind == "ref")

@@ -1,10 +1,21 @@
 """The terrain pipeline's stages, in order. Each one's annotations are its inputs and outputs."""
 
-from headwater.world.terrain.stages import climate, edits, mesh, paint, relief, scatter, shapes, water
+from headwater.world.terrain.stages import (
+    climate,
+    edits,
+    erosion,
+    mesh,
+    paint,
+    relief,
+    scatter,
+    shapes,
+    water,
+)
 
 FOUNDATION = (
     shapes.index_shapes,
     relief.meet_water_fraction,
+    erosion.erode,
     relief.compile_fields,
     relief.build_relief,
     water.plan_rivers,
@@ -30,6 +41,7 @@ CELLS = (
     climate.map_biomes,
     water.find_valleys,
     relief.read_height,
+    erosion.add_gullies,
     climate.add_detail,
     *LANDFORM,
     water.cut_channels,

@@ -13,6 +13,7 @@ import numpy as np
 import headwater.world.terrain.water.segments as column
 from headwater.arrays import Float64Array, Int64Array
 from headwater.world.fields.grids import Samples, x_of, z_of
+from headwater.world.geometry.interpolation import smoothstep
 from headwater.world.runtime.kernels import brief_kernel, inline, kernel, routine
 from headwater.world.terrain.water.plan import Gauge
 from headwater.world.terrain.water.segments import RIVER, TRAIL, crossing_at, nearest_on, span_of
@@ -137,6 +138,7 @@ def _dig_lake(
             distance, cell = work[0, line, n] * work[1, line, n], valley[line, n]
             if distance < max(cell[SHORE], 0.0) and distance < gauge.floor:
                 _take_floor(cell, shore[0], 0.0)
+                cell[TIDAL] = shore[0, column.NATURAL] * smoothstep(-distance, gauge.floor, reach)
             if distance < 2 * gauge.floor:
                 still = min(max(0.5 - distance / (2 * gauge.floor), 0.0), 1.0)
                 cell[FLOW_X], cell[FLOW_Z] = cell[FLOW_X] * (1 - still), cell[FLOW_Z] * (1 - still)

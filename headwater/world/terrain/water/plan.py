@@ -75,6 +75,7 @@ class Pond:
     outlet: int | None = None
     side: float | None = None  # how far the land takes to rise from its shore, if that is authored
     islands: tuple[Float64Array, ...] = ()  # outlines
+    natural: bool = False  # whether land that lies deeper than `depth` is left as its bed
 
 
 def main_streams(waters: Iterable[Stream | Pond]) -> list[Stream]:

@@ -12,7 +12,7 @@ from headwater.world.terrain.water.plan import Gauge, Pond, Stream, Trail, Water
 
 # The columns. Those in pairs are for a segment's start and its end; TURN is where CLIFF changes between them.
 X, Z, END_X, END_Z, FLOOR, END_FLOOR, CLIFF, END_CLIFF, HALF_WIDTH, END_HALF_WIDTH = range(10)
-TURN, DEPTH, SIDE, FOAM, TIDAL, KIND, COLUMNS = range(10, 17)
+TURN, DEPTH, SIDE, FOAM, TIDAL, NATURAL, KIND, COLUMNS = range(10, 18)
 RIVER, SHORE, TRAIL = range(3)
 
 RUN = 32  # segments in a box, and boxes in a larger box
@@ -78,7 +78,7 @@ def _river_rows(stream: Stream, terrace_edges: Float64Array, sea_level: float) -
 def _shore_rows(pond: Pond, gauge: Gauge) -> Float64Array:
     rings = pond.outline, *pond.islands
     rows = np.vstack([_rows(SHORE, ring, np.full(len(ring), pond.floor)) for ring in rings])
-    rows[:, [CLIFF, END_CLIFF]], rows[:, DEPTH] = pond.cliff, pond.depth
+    rows[:, [CLIFF, END_CLIFF]], rows[:, DEPTH], rows[:, NATURAL] = pond.cliff, pond.depth, pond.natural
     rows[:, SIDE] = pond.side or gauge.valley_side(np.array(_LAKE_SIDE))
     return rows
 

@@ -1,0 +1,83 @@
+"""Gullies finer than the erosion's grid, which run down its slopes.
+
+An octave is a blend of corrugations across the slope. Each one steers the next, so small gullies branch from
+the sides of large ones.
+"""
+
+import math
+
+import numpy as np
+
+from headwater.arrays import Float32Array, Float64Array
+from headwater.world.fields.gradients import STRIDE_I, STRIDE_J, scramble
+from headwater.world.fields.grids import Samples, x_of, z_of
+from headwater.world.geometry.interpolation import smoothstep
+from headwater.world.runtime.kernels import inline, kernel, u32
+
+_WIDEST, _OCTAVES = 3.0, 4  # the first wavelength, in cells of the grid
+_FINEST = 3.0  # the least wavelength, in the samples' spacing
+_DEPTH = 0.085  # of a wavelength, on a steep slope
+_GENTLE, _STEEP = 0.1, 0.7  # the gradients between which gullies deepen
+_PATCH = 1.6  # wavelengths along the side of a square that has one phase at each corner
+
+
+@inline
+def _rise(heights: Float32Array, row: int, column: int) -> tuple[float, float]:
+    across = heights[row, column + 1] - np.float64(heights[row, column - 1])
+    return across / 2, (heights[row + 1, column] - np.float64(heights[row - 1, column])) / 2
+
+
+@inline
+def _gradient(heights: Float32Array, u: float, v: float) -> tuple[float, float]:
+    """Return the rise for each cell along x and z, at a place that is given in cells."""
+    rows, columns = heights.shape
+    u, v = min(max(u, 1.0), columns - 2.001), min(max(v, 1.0), rows - 2.001)
+    i, j, east, south = int(u), int(v), 0.0, 0.0
+    for corner in range(4):
+        weight = (u - i if corner & 1 else 1 - u + i) * (v - j if corner & 2 else 1 - v + j)
+        across, down = _rise(heights, j + (corner >> 1), i + (corner & 1))
+        east, south = east + weight * across, south + weight * down
+    return east, south
+
+
+@inline
+def _corrugation(x: float, z: float, across_x: float, across_z: float, seed: int) -> tuple[float, float]:
+    """Return a height from −1 to 1 and the sign of its slope, at a place that is given in wavelengths."""
+    u, v = x / _PATCH, z / _PATCH
+    i, j = math.floor(u), math.floor(v)
+    s, t, height, slope = smoothstep(u - i, 0.0, 1.0), smoothstep(v - j, 0.0, 1.0), 0.0, 0.0
+    for corner in range(4):
+        column, row = i + (corner & 1), j + (corner >> 1)
+        bits = scramble(u32(u32(column) * STRIDE_I + u32(row) * STRIDE_J + u32(seed)))
+        phase = ((u - column) * across_x + (v - row) * across_z) * _PATCH + bits * 2.0**-32
+        saw = 4 * (phase - np.floor(phase)) - 2
+        weight = (s if corner & 1 else 1 - s) * (t if corner & 2 else 1 - t)
+        height += weight * (abs(saw) - 1)
+        slope += weight * saw * (2 - abs(saw))
+    return height, slope
+
+
+@kernel
+def add_gullies(
+    heights: Float32Array, spacing: float, depth: float, seed: int, samples: Samples, out: Float64Array
+) -> None:
+    """Add gullies to `out`, for a grid of at least 4 × 4 `heights` that is centred on the origin."""
+    middle_row, middle = (heights.shape[0] - 1) / 2, (heights.shape[1] - 1) / 2
+    for row in range(samples.rows):
+        for column in range(samples.columns):
+            x, z = x_of(samples, column), z_of(samples, row)
+            east, south = _gradient(heights, x / spacing + middle, z / spacing + middle_row)
+            steepness = math.sqrt(east * east + south * south)
+            strength = depth * _DEPTH * smoothstep(steepness / spacing, _GENTLE, _STEEP)
+            wavelength = _WIDEST * spacing
+            for octave in range(_OCTAVES):
+                if strength == 0 or wavelength < _FINEST * samples.spacing:
+                    break
+                size = math.sqrt(east * east + south * south)
+                across_x, across_z = -south / size, east / size
+                height, slope = _corrugation(
+                    x / wavelength, z / wavelength, across_x, across_z, seed + octave
+                )
+                out[row, column] += strength * wavelength * height
+                east, south = east + 0.6 * size * slope * across_x, south + 0.6 * size * slope * across_z
+                wavelength, strength = wavelength * 0.47, strength * 0.85

@@ -1,0 +1,72 @@
+"""A world's eroded land: the grids that a blueprint keeps, and the fields that read them."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from headwater.arrays import Float32Array, Float64Array
+from headwater.errors import HeadwaterError
+from headwater.world.fields.graph import Field
+from headwater.world.fields.heightmap import Heightmap
+from headwater.world.fields.nodes import call, ref
+from headwater.world.recipes.settings import Erosion
+from headwater.world.runtime.kernels import kernel
+from headwater.world.terrain.erosion.filters import gradients
+from headwater.world.terrain.erosion.solver import Eroded
+from headwater.world.terrain.grid import ENDLESS, Grid
+from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT
+
+RESULTS = "flow", "sediment", "gradient"
+"""The fields that only eroded land has."""
+
+_DEFAULT_POINTS, _FEWEST_CELLS = 768, 4  # along the world's longer side; between two points
+_FLOW_BITS = 0xFFF00000  # flow is kept to an eighth, which packs far smaller
+
+
+@dataclass(frozen=True, eq=False)
+class ErodedLand:
+    """The solved grids, centred on the origin."""
+
+    spacing: float
+    height: Float32Array
+    flow: Float32Array
+    sediment: Float32Array
+
+    @classmethod
+    def of(cls, eroded: Eroded, spacing: float) -> "ErodedLand":
+        flow = (eroded.flow.view(np.uint32) & np.uint32(_FLOW_BITS)).view(np.float32)
+        return cls(spacing, eroded.height, flow, eroded.sediment)
+
+    @cached_property
+    def gradient(self) -> Float32Array:
+        """The rise for each metre."""
+        return (gradients(self.height.astype(np.float64)) / self.spacing).astype(np.float32)
+
+    def fields(self, nodes: dict[str, Any]) -> dict[str, Field]:
+        """Return the height's field and those of RESULTS. The functions that they call go in `nodes`."""
+        nodes["(eroded)"] = Heightmap(self.height, (self.spacing, self.spacing))
+        nodes |= {f"({name})": partial(_bilinear, getattr(self, name), self.spacing) for name in RESULTS}
+        names = {SMOOTH_HEIGHT: "(eroded)"} | {name: f"({name})" for name in RESULTS}
+        return {name: call(node, ref("x"), ref("z")) for name, node in names.items()}
+
+
+def grid_spacing(erosion: Erosion, grid: Grid) -> float:
+    """Return the metres between the points that erosion is solved on."""
+    if grid.bounds == ENDLESS:
+        raise HeadwaterError('erosion needs a world with bounds, but cells is "endless"')
+    side = 2 * max(map(abs, grid.bounds))
+    return erosion.spacing or max(side / (_DEFAULT_POINTS - 1), _FEWEST_CELLS * grid.cell_size)
+
+
+@kernel
+def _bilinear(grid: Float32Array, spacing: float, x: Float64Array, z: Float64Array) -> Float64Array:
+    out, last_row, last = np.empty(x.size), grid.shape[0] - 1, grid.shape[1] - 1
+    for n in range(out.size):
+        u, v = x[n] / spacing + last / 2, z[n] / spacing + last_row / 2
+        u, v = min(u, last) if u > 0 else 0.0, min(v, last_row) if v > 0 else 0.0
+        i, j = min(int(u), last - 1), min(int(v), last_row - 1)
+        north = grid[j, i] * (1 - u + i) + grid[j, i + 1] * (u - i)
+        out[n] = north * (1 - v + j) + (grid[j + 1, i] * (1 - u + i) + grid[j + 1, i + 1] * (u - i)) * (v - j)
+    return out

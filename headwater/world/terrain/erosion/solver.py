@@ -1,0 +1,71 @@
+"""Erode a grid of heights: incision, then glaciers, flood plains and soil creep."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Float32Array, Float64Array
+from headwater.world.terrain.erosion.deposits import lay_fans, lay_scree
+from headwater.world.terrain.erosion.filters import gradients, softened
+from headwater.world.terrain.erosion.flow import fill_pits, flow_tree
+from headwater.world.terrain.erosion.incision import LEAST_DROP, Rock, incise, outlets_of, standing_water
+from headwater.world.terrain.erosion.valleys import glaciate, lay_flood_plains
+
+_CREEP_ROUNDS = 6
+_BARE = 0.62  # the gradient at which no soil is left to creep
+_LEVELS = 2**15  # at least, in which heights are stored
+
+
+@dataclass(frozen=True, eq=False)
+class Eroded:
+    """Eroded land, as three grids of one shape."""
+
+    height: Float32Array  # metres
+    flow: Float32Array  # the square metres that drain through each cell
+    sediment: Float32Array  # metres deposited
+
+
+class Conditions(NamedTuple):
+    """The keys of `[erosion]` that act after incision, with their formulas read on the grid."""
+
+    amount: Float64Array
+    glaciers: Float64Array
+    deposition: float
+    drowning: float
+    sea_level: float
+
+
+def solve(rock: Rock, conditions: Conditions, spacing: float, seed: int) -> Eroded:
+    """Erode a grid of at least 3 × 3 cells."""
+    water = standing_water(rock.height, conditions.sea_level)
+    base_level = water - np.where(water == conditions.sea_level, conditions.drowning, 0)
+    height, tree = incise(rock, spacing, base_level, seed)
+    area = np.where(
+        rock.height > base_level, tree.area.reshape(height.shape) * np.float64(spacing * spacing), 0
+    )
+    sediment = np.zeros_like(height)
+    if conditions.glaciers.any():
+        height = glaciate(height, tree, area, conditions.glaciers, rock.hardness, spacing)
+    if conditions.deposition:
+        fall = (height.ravel() - height.ravel()[tree.receiver]).reshape(height.shape) / spacing
+        height, sediment = lay_flood_plains(height, area, fall, conditions.deposition, spacing)
+        bare, height = height, lay_scree(lay_fans(height, tree, conditions.deposition, spacing), spacing)
+        sediment += height - bare
+    soil = np.clip(1 - gradients(height) / (_BARE * spacing), 0.03, 1)
+    soil *= np.maximum(soil, 0.5) * (height != rock.height)  # the untouched sea bed does not creep
+    for _ in range(_CREEP_ROUNDS):
+        height = softened(height, soil)
+    filled = fill_pits(height, outlets_of(height, water), LEAST_DROP)
+    sediment = (sediment + filled - height) * conditions.amount
+    height = rock.height + (filled - rock.height) * conditions.amount
+    outlets = outlets_of(height, water)
+    drained = filled if (conditions.amount == 1).all() else fill_pits(height, outlets, LEAST_DROP)
+    flow = flow_tree(drained, outlets, seed).area.reshape(height.shape) * np.float32(spacing * spacing)
+    step = math.ldexp(1, math.frexp(max(float(np.ptp(height)), 1e-6) / _LEVELS)[1] - 1)
+    return Eroded(_quantised(height, step), flow, _quantised(sediment, 8 * step))
+
+
+def _quantised(grid: Float64Array, step: float) -> Float32Array:
+    return (np.round(grid / step) * step).astype(np.float32)

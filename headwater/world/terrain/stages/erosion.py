@@ -1,0 +1,55 @@
+"""The erosion's stages: it is solved once on a coarse grid, and its gullies are added to each block."""
+
+import math
+
+from headwater.world.fields.grids import Samples, require_finite
+from headwater.world.recipes.settings import MAX_HEIGHT
+from headwater.world.runtime.seeds import derive
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.erosion import gullies
+from headwater.world.terrain.erosion.land import ErodedLand, grid_spacing
+from headwater.world.terrain.erosion.sampling import erode_grid, grid_points, read_formulas
+from headwater.world.terrain.grid import Grid
+from headwater.world.terrain.mesher import Mesher
+from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT
+from headwater.world.terrain.shapes import kinds
+from headwater.world.terrain.shapes.shaper import Shaper
+from headwater.world.terrain.shapes.table import ShapeContext
+from headwater.world.terrain.stages.builtin_fields import field_set
+from headwater.world.terrain.stages.relief import SmoothGround
+from headwater.world.terrain.stages.shapes import ShapeLimit
+
+_LANDFORMS = kinds.Coastline, kinds.Ridge, kinds.HeightPoints
+"""The shapes that erosion wears. The others act after it."""
+
+
+def erode(
+    blueprint: Blueprint, grid: Grid, mesher: type[Mesher], context: ShapeContext, shaper: Shaper
+) -> tuple[Blueprint, Shaper, ShapeLimit]:
+    """Erode a new world's height, with the shapes that draw its landforms, which the result replaces."""
+    settings = blueprint.settings
+    if settings.erosion and not blueprint.eroded:
+        spacing, fields = grid_spacing(settings.erosion, grid), field_set(blueprint, grid, mesher)
+        columns, rows = (
+            max(math.ceil(2 * max(map(abs, grid.bounds[n::2])) / spacing - 1e-6) + 1, 4) for n in (0, 1)
+        )
+        points = grid_points(rows, columns, spacing)
+        require_finite(["height"], height := fields.tape([SMOOTH_HEIGHT])(points), points, MAX_HEIGHT)
+        landforms = Shaper(
+            [shape for shape in blueprint.shapes if isinstance(shape, _LANDFORMS)], settings, context
+        )
+        height = landforms.shaped(points, height[0]).reshape(rows, columns)
+        formulas = read_formulas(fields, points)
+        eroded = erode_grid(height, formulas, spacing, settings.erosion, settings.sea_level, settings.seed)
+        others = tuple(shape for shape in blueprint.shapes if not isinstance(shape, _LANDFORMS))
+        blueprint = blueprint._replace(eroded=ErodedLand.of(eroded, spacing), shapes=others)
+        shaper = Shaper(others, settings, context) if landforms.shapes else shaper
+    return blueprint, shaper, ShapeLimit(len(blueprint.shapes))
+
+
+def add_gullies(blueprint: Blueprint, samples: Samples, ground: SmoothGround) -> SmoothGround:
+    """Add the gullies to the detail, so that they fade out beside rivers."""
+    if (land := blueprint.eroded) and (erosion := blueprint.settings.erosion):
+        seed = derive(blueprint.settings.seed, "gullies") % 2**31
+        gullies.add_gullies(land.height, land.spacing, erosion.gullies, seed, samples, ground[1])
+    return ground
