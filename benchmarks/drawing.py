@@ -76,22 +76,32 @@ def python_share():
 
 
 def software():
-    from headwater.render.context import gl, renderer_name
+    """`watershed`'s forms take turns with `continent`, so that a noisy machine affects all alike."""
+    from headwater.render.context import renderer_name
+
+    first = _frames("continent", None)
+    ours, last = [_frames("watershed", seed) for seed in range(5)], _frames("continent", None)
+    seconds = np.concatenate([first, last])
+    rates = f"{1 / np.mean(seconds):.1f} a second; 1 in 20 takes {np.percentile(seconds, 95) * 1000:.0f} ms"
+    yield f"frames at `low`, on foot, on {renderer_name()}", rates, "15 a second"
+    ratios = ", ".join(f"{np.mean(each) / np.mean(seconds):.2f}" for each in ours)
+    yield "a frame of `watershed`, by form", f"{ratios} times `continent`'s", "1 time"
+
+
+def _frames(preset, seed, count=200):
+    from headwater.render.context import gl
     from headwater.render.offscreen import Offscreen
     from headwater.render.player import player_of
     from headwater.world.tour import begin_tour
 
-    with hw.World() as world, Offscreen(world, (960, 540), "low") as screen:
+    with hw.World(preset, seed=seed) as world, Offscreen(world, (960, 540), "low") as screen:
         player, seconds = player_of(world, screen.renderer.quality), []
         begin_tour(world, player)
         screen.through(player)
-        for _ in range(400):
+        for _ in range(count):
             started = time.perf_counter()
             world.tick(1 / 15)
             screen.renderer.draw(player, 1 / 15)
             gl.glFinish()
             seconds.append(time.perf_counter() - started)
-        rates = (
-            f"{1 / np.mean(seconds):.1f} a second; 1 in 20 takes {np.percentile(seconds, 95) * 1000:.0f} ms"
-        )
-        yield f"frames at `low`, on foot, on {renderer_name()}", rates, "15 a second"
+    return seconds

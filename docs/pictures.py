@@ -13,9 +13,9 @@ from headwater.world.maps.chart import draw_chart
 from headwater.world.runtime.files import write_picture
 
 IMAGES = Path(__file__).parent / "images"
-HAMLET = 2
+HAMLET, RIVER_SEED = 2, 5
 PICTURES = {
-    "watershed": "shot watershed --at -3106 1787 --look -3282 2664 --height 14 --pitch 5 --time 16:30 --size 1600x800",
+    "watershed": "shot watershed --seed 1 --size 1600x800",
     "continent": "shot --at -2531 2003 --look -2160 1779 --height 2.3 --pitch 2 --time 16:20 --size 1600x800",
     "woods": "shot --at -2342 -1991 --look -1854 -1840 --height 2.6 --pitch 1 --size 1200x600",
     "evening": "shot --at -2900 2100 --look -2160 1500 --height 40 --pitch -4 --time 17:15 --size 1200x600",
@@ -41,6 +41,32 @@ HILL = {"cells": 2500, "fields": {"height": "700 * smoothstep(length(x, z) + 500
 ERODED = {"erosion": {"hardness": "0.5 + 0.8 * fbm(900)"}, "rivers": {"count": "all", "tributaries": 30}}
 before_and_after = [chart(hw.Recipe("wilds", **HILL, **keys), 600) for keys in ({}, ERODED)]
 write_picture(IMAGES / "erosion.jpg", np.hstack(before_and_after))
+
+
+def contact_sheet(name, frames):
+    write_picture(IMAGES / f"{name}.jpg", np.vstack([np.hstack(frames[n : n + 3]) for n in range(0, 12, 3)]))
+
+
+def first_frame(seed):
+    with hw.World("watershed", seed=seed) as world, Offscreen(world, (520, 292), "medium") as camera:
+        eye, (sin, cos) = (
+            np.add(world.terrain.start, (0, 1.65, 0)),
+            hw.geometry.sin_cos(world.terrain.start_yaw),
+        )
+        return camera.shoot(eye, eye + np.array([-sin, 0.05, -cos])).copy()
+
+
+def river_frames():
+    with hw.World("watershed", seed=RIVER_SEED) as world, Offscreen(world, (520, 292), "medium") as camera:
+        river = max((river for _, river in world.query(hw.River)), key=lambda river: river.length)
+        for share in np.linspace(1, 0.12, 12) ** 2.2:
+            at = min(int(share * len(river.course)) + 4, len(river.course) - 1)
+            ahead = river.course[max(at - 7 - int(river.width[at] / 2), 0)] + (0, 1.5, 0)
+            yield camera.shoot(river.course[at] + (0, 2.2 + river.width[at] / 6, 0), ahead).copy()
+
+
+contact_sheet("first-frames", [first_frame(seed) for seed in range(12)])
+contact_sheet("river", list(river_frames()))
 
 for name, command in PICTURES.items():
     app([*command.split(), "-o", str(IMAGES / f"{name}.jpg")], standalone_mode=False)

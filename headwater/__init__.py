@@ -18,6 +18,7 @@ if TYPE_CHECKING:  # `as` marks a name as public for a type checker
     from headwater.components.events import AreaEntered as AreaEntered
     from headwater.components.events import AreaLeft as AreaLeft
     from headwater.components.events import BiomeChanged as BiomeChanged
+    from headwater.components.events import PlaceReached as PlaceReached
     from headwater.components.events import Quit as Quit
     from headwater.components.events import Saved as Saved
     from headwater.components.events import Started as Started
@@ -28,6 +29,7 @@ if TYPE_CHECKING:  # `as` marks a name as public for a type checker
     from headwater.components.mesh import Mesh as Mesh
     from headwater.components.model import Collider as Collider
     from headwater.components.model import Model as Model
+    from headwater.components.places import Place as Place
     from headwater.components.places import Plot as Plot
     from headwater.components.places import Road as Road
     from headwater.components.places import Settlement as Settlement
@@ -71,12 +73,13 @@ _EXPORTS = {
     "components.chunk": "Chunk",
     "components.crowd": "Crowd",
     "components.daylight": "TimeOfDay",
-    "components.events": "AreaEntered AreaLeft BiomeChanged Quit Saved Started WaterEntered WaterLeft",
+    "components.events": "AreaEntered AreaLeft BiomeChanged PlaceReached Quit Saved Started "
+    "WaterEntered WaterLeft",
     "components.footprint": "Footprint",
     "components.hud": "Hud",
     "components.mesh": "Mesh",
     "components.model": "Collider Model",
-    "components.places": "Plot Road Settlement",
+    "components.places": "Place Plot Road Settlement",
     "components.plants": "GrassBatch",
     "components.surface": "Surface",
     "components.transform": "Transform",

@@ -51,6 +51,14 @@ class BiomeChanged:
 
 
 @dataclass(frozen=True)
+class PlaceReached:
+    """A walker has come within the radius of `place`, which is the entity of a `Place`."""
+
+    entity: int
+    place: int
+
+
+@dataclass(frozen=True)
 class AreaEntered:
     """A square of the world's fixed grid has come within a viewer's `area_rings`."""
 

@@ -1,4 +1,4 @@
-"""Roads, plots and settlements. They describe the terrain; changing one moves nothing."""
+"""Roads, plots, settlements and places. They describe the terrain; changing one moves nothing."""
 
 from dataclasses import dataclass
 
@@ -37,3 +37,13 @@ class Settlement:
     name: str
     position: tuple[float, float, float]
     radius: float
+
+
+@dataclass(frozen=True)
+class Place:
+    """Something worth finding, such as a summit, a waterfall or a ruin."""
+
+    name: str
+    kind: str
+    position: tuple[float, float, float]
+    radius: float = 30.0  # within which a walker has reached it

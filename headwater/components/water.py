@@ -19,13 +19,14 @@ class River:
     source: int | None  # the `Lake` entity that it leaves; None if it rises in a spring
     into: int | None  # the `River` or `Lake` entity that it ends in; None for the sea
     trail: Float64Array | None  # (m, 3): the footpath beside a main river, from source to mouth
+    name: str = ""
 
     @property
     def length(self) -> float:
         return float(np.linalg.norm(np.diff(self.course[:, ::2], axis=0), axis=1).sum())
 
     def __repr__(self) -> str:
-        return f"River(main={self.main}, length={self.length:.0f}, falls={len(self.falls)})"
+        return f"River({self.name!r}, main={self.main}, length={self.length:.0f}, falls={len(self.falls)})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,7 +35,7 @@ class Lake:
 
     outline: Float64Array  # (n, 3): x, water level and z, once round the shore
     level: float
-    outlet: int | None  # the `River` entity that drains it; None only in a world with no sea
+    outlet: int | None  # the `River` entity that drains it; None if nothing does
     pool: bool  # it is the small pool at a main river's source
 
     def __repr__(self) -> str:

@@ -11,6 +11,7 @@ from headwater.components.events import (
     AreaEntered,
     AreaLeft,
     BiomeChanged,
+    PlaceReached,
     Quit,
     Saved,
     Started,
@@ -23,6 +24,7 @@ from headwater.components.transform import Transform
 from headwater.components.viewer import Camera, FollowsQuality, Viewer
 from headwater.components.walker import Player, Route, Walker
 from headwater.systems.areas import Areas, areas
+from headwater.systems.arrivals import Visits, arrivals
 from headwater.systems.camera import camera
 from headwater.systems.controls import ACTIONS, controls
 from headwater.systems.cover import CoverSystem
@@ -63,10 +65,10 @@ def core(app: Registry) -> None:
     for component in (Transform, Walker, Player, Route, Viewer, FollowsQuality, Camera, Collider, Crowd):
         app.add_component(component, _name(component))
     app.add_component(Model, _name(Model), version=2, migrations={1: _clamp_tint})
-    walker_events = WaterEntered, WaterLeft, BiomeChanged
+    walker_events = WaterEntered, WaterLeft, BiomeChanged, PlaceReached
     for event in (Started, Saved, Quit, *walker_events, AreaEntered, AreaLeft, Pressed, Turned):
         app.add_event(event, _name(event))
-    for resource in (TimeOfDay, Surroundings, Areas):
+    for resource in (TimeOfDay, Surroundings, Visits, Areas):
         app.add_resource(resource, _name(resource))
     app.add_resource(Hud, save=False)
     for action, keys in ACTIONS.items():
@@ -76,6 +78,7 @@ def core(app: Registry) -> None:
     app.add_system(movement, phase="simulate")
     app.add_system(CrowdSystem(), phase="simulate", name="crowds")
     app.add_system(surroundings, phase="simulate")
+    app.add_system(arrivals, phase="simulate")
     app.add_system(areas, phase="simulate")
     app.add_system(daylight, phase="simulate")
     app.add_system(camera, phase="stream")

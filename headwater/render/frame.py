@@ -26,6 +26,8 @@ _BLOCK = np.dtype(
         ("shadow_spaces", "f4", (_MAX_CASCADES, 4, 4)),
         ("shadow_reaches", "f4", _MAX_CASCADES),
         ("shadow_texels", "f4", _MAX_CASCADES),
+        ("land_map", "f4", 4),
+        ("nearby", "f4", 4),
     ]
 )
 

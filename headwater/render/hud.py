@@ -82,6 +82,7 @@ class Panels:
 
     def __init__(self, scale: float) -> None:
         self.help, self.statistics, self._notice = Panel(scale), Panel(scale), Panel(scale, SANS, 12)
+        self.compass, self.place = Panel(scale), Panel(scale, SANS, 15)
         self._scale, self._notice_ends = scale, 0.0
         self._last_notice: tuple[Hud | None, int] = None, 0
         self._items: dict[str, tuple[HudItem, Panel]] = {}
@@ -110,6 +111,7 @@ class Panels:
         for anchor, panel in zip(stacks, (self.help, self.statistics, self._notice), strict=False):
             place = 0 if "bottom" in anchor else len(stacks[anchor])  # so that a game's panels stay put
             stacks[anchor].insert(place, panel)
+        stacks.setdefault("top", []).extend([self.compass, self.place])
         for anchor, panels in stacks.items():
             _draw_stack(anchor, [panel for panel in panels if panel.size[1]], size, floor)
         for dot in self._crosshair if hud.crosshair else ():

@@ -23,6 +23,7 @@ _SAMPLERS = (
     "mirror_colors",
     "mirror_depths",
     "shadow_maps",
+    "land_light",
     "slots",
     "instances",
     "impostor_colors",

@@ -1,10 +1,13 @@
 """Draw a world from a camera, into the current GL context."""
 
+import math
+
 import numpy as np
 
 from headwater.arrays import ByteArray, Float64Array
 from headwater.components.chunk import ChunkTable
 from headwater.components.daylight import TimeOfDay
+from headwater.components.places import Settlement
 from headwater.components.plants import GrassTable
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
@@ -16,6 +19,7 @@ from headwater.render.chunk_passes import ChunkPasses
 from headwater.render.context import delete, gl
 from headwater.render.frame import FrameUniforms
 from headwater.render.grass_pass import GrassPass
+from headwater.render.land_light import LandLight
 from headwater.render.lighting import lighting_at
 from headwater.render.models import Models
 from headwater.render.program import bind_texture
@@ -23,9 +27,11 @@ from headwater.render.prop_pass import PropPass, runs_of
 from headwater.render.quality import Quality
 from headwater.render.scene import Scene
 from headwater.render.shadows import ShadowMaps
+from headwater.render.spray import SprayPass
 from headwater.render.target import RenderTarget
 from headwater.world.geometry.view import View
 from headwater.world.recipes.scatter_rule import BLADES
+from headwater.world.runtime.seeds import derive
 from headwater.world.runtime.workers import Workers
 from headwater.world.streaming.viewers import PlantViewer
 from headwater.world.terrain.blueprint import Blueprint
@@ -52,7 +58,12 @@ class Renderer:
         self._passes, self._shadows = ChunkPasses(self.scene, quality), ShadowMaps(quality)
         self._sky, self._sea = sky_pass(quality.fine, self.tally), sea_pass(quality.fine, self.tally)
         self._textures = {m.__name__: textures.upload(m(), quality.fine) for m in (mottle, facets, strata)}
+        self._land_light, self._spray = (
+            LandLight(world.terrain),
+            SprayPass(world.terrain, quality.fine, self.tally),
+        )
         self._frame, self.target = FrameUniforms(), RenderTarget((1, 1))
+        self._weather = derive(self._blueprint.settings.seed, "weather") % 4096  # each has its own sky
         self._near, self._now = _MIN_NEAR_PLANE, 0.0
 
     @property
@@ -103,7 +114,7 @@ class Renderer:
         self._flush()
         self.props.draw(np.concatenate([cover, self._models.runs, runs_of(self.scene.near(planes))]), planes)
         self._flush()
-        self._draw_land(self.scene.visible(world, planes))
+        self._draw_land(self.scene.visible(world, planes), view.eye)
         gl.glDisable(gl.GL_DEPTH_TEST)
         gl.glActiveTexture(gl.GL_TEXTURE0)
 
@@ -117,7 +128,7 @@ class Renderer:
 
     def close(self) -> None:
         parts = self.scene, self._passes, self.props, self.grass, self._shadows, self._sky, self._sea
-        for part in (*parts, self._frame, self.target):
+        for part in (*parts, self._land_light, self._spray, self._frame, self.target):
             part.close()
         delete(gl.glDeleteTextures, *self._textures.values())
 
@@ -128,7 +139,9 @@ class Renderer:
 
     def _update_lighting(self, view: View, version: int, changed: bool, still: bool) -> None:
         lighting = lighting_at(number("TimeOfDay.hour", self.world.resource(TimeOfDay).hour))
-        self._frame.set_environment(view.eye, self.world.time, lighting)
+        self._frame.set_environment(view.eye, self.world.time + self._weather, lighting)
+        self._land_light.update(self._frame, view.eye, lighting.light)
+        self._frame.block["nearby"][:3] = _paved_circle(self.world, view.eye)
         for sampler, texture in self._textures.items():
             bind_texture(sampler, gl.GL_TEXTURE_2D, texture)
         columns = self.world.resource(ChunkTable).columns
@@ -159,7 +172,7 @@ class Renderer:
         self.target.bind()
         gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
 
-    def _draw_land(self, slots: np.ndarray) -> None:
+    def _draw_land(self, slots: np.ndarray, eye: Float64Array) -> None:
         gl.glEnable(gl.GL_CULL_FACE)
         self._passes.draw_ground(slots, self.wireframe)
         gl.glDisable(gl.GL_CULL_FACE)
@@ -171,8 +184,18 @@ class Renderer:
         self._passes.draw_water(slots)
         gl.glDepthMask(False)
         self._sea.draw()
+        self._spray.draw(eye)
         gl.glDisable(gl.GL_BLEND)
         gl.glDepthMask(True)
+
+
+def _paved_circle(world: World, eye: Float64Array) -> tuple[float, float, float]:
+    """Return the x and z from the eye, and the radius, of the nearest circle in which paths are paved."""
+    if world.terrain.parts[Blueprint].settings.ground.paving == "everywhere":
+        return 0.0, 0.0, 1e9
+    (x, _, z), towns = eye.tolist(), world.query(Settlement)
+    circles = ((town.position[0] - x, town.position[2] - z, town.radius) for _, town in towns)
+    return min(circles, key=lambda circle: math.hypot(*circle[:2]) - circle[2], default=(0.0, 0.0, -1e9))
 
 
 def _in_fresh_water(world: World, x: float, y: float, z: float) -> bool:

@@ -11,6 +11,7 @@ LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4), ("u1", 4), ("u1", 2), ("u2", 1), ("u1
 WATER_LAYOUT = (("f4", 4), ("f4", 4), ("f4", 1))
 _STRIDE, _NORMAL, _SKIRT_FOOT, _TINT, _LAYERS, _SLOT, _WASH = 36, 16, 19, 20, 24, 30, 32  # bytes
 _BUILT_IN_LAYERS = len(LAYERS)  # plugins' layers are drawn by their tint
+_SNOW = LAYERS.index("snow")  # rock shows through it
 _ROCK, _TRACE_OF_ROCK = LAYERS.index("rock"), 24  # out of 255; less never shows
 
 
@@ -83,7 +84,7 @@ def _fit_skirts(vertices: ByteArray, hems: Float32Array) -> None:
 def _pack_triangles(triangles: Int32Array, layers: ByteArray, outline: Int32Array) -> tuple[Int32Array, int]:
     faces, rockless, rocky = np.empty((len(triangles) + outline.size, 3), np.int32), 0, len(triangles)
     for a, b, c in triangles:
-        if max(layers[a, _ROCK], layers[b, _ROCK], layers[c, _ROCK]) < _TRACE_OF_ROCK:
+        if max(layers[a, _ROCK], layers[b, _ROCK], layers[c, _ROCK], layers[a, _SNOW]) < _TRACE_OF_ROCK:
             face, rockless = rockless, rockless + 1
         else:
             face = rocky = rocky - 1

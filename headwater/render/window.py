@@ -17,6 +17,7 @@ from headwater.errors import HeadwaterError, cause_of, number
 from headwater.render.build_mode import BuildMode
 from headwater.render.context import key, open_window, renderer_name
 from headwater.render.event_loop import EventLoop
+from headwater.render.guide import compass_text, place_text
 from headwater.render.hud import Panels
 from headwater.render.keyboard import Command, Keyboard
 from headwater.render.keys import BUTTONS, help_text, key_name
@@ -127,6 +128,9 @@ class GameWindow:
         self.renderer.target.show()
         if due and self._hud.statistics.visible:
             self._hud.statistics.write(self._statistics.report(self._world, self._player, self.renderer))
+        if self._tools:
+            self._hud.compass.write(compass_text(self._world, self._player))
+            self._hud.place.write(place_text(self._world, self._player))
         if not self._map.draw(self._world.get(self._player, Transform), size):
             if self._build.active:
                 self._build.draw(self._player)

@@ -13,7 +13,7 @@ from headwater.world.assembly.builder import blueprint_of, load_plugins
 from headwater.world.assembly.discovery import PluginSource
 from headwater.world.assembly.planning import planned_pipeline
 from headwater.world.assembly.registry import Registry
-from headwater.world.ecs.entities import FIRST_DERIVED_ID, Entities
+from headwater.world.ecs.entities import Entities
 from headwater.world.ecs.events import EventLog
 from headwater.world.ecs.random_streams import RandomStreams
 from headwater.world.ecs.schedule import Clock, Schedule
@@ -30,12 +30,10 @@ from headwater.world.state import MachineLimits, UnclaimedData, WorldState
 from headwater.world.streaming.chunk_tree import chunk_observer
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.chunks.provider import ChunkProvider
-from headwater.world.terrain.relief.relief import Relief
-from headwater.world.terrain.rivers.components import water_components
 from headwater.world.terrain.scatter.removed_props import RemovedProps
 from headwater.world.terrain.stages.shapes import ShapeEntities
+from headwater.world.terrain.stages.water import WaterEntities
 from headwater.world.terrain.terrain import Terrain
-from headwater.world.terrain.water.network import WaterNetwork
 
 _MAX_DEFAULT_WORKERS = 4  # more mostly wait for the GIL
 
@@ -76,9 +74,7 @@ def bare_state(
     removed = RemovedProps()
     entities = Entities(chunk_observer(chunks, provider.grid))
     editor = Editor(Terrain(provider, entities, removed), entities, registry)
-    water, shapes = provider.parts[WaterNetwork], provider.parts[ShapeEntities]
-    ids = list(range(FIRST_DERIVED_ID, FIRST_DERIVED_ID + len(water.plan.waters)))
-    waters = dict(zip(ids, water_components(water, provider.parts[Relief], ids), strict=True))
+    waters, shapes = provider.parts[WaterEntities].components, provider.parts[ShapeEntities]
     for entity, component in (waters | shapes.footprints | shapes.marks).items():
         entities.spawn_terrain_entity(entity, component)
     events, clock, streams = EventLog(), Clock(), RandomStreams(blueprint.settings.seed)

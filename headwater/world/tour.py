@@ -38,7 +38,12 @@ def way_upstream(terrain: Terrain, river: River, start: Float64Array, walker: Wa
     course = river.course[:, ::2]
     distances = np.linalg.norm(course - start, axis=1)
     last = np.flatnonzero(distances <= distances.min() + CORRIDOR)[-1]
-    return path_in_corridor(terrain, course[: last + 1], CORRIDOR, start, course[0], walker)
+    line = course[: last + 1]
+    if river.trail is not None:  # it strays from the course only to go round a lake
+        trail = river.trail[:, ::2]
+        strays = np.linalg.norm(trail[:, None] - course[::4], axis=2).min(axis=1) > 0.7 * CORRIDOR
+        line = np.vstack([line, trail[strays].repeat(3, axis=0)])
+    return path_in_corridor(terrain, line, CORRIDOR, start, course[0], walker)
 
 
 def begin_tour(world: World, entity: int) -> None:
@@ -50,9 +55,11 @@ def begin_tour(world: World, entity: int) -> None:
             "a tour follows a river, but this world has none: set rivers.count in its recipe"
         )
     trail, river = min(trails, key=lambda pair: np.linalg.norm(pair[0] - transform.position, axis=1).min())
-    if np.linalg.norm(river.course - transform.position, axis=1).min() > CORRIDOR / 2:
+    is_beside = np.linalg.norm(river.course - transform.position, axis=1).min() <= CORRIDOR / 2
+    waypoints = way_upstream(world.terrain, river, transform.position[::2], walker) if is_beside else None
+    if waypoints is None:  # it may be on the wrong bank
         transform.position = trail[np.linalg.norm(trail - transform.position, axis=1).argmin()]
-    waypoints = way_upstream(world.terrain, river, transform.position[::2], walker)
+        waypoints = way_upstream(world.terrain, river, transform.position[::2], walker)
     if waypoints is None:
         raise HeadwaterError(
             "this walker has no way up the river: loosen its limits, or lower rivers.max_gradient"

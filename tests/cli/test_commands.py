@@ -163,6 +163,7 @@ def test_presets_lists_each_with_what_it_is(headwater):
         "park",
         "tuscany",
         "valley",
+        "watershed",
         "wilds",
     ]
 

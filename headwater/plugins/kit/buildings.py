@@ -69,7 +69,7 @@ def _wall(plan: _House, half: float, out: float, door: bool) -> hw.Mesh:
     """Return the timbers and openings of a wall that faces north, `out` from the middle."""
 
     def piece(x: Span, y: Span, relief: float, color: Any) -> Cuboid:
-        return block(x, y, (-out - relief, -out + 0.01), color)
+        return block(x, y, (-out - relief, -out + relief / 2), color)  # so that no two faces share a plane
 
     eaves, bays = _PLINTH + _STOREY * plan.storeys, 3 if half > 4 else 1
     posts = np.linspace(-half + 0.08, half - 0.08, bays + 1)
@@ -91,7 +91,7 @@ def _wall(plan: _House, half: float, out: float, door: bool) -> hw.Mesh:
                 shutter = x + side * 0.55, x + side * 1.0
                 parts.append(piece(shutter, (sill - 0.05, head + 0.05), 0.07, plan.shutter))
                 for pane in ((sill, sill + 0.54), (sill + 0.61, head)):
-                    parts.append(piece((x + side * 0.035, x + side * 0.46), pane, 0.05, _GLASS))
+                    parts.append(piece((x + side * 0.035, x + side * 0.46), pane, 0.065, _GLASS))
     return to_mesh(parts)
 
 

@@ -20,6 +20,21 @@ _SCREE = hw.Biome(
     "scree", where="scree", strength=12, grass="#76865a", dry_grass="#96946a", rock=0.8, scatter=[_RUBBLE]
 )
 
+_BOULDERS = hw.Scatter(
+    "rock.torrent",
+    mesh="rock",
+    spacing=2.4,
+    density="smoothstep(gradient, 0.06, 0.2) * (0.5 + 0.6 * clump)",
+    layers=["grass", "earth", "rock", "sand"],
+    water_distance=(0, 1.6),
+    slope=(0, 60),
+    scale=(0.45, 1.35),
+    stretch=0.25,
+    tint=(0.78, 1.0),
+    lean=1,
+    reach=220,
+)
+
 
 @dataclass
 class Watershed:
@@ -29,3 +44,4 @@ class Watershed:
 def watershed(app: hw.Registry) -> None:
     app.add_settings(Watershed)
     app.add_biome(_SCREE)
+    app.add_scatter(_BOULDERS)

@@ -27,6 +27,7 @@ class Hamlets:
     houses: tuple[Annotated[hw.Count, Le(40)], Annotated[hw.Count, Le(40)]] = (8, 14)  # fewest and most
     villagers: Annotated[hw.Number, Ge(0), Le(50)] = 1.6  # for each house
     roads: bool = True
+    highest: hw.Number | None = None  # metres above the sea
 
 
 def hamlets(planning: hw.Planning) -> list[Any]:
@@ -91,6 +92,8 @@ def _has_room(planning: hw.Planning, places: hw.Estimate, allowed: np.ndarray, l
     x0, z0, x1, z1 = hw.geometry.expand_region(planning.terrain.bounds or planning.region, -REACH - 20)
     allowed = allowed & (places.x > x0) & (places.x < x1) & (places.z > z0) & (places.z < z1)
     allowed &= (places.water_distance > REACH + 15) & (places.height > sea + 1.8)
+    if (highest := planning.resource(Hamlets).highest) is not None:
+        allowed &= places.height < sea + highest
     height, at = places.height[allowed], np.flatnonzero(allowed)
     for dx, dz in [*(REACH * RING[::2]), *((REACH + 25) * RING[1::2])]:
         other = planning.estimate(places.x[at] + dx, places.z[at] + dz).height

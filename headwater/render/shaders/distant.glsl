@@ -30,15 +30,16 @@ void main() {
     vec4 broad = textureLod(mottle, at.xz / 128.0, 2.0) - 0.5, air = air_at(position);
     vec4 shares = smoothstep(0.3, 0.7, vec4(layers_a.yzw, layers_b.x) * (1.0 + broad.g));
     float range = length(position), depth = max(sea_height - position.y, local_and_depth.w);
-    float sunny = unclouded(position) * unshadowed(position, normal);
-    vec3 color = mix(meadow(greenery(range), broad), layer_colors[1] * (0.8 + 1.5 * normal.y), 0.8 * shares.x);
-    color = mix(mix(color, layer_colors[3], shares.z), layer_colors[5], smoothstep(0.2, 0.5, layers_b.y * (1.0 + smoothstep(60.0, 200.0, range))));
-    color = lit(mix(color, layer_colors[4], shares.w), normal, tint_and_sky.a, 1.0, sunny);
+    vec2 among = among_mountains(position);
+    float open = tint_and_sky.a * open_sky(among), sunny = past_clouds(position) * over_mountains(among) * unshadowed(position, normal);
+    vec3 color = mix(meadow(greenery(range), broad) * (1.0 - canopy(range) * (0.3 - 1.5 * broad.a)), layer_colors[1] * (0.8 + 1.5 * normal.y), 0.8 * shares.x);
+    color = mix(mix(color, layer_colors[3] * redness(), shares.z), layer_colors[5], smoothstep(0.2, 0.5, layers_b.y * (1.0 + smoothstep(60.0, 200.0, range))));
+    color = lit(mix(color, layer_colors[4] * SNOW * (1.0 + 0.5 * broad.r), shares.w), normal, open, 1.0, sunny);
     dry_and_depth = vec4(encode(mix(color, air.rgb, air.a)), (sea_height - position.y) * (1.0 - submerged));
     vec3 wet = encode(mix(water_color(color, max(depth, 0.5), sunny), air.rgb, bed_haze(air.a, depth, range)));
     wet_and_fresh_depth = vec4(wet, local_and_depth.w * (1.0 - submerged));
 #if ROCK
-    vec3 stone = lit(layer_colors[2] * vec3(1.02, 0.97, 0.88) * (1.0 + 0.8 * broad.a), normal, tint_and_sky.a, 0.25, sunny);
+    vec3 stone = lit(layer_colors[2] * redness() * vec3(0.92, 0.88, 0.8) * (1.0 + 0.8 * broad.a), normal, open, 0.25, sunny);
     stone_and_share = vec4(encode(mix(stone, air.rgb, air.a)), max(shares.y, normal_and_hem.w));
     on_strata_and_nearness = vec4(at, fading(50.0, 320.0, range));
     faces_x_and_clear = vec2(abs(normal.x) > abs(normal.z), 1.0 - air.a);

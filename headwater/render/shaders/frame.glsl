@@ -23,10 +23,14 @@ layout(std140) uniform Frame {
     mat4 shadow_spaces[4];
     vec4 shadow_reaches;
     vec4 shadow_texels; // metres
+    vec4 land_map;      // where the eye is on `land_light`, and that for each metre
+    vec3 paving;        // the x, z and radius of the circle in which paths are paved
+    float land_pitch;   // metres between the texels of `land_light`
 };
 uniform sampler2D mottle;
 
 const vec3 DEEP_WATER = vec3(0.010, 0.085, 0.19);
+const vec3 SNOW = vec3(0.5, 0.55, 0.64); // dims its layer's colour, so that sunlit drifts are not all one white
 
 // A `smoothstep` from 1 down to 0. GLSL leaves one with reversed edges undefined.
 float fading(float start, float end, float value) {
@@ -64,7 +68,10 @@ vec3 sky_color(vec3 direction) {
 // How much of what lies at `position` is lost in haze. The air thins with height.
 float haze(vec3 position) {
     float height = max(0.5 * position.y - sea_height, 0.0) / 650.0;
-    return 1.0 - exp(-length(position) / 6500.0 / (1.0 + height * height));
+    // Mist lies in the valleys, seen from above them, and most when the sun is low.
+    float low = max(position.y - sea_height, 0.0) / 110.0, above = clamp(-position.y / 250.0, 0.0, 1.0);
+    float mist = above * (1.1 - clamp(1.6 * sun.y, 0.0, 0.95)) / (1.0 + low * low);
+    return 1.0 - exp(-length(position) / 6500.0 * (1.0 / (1.0 + height * height) + mist));
 }
 
 vec3 haze_color(vec3 direction, float amount) {
@@ -73,7 +80,7 @@ vec3 haze_color(vec3 direction, float amount) {
 
 // The haze on a bed under water. The surface normally carries it, but far away loses the depth test to a shallow bed.
 float bed_haze(float haze, float depth, float range) {
-    return haze * fading(0.0, range * range / 2e6, depth);
+    return haze * fading(0.0, range * range / 2e6 * 0.3 / -projection[3][2], depth); // a near plane further out gives finer depth
 }
 
 // The colour of the haze in front of `position`, and its opacity.

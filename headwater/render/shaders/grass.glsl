@@ -52,7 +52,7 @@ void main() {
     float near = fading(0.25 * thinning.y, thinning.y, range);
     vec3 color = meadow(albedo, textureLod(mottle, (root.xz + eye.xz) / 128.0, 0.0) - 0.5);
     vec3 shading = mix(vec3(0.55, 0.62, 0.6), vec3(1.5, 1.36, 1.05) + 0.22 * push, FINE == 1 ? up : 0.25 + up) * (1.0 + 0.16 * facing.y);
-    float sunny = unshadowed(root + vec3(0.0, 0.1 + 0.5 * upright.y, 0.0), normal);
+    float sunny = unshadowed(root + vec3(0.0, 0.1 + 0.5 * upright.y, 0.0), normal) * over_mountains(among_mountains(root));
     vec4 air = air_at(root);
     shaded = encode(mix(lit(color * mix(vec3(1.0), shading, near), normal, ground.a, 1.0, sunny), air.rgb, air.a));
     gl_Position = projection * vec4(position, 1.0);

@@ -1,6 +1,7 @@
 // Shadow lookups and lighting.
 
 uniform sampler2DArrayShadow shadow_maps;
+uniform sampler2D land_light;
 
 float shadow_tap(vec3 in_map, float cascade) {
     return texture(shadow_maps, vec4(0.5 + 0.5 * in_map.xy, cascade, 0.5 + 0.5 * in_map.z));
@@ -41,10 +42,30 @@ float unshadowed(vec3 position, vec3 normal) {
 #endif
 }
 
+// How far the edge of the mountains' shadow is under a position, and how far the land around stands over it.
+vec2 among_mountains(vec3 position) {
+    return (textureLod(land_light, land_map.xy + position.xz * land_map.zw, 0.0).rg - position.y - eye.y) * vec2(-1.0, 1.0);
+}
+
+// The share of sunlight that clears the mountains. The map is coarse, so only ground well under its shadow is shaded.
+float over_mountains(vec2 among) {
+    return smoothstep(-0.95 * land_pitch, -0.25 * land_pitch, among.x);
+}
+
+// The share of the sky that the mountains leave open.
+float open_sky(vec2 among) {
+    return 1.0 - 0.2 * smoothstep(-0.3 * land_pitch, 4.0 * land_pitch, among.y);
+}
+
 // The share of sunlight that passes the clouds. Their shadows avoid the eye, and fade out before they blot a distant view.
-float unclouded(vec3 position) {
+float past_clouds(vec3 position) {
     float density = textureLod(mottle, (position.xz + eye.xz) / 4096.0 + time / 1024.0, 0.0).b, range = length(position);
     return 1.0 - 0.6 * smoothstep(0.58, 0.68, density) * smoothstep(120.0, 500.0, range) * fading(2500.0, 5000.0, range);
+}
+
+// The share of sunlight that passes both.
+float unclouded(vec3 position) {
+    return past_clouds(position) * over_mountains(among_mountains(position));
 }
 
 // Ambient light. It varies with the normal, from the bright side of the sky and the sunlit land.

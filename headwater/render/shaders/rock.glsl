@@ -1,4 +1,4 @@
-// Rock: jointed beds on its faces and slabs on its tops, each at three sizes.
+// Rock: jointed beds at three sizes, which crop out along the contours of a slope. Where it is gentle, it has broken into scree.
 
 uniform sampler2D facets;
 uniform sampler2D strata;
@@ -11,45 +11,63 @@ vec3 plane_weights(vec3 normal) {
     return weights / (weights.x + weights.y + weights.z);
 }
 
-// Sample the rock's texture. Beds lie at the same heights in both upright projections, so they continue round a corner.
-// The first two channels become a tilt along the face and up it, about 0.
-vec4 rock_pattern(vec3 at, vec3 normal, vec3 weights, vec2 size) {
-    vec2 way = vec2(normal.x < 0.0 ? 1.0 : -1.0, normal.z < 0.0 ? -1.0 : 1.0);
+// Sample the beds. They lie at the same heights in both upright projections, so they continue round a corner.
+// `faces_x` is the weight of the one along x. The first two channels become a tilt along the face and up it, about 0.
+vec4 rock_pattern(vec3 at, vec3 normal, float faces_x, vec2 size) {
+    vec2 along = vec2(normal.x < 0.0 ? at.z : -at.z, normal.z < 0.0 ? -at.x : at.x);
 #if FINE
-    vec4 flat_on = texture(facets, at.xz / size.x);
-    flat_on.a = 0.55 + 0.35 * smoothstep(0.0, 0.3, flat_on.a);
-    vec4 pattern = texture(strata, vec2(at.z * way.x, at.y) / size) * weights.x + flat_on * weights.y
-        + texture(strata, vec2(at.x * way.y, at.y) / size) * weights.z;
+    vec4 pattern = mix(texture(strata, vec2(along.y, at.y) / size), texture(strata, vec2(along.x, at.y) / size), faces_x);
 #else
-    vec4 pattern = texture(strata, (weights.y > 0.5 ? at.xz : vec2(weights.x > weights.z ? at.z * way.x : at.x * way.y, at.y)) / size);
+    vec4 pattern = texture(strata, vec2(faces_x > 0.5 ? along.x : along.y, at.y) / size);
 #endif
     return pattern - vec4(0.5, 0.5, 0.5, 0.0);
 }
 
-// Shade `color`, tilt `normal` to the block's face, and return how much of a ledge is there.
+// Broken stone, with the same channels. Stones merge into streaks of tone with distance.
+vec4 scree_pattern(vec3 at, float range, vec4 broad) {
+    vec4 stones = texture(facets, at.xz / 4.0 + 0.05 * broad.rg);
+    stones = vec4(0.8 * (stones.xyz - 0.5), 0.5 + 0.42 * smoothstep(0.0, 0.5, stones.a));
+#if FINE
+    vec4 blocks = texture(facets, at.zx / 16.0), grit = texture(mottle, at.xz / 32.0) - 0.5;
+    float whole = step(0.72, blocks.z) * smoothstep(0.25, 0.45, blocks.a);
+    stones = mix(stones, vec4(blocks.xy - 0.5, 0.22, 0.92), whole);
+    stones.xyz += vec3(0.5, 0.5, 0.7) * grit.xyz;
+#endif
+    return stones + vec4(0.0, 0.0, 0.5 * broad.b - 0.06, 0.0);
+}
+
+// Shade `color`, tilt `normal` to the block's face, and return how well grass would hold there, about 0.
 float rock_face(vec3 at, float range, vec4 broad, inout vec3 color, inout vec3 normal) {
-    vec3 weights = plane_weights(normal);
+    vec2 sides = normal.xz * normal.xz + 1e-4;
+    float faces_x = smoothstep(0.35, 0.65, sides.x / (sides.x + sides.y)), upright = fading(0.35, 0.6, abs(normal.y));
+    float loose = smoothstep(0.76, 0.84, abs(normal.y) + 0.22 * broad.r), far = smoothstep(15.0, 110.0, range);
     at.y += 0.7 * broad.a;
     // A tall face is parted into buttresses, each turned its own way and with its beds slipped a little.
-    vec2 face = vec2(weights.x > weights.z ? at.z : at.x, at.y) + 5.0 * broad.rg;
-    vec4 buttress = mix(texture(facets, face / vec2(512.0, 1400.0)), vec4(0.5, 0.5, 0.5, 1.0), weights.y);
-    vec4 large = rock_pattern(at + vec3(0.0, 2.0 * broad.b + 5.0 * buttress.y, 0.0), normal, weights, vec2(256.0, 128.0));
-    vec4 small = rock_pattern(at, normal, weights, vec2(32.0, 12.0));
-    vec4 thin = rock_pattern(at, normal, weights, vec2(8.0, 3.4));
-    thin = mix(thin, vec4(0.0, 0.0, 0.0, 0.8), smoothstep(20.0, 70.0, range));
+    vec2 face = vec2(faces_x > 0.5 ? at.z : at.x, at.y) + 5.0 * broad.rg;
+    // On a slope, narrower faults do the same.
+    vec4 buttress = FINE == 1 ? texture(facets, face / (upright > 0.5 ? vec2(512.0, 1400.0) : vec2(256.0, 420.0))) : vec4(0.5, 0.5, 0.5, 1.0);
+    buttress = mix(vec4(0.5, 0.5, 0.5, 1.0), buttress, abs(2.0 * upright - 1.0) * (0.55 + 0.45 * upright) * (1.0 - loose));
+    vec3 slipped = at + vec3(0.0, 2.0 * broad.b + 5.0 * buttress.y, 0.0);
+    vec4 large = FINE == 1 ? rock_pattern(slipped, normal, faces_x, vec2(256.0, 128.0)) : vec4(broad.xyz * 0.5, 0.85);
+    vec4 small = rock_pattern(slipped * vec3(1.0, 1.0 - upright, 1.0) + vec3(0.0, at.y * upright, 0.0), normal, faces_x, vec2(32.0, 12.0));
+    vec4 thin = mix(rock_pattern(at, normal, faces_x, vec2(8.0, 3.4)), vec4(0.0, 0.0, 0.0, 0.8), smoothstep(20.0, 70.0, range));
     small = vec4(0.7 * small.xyz + 0.85 * thin.xyz, small.a * thin.a * 1.17);
-    small = mix(small, vec4(0.0, 0.0, 0.0, 0.8), 0.85 * smoothstep(35.0, 130.0, range));
-    float far = smoothstep(15.0, 110.0, range);
-    vec2 tilt = large.xy * (0.6 + 1.3 * far) + small.xy * 1.7;
-    float tone = smoothstep(-0.3, 0.3, large.z * (0.5 + 0.5 * far) + small.z * (0.8 - 0.5 * far));
-    color *= mix(vec3(0.68, 0.73, 0.78), vec3(1.24, 1.13, 0.94), tone) * mix(0.85, large.a, 0.25 + 0.75 * far) * small.a * 1.2;
+    float crack = fading(0.4, 0.62, small.a);
+    small = mix(small, vec4(0.0, 0.0, 0.0, 0.8), (0.45 + 0.4 * upright) * smoothstep(35.0, 130.0, range));
+    small = mix(small, scree_pattern(at, range, broad), loose);
+    large = mix(large, vec4(0.0, 0.0, 0.0, 0.8), loose);
+    vec2 tilt = large.xy * (0.6 + 1.3 * far) * (0.6 + 0.4 * upright) + small.xy * 1.7;
+    float tone = smoothstep(-0.3, 0.3, large.z * (0.5 + 0.5 * far) * (0.6 + 0.4 * upright) + small.z * (0.8 - 0.5 * far * upright));
+    color *= mix(vec3(0.68, 0.73, 0.78), vec3(1.24, 1.13, 0.94), tone) * mix(0.85, large.a, 0.25 + 0.75 * far) * small.a * (1.0 + 0.2 * upright);
     tilt.x += 1.5 * (buttress.x - 0.5) * far;
     color *= mix(1.0, (0.84 + 0.44 * buttress.z) * (0.62 + 0.38 * smoothstep(-0.1, 0.75, buttress.w)), far);
 #if FINE
-    float stain = texture(mottle, face / vec2(64.0, 512.0)).a;
-    color *= mix(vec3(1.07, 1.04, 1.0), vec3(0.72, 0.75, 0.8), smoothstep(0.45, 0.8, stain) * (1.0 - weights.y));
+    // Water stains run down the face, and from afar they are the gullies between its ribs.
+    vec4 stain = texture(mottle, face / vec2(64.0, 512.0)), ribs = texture(mottle, (face + vec2(0.3 * at.y, 0.0)) / vec2(256.0, 1024.0)) - 0.5;
+    color *= mix(vec3(1.07, 1.04, 1.0), vec3(0.72, 0.75, 0.8), smoothstep(0.45, 0.8, stain.a) * (1.0 - loose));
+    tilt.x += 2.2 * ribs.r * far * (1.0 - loose);
 #endif
-    vec3 along = vec3(normal.z, 0.0, -normal.x) + vec3(weights.y, 0.0, 0.0);
+    vec3 along = normalize(vec3(normal.z, 0.0, -normal.x) + vec3(1e-3, 0.0, 0.0)) * 0.9;
     normal = normalize(normal + along * tilt.x + cross(normal, along) * tilt.y);
-    return large.y * far;
+    return large.y * far + 0.26 * crack * (1.0 - upright) * (1.0 - loose);
 }

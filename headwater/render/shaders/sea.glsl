@@ -25,6 +25,6 @@ void main() {
     ripple += texture(mottle, at / vec2(16.0, 8.0) - time / 64.0).ba - 0.5;
     ripple = 0.8 * ripple + 0.6 * (texture(mottle, at / vec2(4.0, 2.0) + time / 16.0).gb - 0.5);
 #endif
-    pixel = water_surface(position, ripple, 0.0, 1.0);
+    pixel = water_surface(position, ripple, 0.0, 1.0, 0.0);
 }
 #endif

@@ -32,13 +32,17 @@ vec3 with_clouds(vec3 sky, vec3 direction) {
 #if FINE
     const int SLICES = 14;
     float jitter = fract(52.98 * fract(dot(gl_FragCoord.xy, vec2(0.06711, 0.005837))));
+    float before = -1.0;
     for (int slice = 0; slice < SLICES; slice++) {
-        float up = (float(slice) + 0.3 * jitter) / float(SLICES);
-        vec2 at = way * (1.0 + 0.2 * up) + drift;
-        vec2 billows = texture(mottle, at * 5.0 + up * 0.08).gb - 0.5;
+        float up = (float(slice) + 0.5 * jitter) / float(SLICES);
+        vec2 at = way * (1.0 + 0.2 * up * (1.0 - 0.6 * abs(direction.y))) + drift;
+        vec2 billows = texture(mottle, (way + drift) * 5.0 + 0.35 * 5.0 * (at - way - drift) + up * 0.02).gb - 0.5;
         float top = cloud_top(at), inside = top - up * up * 0.8 - 0.06 * (1.0 - up) + billows.x * clamp(1.0 + 4.0 * top, 0.0, 1.0);
         float sunny = 0.3 + 1.1 * up + 0.75 * (top - cloud_top(at + light.xz * 0.008)) - 0.75 * inside + 0.5 * billows.y;
-        cloud += vec4(cloud_color(clamp(sunny, 0.0, 1.0), direction), 1.0) * 0.55 * smoothstep(0.0, 0.3, inside) * (1.0 - cloud.a);
+        // An edge is as soft as the step from the last slice is long, so that the slices' outlines run together.
+        float blur = slice == 0 ? 0.0 : 0.7 * abs(inside - before);
+        cloud += vec4(cloud_color(clamp(sunny, 0.0, 1.0), direction), 1.0) * 0.55 * smoothstep(-blur, 0.3 + blur, inside) * (1.0 - cloud.a);
+        before = inside;
     }
 #else
     float billow = texture(mottle, (way + drift) * 5.0).g - 0.5;

@@ -56,12 +56,12 @@ void main() {
     float ribbon = step(motion.w, -0.5), lace = smoothstep(0.0, 0.14, churn * 0.4 - 0.37 + waves.b + 0.11 * length(motion.xy));
     float foam = mix(lace * (0.25 + 0.6 * smoothstep(0.0, 0.5, churn)), 0.3 * min(churn, 1.0) + 0.6 * max(churn - 1.0, 0.0), ribbon);
     foam = mix(foam, 0.25 + 0.7 * smoothstep(0.34, 0.62, streak), falling);
-    float sunny = FINE == 1 ? unshadowed(position, vec3(0.0, 1.0, 0.0)) : 0.8;
-    pixel = water_surface(position, waves.rg * (0.7 + 0.6 * length(motion.xy)), foam, sunny);
+    float sunny = FINE == 1 ? unshadowed(position, vec3(0.0, 1.0, 0.0)) * over_mountains(among_mountains(position)) : 0.8;
+    pixel = water_surface(position, waves.rg * (0.25 + 1.05 * length(motion.xy)), foam, sunny, 1.0 - length(motion.xy));
     if (ribbon + falling > 0.5) {
         vec3 body = encode(water_color(vec3(0.5, 0.45, 0.3) * daylight(), 1.4, 1.0) + vec3(0.12, 0.16, 0.2) * daylight() * falling);
         pixel += vec4(body, 1.0) * (1.0 - pixel.a);
     }
-    if (depth < 0.0 || dissolved(shows)) discard;
+    if (depth < 0.0 || (ribbon > 0.5 && position.y < sea_height - 0.1) || dissolved(shows)) discard;
 }
 #endif

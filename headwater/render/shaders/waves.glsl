@@ -2,7 +2,8 @@
 
 vec3 water_color(vec3 bed, float depth, float sunny) {
     vec3 clear = exp(-depth * vec3(4.2, 1.7, 1.3));
-    return mix(mix(DEEP_WATER, vec3(0.015, 0.2, 0.27), exp(-0.3 * depth)) * daylight() * (0.7 + 0.3 * sunny), bed, clear * 0.9);
+    float shallow = exp(-0.3 * depth); // deep water is the same colour as the open sea beyond the world's edge
+    return mix(mix(DEEP_WATER, vec3(0.015, 0.2, 0.27), shallow) * daylight() * (1.0 - 0.3 * (1.0 - sunny) * sqrt(shallow)), bed, clear * 0.9);
 }
 
 #if FINE
@@ -44,7 +45,7 @@ vec3 reflection(vec3 position, vec3 way, vec3 otherwise) {
 #endif
 
 // A surface tilted by `ripple`, with `foam` on it, ready to blend over the bed. It carries the haze for both.
-vec4 water_surface(vec3 position, vec2 ripple, float foam, float sunny) {
+vec4 water_surface(vec3 position, vec2 ripple, float foam, float sunny, float stillness) {
     if (submerged > 0.5) return vec4(encode((vec3(0.2, 0.5, 0.6) + ripple.x) * daylight()), 1.0) * exp(-length(position) / 14.0);
     vec3 direction = normalize(position), normal = normalize(vec3(ripple.x, 3.5, ripple.y));
     vec3 mirrored = reflect(direction, normal);
@@ -56,7 +57,7 @@ vec4 water_surface(vec3 position, vec2 ripple, float foam, float sunny) {
     // The land is reflected in calmer water than the sun is, or it would be unrecognisable.
     vec3 calm = reflect(direction, normalize(vec3(ripple.x, 11.0 - 9.0 * direction.y, ripple.y)));
     seen = mix(seen, reflection(position, vec3(calm.x, abs(calm.y), calm.z), seen), 0.85);
-    float mirror = 0.1 + 0.62 * grazing * grazing;
+    float mirror = 0.1 + 0.62 * grazing * grazing + stillness * 0.26 * grazing;
 #else
     float mirror = 0.07 + 0.36 * grazing * grazing + 0.14 * smoothstep(0.66, 0.72, grazing);
 #endif

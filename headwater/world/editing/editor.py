@@ -149,7 +149,8 @@ class Editor:
         self.terrain = terrain.with_ground(provider, landmarks)
         for edit in changed:
             if edit.water:
-                component = water_components(edit.water, provider.parts[Relief], [edit.entity])[0]
+                names = iter([edit.thing.name])
+                component = water_components(edit.water, provider.parts[Relief], [edit.entity], names)[0]
                 self._set_entity(edit.entity, component if edit.id in self.edits else None)
             if edit.mark:
                 self._set_entity(edit.entity, edit.mark if edit.id in self.edits else None)

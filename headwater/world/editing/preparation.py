@@ -114,7 +114,7 @@ def prepare_edit(edit_id: int, shape: Any, terrain: Terrain, recorded: Float64Ar
         shaper.shaped(trial, np.zeros(5))
     for mark in marks_of(shaper, reader.heights):
         extras["mark"] = mark
-    if isinstance(shape, kinds.Settlement | kinds.Crowd):
+    if isinstance(shape, kinds.Settlement | kinds.Place | kinds.Crowd):
         box = (*shape.plan()[0].tolist(),) * 2
     box = mesher.edit_box(box, row["op"] in (op.LEVEL, op.STEP))
     if row["claims"] or "removes" in extras:

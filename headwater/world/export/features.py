@@ -1,4 +1,4 @@
-"""A region's rivers, lakes, roads, plots, landmarks, settlements and sites, as lines, outlines and points."""
+"""A region's rivers, lakes, roads, plots, landmarks, settlements, places and sites, as geometry."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 from headwater.arrays import Float64Array, Region
 from headwater.components.footprint import Footprint
-from headwater.components.places import Plot, Road, Settlement
+from headwater.components.places import Place, Plot, Road, Settlement
 from headwater.components.water import Lake, River
 from headwater.world.export.output import as_json
 from headwater.world.importers.geojson import OWN_AXES
@@ -68,7 +68,7 @@ def _all_features(world: World, region: Region) -> Iterator[GeoFeature]:
     ponds = [each for net in provider.waters for each in net.plan.waters if isinstance(each, Pond)]
     for _, river in world.query(River):
         sizes = {"width": round(float(river.width.mean()), 2), "depth": round(float(river.depth.mean()), 2)}
-        yield GeoFeature("river", shapely.linestrings(xzy(river.course)), {"main": river.main, **sizes})
+        yield GeoFeature("river", shapely.linestrings(xzy(river.course)), pick(river, "name", "main") | sizes)
     for _, lake in world.query(Lake):
         same = (pond for pond in ponds if (pond.outline[0] == lake.outline[0, ::2]).all())
         islands = next((pond.islands for pond in same), ())
@@ -83,6 +83,9 @@ def _all_features(world: World, region: Region) -> Iterator[GeoFeature]:
         yield GeoFeature("landmark", shapely.Polygon(xzy(each.outline)), properties)
     for _, town in world.query(Settlement):
         yield GeoFeature("settlement", shapely.points(xzy(town.position)), pick(town, "name", "radius"))
+    for _, place in world.query(Place):
+        properties = {"name": place.name, "category": place.kind, "radius": place.radius}
+        yield GeoFeature("place", shapely.points(xzy(place.position)), properties)
     for site in find_sites(world, _SITES, region=region) if world.registry.criteria else ():
         parts = {"score": site.score, **site.parts}
         scores = {name: round(score, 3) for name, score in parts.items() if not np.isnan(score)}

@@ -17,7 +17,13 @@ from headwater.world.export.scene_graph import MATERIALS, InstanceSet, NamedMesh
 
 _MAX_COVER = 150_000
 _NOT_IN_NAMES = re.compile(r'[.:@/"%\\\x00-\x1f]')
-_GROUPS = {"river": "rivers", "road": "roads", "site": "sites", "settlement": "settlements"}
+_GROUPS = {
+    "river": "rivers",
+    "road": "roads",
+    "site": "sites",
+    "settlement": "settlements",
+    "place": "places",
+}
 # Levels of detail and compression would each move a chunk's border away from its neighbour's.
 _IMPORT = """[remap]
 

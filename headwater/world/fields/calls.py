@@ -27,7 +27,7 @@ class Call(NamedTuple):
                 f"node {self.name!r} of {self._module_name} must return a number for each of its "
                 f"{arguments.shape[1]} points, not an array of the shape {values.shape}"
             )
-        return np.broadcast_to(values, (1, arguments.shape[1]))
+        return values[None] if values.ndim else np.broadcast_to(values, (1, arguments.shape[1]))
 
     @property
     def _module_name(self) -> str:

@@ -39,7 +39,7 @@ _SCORES = {
 }
 _EROSION: dict[str, tuple[str, dict[float, Color]]] = {  # a label, and the colours
     "flow": (
-        "{:g} km²",
+        "{:g} sq km",
         {0: (236, 230, 208), 0.01: (196, 214, 196), 0.1: (96, 176, 204), 1: (32, 96, 184), 10: (16, 24, 96)},
     ),
     "sediment": (

@@ -1,14 +1,22 @@
-"""Draw roads, landmarks and settlements on a map."""
+"""Draw roads, landmarks, settlements and places on a map."""
+
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from headwater.arrays import Region
-from headwater.components.places import Road, Settlement
+from headwater.components.places import Place, Road, Settlement
+from headwater.components.water import River
+from headwater.world.geometry.aabb import overlap
 from headwater.world.maps.legend import INK, PAPER
 from headwater.world.terrain.terrain import Terrain
 
 _ROAD, _TOWN = (126, 78, 46), (168, 52, 44)
+_BUILT, _WATER, _LAND = (104, 44, 116), (22, 70, 150), (74, 56, 36)
+_SYMBOLS = {"summit": (3, _LAND), "pass": (6, _LAND), "cape": (6, _LAND)}  # a polygon's sides, and its colour
+_SYMBOLS |= dict.fromkeys(("spring", "waterfall", "gorge", "lake"), (12, _WATER))
+_LEAST_NAMED = 300  # pixels of a river's length
 _SMALLEST = 2.0  # pixels: anything smaller is drawn as a symbol
 
 
@@ -18,9 +26,18 @@ def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: f
     def pixels(points: np.ndarray) -> list[float]:
         return ((points[..., ::2] - region[:2]) / spacing).ravel().tolist()  # type: ignore[no-any-return]
 
-    def label(x: float, y: float, text: str, size: int, anchor: str) -> None:
+    labelled: list[Region] = []
+
+    def label(
+        x: float, y: float, text: str, size: int, anchor: str, ink: Any = INK, must: bool = True
+    ) -> bool:
+        """Write a label, unless it need not show and would cover another. Return whether it was written."""
         font, text = ImageFont.load_default(size), " ".join(text.split())[:60]
-        draw.text((x, y), text, INK, font, anchor, stroke_width=1 + size // 14, stroke_fill=PAPER)
+        box = draw.textbbox((x, y), text, font, anchor, stroke_width=1)
+        if fits := must or not any(overlap(box, other) for other in labelled):
+            draw.text((x, y), text, ink, font, anchor, stroke_width=1 + size // 14, stroke_fill=PAPER)
+            labelled.append(box)
+        return fits
 
     for road in terrain.marks(Road):
         if road.width < _SMALLEST * spacing:
@@ -44,3 +61,16 @@ def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: f
             label(x, y + radius + 2 * unit, town.name, unit + 2, "ma")
         else:
             label(x, y - radius - 2, town.name, unit + 2, "md")
+    places = [(place, pixels(np.array(place.position))) for place in terrain.marks(Place)]
+    for place, (x, y) in places:
+        sides, color = _SYMBOLS.get(place.kind, (4, _BUILT))
+        draw.regular_polygon((x, y, unit / 3 + 1), sides, 45 * (sides == 4), color, PAPER)
+        labelled.append((x - 3, y - 3, x + 3, y + 3))
+    for place, (x, y) in places:
+        color, gap = _SYMBOLS.get(place.kind, (4, _BUILT))[1], unit / 3 + 4
+        if not label(x + gap, y, place.name, unit - 1, "lm", color, must=False):
+            label(x - gap, y, place.name, unit - 1, "rm", color, must=False)
+    for river in terrain.marks(River):
+        if river.length > _LEAST_NAMED * spacing:
+            x, y = pixels(river.course[len(river.course) * 2 // 3])
+            label(x + 4, y, river.name, unit - 1, "lm", _WATER, must=False)

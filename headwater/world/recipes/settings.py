@@ -143,6 +143,7 @@ class Rivers(Table):
     meander: Annotated[Number, Ge(0), Le(2)] = 1.0
     width: Annotated[Number, Ge(0.25), Le(4)] = 1.0
     freeboard: Annotated[Number, Ge(0.2), Le(2)] = 0.6  # from the water up to the top of its banks
+    varied: bool = False  # whether rivers grow from brooks to wide, with beaches, pools, lakes and oxbows
 
     @property
     def most(self) -> int:
@@ -154,6 +155,12 @@ def _check_share(field: Field) -> Field:
     if field.kind == "constant" and not 0 <= field.value <= 1:
         raise ValueError(f"must be from 0 to 1, not {field.value:g}")
     return field
+
+
+def _check_direction(way: tuple[float, float]) -> tuple[float, float]:
+    if not 1e-9 < math.hypot(*way) < 1e9:
+        raise ValueError(f"must be a direction, such as [1, 0] for east, not {list(way)}")
+    return way
 
 
 ShareFormula = Annotated[Formula, AfterValidator(_check_share)]
@@ -169,6 +176,7 @@ class Erosion(Table):
     deposition: Annotated[Number, Ge(0), Le(4)] = 1.0  # multiplies the width of flood plains
     drowning: Annotated[Number, Ge(0), Le(1000)] = 0.0  # metres by which the sea has risen into the valleys
     gullies: Annotated[Number, Ge(0), Le(3)] = 1.0  # multiplies the depth of gullies finer than the grid
+    wind: Annotated[tuple[Number, Number], AfterValidator(_check_direction)] = (1.0, 0.0)  # the way it blows
     spacing: Spacing | None = None  # metres between the grid's points; by default, 768 span the world
 
 
@@ -179,6 +187,7 @@ class GroundSettings(Table):
     snow_height: Height = 270.0  # above the sea
     rock_gradient: Annotated[Number, Ge(0.25)] = 0.9  # steeper tops are bare
     rim_depth: Annotated[Number, Ge(0), Le(100)] = 0.5  # the soil at the top of a wall
+    paving: Literal["everywhere", "settlements"] = "everywhere"  # where paths are drawn with flagstones
 
 
 class HeightmapFile(Table):

@@ -30,6 +30,7 @@ from headwater.world.terrain.queries.region_mesh import MAX_CHUNKS, GroundMesh, 
 from headwater.world.terrain.queries.start import StartPoint, find_start
 from headwater.world.terrain.scatter.removed_props import RemovedProps
 from headwater.world.terrain.stages.shapes import ShapeEntities
+from headwater.world.terrain.stages.water import WaterEntities
 
 T = TypeVar("T")
 
@@ -122,9 +123,13 @@ class Terrain:
         return Props(self.planter, as_region(region))
 
     def marks(self, kind: type[T]) -> list[T]:
-        """Return the roads, plots or settlements: the recipe's first, and then those of edits."""
+        """Return the recipe's rivers or lakes; or roads, plots, settlements or places, edits' too."""
         edited = (edit.mark for edit in self.provider.edits.over(ENDLESS).edits)
-        marks = *self.parts[ShapeEntities].marks.values(), *edited
+        marks = (
+            *self.parts[WaterEntities].components.values(),
+            *self.parts[ShapeEntities].marks.values(),
+            *edited,
+        )
         return [mark for mark in marks if isinstance(mark, kind)]
 
     def meshes(self, name: str) -> tuple[Mesh, ...]:

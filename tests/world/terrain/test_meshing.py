@@ -109,7 +109,9 @@ def test_a_wall_splits_where_its_upper_and_lower_sides_swap():
     )
     start, twin = np.int32([0, 1, 4, 3, 2, 5, 6, 7]), np.int32([-1, -1, 4, -1, 2, -1, -1, -1])
     patch = QuadPatch(points, start, twin, np.zeros(2, np.uint8), np.zeros(8, bool))
-    built, _ = numba.njit(lambda patch: refine_patch(patch, (0.0, 0.0, 4.0, 2.0), (0.0, 0.0), 0.0))(patch)
+    built, _ = numba.njit(lambda patch: refine_patch(patch, (0.0, 0.0, 4.0, 2.0), (0.0, 0.0), 0.0, False))(
+        patch
+    )
     mesh = SimpleNamespace(positions=built.positions.astype(float), triangles=built.triangles)
     normals = oracles.face_normals(mesh)
     walls = normals[normals[:, 1] == 0] / 2

@@ -59,7 +59,11 @@ def check_river(world, river):
     if river.into is None and np.abs(np.reshape(terrain.bounds, (2, 2)) - course[-1, ::2]).min() < 1:
         return  # it leaves the world
     into = "sea" if river.into is None else "lake" if world.has(river.into, hw.Lake) else "river"
-    assert end.water_kind == into or (into == "river" and end.water_level == terrain.sea_level)
+    still = [
+        terrain.sea_level,
+        *(lake.level for _, lake in world.query(hw.Lake) if lake.outlet == river.into),
+    ]
+    assert end.water_kind == into or (into == "river" and np.isclose(still, end.water_level, 0, 1e-3).any())
     if into == "river":
         other = world.get(river.into, hw.River).course
         nearest = other[np.linalg.norm(other - course[-1], axis=1).argmin()]
@@ -80,8 +84,9 @@ def check_lake(world, entity, lake):
     assert (outside.height + outside.water_depth).min() > lake.level - 0.01
     if lake.outlet is not None:
         outlet = world.get(lake.outlet, hw.River)
-        assert (outlet.source, outlet.course[0, 1]) == (entity, pytest.approx(lake.level))
-        assert terrain.sample(*outlet.course[0, ::2]).water_kind == "lake"
+        within = terrain.sample(*outlet.course[:, ::2].T).water_kind == "lake"
+        at_its_level = within & np.isclose(outlet.course[:, 1], lake.level)
+        assert at_its_level[0] if outlet.source == entity else at_its_level.sum() > 50  # it runs through
 
 
 def check_water(world):

@@ -23,6 +23,7 @@ _LOWLAND = 0.04  # of the greatest relief: lower land is less steep for its heig
 _HEADROOM = 0.25  # of its relief, by which old land may grow before it is cut
 _IDLE = 9.0  # times the square of its relief: the area under which the youngest land's streams have not cut
 _TALUS = 0.7, 1.5  # the steepest gradients that soft and hard rock hold
+_GENTLEST = 0.016  # about the least gradient of a hillside, which keeps the lowland clear of the sea
 _DEEP_BASIN = 0.3  # of the whole relief: a deeper basin keeps a lake, where a shallower one is drained
 LEAST_DROP = 1e-6
 """Metres from a cell to its receiver, which keep level ground draining."""
@@ -127,6 +128,7 @@ def _relax(tree: FlowTree, limits: _Limits, cell: float, hillslope: float, heigh
     for n in range(drops.size):
         per_root = 1 / math.sqrt(tree.area[n] * cell * cell + hillslope * hillslope)
         channel = steepness[n] * (1 + idle[n] * per_root * per_root) * per_root
+        channel += _GENTLEST * (0.15 + hillslope * per_root)
         # Debris cuts too, a little more as it gathers. Without that, faces at the talus would be facets.
         debris = talus[n] * (0.36 + 0.72 * hillslope * per_root + 0.5 * idle[n] / (idle[n] + 1e6))
         drops[n] = channel * debris / math.sqrt(channel * channel + debris * debris) * tree.distance[n] * cell

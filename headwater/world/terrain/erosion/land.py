@@ -1,8 +1,8 @@
 """A world's eroded land: the grids that a blueprint keeps, and the fields that read them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,14 +11,15 @@ from headwater.errors import HeadwaterError
 from headwater.world.fields.graph import Field
 from headwater.world.fields.heightmap import Heightmap
 from headwater.world.fields.nodes import call, ref
-from headwater.world.recipes.settings import Erosion
+from headwater.world.recipes.settings import Erosion, Settings
 from headwater.world.runtime.kernels import kernel
+from headwater.world.terrain.erosion import exposure
 from headwater.world.terrain.erosion.filters import gradients
 from headwater.world.terrain.erosion.solver import Eroded
 from headwater.world.terrain.grid import ENDLESS, Grid
 from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT
 
-RESULTS = "flow", "sediment", "gradient"
+RESULTS = "flow", "sediment", "gradient", "rain", "shelter"
 """The fields that only eroded land has."""
 
 _DEFAULT_POINTS, _FEWEST_CELLS = 768, 4  # along the world's longer side; between two points
@@ -33,6 +34,7 @@ class ErodedLand:
     height: Float32Array
     flow: Float32Array
     sediment: Float32Array
+    _weather: dict[str, Float32Array] = field(default_factory=dict, kw_only=True)
 
     @classmethod
     def of(cls, eroded: Eroded, spacing: float) -> "ErodedLand":
@@ -44,10 +46,15 @@ class ErodedLand:
         """The rise for each metre."""
         return (gradients(self.height.astype(np.float64)) / self.spacing).astype(np.float32)
 
-    def fields(self, nodes: dict[str, Any]) -> dict[str, Field]:
+    def fields(self, settings: Settings, nodes: dict[str, Any]) -> dict[str, Field]:
         """Return the height's field and those of RESULTS. The functions that they call go in `nodes`."""
+        if not self._weather:
+            wind = cast(Erosion, settings.erosion).wind
+            self._weather["rain"] = exposure.rainfall(self.height, self.spacing, wind, settings.sea_level)
+            self._weather["shelter"] = exposure.shelter(self.height, self.spacing)
+        grids = {"flow": self.flow, "sediment": self.sediment, "gradient": self.gradient, **self._weather}
         nodes["(eroded)"] = Heightmap(self.height, (self.spacing, self.spacing))
-        nodes |= {f"({name})": partial(_bilinear, getattr(self, name), self.spacing) for name in RESULTS}
+        nodes |= {f"({name})": partial(_bilinear, grid, self.spacing) for name, grid in grids.items()}
         names = {SMOOTH_HEIGHT: "(eroded)"} | {name: f"({name})" for name in RESULTS}
         return {name: call(node, ref("x"), ref("z")) for name, node in names.items()}
 

@@ -13,6 +13,7 @@ _PLAIN_AREA, _PLAIN_DEPTH, _PLAIN_WIDTH = 1e5, 45.0, 200.0
 _STEEPEST_PLAIN, _PLAIN_TILT = 0.16, 0.02  # gradients: of a river that lays a plain, and across that
 _BURIAL = 0.2  # of the trough's depth, by which the fill raises the river
 _PLAIN_EDGE = 22.0  # metres of height over which a plain fades
+_CHANNEL = 2.5  # metres by which a plain dips to its river, which keeps the flow there
 _BLUFF = 18.0  # the most metres that it cuts away
 _OVERDEEPENING = 110.0  # metres by which ice may cut below the place where its valley ends
 _TROUGH_RISE = 0.015  # the steepest gradient at which ice climbs out of its own trough
@@ -62,9 +63,13 @@ def lay_flood_plains(
     if bedrock.min() == _NO_CHANNEL:
         return height, np.zeros_like(height)
     away = np.sqrt(np.maximum(bedrock - floor.ravel()[river], 0) / curvature)
-    level = (height + _BURIAL * depth).ravel()[river]
-    plain = blurred(np.clip(height, level, level + _PLAIN_TILT * away), 1)
-    within = np.clip((plain - bedrock) / _PLAIN_EDGE + 0.5, 0, 1)
+    lowest = height[area > 0].min()
+    spare = np.maximum(height - lowest, 0) / 2  # so that a river's mouth is neither raised nor drowned
+    level = (height + np.minimum(_BURIAL * depth, spare)).ravel()[river]
+    dip = np.minimum(np.minimum(depth / 4, spare), _CHANNEL).ravel()[river]
+    dip *= np.maximum(1 - away / (4 * spacing), 0)
+    plain = blurred(np.clip(height, level, level + _PLAIN_TILT * away) - dip, 1)
+    within = np.clip((plain - bedrock) / _PLAIN_EDGE + 0.5, 0, 1) * (area > 0)  # and not out at sea
     low = np.clip(2 - (height - plain) / _BLUFF, 0, 1)  # a river trims spurs, but does not move mountains
     out = height + (plain - height) * within * within * (3 - 2 * within) * low
     return out, np.maximum(np.maximum(out - height, np.minimum(out, plain) - bedrock) * within * low, 0)

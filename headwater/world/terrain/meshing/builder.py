@@ -35,10 +35,13 @@ class Builder(NamedTuple):
     vertex_of: Int32Array  # each point's vertex on the top surface; −1 until it is used
     origin_x: float
     origin_z: float
+    brooks: bool  # whether water may be too narrow to have edges for its shores
 
 
 @allocating
-def make_builder(points: int, wall_vertices: int, triangles: int, origin: tuple[float, float]) -> Builder:
+def make_builder(
+    points: int, wall_vertices: int, triangles: int, origin: tuple[float, float], brooks: bool
+) -> Builder:
     capacity = points + wall_vertices
     mesh = Geometry(
         np.empty((capacity, 3), np.float32),
@@ -49,7 +52,7 @@ def make_builder(points: int, wall_vertices: int, triangles: int, origin: tuple[
         np.empty((triangles, 3), np.int32),
         np.empty((2 * points, 2), np.int32),
     )
-    return Builder(mesh, np.zeros(4, np.int64), np.full(points, -1, np.int32), origin[0], origin[1])
+    return Builder(mesh, np.zeros(4, np.int64), np.full(points, -1, np.int32), origin[0], origin[1], brooks)
 
 
 @allocating

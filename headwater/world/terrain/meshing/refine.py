@@ -124,7 +124,7 @@ def _add_cells(
 
 @allocating
 def refine_patch(
-    patch: QuadPatch, square: Region, origin: tuple[float, float], rim: float
+    patch: QuadPatch, square: Region, origin: tuple[float, float], rim: float, brooks: bool
 ) -> tuple[Geometry, int]:
     """Return the triangles that cover `square`, and how many of them, at the front, are the patch's own.
 
@@ -134,7 +134,9 @@ def refine_patch(
     cells, wall_vertices = _select_cells(patch, contours, square, meshed)
     count = patch.points.height.size
     patch = _with_capacity(patch, count + cells + 8 * contours.refined.sum())
-    builder = make_builder(patch.points.height.size, wall_vertices, 8 * cells + 2 * wall_vertices, origin)
+    builder = make_builder(
+        patch.points.height.size, wall_vertices, 8 * cells + 2 * wall_vertices, origin, brooks
+    )
     middle, ring = np.full(patch.start.size, -1, np.int32), np.empty(9, np.int32)
     builder.counts[POINTS] = _split_edges(patch, contours, middle, meshed, count)
     is_own = patch.role == OWN

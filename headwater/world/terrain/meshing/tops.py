@@ -8,6 +8,8 @@ from headwater.world.terrain.meshing.builder import POINTS, Builder, add_triangl
 from headwater.world.terrain.meshing.contours import hub_corners, mean_xz
 from headwater.world.terrain.meshing.patch import Points, QuadPatch, turn, xz_of
 
+_DAMP = 0.1  # metres above the water
+
 
 @inline
 def _plain_top(builder: Builder, points: Points, a: int, b: int, c: int, d: int) -> None:
@@ -15,6 +17,9 @@ def _plain_top(builder: Builder, points: Points, a: int, b: int, c: int, d: int)
     pa, pb, pc, pd = xz_of(points, a), xz_of(points, b), xz_of(points, c), xz_of(points, d)
     thin_ac, thin_bd = min(turn(pa, pb, pc), turn(pc, pd, pa)), min(turn(pb, pc, pd), turn(pd, pa, pb))
     flatter_ac = abs(points.height[a] - points.height[c]) <= abs(points.height[b] - points.height[d])
+    water = points.water
+    if builder.brooks and max(water[a], water[b], water[c], water[d]) > -_DAMP:
+        flatter_ac = water[a] + water[c] >= water[b] + water[d]  # the other diagonal would dam a brook
     if thin_ac < thin_bd / 2 or (thin_bd >= thin_ac / 2 and not flatter_ac):
         a, b, c, d = b, c, d, a
     first, last = top_vertex(builder, a), top_vertex(builder, c)

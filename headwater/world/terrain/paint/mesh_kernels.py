@@ -19,6 +19,7 @@ class MeshRegion(NamedTuple):
     square: Region
     origin: tuple[float, float]
     rim: float
+    brooks: bool
 
 
 class PaintedMesh(NamedTuple):
@@ -50,7 +51,7 @@ def finish_mesh(mesh: Geometry, region: MeshRegion, sources: PaintSources, paint
 def finish_patch(
     patch: QuadPatch, region: MeshRegion, sources: PaintSources, paint: PaintRules
 ) -> PaintedMesh:
-    mesh, own = refine_patch(patch, region.square, region.origin, region.rim)
+    mesh, own = refine_patch(patch, region.square, region.origin, region.rim, region.brooks)
     return _finish(mesh, own, region, sources, paint)
 
 
@@ -60,5 +61,7 @@ def finish_cells(
 ) -> PaintedMesh:
     """Mesh and paint one block of a lattice. `cells` may cover several blocks."""
     window = copy_window(cells, frame.j - sources.cells.j, frame.i - sources.cells.i, side)
-    mesh, own = refine_patch(lattice_patch(window, frame), region.square, region.origin, region.rim)
+    mesh, own = refine_patch(
+        lattice_patch(window, frame), region.square, region.origin, region.rim, region.brooks
+    )
     return _finish(mesh, own, region, sources, paint)

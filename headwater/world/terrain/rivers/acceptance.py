@@ -7,6 +7,7 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.world.geometry.polylines import arc_lengths, encloses, lengths, upper_envelope
 from headwater.world.terrain.rivers.basins import pool_at
+from headwater.world.terrain.rivers.character import lakes_along, oxbows_beside, with_plunge_pools
 from headwater.world.terrain.rivers.corridors import Corridors, last_loop
 from headwater.world.terrain.rivers.courses import out_of_the_world, out_to_sea, within_bounds
 from headwater.world.terrain.rivers.mouths import POOL_REACH, End, Mouth, confluence, lake_mouth, sea_mouth
@@ -89,6 +90,9 @@ class AcceptedWaters:
         reach = half_width.max() + 2 * gauge.floor + POOL_REACH * gauge.pitch / 2
         authored = _STRIDE * np.flatnonzero(self._survey.near_authored(course[::_STRIDE], reach))
         first = max(first, authored.max(initial=-_STRIDE) + _STRIDE)
+        joined = None if mouth.into is None else self.accepted[mouth.into]
+        if self._survey.torrents > 1 and isinstance(joined, Stream):  # a river is longer than its torrents
+            first = max(first, len(course) - int(0.95 * len(joined.xz)))
         gradient, tries = self._rules.max_gradient * (1 if main else self._survey.torrents), 0
         first = max(first, self._survey.first_possible(course, *_banks_to(mouth, banks), gradient))
         while len(course) - first >= _SHORTEST + len(mouth.tail) and not (lake and first):
@@ -109,6 +113,13 @@ class AcceptedWaters:
             first += fault + _PAST_FAULT + self._survey.haste * tries
             tries += 1
         return None
+
+    def add_oxbows(self) -> None:
+        """Put oxbow lakes beside the main rivers, wherever there is room."""
+        for stream in self.streams(main=True) if self._rules.varied else ():
+            for lake in oxbows_beside(self._survey, stream):
+                if self.has_room_for(lake):
+                    self.keep(lake)
 
     def _radius(self, catchment: Float64Array) -> Float64Array:
         return self._gauge.half_widths(catchment) + self._gauge.floor + _CLEARANCE * self._gauge.pitch
@@ -184,17 +195,25 @@ class AcceptedWaters:
         main: bool,
     ) -> Stream:
         gauge, sea, source = self._gauge, self._survey.sea_level, None
+        lake = None
+        if main and self._rules.varied and len(self.lakes(planned=True)) < self._rules.lakes:
+            choices = lakes_along(self._survey, mouth.course, floor)
+            lake, floor = next((each for each in choices if self.has_room_for(each[0])), (None, floor))
         level = self._survey.relief.terraced(floor, cliff) - gauge.freeboard
         level[floor <= sea + gauge.freeboard] = sea
         half_width = gauge.half_widths(mouth.course[:, 2])
         depth = np.minimum(gauge.depths(half_width), np.inf if main else _FORDABLE)
+        if self._rules.varied:
+            half_width, depth = with_plunge_pools(level, cliff, half_width, depth)
         side = gauge.valley_side(upper_envelope(np.abs(cut), 6))
         if head:
             outlet = len(self.accepted) + 1
             source = self.keep(replace(head, floor=float(floor[0]), cliff=float(cliff[0]), outlet=outlet))
         xz = mouth.course[:, :2]
         stream = Stream(xz, floor, cliff, level, half_width, depth, side, main, source, mouth.into)
-        self.keep(stream)
+        index = self.keep(stream)
+        if lake:
+            self.keep(replace(lake, outlet=index))
         return stream
 
 

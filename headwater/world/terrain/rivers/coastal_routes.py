@@ -34,6 +34,7 @@ class CoastalPlanner(RoutePlanner):
         for node in self._branches(_TRIBUTARY_CATCHMENT):
             if self._count(main=False) < most and not self._valid_end[self._drainage.receiver[node]]:
                 self._add_river(self._route_through(node), main=False)
+        self._waters.add_oxbows()
         return self._waters.accepted
 
     def _end_of(self, route: list[int], main: bool) -> End:

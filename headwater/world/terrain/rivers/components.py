@@ -1,5 +1,7 @@
 """Make the `River` and `Lake` components from a water plan."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from headwater.arrays import Float64Array
@@ -12,8 +14,10 @@ from headwater.world.terrain.water.plan import Pond, Stream
 _FALL_CLEARANCE = 0.4  # of `Gauge.pitch`: the mesh puts a wall only within a cell of the plan's
 
 
-def water_components(network: WaterNetwork, relief: Relief, entities: list[int]) -> list[River | Lake]:
-    """Return a component for each water of the plan. `entities` has their ids, in the same order."""
+def water_components(
+    network: WaterNetwork, relief: Relief, entities: list[int], names: Iterator[str]
+) -> list[River | Lake]:
+    """Return a component for each water of the plan. `entities` has their ids, and `names` the rivers'."""
 
     def entity(index: int | None) -> int | None:
         return None if index is None else entities[index]
@@ -38,6 +42,7 @@ def water_components(network: WaterNetwork, relief: Relief, entities: list[int])
             source=entity(water.source),
             into=entity(water.into),
             trail=_with_y(trail.xz, trail.floor) if trail else None,
+            name=next(names),
         )
         components.append(river)
     return components

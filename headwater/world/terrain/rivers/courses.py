@@ -32,15 +32,28 @@ def meander(survey: Survey, route: Float64Array) -> Float64Array:
     freedom = (1 - 0.8 * smoothstep_array(gradient, _LEVEL, _STEEP)) * survey.room_to_bend(
         line, _BEND_WIDTH * pitch
     )
-    line = smoothed(resampled(np.column_stack([line, freedom]), pitch), 3)
+    line = smoothed(resampled(np.column_stack([line, freedom, _bend_sizes(survey, line)]), pitch), 3)
     along = arc_lengths(line) / pitch
+    if survey.rules.varied:
+        along, line[:, 3] = np.cumsum(1 / line[:, 4]), line[:, 3] * line[:, 4] * (0.8 + 0.2 * line[:, 4])
     offset = np.full(len(line), route[0, 0] + route[0, 1])
     swing = survey.noise(np.column_stack([along / _BEND_LENGTH, offset]))
     swing *= _BEND_WIDTH * pitch * survey.rules.meander * line[:, 3] * smoothstep_array(along, 0, 10)
+    if survey.least_estuary:  # it must end where its route does, which may be a narrow inlet
+        swing *= smoothstep_array(along[-1] - along, 2, 16)
     line[:, :2] += right_normals(smoothed(line, 6)) * swing[:, None]
     line = resampled(smoothed(line[:, :3], 2), pitch)
     line[:, 2] = np.maximum.accumulate(smoothed(line[:, 2], 6))
     return line
+
+
+def _bend_sizes(survey: Survey, line: Float64Array) -> Float64Array:
+    """Return how many times as long as a brook's a river's bends are: wide rivers sweep over their plains."""
+    if not survey.rules.varied:
+        return np.ones(len(line))
+    room = survey.room_to_bend(line, 2.5 * _BEND_WIDTH * survey.gauge.pitch)
+    growth = np.clip(survey.gauge.half_widths(line[:, 2]) / 8 - 0.4, 0, 1.3)
+    return smoothed(1 + growth * (0.5 + room / 2), 4)
 
 
 def out_to_sea(survey: Survey, course: Float64Array) -> Float64Array | None:

@@ -14,7 +14,7 @@ _LOWEST_FALL = 0.5  # metres; a lower wall is smoothed into the stream
 _SPRING_RAMP = (0.0, 0.1, 0.35, 0.7)  # shares of the steepest gradient, over a spring's first points
 _DEEPEST_RAVINE = 12.0  # metres
 _FALL_ROOM = 4  # points of the course needed on each side of a fall
-_APPROACH_GRADIENT = 0.04
+_APPROACH_GRADIENT, _EASING = 0.04, (0.6, 0.3, 0.15)  # gradients: before a junction, and before that
 
 
 class Banks(NamedTuple):
@@ -40,13 +40,17 @@ def falling_floor(survey: Survey, mouth: Mouth, highest: Float64Array, gradient:
     floor = np.minimum.accumulate(highest + along * _LEAST_GRADIENT) - along * _LEAST_GRADIENT
     floor = smoothed(np.minimum(floor, smoothed(floor, 2)), 1)
     natural = -np.gradient(smoothed(floor, 2)) / survey.gauge.pitch
-    gradients = np.clip(2 * natural, survey.rules.max_gradient, gradient)  # steeper only where the land is
+    is_torrent, least = gradient > survey.rules.max_gradient, survey.rules.max_gradient
+    gradients = np.clip(2 * natural, least / 2 if is_torrent else least, gradient)  # steep only where land is
     gradients[: len(_SPRING_RAMP)] *= _SPRING_RAMP
     free = len(course) - len(tail)
     if len(tail):
         floor[:free] = np.maximum(floor[:free], tail[0] + (along[free] - along[:free]) * _LEAST_GRADIENT)
         floor[free:] = tail
         gradients[max(free - mouth.approach, 0) :] = _APPROACH_GRADIENT
+    if len(tail) and is_torrent:  # ease a torrent onto the level water that it ends in
+        easing = gradients[max(free - mouth.approach - len(_EASING), 0) : max(free - mouth.approach, 0)]
+        np.minimum(easing, _EASING[len(_EASING) - len(easing) :], out=easing)
     drops = np.cumsum(np.diff(along, prepend=0) * gradients)
     floor[: free + 1] = np.minimum.accumulate((floor + drops)[: free + 1][::-1])[::-1] - drops[: free + 1]
     floor[free:] = tail

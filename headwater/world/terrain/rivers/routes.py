@@ -6,6 +6,7 @@ from headwater.arrays import BoolArray, Float64Array
 from headwater.world.geometry.polylines import arc_lengths, encloses, lengths
 from headwater.world.terrain.rivers.acceptance import AcceptedWaters
 from headwater.world.terrain.rivers.basins import Basin, lake_in
+from headwater.world.terrain.rivers.character import with_varied_catchment
 from headwater.world.terrain.rivers.courses import meander
 from headwater.world.terrain.rivers.drainage import Drainage, Nodes, drain, label_regions
 from headwater.world.terrain.rivers.mouths import End
@@ -77,7 +78,8 @@ class RoutePlanner:
         line[:, 2] = np.minimum(line[:, 2], line[own[-1] if own.size else 0, 2])
         if self._outlets[route[-1]]:  # carry on past the shore
             line = np.vstack([line, line[-1] + (line[-1] - line[max(len(line) - 3, 0)]) * (0.6, 0.6, 0)])
-        return meander(survey, line)
+        course = meander(survey, line)
+        return with_varied_catchment(survey, course) if self._rules.varied else course
 
     def _add_lake(self, basin: Basin) -> None:
         enough = len(self._waters.lakes(planned=True)) >= self._rules.lakes

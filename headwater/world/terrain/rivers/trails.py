@@ -8,7 +8,7 @@ import numpy as np
 
 from headwater.arrays import BoolArray, Float64Array
 from headwater.world.geometry.interpolation import smoothstep_array
-from headwater.world.geometry.polylines import lengths, right_normals, smoothed, upper_envelope
+from headwater.world.geometry.polylines import encloses, lengths, right_normals, smoothed, upper_envelope
 from headwater.world.terrain.rivers.survey import Survey
 from headwater.world.terrain.water.plan import Pond, Stream, Trail, WaterPlan, main_streams
 
@@ -18,11 +18,14 @@ _SWING, _LEAST_SWING = 2.0, 1.7  # metres out for each metre that the river is a
 
 def with_trails(survey: Survey, waters: list[Stream | Pond]) -> WaterPlan:
     """Return the finished plan, with a path beside each main river and its numbers rounded."""
-    trails = (_lay_trail(survey, stream) for stream in main_streams(waters))
+    # A lake that comes after its outlet in the plan is one that the river runs through.
+    outlets = ((n, lake, lake.outlet) for n, lake in enumerate(waters) if isinstance(lake, Pond))
+    crossed = {waters[outlet]: lake for n, lake, outlet in outlets if outlet is not None and outlet < n}
+    trails = (_lay_trail(survey, stream, crossed.get(stream)) for stream in main_streams(waters))
     return WaterPlan(tuple(waters), tuple(trails)).rounded()
 
 
-def _lay_trail(survey: Survey, stream: Stream) -> Trail:
+def _lay_trail(survey: Survey, stream: Stream, lake: Pond | None) -> Trail:
     gauge = survey.gauge
     apart = upper_envelope(np.abs(stream.level + gauge.freeboard - stream.floor), 4)
     near = stream.half_width + gauge.floor + _GAP * gauge.pitch
@@ -36,10 +39,25 @@ def _lay_trail(survey: Survey, stream: Stream) -> Trail:
     room = near + _LEAST_SWING * apart
     paths = [smoothed(spine + out * sign, 1)[kept] for sign in (1, -1)]
     sides = [_push_clear(path, apart[kept] > 2, stream.xz, room) for path in paths]
+    if lake:
+        sides = [_round_lake(survey, side, lake, sign) for side, sign in zip(sides, (1, -1), strict=True)]
     floor = smoothed(stream.floor, 2)[kept]
     cuts: list[Float64Array] = [np.abs(survey.heights(side) - floor) for side in sides]
     easier = int(np.cumsum(cuts[1] ** 2)[-1] < np.cumsum(cuts[0] ** 2)[-1])
     return Trail(sides[easier], floor, gauge.valley_side(upper_envelope(cuts[easier] + apart[kept] / 2, 4)))
+
+
+def _round_lake(survey: Survey, path: Float64Array, lake: Pond, sign: int) -> Float64Array:
+    """Move the part of a path that would cross a lake onto its shore. `sign` is 1 for the river's right."""
+    margin, ring = survey.gauge.floor + _GAP * survey.gauge.pitch, lake.outline[:-1]
+    shore = smoothed(ring + right_normals(smoothed(ring, 3, closed=True)) * (margin + 2), 2, closed=True)
+    wet = np.flatnonzero(encloses(np.vstack([shore, shore[:1]]), path))
+    if not wet.size:
+        return path
+    first, last = (int(lengths(shore - path[end]).argmin()) for end in wet[[0, -1]])
+    count = (last - first) * sign % len(shore)
+    steps = first + sign * np.round(np.linspace(0, count, wet[-1] - wet[0] + 1)).astype(np.int64)
+    return np.vstack([path[: wet[0]], shore[steps % len(shore)], path[wet[-1] + 1 :]])
 
 
 def _push_clear(

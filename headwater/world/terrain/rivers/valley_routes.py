@@ -45,6 +45,7 @@ class ValleyPlanner(RoutePlanner):
         for node in lesser[: _ATTEMPTS * rules.tributaries]:
             if self._count(main=False) < most and not self._taken[node]:
                 self._add_river(node, main=False)
+        self._waters.add_oxbows()
         return _without_idle_lakes(self._waters.accepted, sinks[rules.lakes :])
 
     def _end_of(self, route: list[int], main: bool) -> End:

@@ -128,6 +128,8 @@ class Scatterer:
             conditions = Conditions(fields, biomes.take(group.table["index"], axis=2), nodes, patch_tile())
             placed = place_candidates(soil, found, group.table, conditions)
             placed = self._capped(group, self._clear_of_claims(placed, revision, region))
+            if block.level > 1 and placed.ids.size:  # such ground has no channels, only ribbons over it
+                placed = placed.take(self._water.river_distance(placed.positions[:, ::2].T.copy(), 1.0) > 0)
             if share < 1:  # so that fewer of them still close the canopy
                 placed.scales[:] *= min(share**-0.3, _MOST_ENLARGED)
             parts.append(placed)

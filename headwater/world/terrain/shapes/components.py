@@ -7,7 +7,7 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.components.crowd import Crowd
-from headwater.components.places import Plot, Road, Settlement
+from headwater.components.places import Place, Plot, Road, Settlement
 from headwater.world.terrain.shapes import kinds
 from headwater.world.terrain.shapes.distances import END_VALUE, VALUE
 from headwater.world.terrain.shapes.shaper import Shaper
@@ -29,6 +29,12 @@ def marks_of(shaper: Shaper, height_at: Callable[[Float64Array], Float64Array]) 
         elif isinstance(shape, kinds.Settlement):
             (x, z), y = shape.position, height_at(shape.plan()).item()
             marks.append(Settlement(shape.name, (x, y, z), shape.radius))
+        elif isinstance(shape, kinds.Place):
+            (x, z), y = (
+                shape.position,
+                height_at(shape.plan()).item() if shape.height is None else shape.height,
+            )
+            marks.append(Place(shape.name, shape.category, (x, y, z), shape.radius))
         elif isinstance(shape, kinds.Crowd):
             places = shape.points.copy()
             marks.append(Crowd(places, shape.count, wake_distance=_WAKE_DISTANCE, mesh=shape.mesh))

@@ -283,6 +283,17 @@ class Settlement(Shape):
 
 
 @dataclass(frozen=True, eq=False)
+class Place(Shape):
+    """Something worth finding, on the map and as an entity. It changes no ground."""
+
+    position: tuple[Coordinate, Coordinate]
+    category: Name = "place"  # its entity's `kind`
+    _: KW_ONLY
+    radius: Size = 30.0  # within which a walker has reached it
+    height: Height | None = None  # by default, the land's
+
+
+@dataclass(frozen=True, eq=False)
 class Crowd(Shape):
     """People who walk between the points."""
 

@@ -48,7 +48,7 @@ def field_set(
     if settings.erosion:
         builtin |= erosion_fields(settings.erosion, grid_spacing(settings.erosion, grid))
         unsolved = dict.fromkeys(RESULTS, as_field(0.0))
-        builtin |= blueprint.eroded.fields(nodes) if blueprint.eroded else unsolved
+        builtin |= blueprint.eroded.fields(settings, nodes) if blueprint.eroded else unsolved
     height = ref(SMOOTH_HEIGHT)
     builtin["claim_distance"] = as_field(FARTHEST_CLAIM)
     if shaper:

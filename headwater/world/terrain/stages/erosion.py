@@ -1,6 +1,7 @@
 """The erosion's stages: it is solved once on a coarse grid, and its gullies are added to each block."""
 
 import math
+from dataclasses import replace
 
 from headwater.world.fields.grids import Samples, require_finite
 from headwater.world.recipes.settings import MAX_HEIGHT
@@ -8,16 +9,19 @@ from headwater.world.runtime.seeds import derive
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.erosion import gullies
 from headwater.world.terrain.erosion.land import ErodedLand, grid_spacing
+from headwater.world.terrain.erosion.rerouting import flow_along
 from headwater.world.terrain.erosion.sampling import erode_grid, grid_points, read_formulas
 from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.mesher import Mesher
-from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT
+from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT, Relief
 from headwater.world.terrain.shapes import kinds
 from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.shapes.table import ShapeContext
 from headwater.world.terrain.stages.builtin_fields import field_set
-from headwater.world.terrain.stages.relief import SmoothGround
+from headwater.world.terrain.stages.relief import SmoothGround, UnshapedFields, build_relief, compile_fields
 from headwater.world.terrain.stages.shapes import ShapeLimit
+from headwater.world.terrain.water.network import WaterNetwork
+from headwater.world.terrain.water.plan import Stream
 
 _LANDFORMS = kinds.Coastline, kinds.Ridge, kinds.HeightPoints
 """The shapes that erosion wears. The others act after it."""
@@ -45,6 +49,25 @@ def erode(
         blueprint = blueprint._replace(eroded=ErodedLand.of(eroded, spacing), shapes=others)
         shaper = Shaper(others, settings, context) if landforms.shapes else shaper
     return blueprint, shaper, ShapeLimit(len(blueprint.shapes))
+
+
+def follow_rivers(
+    blueprint: Blueprint,
+    grid: Grid,
+    mesher: type[Mesher],
+    water: WaterNetwork,
+    fields: UnshapedFields,
+    relief: Relief,
+) -> tuple[Blueprint, UnshapedFields, Relief]:
+    """Move a new world's `flow` onto its rivers, and make again what has read it."""
+    if (land := blueprint.eroded) and blueprint.make_shape:
+        courses = [each.xz for each in water.plan.waters if isinstance(each, Stream)]
+        blueprint = blueprint._replace(
+            eroded=replace(land, flow=flow_along(land.flow, land.spacing, courses))
+        )
+        fields = compile_fields(blueprint, grid, mesher)
+        relief = build_relief(blueprint, fields, mesher)
+    return blueprint, fields, relief
 
 
 def add_gullies(blueprint: Blueprint, samples: Samples, ground: SmoothGround) -> SmoothGround:

@@ -29,7 +29,7 @@ def triangulate(
     """Mesh a draft and its water, and paint the built-in layers."""
     square = mesher.grid.square(draft.block)
     rim = settings.ground.rim_depth * (draft.block.level < _RIMMED_LEVELS)
-    region = MeshRegion(square, (snap_corner(square[0]), snap_corner(square[1])), rim)
+    region = MeshRegion(square, (snap_corner(square[0]), snap_corner(square[1])), rim, settings.rivers.varied)
     return region, *mesher.refine(draft, region, paint)
 
 

@@ -19,6 +19,8 @@ FOUNDATION = (
     relief.compile_fields,
     relief.build_relief,
     water.plan_rivers,
+    water.describe_water,
+    erosion.follow_rivers,
     climate.map_water_distance,
     shapes.place_stamps,
 )

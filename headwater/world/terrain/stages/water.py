@@ -1,24 +1,38 @@
 """The water's stages: rivers and lakes are planned, and then carve their valleys and channels."""
 
+import itertools
+from typing import NamedTuple
+
 import numpy as np
 
 from headwater.components.chunk import CHUNK_CELLS
 from headwater.components.surface import WaterSurface
+from headwater.components.water import Lake, River
+from headwater.world.ecs.entities import FIRST_DERIVED_ID
 from headwater.world.fields.grids import Samples
 from headwater.world.geometry.triangle_bins import index_triangles
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.mesher import Draft, Valleys
 from headwater.world.terrain.meshing.lattice_patch import Cells
+from headwater.world.terrain.names import invented_names
 from headwater.world.terrain.paint.mesh_kernels import MeshRegion, PaintedMesh
 from headwater.world.terrain.relief.relief import Relief
 from headwater.world.terrain.relief.terraces import Terraced
+from headwater.world.terrain.rivers.components import water_components
 from headwater.world.terrain.rivers.planner import plan_water
+from headwater.world.terrain.shapes import kinds
 from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.shapes.valleys import Valley
 from headwater.world.terrain.stages.relief import SmoothGround
 from headwater.world.terrain.water import carving
 from headwater.world.terrain.water.network import WaterNetwork
+
+
+class WaterEntities(NamedTuple):
+    """The components of the recipe's rivers and lakes, by the id of their entity."""
+
+    components: dict[int, River | Lake]
 
 
 def plan_rivers(
@@ -27,6 +41,15 @@ def plan_rivers(
     """Plan a new world's rivers and lakes. A snapshot has its plan already."""
     plan = blueprint.plan or plan_water(blueprint.settings, grid, relief, shaper)
     return blueprint._replace(plan=plan), WaterNetwork(plan, blueprint.settings, relief.terrace_edges)
+
+
+def describe_water(blueprint: Blueprint, water: WaterNetwork, relief: Relief) -> WaterEntities:
+    """Make the components of the rivers and lakes. A drawn river keeps any name that it has."""
+    ids = list(range(FIRST_DERIVED_ID, FIRST_DERIVED_ID + len(water.plan.waters)))
+    drawn = [shape.name for shape in blueprint.shapes if isinstance(shape, kinds.River)]
+    invented = invented_names(blueprint.settings.seed, "rivers")
+    names = (name or next(invented) for name in itertools.chain(drawn, itertools.repeat("")))
+    return WaterEntities(dict(zip(ids, water_components(water, relief, ids, names), strict=True)))
 
 
 def find_valleys(water: WaterNetwork, samples: Samples) -> Valleys:

@@ -26,6 +26,9 @@ PULL, FLOOR, CLIFF, TIDAL, SHORE, CUT, FLOW_X, FLOW_Z, FOAM, PATH, WEIGHT, PLANE
 NO_VALLEY = np.zeros((0, 0, PLANES))
 FAR = 100.0  # metres; the distance given where nothing is near
 _SOFTENING = 0.05  # metres; keeps the weight of a segment finite at the edge of its floor
+_CREASED = 1.25  # cells of half-width, from which a channel's shores are edges of the mesh
+_BROOK_DEPTH = 0.34  # metres, before the mesh's averaging
+_BAR = 0.55  # of a river's half-width, that a bar takes in the sharpest bends
 _LAKE_SHELF = 5.0  # metres out for each metre of a lake's depth
 
 
@@ -86,21 +89,56 @@ def _channel_cut(shore: float, depth: float, shelf: float, gauge: Gauge) -> floa
 
 
 @inline
+def _brook_cut(distance: float, row: Float64Array, half_width: float, cell: float, gauge: Gauge) -> float:
+    """Return the cut of a channel that is too narrow to have edges of the mesh for its shores.
+
+    It is a parabola, which the mesh's averaging lowers evenly, so the water stays unbroken along its middle.
+    """
+    share = distance * distance / (half_width * half_width + 0.27 * cell * cell)
+    return max(gauge.freeboard + max(row[column.DEPTH], _BROOK_DEPTH) * (1 - share), 0.0)
+
+
+@inline
 def _take_floor(cell: Float64Array, row: Float64Array, t: float) -> None:
     cell[PULL], cell[TIDAL] = 1.0, row[column.TIDAL]
     cell[FLOOR] = row[column.FLOOR] + (row[column.END_FLOOR] - row[column.FLOOR]) * t
     cell[CLIFF] = row[column.CLIFF] if t < row[column.TURN] else row[column.END_CLIFF]
 
 
+@inline
+def _bent_shore(shore: float, inside: float, half_width: float, gauge: Gauge) -> float:
+    """Return the distance to the water's edge as a bend makes it seem. `inside` is from −1 to 1.
+
+    Inside a bend a bar of gravel reaches into the channel, and shelves gently. Outside, the bank is steep.
+    """
+    if inside < 0:
+        return shore * (1 - inside * max(1 - abs(shore) / gauge.floor, 0.0))
+    bar = _BAR * inside * half_width
+    beach = (shore + bar) / (gauge.floor + bar)
+    if beach <= 0:
+        return shore + bar
+    return (
+        gauge.floor * beach * (1 - min(1.6 * inside, 0.95) * (1 - beach * beach * beach))
+        if beach < 1
+        else shore
+    )
+
+
 @routine
-def _dig_channel(row: Float64Array, carver: Carver, samples: Samples, valley: Float64Array) -> None:
-    """Give a segment's floor and channel to the cells for which it is the nearest water so far."""
+def _dig_channel(
+    row: Float64Array, carver: Carver, samples: Samples, nearest: Float64Array, valley: Float64Array
+) -> None:
+    """Give a segment's floor and channel to the cells for which it is the nearest water so far.
+
+    `nearest` has each cell's least distance to a channel, and to the water's edge once bends have moved that.
+    """
     span, gauge = span_of(row), carver.gauge
     start = max(row[column.HALF_WIDTH], carver.narrowest)
     end = max(row[column.END_HALF_WIDTH], carver.narrowest)
     margin = gauge.floor if row[column.KIND] == TRAIL else 2 * gauge.floor
     west, east, north, south = cell_range(samples, row, max(start, end) + margin)
     scale = math.sqrt(span.inverse_square)
+    brook = _CREASED * samples.spacing if gauge.varied and carver.narrowest == gauge.narrowest else 0.0
     for line in range(north, south):
         for n in range(west, east):
             t, distance = nearest_on(span, x_of(samples, n), z_of(samples, line))
@@ -109,11 +147,22 @@ def _dig_channel(row: Float64Array, carver: Carver, samples: Samples, valley: Fl
             if row[column.KIND] == TRAIL:
                 shore = distance - row[column.HALF_WIDTH]
                 cell[PATH] = min(cell[PATH], shore) if shore < gauge.floor else cell[PATH]
-            elif shore < min(cell[SHORE], 2 * gauge.floor):
-                cell[SHORE], cell[CUT] = shore, _channel_cut(shore, row[column.DEPTH], half_width, gauge)
-                cell[FLOW_X], cell[FLOW_Z], cell[FOAM] = span.dx * scale, span.dz * scale, row[column.FOAM]
-                if shore < gauge.floor:
-                    _take_floor(cell, row, t)
+            elif shore < 2 * gauge.floor:
+                x, z = x_of(samples, n) - span.x, z_of(samples, line) - span.z
+                inside = row[column.BEND] + (row[column.END_BEND] - row[column.BEND]) * t
+                inside *= min(max((z * span.dx - x * span.dz) * scale / half_width, -1.0), 1.0)
+                edge = _bent_shore(shore, inside, half_width, gauge) if inside else shore
+                if edge < nearest[1, line, n]:
+                    nearest[1, line, n] = cell[SHORE] = edge
+                    cell[CUT] = _channel_cut(edge, row[column.DEPTH], half_width, gauge)
+                    if half_width < brook:
+                        cell[SHORE] = max(edge, 0.01)
+                        cell[CUT] = _brook_cut(distance, row, half_width, samples.spacing, gauge)
+                if shore < nearest[0, line, n]:
+                    nearest[0, line, n], cell[FOAM] = shore, row[column.FOAM]
+                    cell[FLOW_X], cell[FLOW_Z] = span.dx * scale, span.dz * scale
+                    if shore < gauge.floor:
+                        _take_floor(cell, row, t)
 
 
 @routine
@@ -162,10 +211,10 @@ def shape_valley(
         scale = 1 / cell[WEIGHT] if cell[WEIGHT] > 0 else 0.0
         cell[FLOOR], cell[CLIFF], cell[TIDAL] = cell[FLOOR] * scale, cell[CLIFF] * scale, cell[TIDAL] * scale
         cell[SHORE] = cell[PATH] = FAR
+    work = np.full((2, samples.rows, samples.columns), FAR)
     for n in near[: near.size if carver.channels else 0]:
         if table[n, column.KIND] == RIVER or table[n, column.KIND] == TRAIL:
-            _dig_channel(table[n], carver, samples, valley)
-    work = np.empty((2, samples.rows, samples.columns))
+            _dig_channel(table[n], carver, samples, work, valley)
     for lake in lakes:
         _dig_lake(table[lake[0] : lake[1]], gauge, samples, work, valley)
     return valley

@@ -34,7 +34,9 @@ class WaterNetwork:
         lakes = segments.overlapping(index.lake_boxes, grown(region, 2 * self.gauge.floor))
         if not (near.size or lakes.size):
             return NO_VALLEY
-        carver = carving.Carver(self.gauge, _LEAST_HALF_WIDTH * samples.spacing, self.has_channels(samples))
+        has_brooks = self.gauge.varied and samples.spacing <= self._cell_size
+        narrowest = self.gauge.narrowest if has_brooks else _LEAST_HALF_WIDTH * samples.spacing
+        carver = carving.Carver(self.gauge, narrowest, self.has_channels(samples))
         return carving.shape_valley(index.table, near, index.lakes[lakes], carver, samples)
 
     def valley_at(self, points: Float64Array) -> Float64Array:

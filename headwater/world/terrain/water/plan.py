@@ -14,6 +14,8 @@ from headwater.arrays import Float64Array
 from headwater.world.recipes.settings import Settings
 
 _HALF_WIDTH_AT_SOURCE, _WIDENING, _WIDEST = 2.2, 1.6, 16.0  # metres; per root of a km² drained; metres
+_VARIED_WIDENING, _VARIED_WIDEST = 6.0, 26.0  # the same, where rivers are varied
+_BROOK, _BROOK_AREA = 0.6, 0.06  # a brook's least half-width, in cells; the km² up to which it stays so
 _DEPTH_PER_HALF_WIDTH, _DEEPEST = 0.21, 3.0
 _VALLEY_SIDE, _SIDE_PER_CUT = 15.0, 4.5  # metres, and more for each metre cut
 
@@ -27,16 +29,20 @@ class Gauge(NamedTuple):
     floor: float  # from the water's edge out to where the valley's side begins
     narrowest: float  # the least half-width that the cells can hold water in
     width: float  # the recipe's multiplier
+    varied: bool
 
     @classmethod
     def of(cls, settings: Settings) -> "Gauge":
         cell, rules = max(settings.cell_size, 2.0), settings.rivers
-        narrowest = 1.25 * settings.cell_size
-        return cls(2.5 * cell, rules.freeboard, 1.5 * cell, 2.75 * cell, narrowest, rules.width)
+        narrowest = (_BROOK if rules.varied else 1.25) * settings.cell_size
+        return cls(2.5 * cell, rules.freeboard, 1.5 * cell, 2.75 * cell, narrowest, rules.width, rules.varied)
 
     def half_widths(self, catchment: Float64Array) -> Float64Array:
         """Return the channel's half-width for each catchment, which is in square metres."""
         natural = np.minimum(_HALF_WIDTH_AT_SOURCE + _WIDENING * np.sqrt(catchment) / 1000, _WIDEST)
+        if self.varied:
+            excess = np.clip(catchment / 1e6 - _BROOK_AREA, 0, 1e3)
+            natural = np.minimum(_VARIED_WIDENING * excess / np.sqrt(excess + 1) + 1.15, _VARIED_WIDEST)
         return np.maximum(natural * self.width, self.narrowest)
 
     def depths(self, half_widths: Float64Array) -> Float64Array:

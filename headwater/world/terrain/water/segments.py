@@ -1,24 +1,27 @@
 """A water plan as one table of short segments, with a hierarchy of bounding boxes for proximity queries."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from headwater.arrays import Float64Array, Int64Array, Region
 from headwater.world.geometry.aabb import merged_boxes, touches
+from headwater.world.geometry.interpolation import smoothstep_array
+from headwater.world.geometry.polylines import encloses, right_normals, smoothed
 from headwater.world.runtime.kernels import brief_kernel, inline, kernel, routine
 from headwater.world.terrain.water.plan import Gauge, Pond, Stream, Trail, WaterPlan
 
 # The columns. Those in pairs are for a segment's start and its end; TURN is where CLIFF changes between them.
 X, Z, END_X, END_Z, FLOOR, END_FLOOR, CLIFF, END_CLIFF, HALF_WIDTH, END_HALF_WIDTH = range(10)
-TURN, DEPTH, SIDE, FOAM, TIDAL, NATURAL, KIND, COLUMNS = range(10, 18)
+TURN, DEPTH, SIDE, FOAM, TIDAL, NATURAL, BEND, END_BEND, IN_LAKE, KIND, COLUMNS = range(10, 21)
 RIVER, SHORE, TRAIL = range(3)
 
 RUN = 32  # segments in a box, and boxes in a larger box
 _TRAIL_HALF_WIDTH = 0.27  # of `Gauge.pitch`
 _LAKE_SIDE = 3.0  # metres of cut that a lake's shore is blended as
 _CALM, _WHITE, _FALLING = 0.03, 0.3, 0.5  # gradients
+_BEND_GAIN = 22.0  # over the radians that a course turns in one step
 PLUNGE = 2.0  # the foam under a fall, where that of rapids is 1
 _MAX_BRUTE_FORCE = 200  # segments; up to this many are quicker to try one by one than to search
 
@@ -36,7 +39,13 @@ class Segments(NamedTuple):
 
 
 def tabulate(plan: WaterPlan, gauge: Gauge, terrace_edges: Float64Array, sea_level: float) -> Segments:
-    rivers = [_river_rows(each, terrace_edges, sea_level) for each in plan.waters if isinstance(each, Stream)]
+    streams = [each for each in plan.waters if isinstance(each, Stream)]
+    rivers = [_river_rows(each, terrace_edges, sea_level) for each in streams]
+    rivers = list(map(_with_bends, rivers, streams)) if gauge.varied else rivers
+    for lake in (each for each in plan.waters if isinstance(each, Pond) and gauge.varied):
+        if lake.outlet is not None:
+            rows = rivers[streams.index(cast(Stream, plan.waters[lake.outlet]))]
+            rows[:, IN_LAKE] += encloses(lake.outline, rows[:, X : Z + 1])
     shores = [_shore_rows(each, gauge) for each in plan.waters if isinstance(each, Pond)]
     trails = [_trail_rows(each, gauge) for each in plan.trails]
     table = np.vstack([np.zeros((0, COLUMNS)), *rivers, *shores, *trails])
@@ -72,6 +81,15 @@ def _river_rows(stream: Stream, terrace_edges: Float64Array, sea_level: float) -
     rows[:, FOAM] = np.where(falling, PLUNGE, np.clip((gradient - _CALM) / (_WHITE - _CALM), 0, 1))
     for _ in range(3):  # foam drifts downstream, and dies away
         rows[1:, FOAM] = np.maximum(rows[1:, FOAM], 0.55 * rows[:-1, FOAM])
+    return rows
+
+
+def _with_bends(rows: Float64Array, stream: Stream) -> Float64Array:
+    """Fill in how sharply a river turns to its right, from −1 to 1."""
+    across = right_normals(smoothed(stream.xz, 3))
+    turning = -(np.gradient(across, axis=0) * across[:, ::-1] * (1, -1)).sum(axis=1)
+    bend = np.clip(_BEND_GAIN * smoothed(turning, 3), -1, 1) * smoothstep_array(stream.half_width, 2.0, 5.0)
+    rows[:, BEND], rows[:, END_BEND] = bend[:-1], bend[1:]
     return rows
 
 

@@ -116,7 +116,7 @@ def mesh_ribbons(
             while last + 1 < limit and table[last + 1, column.X] == table[last, column.END_X]:
                 last += 1
             x, z = table[first, column.X] - index.corner_x, table[first, column.Z] - index.corner_z
-            if 0 <= x < side and 0 <= z < side:
+            if 0 <= x < side and 0 <= z < side and not table[first, column.IN_LAKE]:
                 if joined != first or table[first, column.X] != table[first - 1, column.END_X]:
                     _write_ribbon_end(index, table[first], 0, vertices[count:])
                     count += 2

@@ -94,3 +94,10 @@ def test_a_flat_world_of_any_size_stays_flat(make_world, cells):
 def test_what_cannot_be_eroded_is_named(make_world, keys, message):
     with pytest.raises(hw.HeadwaterError, match=message):
         make_world(**{"erosion": {}, **keys})
+
+
+def test_rain_falls_to_windward_and_north_faces_are_sheltered(make_world):
+    terrain = make_world(HILL, cells=1500, erosion={"wind": (0, -2), "amount": 0}).terrain
+    south, north = (terrain.sample(0, z) for z in (700, -700))
+    assert south.field("rain") > 0.6 > 0.4 > north.field("rain")
+    assert north.field("shelter") > 0.3 > -0.3 > south.field("shelter")
