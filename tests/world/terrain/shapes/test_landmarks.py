@@ -141,7 +141,7 @@ def test_a_biome_area_brings_its_biomes_detail(make_world):
 def test_the_valley_uses_every_kind_and_survives_a_snapshot(make_world, tmp_path, seed):
     world = make_world(base="valley", seed=seed)
     used = {type(shape) for shape in world.terrain.parts[Blueprint].shapes}
-    elsewhere = {s.Sphere, s.Box, s.Tunnel, s.Playable, s.Patch}  # they need other worlds, or a file
+    elsewhere = {s.Sphere, s.Box, s.Tunnel, s.Playable, s.Patch, s.Place}  # they need other worlds, or a file
     assert used == {getattr(s, name) for name in s.__all__} - elsewhere
     entity, tree = next(row for row in world.query(hw.Footprint) if row[1].name == "The great tree")
     assert tree.position == (-150, 40, 190)
