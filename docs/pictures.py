@@ -59,10 +59,13 @@ def first_frame(seed):
 def river_frames():
     with hw.World("watershed", seed=RIVER_SEED) as world, Offscreen(world, (520, 292), "medium") as camera:
         river = max((river for _, river in world.query(hw.River)), key=lambda river: river.length)
-        for share in np.linspace(1, 0.12, 12) ** 2.2:
-            at = min(int(share * len(river.course)) + 4, len(river.course) - 1)
-            ahead = river.course[max(at - 7 - int(river.width[at] / 2), 0)] + (0, 1.5, 0)
-            yield camera.shoot(river.course[at] + (0, 2.2 + river.width[at] / 6, 0), ahead).copy()
+        course, width = river.course, river.width
+        stations = (np.linspace(1, 0.2, 10) ** 2.4 * (len(course) - 1)).astype(int).tolist()
+        highest_fall = max(river.falls, key=lambda fall: fall[3])[:3]
+        stations += [np.linalg.norm(course - highest_fall, axis=1).argmin() + 7, 4]
+        for at in sorted(stations, reverse=True):
+            ahead = course[max(at - 7 - int(width[at] / 2), 0)] + (0, 0.5, 0)
+            yield camera.shoot(course[at] + (0, 2.2 + width[at] / 6, 0), ahead).copy()
 
 
 contact_sheet("first-frames", [first_frame(seed) for seed in range(12)])

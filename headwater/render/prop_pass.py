@@ -16,6 +16,7 @@ from headwater.render.impostors import SIDE, Impostors
 from headwater.render.program import Program
 from headwater.render.prop_store import FORMS, KIND, PropStore, PropView
 from headwater.render.quality import Quality
+from headwater.render.simplification import simplified
 from headwater.render.slots import DISSOLVE
 from headwater.world.runtime.workers import Workers
 from headwater.world.streaming.viewers import PlantViewer
@@ -25,6 +26,7 @@ _LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4), ("u1", 4))
 """A prop's attributes: position and sway; normal and leafy; colour and tinted; bark, stone, strata, gait."""
 _DISSOLVE_DISTANCE = 5.0  # metres of travel in which forms finish dissolving, however quickly it is covered
 _SHADOW_DETAIL = 0.45  # shadows make do with coarser forms
+_CLUSTERINGS = (7.0, 2.0)  # cubes across the radius of a landmark's or a model's two farthest forms
 
 
 class PropPass:
@@ -103,7 +105,7 @@ class PropPass:
     def _load(self, kind: int) -> None:
         name, variant = self.store.kinds[kind]
         forms = [self._catalogue.meshes(name)[variant]]
-        while (far := forms[-1].far) and len(forms) < FORMS:
+        while (far := forms[-1].far) and len(forms) < FORMS - len(_CLUSTERINGS):
             forms.append(far)
         points, record = forms[0].positions.astype(np.float64), self._kinds[kind]
         low, high = points[:, 1].min(), points[:, 1].max()
@@ -111,12 +113,17 @@ class PropPass:
         bounds = middle, max(np.hypot(points[:, 0], points[:, 2]).max(), 1e-3), half_height
         record["middle"], record["half_width"], record["half_height"] = bounds
         record["radius"] = max(np.linalg.norm(points - (0, middle, 0), axis=1).max(), 1e-3)
-        record["forms"] = len(forms)
+        least = [math.sqrt(len(mesh.triangles) * self._quality.triangle_pixels) for mesh in forms]
+        least[-1] = min(least[-1], 0.7 * SIDE)
+        for cubes in _CLUSTERINGS if kind >= self.store.scattered else ():
+            far = simplified(forms[-1], float(record["radius"]) / cubes)
+            if far and len(far.triangles) < 0.6 * len(forms[-1].triangles):
+                least[-1] = cubes * (1.0 if self._quality.fine else 2.0)  # the pixels across a cube
+                forms, least = [*forms, far], [*least, 0.0]
+        record["forms"], record["pixels"][: len(least)] = len(forms), least
         for form, mesh in enumerate(forms):
             triangles = np.ascontiguousarray(mesh.triangles)
             self._meshes[kind * FORMS + form] = self.pool.add(_pack_vertices(mesh), triangles)
-            pixels = math.sqrt(len(mesh.triangles) * self._quality.triangle_pixels)
-            record["pixels"][form] = pixels if form + 1 < len(forms) else min(pixels, 0.7 * SIDE)
         if kind < self.store.scattered:
             self._impostors.render_views(kind, bounds, partial(self.pool.draw, self._meshes[kind * FORMS]))
 

@@ -13,7 +13,7 @@ from headwater.world.runtime.kernels import brief_kernel, inline
 from headwater.world.terrain.scatter.catalogue import Catalogue
 from headwater.world.terrain.scatter.removed_props import isin_sorted
 
-FORMS = 4
+FORMS = 6
 """The most forms (LODs) of a kind, besides its impostor. One call draws bucket `kind * FORMS + form`."""
 
 KIND = np.dtype(
@@ -41,6 +41,7 @@ _PROP = np.dtype(
 )
 _SHRINK_SHARE = 0.2  # the last share of its reach, over which a prop shrinks away
 _RANK_REACH = 0.55  # the share of its rule's reach that the lowest-ranked prop loses
+_SMALLEST = 0.3  # pixels of radius, below which a prop is not drawn
 _FAINTEST_SHADOW = 0.8  # texels of radius, below which a prop casts none
 
 
@@ -200,6 +201,8 @@ def _cull(
                 if radius * view.texels > _FAINTEST_SHADOW:
                     bucket = _bucket(kinds, prop, radius * view.texels)
                     count = _append_choice(choices, count, row, bucket, 0.0, 1.0, size)
+                continue
+            if radius * view.focal_pixels < _SMALLEST * _distance(prop, view.eye):
                 continue
             old = _bucket(kinds, prop, radius * view.focal_pixels / _distance(prop, view.before))
             new = _bucket(kinds, prop, radius * view.focal_pixels / _distance(prop, view.after))

@@ -23,8 +23,8 @@ _SCREE = hw.Biome(
 _BOULDERS = hw.Scatter(
     "rock.torrent",
     mesh="rock",
-    spacing=2.4,
-    density="smoothstep(gradient, 0.06, 0.2) * (0.5 + 0.6 * clump)",
+    spacing=1.7,
+    density="smoothstep(gradient, 0.04, 0.14) * (0.65 + 0.6 * clump)",
     layers=["grass", "earth", "rock", "sand"],
     water_distance=(0, 1.6),
     slope=(0, 60),

@@ -173,7 +173,7 @@ void main() {
 #else
     float sunny = path_and_clear.y * quick_shadow(in_near_map, in_far_map, range);
 #endif
-    color *= mix(vec3(1.0), vec3(1.55, 1.2, 0.98), sand * (1.0 - sunny)); // shaded sand is lit by sunlit sand
+    color *= mix(vec3(1.0), vec3(1.55, 1.2, 0.98), max(sand, 0.8 * path_and_clear.x) * (1.0 - sunny)); // shaded sand and paths stay warm
     color = lit(color * (1.0 - 0.32 * smoothstep(-0.2, -0.04, depth)), normalize(shaded), tint.a, toon, sunny);
     if (depth > 0.0 && submerged < 0.5) {
         float surf = (fresh_depth > 0.0 ? 0.4 : 1.0) * (0.05 + 0.02 * sin(time * 1.227) + 0.1 * (fine.r + broad.r));

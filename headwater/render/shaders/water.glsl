@@ -53,7 +53,9 @@ void main() {
     float along = abs(motion.x) > abs(motion.y) ? at.z : at.x;
     float streak = texture(mottle, vec2(along / 8.0, at.y / 64.0 + time / 8.0)).r;
 
-    float ribbon = step(motion.w, -0.5), lace = smoothstep(0.0, 0.14, churn * 0.4 - 0.37 + waves.b + 0.11 * length(motion.xy));
+    float ribbon = step(motion.w, -0.5), lace = churn * 0.4 - 0.37 + waves.b + 0.11 * length(motion.xy);
+    // A torrent is white in steps, with darker water between them.
+    lace = smoothstep(0.0, 0.14 + 0.1 * churn, lace - 0.3 * smoothstep(0.4, 0.9, churn) * fading(1.0, 1.6, churn) * abs(2.0 * fract(at.y / 0.9 + waves.a) - 1.0));
     float foam = mix(lace * (0.25 + 0.6 * smoothstep(0.0, 0.5, churn)), 0.3 * min(churn, 1.0) + 0.6 * max(churn - 1.0, 0.0), ribbon);
     foam = mix(foam, 0.25 + 0.7 * smoothstep(0.34, 0.62, streak), falling);
     float sunny = FINE == 1 ? unshadowed(position, vec3(0.0, 1.0, 0.0)) * over_mountains(among_mountains(position)) : 0.8;

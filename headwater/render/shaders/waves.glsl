@@ -18,7 +18,7 @@ vec3 on_screen(vec3 position) {
 // Screen-space reflection: march a ray over the picture of the land, in which raw depth changes linearly.
 vec3 reflection(vec3 position, vec3 way, vec3 otherwise) {
     if (dot(way, view_ahead.xyz) < 0.05) return otherwise;
-    vec3 start = on_screen(position), line = on_screen(position + way * 2e4) - start;
+    vec3 start = on_screen(position), line = on_screen(position + way * (2e4 + 50.0 * length(position))) - start;
     float end = min(1.0, (1.0 - start.y) / max(line.y, 1e-4)), clear = 0.0, blocked = end;
     bool met = false;
     for (int n = 1; n <= 24; n++) {
@@ -61,7 +61,9 @@ vec4 water_surface(vec3 position, vec2 ripple, float foam, float sunny, float st
 #else
     float mirror = 0.07 + 0.36 * grazing * grazing + 0.14 * smoothstep(0.66, 0.72, grazing);
 #endif
-    float glint = sunny * smoothstep(0.9965, 0.9995, dot(normalize(mirrored), light)), hazy = haze(position);
+    // Even still water breaks the sun's image into sparkles.
+    float sparkle = FINE == 1 ? smoothstep(0.45, 0.7, texture(mottle, (position.xz + eye.xz) / vec2(2.0, 1.0) + time / 16.0).g) : 0.7;
+    float glint = sunny * smoothstep(0.993, 1.0, dot(normalize(mirrored), light)) * (0.2 + 0.7 * sparkle), hazy = haze(position);
     vec4 surface = mix(vec4(seen, 1.0) * mirror, vec4(sqrt(min(0.7 * skylight + 0.2 * bounce + sunlight * sunny * (0.15 + 0.4 * light.y), 1.0)), 1.0), foam);
     surface = mix(surface, vec4(sqrt(min(1.2 * sunlight, 1.0)), 1.0), glint);
     return mix(surface, vec4(encode(haze_color(direction, hazy)), 1.0), hazy);

@@ -12,6 +12,7 @@ _RANGES = np.array([25.0, 50, 90, 140, 200, 300, 420, 600, 850, 1200, 1700, 2400
 _AFTERNOON_SUN = np.array([-0.92, 0.39])  # its direction on the map, at the hour when a world begins
 _SUN_GRADIENT = 0.58
 _MOST_CANDIDATES, _MOST_TRIES = 500, 20
+_SCREENING = {"tree": 200.0, "bush": 6.0, "hedge": 6.0}  # how much of the view each hides, in square metres
 
 Scene = tuple[np.ndarray, np.ndarray | None]
 """Places to stand, as rows of (x, z), and perhaps what to face from each."""
@@ -128,8 +129,11 @@ def _is_clear(survey: Survey, place: np.ndarray, heading: np.ndarray) -> bool:
     if ((survey.ground(place + heading * away[:, None]) - under.height[4] - 1.6) / away).max() > 0.06:
         return False
     props = survey.terrain.instances(hw.geometry.expand_region((*place, *place), 70))
-    trees = [props[rule].positions[:, ::2] for rule in props if rule.startswith("tree.")]
-    offsets = np.vstack([np.zeros((0, 2)), *trees]) - place
-    gaps, onward = hw.geometry.lengths(offsets), (offsets * heading).sum(axis=1)
-    hidden = (onward > 0.88 * gaps) * 200 / (gaps * gaps + 1)
-    return bool(hidden.sum() < 0.35 and gaps.min(initial=9) > 6 and survey.at(place).claim_distance > 1)
+    hidden, nearest = 0.0, 9.0
+    for rule, found in props.items():
+        if area := _SCREENING.get(rule.partition(".")[0]):
+            offsets = found.positions[:, ::2] - place
+            gaps, onward = hw.geometry.lengths(offsets), (offsets * heading).sum(axis=1)
+            hidden += ((onward > 0.88 * gaps) * area / (gaps * gaps + 1)).sum()
+            nearest = gaps.min(initial=nearest)
+    return bool(hidden < 0.35 and nearest > 6 and survey.at(place).claim_distance > 1)
