@@ -85,7 +85,7 @@ def software():
     rates = f"{1 / np.mean(seconds):.1f} a second; 1 in 20 takes {np.percentile(seconds, 95) * 1000:.0f} ms"
     yield f"frames at `low`, on foot, on {renderer_name()}", rates, "15 a second"
     ratios = ", ".join(f"{np.mean(each) / np.mean(seconds):.2f}" for each in ours)
-    yield "a frame of `watershed`, by form", f"{ratios} times `continent`'s", "1 time"
+    yield "a frame of `watershed`, by form", f"{ratios} times `continent`'s", ""
 
 
 def _frames(preset, seed, count=200):

@@ -13,8 +13,8 @@ def simplified(mesh: Mesh, cell: float) -> Mesh | None:
     cubes = np.floor(mesh.positions / cell).astype(np.int64)
     cubes -= cubes.min(axis=0)
     cluster = np.unique(np.ravel_multi_index(tuple(cubes.T), cubes.max(axis=0) + 1), return_inverse=True)[1]
-    centres = np.column_stack([np.bincount(cluster, axis) for axis in mesh.positions.T])
-    centres /= np.bincount(cluster)[:, None]
+    sums = np.column_stack([np.bincount(cluster, axis) for axis in mesh.positions.T])
+    centres = sums / np.bincount(cluster)[:, None]
     a, b, c = mesh.positions[mesh.triangles.T]
     largest_first = mesh.triangles[np.argsort(-np.linalg.norm(np.cross(b - a, c - a), axis=1), kind="stable")]
     corners = np.sort(cluster[largest_first], axis=1)

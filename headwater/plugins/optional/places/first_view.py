@@ -130,9 +130,9 @@ def _is_clear(survey: Survey, place: np.ndarray, heading: np.ndarray) -> bool:
         return False
     props = survey.terrain.instances(hw.geometry.expand_region((*place, *place), 70))
     hidden, nearest = 0.0, 9.0
-    for rule, found in props.items():
+    for rule in props:
         if area := _SCREENING.get(rule.partition(".")[0]):
-            offsets = found.positions[:, ::2] - place
+            offsets = props[rule].positions[:, ::2] - place
             gaps, onward = hw.geometry.lengths(offsets), (offsets * heading).sum(axis=1)
             hidden += ((onward > 0.88 * gaps) * area / (gaps * gaps + 1)).sum()
             nearest = gaps.min(initial=nearest)
