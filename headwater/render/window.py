@@ -76,7 +76,7 @@ class GameWindow:
         self._captured, self._last_frame = False, 0.0
         self._keyboard = Keyboard(world, self._commands())
         self._write_help()
-        self._hud.help.visible = self._hud.statistics.visible = tools
+        self._hud.help.visible, self._hud.statistics.visible = tools, False
 
     def prepare(self) -> None:
         """Stream the nearest ground."""

@@ -88,3 +88,9 @@ def test_it_finds_the_two_summits_of_a_ridge_and_the_pass_between(make_world):
     np.testing.assert_allclose(summits, [(-700, 0), (700, 0)], atol=10)
     (saddle,) = (place.position[::2] for place in places if place.kind == "pass")
     np.testing.assert_allclose(saddle, (0, 0), atol=10)
+
+
+@pytest.mark.parametrize("kind", ["settlement", hw.shapes.Place])
+def test_marks_names_the_kinds_that_it_takes(make_world, kind):
+    with pytest.raises(hw.HeadwaterError, match=r"hw\.Settlement, hw\.Place"):
+        make_world(cells=2).terrain.marks(kind)

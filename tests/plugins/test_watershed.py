@@ -65,6 +65,22 @@ def test_there_are_summits_level_ground_hamlets_and_what_the_form_promises(world
         assert (walled & (land.height < -40)).sum() * land.spacing**2 > 1e6
 
 
+def test_main_rivers_end_in_the_open_sea(world):
+    land = world.terrain.parts[Blueprint].eroded
+    seas = ndimage.label(land.height <= 0, np.ones((3, 3)))[0]
+    is_open = (seas > 0) & (np.bincount(seas.ravel())[seas] * land.spacing**2 > 1e6)
+    gaps = ndimage.distance_transform_edt(~is_open) * land.spacing
+    for river in (river for river in rivers(world) if river.main and river.into is None):
+        column, row = np.round(river.course[-1, ::2] / land.spacing + (len(gaps) - 1) / 2).astype(int)
+        assert gaps[row, column] < 50
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("number", range(20, 60))
+def test_other_seeds_open(make_world, number):
+    assert len(places_of(make_world(base="watershed", seed=number))) >= 50
+
+
 def test_a_setting_names_the_form_and_otherwise_the_seed_picks_it(make_world):
     small = {"base": "watershed", "cells": 200, "rivers": {"count": 0}}
     alone = {"hamlets": {"count": 0}}
@@ -108,6 +124,7 @@ def test_each_place_is_true_to_its_kind(world):
         )
         if place.kind == "summit":
             assert max(around(radius).height.max() for radius in (5, 20, 50)) < y + 0.5
+            assert np.median(around(150).height) < y - 8
         elif place.kind == "pass":
             higher = around(150).height > y
             assert (higher != np.roll(higher, 1)).sum() >= 4

@@ -98,7 +98,12 @@ vec2 drifts(vec3 at, vec4 fine, vec4 broad) {
 #if FINE
     vec2 combed = at.xz + at.zx * vec2(0.5, -0.5) + 2.5 * broad.ga;
     tilt += vec2(0.3, 1.0) * (texture(mottle, combed / vec2(128.0, 32.0)).r - 0.5) * 1.1;
-    tilt += vec2(0.2, 1.0) * (texture(mottle, combed / vec2(16.0, 4.0)).g - 0.5) * 0.6;
+    tilt += vec2(0.2, 1.0) * (texture(mottle, combed / vec2(16.0, 4.0)).g - 0.5) * 0.4;
+    // Each drift rises gently, and ends in a sharp crest with a steep lee.
+    vec4 bend = texture(mottle, at.xz / 64.0) - 0.5;
+    float across = (at.z - 0.5 * at.x) / 2.2 + 1.7 * bend.r + 0.12 * fine.b, phase = fract(across), width = fwidth(across);
+    float lee = smoothstep(0.5, 0.52 + width, phase) * fading(0.5, 1.0, phase) - 0.25;
+    tilt.y -= 0.55 * lee * smoothstep(-0.15, 0.2, bend.g + 0.2 * fine.a) * fading(0.1, 0.4, width);
 #endif
     return tilt;
 }

@@ -23,14 +23,22 @@ vec4 rock_pattern(vec3 at, vec3 normal, float faces_x, vec2 size) {
     return pattern - vec4(0.5, 0.5, 0.5, 0.0);
 }
 
+// Lay stones of about `size` metres on a pattern. Each is a part of its cell, so gaps and sizes vary, and some are missing.
+vec4 with_stones(vec4 under, vec2 at, float size) {
+    vec4 cell = texture(facets, at / (14.0 * size));
+    float inside = cell.a - 0.12 - 0.85 * cell.y * cell.y, on = smoothstep(0.0, 0.08, inside);
+    under.a *= 1.0 - 0.3 * smoothstep(-0.3, 0.0, inside); // its shadow
+    return mix(under, vec4(0.8 * (cell.xz - 0.5), 0.7 * (cell.z - 0.35), 0.8 + 0.3 * min(inside, 0.5)), on);
+}
+
 // Broken stone, with the same channels. Stones merge into streaks of tone with distance.
 vec4 scree_pattern(vec3 at, float range, vec4 broad) {
-    vec4 stones = texture(facets, at.xz / 4.0 + 0.05 * broad.rg);
-    stones = vec4(0.8 * (stones.xyz - 0.5), 0.5 + 0.42 * smoothstep(0.0, 0.5, stones.a));
+    vec4 rough = texture(mottle, at.xz / 2.0) - 0.5;
+    vec4 stones = with_stones(vec4(0.5 * rough.xyz, 0.82), at.zx + 0.06 * rough.rg, 0.11);
 #if FINE
-    vec4 blocks = texture(facets, at.zx / 16.0), grit = texture(mottle, at.xz / 32.0) - 0.5;
-    float whole = step(0.72, blocks.z) * smoothstep(0.25, 0.45, blocks.a);
-    stones = mix(stones, vec4(blocks.xy - 0.5, 0.22, 0.92), whole);
+    vec4 grit = texture(mottle, at.xz / 32.0) - 0.5;
+    stones = with_stones(stones, 0.8 * at.xz + vec2(0.6, -0.6) * at.zx + 0.14 * rough.ba, 0.3);
+    stones = mix(stones, with_stones(stones, at.xz + 0.25 * rough.gb, 1.1), smoothstep(8.0, 30.0, range));
     stones.xyz += vec3(0.5, 0.5, 0.7) * grit.xyz;
 #endif
     return stones + vec4(0.0, 0.0, 0.5 * broad.b - 0.06, 0.0);

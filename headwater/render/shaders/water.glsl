@@ -57,6 +57,7 @@ void main() {
     // A torrent is white in steps, with darker water between them.
     lace = smoothstep(0.0, 0.14 + 0.1 * churn, lace - 0.3 * smoothstep(0.4, 0.9, churn) * fading(1.0, 1.6, churn) * abs(2.0 * fract(at.y / 0.9 + waves.a) - 1.0));
     float foam = mix(lace * (0.25 + 0.6 * smoothstep(0.0, 0.5, churn)), 0.3 * min(churn, 1.0) + 0.6 * max(churn - 1.0, 0.0), ribbon);
+    foam *= 1.0 - 0.45 * smoothstep(1.2, 2.0, churn) * fading(-0.15, 0.1, waves.a + 0.5 * waves.r); // it boils
     foam = mix(foam, 0.25 + 0.7 * smoothstep(0.34, 0.62, streak), falling);
     float sunny = FINE == 1 ? unshadowed(position, vec3(0.0, 1.0, 0.0)) * over_mountains(among_mountains(position)) : 0.8;
     pixel = water_surface(position, waves.rg * (0.25 + 1.05 * length(motion.xy)), foam, sunny, 1.0 - length(motion.xy));
@@ -64,6 +65,11 @@ void main() {
         vec3 body = encode(water_color(vec3(0.5, 0.45, 0.3) * daylight(), 1.4, 1.0) + vec3(0.12, 0.16, 0.2) * daylight() * falling);
         pixel += vec4(body, 1.0) * (1.0 - pixel.a);
     }
+#if FINE
+    // A fall parts into strands, through which the rock shows, and it frays at its edges.
+    float strands = texture(mottle, vec2(along / 16.0, at.y / 512.0)).g - 0.5, drops = texture(mottle, vec2(along / 2.0, at.y / 16.0 + time / 2.0)).b - 0.5;
+    pixel *= 1.0 - falling * fading(-0.1, 0.22, min(depth, 0.3) - 0.1 + 0.9 * strands + 0.7 * (streak - 0.5) + 0.6 * drops);
+#endif
     if (depth < 0.0 || (ribbon > 0.5 && position.y < sea_height - 0.1) || dissolved(shows)) discard;
 }
 #endif

@@ -3,8 +3,8 @@
 import numpy as np
 
 from headwater.arrays import BoolArray, Float32Array
+from headwater.world.geometry.regions import label_regions
 from headwater.world.runtime.kernels import kernel, routine
-from headwater.world.terrain.rivers.drainage import label_regions
 
 _RADII = (32, 16, 16, 8, 8, 4, 4, 2, 2, 1, 1, 1)  # of each blur, in samples
 

@@ -10,6 +10,7 @@ from headwater.components.surface import LAYERS
 from headwater.errors import HeadwaterError
 from headwater.world.fields.grids import Samples, sample_points
 from headwater.world.geometry.aabb import grown
+from headwater.world.geometry.polylines import right_normals
 from headwater.world.maps.layers import Legend, color_layer, layer_values, ramp
 from headwater.world.maps.places import draw_places
 from headwater.world.terrain.chunks.provider import ChunkProvider
@@ -104,12 +105,17 @@ def _draw_water(
     for each in plan.waters:
         if isinstance(each, Pond):
             ImageDraw.Draw(water).polygon(pixels(each.outline), 255)
+            for island in each.islands:
+                ImageDraw.Draw(water).polygon(pixels(island), 0)
             continue
+        radii = np.maximum(each.half_width * scale, zoom * (0.1 * each.half_width + 0.25 * each.main + 0.1))
         for first in range(0, len(each.xz) - 1, 20):
-            half_width = each.half_width[first]
-            width = max(2 * half_width * scale, zoom * (0.2 * half_width + 0.5 * each.main + 0.2))
-            joint = "curve" if width > 8 else None
-            ImageDraw.Draw(water).line(pixels(each.xz[first : first + 22]), 255, round(width), joint)
+            width = round(2 * radii[first : first + 22].min())
+            ImageDraw.Draw(water).line(pixels(each.xz[first : first + 22]), 255, min(width, 4))
+        out = right_normals(each.xz) * radii[:, None] / scale
+        for n in np.flatnonzero(radii[:-1] > 2).tolist():  # a wide line would crack at its joints
+            banks = each.xz[[n, n + 1, n + 1, n]] + out[[n, n + 1, n + 1, n]] * [[1], [1], [-1], [-1]]
+            ImageDraw.Draw(water).polygon(pixels(banks), 255)
     for trail in plan.trails if spacing <= _TRAIL_SCALE else ():
         ImageDraw.Draw(paths).line(pixels(trail.xz), 200, zoom)
     chart.paste(_TRAIL, mask=paths.reduce(zoom))

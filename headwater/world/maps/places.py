@@ -31,10 +31,11 @@ def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: f
     def label(
         x: float, y: float, text: str, size: int, anchor: str, ink: Any = INK, must: bool = True
     ) -> bool:
-        """Write a label, unless it need not show and would cover another. Return whether it was written."""
+        """Write a label, unless it need not show and has no room. Return whether it was written."""
         font, text = ImageFont.load_default(size), " ".join(text.split())[:60]
         box = draw.textbbox((x, y), text, font, anchor, stroke_width=1)
-        if fits := must or not any(overlap(box, other) for other in labelled):
+        is_whole = box[0] >= 0 and box[2] <= chart.width
+        if fits := must or (is_whole and not any(overlap(box, other) for other in labelled)):
             draw.text((x, y), text, ink, font, anchor, stroke_width=1 + size // 14, stroke_fill=PAPER)
             labelled.append(box)
         return fits
@@ -58,9 +59,9 @@ def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: f
             draw.circle((x, y), radius := unit / 3 + 1, _TOWN, PAPER)
         start = pixels(np.array(terrain.start))[1]  # whose own label is below it
         if y - radius - 4 * unit < start < y - radius:
-            label(x, y + radius + 2 * unit, town.name, unit + 2, "ma")
+            label(x, y + radius + 2 * unit, town.name, unit + 2, "ma", must=False)
         else:
-            label(x, y - radius - 2, town.name, unit + 2, "md")
+            label(x, y - radius - 2, town.name, unit + 2, "md", must=False)
     places = [(place, pixels(np.array(place.position))) for place in terrain.marks(Place)]
     for place, (x, y) in places:
         sides, color = _SYMBOLS.get(place.kind, (4, _BUILT))

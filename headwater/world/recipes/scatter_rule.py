@@ -96,6 +96,7 @@ class Scatter(Table):
     slope: Annotated[tuple[Degrees, Degrees], AfterValidator(_ordered)] = (0.0, 35.0)
     height: Range = ANY  # above the sea
     water_distance: Range = ANY
+    wade: Annotated[Number, Ge(0), Le(100)] = 0.0  # the deepest water that it may stand in
     clearance: Annotated[Number, Ge(0), Le(50)] = 0.0  # from walls, water and paths, at a scale of 1
     max_per_tile: Count | None = None
 

@@ -10,8 +10,11 @@ from numpy.typing import ArrayLike
 
 from headwater.arrays import Region, as_region
 from headwater.components.chunk import COARSEST_LEVEL, Block, Chunk
+from headwater.components.crowd import Crowd
 from headwater.components.mesh import Mesh
+from headwater.components.places import Place, Plot, Road, Settlement
 from headwater.components.surface import Surface
+from headwater.components.water import Lake, River
 from headwater.errors import HeadwaterError, whole_number
 from headwater.world.ecs.entities import Entities
 from headwater.world.runtime.lru_cache import LruCache
@@ -33,6 +36,7 @@ from headwater.world.terrain.stages.shapes import ShapeEntities
 from headwater.world.terrain.stages.water import WaterEntities
 
 T = TypeVar("T")
+_MARKS = River, Lake, Road, Plot, Settlement, Place, Crowd
 
 
 class Terrain:
@@ -124,6 +128,9 @@ class Terrain:
 
     def marks(self, kind: type[T]) -> list[T]:
         """Return the recipe's rivers or lakes; or roads, plots, settlements or places, edits' too."""
+        if kind not in _MARKS:
+            names = ", ".join(f"hw.{each.__name__}" for each in _MARKS)
+            raise HeadwaterError(f"marks takes one of {names}, not {kind!r:.80}")
         edited = (edit.mark for edit in self.provider.edits.over(ENDLESS).edits)
         marks = (
             *self.parts[WaterEntities].components.values(),

@@ -52,7 +52,10 @@ def check_river(world, river):
         bank = terrain.sample(x, z)
         own = (bank.water_depth == 0) & (bank.river_distance > 0.8 * terrain.cell_size)  # not a tributary's
         assert own.mean() > 0.3
-        beside = along[KDTree(along[:, ::2]).query(np.column_stack([x, z]))[1], 1]
+        out = (river.width[:, None] / 2 - np.array([0, 0.25, 0.5, 1, 2, 4, 8, 99])[:, None, None]).clip(0)
+        inward = side * sideways(course) * out
+        levels = terrain.sample(*(course[:, ::2] + inward).T).water_level
+        beside = levels[np.arange(len(course)), np.isnan(levels).argmin(axis=1)]  # at the water's edge
         assert (bank.height - beside)[calm & own].min() > -0.05
 
     end = terrain.sample(course[-1, 0], course[-1, 2])

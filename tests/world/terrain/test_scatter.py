@@ -274,3 +274,11 @@ def test_trunks_and_boulders_stop_walkers_and_rays(make_world, name, speed):
         gaps.append(math.dist(transform.position[::2], root[::2]))
     assert gaps[0] < 3
     assert min(gaps) > 3 - hit.distance + 0.25
+
+
+def test_a_rule_that_wades_stands_in_water_up_to_that_depth(make_world):
+    def posts(app):
+        app.add_scatter(hw.Scatter("post", mesh="rock", spacing=2, wade=1, layers=["grass", "earth", "sand"]))
+
+    world = make_world("x / 10", plugins=[posts])
+    assert -1 < world.terrain.instances((-30, -30, 30, 30))["post"].positions[:, 1].min() < -0.9

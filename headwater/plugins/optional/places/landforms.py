@@ -19,6 +19,8 @@ def _summits(survey: Survey) -> Iterator[Spot]:
     height = survey.height
     relief = height - np.maximum(survey.around(height, 350, np.min), survey.sea)
     tops = (height == survey.around(height, 250, np.max)) & (relief > 35)
+    ring = survey.at(survey.xz[tops][:, None] + 150 * RING).height.reshape(-1, len(RING))
+    tops[tops] = np.median(ring, axis=1) < height[tops] - 12  # a tableland's highest point is no summit
     for index in spread(survey.xz[tops], height[tops], 1000, 24):
         top = survey.xz[tops][index]
         while True:  # climb until nothing within 60 m is higher

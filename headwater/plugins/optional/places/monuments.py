@@ -8,7 +8,7 @@ import headwater as hw
 from headwater.plugins.optional.places.survey import Spot, Survey, spread
 
 _NEAR_ENOUGH, _LEFT_OVER = 930.0, 0.03  # metres to a place; the share of the land that may be further
-_MOST = 40
+_MOST, _PER_SQUARE_KM = 60, 1.0  # monuments; and places of any kind, at least
 _MESHES = {
     "ruin": "ruined_tower",
     "arch": "kit.arch",
@@ -27,11 +27,12 @@ def monuments(survey: Survey, found: list[Spot]) -> Iterator[Spot]:
     gaps, counts = np.full(len(points), 4 * _NEAR_ENOUGH), dict.fromkeys(fitness, 0)
     for spot in (*found, *mills):
         gaps = np.minimum(gaps, hw.geometry.lengths(points - spot.position[::2]))
-    for _ in range(_MOST if len(points) else 0):
+    wanted = _PER_SQUARE_KM * len(points) * survey.pitch**2 / 1e6 - len(found) - len(mills)
+    for placed in range(_MOST if len(points) else 0):
         missing = [
             kind for kind, count in counts.items() if not count and (fitness[kind] * (gaps > 250)).any()
         ]
-        if not missing and (gaps > _NEAR_ENOUGH).mean() < _LEFT_OVER:
+        if not missing and (gaps > _NEAR_ENOUGH).mean() < _LEFT_OVER and placed >= wanted:
             break
         scores = {
             kind: fitness[kind] * gaps * (gaps > 250) / (1 + counts[kind] / 12) for kind in missing or counts
@@ -54,11 +55,11 @@ def _fitness(survey: Survey) -> dict[str, np.ndarray]:
     claimed = np.zeros_like(free)
     claimed[free] = survey.at(survey.xz[free]).claim_distance < 15.9
     free &= ~survey.around(claimed, 60, np.max)
-    coastal = survey.around(height, 130, np.min) < 0
+    coastal = survey.around(height, 100, np.min) < 0
     spur = (rise > 5) & (survey.around(height, 400, np.max) > height + 30)
     return {
         "ruin": free * spur * (gradient < 0.3) * 1.2,
-        "arch": free * (coastal | (survey.around(gradient, 100, np.max) > 0.9)) * (gradient < 0.16) * 0.9,
+        "arch": free * (coastal | (survey.around(gradient, 64, np.max) > 0.8)) * (gradient < 0.25) * 0.9,
         "standing stones": free * (gradient < 0.07) * (rise > 0) * 1.0,
         "great tree": free * (gradient < 0.14) * (height < 250) * 0.95,
         "cairn": free * (gradient < 0.5) * (rise > 1) * np.where(height > 150, 0.95, 0.6),

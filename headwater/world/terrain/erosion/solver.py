@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import Float32Array, Float64Array
+from headwater.world.geometry.regions import label_regions
 from headwater.world.terrain.erosion.deposits import lay_fans, lay_scree
 from headwater.world.terrain.erosion.filters import gradients, softened
 from headwater.world.terrain.erosion.flow import fill_pits, flow_tree
@@ -15,6 +16,7 @@ from headwater.world.terrain.erosion.valleys import glaciate, lay_flood_plains
 
 _CREEP_ROUNDS = 6
 _BARE = 0.62  # the gradient at which no soil is left to creep
+_LARGEST_POCKET, _SILTED = 2e6, 1.5  # square metres; and the metres above the sea that it is filled to
 _LEVELS = 2**15  # at least, in which heights are stored
 
 
@@ -39,6 +41,10 @@ class Conditions(NamedTuple):
 
 def solve(rock: Rock, conditions: Conditions, spacing: float, seed: int) -> Eroded:
     """Erode a grid of at least 3 × 3 cells."""
+    given, rock = (
+        rock.height,
+        rock._replace(height=_without_pockets(rock.height, conditions.sea_level, spacing)),
+    )
     water = standing_water(rock.height, conditions.sea_level)
     base_level = water - np.where(water == conditions.sea_level, conditions.drowning, 0)
     height, tree = incise(rock, spacing, base_level, seed)
@@ -57,14 +63,25 @@ def solve(rock: Rock, conditions: Conditions, spacing: float, seed: int) -> Erod
     soil *= np.maximum(soil, 0.5) * (height != rock.height)  # the untouched sea bed does not creep
     for _ in range(_CREEP_ROUNDS):
         height = softened(height, soil)
-    filled = fill_pits(height, outlets_of(height, water), LEAST_DROP)
+    silted = _without_pockets(height, conditions.sea_level, spacing)
+    filled = fill_pits(silted, outlets_of(silted, water), LEAST_DROP)
     sediment = (sediment + filled - height) * conditions.amount
-    height = rock.height + (filled - rock.height) * conditions.amount
+    height = given + (filled - given) * conditions.amount
     outlets = outlets_of(height, water)
     drained = filled if (conditions.amount == 1).all() else fill_pits(height, outlets, LEAST_DROP)
     flow = flow_tree(drained, outlets, seed).area.reshape(height.shape) * np.float32(spacing * spacing)
     step = math.ldexp(1, math.frexp(max(float(np.ptp(height)), 1e-6) / _LEVELS)[1] - 1)
     return Eroded(_quantised(height, step), flow, _quantised(sediment, 8 * step))
+
+
+def _without_pockets(height: Float64Array, sea_level: float, spacing: float) -> Float64Array:
+    """Fill the small hollows under sea level that the sea does not reach, or rivers would end in them."""
+    if not (wet := height <= sea_level).any():
+        return height
+    regions = label_regions(wet.ravel(), wet.shape[1]).reshape(wet.shape)
+    is_pocket = np.bincount(regions.ravel()) < min(_LARGEST_POCKET / spacing**2, wet.size / 50)
+    is_pocket[0] = is_pocket[regions[[0, -1]]] = is_pocket[regions[:, [0, -1]]] = False
+    return np.where(is_pocket[regions], sea_level + _SILTED, height)
 
 
 def _quantised(grid: Float64Array, step: float) -> Float32Array:

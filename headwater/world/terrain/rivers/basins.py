@@ -7,7 +7,8 @@ import numpy as np
 
 from headwater.arrays import Float64Array, Int64Array
 from headwater.world.geometry.polylines import arc_lengths, encloses, lengths, resampled, smoothed
-from headwater.world.terrain.rivers.drainage import Drainage, label_regions
+from headwater.world.geometry.regions import label_regions
+from headwater.world.terrain.rivers.drainage import Drainage
 from headwater.world.terrain.rivers.survey import Survey
 from headwater.world.terrain.water.plan import Pond
 

@@ -17,13 +17,14 @@ from headwater.world.geometry.polylines import (
 from headwater.world.terrain.rivers.survey import Survey
 from headwater.world.terrain.water.plan import Pond, Stream
 
-_FALL, _POOL_WIDENING, _POOL_DEPTH = 3.0, 3.0, 0.5  # metres: the least drop; more half-width; more depth
-_POOL = np.array([0.25, 0.75, 1.0, 0.75, 0.25])  # the share of those at each point below a fall
+_FALL, _POOL_WIDENING, _POOL_DEPTH = 3.0, 4.5, 0.7  # metres: the least drop; more half-width; more depth
+_POOL = np.array([0.1, 0.6, 1.0, 0.7, 0.2])  # the share of those at each point below a fall
+_STEEPEST_POOL = 1.2  # metres from one point to the next, below a fall
 _SAFE_BROOK = 2.0  # metres of half-width
 _LAKE_POINTS, _LAKE_MARGIN = 84, 10  # of a course: in its lake, and level beyond each end of that
 _LAKE_REACHES = np.arange(20.0, 170.0, 10.0)  # the metres to each side that are tried for its shore
 _LAKE_DROP, _LAKE_CUT, _LAKE_DEPTH = 9.0, 10.0, 4.0  # metres: that the river may fall there; of land flooded
-_ISLAND_ROOM = 55.0  # metres between the river's course and the shore
+_ISLAND_ROOM, _LEAST_ISLAND = 55.0, 8.0  # metres: between the river's course and the shore; of radius
 _OXBOW_SPACING, _OXBOW_HALF_WIDTH, _OXBOW_RELIEF = 90, 8.0, 3.5  # points; of the river, at least; metres
 
 
@@ -41,12 +42,16 @@ def with_plunge_pools(
     level: Float64Array, cliff: Float64Array, half_width: Float64Array, depth: Float64Array
 ) -> tuple[Float64Array, Float64Array]:
     """Return a river's half-widths and depths with a basin at its spring, and a pool under each fall."""
-    falls = (-np.diff(level, prepend=level[0]) > _FALL) & (cliff > 0)
+    drops = -np.diff(level, prepend=level[0])
+    falls = (drops > _FALL + np.roll(drops, -2)) & (np.roll(drops, -2) < _STEEPEST_POOL) & (cliff > 0)
     falls[-12:] = False
     pool = np.convolve(falls, _POOL)[: len(level)].clip(0, 1)
     half_width = half_width + _POOL_WIDENING * pool
     # On a slope, a sudden widening would reach back up the river, and take the banks from under it.
-    flare = np.cumsum(np.clip(0.12 / (0.08 - np.gradient(smoothed(level, 2)) / 2), 0.3, 1.5))
+    between_falls = level + np.cumsum(drops * falls)
+    flare = np.cumsum(
+        np.clip((0.12 + 0.5 * pool) / (0.08 - np.gradient(smoothed(between_falls, 2)) / 2), 0.3, 1.5 + pool)
+    )
     half_width = np.minimum.accumulate(half_width - flare) + flare
     half_width = np.minimum.accumulate((half_width + flare)[::-1])[::-1] - flare
     # Beside a wall, a wider channel or its own head, the mesh is cut in a way that would dam a narrow brook.
@@ -88,7 +93,10 @@ def lakes_along(
         eased[first : first + span] = level
         eased[first - 50 : first] -= (floor[first] - level) * smoothstep_array(np.arange(50.0), 0, 50)
         islands = tuple(_islands(survey, course[wet, :2], right, left))
-        if shapely.Polygon(shore, islands).is_valid:  # inside a tight bend, the shore may cross itself
+        beyond = np.delete(course, np.s_[first : first + span], axis=0)
+        room = lengths(beyond[:, None, :2] - shore[::4]).min(axis=1) - survey.gauge.half_widths(beyond[:, 2])
+        # Inside a tight bend, the shore may cross itself, or touch the river where that is at another level.
+        if room.min() > 2 * survey.gauge.floor and shapely.Polygon(shore, islands).is_valid:
             yield Pond(shore, float(level), 0.0, _LAKE_DEPTH, islands=islands), eased
 
 
@@ -100,7 +108,9 @@ def _islands(survey: Survey, river: Float64Array, *shores: Float64Array) -> Iter
             middle = (shore[at] + river[lengths(river - shore[at]).argmin()]) / 2
             radius = 0.5 * min(lengths(shore - middle).min(), lengths(river - middle).min())
             spokes = _spokes(np.linspace(-1, 1, 24, endpoint=False))
-            yield _ring(survey, middle + spokes * radius * (1 + 0.4 * survey.noise(spokes + middle))[:, None])
+            if radius > _LEAST_ISLAND:
+                radii = radius * (1 + 0.4 * survey.noise(spokes + middle))
+                yield _ring(survey, middle + spokes * radii[:, None])
 
 
 def oxbows_beside(survey: Survey, stream: Stream) -> Iterator[Pond]:

@@ -12,6 +12,7 @@ _COARSE_STEP = 4
 _PROBE = 3.0  # how far to each side the ground is sampled
 _MAX_SHIFT = 2.2  # the most that one iteration moves the course downhill
 _BEND_LENGTH, _BEND_WIDTH = 34.0, 12.0
+_KINK_LENGTH, _KINK_WIDTH = 7.0, 0.6
 _LEVEL, _STEEP = 0.02, 0.16  # gradients between which bends die out
 _EDGE_MARGIN = 8.0  # kept clear of the world's edge, for the banks and the path
 _MOUTH_DEPTH = 0.8  # metres of sea in which a course ends
@@ -43,8 +44,24 @@ def meander(survey: Survey, route: Float64Array) -> Float64Array:
         swing *= smoothstep_array(along[-1] - along, 2, 16)
     line[:, :2] += right_normals(smoothed(line, 6)) * swing[:, None]
     line = resampled(smoothed(line[:, :3], 2), pitch)
+    if survey.rules.varied:
+        line[:, :2] += right_normals(line) * _kinks(survey, line)[:, None]
     line[:, 2] = np.maximum.accumulate(smoothed(line[:, 2], 6))
     return line
+
+
+def _kinks(survey: Survey, line: Float64Array) -> Float64Array:
+    """Return the metres by which a brook swerves to the right, as if round boulders. A river does not."""
+    steps, pitch = np.arange(len(line), dtype=np.float64), survey.gauge.pitch
+    size = smoothstep_array(survey.gauge.half_widths(line[:, 2]), 2 * pitch, pitch / 2)
+    size *= smoothstep_array(-np.gradient(smoothed(survey.heights(line), 4)) / pitch, 0.4, 0.22)
+    size *= smoothstep_array(np.minimum(steps, steps[::-1]), 2, 8) * min(survey.rules.meander, 1)
+    return (
+        size
+        * _KINK_WIDTH
+        * pitch
+        * survey.noise(np.column_stack([steps / _KINK_LENGTH, 0 * steps + line[0, 0]]))
+    )
 
 
 def _bend_sizes(survey: Survey, line: Float64Array) -> Float64Array:

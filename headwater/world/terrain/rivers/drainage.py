@@ -111,23 +111,3 @@ def drain(nodes: Nodes, outlets: BoolArray, least_catchment: int, height_weight:
     """Route the flow. A main stem is the longest, with `height_weight` added per metre of source height."""
     receiver, filled, order = _flood(nodes, outlets, np.argsort(nodes.height))
     return Drainage(receiver, filled, *_accumulate(nodes, receiver, order, least_catchment, height_weight))
-
-
-@kernel
-def label_regions(chosen: BoolArray, columns: int) -> Int64Array:
-    """Label the connected components of the chosen nodes from 1. The rest get 0."""
-    group, stack, groups = np.zeros(chosen.size, np.int64), np.empty(chosen.size, np.int64), 0
-    for first in range(chosen.size):
-        if not chosen[first] or group[first]:
-            continue
-        groups += 1
-        group[first], stack[0], depth = groups, first, 1
-        while depth:
-            depth -= 1
-            node = stack[depth]
-            for step in _NEIGHBOURS:
-                other = _neighbour(node, step, columns, chosen.size)
-                if other >= 0 and chosen[other] and not group[other]:
-                    group[other], stack[depth] = groups, other
-                    depth += 1
-    return group

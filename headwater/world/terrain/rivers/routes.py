@@ -4,11 +4,12 @@ import numpy as np
 
 from headwater.arrays import BoolArray, Float64Array
 from headwater.world.geometry.polylines import arc_lengths, encloses, lengths
+from headwater.world.geometry.regions import label_regions
 from headwater.world.terrain.rivers.acceptance import AcceptedWaters
 from headwater.world.terrain.rivers.basins import Basin, lake_in
 from headwater.world.terrain.rivers.character import with_varied_catchment
 from headwater.world.terrain.rivers.courses import meander
-from headwater.world.terrain.rivers.drainage import Drainage, Nodes, drain, label_regions
+from headwater.world.terrain.rivers.drainage import Drainage, Nodes, drain
 from headwater.world.terrain.rivers.mouths import End
 from headwater.world.terrain.rivers.survey import Survey
 from headwater.world.terrain.water.plan import Pond, Stream

@@ -69,15 +69,15 @@ def _interpolate(values: Any, root: _Root, column: int) -> float:
 
 
 @inline
-def _is_free(soil: Soil, root: _Root) -> bool:
-    """Return whether a root is dry, and off any path."""
+def _is_free(soil: Soil, root: _Root, deepest: float) -> bool:
+    """Return whether a root is off any path, and in less water than `deepest`."""
     a, b, c = root.vertices
     fresh_depth = dot(root.weights, (soil.depths[a], soil.depths[b], soil.depths[c]))
     depth = max(fresh_depth, soil.sea_level - root.height)
     path, most = _interpolate(soil.layers, root, _PATH), 0.0
     for layer in range(soil.layers.shape[1] if path > 0 else 0):  # among several, less can be the main layer
         most = max(most, _interpolate(soil.layers, root, layer))
-    return depth < -_DRY and path < _PATH_EDGE and not 0 < most <= path
+    return depth < deepest and path < _PATH_EDGE and not 0 < most <= path
 
 
 @inline
@@ -96,7 +96,7 @@ def _has_room(soil: Soil, x: float, y: float, z: float, radius: float) -> bool:
     for dx, dz in _HEXAGON:
         beside = _root_at(soil.triangles, x + dx * radius, z + dz * radius)
         if beside.triangle >= 0 and not (
-            _is_free(soil, beside) and abs(beside.height - y) < _WALL_GRADIENT * radius
+            _is_free(soil, beside, -_DRY) and abs(beside.height - y) < _WALL_GRADIENT * radius
         ):
             return False
     return True
@@ -154,7 +154,7 @@ def _place(soil: Soil, found: Candidates, rules: Rules, given: Conditions, out: 
             if not roll < chance:
                 continue
             root = _root_at(soil.triangles, x, z)
-            if root.triangle < 0 or not _is_free(soil, root):
+            if root.triangle < 0 or not _is_free(soil, root, rule.wade if rule.wade else -_DRY):
                 break
             normal = unit_normal(corners(soil.triangles, root.triangle))
             scale = rule.scale[0] + (rule.scale[1] - rule.scale[0]) * hash_fraction(bits, 1)

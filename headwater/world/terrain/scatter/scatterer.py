@@ -88,6 +88,7 @@ class Scatterer:
         self.near = self.groups[len(self.far) :]
         washing = [index for rows in members.values() for index in rows if self.rules[index].wash_strength]
         self._washing = self._group("", washing, fields) if washing else None
+        self._deepest = max((rule.wade for rule in self.rules), default=0.0)
         self.tile_cells = CHUNK_CELLS
         while self.tile_cells > 1 and self.tile_cells * grid.cell_size > _TILE:
             self.tile_cells //= 2
@@ -108,7 +109,7 @@ class Scatterer:
         region, parts = self._grid.clip(part or self._grid.square(block)), [new_placements(0)]
         added = surface.layers[:, len(LAYERS) :]
         groups = [group for group in groups if not group.needs.size or added[:, group.needs].any()]
-        if region is None or surface.high <= self._sea_level or not groups:
+        if region is None or surface.high <= self._sea_level - self._deepest or not groups:
             return parts[0]
         soil = Soil(index, surface.normals, surface.layers, surface.tints, surface.depths, self._sea_level)
         revision, square = surface.revision or UNEDITED, self._grid.square(block)

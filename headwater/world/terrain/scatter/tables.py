@@ -27,6 +27,7 @@ RULE = np.dtype(
         ("upward", "f8", 2),  # the range of the normal's upward part
         ("height", "f8", 2),
         ("water_distance", "f8", 2),
+        ("wade", "f8"),
         ("clearance", "f8"),
         ("scale", "f8", 2),
         ("stretch", "f8"),

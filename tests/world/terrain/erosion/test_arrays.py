@@ -117,3 +117,11 @@ def test_level_ground_stays_level(shape, level):
 def test_bad_input_is_named(heights, keys, message):
     with pytest.raises(hw.HeadwaterError, match=message):
         hw.erode(heights, **keys)
+
+
+def test_a_small_hollow_under_sea_level_is_filled_and_a_bay_is_not():
+    x, z = np.meshgrid(*[np.linspace(-1, 1, 200)] * 2)
+    heights, hollow, bay = 60 + 100 * (1 - x * x), np.hypot(x, z) < 0.05, np.hypot(x - 1, z) < 0.05
+    heights[hollow | bay] = -9
+    eroded = hw.erode(heights, 30).height
+    assert eroded[hollow].min() > 0 > eroded[bay].max()
