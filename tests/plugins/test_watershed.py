@@ -163,7 +163,7 @@ def test_rivers_grow_from_brooks_to_wide(world):
         return [0.1 * (runs == runs[450]).sum() * (runs[450] > 0) for runs, _ in map(ndimage.label, wet)]
 
     largest = sorted(rivers(world), key=lambda river: -river.width.max())[:3]
-    brooks = [width for river in largest for width in widths(river, slice(4, 16))]
+    brooks = [width for river in rivers(world) if river.main for width in widths(river, slice(4, 16))]
     assert min(brooks) > 0
     assert np.percentile(brooks, 25) <= 2.5
     widest = max(max(widths(river, slice(-100, None, 5))) for river in largest)

@@ -75,6 +75,8 @@ def _capes(survey: Survey) -> Iterator[Spot]:
     near, far = (survey.around(dry.astype(np.int32), reach, np.sum) for reach in (300, 800))
     full = survey.around(np.ones(dry.shape, np.int32), 300, np.sum)
     tips = dry & (near < 0.3 * full) & (far > 0.8 * full)  # with more land behind it than an islet has
+    ring = survey.at(survey.xz[tips][:, None] + 300 * RING).height.reshape(-1, len(RING))
+    tips[tips] = (ring < survey.sea).mean(axis=1) > 0.65
     for index in spread(survey.xz[tips], -near[tips], 1500, 10):
         points = (survey.xz[tips][index] + square(24, 4)).reshape(-1, 2)
         if (heights := survey.ground(points)).max() > survey.sea + 0.3:
