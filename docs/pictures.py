@@ -58,14 +58,17 @@ def first_frame(seed):
 
 def river_frames():
     with hw.World("watershed", seed=RIVER_SEED) as world, Offscreen(world, (520, 292), "medium") as camera:
-        river = max((river for _, river in world.query(hw.River)), key=lambda river: river.length)
-        course, width = river.course, river.width
+        falling = (
+            river for _, river in world.query(hw.River) if river.main and (river.falls[:, 3] > 6).any()
+        )
+        river = max(falling, key=lambda river: river.length)
+        course, width, world.resource(hw.TimeOfDay).hour = river.course, river.width, 12.5
         stations = (np.linspace(1, 0.2, 10) ** 2.4 * (len(course) - 1)).astype(int).tolist()
         highest_fall = max(river.falls, key=lambda fall: fall[3])[:3]
         stations += [np.linalg.norm(course - highest_fall, axis=1).argmin() + 7, 4]
         for at in sorted(stations, reverse=True):
             ahead = course[max(at - 7 - int(width[at] / 2), 0)] + (0, 0.5, 0)
-            yield camera.shoot(course[at] + (0, 2.2 + width[at] / 6, 0), ahead).copy()
+            yield camera.shoot(course[at] + (0, 1.1 + width[at] / 5, 0), ahead).copy()
 
 
 contact_sheet("first-frames", [first_frame(seed) for seed in range(12)])

@@ -86,7 +86,7 @@ def game(display, tmp_path, request):
 def test_a_games_hud_overlay_and_buttons_work_and_f9_goes_back_to_f5(game):
     game.wait_for(lambda state: state["time"] > 0)
     window = game.xdotool("search", "--sync", "--onlyvisible", "--name", "Window test").split()[0]
-    game.xdotool("mousemove", "--window", window, 200, 150, "windowfocus", "--sync", window, "key", "F3")
+    game.xdotool("mousemove", "--window", window, 200, 150, "windowfocus", "--sync", window)
     game.wait_for(lambda _: (game.screen(window)[:60] == (255, 0, 0)).all(axis=2).sum() == 85 * 10)
     assert tuple(game.screen(window)[-155, -15]) == (255, 0, 255)
     game.xdotool("click", 1, "click", 3)
@@ -160,9 +160,7 @@ def test_the_mouse_paints_a_drag_is_one_step_and_quitting_asks_to_save(game):
         red, green, _ = game.screen(window)[186:194, 200:280].mean(axis=(0, 1))
         return red > green
 
-    game.xdotool(
-        *move(150), "windowfocus", "--sync", window, "key", "F3", "b", "5", "click", "--repeat", 3, 5
-    )
+    game.xdotool(*move(150), "windowfocus", "--sync", window, "key", "b", "5", "click", "--repeat", 3, 5)
     game.wait_for(lambda _: (game.screen(window)[170:230] == (255, 214, 84)).all(axis=2).sum() > 50)
     assert not paved()
     game.xdotool("mousedown", 1)

@@ -12,7 +12,11 @@ _RANGES = np.array([25.0, 50, 90, 140, 200, 300, 420, 600, 850, 1200, 1700, 2400
 _AFTERNOON_SUN = np.array([-0.92, 0.39])  # its direction on the map, at the hour when a world begins
 _SUN_GRADIENT = 0.58
 _MOST_CANDIDATES, _MOST_TRIES = 500, 20
-_SCREENING = {"tree": 200.0, "bush": 6.0, "hedge": 6.0}  # how much of the view each hides, in square metres
+_SCREENING = {
+    "tree": 200.0,
+    "bush": 6.0,
+    "hedgerow": 6.0,
+}  # the square metres of view that each hides
 
 Scene = tuple[np.ndarray, np.ndarray | None]
 """Places to stand, as rows of (x, z), and perhaps what to face from each."""
