@@ -8,6 +8,7 @@ import headwater as hw
 from benchmarks.timing import best_times
 from headwater.world.gameplay.navigation.dijkstra import SIDE, flow_field
 from headwater.world.gameplay.navigation.grid import WalkGrid
+from headwater.world.gameplay.navigation.obstructed import Obstructed
 from headwater.world.gameplay.navigation.walkability import Limits
 
 
@@ -50,7 +51,9 @@ def flow():
         terrain, middle = world.terrain, np.array(next(world.query(hw.Settlement))[1].position[::2])
         corner = np.floor(middle / 64) * 64 - 512
         region = (*corner, *(corner + 1024))
-        grid = WalkGrid(terrain, terrain.provider.grid.blocks(region), Limits.of(None, terrain.sea_level))
+        grid = WalkGrid(
+            Obstructed.of(terrain), terrain.provider.grid.blocks(region), Limits.of(None, terrain.sea_level)
+        )
         goal, graph = np.array([grid.node_near(middle)]), grid.graph
         costs = np.where(graph.links, graph.cost, np.inf).reshape(16, 16, SIDE, SIDE).swapaxes(1, 2)
         costs, at = (

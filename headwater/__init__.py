@@ -17,11 +17,13 @@ if TYPE_CHECKING:  # `as` marks a name as public for a type checker
     from headwater.components.daylight import TimeOfDay as TimeOfDay
     from headwater.components.events import AreaEntered as AreaEntered
     from headwater.components.events import AreaLeft as AreaLeft
+    from headwater.components.events import Arrived as Arrived
     from headwater.components.events import BiomeChanged as BiomeChanged
     from headwater.components.events import PlaceReached as PlaceReached
     from headwater.components.events import Quit as Quit
     from headwater.components.events import Saved as Saved
     from headwater.components.events import Started as Started
+    from headwater.components.events import Stuck as Stuck
     from headwater.components.events import WaterEntered as WaterEntered
     from headwater.components.events import WaterLeft as WaterLeft
     from headwater.components.footprint import Footprint as Footprint
@@ -29,6 +31,7 @@ if TYPE_CHECKING:  # `as` marks a name as public for a type checker
     from headwater.components.mesh import Mesh as Mesh
     from headwater.components.model import Collider as Collider
     from headwater.components.model import Model as Model
+    from headwater.components.packing import packed as packed
     from headwater.components.places import Place as Place
     from headwater.components.places import Plot as Plot
     from headwater.components.places import Road as Road
@@ -52,7 +55,7 @@ if TYPE_CHECKING:  # `as` marks a name as public for a type checker
     from headwater.world.export.region import export as export
     from headwater.world.gameplay.input import Input as Input
     from headwater.world.gameplay.navigation.flow import FlowField as FlowField
-    from headwater.world.gameplay.navigation.search import find_path as find_path
+    from headwater.world.gameplay.navigation.paths import find_path as find_path
     from headwater.world.planners.roads.network import plan_roads as plan_roads
     from headwater.world.planners.sites.estimate import Estimate as Estimate
     from headwater.world.planners.sites.search import Site as Site
@@ -73,12 +76,13 @@ _EXPORTS = {
     "components.chunk": "Chunk",
     "components.crowd": "Crowd",
     "components.daylight": "TimeOfDay",
-    "components.events": "AreaEntered AreaLeft BiomeChanged PlaceReached Quit Saved Started "
+    "components.events": "AreaEntered AreaLeft Arrived BiomeChanged PlaceReached Quit Saved Started Stuck "
     "WaterEntered WaterLeft",
     "components.footprint": "Footprint",
     "components.hud": "Hud",
     "components.mesh": "Mesh",
     "components.model": "Collider Model",
+    "components.packing": "packed",
     "components.places": "Place Plot Road Settlement",
     "components.plants": "GrassBatch",
     "components.surface": "Surface",
@@ -94,7 +98,7 @@ _EXPORTS = {
     "world.export.region": "export",
     "world.gameplay.input": "Input",
     "world.gameplay.navigation.flow": "FlowField",
-    "world.gameplay.navigation.search": "find_path",
+    "world.gameplay.navigation.paths": "find_path",
     "world.planners.roads.network": "plan_roads",
     "world.planners.sites.estimate": "Estimate",
     "world.planners.sites.search": "Site find_sites",

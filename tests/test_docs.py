@@ -49,7 +49,7 @@ def test_recipes_in_the_manual_make_dry_land(text, tmp_path):
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
-@pytest.mark.few("ring_lod", "server", "own_terrain")
+@pytest.mark.few("ring_lod", "server", "own_terrain", "lockstep")
 def test_examples_run(path, tmp_path, request):
     if "hw.run(" in path.read_text(encoding="utf-8"):
         if sys.platform != "linux":

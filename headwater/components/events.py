@@ -59,6 +59,20 @@ class PlaceReached:
 
 
 @dataclass(frozen=True)
+class Arrived:
+    """A walker has reached the end of its `Route`, which has been removed."""
+
+    entity: int
+
+
+@dataclass(frozen=True)
+class Stuck:
+    """A walker has made no headway along its `Route` for two seconds. It keeps trying."""
+
+    entity: int
+
+
+@dataclass(frozen=True)
 class AreaEntered:
     """A square of the world's fixed grid has come within a viewer's `area_rings`."""
 

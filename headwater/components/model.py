@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from headwater.arrays import vector
+from headwater.components.watching import Watched
 from headwater.errors import HeadwaterError
 
 MAX_TINT = 2.0
 
 
 @dataclass(slots=True)
-class Model:
+class Model(Watched):
     """The registered mesh that is drawn at the entity's `Transform`."""
 
     mesh: str
@@ -36,7 +37,7 @@ def tint_factors(tint: Any) -> Sequence[float]:
 
 
 @dataclass(slots=True)
-class Collider:
+class Collider(Watched):
     """A solid that stops walkers and rays. It moves, turns and scales with the entity's `Transform`.
 
     It is a "box" or a "cylinder" of `size`, with the middle of its base at `offset`; or else the triangles of

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from headwater.components.watching import Watched
+
 
 @dataclass(kw_only=True, slots=True)
-class Viewer:
+class Viewer(Watched):
     """A centre of streaming. Ground streams in round each entity that has this and a `Transform`."""
 
     distance: float = 14_000.0  # metres

@@ -1,9 +1,15 @@
 """A body that walks, jumps and swims, and the player who steers one."""
 
-from dataclasses import dataclass
+import functools
+import math
+from dataclasses import dataclass, field
 from typing import Any
 
+from headwater.components.packing import packed, packed_but
+from headwater.components.watching import log_change
 
+
+@packed
 @dataclass(kw_only=True, slots=True)
 class Walker:
     """An upright body whose feet are at its `Transform`. Lengths are metres, and speeds metres a second."""
@@ -38,8 +44,10 @@ class Player:
 
     walk_speed: float = 4.5
     fly_speed: float = 60.0
+    index: int = 0  # which of `Input.player` steers it
 
 
+@functools.partial(packed_but, loose=["waypoints"])
 @dataclass(eq=False)
 class Route:
     """The `waypoints` that a `Walker` follows, as rows of (x, y, z) or (x, z). It is removed on arrival."""
@@ -47,3 +55,10 @@ class Route:
     waypoints: Any
     speed: float = 7.0
     reached: int = 0  # how many waypoints it has passed
+    anchor: tuple[float, float] = field(default=(math.inf, 0.0), init=False)  # where it last made headway
+    stalled: float = field(default=0.0, init=False)  # seconds since then
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        object.__setattr__(self, name, value)
+        if name == "waypoints":
+            log_change(self)

@@ -10,11 +10,13 @@ from headwater.components.daylight import TimeOfDay
 from headwater.components.events import (
     AreaEntered,
     AreaLeft,
+    Arrived,
     BiomeChanged,
     PlaceReached,
     Quit,
     Saved,
     Started,
+    Stuck,
     WaterEntered,
     WaterLeft,
 )
@@ -23,7 +25,7 @@ from headwater.components.model import MAX_TINT, Collider, Model
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera, FollowsQuality, Viewer
 from headwater.components.walker import Player, Route, Walker
-from headwater.systems.areas import Areas, areas
+from headwater.systems.areas import Areas, AreaSystem
 from headwater.systems.arrivals import Visits, arrivals
 from headwater.systems.camera import camera
 from headwater.systems.controls import ACTIONS, controls
@@ -32,7 +34,7 @@ from headwater.systems.crowds import CrowdSystem
 from headwater.systems.culling import culling
 from headwater.systems.daylight import daylight
 from headwater.systems.distance import distance
-from headwater.systems.following import following
+from headwater.systems.following import FollowingSystem
 from headwater.systems.generation import GenerationSystem
 from headwater.systems.handover import handover
 from headwater.systems.lod import lod
@@ -42,10 +44,12 @@ from headwater.systems.refinement import RefinementSystem
 from headwater.systems.revising import RevisingSystem
 from headwater.systems.scatter import ScatterSystem
 from headwater.systems.streaming import streaming
-from headwater.systems.surroundings import Surroundings, surroundings
+from headwater.systems.surroundings import Surroundings, into_arrays, surroundings
 from headwater.systems.thinning import thinning
 from headwater.world.assembly.registry import Registry
 from headwater.world.gameplay.input import Pressed, Turned
+from headwater.world.gameplay.walking.riding import Riders
+from headwater.world.gameplay.walking.tiles import WalkingGround
 
 
 def _name(cls: type) -> str:
@@ -65,21 +69,23 @@ def core(app: Registry) -> None:
     for component in (Transform, Walker, Player, Route, Viewer, FollowsQuality, Camera, Collider, Crowd):
         app.add_component(component, _name(component))
     app.add_component(Model, _name(Model), version=2, migrations={1: _clamp_tint})
-    walker_events = WaterEntered, WaterLeft, BiomeChanged, PlaceReached
+    walker_events = WaterEntered, WaterLeft, BiomeChanged, PlaceReached, Arrived, Stuck
     for event in (Started, Saved, Quit, *walker_events, AreaEntered, AreaLeft, Pressed, Turned):
         app.add_event(event, _name(event))
-    for resource in (TimeOfDay, Surroundings, Visits, Areas):
+    for resource in (TimeOfDay, Visits, Areas, Riders):
         app.add_resource(resource, _name(resource))
+    app.add_resource(Surroundings, _name(Surroundings), version=2, migrations={1: into_arrays})
     app.add_resource(Hud, save=False)
+    app.add_resource(WalkingGround, save=False)
     for action, keys in ACTIONS.items():
         app.add_action(action, keys)
     app.add_system(controls, phase="input")
-    app.add_system(following, phase="simulate")
+    app.add_system(FollowingSystem(), phase="simulate", name="following")
     app.add_system(movement, phase="simulate")
     app.add_system(CrowdSystem(), phase="simulate", name="crowds")
     app.add_system(surroundings, phase="simulate")
     app.add_system(arrivals, phase="simulate")
-    app.add_system(areas, phase="simulate")
+    app.add_system(AreaSystem(), phase="simulate", name="areas")
     app.add_system(daylight, phase="simulate")
     app.add_system(camera, phase="stream")
     app.add_system(distance, phase="stream")

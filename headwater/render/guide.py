@@ -17,6 +17,6 @@ def compass_text(world: World, player: int) -> str:
 
 def place_text(world: World, player: int) -> str:
     """Return a line for each place that the player is at."""
-    visit = world.resource(Visits).walkers.get(player)
-    places = (world.get(each, Place) for each in (visit.places if visit else ()) if world.has(each, Place))
+    here = world.resource(Visits).places.get(player, ())
+    places = (world.get(each, Place) for each in here if world.has(each, Place))
     return "\n".join(f"{place.name} · {place.kind}" if place.name else place.kind for place in places)

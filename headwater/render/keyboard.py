@@ -45,7 +45,7 @@ class Keyboard:
         self.update_actions()
 
     def update_actions(self) -> None:
-        """Hold the actions that have a key down, and release the others."""
+        """Hold the actions that have a key down, and let go of the others."""
         actions = self._world.resource(Input)
         for action, keys in bindings(actions).items():
-            (actions.release if self._down.isdisjoint(keys) else actions.press)(action)
+            actions.set_key(action, not self._down.isdisjoint(keys))

@@ -1,4 +1,4 @@
-"""Keep landmarks, crowds and entities' `Model`s in the prop store, rewriting the models when any changes."""
+"""Keep landmarks, crowds and entities' `Model`s in the prop store, rewriting the models that change."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,9 @@ from headwater.components.walker import Walker
 from headwater.errors import HeadwaterError, unknown
 from headwater.render.people import People
 from headwater.render.prop_store import PropStore
+from headwater.world.ecs.derived import Derived
 from headwater.world.ecs.schedule import STEP, Clock
+from headwater.world.ecs.spatial import PoseTracker
 from headwater.world.recipes.settings import as_color
 from headwater.world.terrain.queries.landmarks import Landmarks
 from headwater.world.world import World
@@ -23,7 +25,8 @@ _NO_TINT = 1, 1, 1
 class Models:
     def __init__(self, store: PropStore) -> None:
         self._store, self._kinds = store, {kind: index for index, kind in enumerate(store.kinds)}
-        self._table, self._rows = np.zeros((0, 14)), range(0)
+        self._table, self._rows = np.zeros((0, 14)), range(0)  # a row for each model; a kind of −1 hides it
+        self._poses, self._looks = PoseTracker(), Derived(self._look, 4, np.float64)
         self._landmarks: dict[Landmarks, range] = {}
         self._store_version, self._people = store.version, People(store)
         self.version = 0
@@ -31,23 +34,43 @@ class Models:
 
     def update(self, world: World, viewer: int, eye: Float64Array, reach: float) -> bool:
         """Refresh the store. Return whether a prop came or went, or a model within `reach` changed."""
-        shown = [row for row in world.query(Transform, Model) if row[2].visible]
-        shown.sort(key=lambda row: row[0] == viewer)
-        table = np.array([self._row(world, *row) for row in shown], np.float64).reshape(-1, 14)
         changed, self._store_version = self._store_version != self._store.version, self._store.version
         changed |= self._sync_landmarks(world.terrain.landmarks)
-        if changed or not np.array_equal(table, self._table):
-            near = [rows[np.abs(rows[:, :3] - eye).max(axis=1) < reach] for rows in (self._table, table)]
-            changed |= not np.array_equal(*near)
-            self._store.remove(self._rows)
-            self._table, self._rows, self.version = table, self._store.add_models(table), self.version + 1
-        changed |= self._people.update(world, eye, reach)
-        first_person = bool(shown) and shown[-1][0] == viewer and not world.get(viewer, Camera).distance
+        changed |= self._sync_models(world, eye, reach) | self._people.update(world, eye, reach)
         ranges = self._rows, self._people.rows, *self._landmarks.values()
-        self.casters = np.array([[rows.start, rows.stop, 0.0, 1.0] for rows in ranges])
-        self.runs = self.casters.copy()
-        self.runs[0, 1] -= first_person
+        self.runs = self.casters = np.array([[rows.start, rows.stop, 0.0, 1.0] for rows in ranges])
+        if world.has(viewer, Transform, Model) and not world.get(viewer, Camera).distance:
+            own = self._rows.start + self._poses.ids.searchsorted(viewer)
+            self.runs = np.vstack([[own + 1, self._rows.stop, 0.0, 1.0], self.casters])
+            self.runs[1, 1] = own
         return changed
+
+    def _sync_models(self, world: World, eye: Float64Array, reach: float) -> bool:
+        """Rewrite the models that have moved or changed. Return whether any of those is within `reach`."""
+        join, before = world.state.entities.join(Transform, Model), self._looks.values
+        looks, rows = self._looks.update(join), self._poses.update(join)
+        walking = world.state.entities.join(Transform, Model, Walker)
+        walkers, old = join.ids.searchsorted(walking.ids), self._table
+        if rows is None:
+            self._store.remove(self._rows)
+            rows, self._table = np.arange(join.ids.size), np.zeros((join.ids.size, 14))
+            self._rows = self._store.allocate(join.ids.size)
+        else:
+            restyled = np.flatnonzero((looks != before).any(axis=1)) if looks is not before else rows
+            rows = np.unique(np.concatenate([rows, restyled, walkers]))
+            old = old[rows]
+        new = np.hstack([each[rows] for each in (*self._poses.poses, looks)])
+        # As for the camera, frames fall between steps.
+        new[rows.searchsorted(walkers), :3] += walking.read(2, "velocity") * (
+            world.resource(Clock).owed * STEP
+        )
+        self._table[rows] = new
+        self._store.write_models(self._rows.start + rows, new)
+        self.version += not np.array_equal(old, new)
+        near = (
+            each[(np.abs(each[:, :3] - eye).max(axis=1) < reach) & (each[:, 13] >= 0)] for each in (old, new)
+        )
+        return not np.array_equal(*near)
 
     def _sync_landmarks(self, sets: Sequence[Landmarks]) -> bool:
         if self._landmarks.keys() == set(sets):
@@ -62,17 +85,13 @@ class Models:
             self._landmarks[new] = self._store.add_models(np.reshape(rows, (-1, 14)))
         return True
 
-    def _row(self, world: World, entity: int, transform: Transform, model: Model) -> list[float]:
-        position = transform.position
-        if walker := world.try_get(entity, Walker):  # as for the camera, frames fall between steps
-            position = position + np.multiply(walker.velocity, world.resource(Clock).owed * STEP)
-        try:
-            kind = self._kind(model)
-            given = model.tint
-            tint = [part / 255 for part in as_color(given)] if isinstance(given, str) else tint_factors(given)
-        except ValueError as error:
-            raise HeadwaterError(f"the Model of entity {entity}: {error}") from None
-        return [*position.tolist(), *transform.rotation.tolist(), *transform.scale.tolist(), *tint, kind]
+    def _look(self, model: Model) -> tuple[float, ...]:
+        """Return a model's tint and its kind."""
+        if not model.visible:
+            return *_NO_TINT, -1
+        given = model.tint
+        tint = [part / 255 for part in as_color(given)] if isinstance(given, str) else tint_factors(given)
+        return *tint, self._kind(model)
 
     def _kind(self, model: Model) -> int:
         if not isinstance(model.mesh, str):

@@ -75,7 +75,7 @@ class PropStore:
         self._choices, self._instances = np.zeros((0, 4), np.float32), np.zeros((0, 12), np.float32)
 
     def add(self, placed: Placements) -> range:
-        rows = self._allocate(len(placed.ids))
+        rows = self.allocate(len(placed.ids))
         props = self._props[rows.start : rows.stop]
         _fill(props, placed, self._first_kinds, self._reaches, self.wanted)
         props["hidden"] = isin_sorted(placed.ids, self._removed)
@@ -83,13 +83,18 @@ class PropStore:
 
     def add_models(self, models: Float64Array, strides: Any = 0.0) -> range:
         """Add rows of position, rotation, scale, tint and kind. `strides` are limb swings, from −1 to 1."""
-        rows = self._allocate(len(models))
-        props, tints = self._props[rows.start : rows.stop], np.clip(np.round(models[:, 10:13] * 128), 0, 255)
-        props["position"], props["rotation"], props["scale"] = models[:, :3], models[:, 3:7], models[:, 7:10]
-        props["tint"], props["kind"] = (tints * (1, 256, 65536)).sum(axis=1), models[:, 13]
-        props["reach"], props["id"], props["hidden"] = np.inf, -1, False
-        props["stride"], self.wanted[props["kind"]] = np.round(127 * strides), True
+        rows = self.allocate(len(models))
+        self.write_models(np.arange(rows.start, rows.stop), models, strides)
         return rows
+
+    def write_models(self, rows: Int64Array, models: Float64Array, strides: Any = 0.0) -> None:
+        """Write models over some rows. One whose kind is −1 is hidden."""
+        props, tints = np.zeros(len(models), _PROP), np.clip(np.round(models[:, 10:13] * 128), 0, 255)
+        props["position"], props["rotation"], props["scale"] = models[:, :3], models[:, 3:7], models[:, 7:10]
+        props["tint"], props["kind"] = (tints * (1, 256, 65536)).sum(axis=1), models[:, 13].clip(0)
+        props["reach"], props["id"] = np.where(models[:, 13] < 0, 0, np.inf), -1
+        props["stride"], self.wanted[props["kind"][models[:, 13] >= 0]] = np.round(127 * strides), True
+        self._props[rows] = props
 
     def remove(self, rows: range) -> None:
         self._ranges.free_rows(rows)
@@ -100,7 +105,7 @@ class PropStore:
             self._removed, self.version = removed, self.version + 1
             self._props["hidden"] = isin_sorted(self._props["id"], removed)
 
-    def _allocate(self, count: int) -> range:
+    def allocate(self, count: int) -> range:
         rows = self._ranges.take(count)
         if self._ranges.end > len(self._props):
             self._props = np.concatenate([self._props, np.zeros(count + len(self._props) // 2, _PROP)])
@@ -189,7 +194,7 @@ def _cull(
         low, high = runs[run, 2], runs[run, 3]
         for row in range(int(runs[run, 0]), int(runs[run, 1])):
             prop = props[row]
-            reach = prop.reach * view.plants if prop.id >= 0 else math.inf
+            reach = prop.reach * view.plants if prop.id >= 0 else prop.reach
             if prop.hidden or _distance_squared(prop, view.eye) >= reach * reach:
                 continue
             kind, scale = kinds[prop.kind], max(abs(prop.scale[0]), abs(prop.scale[1]), abs(prop.scale[2]))

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from headwater.arrays import Region, vector
+import numpy as np
+
+from headwater.arrays import Int64Array, Region, coordinates
 from headwater.components.events import AreaEntered, AreaLeft
 from headwater.components.transform import Transform
 from headwater.components.viewer import Viewer
 from headwater.errors import whole_number
+from headwater.world.ecs.derived import Derived
 from headwater.world.world import World
 
 AREA_SIZE = 128.0
@@ -23,19 +26,37 @@ class Areas:
     viewers: dict[int, Coverage] = field(default_factory=dict)
 
 
-def areas(world: World, dt: float) -> None:
-    memory, now = world.resource(Areas), {}
-    for entity, transform, viewer in world.query(Transform, Viewer):
-        x, _, z = vector("a viewer's position", transform.position, 3).tolist()
-        rings = whole_number("Viewer.area_rings", viewer.area_rings, 0, 32)
-        now[entity] = int(x // AREA_SIZE), int(z // AREA_SIZE), rings
-    for entity in sorted({*now, *memory.viewers}) if now != memory.viewers else ():
-        before, after = _covered(memory.viewers.get(entity)), _covered(now.get(entity))
-        for area in sorted(before - after):
-            world.emit(AreaLeft(entity, area, _region(*area)))
-        for area in sorted(after - before):
-            world.emit(AreaEntered(entity, area, _region(*area)))
-    memory.viewers = now
+class AreaSystem:
+    def __init__(self) -> None:
+        self._rings = Derived(lambda it: [whole_number("area_rings", it.area_rings, 0, 32)], 1, np.int64)
+        self._ids: Int64Array | None = None  # the viewers when it last ran, and what they covered
+        self._coverage = np.zeros((0, 3), np.int64)
+
+    def __call__(self, world: World, dt: float) -> None:
+        memory, join = (
+            world.resource(Areas).viewers,
+            world.state.entities.join(Transform, Viewer, local=False),
+        )
+        if not (memory or join.ids.size):
+            return
+        positions = coordinates("a viewer's position", join.read(0, "position"))
+        coverage = np.column_stack([positions[:, ::2] // AREA_SIZE, self._rings.update(join)]).astype(
+            np.int64
+        )
+        now: dict[int, Coverage | None] = {}
+        if self._ids is not None and np.array_equal(self._ids, join.ids):
+            changed = (coverage != self._coverage).any(axis=1)
+        else:
+            now, changed = dict.fromkeys(memory), np.ones(join.ids.size, np.bool_)
+        now.update(zip(join.ids[changed].tolist(), map(tuple, coverage[changed].tolist()), strict=True))
+        self._ids, self._coverage = join.ids, coverage
+        for entity, new in sorted(each for each in now.items() if each[1] != memory.get(each[0])):
+            before, after = _covered(memory.pop(entity, None)), _covered(new)
+            memory.update({entity: new} if new else {})
+            for area in sorted(before - after):
+                world.emit(AreaLeft(entity, area, _region(*area)))
+            for area in sorted(after - before):
+                world.emit(AreaEntered(entity, area, _region(*area)))
 
 
 def _covered(coverage: Coverage | None) -> set[tuple[int, int]]:

@@ -24,8 +24,8 @@ _MAX_PITCH = 89.0  # degrees
 
 
 def controls(world: World, dt: float) -> None:
-    actions = world.resource(Input)
     for entity, player, transform, walker in world.query(Player, Transform, Walker):
+        actions = world.resource(Input).player(player.index)
         left, up = actions.turned()
         if left:
             transform.yaw += left

@@ -1,5 +1,6 @@
-"""The `cover` system. It reads viewers and shown chunks, and streams `Cover` and `GrassBatch` entities."""
+"""The `cover` system. It reads viewers, chunks and colliders, and streams `Cover` and `GrassBatch`."""
 
+import dataclasses
 import math
 from functools import partial
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from headwater.arrays import Int64Array
 from headwater.components.chunk import Block, ChunkTable
 from headwater.components.plants import Cover, GrassBatch, GrassColumns, GrassTable, no_grass
 from headwater.world.runtime.workers import Job, Workers
+from headwater.world.streaming.trampling import covered
 from headwater.world.streaming.viewers import PlantViewer, plant_viewers
 from headwater.world.terrain.scatter.blades import without_removed
 from headwater.world.world import World
@@ -21,8 +23,9 @@ _MAX_JOBS = 4
 
 class _Resident(NamedTuple):
     planted: Cover
-    shown: Cover  # without the blades that a game has removed
+    shown: Cover  # without the blades that a game has removed, or that are under a collider
     entities: list[int]
+    colliders: bytes  # the signature of those
 
 
 class CoverSystem:
@@ -33,6 +36,10 @@ class CoverSystem:
         self._surveyed: object = None
         self._stale: set[Block] = set()  # resident tiles whose ground has been edited
         self._cooldown, self._revised = 0.0, 0
+        self._colliders, self._colliders_wait = (
+            0,
+            0.0,
+        )  # their version when it last looked, and when it may again
         self._removed: Int64Array = np.zeros(0, np.int64)
 
     def __call__(self, world: World, dt: float) -> None:
@@ -49,7 +56,7 @@ class CoverSystem:
             self._revised = chunks.revised
             covers = (each.planted for each in self._resident.values() if each)
             self._stale = {cover.tile for cover in covers if _is_stale(world, cover)}
-        changed |= self._apply_removals(world)
+        changed |= self._apply_removals(world) | self._follow_colliders(world, dt)
         try:
             changed |= self._receive(world)
         finally:
@@ -106,16 +113,41 @@ class CoverSystem:
         ids = np.setxor1d(before, self._removed, assume_unique=True)
         residents = filter(None, self._resident.values())
         touched = [each for each in residents if np.isin(each.planted.blade_ids, ids).any()]
-        for resident in touched:
+        return self._respawn(world, touched)
+
+    def _follow_colliders(self, world: World, dt: float) -> bool:
+        """Respawn each tile on which a collider has come, gone or moved. Return whether there was any."""
+        self._colliders_wait -= dt
+        if not self._resident or (dt and self._colliders_wait > 0):
+            return False
+        colliders = world.terrain.colliders()
+        if self._colliders == (version := world.terrain.colliders.version):
+            return False
+        self._colliders, self._colliders_wait, grid = version, _SURVEY_INTERVAL, world.terrain.provider.grid
+        touched = [
+            each
+            for tile, each in self._resident.items()
+            if each and each.colliders != colliders.signature(colliders.fixtures(grid.square(tile)))
+        ]
+        return self._respawn(world, touched)
+
+    def _respawn(self, world: World, residents: list[_Resident]) -> bool:
+        for resident in residents:
             _despawn(world, resident)
             self._resident[resident.planted.tile] = _spawn(world, resident.planted)
-        return bool(touched)
+        return bool(residents)
 
 
 def _spawn(world: World, planted: Cover) -> _Resident:
-    shown, table = without_removed(planted, world.terrain.planter.removed.ids), world.resource(GrassTable)
+    colliders, gone, shown = world.terrain.colliders(), world.terrain.planter.removed.ids, planted
+    if (rows := colliders.fixtures(world.terrain.provider.grid.square(planted.tile))).size:
+        blades, props = covered(planted, colliders, rows)
+        gone = np.union1d(gone, planted.blade_ids[blades])
+        shown = dataclasses.replace(planted, props=planted.props.take(~props))
+    shown, table = without_removed(shown, gone), world.resource(GrassTable)
     parts = [shown, *(GrassBatch(table, shown, index) for index in range(len(shown.count)))]
-    return _Resident(planted, shown, [world.state.entities.spawn((part,), derived=True) for part in parts])
+    entities = [world.spawn(part, local=True) for part in parts]
+    return _Resident(planted, shown, entities, colliders.signature(rows))
 
 
 def _despawn(world: World, resident: _Resident | None) -> None:

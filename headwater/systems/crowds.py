@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from headwater.arrays import Float64Array
 from headwater.components.crowd import Crowd
 from headwater.components.transform import Transform
 from headwater.components.viewer import Viewer
@@ -24,10 +25,11 @@ class CrowdSystem:
 
     def __call__(self, world: World, dt: float) -> None:
         before, self._caches = self._caches, {}
-        if not (crowds := list(world.query(Crowd))):
+        if not (crowds := list(world.state.entities.shared(Crowd))):
             return
-        walkers = [row[1].position.tolist() for row in world.query(Transform, Walker)]
-        watchers, awake = walkers + [row[1].position.tolist() for row in world.query(Transform, Viewer)], []
+        joins = (world.state.entities.join(Transform, kind, local=False) for kind in (Walker, Viewer))
+        walkers, viewers = (join.read(0, "position") for join in joins)
+        watchers, awake = np.vstack([walkers, viewers]), []
         for entity, crowd in crowds:
             try:
                 cache = before.get(entity)
@@ -42,10 +44,10 @@ class CrowdSystem:
         for region, area, agents, params in awake:
             others = [each for box, _, each, _ in awake if each is not agents and overlap(box, region)]
             positions = [each.positions for each in (agents, *others)]
-            step(area, agents, params, np.concatenate([*positions, np.reshape(walkers, (-1, 3))]))
+            step(area, agents, params, np.concatenate([*positions, walkers]))
 
 
-def _is_awake(world: World, crowd: Crowd, cache: CrowdCache, watchers: list[list[float]]) -> bool:
+def _is_awake(world: World, crowd: Crowd, cache: CrowdCache, watchers: Float64Array) -> bool:
     """Return whether a crowd is simulated. If it soon may be, have a worker prepare its `CrowdArea`."""
     if (reach := crowd.wake_distance) is None:
         return True

@@ -1,58 +1,63 @@
-"""The `prefetch` system. It reads walkers, and has workers cache the ground and obstacles ahead of them."""
+"""The `prefetch` system. It reads walkers, and has workers build the tiles of ground ahead of them."""
 
-from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from functools import partial
 
-from headwater.arrays import Region
-from headwater.components.chunk import Block
+import numpy as np
+
+from headwater.arrays import Float64Array, Int64Array
 from headwater.components.transform import Transform
 from headwater.components.walker import Walker
+from headwater.world.gameplay.walking.tiles import Tile, Tiles, WalkingGround, build_tile, find_tile, tile_at
+from headwater.world.runtime.kernels import brief_kernel
 from headwater.world.runtime.workers import Workers
-from headwater.world.terrain.chunks.planter import Planter
+from headwater.world.terrain.terrain import Terrain
 from headwater.world.world import World
 
-_LOOK_AHEAD = (0.25, 0.6)  # seconds
-_MARGIN = 6.0  # metres
-_SQUARE = 24.0  # metres; landmarks are fetched when a walker enters a new square
+_LOOK_AHEAD = 0.4  # seconds
+_MARGIN = 2.0  # metres, besides the widest boulder's radius
 _MAX_JOBS = 8
+_MOST_WALKERS = 256  # that are looked at in one tick; they take turns
 
 
 class PrefetchSystem:
     def __init__(self) -> None:
-        self._jobs: dict[Hashable, Future[object]] = {}
-        self._squares: set[tuple[float, float]] = set()  # those that hold a moving walker
+        self._jobs: dict[tuple[int, int], tuple[Terrain, Future[Tile]]] = {}
+        self._turn = 0
 
     def __call__(self, world: World, dt: float) -> None:
-        if not dt:
+        join, workers = world.state.entities.join(Transform, Walker, local=False), world.resource(Workers)
+        if not (dt and join.ids.size and workers.count):
             return
-        planter = world.terrain.planter
-        # A failure is not reported here: the walker meets it again, if it does go there.
-        self._jobs = {key: job for key, job in self._jobs.items() if not job.done()}
-        before, self._squares = self._squares, set()
-        for _, transform, walker in world.query(Transform, Walker):
-            (x, _, z), (vx, _, vz) = transform.position.tolist(), walker.velocity
-            if vx or vz:
-                self._squares.add((x // _SQUARE, z // _SQUARE))
-            for seconds in _LOOK_AHEAD if vx or vz else ():
-                at_x, at_z = x + vx * seconds, z + vz * seconds
-                ahead = at_x - _MARGIN, at_z - _MARGIN, at_x + _MARGIN, at_z + _MARGIN
-                for block, work in _uncached(planter, ahead):
-                    self._start(world, block, partial(work, block))
-        for i, j in self._squares - before:
-            region = (i - 1) * _SQUARE, (j - 1) * _SQUARE, (i + 2) * _SQUARE, (j + 2) * _SQUARE
-            for n, landmarks in enumerate(world.terrain.landmarks):
-                if landmarks.within(region):
-                    self._start(world, (region, n), partial(list, landmarks.near(region)))
-
-    def _start(self, world: World, key: Hashable, job: Callable[[], object]) -> None:
-        if len(self._jobs) < _MAX_JOBS and key not in self._jobs:
-            self._jobs[key] = world.resource(Workers).submit(job)
+        (ground := world.resource(WalkingGround)).begin(world.terrain)
+        for place, (terrain, job) in list(self._jobs.items()):
+            if job.done():  # a failure is not reported here: the walker meets it again, if it does go there
+                del self._jobs[place]
+                if not job.cancelled() and not job.exception():
+                    ground.keep(job.result(), terrain)
+        self._turn = self._turn + _MOST_WALKERS if self._turn + _MOST_WALKERS < join.ids.size else 0
+        some = slice(self._turn, self._turn + _MOST_WALKERS)
+        wanted = _lacking(ground.tiles, join.read(0, "position", some), join.read(1, "velocity", some))
+        for i, j in wanted.tolist():
+            if len(self._jobs) < _MAX_JOBS and (i, j) not in self._jobs:
+                job = workers.submit(partial(build_tile, world.terrain, ground.block(i, j)))
+                self._jobs[i, j] = world.terrain, job
 
 
-def _uncached(planter: Planter, region: Region) -> list[tuple[Block, Callable[[Block], object]]]:
-    provider = planter.provider
-    if planter.widest:  # a tile's solids need its ground, so they fetch both
-        tiles = planter.scatterer.tiles(region)
-        return [(tile, planter.solids) for tile in tiles if not planter.has_solids(tile)]
-    return [(block, provider.index) for block in provider.grid.blocks(region) if not provider.cached(block)]
+@brief_kernel
+def _lacking(tiles: Tiles, positions: Float64Array, velocities: Float64Array) -> Int64Array:
+    """Return some of the tiles that are not resident, round where the walkers will soon be."""
+    found, count, margin = np.empty((4 * _MAX_JOBS, 2), np.int64), 0, _MARGIN + tiles.widest
+    for n in range(len(positions)):
+        x = positions[n, 0] + velocities[n, 0] * _LOOK_AHEAD
+        z = positions[n, 2] + velocities[n, 2] * _LOOK_AHEAD
+        if (velocities[n, 0] or velocities[n, 2]) and abs(x) + abs(z) < 4e9:
+            (west, north), (east, south) = (
+                tile_at(tiles, x - margin, z - margin),
+                tile_at(tiles, x + margin, z + margin),
+            )
+            for j in range(north, south + 1):
+                for i in range(west, east + 1):
+                    if not find_tile(tiles, i, j).used and count < len(found):
+                        found[count, 0], found[count, 1], count = i, j, count + 1
+    return found[:count]

@@ -19,12 +19,14 @@ from headwater.world.ecs.random_streams import RandomStreams
 from headwater.world.ecs.schedule import Clock, Schedule
 from headwater.world.editing.editor import Editor
 from headwater.world.gameplay.input import Input
+from headwater.world.gameplay.sight import Neighbours
 from headwater.world.recipes.recipe import PathLike, Recipe
 from headwater.world.recipes.source_files import SourceFiles
 from headwater.world.runtime.lru_cache import LruCache
 from headwater.world.runtime.seeds import Seed, as_seed
 from headwater.world.runtime.workers import Workers
 from headwater.world.snapshots.cache_keys import disk_cache_for
+from headwater.world.snapshots.container import SnapshotFile
 from headwater.world.snapshots.loading import load_state
 from headwater.world.state import MachineLimits, UnclaimedData, WorldState
 from headwater.world.streaming.chunk_tree import chunk_observer
@@ -53,13 +55,14 @@ def new_state(
 
 
 def loaded_state(
-    limits: MachineLimits, path: Path, plugins: Iterable[PluginSource], check_ground: bool
+    limits: MachineLimits, file: SnapshotFile, plugins: Iterable[PluginSource], check_ground: bool
 ) -> WorldState:
     """Return the state that a snapshot holds."""
     sources = SourceFiles()
-    sources.add(path, snapshot=True)
+    if isinstance(file, Path):
+        sources.add(file, snapshot=True)
     with sources.recording():
-        return load_state(path, plugins, partial(bare_state, limits, sources), check_ground)
+        return load_state(file, plugins, partial(bare_state, limits, sources), check_ground)
 
 
 def bare_state(
@@ -78,7 +81,7 @@ def bare_state(
     for entity, component in (waters | shapes.footprints | shapes.marks).items():
         entities.spawn_terrain_entity(entity, component)
     events, clock, streams = EventLog(), Clock(), RandomStreams(blueprint.settings.seed)
-    resources = clock, workers, chunks, GrassTable(), streams, UnclaimedData(), editor, sources
+    resources = clock, workers, chunks, GrassTable(), streams, UnclaimedData(), Neighbours(), editor, sources
     registry.resources.update({type(each): each for each in (*resources, Input(registry.actions, events))})
     sources.add_plugins(registry.plugins.values())
     schedule = Schedule(registry.systems.values(), events, entities)

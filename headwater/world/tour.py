@@ -8,6 +8,7 @@ from headwater.components.walker import Route, Walker
 from headwater.components.water import River
 from headwater.errors import HeadwaterError
 from headwater.world.gameplay.navigation.grid import WalkGrid
+from headwater.world.gameplay.navigation.obstructed import Obstructed
 from headwater.world.gameplay.navigation.walkability import Limits
 from headwater.world.geometry.aabb import grown
 from headwater.world.terrain.terrain import Terrain
@@ -28,7 +29,7 @@ def path_in_corridor(
     """Return waypoints from `start` to `goal` within `reach` of `line`, or None. Inputs are (x, z)."""
     line = np.vstack([line[::3], line[-1:]])
     blocks = (block for at in line.tolist() for block in terrain.provider.grid.blocks(grown(at * 2, reach)))
-    grid = WalkGrid(terrain, blocks, Limits.of(walker, terrain.sea_level))
+    grid = WalkGrid(Obstructed.of(terrain), blocks, Limits.of(walker, terrain.sea_level))
     grid.keep_within(line, reach)
     return grid.path(start, goal)
 

@@ -5,31 +5,33 @@ import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from pathlib import Path
-from typing import Any, Self, TypeVar, cast, overload
+from typing import Any, BinaryIO, Self, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from headwater.arrays import Int64Array
 from headwater.components.chunk import ChunkTable
 from headwater.components.events import Saved
 from headwater.components.hud import Hud
+from headwater.components.packing import Packed
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
-from headwater.errors import HeadwaterError, HeadwaterWarning, number
+from headwater.errors import HeadwaterError, HeadwaterWarning, number, whole_number
 from headwater.world.assembly.discovery import PluginSource
 from headwater.world.assembly.registry import Registry
 from headwater.world.ecs.entities import require_class
 from headwater.world.ecs.random_streams import RandomStreams
 from headwater.world.ecs.schedule import STEP, STEPS_PER_SECOND, STREAMING_PHASES
 from headwater.world.gameplay.input import Input
-from headwater.world.gameplay.sight import entities_near, looked_at
+from headwater.world.gameplay.sight import Neighbours, looked_at
 from headwater.world.opening import loaded_state, new_state
 from headwater.world.recipes.recipe import DEFAULT_PRESET, PathLike, Recipe
 from headwater.world.recipes.settings import Settings
 from headwater.world.recipes.source_files import SourceFiles
-from headwater.world.runtime.files import as_path
 from headwater.world.runtime.seeds import Seed
+from headwater.world.snapshots.checksum import checksum_of
+from headwater.world.snapshots.container import SnapshotFile, as_snapshot_file, name_of
 from headwater.world.snapshots.saving import save_state
 from headwater.world.state import MachineLimits, WorldState
 from headwater.world.terrain.queries.rays import SOLID, Hit
@@ -39,6 +41,7 @@ A = TypeVar("A")
 B = TypeVar("B")
 C = TypeVar("C")
 D = TypeVar("D")
+_MOST_SPAWNED = 10_000_000
 
 
 class World:
@@ -68,7 +71,7 @@ class World:
     @classmethod
     def load(
         cls,
-        path: PathLike,
+        path: PathLike | BinaryIO,
         *,
         plugins: Iterable[PluginSource] = (),
         workers: int | None = None,
@@ -82,7 +85,7 @@ class World:
         If this build would make its ground differently, that is an error unless `check_ground` is off.
         """
         limits = MachineLimits(workers, cache_mb, disk_cache, disk_cache_mb)
-        return cls(loaded_state(limits, as_path(path), plugins, check_ground))
+        return cls(loaded_state(limits, as_snapshot_file(path, "read"), plugins, check_ground))
 
     def __enter__(self) -> Self:
         return self
@@ -158,23 +161,31 @@ class World:
         while self._deferred:
             self._deferred.pop(0)()
 
-    def save(self, path: PathLike) -> None:
-        """Write a snapshot atomically. In a system, it waits for the tick to end and then emits `Saved`."""
+    def save(self, path: PathLike | BinaryIO) -> None:
+        """Write a snapshot to a path or a binary file. In a system, it waits, and then emits `Saved`."""
         if self._running:
-            self._deferred.append(partial(self._save_and_emit, as_path(path)))
+            self._deferred.append(partial(self._save_and_emit, as_snapshot_file(path, "write")))
         else:
-            save_state(self.state, as_path(path))
+            save_state(self.state, as_snapshot_file(path, "write"))
 
-    def restore(self, path: PathLike, *, check_ground: bool = True) -> None:
+    def restore(self, path: PathLike | BinaryIO, *, check_ground: bool = True) -> None:
         """Load a snapshot into this world, with the same plugins. In a system, it waits for the tick to end.
 
         If the snapshot cannot be loaded nothing changes, and in a system the error is only a warning.
         """
         if self._running:
-            self._deferred.append(partial(self._restore_or_warn, as_path(path), check_ground))
+            self._deferred.append(
+                partial(self._restore_or_warn, as_snapshot_file(path, "read"), check_ground)
+            )
             return
         plugins = self.state.registry.plugins.values()
-        replace_state(self, loaded_state(self.state.limits, as_path(path), plugins, check_ground))
+        replace_state(
+            self, loaded_state(self.state.limits, as_snapshot_file(path, "read"), plugins, check_ground)
+        )
+
+    def checksum(self) -> str:
+        """Return a hash of the gameplay state, which is the same on peers that are in step."""
+        return checksum_of(self.state)
 
     def settle(self, timeout: float | None = None) -> bool:
         """Stream until nothing is pending, with simulated time stopped. Return False on a timeout."""
@@ -191,9 +202,17 @@ class World:
             self.state.workers.wait(min(0.1, deadline - time.monotonic()))
         return True
 
-    def spawn(self, *components: object) -> int:
-        """Create an entity, and return its id. Ids rise from 1, whatever streaming does."""
-        return self.state.entities.spawn(components)
+    def spawn(self, *components: object, local: bool = False) -> int:
+        """Create an entity, and return its id. Ids rise from 1, whatever streaming does.
+
+        A `local` one belongs to this machine alone: it is not saved or simulated, and shifts no other id.
+        """
+        return self.state.entities.spawn(components, local)
+
+    def spawn_many(self, count: int, *components: object) -> Int64Array:
+        """Create `count` entities, each with its own copies of the components, and return their ids."""
+        count = whole_number("count", count, 0, _MOST_SPAWNED)
+        return np.array(self.state.entities.spawn_many(count, components), np.int64)
 
     def despawn(self, entity: int) -> None:
         """Remove an entity. It is safe to do twice, and inside a query."""
@@ -240,6 +259,15 @@ class World:
         """Yield (entity, component, ...) for each entity that has all of `kinds`, in id order."""
         return self.state.entities.query(kinds)
 
+    def arrays(self, *kinds: type) -> AbstractContextManager[tuple[Any, ...]]:
+        """Open packed components as writable arrays: `with world.arrays(A, B) as (ids, a, b):`."""
+        if not kinds:
+            raise HeadwaterError("arrays takes one or more packed component classes, such as hw.Transform")
+        for kind in kinds:
+            if not issubclass(require_class(kind), Packed):
+                raise HeadwaterError(f"{kind.__name__} has no arrays: put @hw.packed on it, or use query")
+        return self.state.entities.join(*kinds).arrays()
+
     def resource(self, kind: type[A]) -> A:
         """Return the world's one object of this type."""
         return self.state.registry.resource(kind)
@@ -263,7 +291,7 @@ class World:
 
         Only entities with a `Transform` are found.
         """
-        return entities_near(self.state.entities, point, radius, kinds)
+        return self.resource(Neighbours).find(self.state.entities, point, radius, kinds)
 
     def pick(self, entity: int, reach: float = 5.0, include: Collection[str] = SOLID) -> Hit:
         """Return what is in the middle of an entity's view, within `reach` of its head."""
@@ -282,15 +310,15 @@ class World:
     def removed_props(self) -> list[int]:
         return self.state.removed_props.ids.tolist()  # type: ignore[no-any-return]
 
-    def _save_and_emit(self, path: Path) -> None:
+    def _save_and_emit(self, path: SnapshotFile) -> None:
         try:
             self.save(path)
-            self.emit(Saved(str(path)))
+            self.emit(Saved(name_of(path)))
         except HeadwaterError as error:
-            self.emit(Saved(str(path), str(error)))
+            self.emit(Saved(name_of(path), str(error)))
             self._warn(error)
 
-    def _restore_or_warn(self, path: Path, check_ground: bool) -> None:
+    def _restore_or_warn(self, path: SnapshotFile, check_ground: bool) -> None:
         try:
             self.restore(path, check_ground=check_ground)
         except HeadwaterError as error:

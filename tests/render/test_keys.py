@@ -18,9 +18,9 @@ def test_a_key_works_by_any_of_its_names_when_it_is_bound_in_play(make_world, of
     actions = world.resource(hw.Input)
     actions.keys["jump"] = keys
     keyboard.press(key_name(None))
-    assert not actions.down
+    assert not actions.held("jump")
     keyboard.press(name)
-    assert actions.down == {"jump"}
+    assert actions.held("jump")
 
 
 @pytest.mark.parametrize(

@@ -24,9 +24,9 @@ def test_a_route_takes_any_sequence_of_places(make_world, waypoints):
     ("component", "message"),
     [
         (hw.Route("north"), "Route of entity 1: waypoints must be numbers"),
-        (hw.Route([(5, 5)], speed=None), "Route of entity 1: speed must be a number"),
+        (hw.Route([(5, 5)], speed=-1), "Route of entity 1: speed and reached must be finite and at least 0"),
         (hw.Player(walk_speed="fast"), "Player.walk_speed of entity 1 must be a finite number, not 'fast'"),
-        (hw.Walker(velocity=None), "Walker.velocity of entity 1 must be 3 numbers, not None"),
+        (hw.Walker(velocity=(0, np.nan, 0)), "entity 1: Walker.velocity.1. is NaN"),
         (hw.Camera(height=None), "Camera.height of entity 1 must be a finite number"),
         (hw.Crowd([(0, 0)], positions=None), "Crowd.positions of entity 1 must be an array"),
     ],
@@ -41,6 +41,8 @@ def test_a_components_wrong_field_is_named(make_world, component, message):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
+        (lambda world: hw.Route([(5, 5)], speed=None), "Route.speed must be a number"),
+        (lambda world: hw.Walker(velocity=None), "Walker.velocity must be 3 numbers, not None"),
         (lambda world: world.despawn([1, 2]), "an entity is the id"),
         (lambda world: world.has(1, hw.Transform()), "a class is wanted"),
         (lambda world: world.get(1, "Walker"), "a class is wanted"),

@@ -4,19 +4,22 @@ esper's functions cannot choose an id, and any change rebuilds all of its cached
 and no other, works on esper's tables directly. Plain `esper` calls in `Entities.active` see the same data.
 """
 
+import copy
 import itertools
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 import esper
 
 from headwater.errors import HeadwaterError
+from headwater.world.ecs.joins import Join
+from headwater.world.ecs.tables import Table
 
 FIRST_DERIVED_ID = 2**48
 """The first id after the game's entities. The recipe's water and landmarks come next, then those of edits,
-and last of all chunks and the like, so that streaming changes no other id."""
+and last of all chunks and other local entities, so that those change no other id."""
 MOST_EDITS = 2**32
 FIRST_EDITED_ID = FIRST_DERIVED_ID + 2**32
 FIRST_STREAMED_ID = FIRST_EDITED_ID + MOST_EDITS
@@ -86,6 +89,9 @@ class Entities:
             self._esper_caches: tuple[Any, Any] = esper._get_component_cache, esper._get_components_cache
         self._streamed_ids = itertools.count(FIRST_STREAMED_ID)
         self._queries: dict[tuple[type, ...], list[tuple[Any, ...]]] = {}
+        self.thread = threading.get_ident()  # the last that used them
+        self._tables: dict[type, Table] = {}
+        self._joins: dict[tuple[tuple[type, ...], bool], Join] = {}
         self.innate: dict[int, object] = {}  # the component that defines each terrain entity, such as a lake
         self.shelved: dict[int, dict[type, Any]] = {}  # terrain entities that are edited away, but may return
         self._invalidate(())
@@ -94,6 +100,7 @@ class Entities:
     @contextmanager
     def active(self) -> Iterator[None]:
         """Make this the world that plain `esper` calls see."""
+        self.thread = threading.get_ident()
         with _switched_to(self._name):
             try:
                 yield
@@ -106,14 +113,25 @@ class Entities:
             if esper.current_world != self._name and self._name in esper.list_worlds():
                 esper.delete_world(self._name)
 
-    def spawn(self, components: tuple[object, ...], derived: bool = False) -> int:
+    def spawn(self, components: tuple[object, ...], local: bool = False) -> int:
         for component in components:
             _check_instance(component)
-        derived = derived or self._observer.streamed in map(type, components)
-        entity = next(self._streamed_ids if derived else self._game_ids)
+        local = local or self._observer.streamed in map(type, components)
+        entity = next(self._streamed_ids if local else self._game_ids)
         self._records[entity] = {}
         self.add(entity, components)
         return entity
+
+    def spawn_many(self, count: int, components: tuple[object, ...]) -> list[int]:
+        """Spawn `count` entities, each with its own copies of the components."""
+        for component in components:
+            _check_instance(component)
+        copies = {type(each): _copies_of(each, count) for each in components}
+        entities = list(itertools.islice(self._game_ids, count))
+        self._records.update((entity, {}) for entity in entities)
+        for kind, each in copies.items():
+            self.add_each(kind, entities, each)
+        return entities
 
     def spawn_terrain_entity(self, entity: int, component: object) -> None:
         """Spawn a terrain entity. One that was shelved gets back the components that a game gave it."""
@@ -124,6 +142,7 @@ class Entities:
         for kind in record:
             self._holders.setdefault(kind, set()).add(entity)
         self._invalidate(tuple(record))
+        self._mark_dirty(record, (entity,))
 
     def shelve(self, entity: int) -> None:
         """Despawn a terrain entity, but keep its components."""
@@ -164,6 +183,7 @@ class Entities:
             (self.shelved if entity in self.shelved else self._records)[entity][kind] = component
         self._holders.setdefault(kind, set()).update(e for e in entities if e not in self.shelved)
         self._invalidate((kind,))
+        self._mark_dirty((kind,), entities)
 
     def defer(self, entities: Iterable[int], on_first_use: Callable[[type], None]) -> None:
         """Let these entities have components that are not made until their class is used.
@@ -239,6 +259,32 @@ class Entities:
             rows = self._queries[kinds] = [(e, *map(self._records[e].__getitem__, kinds)) for e in matching]
         return self._live_rows(rows, kinds)
 
+    def join(self, *kinds: type, local: bool = True) -> Join:
+        """Return the entities that have all of `kinds`, as arrays. Gameplay leaves out the `local` ones."""
+        self.sync_with_esper()
+        tables = [self._table(kind) for kind in kinds]
+        join = self._joins.get((kinds, local))
+        if join is None or not join.is_current:
+            join = self._joins[kinds, local] = Join.of(tables, 2**62 if local else FIRST_STREAMED_ID)
+        return join
+
+    def shared(self, *kinds: type) -> Iterator[tuple[Any, ...]]:
+        """Yield the rows of a query, less those of local entities."""
+        return itertools.takewhile(lambda row: row[0] < FIRST_STREAMED_ID, self.query(kinds))
+
+    def _table(self, kind: type) -> Table:
+        if (table := self._tables.get(kind)) is None:
+            holders = self._holders.get(kind, ())  # a snapshot's components of this class are made now
+            table = self._tables[kind] = Table(kind, self._records, lambda e, new: self.add(e, (new,)))
+            table.dirty.update(holders)
+        table.update()
+        return table
+
+    def _mark_dirty(self, kinds: Iterable[type], entities: Collection[int]) -> None:
+        for kind in kinds:
+            if kind in self._tables:
+                self._tables[kind].dirty.update(entities)
+
     def _live_rows(self, rows: list[tuple[Any, ...]], kinds: tuple[type, ...]) -> Iterator[tuple[Any, ...]]:
         for row in rows:
             if self._queries.get(kinds) is rows:
@@ -247,10 +293,12 @@ class Entities:
                 yield (row[0], *map(self._records[row[0]].__getitem__, kinds))
 
     def _invalidate(self, kinds: tuple[type, ...], entity: int = 0) -> None:
+        self.thread = threading.get_ident()
         self.sync_with_esper()
         for query in [query for query in self._queries if any(kind in query for kind in kinds)]:
             del self._queries[query]
         self._reset_esper_caches()
+        self._mark_dirty(kinds if entity else (), (entity,))
         if entity and not self._observer.kinds.isdisjoint(kinds):
             self._observer.notify(self, entity)
 
@@ -261,6 +309,8 @@ class Entities:
         if _Sentinel not in self._esper_caches[0]:
             self._queries.clear()
             self._reset_esper_caches()
+            for kind, table in self._tables.items():
+                table.dirty.update(table.components, dict.get(self._holders, kind, ()))
             self._observer.notify(self, None)
 
     def _reset_esper_caches(self) -> None:
@@ -291,6 +341,21 @@ def require_class(kind: type[T]) -> type[T]:
     if not isinstance(kind, type):
         raise HeadwaterError(f"a class is wanted here, such as hw.Transform, not {kind!r:.80}")
     return kind
+
+
+def _copies_of(component: object, count: int) -> list[Any]:
+    """Return deep copies. If it holds nothing that can change, shallow ones are the same, and quicker."""
+    try:
+        state = component.__getstate__()
+        tables = state if isinstance(state, tuple) else (state,)
+        is_flat = all(
+            isinstance(table, dict) and all(copy.deepcopy(value) is value for value in table.values())
+            for table in filter(None, tables)
+        )
+        duplicate = copy.copy if is_flat and not isinstance(component, Collection) else copy.deepcopy
+        return [duplicate(component) for _ in range(count)]
+    except (TypeError, copy.Error) as error:
+        raise HeadwaterError(f"a {type(component).__name__} cannot be copied: {error}") from None
 
 
 def _check_instance(component: object) -> None:

@@ -15,10 +15,12 @@ _DIRECTIONS = np.array([(x, 0.0, z) for x in range(-2, 3) for z in range(-2, 3) 
 def free_walkers(entities: Entities, terrain: Terrain, entity: int, footprint: Footprint) -> None:
     """Move each walker that a landmark encloses on every side to the nearest corner of its footprint."""
     corners = footprint.outline[:, ::2]
-    for _, transform, walker in entities.query((Transform, Walker)):
+    join = entities.join(Transform, Walker, local=False)
+    xz = join.read(0, "position")[:, ::2]
+    inside = ((corners.min(axis=0) < xz) & (corners.max(axis=0) > xz)).all(axis=1) & ~join.read(1, "fly")
+    for each in join.ids[inside].tolist():
+        transform, walker = (table.components[each] for table in join.tables)
         x, y, z = transform.position.tolist()
-        if walker.fly or not (corners.min(axis=0) < (x, z)).all() or not (corners.max(axis=0) > (x, z)).all():
-            continue
         waist = x, max(y, footprint.position[1]) + walker.height / 2, z
         if (terrain.raycast(waist, _DIRECTIONS, include=["landmark"]).entity == entity).all():
             x, z = corners[lengths(corners - (x, z)).argmin()].tolist()

@@ -5,6 +5,7 @@ import numpy as np
 from headwater.arrays import Float64Array, Region
 from headwater.world.export.scene_graph import Primitive
 from headwater.world.gameplay.navigation.grid import WalkGrid
+from headwater.world.gameplay.navigation.obstructed import Obstructed
 from headwater.world.gameplay.navigation.walkability import Limits
 from headwater.world.terrain.terrain import Terrain
 
@@ -15,7 +16,7 @@ _EAST, _SOUTH = 1, 2  # bits of a node's links
 def navmesh_of(terrain: Terrain, region: Region, origin: Float64Array) -> Primitive:
     """Return a region's navigation mesh. Cells share a corner if linked round it; else each is inset."""
     grid, size = terrain.provider.grid, terrain.cell_size
-    walkable = WalkGrid(terrain, grid.blocks(region), Limits.of(None, terrain.sea_level))
+    walkable = WalkGrid(Obstructed.of(terrain), grid.blocks(region), Limits.of(None, terrain.sea_level))
     across, down = grid.ranges(region, 0, 1)
     rows, columns = np.mgrid[down[0] - 1 : down[-1] + 2, across[0] - 1 : across[-1] + 2]
     x, z = (columns + 0.5) * size + grid.offset_x, (rows + 0.5) * size + grid.offset_z

@@ -10,7 +10,9 @@ from headwater.arrays import coordinates
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.errors import HeadwaterError, number
-from headwater.world.ecs.entities import Entities
+from headwater.world.ecs.entities import Entities, require_class
+from headwater.world.ecs.spatial import SpatialIndex
+from headwater.world.geometry.aabb import grown
 from headwater.world.geometry.view import View
 from headwater.world.terrain.queries.rays import Hit
 from headwater.world.terrain.terrain import Terrain
@@ -28,13 +30,28 @@ def looked_at(
     return terrain.raycast(head, -View.of(transform, camera).axes[2], reach, include, ignore=entity)
 
 
-def entities_near(
-    entities: Entities, point: ArrayLike, radius: float, kinds: tuple[type, ...]
-) -> list[tuple[Any, ...]]:
-    place, rows = coordinates("point", point), list(entities.query((Transform, *kinds)))
-    if place.shape not in ((2,), (3,)):
-        raise HeadwaterError(f"a point is (x, y, z), or (x, z) to ignore height, not {point!r:.80}")
-    positions = np.array([row[1].position for row in rows]).reshape(-1, 3)
-    squares = ((positions[:, :: 1 if place.size == 3 else 2] - place) ** 2).sum(axis=1)
-    inside = np.flatnonzero(squares <= number("radius", radius, 0) ** 2)
-    return [(rows[n][0], *rows[n][2:]) for n in inside[np.argsort(squares[inside], kind="stable")].tolist()]
+class Neighbours:
+    """The resource that indexes every entity's position, for `World.near`."""
+
+    def __init__(self) -> None:
+        self._index = SpatialIndex()
+
+    def find(
+        self, entities: Entities, point: ArrayLike, radius: float, kinds: tuple[type, ...]
+    ) -> list[tuple[Any, ...]]:
+        place, radius = coordinates("point", point), number("radius", radius, 0)
+        if place.shape not in ((2,), (3,)):
+            raise HeadwaterError(f"a point is (x, y, z), or (x, z) to ignore height, not {point!r:.80}")
+        for kind in kinds:
+            require_class(kind)
+        self._index.refresh(entities.join(Transform))
+        x, z = place[[0, -1]].tolist()
+        rows = self._index.grid.within(grown((x, z, x, z), radius + 1e-6))
+        squares = ((self._index.poses.position[rows, :: 1 if place.size == 3 else 2] - place) ** 2).sum(
+            axis=1
+        )
+        nearest = np.argsort(squares, kind="stable")[: np.count_nonzero(squares <= radius * radius)]
+        records = ((entity, entities.record(entity)) for entity in self._index.ids[rows[nearest]].tolist())
+        return [
+            (e, *map(held.__getitem__, kinds)) for e, held in records if all(map(held.__contains__, kinds))
+        ]

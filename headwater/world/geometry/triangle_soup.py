@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from headwater.arrays import BoolArray, Float64Array, Int64Array
-from headwater.world.geometry.triangles import Triangle, dot, ray_distance, unit_normal
+from headwater.world.geometry.triangles import Triangle, Vector, cross, dot, ray_distance, unit_normal
 from headwater.world.runtime.kernels import brief_kernel, inline
 
 
@@ -31,8 +31,16 @@ def transform_soup(
 ) -> Float64Array:
     """Return the soup scaled, rotated and translated. It uses no matrix product, whose bits differ by CPU."""
     local, axis = soup * scale, rotation[:3]
-    rotated = local + 2 * np.cross(axis, np.cross(axis, local) + rotation[3] * local)
-    return np.ascontiguousarray((rotated[:, ::-1] if scale.prod() < 0 else rotated) + position)
+    turned = local + 2 * np.cross(axis, np.cross(axis, local) + rotation[3] * local)
+    return np.ascontiguousarray((turned[:, ::-1] if scale.prod() < 0 else turned) + position)
+
+
+@inline
+def rotated(point: Vector, axis: Vector, w: float) -> Vector:
+    """Return a point turned by the quaternion (axis, w), with the same bits as `transform_soup` gives."""
+    x, y, z = cross(axis, point)
+    x, y, z = cross(axis, (x + w * point[0], y + w * point[1], z + w * point[2]))
+    return point[0] + 2 * x, point[1] + 2 * y, point[2] + 2 * z
 
 
 def raycast_soups(
@@ -51,7 +59,7 @@ def raycast_soups(
 
 
 @inline
-def _hits_sphere(sphere: Any, starts: Float64Array, dirs: Float64Array, n: int, end: float) -> bool:
+def hits_sphere(sphere: Any, starts: Float64Array, dirs: Float64Array, n: int, end: float) -> bool:
     offset = sphere[0] - starts[n, 0], sphere[1] - starts[n, 1], sphere[2] - starts[n, 2]
     along = dot(offset, (dirs[n, 0], dirs[n, 1], dirs[n, 2]))
     nearest = min(max(along, 0.0), end)
@@ -65,7 +73,7 @@ def _spheres_hit(
     is_hit = np.zeros(len(spheres), np.bool_)
     for index, sphere in enumerate(spheres):
         for n in range(len(starts)):
-            is_hit[index] = is_hit[index] or _hits_sphere(sphere, starts, dirs, n, min(hits[n, 0], reach))
+            is_hit[index] = is_hit[index] or hits_sphere(sphere, starts, dirs, n, min(hits[n, 0], reach))
     return is_hit
 
 
@@ -83,7 +91,7 @@ def _raycast_soup(
     for n in range(len(starts)):
         origin = starts[n, 0], starts[n, 1], starts[n, 2]
         direction = dirs[n, 0], dirs[n, 1], dirs[n, 2]
-        for face in range(len(soup) if _hits_sphere(sphere, starts, dirs, n, min(hits[n, 0], reach)) else 0):
+        for face in range(len(soup) if hits_sphere(sphere, starts, dirs, n, min(hits[n, 0], reach)) else 0):
             triangle = triangle_of(soup, face)
             distance = ray_distance(triangle, origin, direction)
             if distance < hits[n, 0] and distance <= reach and distance < math.inf:

@@ -96,7 +96,6 @@ class Scatter(Table):
     slope: Annotated[tuple[Degrees, Degrees], AfterValidator(_ordered)] = (0.0, 35.0)
     height: Range = ANY  # above the sea
     water_distance: Range = ANY
-    wade: Annotated[Number, Ge(0), Le(100)] = 0.0  # the deepest water that it may stand in
     clearance: Annotated[Number, Ge(0), Le(50)] = 0.0  # from walls, water and paths, at a scale of 1
     max_per_tile: Count | None = None
 
@@ -112,6 +111,7 @@ class Scatter(Table):
 
     solid: tuple[Annotated[Number, Ge(0), Le(20)], Annotated[Number, Ge(0), Le(200)]] = (0.0, 0.0)
     """The radius and height of the cylinder that stops walkers and rays, at a scale of 1."""
+    wade: Annotated[Number, Ge(0), Le(100)] = 0.0  # the deepest water that it may stand in
 
     def __init__(self, name: str, **settings: Any) -> None:
         with validating(Scatter, f"scatter rule {name!r}"):

@@ -15,6 +15,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from headwater.components.packing import SLOTS, Packed
 from headwater.components.transform import Transform
 from headwater.errors import HeadwaterError
 
@@ -106,7 +107,7 @@ def fields_of(instance: object) -> tuple[str, ...]:
         return _TRANSFORM_FIELDS
     own = (*getattr(instance, "__dict__", ()), *_filled_slots(instance))
     if (names := fixed_fields(type(instance))) is None:
-        return own
+        return (*instance._field_types, *own) if isinstance(instance, Packed) else own
     return (*names, *(_EXTRA + name for name in own if name not in names))
 
 
@@ -127,7 +128,8 @@ def _filled_slots(instance: object) -> list[str]:
 
 @functools.lru_cache(1024)
 def _slots(cls: type) -> tuple[str, ...]:
-    return tuple(name for name, _ in inspect.getmembers_static(cls, inspect.ismemberdescriptor))
+    names = (name for name, _ in inspect.getmembers_static(cls, inspect.ismemberdescriptor))
+    return tuple(name for name in names if not (issubclass(cls, Packed) and name in SLOTS))
 
 
 def build_instances(cls: Any, names: Iterable[str], rows: Iterable[Iterable[Any]]) -> list[Any]:
@@ -143,9 +145,10 @@ def build_instances(cls: Any, names: Iterable[str], rows: Iterable[Iterable[Any]
     defaults, arguments = _defaults(cls, names), _init_arguments(cls)
     assign = _try_setattr if _has_setters(cls, names) else object.__setattr__
     is_tuple, instances = issubclass(cls, tuple), []
+    blank: Any = Packed.__new__ if issubclass(cls, Packed) else object.__new__
     for row in rows:
         if not (is_tuple or defaults or arguments is not None):  # the usual case, and far quicker
-            instances.append(instance := object.__new__(cls))
+            instances.append(instance := blank(cls))
             for name, value in zip(names, row, strict=True):
                 assign(instance, name, value)
             continue
@@ -155,7 +158,7 @@ def build_instances(cls: Any, names: Iterable[str], rows: Iterable[Iterable[Any]
             values |= fresh
             instance = tuple.__new__(cls, [values.pop(name) for name in declared or ()])
         else:
-            instance = object.__new__(cls)
+            instance = blank(cls)
             for name, value in fresh.items():
                 assign(instance, name, value)
             if arguments is not None:
@@ -170,7 +173,7 @@ def copy_into(target: object, source: object) -> None:
     """Give an object the attributes of another of its class, as they are."""
     if hasattr(source, "__dict__"):
         vars(target).update(vars(source))
-    for name in _filled_slots(source):
+    for name in (*_filled_slots(source), *(source._field_types if isinstance(source, Packed) else ())):
         object.__setattr__(target, name, getattr(source, name))
 
 
@@ -178,7 +181,7 @@ def check_rebuilt(instance: Any, left_out: Iterable[str]) -> None:
     """Raise an error if `__post_init__` would stop, on loading, before it has made these attributes."""
     cls: type = type(instance)
     if (arguments := _init_arguments(cls)) is not None:
-        trial: object = object.__new__(cls)
+        trial: object = Packed.__new__(cls) if issubclass(cls, Packed) else object.__new__(cls)
         error = _run_init(trial, {name: getattr(instance, name) for name in arguments})
         if error and (lost := [name for name in map(attribute, left_out) if not hasattr(trial, name)]):
             raise HeadwaterError(
@@ -205,6 +208,8 @@ def _run_init(instance: Any, arguments: dict[str, Any]) -> Exception | None:
 
 def _has_setters(cls: type, names: Iterable[str]) -> bool:
     members = (inspect.getattr_static(cls, name, None) for name in names)
+    if issubclass(cls, Packed):  # nothing else backs its fields, so a value that does not fit is an error
+        return False
     return any(inspect.isdatadescriptor(each) and not inspect.ismemberdescriptor(each) for each in members)
 
 

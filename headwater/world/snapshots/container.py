@@ -1,16 +1,18 @@
 """The snapshot file: a header with checksums, and a compressed msgpack document."""
 
+import contextlib
 import hashlib
+import io
 import struct
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 import msgpack
 
 from headwater.errors import HeadwaterError
 from headwater.world.runtime.array_codec import expect
-from headwater.world.runtime.files import replacing
+from headwater.world.runtime.files import as_path, replacing
 from headwater.world.snapshots.migrations import upgraded
 
 QUICK_SAVE = "quicksave.hws"
@@ -27,15 +29,35 @@ _HEADER_BYTES = _HEADER.size + _CRC.size
 _UNICODE_ERRORS = "surrogatepass"  # so that any Python string comes back as it was
 
 
-def write(path: Path, document: dict[str, Any]) -> None:
+SnapshotFile = Path | BinaryIO
+
+
+def as_snapshot_file(file: object, method: str) -> SnapshotFile:
+    """Return a user's argument as a path, or as a binary file object that has `method`."""
+    if isinstance(file, io.TextIOBase):
+        raise HeadwaterError('a snapshot is binary: open its file with "rb" or "wb"')
+    return cast(BinaryIO, file) if hasattr(file, method) else as_path(file)
+
+
+def name_of(file: SnapshotFile) -> str:
+    return str(file if isinstance(file, Path) else getattr(file, "name", "the snapshot"))
+
+
+def write(file: SnapshotFile, document: dict[str, Any]) -> None:
     payload = msgpack.packb(document, unicode_errors=_UNICODE_ERRORS)
     if len(payload) > MAX_BYTES:
         raise HeadwaterError(f"it would unpack to {len(payload):,} bytes, over the limit of {MAX_BYTES:,}")
     if len(payload) > MAX_VALUES:  # only then can it have too many
         _unpacked(payload)
     data = with_header(payload)
-    with replacing(path) as file:
-        file.write(data)
+    try:
+        with replacing(file) if isinstance(file, Path) else contextlib.nullcontext(file) as stream:
+            while data:  # an unbuffered stream may take only a part
+                written: int | None = stream.write(data)
+                data = b"" if written is None else data[written:]
+            stream.flush()
+    except (OSError, ValueError) as error:
+        raise HeadwaterError(str(error)) from None
 
 
 def with_header(payload: bytes, version: int = FORMAT_VERSION) -> bytes:
@@ -45,18 +67,21 @@ def with_header(payload: bytes, version: int = FORMAT_VERSION) -> bytes:
     return header + _CRC.pack(zlib.crc32(header)) + stored
 
 
-def read(path: Path) -> dict[str, Any]:
-    """Return a file's document, migrated to the current format. Errors do not name the file."""
+def read(file: SnapshotFile) -> dict[str, Any]:
+    """Return a file's document, migrated to the current format. Errors do not name the file.
+
+    A file object is read as far as the snapshot's end and no further, so it may be a socket's.
+    """
     try:
-        with path.open("rb") as file:
-            version, length, size, digest = _checked_header(file.read(_HEADER_BYTES))
-            actual, expected = path.stat().st_size, _HEADER_BYTES + length
-            if actual != expected:
-                fault = "is truncated" if actual < expected else "has been altered"
-                raise HeadwaterError(f"it {fault}: it has {actual:,} bytes of {expected:,}")
-            stored = file.read(length)
+        with file.open("rb") if isinstance(file, Path) else contextlib.nullcontext(file) as stream:
+            version, length, size, digest = _checked_header(_read_fully(stream, _HEADER_BYTES))
+            stored = _read_fully(stream, length)
+            actual = file.stat().st_size if isinstance(file, Path) else _HEADER_BYTES + len(stored)
     except OSError as error:
         raise HeadwaterError(error.strerror or str(error)) from None
+    if actual != (expected := _HEADER_BYTES + length):
+        fault = "is truncated" if actual < expected else "has been altered"
+        raise HeadwaterError(f"it {fault}: it has {actual:,} bytes of {expected:,}")
     if hashlib.sha256(stored).digest() != digest:
         raise HeadwaterError("it has been altered or damaged: its checksum does not match")
     inflater = zlib.decompressobj()
@@ -72,6 +97,14 @@ def is_snapshot(path: Path) -> bool:
             return file.read(len(MAGIC)) == MAGIC
     except (OSError, ValueError):
         return False
+
+
+def _read_fully(stream: BinaryIO, count: int) -> bytes:
+    parts = []
+    while count and (part := stream.read(min(count, 2**24))):
+        parts.append(part)
+        count -= len(part)
+    return b"".join(parts)
 
 
 def _checked_header(header: bytes) -> tuple[int, int, int, bytes]:

@@ -34,7 +34,7 @@ from headwater.world.terrain.queries.start import StartPoint
 
 
 @contextlib.contextmanager
-def load_errors(path: Path) -> Iterator[None]:
+def load_errors(path: object) -> Iterator[None]:
     """Report any error as a failure to load `path`.
 
     If a document's checksums are right and it still causes an unexpected error, Headwater did not write it.
@@ -49,16 +49,16 @@ def load_errors(path: Path) -> Iterator[None]:
 
 
 def load_state(
-    path: Path,
+    file: container.SnapshotFile,
     plugins: Iterable[PluginSource],
     begin: Callable[[Registry, Blueprint], WorldState],
     check_ground: bool,
 ) -> WorldState:
     """Read a snapshot into the state that `begin` makes from its blueprint."""
     passed = [find(plugin) for plugin in as_plugin_list(plugins)]
-    with load_errors(path):
-        document = container.read(path)
-        names = [expect(name, str) for name in expect(document["plugins"], list)]
+    with load_errors(name := container.name_of(file)):
+        document = container.read(file)
+        names = [expect(each, str) for each in expect(document["plugins"], list)]
         registry = _load_registry(names, passed)
         blueprint, missing_meshes = unpack_blueprint(document["land"], registry)
         state = begin(registry, blueprint)
@@ -77,9 +77,10 @@ def load_state(
         except BaseException:
             state.close()
             raise
-    state.editor.note_snapshot(path)
+    if isinstance(file, Path):
+        state.editor.note_snapshot(file)
     state.schedule.events.emit(Started(loaded=True))
-    _warn_of_missing(path, unclaimed, missing_meshes)
+    _warn_of_missing(name, unclaimed, missing_meshes)
     return state
 
 
@@ -107,7 +108,11 @@ def _restore_simulation(state: WorldState, document: dict[str, Any]) -> None:
     clock.steps = whole_number("steps", document["steps"], 0, 2**62)
     clock.owed = number("owed", document["owed"], -1, 1)
     state.paused = expect(document["paused"], bool)
-    actions.down = set(document["held"]) & set(actions.keys)
+    for held in expect(document["held"], list):  # a key's action, or a player and an action
+        holder, action = (
+            (actions.keyed, held) if type(held) is str else (actions.player(held[0]).down, held[1])
+        )
+        holder.update({action} & set(actions.keys))
     for name, saved in expect(document["streams"], dict).items():
         state.registry.resource(RandomStreams).named(name).bit_generator.state = Codec().decode(saved)
 
@@ -172,7 +177,7 @@ def _restore_resources(state: WorldState, document: dict[str, Any]) -> None:
             registry.resources[cls] = resource
 
 
-def _warn_of_missing(path: Path, unclaimed: UnclaimedData, meshes: list[str]) -> None:
+def _warn_of_missing(path: str, unclaimed: UnclaimedData, meshes: list[str]) -> None:
     names: dict[str, set[str]] = {}
     for table in (*unclaimed.components, *unclaimed.resources):
         if "class" not in table:

@@ -15,6 +15,7 @@ from headwater.world.gameplay.input import Input
 from headwater.world.recipes.source_files import SourceFiles
 from headwater.world.snapshots import container
 from headwater.world.snapshots.blueprint import pack_blueprint
+from headwater.world.snapshots.container import SnapshotFile, name_of
 from headwater.world.snapshots.edits import every_edit, pack_edits
 from headwater.world.snapshots.entities import nested_classes, pack_entities
 from headwater.world.snapshots.fingerprint import take_fingerprint
@@ -24,44 +25,53 @@ from headwater.world.state import UnclaimedData, WorldState
 from headwater.world.terrain.blueprint import Blueprint
 
 
-def save_state(state: WorldState, path: Path) -> None:
+def save_state(state: WorldState, file: SnapshotFile) -> None:
     cautions: list[str] = []
     try:
-        state.registry.resource(SourceFiles).protect(path, snapshot=True)
-        container.write(path, _document(state, cautions))
+        if isinstance(file, Path):
+            state.registry.resource(SourceFiles).protect(file, snapshot=True)
+        container.write(file, _document(state, cautions))
     except HeadwaterError as error:
         raise HeadwaterError(f"the world was not saved: {error}") from error
-    state.editor.saved_stamp = state.terrain.provider.edits.stamp
-    state.editor.note_snapshot(path)
+    if isinstance(file, Path):  # a file object may lead anywhere, so its edits still count as unsaved
+        state.editor.saved_stamp = state.terrain.provider.edits.stamp
+        state.editor.note_snapshot(file)
     for caution in cautions:
-        warnings.warn(f"{path} was saved, but {caution}", HeadwaterWarning, stacklevel=3)
+        warnings.warn(f"{name_of(file)} was saved, but {caution}", HeadwaterWarning, stacklevel=3)
 
 
-def _document(state: WorldState, cautions: list[str]) -> dict[str, Any]:
-    registry, editor, clock = state.registry, state.editor, state.clock
-    unclaimed = registry.resource(UnclaimedData)
+def pack_gameplay(state: WorldState, cautions: list[str]) -> dict[str, Any]:
+    """Return the keys of the document that say what has happened in a world since it was made."""
+    registry = state.registry
+    unclaimed, nested = registry.resource(UnclaimedData), nested_classes(registry.components)
     resources = list(unclaimed.resources)
     for saved in registry.saved_resources.values():
-        resources += tables_of(
-            saved, [0], [registry.resource(saved.cls)], nested_classes(registry.components)
-        )
-    edited = [edit.thing for edit in every_edit(editor).values()]
+        resources += tables_of(saved, [0], [registry.resource(saved.cls)], nested)
     streams = registry.resource(RandomStreams).generators
-    blueprint = pack_blueprint(state.terrain.parts[Blueprint], registry, edited)
     return {
-        "written_by": metadata.version("headwater"),
-        "plugins": list(dict.fromkeys([*unclaimed.plugins, *registry.plugins])),
-        "land": blueprint,
-        "edits": pack_edits(editor, registry),
-        **_pack_ground(state, bool(blueprint["calls"]), cautions),
+        "edits": pack_edits(state.editor, registry),
         "removed_props": state.removed_props.ids.astype("<i8").tobytes(),
-        "steps": clock.steps,
-        "owed": clock.owed,
-        "paused": bool(state.paused),
-        "held": sorted(registry.resource(Input).down),
+        "steps": state.clock.steps,
         "streams": {name: Codec().encode(stream.bit_generator.state) for name, stream in streams.items()},
         **pack_entities(state.entities, registry, unclaimed, cautions),
         "resources": resources,
+    }
+
+
+def _document(state: WorldState, cautions: list[str]) -> dict[str, Any]:
+    registry, actions = state.registry, state.registry.resource(Input)
+    edited = [edit.thing for edit in every_edit(state.editor).values()]
+    blueprint = pack_blueprint(state.terrain.parts[Blueprint], registry, edited)
+    pressed = sorted([index, action] for index, each in actions.players.items() for action in each.down)
+    return {
+        "written_by": metadata.version("headwater"),
+        "plugins": list(dict.fromkeys([*registry.resource(UnclaimedData).plugins, *registry.plugins])),
+        "land": blueprint,
+        **_pack_ground(state, bool(blueprint["calls"]), cautions),
+        "owed": state.clock.owed,
+        "paused": bool(state.paused),
+        "held": [*sorted(actions.keyed), *pressed],
+        **pack_gameplay(state, cautions),
         **_pack_events(state, cautions),
     }
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from headwater.components.packing import read
 from headwater.components.transform import Transform
 from headwater.errors import HeadwaterError, cause_of
 from headwater.world.assembly.saved_type import SavedType
@@ -47,8 +48,11 @@ def tables_of(
         chosen, columns = [instances[row] for row in rows], {}
         for field in fields:
             try:
-                values = list(map(getattr, chosen, itertools.repeat(attribute(field))))
-                columns[field] = _pack_column(values, codec)
+                if saved.cls is Transform:  # its attributes would lend an array each
+                    columns[field] = ["stacked", pack_array(np.array([read(t, field) for t in chosen]))]
+                else:
+                    values = list(map(getattr, chosen, itertools.repeat(attribute(field))))
+                    columns[field] = _pack_column(values, codec)
             except (HeadwaterError, AttributeError) as error:
                 raise HeadwaterError(f"the field {field!r} of {saved.name!r}: {error}") from None
         yield _table(saved, [ids[row] for row in rows], columns)

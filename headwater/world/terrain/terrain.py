@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Collection, Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Protocol, TypeAlias, TypeVar
 
 from numpy.typing import ArrayLike
@@ -49,7 +49,7 @@ class Terrain:
     def __init__(self, provider: ChunkProvider, entities: Entities, removed: RemovedProps) -> None:
         self.provider, self.parts, self.planter = provider, provider.parts, Planter(provider, removed)
         catalogue = self.parts[Blueprint].catalogue
-        self.entities, self.colliders = entities, partial(Colliders, entities, catalogue)
+        self.entities, self.colliders = entities, Colliders(entities, catalogue)
         self.landmarks = Landmarks(self.parts[ShapeEntities].footprints, catalogue), Landmarks({}, catalogue)
         """The recipe's landmarks, and those that edits added."""
         self.unedited: Terrain | None = None

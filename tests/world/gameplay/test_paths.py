@@ -103,8 +103,7 @@ def test_it_goes_over_a_bridge_round_a_house_and_under_an_arch(make_world, yaw):
     assert length(way) < 155
     assert way[:, 1].max() > 9.5
     follow(world, way)
-    indoors = hw.find_path(world, *at((0, 60), (0, 40)))
-    assert indoors is None or np.linalg.norm(indoors[-1, ::2] - at((0, 40))) > 3.3
+    assert hw.find_path(world, *at((0, 60), (0, 40))) is None  # its door is shut
     world.edit(hw.brushes.RemoveLandmark((0, 0)))
     assert hw.find_path(world, *at((0, 60), (0, -75))) is None
 

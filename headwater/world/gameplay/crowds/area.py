@@ -11,10 +11,10 @@ from headwater.world.gameplay.crowds.floor import bake_floor
 from headwater.world.gameplay.navigation.dijkstra import SIDE, TILE, NavGraph
 from headwater.world.gameplay.navigation.flow import chunks_of
 from headwater.world.gameplay.navigation.grid import WalkGrid
+from headwater.world.gameplay.navigation.obstructed import Obstructed
 from headwater.world.gameplay.navigation.tile_cache import cached_bake
 from headwater.world.gameplay.navigation.walkability import Limits
 from headwater.world.runtime.kernels import inline, u32
-from headwater.world.terrain.terrain import Terrain
 
 _MAX_BYTES = 2**29
 _FLOOR_BYTES, _FLOW_BYTES = 100, 5  # for each node, about
@@ -34,14 +34,14 @@ class CrowdArea(NamedTuple):
     covered: BoolArray  # whether a landmark is over each node
 
 
-def build_crowd_area(terrain: Terrain, places: Float64Array, region: Region) -> CrowdArea:
-    blocks, limits = chunks_of(terrain, region, "a crowd"), Limits.of(None, terrain.sea_level)
+def build_crowd_area(land: Obstructed, places: Float64Array, region: Region) -> CrowdArea:
+    blocks, limits = chunks_of(land.terrain, region, "a crowd"), Limits.of(None, land.terrain.sea_level)
     if len(blocks) * TILE * (_FLOOR_BYTES + _FLOW_BYTES * len(places)) > _MAX_BYTES:
         raise HeadwaterError(
             f"{len(places):,} places so far apart are too many for one crowd: split it into several"
         )
-    grid = WalkGrid(terrain, blocks, limits)
-    floors = [cached_bake(terrain, block, limits, bake_floor) for block in blocks]
+    grid = WalkGrid(land, blocks, limits)
+    floors = [cached_bake(land, block, limits, bake_floor) for block in blocks]
     heights, room = map(np.array, zip(*floors, strict=True))
     spent, moves = (np.empty((len(places), grid.heights.size), kind) for kind in (np.float32, np.uint8))
     for n in range(len(places)):

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from headwater.arrays import MAX_COORDINATE, Region, as_xz_rows, coordinates, vector
+from headwater.arrays import MAX_COORDINATE, Float64Array, Region, as_xz_rows, coordinates, vector
 from headwater.components.crowd import Crowd
 from headwater.errors import HeadwaterError, number, whole_number
 from headwater.world.gameplay.crowds.area import CrowdArea, build_crowd_area
 from headwater.world.gameplay.crowds.step import Agents, SteeringParams, place_agents, step
+from headwater.world.gameplay.navigation.obstructed import Obstructed
 from headwater.world.geometry.aabb import grown
+from headwater.world.runtime.kernels import brief_kernel
 from headwater.world.runtime.workers import Workers
 from headwater.world.terrain.terrain import Terrain
 
@@ -22,7 +24,7 @@ _SHAPES = {"positions": (3,), "velocities": (2,), "headings": (2,)}
 
 
 class CrowdCache:
-    """The `CrowdArea` for one crowd's places and margin. It is rebuilt when the terrain there changes."""
+    """The `CrowdArea` for one crowd's places and margin. It is rebuilt when the land changes."""
 
     def __init__(self, crowd: Crowd) -> None:
         self._key, self.places = _key(crowd), as_xz_rows("places", crowd.places)
@@ -30,14 +32,14 @@ class CrowdCache:
         box = *self.places.min(axis=0).tolist(), *self.places.max(axis=0).tolist()
         self.region: Region = grown(box, margin + 1)
         self._entry: _Entry | None = None
+        self._signed = -1, b""
 
     def is_for(self, crowd: Crowd) -> bool:
         return self._key == _key(crowd)  # type: ignore[no-any-return]
 
-    def distance(self, points: list[list[float]]) -> float:
-        """Return the distance along x or z from the region to the nearest of some (x, y, z)."""
-        x0, z0, x1, z1 = self.region
-        return min((max(x0 - x, x - x1, z0 - z, z - z1) for x, _, z in points), default=np.inf)
+    def distance(self, points: Float64Array) -> float:
+        """Return the distance along x or z from the region to the nearest of some rows of (x, y, z)."""
+        return _distance_to(self.region, points)
 
     def forget(self) -> None:
         self._entry = None
@@ -46,7 +48,8 @@ class CrowdCache:
         """Have a worker build the area, unless it is built or on its way."""
         if self._entry is None:
             self._entry = self._new_entry(terrain)
-            self._entry.job = workers.submit(partial(_build_and_warm_up, terrain, self.places, self.region))
+            land = Obstructed(terrain, terrain.colliders().frozen())
+            self._entry.job = workers.submit(partial(_build_and_warm_up, land, self.places, self.region))
 
     def grounds(self, terrain: Terrain) -> CrowdArea:
         """Return the area, building it now if no worker has begun. The result is the same either way."""
@@ -58,16 +61,30 @@ class CrowdCache:
             if job and (job.running() or job.done()) and not job.cancelled() and not job.exception():
                 entry.area = job.result()
             else:
-                entry.area = build_crowd_area(terrain, self.places, self.region)
+                entry.area = build_crowd_area(
+                    Obstructed(terrain, terrain.colliders()), self.places, self.region
+                )
         return entry.area
 
     def _new_entry(self, terrain: Terrain) -> "_Entry":
-        return _Entry(terrain, self._edit_stamps(terrain), terrain.planter.removed.ids)
+        return _Entry(
+            terrain, self._edit_stamps(terrain), terrain.planter.removed.ids, self._colliders(terrain)
+        )
+
+    def _colliders(self, terrain: Terrain) -> bytes:
+        """Return the signature of the colliders in the region's chunks."""
+        colliders = terrain.colliders()
+        if self._signed[0] != terrain.colliders.version:
+            rows = colliders.fixtures(grown(self.region, 35 * terrain.cell_size))
+            self._signed = terrain.colliders.version, colliders.signature(rows)
+        return self._signed[1]
 
     def _edit_stamps(self, terrain: Terrain) -> list[int]:
         return [terrain.provider.edits.at(block).stamp for block in terrain.provider.grid.blocks(self.region)]
 
     def _is_current(self, entry: "_Entry", terrain: Terrain) -> bool:
+        if entry.colliders != self._colliders(terrain):
+            return False
         if entry.terrain is not terrain and entry.stamps != self._edit_stamps(terrain):
             return False
         if entry.removed is not (removed := terrain.planter.removed.ids):
@@ -79,18 +96,28 @@ class CrowdCache:
         return True
 
 
+@brief_kernel
+def _distance_to(region: Region, points: Float64Array) -> float:
+    least = np.inf
+    for n in range(len(points)):
+        x, z = points[n, 0], points[n, 2]
+        least = min(least, max(max(region[0] - x, x - region[2]), max(region[1] - z, z - region[3])))
+    return least
+
+
 @dataclass
 class _Entry:
     terrain: Terrain
     stamps: list[int]
     removed: Any
+    colliders: bytes
     job: Future[CrowdArea] | None = None
     area: CrowdArea | None = None
 
 
-def _build_and_warm_up(terrain: Terrain, places: Any, region: Region) -> CrowdArea:
+def _build_and_warm_up(land: Obstructed, places: Any, region: Region) -> CrowdArea:
     """Build an area and step an empty crowd, so that kernels load here and not in the tick that wakes it."""
-    area, nobody = build_crowd_area(terrain, places, region), Crowd(places, 0)
+    area, nobody = build_crowd_area(land, places, region), Crowd(places, 0)
     agents = agents_of(nobody, area, params := steering_params_of(nobody, 0, 0, 1.0))
     place_agents(area, agents, params, 0)
     step(area, agents, params, np.zeros((1, 3)))

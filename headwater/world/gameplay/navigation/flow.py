@@ -11,9 +11,10 @@ from headwater.components.walker import Walker
 from headwater.errors import HeadwaterError
 from headwater.world.gameplay.navigation.dijkstra import MOVES, NOWHERE
 from headwater.world.gameplay.navigation.grid import WalkGrid
+from headwater.world.gameplay.navigation.obstructed import Obstructed
 from headwater.world.gameplay.navigation.walkability import Limits
 from headwater.world.geometry.aabb import grown
-from headwater.world.terrain.terrain import HasTerrain, Terrain, terrain_of
+from headwater.world.terrain.terrain import HasTerrain, Terrain
 
 _GOAL_MARGIN = 200.0  # metres round the goals that the default region covers
 _MAX_CHUNKS = 4096
@@ -31,11 +32,11 @@ class FlowField:
         *,
         walker: Walker | None = None,
     ) -> None:
-        terrain, self.goals = terrain_of(world), as_xz_rows("goals", goals)
+        land, self.goals = Obstructed.of(world), as_xz_rows("goals", goals)
         default = grown((*self.goals.min(axis=0), *self.goals.max(axis=0)), _GOAL_MARGIN)
         self.region = as_region(default if region is None else region)
-        blocks = chunks_of(terrain, self.region, "a flow field")
-        self._grid = WalkGrid(terrain, blocks, Limits.of(walker, terrain.sea_level))
+        blocks = chunks_of(land.terrain, self.region, "a flow field")
+        self._grid = WalkGrid(land, blocks, Limits.of(walker, land.terrain.sea_level))
         self._flow = self._grid.flow_to(self.goals)
 
     def direction(self, x: ArrayLike, z: ArrayLike) -> Float64Array:

@@ -19,10 +19,10 @@ from headwater.world.gameplay.navigation.dijkstra import (
     node_at,
     trace_route,
 )
+from headwater.world.gameplay.navigation.obstructed import Obstructed
 from headwater.world.gameplay.navigation.tile_cache import cached_bake
 from headwater.world.gameplay.navigation.walkability import COVERED, Limits, bake
 from headwater.world.runtime.kernels import brief_kernel, inline, routine
-from headwater.world.terrain.terrain import Terrain
 
 SNAP = 2.5
 """The distance in cells within which a place snaps to a node."""
@@ -33,9 +33,10 @@ _NEIGHBOURHOOD = np.mgrid[-3:4, -3:4].reshape(2, -1)
 class WalkGrid:
     """Where a walker can go within `blocks`, without jumping, dropping or swimming."""
 
-    def __init__(self, terrain: Terrain, blocks: Iterable[Block], limits: Limits) -> None:
+    def __init__(self, land: Obstructed, blocks: Iterable[Block], limits: Limits) -> None:
+        terrain = land.terrain
         self.blocks, self.terrain, self.cell_size = list(dict.fromkeys(blocks)), terrain, terrain.cell_size
-        self.tiles = [cached_bake(terrain, block, limits, bake) for block in self.blocks]
+        self.tiles = [cached_bake(land, block, limits, bake) for block in self.blocks]
         self._opens, self.heights, cost, _ = (np.ravel(part) for part in zip(*self.tiles, strict=True))
         self.covered = self._opens & COVERED != 0
         places = np.array([(block.j, block.i) for block in self.blocks])

@@ -1,4 +1,4 @@
-"""What stands on a chunk's ground: trunks, boulders, landmarks and fences."""
+"""What stands on a chunk's ground: trunks, boulders, landmarks, fences and colliders."""
 
 import functools
 import math
@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Float64Array, Region
+from headwater.arrays import Float64Array, Int64Array, Region
 from headwater.components.chunk import Block
 from headwater.components.mesh import Mesh
 from headwater.components.surface import TriangleIndex
+from headwater.world.gameplay.navigation.obstructed import Obstructed
 from headwater.world.geometry.aabb import grown
-from headwater.world.geometry.triangle_bins import index_triangles
+from headwater.world.geometry.soup_index import index_soup
 from headwater.world.geometry.triangle_soup import triangle_of
 from headwater.world.geometry.triangles import Triangle, Vector, floor_height
 from headwater.world.runtime.kernels import brief_kernel, inline
+from headwater.world.terrain.queries.colliders import HIGH, LOW
 from headwater.world.terrain.queries.landmarks import collision_soup
-from headwater.world.terrain.terrain import Terrain
 
 Segment = tuple[float, float, float, float]
 """A line segment in plan, as (x0, z0, x1, z1). An empty one begins with NaN."""
@@ -26,12 +27,16 @@ _SAMPLES = 97  # height samples from a mesh's rim to its middle
 
 class Obstacles(NamedTuple):
     cylinders: Float64Array
-    soup: Float64Array  # landmarks and fences
+    soup: Float64Array  # landmarks, fences and colliders
     roofs: TriangleIndex  # the same triangles
-    decks: TriangleIndex  # those of the landmarks that are walked over
+    decks: TriangleIndex  # those of the landmarks and colliders that are walked over
 
 
-def obstacles_on(terrain: Terrain, block: Block, margin: float, step: float, gradient: float) -> Obstacles:
+def obstacles_on(
+    land: Obstructed, block: Block, colliders: Int64Array, margin: float, limits: tuple[float, float, float]
+) -> Obstacles:
+    """Return a chunk's obstacles. `limits` are a walker's step, gradient and height."""
+    terrain, (step, gradient, height) = land.terrain, limits
     provider, soups, decks = terrain.provider, [np.zeros((0, 3, 3))], [np.zeros((0, 3, 3))]
     near = grown(square := provider.grid.square(block), margin + provider.grid.cell_size)
     for landmarks in terrain.landmarks:
@@ -39,19 +44,25 @@ def obstacles_on(terrain: Terrain, block: Block, margin: float, step: float, gra
             soups.append(soup)
             if _is_deck(landmarks.mesh_of(each), step / each.scale, gradient):
                 decks.append(soup)
-    soups += provider.fences_near(near)
+    soups += [*provider.fences_near(near), land.colliders.triangles(colliders)]
+    decks.append(land.colliders.triangles(_platforms(land, colliders, height)))
     cylinders = [np.zeros((0, 5)), *(solids.cylinders for solids in terrain.planter.solids_near(*near))]
     soup = np.concatenate(soups)
-    roof_index = _indexed(soup, square, block.size)
-    deck_index = _indexed(np.concatenate(decks), square, block.size)
+    roof_index = index_soup(soup, square, block.size)
+    deck_index = index_soup(np.concatenate(decks), square, block.size)
     return Obstacles(np.concatenate(cylinders), soup, roof_index, deck_index)
 
 
-def _indexed(soup: Float64Array, square: Region, bins: int) -> TriangleIndex:
-    origin = square[0], 0.0, square[1]
-    positions = (soup.reshape(-1, 3) - origin).astype(np.float32)
-    triangles = np.arange(len(positions), dtype=np.int32).reshape(-1, 3)
-    return index_triangles(positions, triangles, origin, square, bins)
+def _platforms(land: Obstructed, rows: Int64Array, headroom: float) -> Int64Array:
+    """Return the colliders that are walked over and not under: those lower than a walker, or over water."""
+    if not rows.size:
+        return rows
+    (x, y, z), scale = land.colliders.poses.position[rows].T, np.abs(land.colliders.poses.scale[rows, 1])
+    ground, top = land.terrain.sample(x, z), y + land.colliders.shapes[rows, HIGH] * scale
+    thickness = (land.colliders.shapes[rows, HIGH] - land.colliders.shapes[rows, LOW]) * scale
+    return rows.compress(
+        (top < ground.height + headroom) | ((ground.water_depth > 0) & (thickness < headroom))
+    )
 
 
 def _is_deck(mesh: Mesh, step: float, gradient: float) -> bool:

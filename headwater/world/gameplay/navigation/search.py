@@ -7,23 +7,20 @@ is bidirectional, so it ends early if either end is enclosed.
 import heapq
 import itertools
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from headwater.arrays import Float64Array, as_xz
+from headwater.arrays import Float64Array, Region
 from headwater.components.chunk import Block
-from headwater.components.walker import Walker
-from headwater.errors import HeadwaterError, number
 from headwater.world.gameplay.navigation.dijkstra import SIDE, TILE
 from headwater.world.gameplay.navigation.grid import SNAP, WalkGrid
 from headwater.world.gameplay.navigation.guide import guide_over
+from headwater.world.gameplay.navigation.obstructed import Obstructed
 from headwater.world.gameplay.navigation.tile_cache import cached_bake
 from headwater.world.gameplay.navigation.walkability import WAYS, Limits, WalkTile, bake
 from headwater.world.geometry.aabb import grown, intersection
-from headwater.world.terrain.terrain import HasTerrain, Terrain, terrain_of
 
 Area = tuple[Block, int]
 Heuristic = Callable[[Float64Array], Float64Array]
@@ -33,28 +30,27 @@ _NEARBY, _NEARBY_BUDGET = 4, 24  # ends within so many chunks are first tried wi
 _BUDGET, _BUDGET_PER_CHUNK = 400, 6  # areas to enter; and more for each chunk of the guide's route
 _GUIDE_MARGIN = 24  # chunks round the ends that the guide covers, at least, where it cannot cover the world
 _MAX_GUIDE_SIDE = 256  # chunks along the side of the largest world that it covers whole
-_MAX_SPAN = 4000  # chunks between the ends
 _PATH_WEIGHT = 0.4  # the weight of the distance travelled, where the heuristic's is 1
 _ALONG = np.arange(SIDE)
 _EDGES = _ALONG * SIDE + SIDE - 1, TILE - SIDE + _ALONG, _ALONG * SIDE, _ALONG  # each side's nodes
 
 
-def find_path(
-    world: HasTerrain, start: ArrayLike, goal: ArrayLike, *, walker: Walker | None = None, effort: float = 1.0
-) -> Float64Array | None:
-    """Return waypoints (n, 3) that `walker` can follow between two places, or None if no path is found.
+class GridPath(NamedTuple):
+    """The waypoints that the grid's search found; or, if there are none, where it looked."""
 
-    `effort` multiplies how far it searches before it gives up.
-    """
-    terrain, ends = terrain_of(world), np.array([as_xz("start", start), as_xz("goal", goal)])
-    limits, effort = Limits.of(walker, terrain.sea_level), number("effort", effort, 0.01, 1000)
+    waypoints: Float64Array | None
+    shut_in: int | None = None  # the end, 0 or 1, from which it tried everything
+    squares: Sequence[Region] = ()  # the chunks that it entered from that end, or from both if it gave up
+
+
+def grid_path(land: Obstructed, limits: Limits, ends: Float64Array, effort: float) -> GridPath:
+    """Search for a path between two rows of (x, z), over the topmost floor."""
+    terrain, (first, last) = land.terrain, (_area_at(land, end, limits) for end in ends)
     grid, side, gap = terrain.provider.grid, SIDE * terrain.cell_size, math.dist(*ends)
-    first, last = (_area_at(terrain, end, limits) for end in ends)
     if first is None or last is None:
-        return None
-    if gap > _MAX_SPAN * side:
-        raise HeadwaterError(f"a path may span {_MAX_SPAN * side:,.0f} m, not {gap:,.0f}: find it in stages")
-    search, blocks = _Search(terrain, limits, (first, last), ends), None
+        x, z = ends[end := int(first is not None)].tolist()
+        return GridPath(None, end, [grown((x, z, x, z), (SNAP + 1) * terrain.cell_size)])
+    search, blocks = _Search(land, limits, (first, last), ends), None
     if gap < _NEARBY * side:
         blocks = search.run([_euclidean(end) for end in ends[::-1]], _NEARBY_BUDGET)
     if blocks is None:
@@ -64,25 +60,35 @@ def find_path(
             region = intersection(grown((*ends.min(axis=0), *ends.max(axis=0)), margin), grid.bounds)
         guide = guide_over(terrain.provider, region, limits)
         flows = [guide.flow_to(end) for end in ends[::-1]]
-        if (metres := guide.distance_left(flows[0], ends[0])) == np.inf:
-            return None
+        if (metres := guide.distance_left(flows[0], ends[0])) == np.inf:  # only a game's own bridge would do
+            built = land.colliders.fixtures(between := (*ends.min(axis=0), *ends.max(axis=0)))
+            return GridPath(None, None, [between] if built.size else [])
         heuristics = [lambda at, f=flow: f.spent[guide.nodes_at(at)] * guide.overview.pitch for flow in flows]
         blocks = search.run(heuristics, int(effort * (_BUDGET + _BUDGET_PER_CHUNK * metres / side)))  # type: ignore[arg-type]
     if not blocks:
-        return None
+        trails = search.came_from if search.shut_in is None else [search.came_from[search.shut_in]]
+        return GridPath(None, search.shut_in, [grid.square(area[0]) for trail in trails for area in trail])
     widened = (near for block in blocks for near in grid.blocks(grown(grid.square(block), side / 2)))
-    return WalkGrid(terrain, widened, limits).path(*ends)
+    return GridPath(WalkGrid(land, widened, limits).path(*ends))
+
+
+def top_at(land: Obstructed, limits: Limits, x: float, z: float) -> float:
+    """Return the height of the grid's one floor in the cell at a point, or NaN."""
+    if not (blocks := land.terrain.provider.grid.blocks(grown((x, z, x, z), 0.01))):
+        return math.nan
+    grid = WalkGrid(land, blocks, limits)
+    return float(grid.heights[grid.nodes_under(np.array([x]), np.array([z]))[0]])
 
 
 def _euclidean(end: Float64Array) -> Heuristic:
     return lambda at: np.sqrt((at[0] - end[0]) ** 2 + (at[1] - end[1]) ** 2)
 
 
-def _area_at(terrain: Terrain, place: Float64Array, limits: Limits) -> Area | None:
-    reach = (SNAP + 1) * terrain.cell_size
-    if not (blocks := terrain.provider.grid.blocks(grown((*place, *place), reach))):
+def _area_at(land: Obstructed, place: Float64Array, limits: Limits) -> Area | None:
+    reach = (SNAP + 1) * land.terrain.cell_size
+    if not (blocks := land.terrain.provider.grid.blocks(grown((*place, *place), reach))):
         return None
-    grid = WalkGrid(terrain, blocks, limits)
+    grid = WalkGrid(land, blocks, limits)
     if (node := grid.node_near(place)) < 0:
         return None
     return grid.blocks[node // TILE], int(grid.tiles[node // TILE].areas.flat[node % TILE])
@@ -90,15 +96,17 @@ def _area_at(terrain: Terrain, place: Float64Array, limits: Limits) -> Area | No
 
 class _Search:
     def __init__(
-        self, terrain: Terrain, limits: Limits, areas: tuple[Area, Area], ends: Float64Array
+        self, land: Obstructed, limits: Limits, areas: tuple[Area, Area], ends: Float64Array
     ) -> None:
-        self._terrain, self._limits, self._areas, self._ends = terrain, limits, areas, ends
+        self._land, self._limits, self._areas, self._ends = land, limits, areas, ends
         self._tiles: dict[Block, WalkTile] = {}
         self._order = itertools.count()
+        self.came_from: list[dict[Area, Area | None]] = []
+        self.shut_in: int | None = None
 
     def run(self, heuristics: list[Heuristic], budget: int) -> list[Block] | None:
         """Return a path's chunks, [] if there is no path, or None after entering `budget` areas in vain."""
-        came_from: list[dict[Area, Area | None]] = [{area: None} for area in self._areas]
+        came_from = self.came_from = [{area: None} for area in self._areas]
         heaps: list[list[tuple[float, int, float, tuple[float, float], Area, int]]] = [[], []]
         if self._areas[0] == self._areas[1]:
             return [self._areas[0][0]]
@@ -108,6 +116,7 @@ class _Search:
             end, entered = turn % 2, list[Area]()
             while not entered:
                 if not heaps[end]:
+                    self.shut_in = end
                     return []
                 _, _, length, place, area, side = heapq.heappop(heaps[end])
                 entered = [each for each in self._areas_across(area, side) if each not in came_from[end]]
@@ -120,7 +129,7 @@ class _Search:
 
     def _tile(self, block: Block) -> WalkTile:
         if block not in self._tiles:
-            self._tiles[block] = cached_bake(self._terrain, block, self._limits, bake)
+            self._tiles[block] = cached_bake(self._land, block, self._limits, bake)
         return self._tiles[block]
 
     def _edge(self, area: Area, side: int) -> np.ndarray:
@@ -132,7 +141,7 @@ class _Search:
         self, area: Area, length: float, place: tuple[float, ...], estimate: Heuristic, heap: list[Any]
     ) -> None:
         """Queue each side that an area is open to, ranked by that side's most promising point."""
-        grid = self._terrain.provider.grid
+        grid = self._land.terrain.provider.grid
         points = _BEYOND * grid.cell_size + np.reshape(grid.square(area[0])[:2], (2, 1))
         for side, costs in enumerate(estimate(points).reshape(4, -1)):
             if (edge := np.flatnonzero(self._edge(area, side))).size:

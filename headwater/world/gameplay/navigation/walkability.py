@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 import headwater.world.terrain.chunks.planter as solid
-from headwater.arrays import BoolArray, ByteArray, Float32Array, Int32Array
+from headwater.arrays import BoolArray, ByteArray, Float32Array, Int32Array, Int64Array
 from headwater.components.chunk import Block
 from headwater.components.surface import LAYERS, TriangleIndex
 from headwater.components.walker import Walker
@@ -22,10 +22,10 @@ from headwater.world.gameplay.navigation.obstacles import (
     squared_distance,
     squares_near,
 )
+from headwater.world.gameplay.navigation.obstructed import Obstructed
 from headwater.world.geometry.triangle_soup import triangle_of
 from headwater.world.geometry.triangles import Triangle, barycentric, corners, dot, floor_under, unit_normal
 from headwater.world.runtime.kernels import allocating, inline, kernel, routine
-from headwater.world.terrain.terrain import Terrain
 
 WAYS = ((1, 0), (0, 1), (-1, 0), (0, -1))
 """The (dx, dz) of east, south, west and north. Bit n of `WalkTile.open` means side n is reachable."""
@@ -75,10 +75,12 @@ class WalkGeometry(NamedTuple):
     obstacles: Obstacles
 
     @classmethod
-    def on(cls, terrain: Terrain, block: Block, limits: Limits) -> "WalkGeometry":
-        surface, index = terrain.provider.surface(block), terrain.provider.index(block)
+    def on(cls, land: Obstructed, block: Block, limits: Limits, colliders: Int64Array) -> "WalkGeometry":
+        surface, index = land.terrain.provider.surface(block), land.terrain.provider.index(block)
         margin = limits.radius + _WALL_CLEARANCE
-        found = obstacles_on(terrain, block, margin, limits.step_height, limits.gradient)
+        found = obstacles_on(
+            land, block, colliders, margin, (limits.step_height, limits.gradient, limits.height)
+        )
         return cls(index, surface.depths, surface.layers, found)
 
 

@@ -1,16 +1,12 @@
-"""The triangles near a body, and where they touch it. Nothing here assumes a heightfield."""
+"""Where some triangles touch a body. Nothing here assumes a heightfield."""
 
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from headwater.arrays import Float64Array, Region
-from headwater.components.surface import TriangleIndex
+from headwater.arrays import Float64Array
 from headwater.world.geometry.triangle_soup import triangle_of
-from headwater.world.geometry.triangles import Triangle, Vector, bin_of, corners, floor_height, unit_normal
-from headwater.world.runtime.kernels import brief_kernel, inline, routine
-from headwater.world.terrain.chunks.provider import ChunkProvider
+from headwater.world.geometry.triangles import Triangle, Vector, floor_height, unit_normal
+from headwater.world.runtime.kernels import inline, routine
 
 _WALL = 0.25  # a triangle whose normal rises less than this is a wall to slide along
 _EPSILON = 1e-6  # metres; the two sides of one face may differ by rounding
@@ -23,30 +19,6 @@ class Column(NamedTuple):
     normal: Vector  # of the floor
     ceiling: float
     overburden: float  # if the point is in rock, the height of the ground above it; otherwise −inf
-
-
-@brief_kernel
-def _gather(index: TriangleIndex, region: Region) -> Float64Array:
-    """Return the triangles in the bins that overlap a region, as (n, 3, 3)."""
-    chosen = np.zeros(len(index.triangles), np.bool_)
-    west, east = bin_of(index, region[0] - index.corner_x), bin_of(index, region[2] - index.corner_x)
-    north, south = bin_of(index, region[1] - index.corner_z), bin_of(index, region[3] - index.corner_z)
-    for row in range(north, south + 1):
-        for item in range(index.first[row * index.bins + west], index.first[row * index.bins + east + 1]):
-            chosen[index.items[item]] = True
-    soup, count = np.empty((chosen.sum(), 3, 3)), 0
-    for triangle in range(chosen.size):
-        if chosen[triangle]:
-            for corner, at in enumerate(corners(index, triangle)):
-                soup[count, corner, 0], soup[count, corner, 1], soup[count, corner, 2] = at
-            count += 1
-    return soup
-
-
-def nearby_triangles(provider: ChunkProvider, region: Region) -> Float64Array:
-    """Return at least every triangle over `region`, as (n, 3, 3) in world space. It builds missing chunks."""
-    parts = [_gather(provider.index(block), region) for block in provider.grid.blocks(region)]
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 @routine

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from headwater.arrays import Float64Array, Region
 from headwater.world.gameplay.walking.contact import Column, clear_of_walls, column_at
-from headwater.world.runtime.kernels import brief_kernel, routine
+from headwater.world.runtime.kernels import routine
 
 SLIDE_SPEED = 5.0  # metres a second, down ground that is too steep and out of a wall
 _BUOYANCY = 4.0  # how fast a swimmer comes up, in metres a second
@@ -96,7 +96,7 @@ def _move_vertically(body: Body, state: BodyState, x: float, z: float, there: Co
     return BodyState(x, there.floor, z, max(min(rise, 0.0), -4 * SLIDE_SPEED), False, False)
 
 
-@brief_kernel
+@routine
 def advance(
     soup: Float64Array, body: Body, state: BodyState, desired: tuple[float, float], dt: float, bounds: Region
 ) -> BodyState:

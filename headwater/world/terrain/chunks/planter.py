@@ -9,7 +9,7 @@ import numpy as np
 from headwater.arrays import Float64Array, Int32Array, Int64Array, Region
 from headwater.components.chunk import Block
 from headwater.components.plants import Cover, Placements, Plants
-from headwater.components.surface import Surface
+from headwater.components.surface import Surface, TriangleIndex
 from headwater.world.geometry.aabb import grown, intersection, merged_boxes
 from headwater.world.geometry.triangle_bins import index_triangles
 from headwater.world.recipes.scatter_rule import BLADES
@@ -96,9 +96,6 @@ class Planter:
             wash = before.wash if before else self.scatterer.wash(block, surface)
             return Plants(props, wash)
 
-    def has_solids(self, tile: Block) -> bool:
-        return self.provider.cache.get(self.provider.key(tile, "solids")) is not None
-
     def solids(self, tile: Block) -> Solids:
         gone = isin_sorted((solids := self._every_solid(tile)).ids, self.removed.ids)
         return Solids(*(column[~gone] for column in solids)) if gone.any() else solids  # type: ignore[arg-type]
@@ -106,12 +103,19 @@ class Planter:
     def _every_solid(self, tile: Block) -> Solids:
         solids = self.provider.cache.get(key := self.provider.key(tile, "solids"))
         if not isinstance(solids, Solids):
-            placed = self.on_tile(tile, self._solid)
-            sizes = self._sizes[placed.rules] * placed.scales[:, :2]
-            kept = sizes.all(axis=1)
-            solids = Solids(np.hstack([placed.positions, sizes])[kept], placed.ids[kept], placed.rules[kept])
+            solids = self.solids_on(
+                tile, self.provider.surface(tile.chunk()), self.provider.index(tile.chunk())
+            )
             self.provider.cache.put(key, solids)
         return solids
+
+    def solids_on(self, tile: Block, surface: Surface, index: TriangleIndex) -> Solids:
+        """Place a tile's solids, even those that are removed, on any surface that covers it."""
+        with self.provider.error_context(tile.chunk()):
+            placed = self.scatterer.place(self._solid, tile, surface, index)
+        sizes = self._sizes[placed.rules] * placed.scales[:, :2]
+        kept = sizes.all(axis=1)
+        return Solids(np.hstack([placed.positions, sizes])[kept], placed.ids[kept], placed.rules[kept])
 
     def solids_near(self, x0: float, z0: float, x1: float, z1: float) -> Iterable[Solids]:
         """Return the solids of every tile that may have one reaching into a region."""

@@ -109,6 +109,11 @@ class ChunkProvider:
         made = self.cached(block) or self.generate(block)
         return made if isinstance(made, Surface) else self.refine(made)
 
+    def uncached(self, block: Block) -> Surface:
+        """Build a block's surface afresh, for a caller that keeps what it needs of it."""
+        with self.error_context(block):
+            return self.pipeline.refine(self.pipeline.generate([block], self.edits.at(block), self.cache)[0])
+
     def index(self, block: Block, ground: Surface | None = None) -> TriangleIndex:
         """Return the binned triangles of a full-detail block. Pass its surface if it is at hand."""
         index = self.cache.get(key := self.key(block, "index"))

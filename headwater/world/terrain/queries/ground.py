@@ -60,16 +60,7 @@ class Ground:
     @cached_property
     def water_kind(self) -> NDArray[np.str_]:
         """The kind of water over the ground: "sea", "lake", "river" or "none"."""
-        wet, water = np.flatnonzero(self._level > self._height), self._parts[WaterNetwork]
-        points, near = self._points[:2, wet].copy(), water.gauge.floor
-        to_river = self._provider.river_distance(points, near)
-        to_lake = self._provider.lake_distance(points, near)
-        tidal = self._level[wet] <= self._provider.sea_level + _SEA_SLACK
-        # An estuary is level with the sea, but it is a river until the land itself is under water.
-        at_sea = tidal & ((to_river >= near) | (self._parts[BroadHeight].at(points) < self._level[wet]))
-        kinds = np.zeros(self._height.size, int)
-        kinds[wet] = np.where(at_sea, 1, np.where((to_lake <= to_river) & ~tidal, 2, 3))
-        return self._named(("none", "sea", "lake", "river"), kinds)
+        return self._reshaped(water_kinds(self._provider, self._points, self._height, self._level))  # type: ignore[no-any-return]
 
     @cached_property
     def river_distance(self) -> Float64Array:
@@ -79,9 +70,7 @@ class Ground:
     @cached_property
     def biome(self) -> NDArray[np.str_]:
         """The name of the biome that has the largest share."""
-        climate = self._parts[Climate]
-        weights = climate.weights(self._climate, self._xz, self._provider.edits.over(self._extent))
-        return self._named(tuple(biome.name for biome in climate.biomes), weights.argmax(axis=0))
+        return self._reshaped(np.where(np.isnan(self._height), "none", biomes_at(self._provider, self._xz)))  # type: ignore[no-any-return]
 
     @cached_property
     def moisture(self) -> Float64Array:
@@ -150,6 +139,28 @@ class Ground:
 
     def _reshaped(self, values: NDArray[Any]) -> Any:
         return values.reshape(self.height.shape)[()]
+
+
+def biomes_at(provider: ChunkProvider, points: Float64Array) -> NDArray[np.str_]:
+    """Return the name of the main biome at the columns (x, z) of `points`. It needs no mesh."""
+    climate, extent = provider.parts[Climate], extent_of(points, 0.0) if points.size else (0.0,) * 4
+    weights = climate.weights(climate.read(points), points, provider.edits.over(extent))
+    return np.array([biome.name for biome in climate.biomes])[weights.argmax(axis=0)]  # type: ignore[no-any-return]
+
+
+def water_kinds(
+    provider: ChunkProvider, points: Float64Array, height: Float64Array, level: Float64Array
+) -> NDArray[np.str_]:
+    """Return the kind of water at the columns (x, z) of `points`, given the ground's and its own heights."""
+    wet, near = np.flatnonzero(level > height), provider.parts[WaterNetwork].gauge.floor
+    points = points[:2, wet].copy()
+    to_river, to_lake = provider.river_distance(points, near), provider.lake_distance(points, near)
+    tidal = level[wet] <= provider.sea_level + _SEA_SLACK
+    # An estuary is level with the sea, but it is a river until the land itself is under water.
+    at_sea = tidal & ((to_river >= near) | (provider.parts[BroadHeight].at(points) < level[wet]))
+    kinds = np.full(height.size, "none", "U5")
+    kinds[wet] = np.where(at_sea, "sea", np.where((to_lake <= to_river) & ~tidal, "lake", "river"))
+    return kinds
 
 
 def ground_at(provider: ChunkProvider, x: Any, z: Any, below: Any) -> Ground:

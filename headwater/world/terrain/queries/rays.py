@@ -89,7 +89,7 @@ def _advance(index: TriangleIndex, rays: Float64Array, chosen: Int64Array, hits:
 
 def cast_rays(
     planter: Planter,
-    colliders: Callable[[], Colliders],
+    colliders: Colliders,
     landmarks: Iterable[Landmarks],
     origins: ArrayLike,
     directions: ArrayLike,
