@@ -1,6 +1,7 @@
 """The `following` system. It reads each `Route`, and writes its `Walker.move` and `Transform.yaw`."""
 
 import math
+import weakref
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ _LOOK_AHEAD = 4  # waypoints
 _TURN_RATE = 1.2  # the share of the angle to the way ahead that is turned in a second
 _PATIENCE, _HEADWAY = 2.0, 0.5  # seconds in which to move so many metres, or less if its speed is very low
 _GOING, _ARRIVED, _STUCK, _INVALID = range(4)
+_LOCATED = weakref.WeakKeyDictionary[Route, Float64Array]()  # so that no address outlives its array
 
 
 class _Columns(NamedTuple):
@@ -64,6 +66,7 @@ def _locate_waypoints(route: Route) -> tuple[int, int, int]:
         points = points.reshape(-1, points.shape[-1] if points.size else 2).copy()
     if points is not route.waypoints:
         route.waypoints = points
+    _LOCATED[route] = points
     return points.__array_interface__["data"][0], len(points) if points.size else 0, points.shape[1]
 
 

@@ -43,7 +43,9 @@ class Riders:
             with walkers.in_place("position", "rotation"):
                 positions, rotations = (walkers.tables[0].columns[n].data for n in ("position", "rotation"))
                 moved &= (positions[rows] == self.feet).all(axis=1) & np.isfinite(poses).all(axis=1)
-                _carry(positions, rotations, rows[moved], self.poses[moved], poses[moved])
+                _carry(
+                    positions, rotations, rows[moved], self.poses.reshape(poses.shape)[moved], poses[moved]
+                )
 
 
 @brief_kernel

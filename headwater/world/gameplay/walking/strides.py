@@ -21,7 +21,9 @@ def realigned(values: NDArray[Any], before: Int64Array, after: Int64Array, fill:
 def due(positions: Float64Array, seen_at: Float64Array, stride: float) -> Int64Array:
     """Return the walkers that are over `stride` from where they were last seen, and note where they are."""
     found, count = np.empty(len(positions), np.int64), 0
-    for n in range(min(len(positions), len(seen_at))):
+    if seen_at.shape != positions.shape:
+        raise ValueError("what was saved of the walkers does not match them")
+    for n in range(len(positions)):
         x, y, z = positions[n, 0], positions[n, 1], positions[n, 2]
         if (x - seen_at[n, 0]) ** 2 + (y - seen_at[n, 1]) ** 2 + (z - seen_at[n, 2]) ** 2 > stride * stride:
             seen_at[n, 0], seen_at[n, 1], seen_at[n, 2] = x, y, z
