@@ -30,7 +30,11 @@ layout(std140) uniform Frame {
 uniform sampler2D mottle;
 
 const vec3 DEEP_WATER = vec3(0.010, 0.085, 0.19);
-const vec3 SNOW = vec3(0.5, 0.55, 0.64); // dims its layer's colour, so that sunlit drifts are not all one white
+
+// Dims snow close by, so that sunlit drifts are not all one white. Far snow is bright, or it would be lost in the sky.
+vec3 snow_tone(float range) {
+    return mix(vec3(0.5, 0.55, 0.64), vec3(1.0, 0.97, 0.93), smoothstep(600.0, 4000.0, range));
+}
 
 // A `smoothstep` from 1 down to 0. GLSL leaves one with reversed edges undefined.
 float fading(float start, float end, float value) {

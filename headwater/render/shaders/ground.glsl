@@ -146,7 +146,7 @@ void main() {
 #endif
     vec2 drift = drifts(at, fine, broad);
     color *= 1.0 + sand * (0.3 * drift.y - 0.08); // sand is rippled as snow is
-    color = mix(color, layer_colors[4] * SNOW * (1.0 + vec3(0.46, 0.38, 0.24) * (drift.y + 0.5 * drift.x)), snow);
+    color = mix(color, layer_colors[4] * snow_tone(range) * (1.0 + vec3(0.46, 0.38, 0.24) * (drift.y + 0.5 * drift.x)), snow);
     shaded.xz += snow * drift;
     toon -= 0.6 * snow;
 
@@ -161,7 +161,7 @@ void main() {
     // Ledges hold grass, or near snow they hold that; and the wind scours snow off the steeper ground.
     float snowy = smoothstep(0.0, 0.08, earth_rock_sand_snow.w);
     rock = max(rock, snow * smoothstep(0.24, 0.26, 0.9 * (1.0 - normal.y) + 0.55 * broad.g + 0.22 * fine.r + 0.5 * (FINE == 1 ? texture(mottle, at.xz / 512.0).a - 0.5 : broad.a)));
-    vec3 lodged = mix(green * 0.85, layer_colors[4] * SNOW, snowy);
+    vec3 lodged = mix(green * 0.85, layer_colors[4] * snow_tone(range), snowy);
     stone *= (1.0 + 0.3 * fine.a) * (1.0 - 0.35 * snowy);
     color = mix(color, mix(stone, lodged, smoothstep(0.16, 0.26, ledge + 0.5 * broad.g + 0.1 * snowy)), rock);
     color = mix(color, layer_colors[1] * vec3(0.55, 0.62, 0.7) * (1.0 + 1.4 * fine.a), rim);
