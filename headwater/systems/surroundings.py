@@ -11,6 +11,7 @@ from headwater.components.transform import Transform
 from headwater.components.walker import Walker
 from headwater.world.gameplay.walking.strides import due, realigned
 from headwater.world.gameplay.walking.tiles import WalkingGround
+from headwater.world.terrain.climate.climate import Climate
 from headwater.world.terrain.queries.ground import biomes_at, water_kinds
 from headwater.world.world import World
 
@@ -86,9 +87,9 @@ def _water_events(world: World, memory: Surroundings, positions: Float64Array) -
 def _biome_events(world: World, memory: Surroundings, positions: Float64Array) -> list[Any]:
     if not (rows := due(positions, memory.biome_seen_at, _BIOME_STRIDE)).size:
         return []
-    names, found = np.unique(
-        biomes_at(world.terrain.provider, positions[rows, ::2].T.copy()), return_inverse=True
-    )
+    provider, points = world.terrain.provider, positions[rows, ::2].T.copy()
+    biomes = biomes_at(provider, points, provider.parts[Climate].read(points))
+    names, found = np.unique(biomes, return_inverse=True)
     now, before = np.array([memory.number_of(name) for name in names.tolist()])[found], memory.biome[rows]
     memory.biome[rows], named = now, [*memory.names, None]
     changes = np.column_stack([memory.ids[rows], now, before])[now != before].tolist()

@@ -14,7 +14,7 @@ from headwater.world.gameplay.navigation.obstructed import Obstructed
 from headwater.world.gameplay.navigation.search import GridPath, grid_path, top_at
 from headwater.world.gameplay.navigation.walkability import Limits
 from headwater.world.geometry.aabb import grown, merged_boxes
-from headwater.world.geometry.polylines import lengths
+from headwater.world.geometry.polylines import arc_lengths, lengths
 from headwater.world.terrain.terrain import HasTerrain
 
 _MAX_SPAN = 4000  # chunks between the ends
@@ -42,7 +42,11 @@ def find_path(
         raise HeadwaterError(f"a path may span {_MAX_SPAN * side:,.0f} m, not {gap:,.0f}: find it in stages")
     fine = FineSearch(land.terrain, land.colliders, walker or Walker(), limits)
     way = _Journey(land, limits, fine, effort, ends).find()
-    if way is None or gap > _NEARBY * side or (length := _length(way)) < _DETOUR * gap + _SLACK:
+    if (
+        way is None
+        or gap > _NEARBY * side
+        or (length := arc_lengths(way[:, ::2])[-1]) < _DETOUR * gap + _SLACK
+    ):
         return way
     if not land.is_intricate(grown((*way[:, ::2].min(axis=0), *way[:, ::2].max(axis=0)), 1.0)):
         return way
@@ -54,10 +58,6 @@ def _as_place(name: str, place: ArrayLike) -> Float64Array:
     """Return (x, y, z), with NaN for a y that is not given."""
     (x, z), given = as_xz(name, place), coordinates(name, place)
     return np.array([x, given[1] if given.size == 3 else math.nan, z])
-
-
-def _length(way: Float64Array) -> float:
-    return float(lengths(np.diff(way[:, ::2], axis=0)).sum())
 
 
 class _Journey:

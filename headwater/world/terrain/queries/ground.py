@@ -70,7 +70,8 @@ class Ground:
     @cached_property
     def biome(self) -> NDArray[np.str_]:
         """The name of the biome that has the largest share."""
-        return self._reshaped(np.where(np.isnan(self._height), "none", biomes_at(self._provider, self._xz)))  # type: ignore[no-any-return]
+        names = biomes_at(self._provider, self._xz, self._climate)
+        return self._reshaped(np.where(np.isnan(self._height), "none", names))  # type: ignore[no-any-return]
 
     @cached_property
     def moisture(self) -> Float64Array:
@@ -141,10 +142,10 @@ class Ground:
         return values.reshape(self.height.shape)[()]
 
 
-def biomes_at(provider: ChunkProvider, points: Float64Array) -> NDArray[np.str_]:
-    """Return the name of the main biome at the columns (x, z) of `points`. It needs no mesh."""
+def biomes_at(provider: ChunkProvider, points: Float64Array, values: Float64Array) -> NDArray[np.str_]:
+    """Return the main biome's name at the columns (x, z) of `points`, given `Climate.read` of them."""
     climate, extent = provider.parts[Climate], extent_of(points, 0.0) if points.size else (0.0,) * 4
-    weights = climate.weights(climate.read(points), points, provider.edits.over(extent))
+    weights = climate.weights(values, points, provider.edits.over(extent))
     return np.array([biome.name for biome in climate.biomes])[weights.argmax(axis=0)]  # type: ignore[no-any-return]
 
 
