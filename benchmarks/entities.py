@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -74,12 +75,57 @@ def walkers():
     gain = old["seconds"] / 200 / (together["seconds"] / WALKERS)
     result = f"{together['seconds'] * 1e3:.1f} ms a tick, each {gain:.0f} × the last release's"
     yield "10,000 walkers among trees", result, "100 ×"
+    yield "the same, against Jolt", _against_jolt(together["seconds"] / WALKERS), "20 ×"
     result = f"{spread['seconds'] / together['seconds']:.1f} times that, in {spread['mb']} MB"
     yield "the same, spread over the map", result, "3 times, 700 MB"
     yield (
         "10,000 walkers against 1,000",
         f"{together['seconds'] / few['seconds']:.1f} times as long",
         "12 times",
+    )
+
+
+def _against_jolt(seconds):
+    python = shutil.which("python3.13")
+    if (
+        not python
+        or subprocess.run([python, "-c", "import culverin"], capture_output=True, check=False).returncode
+    ):
+        return "not run: it needs a `python3.13` that has `culverin` and `numpy`"
+    with tempfile.TemporaryDirectory() as folder:
+        _in_process("walking", "watershed", WALKERS // 10, 300, file := str(Path(folder, "scene.npz")))
+        jolt = json.loads(
+            subprocess.check_output([python, "-P", ROOT / "benchmarks/jolt.py", file]).splitlines()[-1]
+        )
+    assert jolt["grounded"] > 0.8, jolt
+    return f"Jolt takes {jolt['seconds'] * 1e6:.0f} µs each, which is {jolt['seconds'] / seconds:.0f} ×"
+
+
+def _save_scene(world, file):
+    """Write the walkers, and the triangles of the ground and of the trunks and boulders round them."""
+    starts, moves = zip(
+        *((place.position, walker.move) for _, place, walker in world.query(hw.Transform, hw.Walker)),
+        strict=True,
+    )
+    region = (*np.min(starts, axis=0)[::2] - 10, *np.max(starts, axis=0)[::2] + 10)
+    ground = world.terrain.mesh(region)
+    x, y, z, radius, height = np.vstack(
+        [each.cylinders for each in world.terrain.planter.solids_near(*region)]
+    ).T[..., None]
+    turns, side = np.arange(24) * np.pi / 6, np.arange(12)
+    rings = (
+        x + radius * np.cos(turns),
+        np.where(turns < 6.2, y - radius - 1, y + height),
+        z - radius * np.sin(turns),
+    )
+    ahead = (side + 1) % 12
+    faces = np.vstack(
+        [np.column_stack([side, ahead, ahead + 12]), np.column_stack([side, ahead + 12, side + 12])]
+    )
+    faces = faces + len(ground.positions) + 24 * np.arange(len(x))[:, None, None]
+    vertices = np.vstack([ground.positions, np.stack(rings, axis=-1).reshape(-1, 3)])
+    np.savez(
+        file, vertices=vertices, indices=np.vstack([ground.triangles, *faces]), starts=starts, moves=moves
     )
 
 
@@ -120,7 +166,7 @@ def _mean_tick(world, count):
     return (time.perf_counter() - started) / count
 
 
-def walking(preset, count, reach):
+def walking(preset, count, reach, scene_file=None):
     """They begin on dry land, round the most wooded of some places, and each walks straight on."""
     random = np.random.default_rng(0)
     with hw.World(preset) as world:
@@ -137,6 +183,8 @@ def walking(preset, count, reach):
             np.insert(points, 1, heights, 0).T[heights > 1][:count], random.uniform(0, 7, count), strict=True
         ):
             world.spawn(hw.Transform((x, y, z)), hw.Walker(move=(SPEED * np.cos(turn), SPEED * np.sin(turn))))
+        if scene_file:
+            return _save_scene(world, scene_file)
         _mean_tick(world, 200 if count > 200 else 1)  # until they are out of step with each other
         return _mean_tick(world, 200 if count > 200 else 30)
 
@@ -153,7 +201,7 @@ def among(count):
 def sampling():
     with hw.World("continent") as world:
         points = np.random.default_rng(0).uniform(-4000, 4000, (2, 2, 2000))
-        world.terrain.sample(*points[0, :, :50])
+        world.terrain.sample(*points[0])
         started = time.perf_counter()
         world.terrain.sample(*points[1])
         return (time.perf_counter() - started) / points.shape[2]

@@ -12,7 +12,7 @@ def samples():
     from embreex.mesh_construction import TriangleMesh
     from embreex.rtcore_scene import EmbreeScene
 
-    with hw.World(cache_mb=48) as world:  # a square kilometre does not stay loaded in the default
+    with hw.World() as world:
         terrain, middle = world.terrain, np.round(world.terrain.start[::2])
         mesh, scene = terrain.mesh((*(middle - REACH), *(middle + REACH))), EmbreeScene()
         TriangleMesh(scene, (mesh.positions - np.insert(middle, 1, 0)).astype(np.float32), mesh.triangles)

@@ -9,13 +9,14 @@ from headwater.components.viewer import Viewer
 from headwater.components.walker import Walker
 from headwater.errors import HeadwaterError, number
 from headwater.world.ecs.schedule import Clock
-from headwater.world.gameplay.crowds.cache import CrowdCache, agents_of, steering_params_of
+from headwater.world.gameplay.crowds.cache import CrowdCache, agents_of, steering_params_of, within
 from headwater.world.gameplay.crowds.step import step
-from headwater.world.geometry.aabb import overlap
+from headwater.world.geometry.aabb import grown, overlap
 from headwater.world.runtime.seeds import derive
 from headwater.world.runtime.workers import Workers
 from headwater.world.world import World
 
+_AVOIDED = 20.0  # metres outside its region, within which a crowd heeds walkers
 _PREFETCH_MARGIN, _EVICT_MARGIN = 200.0, 400.0  # metres beyond a crowd's wake distance
 
 
@@ -44,7 +45,7 @@ class CrowdSystem:
         for region, area, agents, params in awake:
             others = [each for box, _, each, _ in awake if each is not agents and overlap(box, region)]
             positions = [each.positions for each in (agents, *others)]
-            step(area, agents, params, np.concatenate([*positions, walkers]))
+            step(area, agents, params, np.concatenate([*positions, within(grown(region, _AVOIDED), walkers)]))
 
 
 def _is_awake(world: World, crowd: Crowd, cache: CrowdCache, watchers: Float64Array) -> bool:

@@ -16,7 +16,7 @@ from headwater.world.world import World
 
 _LOOK_AHEAD = 0.4  # seconds
 _MARGIN = 2.0  # metres, besides the widest boulder's radius
-_MAX_JOBS = 8
+_MAX_JOBS = 32
 _MOST_WALKERS = 256  # that are looked at in one tick; they take turns
 
 

@@ -1,16 +1,15 @@
-"""Evaluate fields on a grid of points. `coarse` ones are computed on a sparser grid and interpolated."""
+"""Grids of points, and interpolation between them."""
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Float64Array, Region
+from headwater.arrays import BoolArray, Float64Array, Region
 from headwater.errors import HeadwaterError
-from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.tape import Tape
-from headwater.world.runtime.kernels import brief_kernel, inline, u32
+from headwater.world.runtime.kernels import brief_kernel, inline, routine, u32
 
 
 class Samples(NamedTuple):
@@ -32,12 +31,31 @@ class Samples(NamedTuple):
         north, south = (j + shift) * spacing + z, (j + rows - 1 + shift) * spacing + z
         return west - margin, north - margin, east + margin, south + margin
 
-    def nodes(self, pitch: float, margin: int = 0) -> "Samples":
+    def nodes(self, pitch: float, margin: int = 0, bounded: bool = False) -> "Samples":
         """Return the world-aligned grid of `pitch` that `upsample` reads for these, and `margin` more."""
         west, north, east, south = self.region(0.0)
         i, j = math.floor(west / pitch) - 1 - margin, math.floor(north / pitch) - 1 - margin
         columns, rows = math.floor(east / pitch) + 3 + margin - i, math.floor(south / pitch) + 3 + margin - j
         return Samples(pitch, 0.0, 0.0, 0.0, i, j, columns, rows)
+
+    @property
+    def copies(self) -> int:
+        """How many grids are stacked here, as in `Windows`."""
+        return 1
+
+    def only(self, chosen: BoolArray) -> "Samples":
+        """Return the copies that are chosen, of which there must be some."""
+        return self
+
+    def points(self, spare_rows: int = 0) -> Float64Array:
+        return sample_points(self, spare_rows)
+
+    def read(self, tape: Tape) -> Float64Array:
+        return tape(sample_points(self, 0))
+
+    def upsample(self, values: Float64Array, nodes: Any, bounded: bool, out: Float64Array) -> None:
+        """Interpolate each row of `values`, given at `nodes`, to these. Equal nodes give that very value."""
+        _upsample(values, nodes, bounded, self, out)
 
 
 @inline
@@ -80,29 +98,42 @@ def spline_weights(t: float) -> tuple[float, float, float]:
     return 0.5 * (0.5 - t) ** 2, 0.75 - t * t, 0.5 * (0.5 + t) ** 2
 
 
-@brief_kernel
-def upsample(
-    values: Float64Array, nodes: Samples, bounded: bool, samples: Samples, out: Float64Array
+@routine
+def interpolate_nodes(
+    values: Float64Array,
+    nodes: Samples,
+    bounded: bool,
+    samples: Samples,
+    across: Float64Array,
+    out: Float64Array,
 ) -> None:
-    """Interpolate each row of `values`, given at `nodes`, to `samples`. Equal nodes give that very value."""
-    across = np.empty((len(values) * nodes.rows, samples.columns))
-    flat = values.reshape(len(across), nodes.columns)
+    """Interpolate one field. `across` is room for the nodes' rows by the samples' columns."""
     for column in range(samples.columns):
         node, before, after, beyond = _weights(x_of(samples, column) / nodes.spacing, bounded)
-        k = np.uint64(node - nodes.i - 1)  # unsigned, so that numba does not test for a negative index
-        for row in range(len(across)):
-            a, b = flat[row, k], flat[row, k + np.uint64(1)]
-            c, d = flat[row, k + np.uint64(2)], flat[row, k + np.uint64(3)]
+        node -= nodes.i  # an outer node that has no weight may be missing
+        west, east = max(node - 1, 0), min(node + 2, nodes.columns - 1)
+        for row in range(nodes.rows):
+            at = row * nodes.columns  # unsigned, so that numba does not test for a negative index
+            a, b = values[np.uint64(at + west)], values[np.uint64(at + node)]
+            c, d = values[np.uint64(at + node + 1)], values[np.uint64(at + east)]
             across[row, column] = b + ((a - b) * before + (c - b) * after + (d - b) * beyond)
     for row in range(samples.rows):
         node, before, after, beyond = _weights(z_of(samples, row) / nodes.spacing, bounded)
-        for field in range(len(values)):
-            at = field * nodes.rows + node - nodes.j
-            north, here, south, far = across[at - 1], across[at], across[at + 1], across[at + 2]
-            line = out[field][row * samples.columns :]
-            for n in range(samples.columns):
-                b = here[n]
-                line[n] = b + ((north[n] - b) * before + (south[n] - b) * after + (far[n] - b) * beyond)
+        at, line = node - nodes.j, out[row * samples.columns :]
+        north, here = across[max(at - 1, 0)], across[at]
+        south, far = across[at + 1], across[min(at + 2, nodes.rows - 1)]
+        for n in range(samples.columns):
+            b = here[n]
+            line[n] = b + ((north[n] - b) * before + (south[n] - b) * after + (far[n] - b) * beyond)
+
+
+@brief_kernel
+def _upsample(
+    values: Float64Array, nodes: Samples, bounded: bool, samples: Samples, out: Float64Array
+) -> None:
+    across = np.empty((nodes.rows, samples.columns))
+    for field in range(len(values)):
+        interpolate_nodes(values[field], nodes, bounded, samples, across, out[field])
 
 
 BilinearCell = tuple[int, int, float, float]
@@ -141,24 +172,3 @@ def require_finite(
             f"the field {names[field]!r} is {values[field, index]:g} at x = {points[0, index]:g}, "
             f"z = {points[1, index]:g}. It must stay within ±{most:g}: look for a division by zero."
         )
-
-
-class GridReader:
-    """An evaluator of some fields of a `FieldSet` on any `Samples`."""
-
-    def __init__(self, fields: FieldSet, outputs: Sequence[str]) -> None:
-        self._fields, self._outputs = fields, outputs
-        self._plans: dict[float, tuple[Tape, list[tuple[float, Tape]]]] = {}
-
-    def __call__(self, samples: Samples) -> Float64Array:
-        """Return the values as [field, row, column]."""
-        plan = self._plans.get(samples.spacing)
-        if plan is None:
-            plan = self._plans[samples.spacing] = self._fields.split_tape(self._outputs, samples.spacing)
-        tape, coarse = plan
-        inputs, row = sample_points(samples, len(tape.inputs) - 2), 2
-        for pitch, part in coarse:
-            nodes = samples.nodes(pitch)
-            upsample(part(sample_points(nodes, 0)), nodes, False, samples, inputs[row:])
-            row += len(part.results)
-        return tape(inputs).reshape(-1, samples.rows, samples.columns)

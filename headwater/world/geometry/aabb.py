@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from headwater.arrays import Float64Array, Int64Array, Region
+from headwater.arrays import BoolArray, Float64Array, Int64Array, Region
 from headwater.world.runtime.kernels import brief_kernel, inline
 
 _FANOUT = 16
@@ -38,6 +38,10 @@ class BoxTree:
         if not len(self._ids):
             return self._ids
         return _sorted_unique(self._ids[_search(self._boxes, self._starts, region)])
+
+    def touched(self, regions: Float64Array, margin: float) -> BoolArray:
+        """Return which of many regions, grown by `margin`, touch any box."""
+        return _touched(self._boxes, self._starts, np.ascontiguousarray(regions), margin)
 
     def boxes_within(self, region: Region) -> Float64Array:
         return self._boxes[_search(self._boxes, self._starts, region)]
@@ -98,3 +102,19 @@ def _search(boxes: Float64Array, starts: Int64Array, region: Region) -> Int64Arr
                 found[count] = child
                 count += touches(boxes[starts[level] + child], region)
     return found[:count]
+
+
+@brief_kernel
+def _touched(boxes: Float64Array, starts: Int64Array, regions: Float64Array, margin: float) -> BoolArray:
+    touched, pending = np.zeros(len(regions), np.bool_), np.empty((_FANOUT * starts.size, 2), np.int64)
+    for n, (x0, z0, x1, z1) in enumerate(regions):
+        region = x0 - margin, z0 - margin, x1 + margin, z1 + margin
+        pending[0, 0], pending[0, 1], count = starts.size - 2, 0, 1
+        while count and not touched[n]:
+            count -= 1
+            level, first = pending[count, 0], pending[count, 1] * _FANOUT
+            for child in range(first, min(first + _FANOUT, starts[level + 1] - starts[level])):
+                if touches(boxes[starts[level] + child], region):
+                    pending[count, 0], pending[count, 1], count = level - 1, child, count + 1
+                    touched[n] |= level == 0
+    return touched

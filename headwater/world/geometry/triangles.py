@@ -2,6 +2,7 @@
 
 import math
 
+from headwater.arrays import Float32Array
 from headwater.components.surface import TriangleIndex
 from headwater.world.runtime.kernels import inline, routine
 
@@ -109,3 +110,10 @@ def barycentric(triangle: Triangle, x: float, z: float) -> Vector:
     """Return the barycentric weights of (x, z) in a triangle seen from above."""
     area, to_b, to_c = _projected_areas(triangle, x, z)
     return 1 - to_b / area - to_c / area, to_b / area, to_c / area
+
+
+@inline
+def interpolate(index: TriangleIndex, triangle: int, values: Float32Array, x: float, z: float) -> float:
+    """Interpolate one value for each vertex, at (x, z) in a triangle."""
+    a, b, c = index.triangles[triangle, 0], index.triangles[triangle, 1], index.triangles[triangle, 2]
+    return dot(barycentric(corners(index, triangle), x, z), (values[a], values[b], values[c]))

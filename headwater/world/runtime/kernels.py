@@ -47,6 +47,21 @@ def trailing_zeros(_: Any, word: Any = None) -> Any:
     return word(word), count
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def release_gil(_: Any = None) -> Any:
+    """Let other threads run in a `brief_kernel` that has much to do. Give the result to `acquire_gil`."""
+    return numba.types.voidptr(), lambda context, builder, *_: context.get_python_api(builder).save_thread()
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def acquire_gil(_: Any, thread: Any = None) -> Any:
+    def restore(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        context.get_python_api(builder).restore_thread(arguments[0])
+        return context.get_dummy_value()
+
+    return numba.void(thread), restore
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL, so workers run it in parallel."""
     return _cached(function, nogil=True)

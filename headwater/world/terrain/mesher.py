@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, NewType, Protocol
 
-from headwater.arrays import Float32Array, Float64Array, Region
+from headwater.arrays import Float32Array, Float64Array, Int64Array, Region
 from headwater.components.chunk import Block
 from headwater.components.surface import Surface
 from headwater.errors import HeadwaterError
@@ -75,7 +75,9 @@ class Mesher(Protocol):
 
     overhangs: ClassVar[bool] = False  # whether there can be ground above ground
     terraced: ClassVar[bool] = False  # whether the recipe's terraces apply
-    batches: ClassVar[bool] = False  # whether neighbours are quicker to generate together
+    batches: ClassVar[bool] = (
+        False  # whether neighbours are quicker to generate together, and it has `floors`
+    )
     level_effect: ClassVar[int] = LEVEL  # what a `SetLevel` brush does to a cell
     level_step: float = 1.0  # metres between levels, where there are no terraces
     spill: float = 1.0  # cells by which a chunk's own triangles may reach past its square
@@ -120,6 +122,9 @@ class Mesher(Protocol):
 
     def heights(self, samples: Samples, revision: Revision) -> Float64Array:
         """Return only the heights that `read` gives, which may be quicker."""
+
+    def floors(self, cells: Int64Array, points: Float64Array) -> Float64Array:
+        """Mesh only the unedited `cells` under some points, and return what `read_floors` does."""
 
     def generate(self, blocks: Sequence[Block], revision: Revision, checkpoints: Checkpoints) -> list[Draft]:
         """Return a draft for each of some neighbouring blocks of one level and size."""

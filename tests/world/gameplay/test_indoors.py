@@ -77,6 +77,23 @@ def test_an_ends_y_picks_the_floor_under_a_platform_or_on_it(make_world):
     follow(world, hw.find_path(world, (0, 2, 0), (0, 5, 0)))
 
 
+@pytest.mark.parametrize("landmark", [False, True])
+def test_it_goes_over_a_bridge_or_under_it(make_world, landmark):
+    deck = hw.Mesh.box((36, 0.3, 3)).moved((0, 4.7, 0))
+    shapes, plugins = (
+        [hw.shapes.Landmark("deck", (0, 0), height=2, footprint=[(0, 0), (1, 0), (0, 1)], falloff=1)],
+        [lambda app: app.add_mesh("deck", deck)],
+    )
+    world = make_world("2 + 5 * smoothstep(abs(x), 13, 15)", shapes=shapes * landmark, plugins=plugins)
+    if not landmark:
+        world.spawn(hw.Transform((0, 2, 0)), hw.Collider(mesh="deck"))
+    over, under = hw.find_path(world, (-30, 0), (30, 0)), hw.find_path(world, (0, -30), (0, 30))
+    assert over[:, 1].min() > 6 and under[:, 1].max() < 3
+    assert max(length(over), length(under)) < 64
+    follow(world, over)
+    follow(world, under)
+
+
 def test_it_follows_a_tunnel(make_world):
     tunnel = hw.shapes.Tunnel([(-45, 3.6, 0), (0, 3.6, 9), (45, 3.6, 0)], radius=2)
     world = make_world("2 + 30 * smoothstep(abs(x), 36, 30)", cells=128, density={}, shapes=[tunnel])

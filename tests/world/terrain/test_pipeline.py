@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import headwater as hw
 from headwater.world.fields.grids import Samples
+from headwater.world.fields.windows import Sampled
 from headwater.world.recipes.settings import Settings
 from headwater.world.snapshots import container
 from headwater.world.terrain.blueprint import VERSIONS, Blueprint
@@ -28,7 +29,8 @@ def made_by(stages, given):
 def test_each_stage_reads_only_what_an_earlier_one_has_written():
     opening, given = (*order.FOUNDATION, *order.COMPLETION), {Parts, Blueprint, Settings, Grid, type[Mesher]}
     made_by(
-        order.CELLS, made_by(opening[: opening.index(build_mesher)], given) | {Samples, Revision, Checkpoints}
+        order.CELLS,
+        made_by(opening[: opening.index(build_mesher)], given) | {Samples, Sampled, Revision, Checkpoints},
     )
     assert hw.Surface in made_by(order.SURFACE, made_by(opening, given) | {Draft})
 

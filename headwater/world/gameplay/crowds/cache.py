@@ -105,6 +105,17 @@ def _distance_to(region: Region, points: Float64Array) -> float:
     return least
 
 
+@brief_kernel
+def within(region: Region, points: Float64Array) -> Float64Array:
+    """Return the rows of (x, y, z) that lie in a region."""
+    found, count = np.empty((len(points), 3)), 0
+    for n in range(len(points)):
+        x, y, z = points[n, 0], points[n, 1], points[n, 2]
+        if max(region[0] - x, x - region[2], region[1] - z, z - region[3]) <= 0:
+            found[count, 0], found[count, 1], found[count, 2], count = x, y, z, count + 1
+    return found[:count]
+
+
 @dataclass
 class _Entry:
     terrain: Terrain

@@ -19,7 +19,7 @@ from headwater.world.terrain.terrain import HasTerrain
 
 _MAX_SPAN = 4000  # chunks between the ends
 _BUDGET, _SHORTCUT_BUDGET = 60_000, 6000  # nodes of the fine search
-_NEARBY = 4  # chunks between the ends, within which a detour is checked for a shorter way
+_SHORT = 4  # chunks between the ends, within which a detour is checked for a shorter way
 _DETOUR, _SLACK = 1.15, 3.0  # times the straight line, and metres more
 _CRANNY = 16  # nodes; an end that is shut into fewer, as in a well, cannot be stood on
 _ENCLOSURES = 6  # that one path may have to find its way out of
@@ -44,7 +44,7 @@ def find_path(
     way = _Journey(land, limits, fine, effort, ends).find()
     if (
         way is None
-        or gap > _NEARBY * side
+        or gap > _SHORT * side
         or (length := arc_lengths(way[:, ::2])[-1]) < _DETOUR * gap + _SLACK
     ):
         return way

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from headwater.arrays import Float64Array, Int64Array
+from headwater.world.gameplay.navigation.walkability import WADING
 from headwater.world.gameplay.walking.contact import clear_of_walls, column_at
 from headwater.world.gameplay.walking.gathering import (
     PLANNER,
@@ -21,7 +22,7 @@ from headwater.world.terrain.queries.colliders import ColliderSet
 
 _SPEED = 6.0  # metres a second
 _SPARE_PIECES = 2  # of a move, for sliding round a corner
-_WADING, _BRINK = 4.0, 3.0  # the cost of a metre in water, and beside a drop
+_BRINK = 3.0  # the cost of a metre beside a drop
 _SQUEEZE, _RETURN = 0.02, 0.1  # metres: into a wall; from its start, on the way back
 _OVERHANG = -0.05  # the upward part of the normal of a roof
 
@@ -73,7 +74,7 @@ def is_intricate(probe: Probe, x: float, z: float, half: float) -> bool:
 def _is_wedged(soup: Float64Array, body: Body, state: BodyState) -> bool:
     """Return whether a body is in a wall, as when it is forced into a gap that is a little too narrow."""
     knee, head = state.y + body.step_height, state.y + body.height
-    x, z = clear_of_walls(soup, state.x, state.z, (knee, (knee + head) / 2, head), body.radius - _SQUEEZE)
+    x, z = clear_of_walls(soup, state.x, state.z, knee, head, body.radius - _SQUEEZE)
     return x != state.x or z != state.z
 
 
@@ -114,7 +115,7 @@ def _walk(probe: Probe, body: Body, start: Vector, x: float, z: float, stray: fl
         if _is_wedged(soup, body, state):
             return start, math.inf
         factor = _BRINK if _is_on_brink(soup, body, state, desired) else 1.0
-        cost += min(piece, left) * (_WADING if depth > 0 else factor)
+        cost += min(piece, left) * (WADING if depth > 0 else factor)
         left = math.sqrt((x - state.x) ** 2 + (z - state.z) ** 2)
         if moved < 0.01:
             break
@@ -152,7 +153,7 @@ def footing(probe: Probe, x: float, y: float, z: float) -> Vector:
         i, j = tile_at(probe.tiles, x, z)
         floor = floor_under(ground_of(probe.tiles, find_tile(probe.tiles, i, j)), x, z, math.inf)[0]
     knee, head = floor + body.step_height, floor + body.height
-    x, z = clear_of_walls(soup, x, z, (knee, (knee + head) / 2, head), body.radius)
+    x, z = clear_of_walls(soup, x, z, knee, head, body.radius)
     column = column_at(soup, x, knee, z)
     fits = column.overburden == -math.inf and column.ceiling - column.floor >= body.height
     is_sound = column.normal[1] >= body.flattest_normal and _depth(probe, x, column.floor, z) <= probe.deepest

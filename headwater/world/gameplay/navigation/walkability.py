@@ -38,7 +38,7 @@ _STRIDE = 0.5  # metres between probes of the ground
 _SAFETY = 0.9  # the share of a walker's limits that is used, since it never walks exactly on the line
 _WALL_CLEARANCE = 0.11  # extra metres to keep from a landmark, whose corners catch a walker
 _PATH = LAYERS.index("path")
-_WADING, _BESIDE_OBSTACLE = 4.0, 3.0  # cost factors
+WADING, _BESIDE_OBSTACLE = 4.0, 3.0  # cost factors
 
 
 class Limits(NamedTuple):
@@ -115,7 +115,7 @@ def probe_ground(geometry: WalkGeometry, limits: Limits, x: float, z: float) -> 
         if deck > height:
             height, triangle, cost = deck, corners(geometry.obstacles.decks, found), ON_PATH
     barred = _is_steep(triangle, limits) or level - height > limits.water_depth
-    return math.nan if barred else height, _WADING if level > height else cost
+    return math.nan if barred else height, WADING if level > height else cost
 
 
 @allocating

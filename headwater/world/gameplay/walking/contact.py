@@ -23,17 +23,19 @@ class Column(NamedTuple):
 
 @routine
 def column_at(soup: Float64Array, x: float, y: float, z: float) -> Column:
-    floor, normal, ceiling, top = -math.inf, (0.0, 1.0, 0.0), math.inf, math.inf
+    floor, found, ceiling, top = -math.inf, -1, math.inf, math.inf
     for n in range(len(soup)):
         a, b, c = triangle_of(soup, n)
+        if (b[2] - a[2]) * (c[0] - a[0]) < (b[0] - a[0]) * (c[2] - a[2]):  # it faces down
+            roof = floor_height((a, c, b), x, z)
+            ceiling = min(ceiling, roof) if roof > y else ceiling
+            continue
         height = floor_height((a, b, c), x, z)
         if height > y:
             top = min(top, height)
         elif height > floor:
-            floor, normal = height, unit_normal((a, b, c))
-        elif height == -math.inf:
-            roof = floor_height((a, c, b), x, z)
-            ceiling = min(ceiling, roof) if roof > y else ceiling
+            floor, found = height, n
+    normal = unit_normal(triangle_of(soup, found)) if found >= 0 else (0.0, 1.0, 0.0)
     return Column(floor, normal, ceiling, top if top < ceiling - _EPSILON else -math.inf)
 
 
@@ -66,12 +68,15 @@ def _push_from(triangle: Triangle, x: float, y: float, z: float, radius: float) 
 
 @routine
 def clear_of_walls(
-    soup: Float64Array, x: float, z: float, heights: tuple[float, float, float], radius: float
+    soup: Float64Array, x: float, z: float, knee: float, head: float, radius: float
 ) -> tuple[float, float]:
-    """Return the nearest place where discs at each of `heights` touch no wall."""
+    """Return the nearest place where discs at the knee, the head and between them touch no wall."""
+    heights = knee, (knee + head) / 2, head
     for _ in range(4):  # deepest first, or the joints of a flat wall would push along it
         dx = dz = 0.0
         for n in range(len(soup)):
+            if max(soup[n, 0, 1], soup[n, 1, 1], soup[n, 2, 1]) <= min(heights):
+                continue
             for y in heights:
                 push_x, push_z = _push_from(triangle_of(soup, n), x, y, z, radius)
                 if push_x * push_x + push_z * push_z > dx * dx + dz * dz:

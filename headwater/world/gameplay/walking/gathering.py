@@ -74,7 +74,7 @@ def _binned(
     return count
 
 
-@routine
+@inline
 def _add_ground(index: TriangleIndex, region: Region, scratch: Scratch, count: int) -> int:
     items = scratch.items
     found = _binned(index, index.first, index.items, region, 0.0, items)

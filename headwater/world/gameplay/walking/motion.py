@@ -54,22 +54,23 @@ def _can_enter(soup: Float64Array, body: Body, state: BodyState, x: float, z: fl
 @routine
 def _move_across(
     soup: Float64Array, body: Body, state: BodyState, dx: float, dz: float, dt: float
-) -> tuple[float, float]:
+) -> tuple[float, float, Column]:
+    """Return where a body gets to, and the column at its knee there unless it stays where it is."""
     knee, head = state.y + body.step_height, state.y + body.height
     for _ in range(2):
-        x, z = clear_of_walls(soup, state.x + dx, state.z + dz, (knee, (knee + head) / 2, head), body.radius)
+        x, z = clear_of_walls(soup, state.x + dx, state.z + dz, knee, head, body.radius)
         moved = math.sqrt((x - state.x) ** 2 + (z - state.z) ** 2)
         limit = math.sqrt(dx * dx + dz * dz) + SLIDE_SPEED * dt
         if moved > limit:  # it dropped in beside a wall: ease out
             x, z = state.x + (x - state.x) * limit / moved, state.z + (z - state.z) * limit / moved
         there = column_at(soup, x, knee, z)
         if _can_enter(soup, body, state, x, z, there):
-            return x, z
+            return x, z, there
         # Keep only the part of the move that runs along the slope.
         out_x, _, out_z = column_at(soup, x, head, z).normal
         into = 1.02 * min(dx * out_x + dz * out_z, 0.0) / max(out_x * out_x + out_z * out_z, 1e-12)
         dx, dz = dx - out_x * into, dz - out_z * into
-    return state.x, state.z
+    return state.x, state.z, there
 
 
 @routine
@@ -112,9 +113,13 @@ def advance(
             dx, dz = dx + here.normal[0] * SLIDE_SPEED * dt, dz + here.normal[2] * SLIDE_SPEED * dt
         dx = min(max(state.x + dx, bounds[0]), bounds[2]) - state.x
         dz = min(max(state.z + dz, bounds[1]), bounds[3]) - state.z
-        x, z = (state.x + dx, state.z + dz) if body.flying else _move_across(soup, body, state, dx, dz, dt)
-        x, z = min(max(x, bounds[0]), bounds[2]), min(max(z, bounds[1]), bounds[3])
-        there = column_at(soup, x, state.y + body.step_height, z)
+        x, z, there = state.x + dx, state.z + dz, here
+        if not body.flying:
+            x, z, there = _move_across(soup, body, state, dx, dz, dt)
+        is_inside = bounds[0] <= x <= bounds[2] and bounds[1] <= z <= bounds[3]
+        if body.flying or not is_inside or (x == state.x and z == state.z):
+            x, z = min(max(x, bounds[0]), bounds[2]), min(max(z, bounds[1]), bounds[3])
+            there = column_at(soup, x, state.y + body.step_height, z)
         if there.overburden > -math.inf:  # a flier rises over what it meets
             there = column_at(soup, x, there.overburden, z)
         state = _move_vertically(body, state, x, z, there, dt)

@@ -16,7 +16,7 @@ from headwater.world.gameplay.walking.tiles import Tiles, find_tile, tile_at, wa
 from headwater.world.geometry.loose_grid import search
 from headwater.world.geometry.triangle_soup import triangle_of
 from headwater.world.geometry.triangles import Vector, floor_height
-from headwater.world.runtime.kernels import brief_kernel, inline, routine
+from headwater.world.runtime.kernels import acquire_gil, brief_kernel, inline, release_gil, routine
 from headwater.world.terrain.queries.colliders import HIGH, LOW, ColliderSet
 
 DONE, NEEDS_TILE, NEEDS_ROOM, INVALID = range(4)
@@ -36,6 +36,7 @@ RANGES = {
 }
 """What each of the first fields of `Walkers` may be."""
 _LIMITS = tuple(RANGES.values())
+_MANY = 500  # walkers
 _MAX_SUBSTEP = 3.0  # metres covered with one query for nearby triangles
 _PARTING_SPEED = 2.0  # metres a second, at which walkers that overlap move apart
 _SETTLED = 0.05  # metres a second, by which one may still be too quick towards the others
@@ -216,6 +217,23 @@ def _step(
     return DONE, 0, 0
 
 
+@routine
+def _step_all(
+    tiles: Tiles,
+    colliders: ColliderSet,
+    walkers: Walkers,
+    roster: Roster,
+    first: int,
+    dt: float,
+    scratch: Scratch,
+) -> tuple[int, int, int, int]:
+    for n in range(first, roster.rows.size):
+        why, a, b = _step(tiles, colliders, walkers, roster, n, dt, scratch)
+        if why != DONE:
+            return n, why, a, b
+    return roster.rows.size, DONE, 0, 0
+
+
 @brief_kernel
 def step_walkers(
     tiles: Tiles,
@@ -230,8 +248,9 @@ def step_walkers(
 
     They move strictly in order, so the result does not depend on which tiles were resident.
     """
-    for n in range(first, roster.rows.size):
-        why, a, b = _step(tiles, colliders, walkers, roster, n, dt, scratch)
-        if why != DONE:
-            return n, why, a, b
-    return roster.rows.size, DONE, 0, 0
+    if roster.rows.size - first < _MANY:
+        return _step_all(tiles, colliders, walkers, roster, first, dt, scratch)
+    thread = release_gil()  # so that workers build the ground ahead meanwhile
+    result = _step_all(tiles, colliders, walkers, roster, first, dt, scratch)
+    acquire_gil(thread)
+    return result

@@ -5,17 +5,18 @@ keeps those arrays alive for as long as the record is in its table.
 """
 
 import math
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from headwater.arrays import Float32Array, Float64Array, Int64Array, Region
+from headwater.arrays import ByteArray, Float32Array, Float64Array, Int64Array, Region
 from headwater.components.chunk import Block
 from headwater.components.surface import TriangleIndex
 from headwater.world.geometry.soup_index import index_soup
 from headwater.world.geometry.triangle_bins import index_triangles
-from headwater.world.geometry.triangles import barycentric, corners, dot, floor_under
+from headwater.world.geometry.triangles import floor_under, interpolate
 from headwater.world.runtime.kernels import brief_kernel, inline, routine
 from headwater.world.runtime.lru_cache import LruCache
 from headwater.world.runtime.pointers import array_at
@@ -31,7 +32,7 @@ _RECORD = np.dtype(
         *((name, "i8", 2) for name in _ARRAYS),  # an address and a length
     ]
 )
-_SPARE, _IDLE_PASSES = 256, 8  # tiles are dropped once so many have not been read for so many passes
+_SPARE, _IDLE_PASSES = 256, 100  # tiles are dropped once so many have not been read for so many passes
 _INSET = 1 / CORNER_GRID  # the world's edge belongs to the tile inside it
 
 
@@ -40,12 +41,12 @@ class Tile(NamedTuple):
 
     block: Block
     key: object  # it differs if an edit has changed the tile
-    record: tuple[Any, ...]
-    arrays: tuple[NDArray[Any], ...]
+    record: bytes
+    data: ByteArray  # every array that the record points into
 
     @property
     def nbytes(self) -> int:
-        return sum(each.nbytes for each in self.arrays)
+        return self.data.nbytes
 
 
 class Tiles(NamedTuple):
@@ -72,11 +73,18 @@ def build_tile(terrain: Terrain, block: Block) -> Tile:
     soups = [*provider.fences_near(square), *(s for each in terrain.landmarks for s in each.near(square))]
     soup = np.concatenate([np.zeros((0, 3, 3)), *soups])
     bins = index_soup(soup, square, block.size)[2:4] if len(soup) else (index.first[:0], index.items[:0])
-    depths = ground.depths if ground.water else ground.depths[:0].copy()
-    found = *index[:4], depths, solids.cylinders, solids.ids, soup, *bins
-    arrays = tuple(each.copy() if each.base is not None else np.ascontiguousarray(each) for each in found)
-    addresses = ((each.__array_interface__["data"][0], len(each)) for each in arrays)
-    return Tile(block, _key_of(terrain, block), (block.i, block.j, 1, *index[4:8], *addresses), arrays)
+    depths = ground.depths if ground.water else ground.depths[:0]
+    found: tuple[Any, ...] = *index[:4], depths, solids.cylinders, solids.ids, soup, *bins
+    parts = [each.tobytes() for each in found]
+    parts = [part + bytes(-len(part) % 8) for part in parts]
+    data = np.frombuffer(b"".join(parts), np.uint8)
+    addresses = zip(accumulate(map(len, parts), initial=data.ctypes.data), map(len, found), strict=False)
+    return Tile(
+        block,
+        _key_of(terrain, block),
+        np.array([(*block[1:3], 1, *index[4:8], *addresses)], _RECORD).tobytes(),
+        data,
+    )
 
 
 def _key_of(terrain: Terrain, block: Block) -> object:
@@ -141,7 +149,7 @@ class WalkingGround:
             self._tiles[at] = tile
             if 2 * len(self._tiles) > self._records.size:
                 self._rehash(self._records["used"] > 0)
-            record = np.array([tile.record], _RECORD)
+            record = np.frombuffer(tile.record, _RECORD).copy()
             record["used"] = self._now
             _insert(self._records, record)
 
@@ -233,8 +241,7 @@ def water_level(tiles: Tiles, tile: Any, x: float, z: float) -> float:
     height, triangle = floor_under(index, x, z, math.inf)
     if triangle < 0:
         return tiles.sea_level
-    a, b, c = index.triangles[triangle, 0], index.triangles[triangle, 1], index.triangles[triangle, 2]
-    depth = dot(barycentric(corners(index, triangle), x, z), (depths[a], depths[b], depths[c]))
+    depth = interpolate(index, triangle, depths, x, z)
     return max(height + depth, tiles.sea_level) if depth > 0 else tiles.sea_level
 
 

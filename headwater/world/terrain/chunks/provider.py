@@ -63,6 +63,9 @@ class ChunkProvider:
     def cached(self, block: Block) -> Surface | None:
         return cast(Surface | None, self.cache.get(self.key(block, "surface")))
 
+    def cached_index(self, block: Block) -> TriangleIndex | None:
+        return cast(TriangleIndex | None, self.cache.get(self.key(block, "index")))
+
     def generate(self, block: Block) -> Draft | Surface:
         """Return a block's draft, or its finished surface if the disk cache has that."""
         revision = self.edits.at(block)

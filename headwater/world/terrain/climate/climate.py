@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Float64Array, Int64Array
+from headwater.arrays import BoolArray, Float64Array, Int64Array
 from headwater.world.fields.compiler import FieldSet
-from headwater.world.fields.grids import GridReader, Samples, require_finite, sample_points, upsample
+from headwater.world.fields.grid_reader import GridReader
+from headwater.world.fields.grids import Samples, require_finite, sample_points
 from headwater.world.fields.tape import Tape
+from headwater.world.fields.windows import Sampled, Windows
 from headwater.world.geometry.interpolation import smoothstep
 from headwater.world.recipes.biome import Biome
 from headwater.world.runtime.kernels import brief_kernel, inline
 from headwater.world.terrain.climate.water_distance import WaterDistance
-from headwater.world.terrain.edits.revision import Revision
+from headwater.world.terrain.edits.revision import UNEDITED, Revision
 from headwater.world.terrain.shapes.shaper import Shaper
 
 FIELDS = ("moisture", "temperature", "elevation", "water_distance", "cover", "detail_scale")
@@ -32,7 +34,13 @@ class BiomeMap(NamedTuple):
 
     nodes: Samples
     looks: Float64Array  # [row, column, plane]: the grass's sRGB, and the shares of the other layers
-    roughness: Float64Array  # [biome, node]: how much of each one's detail there is
+
+
+class Roughness(NamedTuple):
+    """How much of each biome's detail there is."""
+
+    nodes: Sampled
+    shares: Float64Array  # [biome, node]
 
 
 class Climate:
@@ -79,26 +87,35 @@ class Climate:
         revision.impose_biomes(self._shaper, points, weights)
         return weights
 
-    def over(self, samples: Samples, revision: Revision) -> BiomeMap:
+    def over(self, samples: Samples, revision: Revision) -> tuple[BiomeMap, Roughness]:
         nodes = samples.nodes(max(self.pitch, samples.spacing))
         inputs = self.with_water(points := sample_points(nodes, 0))
         values = self._evaluate(self._unshaped, inputs)
         weights = self.weights(values, points, revision)
-        roughness = weights * values[DETAIL_SCALE]
+        roughness = Roughness(nodes, weights * values[DETAIL_SCALE])
         if (raised := self._shaper.height_change(points, values[ELEVATION])) is not None:
             inputs = np.concatenate([inputs, [values[ELEVATION] + raised]])
             values = np.where(raised, self._evaluate(self._at_elevation, inputs), values)
             weights = self.weights(values, points, revision)
         looks = _blend_looks(weights, values[COVER], self._palettes)
-        return BiomeMap(nodes, looks.reshape(nodes.rows, nodes.columns, PLANES), roughness)
+        return BiomeMap(nodes, looks.reshape(nodes.rows, nodes.columns, PLANES)), roughness
 
-    def add_detail(self, biome_map: BiomeMap, samples: Samples, detail: Float64Array) -> None:
+    def roughness(self, windows: Windows) -> Roughness:
+        """Return only the second part of `over`, for unedited ground."""
+        nodes = windows.nodes(self.pitch, bounded=True)
+        values = self._evaluate(self._unshaped, self.with_water(points := nodes.points()))
+        return Roughness(nodes, self.weights(values, points, UNEDITED) * values[DETAIL_SCALE])
+
+    def add_detail(self, roughness: Roughness, samples: Sampled, detail: Float64Array) -> None:
         if samples.spacing > self.pitch:  # the detail is finer than such cells
             return
-        share = np.empty((1, detail.size))
-        for biome in np.flatnonzero(biome_map.roughness.any(axis=1)).tolist():
-            upsample(biome_map.roughness[biome : biome + 1], biome_map.nodes, True, samples, share)
-            _add_product(share[0], self._details[biome](samples).ravel(), detail.ravel())
+        shares = roughness.shares.reshape(len(self.biomes), samples.copies, -1)
+        present, detail = np.asarray(shares.any(axis=2)), detail.reshape(samples.copies, -1)
+        for biome in np.flatnonzero(present.any(axis=1)).tolist():
+            some = samples.only(chosen := present[biome])
+            share, given = np.empty((1, some.rows * some.columns)), shares[biome].compress(chosen, axis=0)
+            some.upsample(given.reshape(1, -1), roughness.nodes.only(chosen), True, share)
+            _add_product(share[0], self._details[biome](some).ravel(), chosen, detail)
 
     def with_water(self, points: Float64Array) -> Float64Array:
         return np.concatenate([points[:2], self._water.at(points)[None]])
@@ -160,6 +177,10 @@ def _blend_looks(weights: Float64Array, cover: Float64Array, palettes: Float64Ar
 
 
 @brief_kernel
-def _add_product(a: Float64Array, b: Float64Array, out: Float64Array) -> None:
-    for n in range(out.size):
-        out[n] += a[n] * b[n] if a[n] else 0.0
+def _add_product(a: Float64Array, b: Float64Array, chosen: BoolArray, out: Float64Array) -> None:
+    """Add `a` times `b` to the chosen rows of `out`."""
+    for row in range(len(out)):
+        if chosen[row]:
+            for n in range(out.shape[1]):
+                out[row, n] += a[n] * b[n] if a[n] else 0.0
+            a, b = a[out.shape[1] :], b[out.shape[1] :]

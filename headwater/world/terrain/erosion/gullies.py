@@ -10,7 +10,8 @@ import numpy as np
 
 from headwater.arrays import Float32Array, Float64Array
 from headwater.world.fields.gradients import STRIDE_I, STRIDE_J, scramble
-from headwater.world.fields.grids import Samples, x_of, z_of
+from headwater.world.fields.grids import x_of, z_of
+from headwater.world.fields.windows import Windows, window_of
 from headwater.world.geometry.interpolation import smoothstep
 from headwater.world.runtime.kernels import inline, kernel, u32
 
@@ -59,13 +60,14 @@ def _corrugation(x: float, z: float, across_x: float, across_z: float, seed: int
 
 @kernel
 def add_gullies(
-    heights: Float32Array, spacing: float, depth: float, seed: int, samples: Samples, out: Float64Array
+    heights: Float32Array, spacing: float, depth: float, seed: int, windows: Windows, out: Float64Array
 ) -> None:
     """Add gullies to `out`, for a grid of at least 4 × 4 `heights` that is centred on the origin."""
     middle_row, middle = (heights.shape[0] - 1) / 2, (heights.shape[1] - 1) / 2
-    for row in range(samples.rows):
+    for row in range(len(out)):
+        samples = window_of(windows, row // windows.each.rows)
         for column in range(samples.columns):
-            x, z = x_of(samples, column), z_of(samples, row)
+            x, z = x_of(samples, column), z_of(samples, row % samples.rows)
             east, south = _gradient(heights, x / spacing + middle, z / spacing + middle_row)
             steepness = math.sqrt(east * east + south * south)
             strength = depth * _DEPTH * smoothstep(steepness / spacing, _GENTLE, _STEEP)

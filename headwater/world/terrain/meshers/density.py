@@ -100,7 +100,7 @@ class DensityMesher(Mesher):
     def read(self, samples: Samples, revision: Revision, checkpoints: Checkpoints = None) -> CellData:
         zeros = np.zeros((samples.rows, samples.columns))
         cells = Cells(self.heights(samples, revision), zeros, zeros, zeros + FAR, zeros)
-        return CellData(cells, self.parts[Climate].over(samples, revision), _NO_VALLEYS)
+        return CellData(cells, self.parts[Climate].over(samples, revision)[0], _NO_VALLEYS)
 
     def heights(self, samples: Samples, revision: Revision) -> Float64Array:
         heights = self._heights(sample_points(samples, 0), samples.spacing, revision).ground
@@ -110,7 +110,7 @@ class DensityMesher(Mesher):
         drafts = []
         for block in blocks:
             samples, cubes = self.grid.cells_around([block]), self._march(block, revision)
-            biomes = self.parts[Climate].over(samples, revision)
+            biomes = self.parts[Climate].over(samples, revision)[0]
             drafts.append(Draft(block, cubes, samples, samples.region(0.0), biomes, _NO_VALLEYS, revision))
         return drafts
 

@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from headwater.arrays import Float64Array
+from headwater.arrays import Float64Array, Int64Array
 from headwater.components.chunk import Block
 from headwater.world.fields.grids import Samples
+from headwater.world.fields.windows import Sampled, Windows
 from headwater.world.geometry.aabb import grown
+from headwater.world.recipes.settings import Settings
 from headwater.world.terrain.climate.climate import BiomeMap, Climate
 from headwater.world.terrain.edits.revision import Revision
 from headwater.world.terrain.mesher import CellData, Checkpoints, Draft, Hems, Mesher, Valleys, paint_sources
 from headwater.world.terrain.meshing.lattice_patch import HALO_CELLS, Cells
+from headwater.world.terrain.meshing.spots import read_floors
 from headwater.world.terrain.paint.mesh_kernels import MeshRegion, PaintedMesh, finish_cells
 from headwater.world.terrain.paint.vertex_paint import PaintRules
 from headwater.world.terrain.relief.terraces import Terraced
-from headwater.world.terrain.stages import order, relief, water
+from headwater.world.terrain.stages import climate, order, relief, water
 from headwater.world.terrain.stages.shapes import ShapeLimit
 
 _HEIGHTS = water.find_valleys, relief.read_height, *order.LANDFORM  # the stages of `heights`
@@ -26,18 +29,28 @@ class LatticeMesher(Mesher):
     batches: ClassVar[bool] = True
 
     def beneath(self, x: float, z: float, index: int) -> tuple[float, float]:
-        given = {Samples: Samples(self.grid.cell_size, 0.0, x, z, 0, 0, 1, 1), ShapeLimit: index}
+        given = {Sampled: Samples(self.grid.cell_size, 0.0, x, z, 0, 0, 1, 1), ShapeLimit: index}
         height, tier, wall = (plane.item() for plane in self.parts.after(_GRADING, given)[Terraced])
         return height, height - wall * (0.5 - tier % 1)
 
     def read(self, samples: Samples, revision: Revision, checkpoints: Checkpoints = None) -> CellData:
-        made = self.parts.after(order.CELLS, {Samples: samples, Revision: revision, Checkpoints: checkpoints})
+        given = {Samples: samples, Sampled: samples, Revision: revision, Checkpoints: checkpoints}
+        made = self.parts.after(order.CELLS, given)
         return CellData(made[Cells], made[BiomeMap], made[Valleys])
 
     def heights(self, samples: Samples, revision: Revision) -> Float64Array:
         if revision.edits or samples.spacing <= self.parts[Climate].pitch:
             return self.read(samples, revision).cells.height
-        return self.parts.after(_HEIGHTS, {Samples: samples})[Terraced].height  # biomes' detail is too fine
+        return self.parts.after(_HEIGHTS, {Sampled: samples})[Terraced].height  # biomes' detail is too fine
+
+    def floors(self, cells: Int64Array, points: Float64Array) -> Float64Array:
+        grid, settings = self.grid, self.parts[Settings]
+        windows = Windows(grid.cells_around([Block(0, 0, 0, 1)]), cells - HALO_CELLS)
+        stages = climate.map_roughness, *order.CELLS[1:-1]
+        made = self.parts.after(stages, {Sampled: windows, Windows: windows})[Cells]
+        return read_floors(
+            made, windows, grid.bounds, settings.ground.rim_depth, settings.rivers.varied, points
+        )
 
     def generate(self, blocks: Sequence[Block], revision: Revision, checkpoints: Checkpoints) -> list[Draft]:
         samples = self.grid.cells_around(blocks)

@@ -104,7 +104,7 @@ class QuadGraphMesher(LatticeMesher):
         return (self._shaped(np.array([[x], [z]]), height, self._levels[:1], index)[0].height.item(),) * 2
 
     def read(self, samples: Samples, revision: Revision, checkpoints: Checkpoints = None) -> CellData:
-        biomes, valleys = self.parts[Climate].over(samples, revision), find_valleys(self._water, samples)
+        biomes, valleys = self.parts[Climate].over(samples, revision)[0], find_valleys(self._water, samples)
         cells = self._resampled(sample_points(samples, 0), (samples.rows, samples.columns))
         cells, valleys = apply_edits(revision, self._water, samples, cells, valleys, checkpoints)
         return CellData(cells, biomes, valleys)
@@ -140,7 +140,7 @@ class QuadGraphMesher(LatticeMesher):
         locations = CellLocations(points, self.spacing, lambda net: net.valley_at(points), gauge)
         revision.shape_cells(cells, locations, (checkpoints, samples))
         valleys = Valleys(joined_valleys(self._water.valley(samples), revision.waters, samples))
-        patch, biomes = graph_patch(piece, cells, self.rules), self.parts[Climate].over(samples, revision)
+        patch, biomes = graph_patch(piece, cells, self.rules), self.parts[Climate].over(samples, revision)[0]
         return Draft(block, patch, samples, samples.region(0.0), biomes, valleys, revision)
 
     def _piece(self, square: Region) -> tuple[GraphPiece, Cells, Float64Array]:

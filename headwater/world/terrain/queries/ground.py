@@ -125,7 +125,8 @@ class Ground:
 
     @cached_property
     def _level(self) -> Float64Array:
-        fresh = self._inspected[:, 0]
+        is_known = "_inspected" in vars(self)
+        fresh = (self._inspected if is_known else inspect_points(self._provider, self._points, False))[:, 0]
         return np.maximum(np.where(fresh > 0, self._height + fresh, -np.inf), self._provider.sea_level)
 
     @cached_property

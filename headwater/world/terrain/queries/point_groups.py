@@ -61,3 +61,9 @@ def group_by_block(
     for i, j, end in blocks.tolist():
         yield Block(0, i, j, size), order[start:end]
         start = end
+
+
+def cells_under(grid: Grid, points: Float64Array) -> Int64Array:
+    """Return a row (i, j) for the cell of each column (x, z) of `points`."""
+    inside = np.clip(points[:2].T, np.add(grid.bounds[:2], _INSET), np.subtract(grid.bounds[2:], _INSET))
+    return np.floor((inside - (grid.offset_x, grid.offset_z)) / grid.cell_size).astype(np.int64, order="C")

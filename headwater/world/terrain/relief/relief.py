@@ -1,6 +1,5 @@
 """The shape of the land: a recipe's height, terraced."""
 
-import bisect
 import math
 from typing import NamedTuple
 
@@ -9,8 +8,10 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterError
 from headwater.world.fields.compiler import FieldSet
-from headwater.world.fields.grids import GridReader, Samples, require_finite, sample_points, upsample
+from headwater.world.fields.grid_reader import GridReader
+from headwater.world.fields.grids import Samples, require_finite, sample_points
 from headwater.world.fields.tape import Tape
+from headwater.world.fields.windows import Sampled
 from headwater.world.recipes.settings import MAX_HEIGHT, Settings
 from headwater.world.terrain.relief import terraces
 from headwater.world.terrain.relief.terraces import MARGIN, SMALLEST_WALL, CliffRule, Terraced, node_walls
@@ -59,16 +60,15 @@ class Relief:
         rules = [band.rule for band in self._bands]
         extents = [(rule.base, rule.step, rule.levels, rule.step) for rule in rules]
         self._extents = np.array(extents, np.float64).reshape(-1, 4)
-        self._bases = [rule.base for rule in rules[1:]]
         edges = np.array([rule.base + rule.step * n for rule in rules for n in range(rule.levels + 1)])
         self.terrace_edges = edges[np.diff(edges, prepend=-np.inf) > 1e-6]
         """The heights between terraces, which terracing leaves as they are."""
 
-    def read(self, samples: Samples) -> Float64Array:
+    def read(self, samples: Sampled) -> Float64Array:
         """Return the smooth height and the recipe's detail, as [field, row, column]."""
         values = self._reader(samples)
         if not (values.min() >= -MAX_HEIGHT and values.max() <= MAX_HEIGHT):
-            require_finite(("height", "detail"), values.reshape(2, -1), sample_points(samples, 0), MAX_HEIGHT)
+            require_finite(("height", "detail"), values.reshape(2, -1), samples.points(), MAX_HEIGHT)
         return values
 
     def smooth_height(self, points: Float64Array) -> Float64Array:
@@ -83,22 +83,25 @@ class Relief:
 
     def terrace(
         self,
-        samples: Samples,
+        samples: Sampled,
         values: Float64Array,
         valley: Float64Array = NO_VALLEY,
         every_wall: bool = False,
     ) -> Terraced:
         """Terrace what `read` gave. Walls too small for the spacing are left out, unless asked for."""
-        walls, extents = np.zeros((len(self._bands), samples.rows * samples.columns)), self._extents.copy()
-        lowest, highest = (bisect.bisect_left(self._bases, h) for h in (values[0].min(), values[0].max()))
+        size, extents = values[0].size // samples.copies, self._extents.copy()
+        walls = np.zeros((len(self._bands), samples.copies, size))
+        reached = terraces.bands_reached(values[0].reshape(-1, size), extents)
         for index, band in enumerate(self._bands):
             if not every_wall and samples.spacing > max(self._cell_size, band.rule.wall / SMALLEST_WALL):
                 extents[index, 3] = 0
-            elif lowest <= index <= highest:
-                nodes = samples.nodes(max(band.span, samples.spacing), MARGIN)
-                height, cliffs = band.tape(sample_points(nodes, 0))
-                at_nodes = node_walls(height, cliffs, nodes.columns, band.rule)
-                upsample(at_nodes, nodes, True, samples, walls[index:])
+            elif count := int(np.count_nonzero(chosen := reached[index])):
+                some, found = samples.only(chosen), np.empty((1, count * size))
+                nodes = some.nodes(max(band.span, samples.spacing), MARGIN, bounded=True)
+                height, cliffs = nodes.read(band.tape)
+                at_nodes = node_walls(height, cliffs, nodes.rows // count, nodes.columns, band.rule)
+                some.upsample(at_nodes, nodes, True, found)
+                walls[index, chosen] = found.reshape(count, size)
         walls = walls.reshape(-1, *values.shape[1:])
         return terraces.terrace(values[0], values[1], extents, walls, valley)
 
@@ -118,5 +121,7 @@ class Relief:
             if chosen.any():  # a window round each place, stacked as one tall lattice
                 windows = places[chosen].T[..., None] + steps[:, None] * span
                 height, cliffs = tape(windows.reshape(2, -1).copy())
-                walls[chosen] = node_walls(height, cliffs, side, rule)[0, side * side // 2 :: side * side]
+                walls[chosen] = node_walls(height, cliffs, side, side, rule)[
+                    0, side * side // 2 :: side * side
+                ]
         return walls

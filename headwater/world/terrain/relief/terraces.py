@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Float64Array
+from headwater.arrays import BoolArray, Float64Array
 from headwater.world.geometry.interpolation import smoothstep
 from headwater.world.runtime.kernels import brief_kernel, routine
 from headwater.world.terrain.water.carving import CLIFF, PULL
@@ -59,17 +59,33 @@ def _wall_height(rule: CliffRule, height: Float64Array, at: int, columns: int) -
 
 
 @brief_kernel
-def node_walls(height: Float64Array, cliffs: Float64Array, columns: int, rule: CliffRule) -> Float64Array:
-    """Return the wall height at each node of a coarse lattice, except for MARGIN nodes round its edge.
+def node_walls(
+    height: Float64Array, cliffs: Float64Array, rows: int, columns: int, rule: CliffRule
+) -> Float64Array:
+    """Return the wall height at each node of some stacked lattices, except for MARGIN nodes round each.
 
     Deciding cell by cell tears the ground wherever the gradient flips, as it does on every crease.
     """
     walls = np.zeros((1, height.size))
     for row in range(MARGIN, height.size // columns - MARGIN):
         for at in range(row * columns + MARGIN, (row + 1) * columns - MARGIN):
-            if cliffs[at] > 0:
+            if cliffs[at] > 0 and MARGIN <= row % rows < rows - MARGIN:
                 walls[0, at] = min(cliffs[at], 1.0) * _wall_height(rule, height, at, columns)
     return walls
+
+
+@brief_kernel
+def bands_reached(heights: Float64Array, bands: Float64Array) -> BoolArray:
+    """Return which bands each row of `heights` lies in or spans, as [band, row]."""
+    reached = np.empty((len(bands), len(heights)), np.bool_)
+    for row in range(len(heights)):
+        low = high = heights[row, 0]
+        for height in heights[row]:
+            low, high = height if height < low else low, height if height > high else high
+        for band in range(len(bands)):
+            is_begun = band == 0 or high > bands[band, 0]
+            reached[band, row] = is_begun and (band + 1 == len(bands) or low <= bands[band + 1, 0])
+    return reached
 
 
 @brief_kernel

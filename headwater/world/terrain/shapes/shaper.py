@@ -22,6 +22,7 @@ from headwater.world.terrain.water.plan import Gauge
 
 _AUTHORED = 0.98  # the firmness above which a height counts as authored
 _MEASURED_ALONG = kinds.Road, kinds.River, kinds.Lake  # every few metres, so a stray point costs gigabytes
+_FEW_SHAPES = 16  # among more, the points that no shape reaches are left out first
 _LONGEST = 100_000.0  # metres, unless the world is larger
 
 
@@ -86,6 +87,10 @@ class Shaper:
         """Return the indices of the shapes that may move points `spacing` apart in a region."""
         return self._sculptors.within(grown(region, CLEARING * spacing))
 
+    def reaches(self, regions: Float64Array, spacing: float) -> BoolArray:
+        """Return which of many regions have any `sculptors`."""
+        return self._sculptors.touched(regions, CLEARING * spacing)
+
     def shape_cells(
         self, chosen: Int64Array, points: Float64Array, spacing: float, cells: Terraced, valley: Valley | None
     ) -> None:
@@ -118,7 +123,13 @@ class Shaper:
         chosen = chosen[self.table.rows["op"][chosen] == SHORE] if only_coast else chosen
         ground = np.zeros((PLANES, heights.size))
         ground[HEIGHT] = heights
-        self.sculpt(chosen, points, self._scale.spacing, ground)
+        if chosen.size <= _FEW_SHAPES:
+            self.sculpt(chosen, points, self._scale.spacing, ground)
+            return ground
+        near = self.reaches(np.tile(points[:2].T, 2), self._scale.spacing)
+        if (part := ground.compress(near, axis=1)).size:
+            self.sculpt(chosen, points.compress(near, axis=1), self._scale.spacing, part)
+            ground[:, near] = part
         return ground
 
     def painters(self, region: Region, spacing: float) -> Int64Array:

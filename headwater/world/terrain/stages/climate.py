@@ -2,8 +2,9 @@
 
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.grids import Samples
+from headwater.world.fields.windows import Sampled, Windows
 from headwater.world.terrain.blueprint import Blueprint
-from headwater.world.terrain.climate.climate import BiomeMap, Climate
+from headwater.world.terrain.climate.climate import BiomeMap, Climate, Roughness
 from headwater.world.terrain.climate.water_distance import WaterDistance
 from headwater.world.terrain.edits.revision import Revision
 from headwater.world.terrain.grid import Grid
@@ -30,12 +31,19 @@ def build_climate(
     return Climate(fields, unshaped, blueprint.biomes, water, shaper, blueprint.settings.cell_size)
 
 
-def map_biomes(climate: Climate, samples: Samples, revision: Revision) -> BiomeMap:
+def map_biomes(climate: Climate, samples: Samples, revision: Revision) -> tuple[BiomeMap, Roughness]:
     """Blend the biomes over a block's samples."""
     return climate.over(samples, revision)
 
 
-def add_detail(climate: Climate, biomes: BiomeMap, samples: Samples, ground: SmoothGround) -> SmoothGround:
+def map_roughness(climate: Climate, windows: Windows) -> Roughness:
+    """Blend only what the height needs of the biomes."""
+    return climate.roughness(windows)
+
+
+def add_detail(
+    climate: Climate, roughness: Roughness, samples: Sampled, ground: SmoothGround
+) -> SmoothGround:
     """Add the biomes' own height noise to the ground's detail."""
-    climate.add_detail(biomes, samples, ground[1])
+    climate.add_detail(roughness, samples, ground[1])
     return ground

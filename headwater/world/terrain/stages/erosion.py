@@ -3,7 +3,8 @@
 import math
 from dataclasses import replace
 
-from headwater.world.fields.grids import Samples, require_finite
+from headwater.world.fields.grids import require_finite
+from headwater.world.fields.windows import Sampled, Windows
 from headwater.world.recipes.settings import MAX_HEIGHT
 from headwater.world.runtime.seeds import derive
 from headwater.world.terrain.blueprint import Blueprint
@@ -70,9 +71,9 @@ def follow_rivers(
     return blueprint, fields, relief
 
 
-def add_gullies(blueprint: Blueprint, samples: Samples, ground: SmoothGround) -> SmoothGround:
+def add_gullies(blueprint: Blueprint, samples: Sampled, ground: SmoothGround) -> SmoothGround:
     """Add the gullies to the detail, so that they fade out beside rivers."""
     if (land := blueprint.eroded) and (erosion := blueprint.settings.erosion):
         seed = derive(blueprint.settings.seed, "gullies") % 2**31
-        gullies.add_gullies(land.height, land.spacing, erosion.gullies, seed, samples, ground[1])
+        gullies.add_gullies(land.height, land.spacing, erosion.gullies, seed, Windows.of(samples), ground[1])
     return ground

@@ -49,7 +49,10 @@ CELLS = (
     water.cut_channels,
     edits.apply_edits,
 )
-"""Run to generate a block of a lattice, from its `Samples`, its `Revision` and the `Checkpoints`."""
+"""Run to generate a block of a lattice, from its `Samples`, its `Revision` and the `Checkpoints`.
+
+All but the first and the last also run for the `Windows` round scattered points, so they take `Sampled`.
+"""
 
 SURFACE = (mesh.triangulate, paint.overlay_layers, paint.paint_shapes, water.add_ribbons, mesh.make_surface)
 """Run to refine a block of any ground, from its `Draft`."""

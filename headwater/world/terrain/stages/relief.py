@@ -4,7 +4,7 @@ from typing import NewType
 
 from headwater.arrays import Float64Array
 from headwater.world.fields.compiler import FieldSet
-from headwater.world.fields.grids import Samples
+from headwater.world.fields.windows import Sampled
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.mesher import Mesher, Valleys
@@ -38,7 +38,7 @@ def build_relief(blueprint: Blueprint, fields: UnshapedFields, mesher: type[Mesh
     return Relief(blueprint.settings, fields, blueprint.lift or 0.0, mesher.terraced)
 
 
-def read_height(relief: Relief, samples: Samples) -> SmoothGround:
+def read_height(relief: Relief, samples: Sampled) -> SmoothGround:
     """Sample the smooth height and its detail."""
     return SmoothGround(relief.read(samples))
 
@@ -49,5 +49,5 @@ def drop_detail(ground: SmoothGround) -> SmoothGround:
     return ground
 
 
-def cut_terraces(relief: Relief, samples: Samples, ground: SmoothGround, valleys: Valleys) -> Terraced:
+def cut_terraces(relief: Relief, samples: Sampled, ground: SmoothGround, valleys: Valleys) -> Terraced:
     return relief.terrace(samples, ground, valleys)

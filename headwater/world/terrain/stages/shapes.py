@@ -2,11 +2,13 @@
 
 from typing import Any, NamedTuple, NewType
 
+import numpy as np
+
 from headwater.arrays import Float64Array
 from headwater.components.footprint import Footprint
 from headwater.world.ecs.entities import FIRST_DERIVED_ID
 from headwater.world.fields.compiler import FieldSet
-from headwater.world.fields.grids import Samples, sample_points
+from headwater.world.fields.windows import Sampled, Windows
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.mesher import Mesher
@@ -82,10 +84,17 @@ def describe_shapes(relief: Relief, shaper: Shaper, water: WaterNetwork) -> tupl
 
 
 def sculpt(
-    shaper: Shaper, limit: ShapeLimit, samples: Samples, cells: Terraced, valley: Valley | None
+    shaper: Shaper, limit: ShapeLimit, samples: Sampled, cells: Terraced, valley: Valley | None
 ) -> Terraced:
     """Apply the shapes before `limit` to the cells' heights and walls."""
+    if isinstance(samples, Windows):
+        side = samples.each.rows
+        for n in np.flatnonzero(shaper.reaches(samples.regions(), samples.spacing)).tolist():
+            (i, j), rows = samples.corners[n].tolist(), slice(n * side, (n + 1) * side)
+            part = valley and Valley(*(plane[rows] for plane in valley))
+            sculpt(shaper, limit, samples.each._replace(i=i, j=j), Terraced(*(p[rows] for p in cells)), part)
+        return cells
     chosen = shaper.sculptors(samples.region(0.0), samples.spacing)
     if chosen.size and (chosen[-1] < limit or (chosen := chosen[chosen < limit]).size):
-        shaper.shape_cells(chosen, sample_points(samples, 0), samples.spacing, cells, valley)
+        shaper.shape_cells(chosen, samples.points(), samples.spacing, cells, valley)
     return cells

@@ -9,7 +9,7 @@ from headwater.components.chunk import CHUNK_CELLS
 from headwater.components.surface import WaterSurface
 from headwater.components.water import Lake, River
 from headwater.world.ecs.entities import FIRST_DERIVED_ID
-from headwater.world.fields.grids import Samples
+from headwater.world.fields.windows import Sampled, Windows
 from headwater.world.geometry.triangle_bins import index_triangles
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.grid import Grid
@@ -52,9 +52,9 @@ def describe_water(blueprint: Blueprint, water: WaterNetwork, relief: Relief) ->
     return WaterEntities(dict(zip(ids, water_components(water, relief, ids, names), strict=True)))
 
 
-def find_valleys(water: WaterNetwork, samples: Samples) -> Valleys:
+def find_valleys(water: WaterNetwork, samples: Sampled) -> Valleys:
     """Sample the valleys of the rivers and lakes that are near a block."""
-    return Valleys(water.valley(samples))
+    return Valleys(water.valleys(samples) if isinstance(samples, Windows) else water.valley(samples))
 
 
 def sink_valleys(ground: SmoothGround, valleys: Valleys) -> tuple[SmoothGround, Valley | None]:

@@ -1,14 +1,17 @@
 """A world's planned water, as the stages and the queries use it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from headwater.arrays import Float32Array, Float64Array, Int64Array, Region
 from headwater.components.surface import TriangleIndex, WaterSurface
 from headwater.world.fields.grids import Samples
-from headwater.world.geometry.aabb import grown, merged_boxes
+from headwater.world.fields.windows import Windows, window_of
+from headwater.world.geometry.aabb import BoxTree, grown, merged_boxes
 from headwater.world.recipes.settings import Settings
+from headwater.world.runtime.kernels import kernel
 from headwater.world.terrain.water import carving, segments
 from headwater.world.terrain.water.carving import FAR, FLOW_X, FOAM, NO_VALLEY, PATH, PLANES, SHORE
 from headwater.world.terrain.water.distance_grid import rasterise
@@ -34,10 +37,23 @@ class WaterNetwork:
         lakes = segments.overlapping(index.lake_boxes, grown(region, 2 * self.gauge.floor))
         if not (near.size or lakes.size):
             return NO_VALLEY
+        return carving.shape_valley(index.table, near, index.lakes[lakes], self._carver(samples), samples)
+
+    def valleys(self, windows: Windows) -> Float64Array:
+        """Return `valley` for each window, stacked. It is never empty."""
+        regions = windows.regions()
+        near = np.flatnonzero(self._reach.touched(regions, 0.0))
+        return _shape_valleys(self._segments, self._carver(windows.each), windows, regions, near)
+
+    @cached_property
+    def _reach(self) -> BoxTree:
+        lakes = self._segments.lake_boxes + np.array([-2, -2, 2, 2]) * self.gauge.floor
+        return BoxTree(np.vstack([self._segments.boxes, lakes]))
+
+    def _carver(self, samples: Samples) -> carving.Carver:
         has_brooks = self.gauge.varied and samples.spacing <= self._cell_size
         narrowest = self.gauge.narrowest if has_brooks else _LEAST_HALF_WIDTH * samples.spacing
-        carver = carving.Carver(self.gauge, narrowest, self.has_channels(samples))
-        return carving.shape_valley(index.table, near, index.lakes[lakes], carver, samples)
+        return carving.Carver(self.gauge, narrowest, self.has_channels(samples))
 
     def valley_at(self, points: Float64Array) -> Float64Array:
         """Return the valley at the columns (x, z) of `points`, as one row. It is never empty."""
@@ -79,6 +95,33 @@ class WaterNetwork:
 
     def has_channels(self, samples: Samples) -> bool:
         return samples.spacing <= _COARSEST_CHANNEL * self._cell_size
+
+
+@kernel
+def _shape_valleys(
+    index: segments.Segments,
+    carver: carving.Carver,
+    windows: Windows,
+    regions: Float64Array,
+    chosen: Int64Array,
+) -> Float64Array:
+    side, floor = windows.each.rows * windows.each.columns, carver.gauge.floor
+    valleys = np.zeros((len(regions) * side, PLANES))
+    for cell in valleys:
+        cell[SHORE] = cell[PATH] = FAR
+    for n in chosen:
+        x0, z0, x1, z1 = regions[n]
+        region, wider = (x0, z0, x1, z1), (x0 - 2 * floor, z0 - 2 * floor, x1 + 2 * floor, z1 + 2 * floor)
+        near = segments.reaching(index.table, segments.overlapping(index.boxes, region), floor, region)
+        lakes = segments.overlapping(index.lake_boxes, wider)
+        if near.size or lakes.size:
+            valley = carving.shape_valley(
+                index.table, near, index.lakes[lakes], carver, window_of(windows, n)
+            )
+            target = valleys[n * side :].ravel()
+            for at, value in enumerate(valley.ravel()):
+                target[at] = value
+    return valleys.reshape(-1, windows.each.columns, PLANES)
 
 
 def joined_valleys(valley: Float64Array, others: Sequence[WaterNetwork], samples: Samples) -> Float64Array:
