@@ -12,6 +12,9 @@ if TYPE_CHECKING:  # `as` marks a name as public for a type checker
     from headwater import geometry as geometry
     from headwater import noise as noise
     from headwater import shapes as shapes
+    from headwater.audio.mixer import Mixer as Mixer
+    from headwater.components.animation import Animation as Animation
+    from headwater.components.animation import Parent as Parent
     from headwater.components.chunk import Chunk as Chunk
     from headwater.components.crowd import Crowd as Crowd
     from headwater.components.daylight import TimeOfDay as TimeOfDay
@@ -19,6 +22,7 @@ if TYPE_CHECKING:  # `as` marks a name as public for a type checker
     from headwater.components.events import AreaLeft as AreaLeft
     from headwater.components.events import Arrived as Arrived
     from headwater.components.events import BiomeChanged as BiomeChanged
+    from headwater.components.events import Clicked as Clicked
     from headwater.components.events import PlaceReached as PlaceReached
     from headwater.components.events import Quit as Quit
     from headwater.components.events import Saved as Saved
@@ -28,6 +32,7 @@ if TYPE_CHECKING:  # `as` marks a name as public for a type checker
     from headwater.components.events import WaterLeft as WaterLeft
     from headwater.components.footprint import Footprint as Footprint
     from headwater.components.hud import Hud as Hud
+    from headwater.components.light import Light as Light
     from headwater.components.mesh import Mesh as Mesh
     from headwater.components.model import Collider as Collider
     from headwater.components.model import Model as Model
@@ -37,6 +42,8 @@ if TYPE_CHECKING:  # `as` marks a name as public for a type checker
     from headwater.components.places import Road as Road
     from headwater.components.places import Settlement as Settlement
     from headwater.components.plants import GrassBatch as GrassBatch
+    from headwater.components.sound import Ambience as Ambience
+    from headwater.components.sound import Sound as Sound
     from headwater.components.surface import Surface as Surface
     from headwater.components.transform import Transform as Transform
     from headwater.components.viewer import Camera as Camera
@@ -73,18 +80,22 @@ if TYPE_CHECKING:  # `as` marks a name as public for a type checker
 
 _SUBMODULES = "brushes", "fields", "geometry", "noise", "shapes"
 _EXPORTS = {
+    "audio.mixer": "Mixer",
+    "components.animation": "Animation Parent",
     "components.chunk": "Chunk",
     "components.crowd": "Crowd",
     "components.daylight": "TimeOfDay",
-    "components.events": "AreaEntered AreaLeft Arrived BiomeChanged PlaceReached Quit Saved Started Stuck "
-    "WaterEntered WaterLeft",
+    "components.events": "AreaEntered AreaLeft Arrived BiomeChanged Clicked PlaceReached Quit Saved Started "
+    "Stuck WaterEntered WaterLeft",
     "components.footprint": "Footprint",
     "components.hud": "Hud",
+    "components.light": "Light",
     "components.mesh": "Mesh",
     "components.model": "Collider Model",
     "components.packing": "packed",
     "components.places": "Place Plot Road Settlement",
     "components.plants": "GrassBatch",
+    "components.sound": "Ambience Sound",
     "components.surface": "Surface",
     "components.transform": "Transform",
     "components.viewer": "Camera Viewer",

@@ -2,12 +2,15 @@
 
 import contextlib
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from headwater.cli import options
 from headwater.cli.interrupts import default_interrupts
+
+if TYPE_CHECKING:
+    from headwater.world.world import World
 
 
 def walk(
@@ -38,6 +41,10 @@ def walk(
     pixels = options.parse_size(size) if size else None
     choose_quality(quality)  # report a wrong name before the world is made
     make = options.world_factory(world, seed, plugin, overrides, any_ground, disk_cache)
+
+    def reseeded(other: int) -> "World":
+        return options.world_factory(world, str(other), plugin, overrides, any_ground, disk_cache)()
+
     with (
         Watch(make) if watch else contextlib.nullcontext() as watched,
         options.open_world(watched or make, time) as opened,
@@ -52,4 +59,5 @@ def walk(
             trip_folder=output,
             save_path=Path(world if options.is_snapshot_path(world) else QUICK_SAVE),
             _watch=watched,
+            _reseed=None if watch or options.is_snapshot_path(world) else reseeded,
         )

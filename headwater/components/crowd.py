@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -35,3 +36,6 @@ class Crowd:
     headings: Float64Array = field(default_factory=_no_rows(2))  # unit vectors
     walked: Float64Array = field(default_factory=_no_rows())  # metres
     stuck: Float64Array = field(default_factory=_no_rows())  # seconds without headway
+
+    def __post_init__(self) -> None:
+        self.mesh = self.mesh.as_posix() if isinstance(self.mesh, PurePath) else self.mesh

@@ -21,6 +21,15 @@ class Saved:
 
 
 @dataclass(frozen=True)
+class Clicked:
+    """A button of the `Hud` has been pressed, or an `item` of a menu. That is None for leaving a menu."""
+
+    key: str
+    item: str | None = None
+    step: int = 0  # −1 or 1 if the item was pressed with left or right, as to change a setting
+
+
+@dataclass(frozen=True)
 class Quit:
     """A request to close the window."""
 

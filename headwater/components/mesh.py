@@ -17,7 +17,8 @@ class Mesh:
     `colors` are sRGB from 0 to 1, or one "#rrggbb". `sway` is how many metres the wind may move a vertex,
     `tinted` how far an instance's tint colours it, `leafy` how much light passes through, and `bark`,
     `stone` and `strata` (a cliff's beds) how strongly those grains mark it; the last five run from 0 to 1.
-    `gait` is how far it swings along z when an agent of a crowd walks, from −1 to 1.
+    `gait` is how far it swings along z when an agent of a crowd walks, from −1 to 1. `glow` is how brightly it
+    shines at night, as a lit window does, from 0 to 1.
     Each is given for every vertex or once for all. Without `normals`, faces that share vertices are shaded
     smoothly. `far` is a cheaper form to draw when this one's triangles get small on screen.
     """
@@ -36,6 +37,7 @@ class Mesh:
         stone: ArrayLike = 0.0,
         strata: ArrayLike = 0.0,
         gait: ArrayLike = 0.0,
+        glow: ArrayLike = 0.0,
         far: "Mesh | None" = None,
     ) -> None:
         self.positions: Float32Array = coordinates("positions", positions).astype(np.float32)
@@ -53,6 +55,7 @@ class Mesh:
         self.stone = _attribute("stone", stone, (count,), 1.0)
         self.strata = _attribute("strata", strata, (count,), 1.0)
         self.gait = _attribute("gait", gait, (count,), None).clip(-1, 1)
+        self.glow = _attribute("glow", glow, (count,), 1.0)
         raw = self._smooth_normals() if normals is None else _attribute("normals", normals, (count, 3), None)
         lengths = np.linalg.norm(raw, axis=1, keepdims=True)
         self.normals: Float32Array = np.where(lengths > 0, raw / np.maximum(lengths, 1e-30), _UP)
@@ -125,7 +128,19 @@ class Mesh:
         return np.stack(sums, axis=1, dtype=np.float32)
 
 
-_ATTRIBUTES = "positions", "colors", "normals", "sway", "tinted", "leafy", "bark", "stone", "strata", "gait"
+_ATTRIBUTES = (
+    "positions",
+    "colors",
+    "normals",
+    "sway",
+    "tinted",
+    "leafy",
+    "bark",
+    "stone",
+    "strata",
+    "gait",
+    "glow",
+)
 _UP = np.array([0, 1, 0], np.float32)
 
 

@@ -27,6 +27,8 @@ class Camera:
     pitch: float = 0.0  # degrees above level
     yaw: float = 0.0  # degrees to the left of the entity's
     distance: float = 0.0  # metres behind the head, for a third-person view; it comes in front of the ground
+    shoulder: float = 0.0  # metres to the right of the head, in a third-person view
+    easing: float = 0.08  # seconds by which that view trails the head
     fov: float = 60.0  # degrees from the bottom of the picture to the top
     height: float = 1.65  # of the head above the entity's position
     viewport: tuple[int, int] = (1280, 720)  # pixels

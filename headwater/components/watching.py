@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,17 @@ _SERIALS = itertools.count(1)
 
 
 class Watched:
-    """The base of a component whose changes are logged. A list or an array of numbers becomes a tuple."""
+    """The base of a component whose changes are logged. A list or an array of numbers becomes a tuple,
+    and a path becomes text.
+    """
 
     __slots__ = ()
 
     def __setattr__(self, name: str, value: Any) -> None:
         if isinstance(value, (list, np.ndarray)):  # a change inside one would go unseen
             value = tuple(value) if np.iterable(value) else value.item()
+        elif isinstance(value, PurePath):
+            value = value.as_posix()
         object.__setattr__(self, name, value)
         log_change(self)
 

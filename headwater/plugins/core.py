@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from headwater.components.animation import Animation, Parent
 from headwater.components.crowd import Crowd
 from headwater.components.daylight import TimeOfDay
 from headwater.components.events import (
@@ -12,6 +13,7 @@ from headwater.components.events import (
     AreaLeft,
     Arrived,
     BiomeChanged,
+    Clicked,
     PlaceReached,
     Quit,
     Saved,
@@ -21,19 +23,23 @@ from headwater.components.events import (
     WaterLeft,
 )
 from headwater.components.hud import Hud
+from headwater.components.light import Light
 from headwater.components.model import MAX_TINT, Collider, Model
+from headwater.components.sound import Ambience, Sound
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera, FollowsQuality, Viewer
 from headwater.components.walker import Player, Route, Walker
+from headwater.systems.animation import animation, attachments
 from headwater.systems.areas import Areas, AreaSystem
 from headwater.systems.arrivals import Visits, arrivals
-from headwater.systems.camera import camera
-from headwater.systems.controls import ACTIONS, controls
+from headwater.systems.camera import CameraSystem
+from headwater.systems.controls import ACTIONS, AXES, controls
 from headwater.systems.cover import CoverSystem
 from headwater.systems.crowds import CrowdSystem
 from headwater.systems.culling import culling
 from headwater.systems.daylight import daylight
 from headwater.systems.distance import distance
+from headwater.systems.facing import facing
 from headwater.systems.following import FollowingSystem
 from headwater.systems.generation import GenerationSystem
 from headwater.systems.handover import handover
@@ -43,11 +49,12 @@ from headwater.systems.prefetch import PrefetchSystem
 from headwater.systems.refinement import RefinementSystem
 from headwater.systems.revising import RevisingSystem
 from headwater.systems.scatter import ScatterSystem
+from headwater.systems.sounds import SoundSystem
 from headwater.systems.streaming import streaming
 from headwater.systems.surroundings import Surroundings, into_arrays, surroundings
 from headwater.systems.thinning import thinning
 from headwater.world.assembly.registry import Registry
-from headwater.world.gameplay.input import Pressed, Turned
+from headwater.world.gameplay.input import Pressed, Scrolled, Turned
 from headwater.world.gameplay.walking.riding import Riders
 from headwater.world.gameplay.walking.tiles import WalkingGround
 
@@ -68,18 +75,35 @@ def _clamp_tint(model: dict[str, Any]) -> dict[str, Any]:
 def core(app: Registry) -> None:
     for component in (Transform, Walker, Player, Route, Viewer, FollowsQuality, Camera, Collider, Crowd):
         app.add_component(component, _name(component))
+    for effect in (Animation, Parent, Light, Sound):
+        app.add_component(effect, _name(effect))
     app.add_component(Model, _name(Model), version=2, migrations={1: _clamp_tint})
     walker_events = WaterEntered, WaterLeft, BiomeChanged, PlaceReached, Arrived, Stuck
-    for event in (Started, Saved, Quit, *walker_events, AreaEntered, AreaLeft, Pressed, Turned):
+    for event in (
+        Started,
+        Saved,
+        Quit,
+        *walker_events,
+        AreaEntered,
+        AreaLeft,
+        Pressed,
+        Turned,
+        Scrolled,
+        Clicked,
+    ):
         app.add_event(event, _name(event))
     for resource in (TimeOfDay, Visits, Areas, Riders):
         app.add_resource(resource, _name(resource))
     app.add_resource(Surroundings, _name(Surroundings), version=2, migrations={1: into_arrays})
     app.add_resource(Hud, save=False)
+    app.add_resource(Ambience, save=False)
     app.add_resource(WalkingGround, save=False)
     for action, keys in ACTIONS.items():
         app.add_action(action, keys)
+    for axis, ends in AXES.items():
+        app.add_axis(axis, *ends)
     app.add_system(controls, phase="input")
+    app.add_system(facing, phase="simulate")
     app.add_system(FollowingSystem(), phase="simulate", name="following")
     app.add_system(movement, phase="simulate")
     app.add_system(CrowdSystem(), phase="simulate", name="crowds")
@@ -87,7 +111,10 @@ def core(app: Registry) -> None:
     app.add_system(arrivals, phase="simulate")
     app.add_system(AreaSystem(), phase="simulate", name="areas")
     app.add_system(daylight, phase="simulate")
-    app.add_system(camera, phase="stream")
+    app.add_system(animation, phase="simulate")
+    app.add_system(SoundSystem(), phase="simulate", name="sounds")
+    app.add_system(attachments, phase="simulate", last=True)
+    app.add_system(CameraSystem(), phase="stream", name="camera")
     app.add_system(distance, phase="stream")
     app.add_system(PrefetchSystem(), phase="stream", name="prefetch")
     app.add_system(streaming, phase="stream")

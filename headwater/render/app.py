@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from headwater.errors import HeadwaterError, whole_number
 from headwater.render.console import print_error
@@ -32,12 +32,15 @@ def run(
     tour: bool = False,
     trip_folder: str | os.PathLike[str] = "headwater-trip",
     save_path: str | os.PathLike[str] = QUICK_SAVE,
+    menu: bool | None = None,
     _watch: Watch[World] | None = None,
+    _reseed: Callable[[int], World] | None = None,
 ) -> None:
     """Open a window on `world`, and return when it is closed.
 
     It looks through the first entity with a `Camera`; if there is none, it spawns a player at the start.
     `tools` allows flying, teleporting, and saving to `save_path`, and shows the help and statistics.
+    `menu` gives it a pause menu, as `tools` does by default. That saves and loads if `save_path` is given.
     `quality` is "low", "medium" or "high".
     With `tour`, the player follows a river upstream until a movement key is pressed.
     With no display, the player walks by itself and pictures of the trip go to `trip_folder`.
@@ -54,7 +57,7 @@ def run(
             raise HeadwaterError(f"size must be (width, height), not {size!r:.80}")
         size = whole_number("the width", size[0], 1, 16384), whole_number("the height", size[1], 1, 16384)
     with error_context("save_path"):
-        save_path = as_path(save_path)
+        save_path = save_path if save_path is QUICK_SAVE else as_path(save_path)
     with error_context("trip_folder"):
         trip_folder = as_path(trip_folder)
     # GL is loaded only now, so that a server can import a game's module without it.
@@ -83,7 +86,19 @@ def run(
         DeferredSignals() as signals,
         heap_trimmed(),
         contextlib.nullcontext() if _watch else gc_frozen(),  # a watch leaves old worlds behind
-        contextlib.closing(GameWindow(world, title, tools, quality, size, save_path, _watch)) as window,
+        contextlib.closing(
+            GameWindow(
+                world,
+                title,
+                tools,
+                quality,
+                size,
+                save_path,
+                _watch,
+                bool(tools if menu is None else menu),
+                _reseed,
+            )
+        ) as window,
         before_native_exit(on_quit, on_display_lost=lambda: _rescue_unsaved(world, signals)),
         _rescuing(world, signals, tools),
     ):

@@ -4,6 +4,7 @@ import numpy as np
 
 from headwater.render.buffers import DrawStats, MeshPool
 from headwater.render.program import Program
+from headwater.render.quality import Quality
 
 _SECTORS = 8
 _RADII = 4.0 ** np.arange(1, 11)  # rings out to the horizon; one huge triangle would lose its depth
@@ -32,10 +33,10 @@ def sky_pass(fine: bool, tally: DrawStats) -> FlatPass:
     return FlatPass(Program("sky", FINE=int(fine)), screen_triangle, np.arange(3), tally)
 
 
-def sea_pass(fine: bool, tally: DrawStats) -> FlatPass:
+def sea_pass(quality: Quality, tally: DrawStats) -> FlatPass:
     angles = np.arange(_SECTORS) * 2 * np.pi / _SECTORS
     points = np.append(0, _RADII)[:, None, None] * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
     here = np.arange(len(_RADII) * _SECTORS).reshape(-1, _SECTORS)
     beside = np.roll(here, 1, axis=1)
     quads = np.stack([here, beside, beside + _SECTORS, here, beside + _SECTORS, here + _SECTORS], axis=-1)
-    return FlatPass(Program("sea", FINE=int(fine)), points.reshape(-1, 2), quads, tally)
+    return FlatPass(Program("sea", **quality.defines), points.reshape(-1, 2), quads, tally)

@@ -25,10 +25,10 @@ class ChunkPasses:
         self._programs: dict[tuple[str, bool, bool], Program] = {}
         for name in ("ground",) if quality.fine else ("ground", "distant"):
             for rock, dissolving in ((False, False), (True, False), (True, True))[quality.fine :]:
-                program = Program(name, FINE=quality.fine, ROCK=rock, DISSOLVING=dissolving)
+                program = Program(name, ROCK=rock, DISSOLVING=dissolving, **quality.defines)
                 program.set_vectors("layer_colors", linear_light(LAYER_COLORS))
                 self._programs[name, rock, dissolving] = program
-        self._water = Program("water", FINE=quality.fine)
+        self._water = Program("water", **quality.defines)
         self._wireframe, self._shadow_caster = Program("outline", WIRES=1), Program("outline", WIRES=0)
 
     def draw_ground(self, slots: NDArray[Any], wireframe: bool) -> None:

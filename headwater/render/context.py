@@ -79,3 +79,9 @@ def generate(function: Any) -> int:
 
 def delete(function: Any, *names: int) -> None:
     function(len(names), (gl.GLuint * len(names))(*names))
+
+
+def limit(name: int) -> int:
+    value = gl.GLint()
+    gl.glGetIntegerv(name, value)
+    return int(value.value)

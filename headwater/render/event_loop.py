@@ -43,6 +43,10 @@ class EventLoop:
         if self._running:
             pyglet.app.exit()
 
+    def guarded(self, handler: Callable[..., object]) -> Callable[..., Any]:
+        """Return a handler for events that do not come from the window."""
+        return partial(self._handle, handler)
+
     def _handle(self, handler: Callable[..., object], *arguments: object) -> object:
         """Call a handler. Its exception is kept, since on macOS and Windows native code would drop it."""
         try:

@@ -28,6 +28,7 @@ _BLOCK = np.dtype(
         ("shadow_texels", "f4", _MAX_CASCADES),
         ("land_map", "f4", 4),
         ("nearby", "f4", 4),
+        ("lamps", "f4", 4),
     ]
 )
 

@@ -38,7 +38,7 @@ class GrassPass:
         """Set the mesh of a blade. At `low`, every blade takes its coarsest form, which is one leaf."""
         far = mesh.far or mesh
         for form in (mesh, far) if self._quality.fine else (far.far or far,):
-            program = Program("grass", FINE=self._quality.fine, CORNERS=len(form.positions))
+            program = Program("grass", CORNERS=len(form.positions), **self._quality.defines)
             program.set_vectors("shape", np.column_stack([form.positions, form.sway]))
             self.forms.append((program, RepeatedMesh(form.triangles, self._tally)))
 

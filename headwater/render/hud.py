@@ -7,11 +7,11 @@ from typing import Any
 
 import pyglet
 
-from headwater.components.hud import Hud, HudItem
+from headwater.components.hud import Hud, HudItem, Target
+from headwater.render.choices import SANS, ChoicePanel
 
 _MARGIN, _PADDING, _GAP = 10, 8, 4
 _MONOSPACE = ("DejaVu Sans Mono", "Consolas", "Menlo", "monospace")
-SANS = ("DejaVu Sans", "Segoe UI", "Helvetica Neue", "sans-serif")
 _NOTICE_SECONDS, _NOTICE_COLUMNS = 4.0, 56
 _MAX_NOTICE_LINES = 6
 _BAR_SIZE = (170, 10)
@@ -86,6 +86,7 @@ class Panels:
         self._scale, self._notice_ends = scale, 0.0
         self._last_notice: tuple[Hud | None, int] = None, 0
         self._items: dict[str, tuple[HudItem, Panel]] = {}
+        self._choices: dict[str, ChoicePanel] = {}
         dots = (3.5, (20, 20, 20, 200)), (2, (255, 255, 255, 200))
         self._crosshair = [pyglet.shapes.Circle(0, 0, radius * scale, color=color) for radius, color in dots]
 
@@ -105,9 +106,11 @@ class Panels:
             self.notify(hud.notice)
         self._notice.visible = time.monotonic() < self._notice_ends
         self._sync_items(hud)
-        stacks: dict[str, list[Panel]] = {"bottom left": [], "top left": [], "bottom": []}
-        for item, panel in self._items.values():
-            stacks.setdefault(item.anchor, []).append(panel)
+        stacks: dict[str, list[Any]] = {"bottom left": [], "top left": [], "bottom": []}
+        self._choices = synced_choices(self._choices, hud, self._scale)
+        for key, item in hud.items.items():
+            if not item.is_menu:
+                stacks.setdefault(item.anchor, []).append(self._choices.get(key) or self._items[key][1])
         for anchor, panel in zip(stacks, (self.help, self.statistics, self._notice), strict=False):
             place = 0 if "bottom" in anchor else len(stacks[anchor])  # so that a game's panels stay put
             stacks[anchor].insert(place, panel)
@@ -117,17 +120,52 @@ class Panels:
         for dot in self._crosshair if hud.crosshair else ():
             dot.position = size[0] / 2, size[1] / 2
             dot.draw()
+        draw_menus(self._choices, size)
+
+    def target_at(self, x: float, y: float) -> Target | None:
+        return target_at(self._choices, x, y)
 
     def _sync_items(self, hud: Hud) -> None:
         before, self._items = self._items, {}
-        for key, item in hud.items.items():
+        for key, item in (each for each in hud.items.items() if not each[1].choices):
             shown, panel = before.get(key) or (None, Panel(self._scale, SANS, 12))
             if shown != item:
                 panel.write(item.text, item.color, item.value)
             self._items[key] = item, panel
 
 
-def _draw_stack(anchor: str, panels: list[Panel], size: tuple[int, int], floor: int) -> None:
+def synced_choices(before: dict[str, ChoicePanel], hud: Hud, scale: float) -> dict[str, ChoicePanel]:
+    """Return a panel for each button and menu, with its focus. Only those that have changed are made again."""
+    panels, focus = {}, hud.focus
+    for key, item in (each for each in hud.items.items() if each[1].choices):
+        panel = panels[key] = (
+            before[key] if key in before and before[key].item == item else ChoicePanel(item, scale)
+        )
+        panel.focus = next((n for n, (name, _) in enumerate(item.choices) if (key, name) == focus), None)
+    return panels
+
+
+def draw_menus(panels: dict[str, ChoicePanel], size: tuple[int, int]) -> None:
+    for panel in (each for each in panels.values() if each.item.is_menu):
+        panel.fit(size[1])
+        if panel.item.anchor == "center":
+            panel.draw(*((whole - part) // 2 for whole, part in zip(size, panel.size, strict=True)))
+        else:
+            _draw_stack(panel.item.anchor, [panel], size, 0)
+
+
+def target_at(panels: dict[str, ChoicePanel], x: float, y: float) -> Target | None:
+    """Return the button or the item that was last drawn at a pixel."""
+    rows = (
+        (key, panel, panel.row_at(x, y))
+        for key, panel in sorted(panels.items(), key=lambda each: each[1].item.is_menu)
+    )
+    return next(
+        reversed([(key, panel.item.choices[row][0]) for key, panel, row in rows if row is not None]), None
+    )
+
+
+def _draw_stack(anchor: str, panels: list[Any], size: tuple[int, int], floor: int) -> None:
     """Draw one anchor's panels from the top down. At the centre, they hang under the crosshair."""
     total = sum(panel.size[1] + _GAP for panel in panels) - _GAP
     if "top" in anchor:

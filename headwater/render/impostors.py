@@ -30,11 +30,15 @@ class Impostors:
         gl.glRenderbufferStorage(gl.GL_RENDERBUFFER, gl.GL_DEPTH_COMPONENT24, SIDE * _VIEWS, SIDE)
 
     def render_views(
-        self, kind: int, bounds: tuple[float, float, float], draw: Callable[[int], None]
+        self,
+        kind: int,
+        bounds: tuple[float, float, float],
+        draw: Callable[[int], None],
+        program: Program | None = None,
     ) -> None:
         """Render a kind's pictures. `bounds` are its middle, half width and half height.
 
-        `draw` draws its mesh, given a number of instances.
+        `draw` draws its mesh, given a number of instances, under `program` or else the plain one.
         """
         target, colors = gl.GL_FRAMEBUFFER, (gl.GL_COLOR_ATTACHMENT0, gl.GL_COLOR_ATTACHMENT1)
         gl.glBindFramebuffer(target, self._framebuffers[0])
@@ -45,8 +49,8 @@ class Impostors:
         gl.glViewport(0, 0, SIDE * _VIEWS, SIDE)
         gl.glClearColor(0, 0, 0, 0)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
-        self._program.use()
-        gl.glUniform3f(self._program.location("bounds"), *bounds)
+        (program := program or self._program).use()
+        gl.glUniform3f(program.location("bounds"), *bounds)
         draw(_VIEWS)
         for texture in self._textures:
             self._make_mipmaps(texture, kind)

@@ -28,6 +28,11 @@ _SAMPLERS = (
     "instances",
     "impostor_colors",
     "impostor_normals",
+    "lamps",
+    "poses",
+    "bones",
+    "base_texture",
+    "emissive_texture",
 )
 _INCLUDE = re.compile(r'^#include "(\w+)\.glsl"', re.MULTILINE)
 
@@ -51,6 +56,7 @@ class Program:
     def __init__(self, name: str, **defines: int) -> None:
         self._name, self.id = name, gl.glCreateProgram()
         self._locations: dict[str, int] = {}
+        defines = {"LAMPS": 0, "TEXTURED": 0} | defines
         header = "#version 330 core\n" + "".join(f"#define {key} {n:d}\n" for key, n in defines.items())
         for stage in ("VERTEX", "FRAGMENT"):
             shader = gl.glCreateShader(getattr(gl, f"GL_{stage}_SHADER"))

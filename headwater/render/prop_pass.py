@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headwater.arrays import ByteArray, Float64Array
+from headwater.components.asset import Asset, Part
 from headwater.components.mesh import Mesh
 from headwater.render.buffers import BufferTexture, DrawStats, MeshPool, MeshRange, RepeatedMesh
 from headwater.render.context import gl
 from headwater.render.impostors import SIDE, Impostors
+from headwater.render.model_pass import Batch, ModelPass, default_sway
 from headwater.render.program import Program
 from headwater.render.prop_store import FORMS, KIND, PropStore, PropView
 from headwater.render.quality import Quality
@@ -23,9 +25,10 @@ from headwater.world.streaming.viewers import PlantViewer
 from headwater.world.terrain.scatter.catalogue import Catalogue
 
 _LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4), ("u1", 4))
-"""A prop's attributes: position and sway; normal and leafy; colour and tinted; bark, stone, strata, gait."""
+"""A prop's attributes: position and sway; normal, and leafy less glow; colour and tinted; bark, stone, strata, gait."""
 _DISSOLVE_DISTANCE = 5.0  # metres of travel in which forms finish dissolving, however quickly it is covered
 _SHADOW_DETAIL = 0.45  # shadows make do with coarser forms
+_ROOM_TO_MOVE = 2.0  # how far clips may take a model, in radii of its rest pose
 _CLUSTERINGS = (7.0, 2.0)  # cubes across the radius of a landmark's or a model's two farthest forms
 
 
@@ -38,10 +41,12 @@ class PropPass:
         self._impostors = Impostors(self.store.scattered, quality.fine)
         self._quads = RepeatedMesh(np.array([[0, 1, 2], [2, 1, 3]], np.int32), tally)
         self.programs = {
-            (name, casting): Program(name, FINE=quality.fine, CASTING=casting)
+            (name, casting): Program(name, CASTING=casting, **quality.defines)
             for name in ("prop", "impostor")
             for casting in (False, True)
         }
+        self.models: ModelPass | None = None  # until a model from a file is drawn
+        self._loaded = 0
         self._mesh_jobs: dict[str, Future[object]] = {}
         self._before = self._after = np.zeros(3)
         self._view = PropView(self._after, np.zeros((0, 4)), 0.0, self._before, self._after, 1.0, 1.0, 0.0)
@@ -49,18 +54,21 @@ class PropPass:
     def load(self, workers: Workers, still: bool) -> int:
         """Upload newly needed meshes, and return how many are loaded.
 
-        A still loads all of them. Otherwise workers make them, and a frame loads at most one.
+        A still loads all of them, and any frame those of entities. Workers make the rest, and a frame loads one.
         """
+        if added := len(self.store.kinds) - len(self._kinds):
+            self._kinds = np.concatenate([self._kinds, np.zeros(added, KIND)])
+        has_loaded = False
         for kind in np.flatnonzero(self.store.wanted & (self._kinds["forms"] == 0)).tolist():
             name = self.store.kinds[kind][0]
-            if still:
+            if still or kind in self.store.urgent:
                 self._load(kind)
             elif name not in self._mesh_jobs:
                 self._mesh_jobs[name] = workers.submit(partial(self._catalogue.meshes, name))
-            elif self._mesh_jobs[name].done():
+            elif self._mesh_jobs[name].done() and not has_loaded:
                 self._load(kind)
-                break
-        return len(self._meshes)
+                has_loaded = True
+        return self._loaded
 
     def update(self, viewer: PlantViewer, dt: float | None) -> None:
         """Advance the dissolve between forms."""
@@ -76,18 +84,23 @@ class PropPass:
     def draw(self, runs: Float64Array, planes: Float64Array, texels: float = 0.0) -> None:
         """Draw the runs' props that are inside the planes. `texels` a metre, if given, means a shadow map."""
         view, casting = self._view._replace(planes=planes, texels=texels * _SHADOW_DETAIL), texels > 0
-        instances, starts = self.store.choose(runs, self._kinds, view)
+        instances, poses, starts = self.store.choose(runs, self._kinds, view)
         if not len(instances):
-            return
+            return self.models.draw([], instances, poses, casting) if self.models else None
         self._tally.props += 0 if casting else len(instances)
         self._instances.write(instances)
         program, counts = self.programs["prop", casting], np.diff(starts)
         program.use()
-        widths = self._kinds["half_width"].tolist()
+        widths, batches = self._kinds["half_width"].tolist(), list[Batch]()
         first, buckets = program.location("first_and_half_width"), np.flatnonzero(counts[:-1])
         for bucket, start, count in np.column_stack([buckets, starts[buckets], counts[buckets]]).tolist():
-            gl.glUniform2f(first, start, widths[bucket // FORMS])
-            self.pool.draw(self._meshes[bucket], count)
+            if bucket in self._meshes:
+                gl.glUniform2f(first, start, widths[bucket // FORMS])
+                self.pool.draw(self._meshes[bucket], count)
+            else:
+                batches.append(Batch(bucket // FORMS, start, count, widths[bucket // FORMS]))
+        if self.models:
+            self.models.draw(batches, instances, poses, casting)
         if counts[-1]:
             self.programs["impostor", casting].use()
             self._impostors.bind()
@@ -95,10 +108,19 @@ class PropPass:
                 gl.glEnable(gl.GL_SAMPLE_ALPHA_TO_COVERAGE)
             self._quads.draw(starts[-2:-1].astype(np.int32), counts[-1:].astype(np.int32))
             gl.glDisable(gl.GL_SAMPLE_ALPHA_TO_COVERAGE)
+        return None
+
+    def draw_blended(self) -> None:
+        """Draw what the last `draw` left for after the land: the parts of models that can be seen through."""
+        if self.models:
+            self._instances.bind()
+            self.models.draw_blended()
 
     def close(self) -> None:
         for part in (self.pool, self._instances, self._impostors, self._quads):
             part.close()
+        if self.models:
+            self.models.close()
         for program in self.programs.values():
             program.close()
 
@@ -113,19 +135,36 @@ class PropPass:
         bounds = middle, max(np.hypot(points[:, 0], points[:, 2]).max(), 1e-3), half_height
         record["middle"], record["half_width"], record["half_height"] = bounds
         record["radius"] = max(np.linalg.norm(points - (0, middle, 0), axis=1).max(), 1e-3)
+        asset = forms[0] if isinstance(forms[0], Asset) else None
+        record["radius"] *= _ROOM_TO_MOVE if asset and asset.skin else 1.0
         least = [math.sqrt(len(mesh.triangles) * self._quality.triangle_pixels) for mesh in forms]
         least[-1] = min(least[-1], 0.7 * SIDE)
-        for cubes in _CLUSTERINGS if kind >= self.store.scattered else ():
+        is_plain = not asset or (asset.is_opaque and not asset.skin and not any(map(_shines, asset.parts)))
+        for cubes in _CLUSTERINGS if kind >= self.store.scattered and is_plain else ():
             far = simplified(forms[-1], float(record["radius"]) / cubes)
             if far and len(far.triangles) < 0.6 * len(forms[-1].triangles):
                 least[-1] = cubes * (1.0 if self._quality.fine else 2.0)  # the pixels across a cube
                 forms, least = [*forms, far], [*least, 0.0]
         record["forms"], record["pixels"][: len(least)] = len(forms), least
-        for form, mesh in enumerate(forms):
+        self._loaded += 1
+        for form, mesh in list(enumerate(forms))[bool(asset) :]:
             triangles = np.ascontiguousarray(mesh.triangles)
             self._meshes[kind * FORMS + form] = self.pool.add(_pack_vertices(mesh), triangles)
-        if kind < self.store.scattered:
+        if asset:
+            self._load_asset(kind, asset, bounds)
+        elif kind < self.store.scattered:
             self._impostors.render_views(kind, bounds, partial(self.pool.draw, self._meshes[kind * FORMS]))
+
+    def _load_asset(self, kind: int, asset: Asset, bounds: tuple[float, float, float]) -> None:
+        models = self.models = self.models or ModelPass(self._quality, self._tally)
+        sways = (rule.sway for rule in self._catalogue.rules if rule.drawn_as == self.store.kinds[kind][0])
+        models.load(kind, asset, next((each for each in sways if each is not None), default_sway(asset)))
+        if kind < self.store.scattered:
+            self._impostors.render_views(kind, bounds, partial(models.draw_portraits, kind), models.portrait)
+
+
+def _shines(part: Part) -> bool:
+    return part.material.unlit or any(part.material.emission)
 
 
 def runs_of(slots: NDArray[Any]) -> Float64Array:
@@ -136,7 +175,9 @@ def _pack_vertices(mesh: Mesh) -> ByteArray:
     material = mesh.colors, mesh.tinted, mesh.bark, mesh.stone, mesh.strata, (128 + 127 * mesh.gait) / 255
     parts = (
         np.column_stack([mesh.positions, mesh.sway]).astype(np.float32),
-        np.round(127 * np.column_stack([mesh.normals, mesh.leafy])).astype(np.int8),
+        np.round(127 * np.column_stack([mesh.normals, np.where(mesh.glow, -mesh.glow, mesh.leafy)])).astype(
+            np.int8
+        ),
         np.round(255 * np.column_stack(material)).astype(np.uint8),
     )
     return np.ascontiguousarray(np.hstack([np.ascontiguousarray(part).view(np.uint8) for part in parts]))

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from headwater.arrays import Float32Array, Float64Array, Int64Array
+from headwater.arrays import Float32Array, Float64Array, Int32Array, Int64Array
 from headwater.components.plants import Placements
+from headwater.errors import whole_number
 from headwater.render.ranges import RangeAllocator
 from headwater.world.runtime.kernels import brief_kernel, inline
 from headwater.world.terrain.scatter.catalogue import Catalogue
@@ -36,9 +37,11 @@ _PROP = np.dtype(
         ("kind", "i4"),
         ("hidden", "i2"),
         ("stride", "i2"),  # how far its limbs are swung, out of 127
+        ("pose", "i4"),  # as `model.glsl` reads it
         ("id", "i8"),  # −1 for an entity's model
     ]
 )
+AT_REST, _SCATTERED = -1, -2
 _SHRINK_SHARE = 0.2  # the last share of its reach, over which a prop shrinks away
 _RANK_REACH = 0.55  # the share of its rule's reach that the lowest-ranked prop loses
 _SMALLEST = 0.3  # pixels of radius, below which a prop is not drawn
@@ -70,9 +73,23 @@ class PropStore:
         self._first_kinds = np.array(firsts, np.int64)
         self._reaches = np.array([rule.seen_within for rule in catalogue.rules], np.float64)
         self._removed, self.version = np.zeros(0, np.int64), 0  # it rises when a prop is removed or restored
+        self._catalogue, self._numbers = catalogue, {kind: n for n, kind in enumerate(self.kinds)}
+        self.urgent: set[int] = set()  # the kinds that no frame may go without
         self.wanted = np.zeros(len(self.kinds), np.bool_)
         self._props, self._ranges = np.zeros(0, _PROP), RangeAllocator()
         self._choices, self._instances = np.zeros((0, 4), np.float32), np.zeros((0, 12), np.float32)
+        self._poses = np.zeros(0, np.int32)
+
+    def kind_of(self, name: str, variant: int) -> int:
+        """Return the number of a mesh's variant. A mesh that the world has gained since is added."""
+        whole_number(f"the variant of {name!r}", variant, 0, self._catalogue.maker_of(name).variants - 1)
+        if (name, variant) not in self._numbers:
+            self._numbers[name, variant], self.wanted = len(self.kinds), np.append(self.wanted, False)
+            self.kinds.append((name, variant))
+        return self._numbers[name, variant]
+
+    def set_poses(self, rows: Int64Array, first_bones: Any) -> None:
+        self._props["pose"][rows] = first_bones
 
     def add(self, placed: Placements) -> range:
         rows = self.allocate(len(placed.ids))
@@ -93,6 +110,7 @@ class PropStore:
         props["position"], props["rotation"], props["scale"] = models[:, :3], models[:, 3:7], models[:, 7:10]
         props["tint"], props["kind"] = (tints * (1, 256, 65536)).sum(axis=1), models[:, 13].clip(0)
         props["reach"], props["id"] = np.where(models[:, 13] < 0, 0, np.inf), -1
+        props["pose"] = AT_REST
         props["stride"], self.wanted[props["kind"][models[:, 13] >= 0]] = np.round(127 * strides), True
         self._props[rows] = props
 
@@ -112,18 +130,21 @@ class PropStore:
             # Each may be in two forms at once. Pages that are never written take no memory.
             self._choices = np.empty((2 * len(self._props), 4), np.float32)
             self._instances = np.empty((2 * len(self._props), 12), np.float32)
+            self._poses = np.empty(2 * len(self._props), np.int32)
         return rows
 
     def choose(
         self, runs: Float64Array, kinds: NDArray[Any], view: PropView
-    ) -> tuple[Float32Array, Int64Array]:
-        """Return the visible instances, as `instance.glsl` reads them, and where each bucket starts.
+    ) -> tuple[Float32Array, Int32Array, Int64Array]:
+        """Return the visible instances, as `instance.glsl` reads them, their poses, and where each bucket starts.
 
         The last bucket has the impostors. A run is a first row, an end row, and the dither range to draw.
         """
         count = _cull(self._props, runs, kinds, view, self._choices)
-        starts = _sort_by_bucket(self._props, self._choices[:count], kinds, view.eye, self._instances)
-        return self._instances[:count], starts
+        starts = _sort_by_bucket(
+            self._props, self._choices[:count], kinds, view.eye, self._instances, self._poses
+        )
+        return self._instances[:count], self._poses[:count], starts
 
 
 @brief_kernel
@@ -136,7 +157,7 @@ def _fill(
             prop.position[axis], prop.scale[axis] = placed.positions[n, axis], placed.scales[n, axis]
         for axis in range(4):
             prop.rotation[axis] = placed.rotations[n, axis]
-        prop.id, prop.stride = placed.ids[n], 0
+        prop.id, prop.stride, prop.pose = placed.ids[n], 0, _SCATTERED
         prop.tint = look[0] + 256 * look[1] + 65536 * look[2]  # float32 holds 24 bits exactly
         prop.reach = reaches[rule] * (1 - _RANK_REACH * placed.ranks[n])
         prop.kind = first_kinds[rule] + look[3]
@@ -219,7 +240,12 @@ def _cull(
 
 @brief_kernel
 def _sort_by_bucket(
-    props: NDArray[Any], choices: Float32Array, kinds: NDArray[Any], eye: Float64Array, out: Float32Array
+    props: NDArray[Any],
+    choices: Float32Array,
+    kinds: NDArray[Any],
+    eye: Float64Array,
+    out: Float32Array,
+    poses: Int32Array,
 ) -> Int64Array:
     """Counting-sort the instances into `out`, keeping near ones first. Return where each bucket starts."""
     starts = np.zeros(len(kinds) * FORMS + 2, np.int64)
@@ -231,7 +257,7 @@ def _sort_by_bucket(
     for n in range(len(choices)):
         prop, bucket, size = props[int(choices[n, 0])], int(choices[n, 1]), choices[n, 3]
         kind, at = kinds[prop.kind], ends[bucket]
-        ends[bucket] += 1
+        ends[bucket], poses[at] = at + 1, prop.pose
         for axis in range(3):
             out[at, axis] = prop.position[axis] - eye[axis]
         if bucket == len(kinds) * FORMS:

@@ -7,6 +7,7 @@ import numpy as np
 from headwater.arrays import ByteArray, Float64Array
 from headwater.components.chunk import ChunkTable
 from headwater.components.daylight import TimeOfDay
+from headwater.components.light import Light
 from headwater.components.places import Settlement
 from headwater.components.plants import GrassTable
 from headwater.components.transform import Transform
@@ -19,6 +20,7 @@ from headwater.render.chunk_passes import ChunkPasses
 from headwater.render.context import delete, gl
 from headwater.render.frame import FrameUniforms
 from headwater.render.grass_pass import GrassPass
+from headwater.render.lamps import Lamps
 from headwater.render.land_light import LandLight
 from headwater.render.lighting import lighting_at
 from headwater.render.models import Models
@@ -45,18 +47,19 @@ _TREETOPS = 30.0  # metres above the ground
 
 class Renderer:
     def __init__(self, world: World, quality: Quality) -> None:
-        self.world, self.quality, self.tally = world, quality, DrawStats()
+        quality = quality._replace(lamps=quality.lamps or _has_lights(world))
+        self.world, self.quality, self.tally, self._lamps = world, quality, DrawStats(), Lamps()
         self.wireframe = False
         planter = world.terrain.planter
         self.props = PropPass(planter.scatterer.catalogue, quality, self.tally)
         self.grass = GrassPass(self.props.store, quality, self.tally)
         if planter.grass_reach:
             self.grass.shape(world.terrain.meshes(BLADES)[0])
-        self._models, self._blueprint = Models(self.props.store), world.terrain.parts[Blueprint]
-        self._mesh_count, self._revised = len(self._blueprint.catalogue.makers), 0
+        self._blueprint, self._revised = world.terrain.parts[Blueprint], 0
+        self._models = Models(self.props.store, self._blueprint.catalogue)
         self.scene = Scene(self.props.store, self.tally)
         self._passes, self._shadows = ChunkPasses(self.scene, quality), ShadowMaps(quality)
-        self._sky, self._sea = sky_pass(quality.fine, self.tally), sea_pass(quality.fine, self.tally)
+        self._sky, self._sea = sky_pass(quality.fine, self.tally), sea_pass(quality, self.tally)
         self._textures = {m.__name__: textures.upload(m(), quality.fine) for m in (mottle, facets, strata)}
         self._land_light, self._spray = (
             LandLight(world.terrain),
@@ -68,13 +71,13 @@ class Renderer:
 
     @property
     def is_outdated(self) -> bool:
-        """Whether the world has been replaced, or an edit has added a mesh that this renderer lacks."""
-        blueprint = self.world.terrain.parts[Blueprint]
-        return blueprint is not self._blueprint or len(blueprint.catalogue.makers) != self._mesh_count
+        """Whether the world has been replaced, or has gained a light that these shaders cannot draw."""
+        lacks_lamps = not self.quality.lamps and _has_lights(self.world)
+        return lacks_lamps or self.world.terrain.parts[Blueprint] is not self._blueprint
 
-    def successor(self) -> "Renderer":
+    def successor(self, quality: Quality | None = None) -> "Renderer":
         """Return a new renderer for the world as it is now, and close this one unless that fails."""
-        other = Renderer(self.world, self.quality)
+        other = Renderer(self.world, quality or self.quality)
         self.close()
         return other
 
@@ -105,6 +108,9 @@ class Renderer:
         revised, self._revised = self._revised, world.resource(ChunkTable).revised
         changed |= revised != self._revised
         meshes = self.props.load(world.resource(Workers), dt is None)
+        if self.props.models and self._models.palette.size:
+            self.props.models.set_bones(self._models.palette.matrices())
+        self._lamps.update(world, self._frame, view.eye, planes)
         self._update_lighting(view, self.scene.version + meshes + self._models.version, changed, dt is None)
         self._flush()
         self._set_camera(view)
@@ -128,7 +134,7 @@ class Renderer:
 
     def close(self) -> None:
         parts = self.scene, self._passes, self.props, self.grass, self._shadows, self._sky, self._sea
-        for part in (*parts, self._land_light, self._spray, self._frame, self.target):
+        for part in (*parts, self._land_light, self._spray, self._lamps, self._frame, self.target):
             part.close()
         delete(gl.glDeleteTextures, *self._textures.values())
 
@@ -184,9 +190,14 @@ class Renderer:
         self._passes.draw_water(slots)
         gl.glDepthMask(False)
         self._sea.draw()
+        self.props.draw_blended()
         self._spray.draw(eye)
         gl.glDisable(gl.GL_BLEND)
         gl.glDepthMask(True)
+
+
+def _has_lights(world: World) -> bool:
+    return bool(world.state.entities.join(Transform, Light).ids.size)
 
 
 def _paved_circle(world: World, eye: Float64Array) -> tuple[float, float, float]:

@@ -49,7 +49,7 @@ def save_rescued(world: World) -> Path:
 
 def _terrain_only(world: World) -> World:
     """Return a new world with the same land, edits and history, but no game state, which may not save."""
-    registry = load_plugins(world.registry.plugins.values())
+    registry = load_plugins(world.registry.plugins.values(), world.assets)
     registry.resources.update({cls: world.resource(cls) for cls in registry.settings.values()})
     blueprint = world.terrain.parts[Blueprint]
     bare = World(bare_state(world.state.limits, world.resource(SourceFiles), registry, blueprint))

@@ -10,6 +10,8 @@ from headwater.render.quick_save import quick_save
 from headwater.world.editing.editor import Editor
 from headwater.world.world import World
 
+_PAD_ANSWERS = {"PAD_A": "Y", "PAD_X": "N", "PAD_B": "ESCAPE"}
+
 
 class SaveCommands:
     """Save, load and quit. Loading and quitting ask first only if the player has `built` something."""
@@ -42,6 +44,11 @@ class SaveCommands:
         if not self._ask(built, "Lose your unsaved edits?\nY: load", {"Y": self._restore}):
             self._restore()
 
+    def replace(self, built: bool, begin: Callable[[], None]) -> None:
+        """Begin another world."""
+        if not self._ask(built, "Lose your unsaved edits?\nY: begin a new world", {"Y": begin}):
+            begin()
+
     def quit(self, built: bool) -> None:
         """End play."""
         question = f"Save your edits in {self._path}?\nY: save and quit\nN: quit"
@@ -50,7 +57,7 @@ class SaveCommands:
 
     def answer(self, key: str) -> None:
         """Take a key as the answer to the question, if it is one."""
-        if answer := self._answers.get(key):
+        if answer := self._answers.get(_PAD_ANSWERS.get(key, key)):
             self._answers = {}
             self._hud.notify("")
             answer()

@@ -22,5 +22,5 @@ def simplified(mesh: Mesh, cell: float) -> Mesh | None:
     kept = largest_first[distinct[(np.diff(corners[distinct]) > 0).all(axis=1)]].ravel()
     if not kept.size:
         return None
-    carried = {name: getattr(mesh, name)[kept] for name in ("colors", "normals", "tinted", "leafy")}
+    carried = {name: getattr(mesh, name)[kept] for name in ("colors", "normals", "tinted", "leafy", "glow")}
     return Mesh(centres[cluster[kept]], np.arange(kept.size).reshape(-1, 3), **carried)

@@ -4,7 +4,7 @@ import numpy as np
 
 from headwater.arrays import ByteArray, Float32Array
 from headwater.errors import HeadwaterError
-from headwater.render.context import delete, generate, gl
+from headwater.render.context import delete, generate, gl, limit
 from headwater.render.program import bind_texture
 
 _ATTACHMENTS = (
@@ -23,7 +23,7 @@ class RenderTarget:
     """A framebuffer of colour and depth, multisampled if `samples` is not 0."""
 
     def __init__(self, size: tuple[int, int], samples: int = 0) -> None:
-        largest = min(_limit(gl.GL_MAX_RENDERBUFFER_SIZE), _limit(gl.GL_MAX_TEXTURE_SIZE))
+        largest = min(limit(gl.GL_MAX_RENDERBUFFER_SIZE), limit(gl.GL_MAX_TEXTURE_SIZE))
         if max(size) > largest:
             raise HeadwaterError(
                 f"a picture of {size[0]} × {size[1]} is over this driver's limit of {largest} a side"
@@ -36,7 +36,7 @@ class RenderTarget:
         self._textures = [generate(gl.glGenTextures) for _ in _ATTACHMENTS if not samples]
         for buffer, (_, layout, _, attachment) in zip(self._buffers, _ATTACHMENTS, strict=False):
             gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, buffer)
-            supported = min(samples, _limit(gl.GL_MAX_SAMPLES))
+            supported = min(samples, limit(gl.GL_MAX_SAMPLES))
             gl.glRenderbufferStorageMultisample(gl.GL_RENDERBUFFER, supported, layout, *size)
             gl.glFramebufferRenderbuffer(gl.GL_FRAMEBUFFER, attachment, gl.GL_RENDERBUFFER, buffer)
         for texture, (sampler, layout, channels, point) in zip(self._textures, _ATTACHMENTS, strict=False):
@@ -97,9 +97,3 @@ class RenderTarget:
         gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, framebuffer)
         gl.glBlitFramebuffer(0, 0, *self.size, 0, 0, *self.size, mask, gl.GL_NEAREST)
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
-
-
-def _limit(name: int) -> int:
-    value = gl.GLint()
-    gl.glGetIntegerv(name, value)
-    return int(value.value)

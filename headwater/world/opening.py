@@ -7,6 +7,7 @@ from pathlib import Path
 
 from headwater.components.chunk import ChunkTable
 from headwater.components.events import Started
+from headwater.components.hud import Hud
 from headwater.components.plants import GrassTable
 from headwater.errors import HeadwaterError, number, whole_number
 from headwater.world.assembly.builder import blueprint_of, load_plugins
@@ -18,6 +19,8 @@ from headwater.world.ecs.events import EventLog
 from headwater.world.ecs.random_streams import RandomStreams
 from headwater.world.ecs.schedule import Clock, Schedule
 from headwater.world.editing.editor import Editor
+from headwater.world.gameplay.animation.attachments import Attachments
+from headwater.world.gameplay.animation.playback import Playback
 from headwater.world.gameplay.input import Input
 from headwater.world.gameplay.sight import Neighbours
 from headwater.world.recipes.recipe import PathLike, Recipe
@@ -47,7 +50,7 @@ def new_state(
     sources = SourceFiles()
     sources.add_recipe(recipe)
     with sources.recording():
-        registry = load_plugins(plugins)
+        registry = load_plugins(plugins, limits.assets)
         seeded = Recipe(recipe, **({} if seed is None else {"seed": as_seed(seed)}))
         state = bare_state(limits, sources, registry, blueprint_of(seeded, registry))
     state.schedule.events.emit(Started(loaded=False))
@@ -62,7 +65,7 @@ def loaded_state(
     if isinstance(file, Path):
         sources.add(file, snapshot=True)
     with sources.recording():
-        return load_state(file, plugins, partial(bare_state, limits, sources), check_ground)
+        return load_state(file, plugins, limits.assets, partial(bare_state, limits, sources), check_ground)
 
 
 def bare_state(
@@ -82,7 +85,13 @@ def bare_state(
         entities.spawn_terrain_entity(entity, component)
     events, clock, streams = EventLog(), Clock(), RandomStreams(blueprint.settings.seed)
     resources = clock, workers, chunks, GrassTable(), streams, UnclaimedData(), Neighbours(), editor, sources
-    registry.resources.update({type(each): each for each in (*resources, Input(registry.actions, events))})
+    playback, actions = (
+        Playback(entities, blueprint.catalogue),
+        Input(registry.actions, registry.axes, events),
+    )
+    gameplay = actions, playback, Attachments(entities, playback)
+    registry.resources.update({type(each): each for each in (*resources, *gameplay)})
+    registry.resource(Hud).emit = events.emit
     sources.add_plugins(registry.plugins.values())
     schedule = Schedule(registry.systems.values(), events, entities)
     return WorldState(limits, registry, entities, schedule, clock, workers, editor, removed)

@@ -2,6 +2,7 @@
 
 import weakref
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from headwater.world.assembly.registry import Registry
@@ -16,12 +17,13 @@ from headwater.world.terrain.terrain import Terrain
 
 
 class MachineLimits(NamedTuple):
-    """The threads, memory and disk that a world may use. None of them changes its content."""
+    """The threads, memory, disk and folder that a world may use. A snapshot holds none of them."""
 
     workers: int | None
     cache_mb: float
     disk_cache: PathLike | None
     disk_cache_mb: float
+    assets: Path
 
 
 @dataclass

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any, BinaryIO, Self, TypeVar, cast, overload
 
 import numpy as np
@@ -15,9 +16,11 @@ from headwater.components.chunk import ChunkTable
 from headwater.components.events import Saved
 from headwater.components.hud import Hud
 from headwater.components.packing import Packed
+from headwater.components.sound import Ambience
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.errors import HeadwaterError, HeadwaterWarning, number, whole_number
+from headwater.world.assembly.assets import asset_folder
 from headwater.world.assembly.discovery import PluginSource
 from headwater.world.assembly.registry import Registry
 from headwater.world.ecs.entities import require_class
@@ -31,6 +34,7 @@ from headwater.world.recipes.settings import Settings
 from headwater.world.recipes.source_files import SourceFiles
 from headwater.world.runtime.seeds import Seed
 from headwater.world.snapshots.checksum import checksum_of
+from headwater.world.snapshots.classes import copy_into
 from headwater.world.snapshots.container import SnapshotFile, as_snapshot_file, name_of
 from headwater.world.snapshots.saving import save_state
 from headwater.world.state import MachineLimits, WorldState
@@ -49,7 +53,8 @@ class World:
 
     `seed` overrides the recipe's. `workers` threads stream the ground; with 0, only `settle` streams.
     Built ground is cached up to `cache_mb`, and up to `disk_cache_mb` in the folder `disk_cache` if there is
-    one. Use it from one thread, and close it or use `with`.
+    one. The paths of models and sounds start from `assets`. Use it from one thread, and close it or use
+    `with`.
     """
 
     def __init__(
@@ -62,8 +67,9 @@ class World:
         cache_mb: float = 32,
         disk_cache: PathLike | None = None,
         disk_cache_mb: float = 1024,
+        assets: PathLike = ".",
     ) -> None:
-        limits = MachineLimits(workers, cache_mb, disk_cache, disk_cache_mb)
+        limits = MachineLimits(workers, cache_mb, disk_cache, disk_cache_mb, asset_folder(assets))
         self.state = recipe if isinstance(recipe, WorldState) else new_state(limits, recipe, seed, plugins)
         self._running = False
         self._deferred: list[Callable[[], None]] = []  # saves and restores that wait for the tick to end
@@ -78,13 +84,14 @@ class World:
         cache_mb: float = 32,
         disk_cache: PathLike | None = None,
         disk_cache_mb: float = 1024,
+        assets: PathLike = ".",
         check_ground: bool = True,
     ) -> Self:
         """Open a snapshot, with `plugins` and those of its own that are installed.
 
         If this build would make its ground differently, that is an error unless `check_ground` is off.
         """
-        limits = MachineLimits(workers, cache_mb, disk_cache, disk_cache_mb)
+        limits = MachineLimits(workers, cache_mb, disk_cache, disk_cache_mb, asset_folder(assets))
         return cls(loaded_state(limits, as_snapshot_file(path, "read"), plugins, check_ground))
 
     def __enter__(self) -> Self:
@@ -115,6 +122,11 @@ class World:
     def paused(self, value: bool) -> None:
         """Whether the `simulate` phase is skipped."""
         self.state.paused = value
+
+    @property
+    def assets(self) -> Path:
+        """The folder from which the paths of models and sounds start."""
+        return self.state.limits.assets
 
     @property
     def registry(self) -> Registry:
@@ -349,7 +361,9 @@ class World:
 
 
 def replace_state(world: World, state: WorldState) -> None:
-    """Close a world's state, and give it another. Its key bindings and source files carry over."""
+    """Close a world's state, and give it another. Its key bindings, volumes and source files carry over."""
+    copy_into(state.registry.resource(Ambience), world.resource(Ambience))
+    state.registry.resource(Input).pointer.free = world.resource(Input).pointer.free
     state.registry.resource(Input).keys.update(world.resource(Input).keys)
     state.registry.resource(SourceFiles).update(world.resource(SourceFiles))
     world.close()

@@ -19,6 +19,7 @@ class Cuboid(NamedTuple):
     corners: Any  # eight, counted along z, then y, then x
     color: Any
     stone: float
+    glow: float = 0.0
 
 
 def to_mesh(blocks: list[Cuboid], far: hw.Mesh | None = None) -> hw.Mesh:
@@ -26,8 +27,8 @@ def to_mesh(blocks: list[Cuboid], far: hw.Mesh | None = None) -> hw.Mesh:
     corners = np.array([each.corners for each in blocks], np.float64)[:, _FACES].reshape(-1, 3)
     colors = [rgb(each.color) if isinstance(each.color, str) else each.color for each in blocks]
     quads = np.arange(0, len(corners), 4)[:, None] + np.array([0, 1, 2, 0, 2, 3])
-    stone = np.repeat([each.stone for each in blocks], 24)
-    return hw.Mesh(corners, quads.reshape(-1, 3), np.repeat(colors, 24, 0), stone=stone, far=far)
+    stone, glow = np.repeat([each[2:] for each in blocks], 24, 0).T
+    return hw.Mesh(corners, quads.reshape(-1, 3), np.repeat(colors, 24, 0), stone=stone, glow=glow, far=far)
 
 
 def block(x: Span, y: Span, z: Span, color: Any, stone: float = 0.0) -> Cuboid:

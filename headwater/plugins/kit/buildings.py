@@ -85,13 +85,16 @@ def _wall(plan: _House, half: float, out: float, door: bool) -> hw.Mesh:
                 parts.append(piece((x - 0.9, x + 0.9), (-1, 0.2), 0.7, blend(*_STONE, 0.6)))
                 continue
             sill, head = floor + 0.8, floor + 1.95
+            lit = (1.0, 0.55, 0.0, 0.8)[(bay + 2 * storey + 3 * door) % 4]
             parts.append(piece((x - 0.54, x + 0.54), (sill - 0.08, head + 0.08), 0.04, "#efe9da"))
             parts.append(piece((x - 0.62, x + 0.62), (sill - 0.16, sill - 0.07), 0.16, _TIMBER))
             for side in (-1, 1):
                 shutter = x + side * 0.55, x + side * 1.0
                 parts.append(piece(shutter, (sill - 0.05, head + 0.05), 0.07, plan.shutter))
                 for pane in ((sill, sill + 0.54), (sill + 0.61, head)):
-                    parts.append(piece((x + side * 0.035, x + side * 0.46), pane, 0.065, _GLASS))
+                    parts.append(
+                        piece((x + side * 0.035, x + side * 0.46), pane, 0.065, _GLASS)._replace(glow=lit)
+                    )
     return to_mesh(parts)
 
 

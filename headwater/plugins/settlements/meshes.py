@@ -50,7 +50,9 @@ def chapel(_: int) -> hw.Mesh:
             parts.append(_masonry((side * 3.4, side * 4.0), (-1, 3.2), (z - 0.3, z + 0.3), 0.35))
         for z in (-2.4, 1.2, 4.85):
             window = _lancet(z, 1.7, 3.5, 0.42)
-            parts += [block((side * 3.4, side * 3.53), y, across, _DARK) for y, across in window]
+            parts += [
+                block((side * 3.4, side * 3.53), y, across, _DARK)._replace(glow=0.5) for y, across in window
+            ]
     parts += [block(x, y, (-8.46, -8), "#5a3424") for y, x in _lancet(0, 0.15, 2.2, 0.7)]
     parts.append(_masonry((-1.2, 1.2), (-1, 0.15), (-9, -8), 0.5))
     parts += [block(x, y, (6.9, 7.03), _DARK) for y, x in _lancet(0, 2.2, 4.8, 0.7)]

@@ -34,7 +34,8 @@ void main() {
     float open = tint_and_sky.a * open_sky(among), sunny = past_clouds(position) * over_mountains(among) * unshadowed(position, normal);
     vec3 color = mix(meadow(greenery(range), broad) * (1.0 - canopy(range) * (0.3 - 1.5 * broad.a)), layer_colors[1] * (0.8 + 1.5 * normal.y), 0.8 * shares.x);
     color = mix(mix(color, layer_colors[3] * redness(), shares.z), layer_colors[5], smoothstep(0.2, 0.5, layers_b.y * (1.0 + smoothstep(60.0, 200.0, range))));
-    color = lit(mix(color, layer_colors[4] * snow_tone(range) * (1.0 + 0.5 * broad.r), shares.w), normal, open, 1.0, sunny);
+    color = mix(color, layer_colors[4] * snow_tone(range) * (1.0 + 0.5 * broad.r), shares.w);
+    color = lit(color, normal, open, 1.0, sunny) + color * lamplight(position, normal, 0.0);
     dry_and_depth = vec4(encode(mix(color, air.rgb, air.a)), (sea_height - position.y) * (1.0 - submerged));
     vec3 wet = encode(mix(water_color(color, max(depth, 0.5), sunny), air.rgb, bed_haze(air.a, depth, range)));
     wet_and_fresh_depth = vec4(wet, local_and_depth.w * (1.0 - submerged));

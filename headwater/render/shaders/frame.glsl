@@ -26,6 +26,9 @@ layout(std140) uniform Frame {
     vec4 land_map;      // where the eye is on `land_light`, and that for each metre
     vec3 paving;        // the x, z and radius of the circle in which paths are paved
     float land_pitch;   // metres between the texels of `land_light`
+    float lamp_count; // 0 if there are none
+    float lamp_pitch; // metres across a cell of their grid
+    float lamp_cells; // along its side
 };
 uniform sampler2D mottle;
 
@@ -47,13 +50,17 @@ vec3 decode(vec3 srgb) {
     return mix(srgb / 12.92, t * t * (0.0806 + 1.0504 * root - 0.131 * t), step(0.04045, srgb));
 }
 
-// Linear to sRGB, within one part in 255, after a soft shoulder. At night colours drain to blue.
+float warmth = 0.0; // how far lamps light what is being shaded, from 0 to 1
+
+// Linear to sRGB, within one part in 255, after a soft shoulder. At night colours drain to blue, except by lamplight.
 vec3 encode(vec3 color) {
-    color = mix(color, dot(color, vec3(0.3, 0.5, 0.2)) * vec3(0.55, 0.95, 1.9), 0.55 * night);
+    color = mix(color, dot(color, vec3(0.3, 0.5, 0.2)) * vec3(0.55, 0.95, 1.9), 0.55 * night * (1.0 - warmth));
     color = min(color, 0.75) + 0.25 * (1.0 - 0.25 / (0.25 + max(color - 0.75, 0.0)));
     vec3 root = sqrt(max(color, 0.0)), fourth = sqrt(root);
     return max(0.662 * root + 0.684 * fourth - 0.3236 * sqrt(fourth) - 0.0225 * color, min(12.92 * color, 0.04));
 }
+
+#include "lamps.glsl"
 
 // The light on open, level ground, where noon is about 1.
 vec3 daylight() {

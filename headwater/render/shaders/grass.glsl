@@ -54,7 +54,9 @@ void main() {
     vec3 shading = mix(vec3(0.55, 0.62, 0.6), vec3(1.5, 1.36, 1.05) + 0.22 * push, FINE == 1 ? up : 0.25 + up) * (1.0 + 0.16 * facing.y);
     float sunny = unshadowed(root + vec3(0.0, 0.1 + 0.5 * upright.y, 0.0), normal) * over_mountains(among_mountains(root));
     vec4 air = air_at(root);
-    shaded = encode(mix(lit(color * mix(vec3(1.0), shading, near), normal, ground.a, 1.0, sunny), air.rgb, air.a));
+    color *= mix(vec3(1.0), shading, near);
+    color = lit(color, normal, ground.a, 1.0, sunny) + color * lamplight(root, normal, 0.2);
+    shaded = encode(mix(color, air.rgb, air.a));
     gl_Position = projection * vec4(position, 1.0);
 }
 #endif

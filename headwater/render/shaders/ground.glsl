@@ -179,7 +179,9 @@ void main() {
     float sunny = path_and_clear.y * quick_shadow(in_near_map, in_far_map, range);
 #endif
     color *= mix(vec3(1.0), vec3(1.55, 1.2, 0.98), max(sand, 0.8 * path_and_clear.x) * (1.0 - sunny)); // shaded sand and paths stay warm
-    color = lit(color * (1.0 - 0.32 * smoothstep(-0.2, -0.04, depth)), normalize(shaded), tint.a, toon, sunny);
+    color *= 1.0 - 0.32 * smoothstep(-0.2, -0.04, depth);
+    shaded = normalize(shaded);
+    color = lit(color, shaded, tint.a, toon, sunny) + color * lamplight(position, shaded, 0.0);
     if (depth > 0.0 && submerged < 0.5) {
         float surf = (fresh_depth > 0.0 ? 0.4 : 1.0) * (0.05 + 0.02 * sin(time * 1.227) + 0.1 * (fine.r + broad.r));
         color = mix(water_color(color, depth, sunny), 0.95 * daylight(), (fresh_depth > 0.0 ? smoothstep(0.0, 0.5, fine.b + 0.08) : 0.75) * fading(surf - 0.012, surf, depth));

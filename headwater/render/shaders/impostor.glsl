@@ -14,6 +14,7 @@ flat out vec4 tint_and_mirror;
 flat out vec3 back;
 flat out vec4 air;
 out float sunny;
+out vec3 lamplit;
 out vec3 brightness;
 
 void main() {
@@ -38,10 +39,12 @@ void main() {
     tint_and_mirror = vec4(prop.tint, mirror);
     air = air_at(prop.root);
     sunny = unclouded(prop.root) * unshadowed(mix(middle, position, 0.45) + light * lift_of(prop, prop.pose.y) * 1.5, vec3(0.0));
+    lamplit = lamplight(position, back, 1.0);
 #if !FINE
     vec3 bulge = right * corner.x + cross(back, right) * corner.y, white = vec3(0.5);
     brightness = lit_prop(white, normalize(0.8 * bulge + back), 1.0, -back, sunny) + lit_prop(white, normalize(bulge + vec3(0.0, 0.5, 0.0)), 1.0, -back, sunny);
     brightness *= mix(vec3(0.9), vec3(0.42, 0.5, 0.55), max(-corner.y, 0.0) * (1.0 - down) * min(lift_of(prop, prop.pose.y), 1.0));
+    brightness += lamplit;
     // Light and haze are applied to sRGB, by matching what they do to a middling green.
     vec3 middling = vec3(0.33, 0.48, 0.24), hazed = encode(mix(vec3(0.0), air.rgb, air.a));
     brightness = (encode(mix(decode(middling * prop.tint) * brightness, air.rgb, air.a)) - hazed) / middling;
@@ -89,6 +92,7 @@ flat in vec4 tint_and_mirror;
 flat in vec3 back;
 flat in vec4 air;
 in float sunny;
+in vec3 lamplit;
 uniform sampler2DArray impostor_normals;
 out vec4 pixel;
 
@@ -100,7 +104,7 @@ void main() {
     vec3 right = normalize(vec3(back.z, 0.0, -back.x) + 1e-6);
     vec3 normal = right * slope.x + cross(back, right) * slope.y + back * sqrt(max(0.9 - dot(slope, slope), 0.0));
     vec3 albedo = decode(color.rgb / color.a * mix(vec3(1.0), tint_and_mirror.rgb, traits.z));
-    vec3 shaded = lit_prop(albedo, normal, traits.w, -back, clamp(sunny, 0.0, 1.0));
+    vec3 shaded = lit_prop(albedo, normal, traits.w, -back, clamp(sunny, 0.0, 1.0)) + albedo * lamplit;
     pixel = vec4(encode(mix(shaded, air.rgb, air.a)), smoothstep(0.1, 0.65, color.a));
 }
 #endif

@@ -16,6 +16,10 @@ float lift_of(Instance prop, float half_width) {
     return 0.5 * half_width * abs(prop.scale.x);
 }
 
+vec3 turned(vec4 q, vec3 v) {
+    return v + 2.0 * cross(q.xyz, cross(q.xyz, v) + q.w * v);
+}
+
 Instance instance(int index) {
     vec4 a = texelFetch(instances, 3 * index), c = texelFetch(instances, 3 * index + 2);
     vec3 tint = vec3((ivec3(c.y) >> ivec3(0, 8, 16)) & 255) / 128.0;

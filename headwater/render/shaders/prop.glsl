@@ -2,6 +2,8 @@
 #include "frame.glsl"
 #include "light.glsl"
 
+const vec3 WINDOW_LIGHT = vec3(1.25, 0.62, 0.16);
+
 #ifdef VERTEX
 #include "instance.glsl"
 #include "wind.glsl"
@@ -22,10 +24,7 @@ out vec4 air;
 out vec3 shaded;
 out vec3 local;
 out vec3 grains;
-
-vec3 turned(vec4 q, vec3 v) {
-    return v + 2.0 * cross(q.xyz, cross(q.xyz, v) + q.w * v);
-}
+out float glowing;
 
 void main() {
     index = int(first_and_half_width.x) + gl_InstanceID;
@@ -36,7 +35,9 @@ void main() {
     float push = wind(prop.root, 40.0 * prop.pose.y + dot(local_and_sway.xyz, vec3(0.9, 0.5, 0.7)));
     position += DOWNWIND * push * local_and_sway.w * prop.scale.y;
     vec3 normal = normalize(turned(prop.pose, normal_and_leafy.xyz / prop.scale));
-    float leafy = normal_and_leafy.w;
+    float leafy = max(normal_and_leafy.w, 0.0);
+    // Each house lights its windows at its own moment of the dusk.
+    glowing = max(-normal_and_leafy.w, 0.0) * fading(-0.02, 0.0, sun.y - 0.1 * fract(9.0 * prop.pose.y));
     albedo = decode(color_and_tinted.rgb * mix(vec3(1.0), prop.tint, color_and_tinted.a));
     normal_and_lift = vec4(normal, lift_of(prop, first_and_half_width.y) * leafy);
     leafy_and_clear = vec2(leafy, unclouded(prop.root));
@@ -48,7 +49,9 @@ void main() {
     grains = grains_and_gait.xyz;
 #if !FINE
     float sunny = leafy_and_clear.y * unshadowed(position + light * normal_and_lift.w, normal);
-    shaded = encode(mix(lit_prop(albedo, normal, leafy, normalize(position), sunny), air.rgb, air.a));
+    shaded = mix(lit_prop(albedo, normal, leafy, normalize(position), sunny) + glowing * WINDOW_LIGHT, air.rgb, air.a);
+    warmth = min(4.0 * glowing, 1.0);
+    if (LAMPS == 0) shaded = encode(shaded); // lamps are added at each pixel
 #endif
 #endif
     gl_Position = projection * vec4(position, 1.0);
@@ -60,12 +63,15 @@ void main() {}
 #elif defined(FRAGMENT)
 flat in vec2 shows;
 out vec4 pixel;
-#if FINE
+#if FINE || LAMPS
 centroid in vec3 position;
 centroid in vec3 albedo;
 centroid in vec4 normal_and_lift;
 centroid in vec2 leafy_and_clear;
 in vec4 air;
+in float glowing;
+#endif
+#if FINE
 in vec3 local;
 in vec3 grains;
 #include "rock.glsl"
@@ -94,8 +100,16 @@ void main() {
         normal = mix(normal, chiselled, grains.z);
     }
     roughen(color, normal);
-    vec3 shaded = encode(mix(lit_prop(color, normalize(normal), leafy_and_clear.x, normalize(position), sunny), air.rgb, air.a));
-#endif
+    normal = normalize(normal);
+    color = lit_prop(color, normal, leafy_and_clear.x, normalize(position), sunny) + color * lamplight(position, normal, leafy_and_clear.x);
+    warmth = max(warmth, min(4.0 * glowing, 1.0));
+    pixel = vec4(encode(mix(color + glowing * WINDOW_LIGHT, air.rgb, air.a)), 1.0);
+#elif LAMPS
+    vec3 lamplit = albedo * lamplight(position, normalize(normal_and_lift.xyz), leafy_and_clear.x);
+    warmth = max(warmth, min(4.0 * glowing, 1.0));
+    pixel = vec4(encode(shaded + lamplit * (1.0 - air.a)), 1.0);
+#else
     pixel = vec4(shaded, 1.0);
+#endif
 }
 #endif

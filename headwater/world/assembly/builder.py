@@ -5,16 +5,19 @@ from pathlib import Path
 
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.assembly.discovery import PluginSource, built_in, find
+from headwater.world.assembly.model_files import ModelFiles
 from headwater.world.assembly.registry import Registry
 from headwater.world.assembly.shape_factory import ShapeFactory
 from headwater.world.recipes.biome import Biome
 from headwater.world.recipes.dataclass_tables import from_table
 from headwater.world.recipes.heightmaps import fitted_to
 from headwater.world.recipes.recipe import Recipe, resolve
+from headwater.world.runtime.input_files import error_context
+from headwater.world.runtime.suffixes import is_model
 from headwater.world.terrain.blueprint import VERSIONS, Blueprint
 from headwater.world.terrain.pipeline import mesher_for
 from headwater.world.terrain.quad_graph.levels import grid_of
-from headwater.world.terrain.scatter.catalogue import Catalogue
+from headwater.world.terrain.scatter.catalogue import Catalogue, overridden
 
 
 def as_plugin_list(plugins: Iterable[PluginSource] | PluginSource) -> list[PluginSource]:
@@ -22,9 +25,9 @@ def as_plugin_list(plugins: Iterable[PluginSource] | PluginSource) -> list[Plugi
     return [plugins] if isinstance(plugins, str) or not isinstance(plugins, Iterable) else list(plugins)
 
 
-def load_plugins(plugins: Iterable[PluginSource] | PluginSource) -> Registry:
+def load_plugins(plugins: Iterable[PluginSource] | PluginSource, assets: Path = Path()) -> Registry:
     """Run the built-in plugins, and then `plugins`."""
-    registry = Registry()
+    registry = Registry(assets)
     for plugin in [*built_in(), *as_plugin_list(plugins)]:
         registry.require(plugin)
     return registry
@@ -46,16 +49,22 @@ def blueprint_of(recipe: Recipe, registry: Registry) -> Blueprint:
         registry.resources[cls] = from_table(cls, settings.settings.get(name, {}), f"settings.{name}")
     # A rule may name a biome that has been disabled.
     biomes = [name for kind, name in registry.owners if kind == "biome"]
-    catalogue = Catalogue(registry.rules, settings.scatter, registry.meshes, biomes, registry.layers)
+    files, makers = ModelFiles(registry.assets, {}), dict(registry.meshes)
+    rules = overridden(registry.rules, settings.scatter, makers)
+    for index, rule in enumerate(rules):
+        if is_model(rule.drawn_as) and rule.drawn_as not in registry.meshes:
+            with error_context(f"scatter rule {rule.name!r}"):
+                rules[index] = rule.changed(mesh=files.name_of(rule.drawn_as, makers))
+    catalogue = Catalogue(rules, makers, biomes, registry.layers, registry.assets.model)
     heightmap = placement = None
     if settings.heightmap:
         from headwater.world.importers.heights import load_heightmap
 
         heightmap, placement = load_heightmap(settings.heightmap, sea_level=settings.sea_level)
         settings = fitted_to(heightmap, settings)
-    factory, layers = ShapeFactory(registry, catalogue, {}), tuple(registry.layers.values())
+    factory, layers = ShapeFactory(registry, catalogue, files), tuple(registry.layers.values())
     content = _chosen_biomes(settings.biomes, registry.biomes), layers, catalogue, (), registry.nodes
-    blueprint = Blueprint(dict(VERSIONS), settings, *content, heightmap, factory.models)
+    blueprint = Blueprint(dict(VERSIONS), settings, *content, heightmap, files.models)
     blueprint = mesher_for(settings).adapt(blueprint)
     bounds = grid_of(blueprint.settings, blueprint.levels).bounds
     shapes = factory.shapes(blueprint.settings, bounds, placement, folders)

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import inspect
+import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,6 +13,7 @@ import esper
 from headwater.components.mesh import Mesh
 from headwater.components.surface import LAYERS
 from headwater.errors import HeadwaterError, cause_of, number, unknown, whole_number
+from headwater.world.assembly.assets import Assets
 from headwater.world.assembly.discovery import Plugin, PluginSource, find
 from headwater.world.assembly.saved_type import Migration, SavedType
 from headwater.world.ecs.schedule import PHASES, System, SystemFunction
@@ -22,6 +24,7 @@ from headwater.world.recipes.layer import Layer
 from headwater.world.recipes.recipe import PathLike, Recipe
 from headwater.world.recipes.scatter_rule import BLADES, Scatter
 from headwater.world.runtime.files import as_path
+from headwater.world.runtime.suffixes import is_model
 from headwater.world.terrain.scatter.catalogue import MeshMaker
 from headwater.world.terrain.shapes.kinds import Shape
 
@@ -36,7 +39,8 @@ _SEALABLE = {"system", "settings", "action", "biome", "layer", "planner", "scatt
 class Registry:
     """Everything that the plugins of one world have added. Each world has its own."""
 
-    def __init__(self) -> None:
+    def __init__(self, assets: Path = Path()) -> None:
+        self.assets = Assets(assets)
         self.plugins: dict[str, Plugin] = {}  # in the order in which they began
         self.owners: dict[tuple[str, str], str] = {}  # the plugin that added each (kind, name)
         self.systems: dict[str, System] = {}
@@ -46,6 +50,7 @@ class Registry:
         self.saved_resources: dict[str, SavedType] = {}
         self.settings: dict[str, type] = {}
         self.actions: dict[str, tuple[str, ...]] = {}
+        self.axes: dict[str, tuple[str, str]] = {}
         self.overlays: dict[str, Callable[[Any, Any], object]] = {}
         self.presets: dict[str, Recipe] = {}
         self.biomes: dict[str, Biome] = {}
@@ -91,12 +96,17 @@ class Registry:
         finally:
             self._running.pop()
 
-    def add_system(self, fn: Any, phase: str = "simulate", name: str | None = None) -> None:
-        """Call `fn(world, dt)`, or an `esper.Processor`, in `phase`, after the systems already there."""
+    def add_system(
+        self, fn: Any, phase: str = "simulate", name: str | None = None, *, last: bool = False
+    ) -> None:
+        """Call `fn(world, dt)`, or an `esper.Processor`, in `phase`, after the systems already there.
+
+        If it is `last`, it also runs after any that are added later and are not.
+        """
         if phase not in PHASES:
             raise HeadwaterError(unknown("phase", phase, PHASES))
         name = name or _unique_name(_name_of(fn), self.systems)  # only a name that the author chose can clash
-        self._put("system", name, System(name, phase, _as_system(fn), self._plugin), self.systems)
+        self._put("system", name, System(name, phase, _as_system(fn), self._plugin, last), self.systems)
 
     def replace_system(self, name: str, fn: Any) -> None:
         """Run `fn` in the place of the system called `name`."""
@@ -183,6 +193,13 @@ class Registry:
             raise HeadwaterError(f'the keys of {name!r} are names such as "E" or "SPACE", not {keys!r:.80}')
         self._put("action", name, tuple(key.upper() for key in names), self.actions)
 
+    def add_axis(self, name: str, negative: str, positive: str) -> None:
+        """Let `Input.axis(name)` give how far one action is held, less how far another is."""
+        for action in (negative, positive):
+            if not isinstance(action, str) or action not in self.actions:
+                raise HeadwaterError(f"axis {name!r}: {unknown('action', action, self.actions)}")
+        self._put("axis", name, (negative, positive), self.axes)
+
     def add_overlay(self, fn: Callable[[Any, Any], object]) -> None:
         """Call `fn(world, window)` to draw with pyglet over each frame of the window."""
         if not callable(fn):
@@ -246,20 +263,31 @@ class Registry:
         self._put("scatter rule", _checked(rule, Scatter).name, rule, self.rules)
 
     def add_mesh(
-        self, name: str, mesh: Mesh | Callable[[int], Mesh], variants: int = 1, *, radius: float | None = None
+        self,
+        name: str,
+        mesh: Mesh | PathLike | Callable[[int], Mesh],
+        variants: int = 1,
+        *,
+        radius: float | None = None,
     ) -> None:
-        """Add a mesh, or a function that makes each of `variants` from its number when it is first drawn.
+        """Add a mesh, a glTF file, or a function that makes each of `variants` from its number when it is first drawn.
 
         Given a bounding `radius`, a landmark's mesh is not made until a walker or a ray comes near.
         """
+        if isinstance(mesh, str | os.PathLike) and is_model(os.fspath(mesh)):
+            mesh = self.assets.model(os.fspath(mesh))
         if not (isinstance(mesh, Mesh) or callable(mesh)):
-            raise HeadwaterError(f"add_mesh takes a Mesh, or a function that makes one, not {mesh!r:.80}")
+            raise HeadwaterError(
+                f"add_mesh takes a Mesh, a .glb or .gltf file, or a function that makes one, not {mesh!r:.80}"
+            )
         radius = None if radius is None else number("radius", radius, 1e-3)
         count = whole_number("variants", variants, 1, 16)
         maker = MeshMaker.of(mesh, count) if isinstance(mesh, Mesh) else MeshMaker(mesh, count, radius)
         self._put("mesh", name, maker, self.meshes)
 
-    def replace_mesh(self, name: str, mesh: Mesh | Callable[[int], Mesh], variants: int = 1) -> None:
+    def replace_mesh(
+        self, name: str, mesh: Mesh | PathLike | Callable[[int], Mesh], variants: int = 1
+    ) -> None:
         """Replace the mesh called `name`."""
         if not isinstance(name, str) or name not in self.meshes or name == BLADES:
             raise HeadwaterError(unknown("mesh to replace", name, set(self.meshes) - {BLADES}))

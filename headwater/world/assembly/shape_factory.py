@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from headwater.arrays import Region
-from headwater.components.mesh import Mesh
 from headwater.errors import HeadwaterError, HeadwaterWarning, unknown, whole_number
+from headwater.world.assembly.model_files import ModelFiles
 from headwater.world.assembly.registry import Registry
 from headwater.world.importers.drawings import ShapeFile, read_drawings
 from headwater.world.importers.features import Drawing, snake_case
@@ -21,13 +21,12 @@ from headwater.world.runtime import suffixes
 from headwater.world.runtime.confinement import is_within
 from headwater.world.runtime.input_files import error_context
 from headwater.world.terrain.grid import ENDLESS
-from headwater.world.terrain.scatter.catalogue import Catalogue, MeshMaker
+from headwater.world.terrain.scatter.catalogue import Catalogue, refuse_other_models
 from headwater.world.terrain.shapes.footprints import default_outline
 from headwater.world.terrain.shapes.kinds import Landmark, Shape
 
 KIT = "kit."
 """The prefix of the names of the kit's meshes. A landmark may leave it out."""
-_OTHER_MODELS = (".obj", ".fbx", ".blend", ".stl", ".ply", ".dae", ".usdz")
 _MAX_LISTED = 8  # skipped features that a warning names for one reason
 
 
@@ -43,12 +42,11 @@ def _warn_of_strays(shapes: list[Any], bounds: Region) -> None:
 
 
 class ShapeFactory:
-    """Makes and checks shapes. Meshes that landmarks name by file go into `models` and the catalogue."""
+    """Makes and checks shapes. Meshes that landmarks name by file go into `files` and the catalogue."""
 
-    def __init__(self, registry: Registry, catalogue: Catalogue, models: dict[str, Mesh]) -> None:
+    def __init__(self, registry: Registry, catalogue: Catalogue, files: ModelFiles) -> None:
         self._classes = {kind: saved.cls for kind, saved in registry.shapes.items()}
-        self._catalogue, self.models = catalogue, models
-        self._names: dict[Path, str] = {}
+        self._catalogue, self._files = catalogue, files
         self._footprints: dict[tuple[str, int], Any] = {}
 
     def shapes(
@@ -132,20 +130,13 @@ class ShapeFactory:
         return dataclasses.replace(landmark, mesh=name, footprint=footprint)
 
     def _resolve_mesh(self, name: str) -> str:
-        makers, path = self._catalogue.makers, Path(name)
-        if path.suffix.lower() in _OTHER_MODELS:
-            raise HeadwaterError(f"{name} is not glTF: export it as a .glb file")
-        if path.suffix.lower() not in suffixes.MODELS:
-            for candidate in (name, KIT + snake_case(name)):
-                if candidate in makers:
-                    return candidate
-            names = {each.removeprefix(KIT) for each in makers}
-            raise HeadwaterError(f"{unknown('mesh', name, names)} Or name a .glb file.")
-        if path not in self._names:
-            from headwater.world.importers.gltf import read_gltf
-
-            name = path.name if path.name not in makers else f"{path.name}#{len(self.models)}"
-            self._names[path] = name
-            self.models[name] = read_gltf(path)
-            makers[name] = MeshMaker.of(self.models[name])
-        return self._names[path]
+        makers = self._catalogue.makers
+        if suffixes.is_model(str(Path(name))):
+            return self._files.name_of(name, makers)
+        for candidate in (name, KIT + snake_case(name)):
+            if candidate in makers:
+                return candidate
+        refuse_other_models(name)
+        raise HeadwaterError(
+            f"{unknown('mesh', name, {each.removeprefix(KIT) for each in makers})} Or name a .glb file."
+        )

@@ -26,6 +26,7 @@ class System:
     phase: str
     function: SystemFunction
     plugin: str
+    last: bool = False  # in its phase
     seconds: float = 0.0  # spent in it during the last tick
     events_read: int = 0
 
@@ -50,7 +51,7 @@ class Schedule:
 
     def __init__(self, systems: Iterable[System], events: EventLog, entities: Entities) -> None:
         self._entities = entities
-        self.systems = sorted(systems, key=lambda system: PHASES.index(system.phase))
+        self.systems = sorted(systems, key=lambda system: (PHASES.index(system.phase), system.last))
         self.events, self.running = events, ""  # the plugin whose system is running
         self._phases = {phase: [each for each in self.systems if each.phase == phase] for phase in PHASES}
 

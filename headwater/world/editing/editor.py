@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from headwater.errors import HeadwaterError, HeadwaterWarning
+from headwater.world.assembly.model_files import ModelFiles
 from headwater.world.assembly.registry import Registry
 from headwater.world.assembly.shape_factory import ShapeFactory
 from headwater.world.ecs.entities import FIRST_EDITED_ID, Entities
@@ -36,7 +37,9 @@ class Editor:
 
     def __init__(self, terrain: Terrain, entities: Entities, registry: Registry) -> None:
         self.terrain, self._entities, blueprint = terrain, entities, terrain.parts[Blueprint]
-        self._factory = ShapeFactory(registry, blueprint.catalogue, blueprint.models)
+        self._factory = ShapeFactory(
+            registry, blueprint.catalogue, ModelFiles(registry.assets, blueprint.models)
+        )
         self.edits: dict[int, Edit] = {}  # those in force
         self.done, self.undone, self.next_id = list[Step](), list[Step](), 1
         self.touched: list[Edit] | None = []  # made or undone since `revising` ran; None for very many

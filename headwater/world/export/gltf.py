@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from headwater.components.asset import Material as ModelMaterial
+from headwater.components.asset import Texture
 from headwater.world.export.ground import texture
-from headwater.world.export.scene_graph import MATERIALS, InstanceSet, NamedMesh, Node, Primitive
+from headwater.world.export.scene_graph import MATERIALS, InstanceSet, NamedMesh, Node, Primitive, safe_name
 
 INSTANCING = "EXT_mesh_gpu_instancing"
 _TYPES = {"<f4": 5126, "<u4": 5125, "<u2": 5123}
 _VERTICES, _INDICES = 34962, 34963
-_LINEAR, _MIPMAPPED = 9729, 9987
+_NEAREST, _LINEAR, _MIPMAPPED = 9728, 9729, 9987
 
 
 class Gltf:
@@ -31,8 +33,11 @@ class Gltf:
             "scenes": [{"name": name, "nodes": nodes, "extras": extras}],
             **self._lists,
         }
-        if any("extensions" in node for node in self._lists["nodes"]):
-            self._document["extensionsUsed"] = self._document["extensionsRequired"] = [INSTANCING]
+        owners = *self._lists["nodes"], *self._lists.get("materials", ())
+        if used := sorted({name for each in owners for name in each.get("extensions", ())}):
+            self._document["extensionsUsed"] = used
+        if INSTANCING in used:
+            self._document["extensionsRequired"] = [INSTANCING]
 
     def binary(self) -> bytes:
         text = self._text({})
@@ -90,7 +95,11 @@ class Gltf:
         positions = part.positions.astype("<f4")
         ends = {"min": positions.min(axis=0).tolist(), "max": positions.max(axis=0).tolist()}
         attributes = {"POSITION": self._accessor(positions, _VERTICES, **ends)}
-        for name, array in (("NORMAL", part.normals), ("TEXCOORD_0", part.uvs)):
+        for name, array in (
+            ("NORMAL", part.normals),
+            ("TEXCOORD_0", part.uvs),
+            ("TEXCOORD_1", part.emissive_uvs),
+        ):
             if array is not None:
                 attributes[name] = self._accessor(array.astype("<f4"), _VERTICES)
         if part.colors is not None:
@@ -101,20 +110,55 @@ class Gltf:
         indices = self._accessor(triangles.ravel(), _INDICES)
         return {"attributes": attributes, "indices": indices, "material": self._material(part.material)}
 
-    def _material(self, name: str) -> int:
-        if ("material", name) not in self._index_of:
-            material = MATERIALS[name]
-            surface: dict[str, Any] = {"metallicFactor": 0.0, "roughnessFactor": material.roughness}
-            if material.texture:
-                view = self._buffer_view(texture(material.texture), None)
-                self._lists.setdefault("samplers", [{"magFilter": _LINEAR, "minFilter": _MIPMAPPED}])
-                image = self._add("images", {"name": name, "mimeType": "image/png", "bufferView": view})
-                index = self._add("textures", {"sampler": 0, "source": image})
-                surface["baseColorTexture"] = {"index": index}
-            entry = {"name": name, "pbrMetallicRoughness": surface, "doubleSided": material.two_sided}
-            entry["alphaMode"] = "BLEND" if material.clear else "OPAQUE"
-            self._index_of["material", name] = self._add("materials", entry)
-        return self._index_of["material", name]
+    def _material(self, material: str | ModelMaterial) -> int:
+        if ("material", material) not in self._index_of:
+            entry = (
+                self._own_material(material) if isinstance(material, str) else self._model_material(material)
+            )
+            self._index_of["material", material] = self._add("materials", entry)
+        return self._index_of["material", material]
+
+    def _own_material(self, name: str) -> dict[str, Any]:
+        material = MATERIALS[name]
+        surface: dict[str, Any] = {"metallicFactor": 0.0, "roughnessFactor": material.roughness}
+        if material.texture:
+            surface["baseColorTexture"] = {"index": self._add_texture(name, texture(material.texture), {})}
+        entry = {"name": name, "pbrMetallicRoughness": surface, "doubleSided": material.two_sided}
+        return entry | {"alphaMode": "BLEND" if material.clear else "OPAQUE"}
+
+    def _model_material(self, material: ModelMaterial) -> dict[str, Any]:
+        entry = self._own_material("prop")
+        entry["name"] = safe_name(material.name or "model")
+        entry |= {"alphaMode": material.alpha_mode, "doubleSided": material.two_sided}
+        entry |= {"alphaCutoff": material.cutoff} if material.alpha_mode == "MASK" else {}
+        strength, extensions = max(*material.emission, 1.0), dict[str, Any]()
+        entry["emissiveFactor"] = [part / strength for part in material.emission]
+        if material.base:
+            entry["pbrMetallicRoughness"]["baseColorTexture"] = {"index": self._texture(material.base)}
+        if material.glow:
+            entry["emissiveTexture"] = {"index": self._texture(material.glow), "texCoord": 1}
+        if strength > 1:
+            extensions["KHR_materials_emissive_strength"] = {"emissiveStrength": strength}
+        extensions |= {"KHR_materials_unlit": {}} if material.unlit else {}
+        return entry | ({"extensions": extensions} if extensions else {})
+
+    def _texture(self, given: Texture) -> int:
+        if ("texture", given) not in self._index_of:
+            sampling = {
+                "wrapS": given.wraps[0],
+                "wrapT": given.wraps[1],
+                "magFilter": _NEAREST if given.is_sharp else _LINEAR,
+            }
+            name = f"texture_{len(self._lists.get('textures', ()))}"
+            self._index_of["texture", given] = self._add_texture(name, given.png, sampling)
+        return self._index_of["texture", given]
+
+    def _add_texture(self, name: str, png: bytes, sampling: dict[str, int]) -> int:
+        image = self._add(
+            "images", {"name": name, "mimeType": "image/png", "bufferView": self._buffer_view(png, None)}
+        )
+        sampler = self._add("samplers", {"magFilter": _LINEAR, "minFilter": _MIPMAPPED} | sampling)
+        return self._add("textures", {"sampler": sampler, "source": image})
 
     def _accessor(self, array: np.ndarray, target: int | None, **more: Any) -> int:
         kind = "SCALAR" if array.ndim == 1 else f"VEC{array.shape[1]}"

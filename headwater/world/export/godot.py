@@ -1,19 +1,22 @@
 """Write a Godot 4 folder: the land as a GLB, and a scene with materials, MultiMeshes, paths and markers."""
 
 import re
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from headwater.arrays import Float64Array
+from headwater.components.asset import Material as ModelMaterial
 from headwater.world.export.features import GeoFeature
 from headwater.world.export.gltf import Gltf
 from headwater.world.export.ground import texture
 from headwater.world.export.navmesh import navmesh_of
 from headwater.world.export.output import File
 from headwater.world.export.scene import ExportScene
-from headwater.world.export.scene_graph import MATERIALS, InstanceSet, NamedMesh, Node
+from headwater.world.export.scene_graph import MATERIALS, InstanceSet, NamedMesh, Node, Primitive
+from headwater.world.terrain.paint.palette import srgb_of
 
 _MAX_COVER = 150_000
 _NOT_IN_NAMES = re.compile(r'[.:@/"%\\\x00-\x1f]')
@@ -51,34 +54,34 @@ def godot_files(
             surfaces = enumerate(node.form.primitives if node.form else ())
             materials = {f"surface_material_override/{n}": text.material(p.material) for n, p in surfaces}
             text.node(node.name, f"land/{group.name}", f'index="{index}"', **materials)
-            node.name += "" if group.name == "water" else "-col"
+            node.name += "" if group.name in ("water", "models") else "-col"
     if not scene.lod and len((navmesh := navmesh_of(scene.terrain, scene.region, scene.origin)).triangles):
         land.append(Node("navigation-navmesh", form=NamedMesh("navigation", [navmesh])))
     yield "land.glb", Gltf("land", land, about, instancing=False).binary()
     yield "land.glb.import", _IMPORT.encode()
     yield from _add_props(text, scene.props(props, _MAX_COVER * grass))
     _add_features(text, features, scene.origin)
-    for name in text.textures:
-        yield f"{name}.png", texture(name)
+    yield from text.textures.items()
     yield "world.tscn", text.encode()
 
 
 def _add_props(text: "_SceneText", rules: list[Node]) -> Iterator[File]:
     text.node("props", ".", 'type="Node3D"')
-    for number, node in enumerate(child for rule in rules for child in rule.children):
-        if copies := node.copies:
-            path = f"meshes/{number}_{re.sub(r'[^a-z0-9]+', '_', node.name.lower()).strip('_')[:60]}.obj"
-            yield path, _wavefront(copies.form)
-            multimesh = {
-                "transform_format": "1",
-                "use_colors": "false",
-                "instance_count": str(len(copies.positions)),
-                "mesh": text.external("ArrayMesh", path),
-                "buffer": f"PackedFloat32Array({_numbers(_matrices(copies))})",
-            }
-            settings = {"material_override": text.material("prop")}
-            settings["multimesh"] = text.resource("MultiMesh", **multimesh)
-            text.node(node.name, "props", 'type="MultiMeshInstance3D"', **settings)
+    sets = ((child.name, child.copies) for rule in rules for child in rule.children if child.copies)
+    parts = ((name, copies, part) for name, copies in sets for part in copies.form.primitives)
+    for number, (name, copies, part) in enumerate(parts):
+        path = f"meshes/{number}_{re.sub(r'[^a-z0-9]+', '_', name.lower()).strip('_')[:60]}.obj"
+        yield path, _wavefront(part)
+        multimesh = {
+            "transform_format": "1",
+            "use_colors": "false",
+            "instance_count": str(len(copies.positions)),
+            "mesh": text.external("ArrayMesh", path),
+            "buffer": f"PackedFloat32Array({_numbers(_matrices(copies))})",
+        }
+        settings = {"material_override": text.material(part.material)}
+        settings["multimesh"] = text.resource("MultiMesh", **multimesh)
+        text.node(name, "props", 'type="MultiMeshInstance3D"', **settings)
 
 
 def _add_features(text: "_SceneText", features: list[GeoFeature], origin: Float64Array) -> None:
@@ -106,7 +109,11 @@ class _SceneText:
 
     def __init__(self) -> None:
         self._external, self._resources, self._nodes = list[str](), list[str](), list[str]()
-        self._materials, self._names, self.textures = dict[str, str](), set[tuple[Any, str]](), list[str]()
+        self._materials, self._names, self.textures = (
+            dict[object, str](),
+            set[tuple[Any, str]](),
+            dict[str, bytes](),
+        )
 
     def external(self, kind: str, path: str) -> str:
         number = len(self._external) + 1
@@ -127,18 +134,43 @@ class _SceneText:
         heading = f"{kind}{place}" if kind.startswith("type") else f"{place.strip()} {kind}"
         self._nodes.append(_section(f"node name={_literal(name)} {heading}", settings))
 
-    def material(self, name: str) -> str:
-        if name not in self._materials:
-            material = MATERIALS[name]
-            settings = {"resource_name": _literal(name), "vertex_color_use_as_albedo": "true"}
-            settings |= {"transparency": "1"} if material.clear else {}
-            settings |= {"cull_mode": "2"} if material.two_sided else {}
-            if material.texture:
-                self.textures.append(material.texture)
-                settings["albedo_texture"] = self.external("Texture2D", f"{material.texture}.png")
-            settings["roughness"] = str(material.roughness)
-            self._materials[name] = self.resource("StandardMaterial3D", **settings)
-        return self._materials[name]
+    def material(self, material: str | ModelMaterial) -> str:
+        if material not in self._materials:
+            settings = (
+                self._own_material(material) if isinstance(material, str) else self._model_material(material)
+            )
+            self._materials[material] = self.resource("StandardMaterial3D", **settings)
+        return self._materials[material]
+
+    def _own_material(self, name: str) -> dict[str, str]:
+        material = MATERIALS[name]
+        settings = {"resource_name": _literal(name), "vertex_color_use_as_albedo": "true"}
+        settings |= {"transparency": "1"} if material.clear else {}
+        settings |= {"cull_mode": "2"} if material.two_sided else {}
+        if material.texture:
+            settings["albedo_texture"] = self._texture(f"{material.texture}.png", texture(material.texture))
+        return settings | {"roughness": str(material.roughness)}
+
+    def _model_material(self, material: ModelMaterial) -> dict[str, str]:
+        settings = self._own_material("prop") | {"resource_name": _literal(material.name or "model")}
+        settings["cull_mode"], settings["shading_mode"] = str(2 * material.two_sided), str(1 - material.unlit)
+        settings["transparency"] = {"OPAQUE": "0", "MASK": "2", "BLEND": "4"}[material.alpha_mode]
+        settings |= {"alpha_scissor_threshold": str(material.cutoff)} if material.alpha_mode == "MASK" else {}
+        for key, given in (("albedo_texture", material.base), ("emission_texture", material.glow)):
+            if given:
+                settings[key] = self._texture(f"textures/{zlib.crc32(given.png):08x}.png", given.png)
+        if any(material.emission):
+            color = _numbers(srgb_of(np.divide(material.emission, strength := max(*material.emission, 1))))
+            settings |= {"emission_enabled": "true", "emission": f"Color({color}, 1)"}
+            settings |= {
+                "emission_energy_multiplier": str(strength),
+                "emission_operator": str(int(bool(material.glow))),
+            }
+        return settings
+
+    def _texture(self, path: str, png: bytes) -> str:
+        self.textures[path] = png
+        return self.external("Texture2D", path)
 
     def encode(self) -> bytes:
         heading = f"[gd_scene load_steps={len(self._external) + len(self._resources) + 1} format=3]\n"
@@ -177,12 +209,13 @@ def _matrices(copies: InstanceSet) -> Float64Array:
     return np.concatenate([bases, copies.positions[..., None]], axis=2)
 
 
-def _wavefront(form: NamedMesh) -> bytes:
+def _wavefront(part: Primitive) -> bytes:
     """Return an OBJ file, which Godot imports as the mesh that a MultiMesh needs. A GLB would be a scene."""
-    (part,) = form.primitives
-    normals, colors = np.asarray(part.normals), np.asarray(part.colors)
+    normals, colors = np.asarray(part.normals), np.asarray(part.colors)[:, :3]
     vertices = np.hstack([part.positions, colors]).tolist()
     lines = ["v {:.4f} {:.4f} {:.4f} {:.4f} {:.4f} {:.4f}".format(*row) for row in vertices]
     lines += ["vn {:.3f} {:.3f} {:.3f}".format(*row) for row in normals.tolist()]
-    lines += [f"f {a}//{a} {b}//{b} {c}//{c}" for a, b, c in (part.triangles + 1).tolist()]
+    lines += [] if part.uvs is None else [f"vt {u:.5f} {1 - v:.5f}" for u, v in part.uvs.tolist()]
+    corner = "{0}//{0}" if part.uvs is None else "{0}/{0}/{0}"
+    lines += ["f " + " ".join(map(corner.format, face)) for face in (part.triangles + 1).tolist()]
     return "\n".join([*lines, ""]).encode()

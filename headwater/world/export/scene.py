@@ -11,6 +11,7 @@ from headwater.arrays import Region
 from headwater.components.plants import Placements, concat_placements
 from headwater.errors import HeadwaterError, HeadwaterWarning
 from headwater.world.export.ground import ground_of, sea_over, water_of
+from headwater.world.export.models import model_nodes
 from headwater.world.export.scene_graph import InstanceSet, NamedMesh, Node, safe_name
 from headwater.world.geometry.aabb import grown, intersection, overlap
 from headwater.world.recipes.scatter_rule import BLADES
@@ -45,7 +46,7 @@ class ExportScene:
             )
 
     def land(self) -> list[Node]:
-        """Return the nodes named "terrain", "water" and "landmarks"."""
+        """Return the nodes named "terrain", "water" and "landmarks"; and "models", if there are any."""
         provider, sea = self.terrain.provider, self.terrain.sea_level
         ground, water = Node("terrain"), Node("water")
         clip, lowest = ENDLESS if self.whole else self.region, math.inf
@@ -59,7 +60,13 @@ class ExportScene:
         if lowest < sea:
             flat = sea_over(intersection(self.region, provider.grid.bounds), self.origin, sea)
             water.children.append(Node("sea", form=NamedMesh("sea", [flat])))
-        return [ground, water, Node("landmarks", list(self._landmarks()))]
+        models = list(model_nodes(self.terrain, self.region, self.origin))
+        return [
+            ground,
+            water,
+            Node("landmarks", list(self._landmarks())),
+            *[Node("models", models)] * bool(models),
+        ]
 
     def props(self, large: bool, max_cover: int) -> list[Node]:
         """Return a node for each rule, with each variant's instances. Cover is thinned to `max_cover`."""

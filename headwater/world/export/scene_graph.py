@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from headwater.arrays import Float32Array, Float64Array, Int32Array
+from headwater.components.asset import Asset
+from headwater.components.asset import Material as ModelMaterial
 from headwater.world.terrain.paint.palette import linear_light
 
 # Godot's import hints: a name ends in one after "-" or "_", ignoring digits, or has one after "$".
@@ -24,12 +26,13 @@ def safe_name(name: str) -> str:
 class Primitive(NamedTuple):
     """Triangles that share a material."""
 
-    material: str
+    material: str | ModelMaterial  # one of `MATERIALS`, or that of a model from a file
     positions: Float32Array
     triangles: Int32Array
     normals: Float32Array | None = None
     colors: Float64Array | None = None  # linear; with a fourth column for opacity
     uvs: Float32Array | None = None
+    emissive_uvs: Float32Array | None = None
 
     def only(self, faces: Any) -> "Primitive":
         """Return a copy with only the selected triangles, and only the vertices that they use."""
@@ -49,6 +52,20 @@ class NamedMesh:
 
     @classmethod
     def of(cls, name: str, mesh: Any, tint: Any = 1.0) -> "NamedMesh":
+        if isinstance(mesh, Asset):
+            shades = mesh.shades * np.append(np.broadcast_to(np.power(tint, 2.2), 3), 1.0)
+            arrays = mesh.positions, mesh.triangles, mesh.normals, shades
+            uvs = (
+                (mesh.uvs[:, :2] if m.base or m.glow else None, mesh.uvs[:, 2:] if m.glow else None)
+                for m, _ in mesh.parts
+            )
+            return cls(
+                name,
+                [
+                    Primitive(m, *arrays, *both).only(faces)
+                    for (m, faces), both in zip(mesh.parts, uvs, strict=True)
+                ],
+            )
         colors = mesh.colors * (1 + (tint - 1) * mesh.tinted[:, None])
         linear = linear_light(colors.clip(0, 1))
         return cls(name, [Primitive("prop", mesh.positions, mesh.triangles, mesh.normals, linear)])

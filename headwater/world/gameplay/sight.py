@@ -26,8 +26,13 @@ def looked_at(
     reach: float,
     include: Collection[str],
 ) -> Hit:
-    head = transform.position + np.array([0.0, camera.height, 0.0])
-    return terrain.raycast(head, -View.of(transform, camera).axes[2], reach, include, ignore=entity)
+    right, _, back = View.of(transform, camera).axes
+    head = (
+        transform.position
+        + np.array([0.0, camera.height, 0.0])
+        + right * camera.shoulder * bool(camera.distance)
+    )
+    return terrain.raycast(head, -back, reach, include, ignore=entity)
 
 
 class Neighbours:

@@ -18,7 +18,15 @@ def anchored(keys: Mapping[str, Any], folder: Path) -> dict[str, Any]:
         keys["stamps"] = {
             n: anchored(each, folder) if isinstance(each, Mapping) else each for n, each in stamps.items()
         }
+    if "scatter" in keys:
+        keys["scatter"] = _anchored_rules(keys["scatter"], folder)
     return keys
+
+
+def _anchored_rules(table: Any, folder: Path) -> Any:
+    if not isinstance(table, Mapping):
+        return table
+    return {key: _anchored_rules(value, folder) for key, value in anchored_shape(table, folder).items()}
 
 
 def names_file(key: str, value: object) -> bool:
@@ -35,7 +43,8 @@ def anchored_shape(table: Any, folder: Path) -> Any:
     table = dict(table)
     for key, value in table.items():
         if names_file(key, value):
-            table[key] = folder / value.replace("\\", "/")
+            # A model's path that is still relative would start from the asset folder.
+            table[key] = (folder.absolute() if key == "mesh" else folder) / value.replace("\\", "/")
         elif key == "layers" and isinstance(value, Mapping):
             table[key] = {name: anchored_shape(layer, folder) for name, layer in value.items()}
     return table

@@ -1,5 +1,6 @@
 """A scatter rule: what to place, and where."""
 
+from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Le, MinLen
@@ -30,7 +31,7 @@ _FINEST_FAR_SPACING = 1.5  # metres; anything denser, out to the horizon, would 
 Tint = tuple[float, float, float]
 
 
-def _tint(value: object) -> Tint:
+def as_tint(value: object) -> Tint:
     if not (isinstance(value, str) and len(value) == 6 and value.isalnum()):  # "102030" is a colour
         value = unquoted(value)
     if isinstance(value, str):
@@ -40,6 +41,10 @@ def _tint(value: object) -> Tint:
     else:
         parts = [number("a tint", value, 0, 2)] * 3
     return parts[0], parts[1], parts[2]
+
+
+def _path_as_text(value: object) -> object:
+    return str(value) if isinstance(value, PurePath) else value
 
 
 def _pair(value: object) -> object:
@@ -68,7 +73,7 @@ def _refuse_path(chances: dict[str, float]) -> dict[str, float]:
 Chances = Annotated[dict[str, Share], BeforeValidator(_chances)]
 Scale = Annotated[Number, Ge(0.01), Le(50)]
 Degrees = Annotated[Number, Ge(0), Le(90)]
-OneTint = Annotated[Tint, PlainValidator(_tint)]
+OneTint = Annotated[Tint, PlainValidator(as_tint)]
 Name = Annotated[str, MinLen(1)]
 
 
@@ -79,7 +84,7 @@ class Scatter(Table):
     """
 
     name: Name
-    mesh: Name | None = None  # by default, the one called `name`
+    mesh: Annotated[Name, BeforeValidator(_path_as_text)] | None = None  # or a glTF file; by default, `name`
 
     # The candidates.
     pattern: Literal["poisson", "grid", "rows"] = "poisson"
@@ -105,6 +110,7 @@ class Scatter(Table):
     stretch: Annotated[Number, Ge(0), Le(0.9)] = 0.0  # how far height may differ from width, as a share
     tint: Annotated[tuple[OneTint, OneTint], BeforeValidator(_pair)] = ((1.0, 1.0, 1.0), (1.0, 1.0, 1.0))
     lean: Share = 0.0  # from upright to along the ground's normal
+    sway: Annotated[Number, Ge(0), Le(1)] | None = None  # of a glTF's top, as a share of its height
     reach: Annotated[Number, Ge(1), Le(20_000)] | None = None  # the draw distance; by default, from `spacing`
     wash: Color = (0, 0, 0)  # the colour that it gives the ground from afar
     wash_strength: Share = 0.0

@@ -39,11 +39,14 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 
 def read_text(path: Path, max_bytes: int) -> str:
+    return decoded_text(read_bytes(path, max_bytes), path)
+
+
+def decoded_text(data: bytes, name: object) -> str:
     """Return a file's text with LF line ends. It may be UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    data = read_bytes(path, max_bytes)
     matches = from_bytes(data, cp_isolation=[*_ENCODINGS], threshold=math.inf, preemptive_behaviour=False)
     texts = [match for match in matches if "\0" not in str(match)]
     if not texts:
-        raise HeadwaterError(f"{path} is not a text file: save it as UTF-8")
+        raise HeadwaterError(f"{name} is not a text file: save it as UTF-8")
     text = str(min(texts, key=lambda match: _ENCODINGS[match.encoding]))
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")

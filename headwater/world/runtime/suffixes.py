@@ -8,3 +8,8 @@ HEIGHTMAPS = (*PICTURES, *RAW_BITS, *GEOTIFFS, ASCII_GRID)
 SVG = ".svg"
 DRAWINGS = (SVG, ".geojson", ".json")
 MODELS = (".glb", ".gltf")
+OTHER_MODELS = (".obj", ".fbx", ".blend", ".stl", ".ply", ".dae", ".usdz")
+
+
+def is_model(name: object) -> bool:
+    return isinstance(name, str) and name.lower().endswith(MODELS)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from headwater.components.asset import Asset
 from headwater.components.mesh import Mesh
 from headwater.errors import HeadwaterError, number, whole_number
 from headwater.world.assembly.registry import Registry
@@ -78,6 +79,9 @@ def pack_blueprint(blueprint: Blueprint, registry: Registry, edited: Iterable[An
         },
         "heightmap": heightmap and [pack_array(heightmap.heights), *heightmap.spacing],
         "models": {name: _pack_model(mesh) for name, mesh in blueprint.models.items()},
+        "model_files": {
+            n: dict(mesh.files) for n, mesh in blueprint.models.items() if isinstance(mesh, Asset)
+        },
         "nodes": graphs.nodes,
         "shapes": pack_shapes(dict(enumerate(blueprint.shapes)), registry.shapes),
         "graph": blueprint.levels and _pack_levels(blueprint.levels),
@@ -106,14 +110,20 @@ def unpack_blueprint(packed: Any, registry: Registry) -> tuple[Blueprint, list[s
     rules = {rule["name"]: Scatter(**graphs.restored(rule)) for rule in packed["rules"]}
     if not biomes:
         raise ValueError("it has no biomes")
-    models = {name: _unpack_model(arrays) for name, arrays in expect(packed["models"], dict).items()}
+    files = expect(packed.get("model_files", {}), dict)
+    models = {
+        name: _unpack_model(arrays, files.get(name))
+        for name, arrays in expect(packed["models"], dict).items()
+    }
     makers = {**registry.meshes, **{name: MeshMaker.of(mesh) for name, mesh in models.items()}}
     missing = [name for name in packed["variants"] if name not in makers]
     for name, count in packed["variants"].items():
         makers[name] = with_variants(makers.get(name), whole_number("variants", count, 1, 16))
     biome_names = [name for rule in rules.values() for name in rule.biomes]
     layer_names = [layer.name for layer in layers]
-    catalogue = Catalogue(rules, {}, makers, biome_names, layer_names, packed["variants"])
+    catalogue = Catalogue(
+        rules.values(), makers, biome_names, layer_names, registry.assets.model, packed["variants"]
+    )
     lift = number("lift", packed["lift"], -2 * MAX_HEIGHT, 2 * MAX_HEIGHT)
     for shape in shapes:
         if isinstance(shape, Landmark):
@@ -154,8 +164,24 @@ def _pack_model(mesh: Mesh) -> list[Any]:
     return [pack_array(getattr(mesh, key)) for key in _MODEL_ARRAYS]
 
 
-def _unpack_model(arrays: Any) -> Mesh:
-    return Mesh(**{key: unpack_array(packed) for key, packed in zip(_MODEL_ARRAYS, arrays, strict=True)})  # type: ignore[arg-type]
+def _unpack_model(arrays: Any, files: Any) -> Mesh:
+    """Return the model that the files hold, unless this release would read other triangles from them."""
+    plain = Mesh(**{key: unpack_array(packed) for key, packed in zip(_MODEL_ARRAYS, arrays, strict=True)})  # type: ignore[arg-type]
+    if files is None:
+        return plain
+    from headwater.world.importers.gltf.model import gltf_from
+
+    asset = gltf_from(unpack_files(files))
+    is_same = (
+        np.array_equal(asset.triangles, plain.triangles) and asset.positions.shape == plain.positions.shape
+    )
+    if is_same:
+        asset.positions = plain.positions
+    return asset if is_same else plain
+
+
+def unpack_files(packed: Any) -> dict[str, bytes]:
+    return {expect(name, str): expect(data, bytes) for name, data in expect(packed, dict).items()}
 
 
 def _unpack_heightmap(packed: Any, *spacing: Any) -> Heightmap:
@@ -168,6 +194,6 @@ def _unpack_heightmap(packed: Any, *spacing: Any) -> Heightmap:
 def with_variants(maker: MeshMaker | None, count: int) -> MeshMaker:
     """Return a maker of at least `count` variants, however many the plugin has now; of boxes for None."""
     if maker is None:
-        return MeshMaker(lambda _: Mesh.box((0.5, 0.5, 0.5)), count)
+        return MeshMaker(lambda _: Mesh.box((0.5, 0.5, 0.5)), count, is_stand_in=True)
     count = max(count, maker.variants)
-    return MeshMaker(lambda variant: maker.make(variant % maker.variants), count, maker.radius)
+    return maker._replace(make=lambda variant: maker.make(variant % maker.variants), variants=count)

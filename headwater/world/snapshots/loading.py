@@ -11,7 +11,6 @@ import numpy as np
 
 from headwater.arrays import vector
 from headwater.components.events import Started
-from headwater.components.model import Collider, Model
 from headwater.errors import HeadwaterError, HeadwaterWarning, cause_of, number, whole_number
 from headwater.world.assembly.builder import as_plugin_list, load_plugins
 from headwater.world.assembly.discovery import PluginSource, find, installed
@@ -21,7 +20,8 @@ from headwater.world.gameplay.input import Input
 from headwater.world.recipes.dataclass_tables import from_table
 from headwater.world.runtime.array_codec import expect
 from headwater.world.snapshots import container
-from headwater.world.snapshots.blueprint import unpack_blueprint, with_variants
+from headwater.world.snapshots.assets import unpack_assets
+from headwater.world.snapshots.blueprint import unpack_blueprint
 from headwater.world.snapshots.classes import copy_into
 from headwater.world.snapshots.edits import unpack_edits
 from headwater.world.snapshots.entities import nested_classes, unpack_entities
@@ -51,6 +51,7 @@ def load_errors(path: object) -> Iterator[None]:
 def load_state(
     file: container.SnapshotFile,
     plugins: Iterable[PluginSource],
+    assets: Path,
     begin: Callable[[Registry, Blueprint], WorldState],
     check_ground: bool,
 ) -> WorldState:
@@ -59,7 +60,7 @@ def load_state(
     with load_errors(name := container.name_of(file)):
         document = container.read(file)
         names = [expect(each, str) for each in expect(document["plugins"], list)]
-        registry = _load_registry(names, passed)
+        registry = _load_registry(names, passed, assets)
         blueprint, missing_meshes = unpack_blueprint(document["land"], registry)
         state = begin(registry, blueprint)
         try:
@@ -71,7 +72,7 @@ def load_state(
             unclaimed.plugins = names
             _restore_simulation(state, document)
             unpack_entities(document, state.entities, registry, unclaimed)
-            missing_meshes.extend(_add_missing_meshes(state))
+            missing_meshes.extend(unpack_assets(document.get("assets", {}), state))
             _restore_events(state, document)
             _restore_resources(state, document)  # last, since it changes objects that plugins may hold
         except BaseException:
@@ -84,7 +85,7 @@ def load_state(
     return state
 
 
-def _load_registry(names: list[str], passed: list[tuple[str, Any]]) -> Registry:
+def _load_registry(names: list[str], passed: list[tuple[str, Any]], assets: Path) -> Registry:
     """Load the plugins in the saved order, since that is the order of their systems."""
     others, ordered = list(passed), []
     for name in names:
@@ -93,7 +94,7 @@ def _load_registry(names: list[str], passed: list[tuple[str, Any]]) -> Registry:
             ordered.append(match[1])
         elif name in installed():
             ordered.append(name)
-    return load_plugins([*ordered, *(function for _, function in others)])
+    return load_plugins([*ordered, *(function for _, function in others)], assets)
 
 
 def _restore_ground(state: WorldState, document: dict[str, Any]) -> None:
@@ -108,26 +109,16 @@ def _restore_simulation(state: WorldState, document: dict[str, Any]) -> None:
     clock.steps = whole_number("steps", document["steps"], 0, 2**62)
     clock.owed = number("owed", document["owed"], -1, 1)
     state.paused = expect(document["paused"], bool)
-    for held in expect(document["held"], list):  # a key's action, or a player and an action
-        holder, action = (
-            (actions.keyed, held) if type(held) is str else (actions.player(held[0]).down, held[1])
+    for held in expect(
+        document["held"], list
+    ):  # a key's action; or a player, an action and perhaps a strength
+        holder, (action, *strength) = (
+            (actions.keyed, [held]) if type(held) is str else (actions.player(held[0]).down, held[1:])
         )
-        holder.update({action} & set(actions.keys))
+        if action in actions.keys:
+            holder[action] = number("a strength", (*strength, 1.0)[0], 0, 1)
     for name, saved in expect(document["streams"], dict).items():
         state.registry.resource(RandomStreams).named(name).bit_generator.state = Codec().decode(saved)
-
-
-def _add_missing_meshes(state: WorldState) -> Iterator[str]:
-    """Give the world each mesh that its entities name, and yield the names of those that no plugin has."""
-    makers = state.terrain.parts[Blueprint].catalogue.makers
-    users: list[tuple[int, Model | Collider]] = list(state.entities.query((Model,)))
-    users += state.entities.query((Collider,))
-    for _, user in users:
-        if isinstance(user.mesh, str) and type(user.variant) is int and 0 <= user.variant < 16:
-            if (maker := makers.get(user.mesh)) is None:
-                yield user.mesh
-            if maker is None or user.variant >= maker.variants:
-                makers[user.mesh] = with_variants(maker, user.variant + 1)
 
 
 def _new_plugins(registry: Registry, document: dict[str, Any]) -> set[str]:
@@ -188,6 +179,9 @@ def _warn_of_missing(path: str, unclaimed: UnclaimedData, meshes: list[str]) -> 
         for plugin, own in names.items()
     ]
     if meshes:
-        messages.append(f"{path} uses meshes that no plugin has, so boxes stand in: {', '.join(meshes)}")
+        messages.append(
+            f"{path} uses meshes that no plugin has, or files that the asset folder lacks, "
+            f"so boxes and silence stand in: {', '.join(meshes)}"
+        )
     for message in messages:
         warnings.warn(message, HeadwaterWarning, stacklevel=4)

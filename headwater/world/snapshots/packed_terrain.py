@@ -1,6 +1,7 @@
 """A terrain, with its plan and its edits, packed for another process to open. It has no entities."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import msgpack
@@ -26,6 +27,7 @@ class PackedTerrain:
     data: bytes
     identity: bytes  # the same for the same land, whatever its recipe is called
     plugins: tuple[Any, ...]
+    assets: Path
 
 
 def pack_terrain(state: WorldState) -> PackedTerrain:
@@ -45,11 +47,16 @@ def pack_terrain(state: WorldState) -> PackedTerrain:
     }
     nameless = document | {"land": document["land"] | {"name": ""}}  # type: ignore[operator]
     plugins = tuple(plugin for name, plugin in registry.plugins.items() if name not in built_in())
-    return PackedTerrain(msgpack.packb(document, **_TEXT), digest(msgpack.packb(nameless, **_TEXT)), plugins)
+    return PackedTerrain(
+        msgpack.packb(document, **_TEXT),
+        digest(msgpack.packb(nameless, **_TEXT)),
+        plugins,
+        registry.assets.folder,
+    )
 
 
 def unpack_terrain(packed: PackedTerrain) -> Terrain:
-    document, registry = msgpack.unpackb(packed.data, **_TEXT), load_plugins(packed.plugins)
+    document, registry = msgpack.unpackb(packed.data, **_TEXT), load_plugins(packed.plugins, packed.assets)
     terrain = Terrain.detached(TerrainPipeline(unpack_blueprint(document["land"], registry)[0]), _CACHE_BYTES)
     editor = Editor(terrain, terrain.entities, registry)
     editor.terrain.planter.removed.ids = np.frombuffer(document["removed_props"], "<i8").astype(np.int64)

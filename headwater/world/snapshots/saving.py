@@ -14,6 +14,7 @@ from headwater.world.ecs.random_streams import RandomStreams
 from headwater.world.gameplay.input import Input
 from headwater.world.recipes.source_files import SourceFiles
 from headwater.world.snapshots import container
+from headwater.world.snapshots.assets import pack_assets
 from headwater.world.snapshots.blueprint import pack_blueprint
 from headwater.world.snapshots.container import SnapshotFile, name_of
 from headwater.world.snapshots.edits import every_edit, pack_edits
@@ -62,11 +63,12 @@ def _document(state: WorldState, cautions: list[str]) -> dict[str, Any]:
     registry, actions = state.registry, state.registry.resource(Input)
     edited = [edit.thing for edit in every_edit(state.editor).values()]
     blueprint = pack_blueprint(state.terrain.parts[Blueprint], registry, edited)
-    pressed = sorted([index, action] for index, each in actions.players.items() for action in each.down)
+    pressed = sorted([index, *held] for index, each in actions.players.items() for held in each.down.items())
     return {
         "written_by": metadata.version("headwater"),
         "plugins": list(dict.fromkeys([*registry.resource(UnclaimedData).plugins, *registry.plugins])),
         "land": blueprint,
+        "assets": pack_assets(state, cautions),
         **_pack_ground(state, bool(blueprint["calls"]), cautions),
         "owed": state.clock.owed,
         "paused": bool(state.paused),

@@ -120,7 +120,7 @@ def _wall(
         elif main or random.random() < 0.7:
             frame = blend(*_DRESSING, 0.9)
             parts.append(piece((x - 0.55, x + 0.55), (sill - 0.14, sill + 1.42), 0.05, frame))
-            parts.append(piece((x - 0.42, x + 0.42), (sill, sill + 1.28), 0.06, _DARK))
+            parts.append(piece((x - 0.42, x + 0.42), (sill, sill + 1.28), 0.06, _DARK)._replace(glow=0.7))
             for side in (-1, 1) if storey else ():
                 shutter = x + side * 0.44, x + side * 0.88
                 parts.append(piece(shutter, (sill, sill + 1.28), 0.1, farm.shutter))

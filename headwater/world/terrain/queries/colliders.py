@@ -13,7 +13,7 @@ from headwater.components.model import Collider
 from headwater.components.packing import numbers
 from headwater.components.transform import Transform
 from headwater.components.walker import Walker
-from headwater.errors import HeadwaterError, unknown, whole_number
+from headwater.errors import HeadwaterError, unknown
 from headwater.world.ecs.derived import Derived
 from headwater.world.ecs.entities import FIRST_STREAMED_ID, Entities
 from headwater.world.ecs.spatial import Poses, SpatialIndex
@@ -115,8 +115,7 @@ class Colliders:
             first, count, *_ = self._filed(collider.shape)
             radius = math.hypot(abs(x) + size[0] / 2, max(abs(y), abs(y + size[1])), abs(z) + size[2] / 2)
             return first, count, *size, *offset, 1.001 * radius, max(size[::2]) / 2, y, y + size[1]
-        variants = self._catalogue.meshes(collider.mesh)
-        mesh = variants[whole_number("variant", collider.variant, 0, len(variants) - 1)]
+        mesh = self._catalogue.variant_of(collider.mesh, collider.variant)
         first, count, radius, girth, low, high = self._filed(mesh)
         return first, count, 1, 1, 1, *offset, radius + math.hypot(*offset), girth, y + low, y + high
 

@@ -1,15 +1,17 @@
 """A world's scatter rules, with the recipe's overrides applied, and the meshes that they name."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from headwater.components.asset import Asset
 from headwater.components.mesh import Mesh
 from headwater.components.surface import LAYERS
-from headwater.errors import HeadwaterError, cause_of, unknown
+from headwater.errors import HeadwaterError, cause_of, unknown, whole_number
 from headwater.world.recipes.layer import MOST_LAYERS
 from headwater.world.recipes.scatter_rule import BLADES, COVER_REACH, EVERY_OTHER, Scatter
+from headwater.world.runtime.suffixes import OTHER_MODELS, is_model
 
 
 class MeshMaker(NamedTuple):
@@ -18,36 +20,37 @@ class MeshMaker(NamedTuple):
     make: Callable[[int], Mesh]  # from the variant's number
     variants: int
     radius: float | None = None  # that it is promised to lie within
+    is_asset: bool = False  # it came from a glTF file
+    is_file: bool = False  # an entity named it, and it was read from the asset folder
+    is_stand_in: bool = False  # a box, for what a snapshot names and nothing has
 
     @classmethod
     def of(cls, mesh: Mesh, variants: int = 1) -> "MeshMaker":
-        return cls(lambda _: mesh, variants)
+        return cls(lambda _: mesh, variants, is_asset=isinstance(mesh, Asset))
+
+
+def refuse_other_models(name: str) -> None:
+    if name.lower().endswith(OTHER_MODELS):
+        raise HeadwaterError(f"{name} is not glTF: export it as a .glb file")
 
 
 class Catalogue:
     def __init__(
         self,
-        rules: Mapping[str, Scatter],
-        overrides: Mapping[str, Mapping[str, Any]],
+        rules: Iterable[Scatter],
         makers: Mapping[str, MeshMaker],
         biomes: Collection[str],
         layers: Collection[str],
+        read_model: Callable[[str], Mesh],
         scattered: Mapping[str, int] | None = None,
     ) -> None:
-        """Merge and check the rules. `scattered` is how many variants of each mesh a saved world places."""
-        self._scattered = scattered or {}
+        """Check the rules. `scattered` is how many variants of each mesh a saved world places."""
+        self._scattered, self._read_model = scattered or {}, read_model
         self.layers = (*LAYERS, *layers)
         if len(self.layers) > MOST_LAYERS:
             spare = MOST_LAYERS - len(LAYERS)
             raise HeadwaterError(f"plugins can add {spare} layers, but these add {len(layers)}")
-        chosen = dict(rules)
-        for name, settings in _flattened(overrides):
-            if name not in chosen and "mesh" not in settings:
-                if name in makers:  # a plugin has disabled it
-                    continue
-                raise HeadwaterError(f"scatter: {unknown('rule', name, chosen)} A new one needs a mesh.")
-            chosen[name] = chosen[name].changed(**settings) if name in chosen else Scatter(name, **settings)
-        self.rules = tuple(chosen.values())
+        self.rules = tuple(rules)
         self.makers = dict(makers)
         self._meshes: dict[str, tuple[Mesh, ...]] = {}
         leaders: dict[str, Scatter] = {}
@@ -62,11 +65,24 @@ class Catalogue:
 
     def meshes(self, name: str) -> tuple[Mesh, ...]:
         """Return the variants of a mesh. They are made on first use, so a server never makes them."""
-        if not isinstance(name, str) or name not in self.makers:
-            raise HeadwaterError(unknown("mesh", name, self.makers))
+        count = self.maker_of(name).variants
         if name not in self._meshes:
-            self._meshes[name] = tuple(self._make(name, n) for n in range(self.makers[name].variants))
+            self._meshes[name] = tuple(self._make(name, n) for n in range(count))
         return self._meshes[name]
+
+    def variant_of(self, name: str, variant: int) -> Mesh:
+        return self.meshes(name)[whole_number("variant", variant, 0, self.maker_of(name).variants - 1)]
+
+    def maker_of(self, name: str) -> MeshMaker:
+        """Return a registered mesh's maker. A name that is a glTF file's is read, and registered."""
+        if is_model(name) and name not in self.makers:
+            self.makers[name] = MeshMaker.of(self._read_model(name))._replace(is_file=True)
+        if not isinstance(name, str):
+            raise HeadwaterError(f"a mesh is a name given to app.add_mesh, or a glTF file, not {name!r:.60}")
+        if name not in self.makers:
+            refuse_other_models(name)
+            raise HeadwaterError(unknown("mesh", name, self.makers))
+        return self.makers[name]
 
     def _make(self, name: str, variant: int) -> Mesh:
         try:
@@ -84,6 +100,7 @@ class Catalogue:
 
     def _fault(self, rule: Scatter, leader: Scatter, biomes: Collection[str]) -> str | None:
         if rule.drawn_as not in self.makers:
+            refuse_other_models(rule.drawn_as)
             return unknown("mesh", rule.drawn_as, self.makers)
         for name in rule.biomes:
             if name != EVERY_OTHER and name not in biomes:
@@ -103,6 +120,20 @@ class Catalogue:
         if (rule.seen_within > COVER_REACH) != (leader.seen_within > COVER_REACH):
             return f"{leader.name!r} is in its group, so both or neither must reach past {COVER_REACH:g} m"
         return None
+
+
+def overridden(
+    rules: Mapping[str, Scatter], overrides: Mapping[str, Any], meshes: Collection[str]
+) -> list[Scatter]:
+    """Return the plugins' rules with a recipe's `[scatter]` applied."""
+    chosen = dict(rules)
+    for name, settings in _flattened(overrides):
+        if name not in chosen and "mesh" not in settings:
+            if name in meshes:  # a plugin has disabled it
+                continue
+            raise HeadwaterError(f"scatter: {unknown('rule', name, chosen)} A new one needs a mesh.")
+        chosen[name] = chosen[name].changed(**settings) if name in chosen else Scatter(name, **settings)
+    return list(chosen.values())
 
 
 def _flattened(tables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any]]]:

@@ -1,0 +1,1 @@
+"""Play models' clips, and carry what is attached to them."""
