@@ -6,6 +6,7 @@ import numba
 from llvmlite import binding
 
 from benchmarks import (
+    art,
     authoring,
     density,
     drawing,
@@ -36,6 +37,8 @@ TARGETS = (
     entities.scattered,
     playing.ticks,
     drawing.python_share,
+    art.characters,
+    art.unused,
     playing.window,
     playing.compiling,
     playing.help_text,

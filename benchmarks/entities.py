@@ -67,9 +67,9 @@ def arrays():
 
 
 def walkers():
-    old = _in_process("walking", "continent", 200, 150, release=True)
+    old = in_process("walking", "continent", 200, 150, release=True)
     few, together, spread = (
-        _in_process("walking", "watershed", count, reach)
+        in_process("walking", "watershed", count, reach)
         for count, reach in ((WALKERS // 10, 95), (WALKERS, 300), (WALKERS, 7000))
     )
     gain = old["seconds"] / 200 / (together["seconds"] / WALKERS)
@@ -93,7 +93,7 @@ def _against_jolt(seconds):
     ):
         return "not run: it needs a `python3.13` that has `culverin` and `numpy`"
     with tempfile.TemporaryDirectory() as folder:
-        _in_process("walking", "watershed", WALKERS // 10, 300, file := str(Path(folder, "scene.npz")))
+        in_process("walking", "watershed", WALKERS // 10, 300, file := str(Path(folder, "scene.npz")))
         jolt = json.loads(
             subprocess.check_output([python, "-P", ROOT / "benchmarks/jolt.py", file]).splitlines()[-1]
         )
@@ -130,22 +130,22 @@ def _save_scene(world, file):
 
 
 def colliders():
-    old, new = _in_process("among", 500, release=True), _in_process("among", 50_000)
+    old, new = in_process("among", 500, release=True), in_process("among", 50_000)
     ratio = new["seconds"] / old["seconds"]
     result = f"{new['seconds'] * 1e3:.2f} ms, {ratio:.2f} times the last release's among 500"
     yield "one walker among 50,000 colliders", result, "1 time"
 
 
 def scattered():
-    old, new = _in_process("sampling", release=True), _in_process("sampling")
+    old, new = in_process("sampling", release=True), in_process("sampling")
     result = (
         f"{new['seconds'] * 1e6:.0f} µs a point, {old['seconds'] / new['seconds']:.1f} × the last release"
     )
     yield "`sample` at scattered points of unloaded ground", result, "15 ×"
 
 
-def _in_process(*arguments, release=False):
-    """Run one of the functions below in a process of its own, on this checkout or on the last release."""
+def in_process(*arguments, release=False, script=__file__):
+    """Run a function of a script in a process of its own, on this checkout or on the last release."""
     with tempfile.TemporaryDirectory() as folder:
         if release:
             archive = subprocess.check_output(["git", "archive", LAST_RELEASE, "headwater"], cwd=ROOT)
@@ -153,7 +153,7 @@ def _in_process(*arguments, release=False):
         environment = os.environ | {
             "PYTHONPATH": os.pathsep.join([folder if release else str(ROOT), *sys.path[1:]])
         }
-        command = [sys.executable, "-P", __file__, json.dumps(arguments)]
+        command = [sys.executable, "-P", script, json.dumps(arguments)]
         return json.loads(subprocess.check_output(command, env=environment))
 
 

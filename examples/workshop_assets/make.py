@@ -105,7 +105,7 @@ def body():
 
 
 def gait(t, swing, lean=0.0):
-    """Return the degrees that each joint turns about x, and the hips' rise. The left hand holds up the torch."""
+    """Return each joint's turn about x in degrees, and the hips' rise. The left hand holds up the torch."""
     pose = {"chest": lean + np.sin(2 * np.pi * t), "head": -lean / 2, "arm.l": -22, "forearm.l": -68}
     for side, turn in (("l", 2 * np.pi * t), ("r", 2 * np.pi * t + np.pi)):
         pose[f"thigh.{side}"] = -swing * np.sin(turn) - lean

@@ -23,7 +23,7 @@ _FAINTEST = 1e-3
 
 
 class Mixer:
-    """Mixes a world's sounds for one listener: an entity with a `Transform`, which hears as its camera looks."""
+    """Mixes a world's sounds for one listener: an entity, which hears the way that its camera looks."""
 
     rate = synthesis.RATE
     """Samples a second."""
@@ -37,7 +37,7 @@ class Mixer:
         self._gains, self._waited = dict[str, Float64Array](), math.inf
 
     def mix(self, seconds: float) -> Float32Array:
-        """Return the next `seconds` of sound as the world now stands, as rows of left and right from −1 to 1."""
+        """Return the next `seconds` as the world now stands, as rows of left and right from −1 to 1."""
         self._waited = math.inf
         self.listen(number("seconds", seconds, 0, 600))
         return self.render(round(seconds * self.rate))

@@ -1,4 +1,4 @@
-"""The world's own sounds, made from noise and sine waves. The noises are periodic, so they loop with no click."""
+"""The world's own sounds, made from noise and sine waves. The noises are periodic, so that they loop."""
 
 import functools
 from typing import NamedTuple

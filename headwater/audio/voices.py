@@ -74,4 +74,4 @@ class Voices:
                 del self._playing[key]
         out *= volume
         over = np.maximum(np.abs(out) - 0.8, 0)  # a soft limiter, which leaves all that is quieter alone
-        return np.ascontiguousarray((out - np.sign(out) * (over - 0.2 * np.tanh(over / 0.2))).T)
+        return np.ascontiguousarray((out.clip(-0.8, 0.8) + np.sign(out) * 0.199 * np.tanh(over / 0.2)).T)

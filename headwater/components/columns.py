@@ -69,7 +69,8 @@ class Column:
         if self.leases:
             self._merge_row(row)
         if (loan := self.loans.get(row)) is None:
-            loan = self.loans[row] = self.data[row].copy()
+            leased = self._copies_of(row) if self.leases else ()  # sharing one's memory, neither can go stale
+            loan = self.loans[row] = leased[0][0] if leased else self.data[row].copy()
         return loan
 
     def lease(self, rows: Rows) -> NDArray[Any]:

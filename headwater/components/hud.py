@@ -68,7 +68,7 @@ class Hud:
         title: object = "",
         anchor: str = "center",
     ) -> None:
-        """Show a menu of items, or of their labels by item. It takes the input, and emits `Clicked(key, item)`."""
+        """Show a menu of items, or of labels by item. It takes the input, and emits `Clicked(key, item)`."""
         names = list(items) if isinstance(items, Iterable) and not isinstance(items, str) else []
         if not names or not all(isinstance(name, str) for name in names):
             raise HeadwaterError(f"a menu's items are a list of one or more texts, not {items!r:.80}")

@@ -17,8 +17,8 @@ class Mesh:
     `colors` are sRGB from 0 to 1, or one "#rrggbb". `sway` is how many metres the wind may move a vertex,
     `tinted` how far an instance's tint colours it, `leafy` how much light passes through, and `bark`,
     `stone` and `strata` (a cliff's beds) how strongly those grains mark it; the last five run from 0 to 1.
-    `gait` is how far it swings along z when an agent of a crowd walks, from −1 to 1. `glow` is how brightly it
-    shines at night, as a lit window does, from 0 to 1.
+    `gait` is how far it swings along z when an agent of a crowd walks, from −1 to 1. `glow` is how brightly
+    it shines at night, as a lit window does, from 0 to 1.
     Each is given for every vertex or once for all. Without `normals`, faces that share vertices are shaded
     smoothly. `far` is a cheaper form to draw when this one's triangles get small on screen.
     """

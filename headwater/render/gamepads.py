@@ -1,11 +1,14 @@
 """Gamepads, as named keys that may be pressed only part of the way."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import pyglet
+
+from headwater.render.context import HEADLESS
 
 _BUTTONS = {name: f"PAD_{name.upper()}" for name in ("a", "b", "x", "y", "back", "start")}
 _BUTTONS |= {
@@ -27,10 +30,10 @@ class Gamepads:
     def __init__(self, report: Callable[[int, str, float], None]) -> None:
         self._report, self._pads = report, dict[int, Any]()
         self._strengths: dict[tuple[int, str], float] = {}
-        try:
-            self._manager = pyglet.input.ControllerManager()
-        except OSError:  # a container may have no input devices at all
-            self._manager = None
+        self._manager: Any = None
+        with contextlib.suppress(ImportError, OSError):  # a container may have no input devices at all
+            self._manager = None if HEADLESS else pyglet.input.ControllerManager()
+        if self._manager is None:
             return
         self._manager.push_handlers(on_connect=self._connect, on_disconnect=self._disconnect)
         for pad in self._manager.get_controllers():

@@ -135,7 +135,7 @@ class Panels:
 
 
 def synced_choices(before: dict[str, ChoicePanel], hud: Hud, scale: float) -> dict[str, ChoicePanel]:
-    """Return a panel for each button and menu, with its focus. Only those that have changed are made again."""
+    """Return a panel for each button and menu, with its focus. Only changed ones are made again."""
     panels, focus = {}, hud.focus
     for key, item in (each for each in hud.items.items() if each[1].choices):
         panel = panels[key] = (

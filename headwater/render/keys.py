@@ -43,7 +43,7 @@ class Layout(NamedTuple):
         return self.names.get(letter, letter)
 
     def unless_moved(self, name: str, actions: Input) -> str:
-        """Return a key's name; or, if an action has that key by its place, the key at the letter's own place."""
+        """Return a key's name; or, if an action has that key by its place, the key at its letter's place."""
         if name not in SCAN_CODES or self.at(name) == name:
             return name
         named = (each for action, keys in actions.keys.items() for each in canonical_names(action, keys))

@@ -15,7 +15,7 @@ _SCAN_TO_KEY, _KEY_TO_CHARACTER = 1, 2
 
 
 def symbols_by_place() -> dict[str, int]:
-    """Return the symbol that pyglet reports for each letter's place. On macOS its symbols go by place already."""
+    """Return the symbol that pyglet reports for each letter's place. On macOS they go by place."""
     if sys.platform == "win32":
         return dict(_from_windows())
     return {} if HEADLESS or sys.platform == "darwin" else dict(_from_x())

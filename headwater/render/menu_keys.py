@@ -24,7 +24,7 @@ def press_in_menu(hud: Hud, name: str) -> None:
 
 
 def press_among_buttons(hud: Hud, name: str, is_bound: bool) -> bool:
-    """Offer a key to the buttons, and return whether they took it. An action keeps its key until one has the focus."""
+    """Return whether the buttons take a key. An action keeps its key until one of them has the focus."""
     if hud.focus and name in (*_CONFIRM, *_BACK):
         target, hud.focus = hud.focus, None
         if name in _CONFIRM:

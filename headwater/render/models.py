@@ -36,7 +36,7 @@ class Models:
         self._poses, self._looks = PoseTracker(), Derived(self._look, 6, np.float64)
         self._landmarks: dict[Landmarks, range] = {}
         self._store_version, self._people = store.version, People(store, catalogue)
-        self.version = 0
+        self.version, self._unseen = 0, list[int]()
         self.runs = self.casters = np.zeros((0, 4))  # a first-person camera's own model only casts a shadow
 
     def update(self, world: World, viewer: int, eye: Float64Array, reach: float) -> bool:
@@ -48,11 +48,21 @@ class Models:
         changed |= self._people.update(world, eye, reach, self.palette)
         ranges = self._rows, self._people.rows, *self._landmarks.values()
         self.runs = self.casters = np.array([[rows.start, rows.stop, 0.0, 1.0] for rows in ranges])
+        self._unseen = []
         if world.has(viewer, Transform, Model) and not world.get(viewer, Camera).distance:
-            own = self._rows.start + self._poses.ids.searchsorted(viewer)
+            self._unseen = [int(self._poses.ids.searchsorted(viewer))]
+            own = self._rows.start + self._unseen[0]
             self.runs = np.vstack([[own + 1, self._rows.stop, 0.0, 1.0], self.casters])
             self.runs[1, 1] = own
         return changed
+
+    def gap(self, eye: Float64Array, extents: Float64Array) -> float:
+        """Return how near to the eye any entity's model may come, given how far each kind reaches."""
+        is_drawn = self._table[:, 13] >= 0
+        is_drawn[self._unseen] = False
+        rows = self._table[is_drawn]
+        reach = extents[rows[:, 13].astype(np.int64)] * np.abs(rows[:, 7:10]).max(axis=1)
+        return float((np.abs(rows[:, :3] - eye).max(axis=1) - reach).min(initial=np.inf))
 
     def _sync_models(self, world: World, eye: Float64Array, reach: float) -> bool:
         """Rewrite the models that have moved or changed. Return whether any of those is within `reach`."""

@@ -25,7 +25,7 @@ from headwater.world.streaming.viewers import PlantViewer
 from headwater.world.terrain.scatter.catalogue import Catalogue
 
 _LAYOUT = (("f4", 4), ("i1", 4), ("u1", 4), ("u1", 4))
-"""A prop's attributes: position and sway; normal, and leafy less glow; colour and tinted; bark, stone, strata, gait."""
+"""Position and sway; normal, and leafy less glow; colour and tinted; bark, stone, strata, gait."""
 _DISSOLVE_DISTANCE = 5.0  # metres of travel in which forms finish dissolving, however quickly it is covered
 _SHADOW_DETAIL = 0.45  # shadows make do with coarser forms
 _ROOM_TO_MOVE = 2.0  # how far clips may take a model, in radii of its rest pose
@@ -51,10 +51,15 @@ class PropPass:
         self._before = self._after = np.zeros(3)
         self._view = PropView(self._after, np.zeros((0, 4)), 0.0, self._before, self._after, 1.0, 1.0, 0.0)
 
+    @property
+    def extents(self) -> Float64Array:
+        """How far each kind reaches from its origin."""
+        return np.abs(self._kinds["middle"]) + self._kinds["radius"]  # type: ignore[no-any-return]
+
     def load(self, workers: Workers, still: bool) -> int:
         """Upload newly needed meshes, and return how many are loaded.
 
-        A still loads all of them, and any frame those of entities. Workers make the rest, and a frame loads one.
+        A still loads all of them, and any frame those of entities. Workers make the rest, one for a frame.
         """
         if added := len(self.store.kinds) - len(self._kinds):
             self._kinds = np.concatenate([self._kinds, np.zeros(added, KIND)])

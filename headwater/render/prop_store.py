@@ -136,7 +136,7 @@ class PropStore:
     def choose(
         self, runs: Float64Array, kinds: NDArray[Any], view: PropView
     ) -> tuple[Float32Array, Int32Array, Int64Array]:
-        """Return the visible instances, as `instance.glsl` reads them, their poses, and where each bucket starts.
+        """Return the visible instances for `instance.glsl`, their poses, and where each bucket starts.
 
         The last bucket has the impostors. A run is a first row, an end row, and the dither range to draw.
         """

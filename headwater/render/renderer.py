@@ -171,7 +171,10 @@ class Renderer:
 
     def _set_camera(self, view: View) -> None:
         (x, y, z), sea, block = view.eye.tolist(), self.world.terrain.sea_level, self._frame.block
-        self._near = max(_MIN_NEAR_PLANE, min(_clearance(self.world, y) - _TREETOPS, abs(y - sea)) / 8)
+        room = min(_clearance(self.world, y) - _TREETOPS, abs(y - sea))
+        if room > 8 * _MIN_NEAR_PLANE:
+            room = min(room, self._models.gap(view.eye, self.props.extents))
+        self._near = max(_MIN_NEAR_PLANE, room / 8)
         block["sea_height"], block["submerged"] = sea - y, y < sea or _in_fresh_water(self.world, x, y, z)
         block["pixel_size"] = 2 * view.half_height / self.target.size[1]
         self._frame.set_perspective(view, self._near)

@@ -1,4 +1,4 @@
-"""The `camera` system. It reads `Transform` and `Walker`, and writes `Camera.head`, `Camera.eye` and the pointer's view."""
+"""The `camera` system. It reads `Transform` and `Walker`, and writes `Camera.head` and `Camera.eye`."""
 
 import math
 from typing import NamedTuple

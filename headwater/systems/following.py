@@ -21,7 +21,8 @@ _TIGHTEST = 0.2  # the same, for waypoints that are close together
 _LOOK_AHEAD = 4  # waypoints
 _TURN_RATE = 1.2  # the share of the angle to the way ahead that is turned in a second
 _PATIENCE, _HEADWAY = 2.0, 0.5  # seconds in which to move so many metres, or less if its speed is very low
-_GOING, _ARRIVED, _STUCK, _INVALID = range(4)
+_FLOOR_SLACK = 0.5  # metres between a goal and a floor that it is on
+_GOING, _ARRIVED, _STUCK, _INVALID, _OFF_LEVEL = 0, 1, 2, 3, 4  # the last is added to _GOING or _STUCK
 _LOCATED = weakref.WeakKeyDictionary[Route, Float64Array]()  # so that no address outlives its array
 
 
@@ -30,6 +31,7 @@ class _Columns(NamedTuple):
     rotation: Float64Array
     move: Float64Array
     sprint: BoolArray
+    height: Float64Array
     speed: Float64Array
     reached: Int64Array
     anchor: Float64Array
@@ -52,9 +54,20 @@ class FollowingSystem:
                 route = world.get(entity, Route)
                 fault = f"speed and reached must be finite and at least 0, not {route.speed}, {route.reached}"
                 raise HeadwaterError(f"the Route of entity {entity}: {fault}")
+            if state >= _OFF_LEVEL:  # it is right under or over its goal
+                route = world.get(entity, Route)
+                state = state - _OFF_LEVEL if _is_on_a_floor(world, route.waypoints[-1], entity) else _ARRIVED
+                route.reached += state == _ARRIVED
             if state == _ARRIVED:
                 world.remove(entity, Route)
-            world.emit(Arrived(entity) if state == _ARRIVED else Stuck(entity))
+            if state != _GOING:
+                world.emit(Arrived(entity) if state == _ARRIVED else Stuck(entity))
+
+
+def _is_on_a_floor(world: World, goal: Float64Array, walker: int) -> bool:
+    """Return whether a goal's y names a floor. If not, it means nothing, as for `find_path`."""
+    above = np.add(goal, (0, _FLOOR_SLACK, 0))
+    return bool(world.terrain.raycast(above, (0, -1, 0), 2 * _FLOOR_SLACK, ignore=walker).normal[1] > 0)
 
 
 def _locate_waypoints(route: Route) -> tuple[int, int, int]:
@@ -121,6 +134,13 @@ def _follow(columns: _Columns, rows: tuple[Int64Array, ...], waypoints: Int64Arr
         columns.reached[route] = reached
         if reached >= len(points):
             columns.move[walker, 0], columns.move[walker, 1], states[n] = 0.0, 0.0, _ARRIVED
+            if (
+                len(points)
+                and points.shape[1] == 3
+                and abs(points[-1, 1] - position[1]) > columns.height[walker]
+            ):
+                columns.reached[route] = len(points) - 1
+                states[n] = _OFF_LEVEL + (_STUCK if _has_just_stuck(columns, route, position, dt) else _GOING)
             continue
         dx, dz = _way_to(points, reached, position)
         scale = min(speed / math.sqrt(dx * dx + dz * dz), 1 / dt)

@@ -221,10 +221,10 @@ class World:
         """
         return self.state.entities.spawn(components, local)
 
-    def spawn_many(self, count: int, *components: object) -> Int64Array:
+    def spawn_many(self, count: int, *components: object, local: bool = False) -> Int64Array:
         """Create `count` entities, each with its own copies of the components, and return their ids."""
         count = whole_number("count", count, 0, _MOST_SPAWNED)
-        return np.array(self.state.entities.spawn_many(count, components), np.int64)
+        return np.array(self.state.entities.spawn_many(count, components, local), np.int64)
 
     def despawn(self, entity: int) -> None:
         """Remove an entity. It is safe to do twice, and inside a query."""

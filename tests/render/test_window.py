@@ -142,9 +142,7 @@ def test_real_keys_and_the_mouse_move_the_player(game):
     with Image.open(game.folder / "headwater-001.png") as picture:
         assert picture.size == (400, 300)
         assert np.asarray(picture).std() > 20
-    game.xdotool(
-        "key", "m", "Escape", "Escape"
-    )  # a spare click may have taken the mouse, which the map frees
+    game.xdotool("key", "m", "Escape", "Escape", "Up", "Return")  # close the map; open the menu; quit
     assert game.process.wait(60) == 0
 
 
@@ -175,7 +173,9 @@ def test_the_mouse_paints_a_drag_is_one_step_and_quitting_asks_to_save(game):
     game.xdotool("key", "ctrl+y")
     game.wait_for(lambda state: state["paths"] == drag and paved())
 
-    game.xdotool("key", "F9", "Escape", "Escape", "Escape")  # the first Escape declines to load
+    game.xdotool(
+        "key", "F9", "Escape", "Escape", "Escape", "Up", "Return"
+    )  # the first Escape declines to load
     asked = game.wait_for(lambda _: (game.screen(window)[220:310, 120:360].min(axis=2) > 230).sum() > 200)
     game.wait_for(lambda state: state["time"] > asked["time"] + 0.5)
     game.xdotool("key", "y")

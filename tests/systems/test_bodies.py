@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
 import headwater as hw
-from headwater.world.gameplay.walking.tiles import WalkingGround, build_tile
+from headwater.world.gameplay.walking.tiles import _RECORD, WalkingGround, build_tile
 from headwater.world.geometry.loose_grid import LooseGrid, place_spheres
 
 BODY = {"size": (0.7, 1.8, 0.7), "shape": "cylinder"}
@@ -80,7 +80,7 @@ def test_a_walking_tile_has_the_chunks_ground_and_trunks(make_world, preset):
     np.testing.assert_allclose(np.maximum(levels - heights, 0), wanted.water_depth, atol=1e-9)
     for block in terrain.planter.scatterer.tiles((*points[:, ::2].min(axis=0), *points[:, ::2].max(axis=0))):
         np.testing.assert_array_equal(
-            build_tile(terrain, block).arrays[5], terrain.planter.solids(block).cylinders
+            cylinders_of(build_tile(terrain, block)), terrain.planter.solids(block).cylinders
         )
 
 
@@ -111,8 +111,11 @@ def test_a_runner_does_not_pass_through_one_who_stands(make_world):
     world = make_world()
     world.spawn(hw.Transform((-9, 2, 0)), hw.Walker(move=(60, 0)), hw.Collider(**BODY))
     world.spawn(hw.Transform((0, 2, 0)), hw.Walker(), hw.Collider(**BODY))
-    world.tick(1)
-    np.testing.assert_allclose(positions(world)[:, 0], (-0.7, 0), atol=1e-6)
+    for _ in range(30):
+        world.tick()
+        runner, stander = positions(world)
+        assert np.linalg.norm(runner - stander) >= 0.7 - 1e-6
+    assert runner[0] > 0 and abs(runner[2] - stander[2]) > 0.3  # it went round
 
 
 def test_a_platform_carries_and_turns_its_rider_across_a_save(make_world):
@@ -167,3 +170,28 @@ def test_no_grass_grows_through_a_collider(make_world):
     assert (blades_within(2), blades_within(4)) == (0, before[1] - before[0])
     floor.position[1] = 5
     assert blades_within(2) == before[0] > 100
+
+
+def test_a_route_does_not_end_under_a_goal_that_is_upstairs(make_world):
+    world, seen = make_world(), []
+    world.spawn(hw.Transform((0, 8, 0)), hw.Collider((4, 0.3, 4)))
+    under = world.spawn(hw.Transform((1, 2, 0)), hw.Walker(), hw.Route([(0, 8.3, 0)]))
+    careless = world.spawn(hw.Transform((9, 2, 0)), hw.Walker(), hw.Route([(12, 40, 0)]))
+    for _ in range(30):
+        world.tick(0.1)
+        seen += [*world.events(hw.Arrived), *world.events(hw.Stuck)]
+    assert seen == [hw.Arrived(careless), hw.Stuck(under)]
+
+
+def test_walkers_that_meet_head_on_pass_each_other(make_world):
+    world = make_world()
+    for x in (-9, 9):
+        body = hw.Walker(), hw.Collider((0.7, 1.8, 0.7), "cylinder")
+        world.spawn(hw.Transform((x, 2, 1)), *body, hw.Route([(-x, 1)], speed=3))
+    world.tick(8)
+    assert not list(world.query(hw.Route))
+
+
+def cylinders_of(tile):
+    address, count = np.frombuffer(tile.record, _RECORD)["cylinders"][0]
+    return tile.data[address - tile.data.ctypes.data :][: 40 * count].view(float).reshape(-1, 5)

@@ -136,9 +136,11 @@ def test_the_workshop_game_can_be_won_saved_and_resumed(tmp_path, monkeypatch):
     def tap(action, times=1):
         for _ in range(times):
             world.resource(hw.Input).tap(action)
-            world.tick()
+            world.tick(0.7)
 
-    with hw.World(plugins=[game.plugin], workers=0) as world:
+    with hw.World(plugins=[game.plugin], workers=0, assets=game.ASSETS) as world:
+        world.tick()
+        world.resource(hw.Hud).click("story", "Begin")
         tap("build")
         assert "more logs" in world.resource(hw.Hud).notice
         (_, cutter, feet), (x, _, z) = next(world.query(game.Woodcutter, hw.Transform)), world.terrain.start
@@ -152,12 +154,14 @@ def test_the_workshop_game_can_be_won_saved_and_resumed(tmp_path, monkeypatch):
             for b in range(-40, 40, 4)
             if not game.fault_of(world, x + a, z + b)
         )
-        feet.position = x, world.terrain.sample(x, z + 7).height, z + 7
+        feet.position, feet.yaw = (x, world.terrain.sample(x, z + 7).height, z + 7), 0
+        next(world.query(hw.Camera))[1].yaw = 0
         tap("build")
-        tap("quit")
+        world.resource(hw.Hud).click("won", "Save and quit")
+        world.tick()
         world.tick()
         assert world.events(hw.Quit)
-    with hw.World.load(game.SAVE, plugins=[game.plugin], workers=0) as world:
+    with hw.World.load(game.SAVE, plugins=[game.plugin], workers=0, assets=game.ASSETS) as world:
         world.tick(0.1)
         assert not world.events(hw.Quit)
         (player, cutter), (hut, _) = *world.query(game.Woodcutter), *world.query(game.Workshop)

@@ -210,3 +210,14 @@ def test_any_mix_of_changes_matches_a_plain_dictionary(steps):
         with world.arrays(hw.Transform) as (ids, places):
             assert dict(zip(ids.tolist(), places.position[:, 0], strict=True)) == model
         assert all(array[0] == model[entity] for entity, array in held.items() if entity in model)
+
+
+def test_a_write_into_an_objects_array_is_seen_by_an_array_that_is_already_held(make_world):
+    world = make_world()
+    (entity,) = world.spawn_many(1, hw.Transform(), local=True)
+    with world.arrays(hw.Transform) as (_, place):
+        positions, own = place.position, world.get(entity, hw.Transform).position
+        own[0] = 4
+        positions += 1
+    own[1] = 7
+    assert world.get(entity, hw.Transform).position.tolist() == [5, 7, 1]

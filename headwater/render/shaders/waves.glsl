@@ -67,9 +67,9 @@ vec4 water_surface(vec3 position, vec2 ripple, float foam, float sunny, float st
     vec4 surface = mix(vec4(seen, 1.0) * mirror, vec4(sqrt(min(0.7 * skylight + 0.2 * bounce + sunlight * sunny * (0.15 + 0.4 * light.y), 1.0)), 1.0), foam);
     surface = mix(surface, vec4(sqrt(min(1.2 * sunlight, 1.0)), 1.0), glint);
 #if LAMPS
-    // Lamplight shows in the water's body and its foam, and glitters on the ripples that face a lamp.
-    vec3 steep = normalize(vec3(ripple.x, 0.35, ripple.y));
-    vec3 lamplit = lamplight(position, steep, 0.0) * (vec3(0.035, 0.075, 0.08) + 0.6 * foam + 0.3 * smoothstep(0.7, 0.95, -dot(direction, steep)));
+    // Lamplight shows in the water's body and its foam, and each lamp lays a glittering path on the ripples.
+    vec3 lamplit = lamplight(position, normal, 0.0) * (vec3(0.04, 0.07, 0.07) + 0.6 * foam);
+    lamplit += lamp_glints(position, reflect(direction, normal)) * (0.25 + 0.75 * sparkle);
     surface.rgb = sqrt(surface.rgb * surface.rgb + lamplit);
     warmth = 0.0;
 #endif

@@ -270,7 +270,7 @@ class Registry:
         *,
         radius: float | None = None,
     ) -> None:
-        """Add a mesh, a glTF file, or a function that makes each of `variants` from its number when it is first drawn.
+        """Add a mesh, a glTF file, or a function that makes each of `variants` when it is first drawn.
 
         Given a bounding `radius`, a landmark's mesh is not made until a walker or a ray comes near.
         """

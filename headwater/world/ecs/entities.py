@@ -122,12 +122,12 @@ class Entities:
         self.add(entity, components)
         return entity
 
-    def spawn_many(self, count: int, components: tuple[object, ...]) -> list[int]:
+    def spawn_many(self, count: int, components: tuple[object, ...], local: bool = False) -> list[int]:
         """Spawn `count` entities, each with its own copies of the components."""
         for component in components:
             _check_instance(component)
         copies = {type(each): _copies_of(each, count) for each in components}
-        entities = list(itertools.islice(self._game_ids, count))
+        entities = list(itertools.islice(self._streamed_ids if local else self._game_ids, count))
         self._records.update((entity, {}) for entity in entities)
         for kind, each in copies.items():
             self.add_each(kind, entities, each)

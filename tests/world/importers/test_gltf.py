@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import headwater as hw
-from headwater.world.importers.gltf import read_gltf
+from headwater.world.importers.gltf.model import read_gltf
 from headwater.world.runtime.input_files import on_reading
 
 BOX = hw.Mesh.box((2, 2, 2))
@@ -78,7 +78,7 @@ def test_a_model_stands_collides_and_is_saved_in_snapshots(tmp_path, name):
         ({"buffers": [{"uri": "http://localhost:9/a.bin", "byteLength": 1}]}, "not in its folder"),
         ({"buffers": [{"uri": "../a.bin", "byteLength": 1}]}, "not in its folder"),
         ({"buffers": [{"uri": "data:;base64,AAAA", "byteLength": 3}]}, "not valid glTF"),
-        ({"extensionsRequired": ["KHR_draco_mesh_compression"]}, "needs KHR_draco"),
+        ({"extensionsRequired": ["KHR_texture_basisu"]}, "needs KHR_texture_basisu"),
         ({"nodes": [{"children": [0]}]}, "nested 100 deep"),
         ({"nodes": [{}]}, "no triangles"),
     ],

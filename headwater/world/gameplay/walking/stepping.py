@@ -40,6 +40,7 @@ _MANY = 500  # walkers
 _MAX_SUBSTEP = 3.0  # metres covered with one query for nearby triangles
 _PARTING_SPEED = 2.0  # metres a second, at which walkers that overlap move apart
 _SETTLED = 0.05  # metres a second, by which one may still be too quick towards the others
+_HEAD_ON, _SIDESTEP = 10.0, 0.2  # one that meets another at under 1 in 10 bears right by this gradient
 _STRAYED = 1.0  # metres that another walker may have moved in this step
 
 
@@ -147,6 +148,8 @@ def _kept_apart(
         for other in near[:count]:
             away_x, away_z, least = _parting(colliders, roster, own, other, dt)
             lacking = max(least - vx * away_x - vz * away_z, 0.0)
+            if lacking and 0 < -(vx * away_x + vz * away_z) > _HEAD_ON * abs(vx * away_z - vz * away_x):
+                vx, vz = vx - vz * _SIDESTEP, vz + vx * _SIDESTEP  # or it would never slide past
             vx, vz, changed = vx + away_x * lacking, vz + away_z * lacking, changed + lacking
             push_x, push_z = push_x + away_x * max(least, 0.0) / 2, push_z + away_z * max(least, 0.0) / 2
         if changed < _SETTLED:

@@ -1,0 +1,208 @@
+"""Gamepads, menus, layouts and the speakers, through the real window's handlers."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+
+import headwater as hw
+from tests.conftest import lacking
+
+RECIPE = hw.Recipe("blank", cells=64, start=(0, 0), start_yaw=0)
+
+
+@pytest.fixture
+def play(offscreen, tmp_path, monkeypatch):
+    """Opens a window, whose gamepad is pyglet's own `Controller` over a made-up device."""
+    import pyglet.window.xlib  # which pyglet.input takes for granted
+    from pyglet.input import base, controller
+
+    from headwater.render.context import key
+    from headwater.render.window import GameWindow
+
+    manager = base.ControllerManager()
+    monkeypatch.setattr(manager, "get_controllers", list)
+    monkeypatch.setattr(pyglet.input, "ControllerManager", lambda: manager)
+    monkeypatch.setattr("headwater.render.gamepads.HEADLESS", False)
+    monkeypatch.chdir(tmp_path)
+
+    class Play:
+        def __init__(self, plugins=(), **options):
+            self.world = stack.enter_context(hw.World(RECIPE, plugins=plugins))
+            self.window = GameWindow(
+                self.world, "Test", True, options.pop("quality", "low"), (320, 400), menu=True, **options
+            )
+            stack.callback(self.window.close)
+            self.input, self.hud = self.world.resource(hw.Input), self.world.resource(hw.Hud)
+
+        def keys(self, names):
+            for name in names.split():
+                self.window.on_key_press(getattr(key, name), 0)
+                self.window.frame(0.02)
+                self.window.on_key_release(getattr(key, name), 0)
+
+        def plug_in(self):
+            device = base.Device(None, "pad")
+            axes = {name: base.AbsoluteAxis(name, -1, 1) for name in ("leftx", "lefty", "rightx")}
+            buttons = {name: base.Button(name) for name in ("a", "b", "start", "dpdown")}
+            device.get_controls = lambda: [*axes.values(), *buttons.values()]
+            kinds = ("axis", axes), ("button", buttons)
+            mapping = {
+                name: controller.Relation(kind, n) for kind, names in kinds for n, name in enumerate(names)
+            }
+            manager.dispatch_event("on_connect", pad := base.Controller(device, mapping | {"name": "pad"}))
+            return axes | buttons, lambda: manager.dispatch_event("on_disconnect", pad)
+
+        def tap(self, *controls):
+            for control in controls:
+                control.value = True
+                control.value = False
+                self.window.frame(0.02)
+
+    with contextlib.ExitStack() as stack:
+        yield Play
+
+
+def test_a_pad_that_is_plugged_in_walks_looks_works_the_menu_and_lets_go_when_pulled_out(play):
+    game = play()
+    (pad, unplug), (_, place, walker) = game.plug_in(), next(game.world.query(hw.Transform, hw.Walker))
+    pad["leftx"].value = 0.1
+    assert game.input.axis("move_x") == 0
+    pad["leftx"].value, pad["lefty"].value = 0.0, -0.6
+    game.window.frame(0.1)
+    assert game.input.axis("move_y") == pytest.approx(0.5) and walker.move == pytest.approx((0, -2.25))
+    pad["rightx"].value = 1.0
+    game.window.frame(0.1)
+    assert place.yaw == pytest.approx(-17)
+    game.tap(pad["start"])
+    stopped = game.world.time
+    game.tap(pad["dpdown"])
+    assert game.world.time == stopped
+    game.tap(pad["a"])
+    assert os.path.exists("quicksave.hws") and game.world.time > stopped and walker.grounded
+    pad["lefty"].value = -1.0
+    unplug()
+    assert not game.input.held("forward")
+
+
+def test_a_second_pad_steers_the_second_player(play):
+    game = play()
+    game.world.spawn(hw.Player(index=1))
+    game.plug_in()
+    game.plug_in()[0]["a"].value = True
+    assert game.input.player(1).held("jump") and not game.input.held("jump")
+
+
+def test_settings_and_keys_last_and_a_new_seed_begins_a_world(play):
+    game = play(reseed=lambda seed: hw.World(RECIPE, seed=seed))
+    game.keys("ESCAPE DOWN DOWN DOWN DOWN RIGHT DOWN RIGHT DOWN RIGHT DOWN LEFT DOWN ENTER")
+    game.keys(
+        "ENTER SPACE UP UP UP ENTER P P P"
+    )  # forward takes jump's key; P is for the menu, and leaves it
+    game.keys("P DOWN DOWN DOWN ENTER")
+    assert game.world.seed != 0 and next(game.world.query(hw.Camera))[1].fov == 65
+    again = play(quality=None)
+    assert [again.window.setting(name) for name in ("quality", "fov", "mouse_speed", "volume")] == [
+        "medium",
+        65,
+        1.4,
+        0.7,
+    ]
+    assert [again.input.keys[action][0] for action in ("forward", "jump", "pause_menu")] == [
+        "SPACE",
+        "PLACE_W",
+        "P",
+    ]
+
+
+def test_damaged_settings_are_set_aside(play, capfd):
+    from headwater.render.preferences import file_for
+
+    file_for("Test").parent.mkdir(parents=True)
+    file_for("Test").write_text(json.dumps({"volume": 9}))
+    assert play().window.setting("volume") == 0.8 and "volume" in capfd.readouterr().err
+    assert json.loads(next(file_for("Test").parent.iterdir()).read_text()) == {"volume": 9}
+
+
+def test_a_games_menu_buttons_pointer_wheel_and_escape(play):
+    seen = []
+
+    def plugin(app):
+        app.add_action("cancel", ["ESCAPE", "WHEEL_UP", "MOUSE_LEFT"])
+        app.add_system(lambda world, dt: seen.extend(world.events(hw.Clicked)), "input")
+        app.add_system(
+            lambda world, dt: seen.extend(["cancel"] * game.input.pressed("cancel") if seen else ())
+        )
+
+    game = play([plugin])
+    game.hud.menu("shop", {"axe": "An axe", "saw": "A saw"})
+    game.keys("DOWN ENTER LEFT ESCAPE W")
+    game.window.on_mouse_press(160, 210, 1, 0)
+    game.hud.remove("shop")
+    game.hud.button("go", "Go")
+    game.keys("TAB ENTER ESCAPE")
+    game.input.pointer.free = True
+    for y in (20, 100):
+        game.window.on_mouse_press(160, y, 1, 0)
+        game.window.on_mouse_release(160, y, 1, 0)
+        game.window.frame(0.02)
+    game.window.on_mouse_scroll(0, 0, 0, 2)
+    game.window.frame(0.02)
+    shop = ("saw", 0), ("saw", -1), (None, 0), ("axe", 0)
+    go = hw.Clicked("go")
+    assert seen == [*(hw.Clicked("shop", *each) for each in shop), go, "cancel", go, "cancel", "cancel"]
+    assert game.input.pointer.position == (160, 300) and game.input.wheel() == 2
+    hit = game.world.terrain.raycast(game.input.pointer.origin, game.input.pointer.direction)
+    assert hit.position == pytest.approx((0, 2, -1.65 / (0.5 * np.tan(np.radians(30)))), abs=0.01)
+
+
+GAME = """
+import subprocess, headwater as hw
+
+def game(world, dt):
+    actions = world.resource(hw.Input)
+    if world.time and not started:
+        started.append(world.spawn(hw.Sound("a.wav", loop=True)))
+        subprocess.run("xdotool search --sync --name Keys windowfocus key 25 38 24".split(), check=True)
+    for action in ("forward", "left", "quit"):
+        if actions.pressed(action):
+            print(action)
+            started.append(world.time)
+    if len(started) > 3 and world.time > 2 or world.time > 60:
+        world.emit(hw.Quit())
+
+def plugin(app):
+    app.add_action("quit", "Q")
+    app.add_system(lambda world, dt: world.time > 0.2 and game(world, dt))
+
+started = []
+hw.run(hw.World(hw.Recipe("blank", cells=32), plugins=[plugin]), "Keys", size=(64, 64))
+"""
+
+
+def test_azerty_keys_go_by_their_place_and_sound_reaches_the_device(display, tmp_path):
+    """OpenAL's own driver for files stands in for a sound card."""
+    if not shutil.which("setxkbmap"):
+        lacking("needs setxkbmap")
+    soundfile.write(tmp_path / "a.wav", np.sin(np.arange(8000) * 2 * np.pi * 440 / 8000) / 2, 8000)
+    (tmp_path / "alsoft.conf").write_text("[general]\ndrivers=wave\n[wave]\nfile=heard.wav\n")
+    environment = os.environ | {
+        "DISPLAY": display,
+        "ALSOFT_CONF": "alsoft.conf",
+        "PYGLET_AUDIO": "openal,silent",
+    }
+    subprocess.run(["setxkbmap", "fr"], env=environment, check=True)
+    printed = subprocess.check_output(
+        [sys.executable, "-c", GAME], cwd=tmp_path, env=environment, text=True, timeout=400
+    )
+    assert sorted(printed.split()) == ["forward", "left", "quit"]
+    if not (tmp_path / "heard.wav").exists():
+        lacking("needs OpenAL Soft")
+    heard, rate = soundfile.read(tmp_path / "heard.wav")
+    assert np.abs(np.fft.rfft(heard[:, 0])).argmax() * rate / len(heard) == pytest.approx(440, abs=3)
