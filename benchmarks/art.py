@@ -48,7 +48,7 @@ def characters():
             for entity in added:
                 world.despawn(entity)
     without, crowded = (np.median(each) * 1e3 for each in seconds)
-    work = f"200 characters of {len(rig.skeleton.parents)} nodes and 64 lights, in Python's share of a tick and its frame"
+    work = f"200 characters of {len(rig.skeleton.parents)} nodes and 64 lights, in a tick and Python's share"
     yield work, f"{crowded - without:.2f} ms more than {without:.2f}", "2 ms more"
 
 

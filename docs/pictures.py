@@ -123,3 +123,16 @@ with (
         for n, (away, up) in enumerate(KIT.values())
     ]
 write_picture(IMAGES / "kit.jpg", np.vstack([np.hstack(shots[row : row + 3]) for row in (0, 3, 6)]))
+
+EXAMPLES = IMAGES.parents[1] / "examples"
+workshop = runpy.run_path(EXAMPLES / "workshop.py")["plugin"]
+with (
+    hw.World(plugins=[workshop], assets=EXAMPLES / "workshop_assets") as world,
+    Offscreen(world, (1200, 600)) as camera,
+):
+    world.resource(hw.Input).press("forward")
+    world.tick(1.2)
+    hero, view = next(world.query(hw.Camera))
+    world.add(hero, hw.Viewer(cell_pixels=7))
+    world.resource(hw.TimeOfDay).hour, view.yaw, view.pitch, view.distance = 18.25, 140, -4, 3.4
+    write_picture(IMAGES / "workshop.jpg", camera.through(hero))

@@ -45,9 +45,7 @@ class Player:
     walk_speed: float = 4.5
     fly_speed: float = 60.0
     index: int = 0  # which of `Input.player` steers it
-    turn_speed: float = (
-        0.0  # degrees a second at which it turns to face where it goes; at 0 it faces the view
-    )
+    turn_speed: float = 0.0  # degrees a second that it turns to face where it goes; at 0 it faces the view
 
 
 @functools.partial(packed_but, loose=["waypoints"])

@@ -18,8 +18,11 @@ class EventLoop:
         self._window = window
         self._running = self._stopped = False
         self._error: BaseException | None = None
-        names = (name for name in window.event_types if hasattr(handlers, name))
-        window.push_handlers(**{name: partial(self._handle, getattr(handlers, name)) for name in names})
+        self.listen(handlers)
+
+    def listen(self, handlers: object) -> None:
+        names = (name for name in self._window.event_types if hasattr(handlers, name))
+        self._window.push_handlers(**{name: self.guarded(getattr(handlers, name)) for name in names})
 
     def run(self) -> None:
         """Run until `stop` is called, or raise what a handler raised."""
@@ -44,7 +47,7 @@ class EventLoop:
             pyglet.app.exit()
 
     def guarded(self, handler: Callable[..., object]) -> Callable[..., Any]:
-        """Return a handler for events that do not come from the window."""
+        """Return a handler that has this window's context, and whose error ends the loop."""
         return partial(self._handle, handler)
 
     def _handle(self, handler: Callable[..., object], *arguments: object) -> object:

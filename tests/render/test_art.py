@@ -118,8 +118,11 @@ def test_a_crowd_of_a_file_is_drawn(stage, tmp_path):
     for mesh in ("a.gltf", "b.gltf"):
         world.spawn(hw.Crowd([(0, 0), (9, 0)], 9, margin=3, mesh=mesh))
     world.tick(0.5)
-    picture = camera.shoot((0, 15, 35), (0, 2, 0)).astype(int)
-    assert (picture[..., 0] > picture[..., 1] + 40).sum() > 10 and camera.renderer.tally.props == 18
+    camera.shoot((0, 250, 1), (0, 2, 0))
+    assert camera.renderer.tally.props == 18
+    at = next(world.query(hw.Crowd))[1].positions[0]
+    red, green, _ = camera.shoot(at + np.array([3, 2, 3]), at).astype(int).T
+    assert (red > green + 40).sum() > 10
 
 
 @pytest.mark.parametrize("quality", ["low", "high"])

@@ -43,9 +43,9 @@ def play(offscreen, tmp_path, monkeypatch):
 
         def keys(self, names):
             for name in names.split():
-                self.window.on_key_press(getattr(key, name), 0)
+                self.window.devices.on_key_press(getattr(key, name), 0)
                 self.window.frame(0.02)
-                self.window.on_key_release(getattr(key, name), 0)
+                self.window.devices.on_key_release(getattr(key, name), 0)
 
         def plug_in(self):
             device = base.Device(None, "pad")
@@ -143,16 +143,16 @@ def test_a_games_menu_buttons_pointer_wheel_and_escape(play):
     game = play([plugin])
     game.hud.menu("shop", {"axe": "An axe", "saw": "A saw"})
     game.keys("DOWN ENTER LEFT ESCAPE W")
-    game.window.on_mouse_press(160, 210, 1, 0)
+    game.window.devices.on_mouse_press(160, 210, 1, 0)
     game.hud.remove("shop")
     game.hud.button("go", "Go")
     game.keys("TAB ENTER ESCAPE")
     game.input.pointer.free = True
     for y in (20, 100):
-        game.window.on_mouse_press(160, y, 1, 0)
-        game.window.on_mouse_release(160, y, 1, 0)
+        game.window.devices.on_mouse_press(160, y, 1, 0)
+        game.window.devices.on_mouse_release(160, y, 1, 0)
         game.window.frame(0.02)
-    game.window.on_mouse_scroll(0, 0, 0, 2)
+    game.window.devices.on_mouse_scroll(0, 0, 0, 2)
     game.window.frame(0.02)
     shop = ("saw", 0), ("saw", -1), (None, 0), ("axe", 0)
     go = hw.Clicked("go")

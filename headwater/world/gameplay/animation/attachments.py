@@ -16,9 +16,9 @@ from headwater.world.ecs.derived import Derived
 from headwater.world.ecs.entities import Entities
 from headwater.world.gameplay.animation.playback import Playback
 from headwater.world.geometry.posing import joint_poses, rest_states
-from headwater.world.geometry.quaternions import about_y
+from headwater.world.geometry.quaternions import about_y, compose
 from headwater.world.geometry.triangle_soup import rotated
-from headwater.world.runtime.kernels import brief_kernel, inline
+from headwater.world.runtime.kernels import brief_kernel
 
 _FIELDS = "position", "rotation", "scale"
 _NO_JOINT = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0
@@ -145,23 +145,6 @@ def _ancestry(entity: int, parents: dict[int, Parent]) -> list[int]:
     return line
 
 
-Quaternion = tuple[float, float, float, float]
-
-
-@inline
-def _then(a: Quaternion, b: Float64Array) -> Quaternion:
-    """Return the turn `b`, made within the turn `a`."""
-    x, y = (
-        a[3] * b[0] + a[0] * b[3] + a[1] * b[2] - a[2] * b[1],
-        a[3] * b[1] + a[1] * b[3] + a[2] * b[0] - a[0] * b[2],
-    )
-    z, w = (
-        a[3] * b[2] + a[2] * b[3] + a[0] * b[1] - a[1] * b[0],
-        a[3] * b[3] - a[0] * b[0] - a[1] * b[1] - a[2] * b[2],
-    )
-    return x, y, z, w
-
-
 @brief_kernel
 def _place(
     positions: Float64Array,
@@ -176,12 +159,12 @@ def _place(
     for n in range(children.size):
         child, parent, own, joint = children[n], parents[n], offsets[n], joints[n]
         at, size, (a, b, c, d) = positions[parent], scales[parent], rotations[parent]
-        base = _then((a, b, c, d), turns[n])
+        base = compose((a, b, c, d), turns[n])
         x, y, z = rotated((own[0], own[1], own[2]), (joint[3], joint[4], joint[5]), joint[6])
         local = (x + joint[0]) * size[0], (y + joint[1]) * size[1], (z + joint[2]) * size[2]
         x, y, z = rotated(local, base[:3], base[3])
         positions[child, 0], positions[child, 1], positions[child, 2] = at[0] + x, at[1] + y, at[2] + z
-        turn = _then(_then(base, joint[3:]), own[3:7])
+        turn = compose(compose(base, joint[3:]), own[3:7])
         rotations[child, 0], rotations[child, 1], rotations[child, 2], rotations[child, 3] = turn
         for axis in range(3):
             scales[child, axis] = size[axis] * own[7 + axis]
