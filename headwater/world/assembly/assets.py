@@ -1,5 +1,6 @@
 """The models and sounds that a game names by their files."""
 
+import contextlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,8 +17,10 @@ Files = Mapping[str, bytes]
 
 def asset_folder(given: object) -> Path:
     with error_context("assets"):
-        if not os.path.isdir(folder := as_path(given).absolute()):
+        if not os.path.isdir(folder := as_path(given)):
             raise HeadwaterError(f"{folder} is not a folder")
+    with contextlib.suppress(FileNotFoundError):  # the current folder has been deleted
+        return folder.absolute()
     return folder
 
 

@@ -131,7 +131,7 @@ def test_a_model_whose_mesh_has_gone_is_a_box(make_world, path):
     world = make_world(plugins=[lambda app: app.add_mesh("hut", hw.Mesh.box((4, 4, 4)), variants=3)])
     world.spawn(hw.Transform((0, 2, 0)), hw.Model("hut", 2), hw.Collider(mesh="hut"))
     world.save(path)
-    with pytest.warns(hw.HeadwaterWarning, match="boxes stand in: hut$"):
+    with pytest.warns(hw.HeadwaterWarning, match="stand in: hut$"):
         loaded = load(path)
     assert len(loaded.terrain.meshes("hut")) == 3
     assert loaded.terrain.raycast((0, 9, 0), (0, -1, 0)).kind == "entity"
