@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -210,4 +209,5 @@ def sampling():
 if __name__ == "__main__":
     name, *given = json.loads(sys.argv[1])
     seconds = globals()[name](*given)
-    print(json.dumps({"seconds": seconds, "mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024}))
+    status = Path("/proc/self/status").read_text(encoding="ascii")  # ru_maxrss would include the parent's
+    print(json.dumps({"seconds": seconds, "mb": int(status.partition("VmHWM:")[2].split()[0]) // 1024}))

@@ -12,13 +12,9 @@ from headwater.world.world import World
 
 def leads_of(world: World, entities: Int64Array) -> tuple[Int64Array, Float64Array]:
     """Return the places among some entities of those that move with a walker, and how far ahead each is."""
-    walkers, roots = (
-        world.state.entities.join(Transform, Walker),
-        world.resource(Attachments).roots_of(entities),
-    )
-    if not (walkers.ids.size and entities.size):
+    if not (entities.size and (walkers := world.state.entities.join(Transform, Walker)).ids.size):
         return entities[:0], np.zeros((0, 3))
-    if roots is entities:  # look up the few among the many
+    if (roots := world.resource(Attachments).roots_of(entities)) is entities:  # look the few up in the many
         at = entities.searchsorted(walkers.ids).clip(max=entities.size - 1)
         rows = at[which := np.flatnonzero(entities[at] == walkers.ids)]
     else:

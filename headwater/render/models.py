@@ -69,6 +69,8 @@ class Models:
         join, before = world.state.entities.join(Transform, Model), self._looks.values
         looks, rows = self._looks.update(join), self._poses.update(join)
         (moving, leads), old = leads_of(world, join.ids), self._table
+        if rows is not None and not (rows.size or moving.size) and looks is before:
+            return False
         if rows is None:
             self._store.remove(self._rows)
             rows, self._table = np.arange(join.ids.size), np.zeros((join.ids.size, 14))

@@ -100,6 +100,8 @@ def test_a_rescue_goes_to_the_data_folder_if_it_must(make_world, tmp_path, monke
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("HOME", str(tmp_path / "data"))
     world = make_world()
+    world.save(tmp_path / "first.hws")
+    hw.World.load(tmp_path / "first.hws").close()  # numba cannot compile with no current folder
     (tmp_path / "gone").mkdir()
     monkeypatch.chdir(tmp_path / "gone")
     (tmp_path / "gone").rmdir()

@@ -13,7 +13,7 @@ from headwater.components.asset import CUBIC, POSE, ROTATION, SCALE, STEP, Skele
 from headwater.world.runtime.kernels import brief_kernel, inline, routine
 
 Four = tuple[float, float, float, float]
-_NEARLY_PARALLEL = 0.9995  # the cosine above which a straight blend of two quaternions is as good as an arc
+_SERIES = np.array([1 / max(n * (2 * n + 1), 1) for n in range(32)])
 
 
 def rest_states(count: int) -> Float64Array:
@@ -37,11 +37,16 @@ def _mix(a: Four, of_a: float, b: Four, of_b: float) -> Four:
 
 @inline
 def _slerp(a: Four, b: Four, t: float) -> Four:
+    """Blend along the arc, by Eberly's series for sin(tθ) / sin θ. It has the same bits on any CPU."""
     cosine = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
-    of_a, of_b = 1 - t, t
-    if abs(cosine) < _NEARLY_PARALLEL:
-        angle, scale = math.acos(abs(cosine)), 1 / math.sqrt(1 - cosine * cosine)
-        of_a, of_b = math.sin(of_a * angle) * scale, math.sin(of_b * angle) * scale
+    of_a, of_b, gap = 1 - t, t, min(abs(cosine), 1.0) - 1
+    next_a, next_b = of_a, of_b
+    for n in range(1, _SERIES.size):
+        next_a *= ((1 - t) * (1 - t) - n * n) * _SERIES[n] * gap
+        next_b *= (t * t - n * n) * _SERIES[n] * gap
+        of_a, of_b = of_a + next_a, of_b + next_b
+        if -gap * (next_a + next_b) < 1e-7:
+            break
     return _mix(a, of_a, b, of_b if cosine >= 0 else -of_b)
 
 

@@ -14,6 +14,7 @@ from headwater.world.importers.gltf.limits import MAX_JOINTS, MAX_KEYS, MAX_NODE
 _PARTS = {"translation": (TRANSLATION, 3), "rotation": (ROTATION, 4), "scale": (SCALE, 3)}
 _INTERPOLATIONS = {"STEP": STEP, "LINEAR": LINEAR, "CUBICSPLINE": CUBIC}
 _UNMOVED = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
+_STILL = 1e-6  # exporters bake a channel for every joint, though most vary only by rounding
 _IDENTITY = np.eye(4)[:3]
 
 
@@ -84,12 +85,8 @@ class RigBuilder:
 
     def rig(self) -> Rig:
         clips, durations, ends, rows = dict[str, int](), list[float](), [0], list[tuple[int, ...]]()
-        times, values, total, budget = (
-            [np.zeros(0)],
-            [np.zeros((0, 3, 4))],
-            0,
-            Budget(MAX_KEYS, "keys in its clips"),
-        )
+        times, values, budget = [np.zeros(0)], [np.zeros((0, 3, 4))], Budget(MAX_KEYS, "keys in its clips")
+        total, rest = 0, (still := self.skeleton()).rest
         for number, animation in enumerate(self._document.all("animations")):
             name = str(animation.get("name") or number)
             clips[f"{name}#{number}" if name in clips else name], duration = number, 0.0
@@ -104,16 +101,16 @@ class RigBuilder:
                         _INTERPOLATIONS[sampler.get("interpolation", "LINEAR")],
                     )
                     at, keys = self._keys(sampler, width, kind)
-                    duration, count = (
-                        max(duration, at[-1]),
-                        1 if kind != CUBIC and (keys == keys[0]).all() else len(at),
-                    )
-                    rows.append((self._place_of[target["node"]], part, kind, total, total := total + count))
+                    duration, place = max(duration, at[-1]), self._place_of[target["node"]]
+                    count = 1 if kind != CUBIC and np.ptp(keys, axis=0).max() < _STILL else len(at)
+                    if count == 1 and np.abs(keys[0, 1, :width] - rest[place, part:][:width]).max() < _STILL:
+                        continue
+                    rows.append((place, part, kind, total, total := total + count))
                     times.append(at[:count])
                     values.append(keys[:count])
             durations.append(duration)
             ends.append(len(rows))
-        skeleton = self.skeleton()._replace(
+        skeleton = still._replace(
             clips=np.array(ends, np.int64),
             channels=np.array(rows, np.int64).reshape(-1, 5),
             times=np.concatenate(times),
