@@ -19,6 +19,7 @@ from benchmarks import (
     playing,
     querying,
     saving,
+    towns,
     tuning,
 )
 from headwater.errors import unknown
@@ -35,6 +36,7 @@ TARGETS = (
     entities.walkers,
     entities.colliders,
     entities.scattered,
+    towns.town,
     playing.ticks,
     drawing.python_share,
     art.characters,

@@ -55,7 +55,8 @@ def begin(world: hw.World, dt: float) -> None:
     fire = hw.Sound("fire.wav", 0.25, loop=True, range=8)
     world.spawn(hw.Transform((0, 0.7, 0)), hw.Parent(torch), hw.Light(range=14), fire)
     story = "Workshop\nNight is coming. Fell some trees,\nand build on level ground by a river."
-    world.resource(hw.Hud).menu("story", ["Begin"], story)
+    keys = "W A S D walks, Shift runs, and a click chops. A gamepad works too."
+    world.resource(hw.Hud).menu("story", ["Begin"], f"{story}\n{keys}", "top")
 
 
 def menus(world: hw.World, dt: float) -> None:
@@ -167,7 +168,7 @@ def build(world: hw.World, dt: float) -> None:
         )
         if any(world.query(Workshop)):
             goal = "Your workshop is built"
-        hud.text("goal", f"{goal}\nEscape: menu")
+        hud.text("goal", f"{goal}\n{world.resource(hw.Input).keys['pause_menu'][0].capitalize()}: menu")
         if world.resource(hw.Input).pressed("build"):
             yaw = np.radians(feet.yaw)
             x, z = feet.position[::2] - 7 * np.array([np.sin(yaw), np.cos(yaw)])

@@ -28,6 +28,7 @@ def export(
     instancing: Annotated[bool, typer.Option("--instancing", help="Use EXT_mesh_gpu_instancing.")] = False,
     spacing: options.Spacing = None,
     span: options.HeightRange = None,
+    lonlat: Annotated[bool, typer.Option("--lonlat", help="Write GeoJSON in degrees.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
 ) -> None:
     """Export a region as a scene, a heightmap or GeoJSON."""
@@ -46,6 +47,7 @@ def export(
             instancing=instancing or None,
             spacing=spacing,
             range=span,
+            lonlat=lonlat,
             force=force,
         )
     print(*done.files, sep="\n")

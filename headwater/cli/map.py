@@ -68,7 +68,7 @@ def map_command(
             drawn = map_region(terrain, as_region(region) if region else None)
             if not picture:
                 scores = Screening(opened, drawn, 12.0, 6.0, None).chart if layer == "sites" else None
-                pixels = annotate(*draw_chart(terrain, drawn, size, layer, scores), drawn, terrain.start)
+                pixels = annotate(*draw_chart(terrain, drawn, size, layer, scores), drawn, terrain)
         if is_sheet:
             with replacing(path) as file:
                 file.write(sheet(picture or Image.fromarray(pixels), drawn, kinds, stretch=bool(region)))

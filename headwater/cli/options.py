@@ -81,6 +81,7 @@ def world_factory(
     disk_cache: Path | None = None,
 ) -> Callable[[], "World"]:
     """Return a function that opens the world which the command's arguments describe."""
+    from headwater.world.importers.direct import recipe_for
     from headwater.world.recipes.recipe import Recipe
     from headwater.world.world import World
 
@@ -92,11 +93,16 @@ def world_factory(
         return partial(
             World.load, name, plugins=plugins or (), check_ground=not any_ground, disk_cache=disk_cache
         )
-    recipe = Recipe(name)
-    for text in overrides or ():
-        recipe = Recipe(recipe)
-        recipe.keys, recipe.origin = _parse_override(text), f"--set {text}"
-    return partial(World, recipe, seed=seed, plugins=plugins or (), disk_cache=disk_cache)
+    changes = [(text, _parse_override(text)) for text in overrides or ()]
+
+    def make() -> World:
+        recipe = recipe_for(name) if changes else name
+        for text, keys in changes:
+            recipe = Recipe(recipe)
+            recipe.keys, recipe.origin = keys, f"--set {text}"
+        return World(recipe, seed=seed, plugins=plugins or (), disk_cache=disk_cache)
+
+    return make
 
 
 def _parse_override(text: str) -> dict[str, Any]:

@@ -15,6 +15,11 @@ class Footprint:
     mesh: str  # a name for `terrain.meshes`
     variant: int
     name: str
+    stretch: tuple[float, float, float] = (1.0, 1.0, 1.0)  # multiplies `scale` along each of the mesh's axes
+
+    @property
+    def scales(self) -> list[float]:
+        return [self.scale * each for each in self.stretch]
 
     def __repr__(self) -> str:
         return f"Footprint({self.name or self.mesh!r}, position={self.position})"

@@ -47,6 +47,11 @@ class ChoicePanel:
     def row_at(self, x: float, y: float) -> int | None:
         return next((n for n, (a, b, w, h) in self._boxes.items() if a <= x < a + w and b <= y < b + h), None)
 
+    def is_on_less(self, x: float, y: float) -> bool:
+        """Return whether a point is on the arrow that lowers a row's value, or on the space before that."""
+        value = None if (row := self.row_at(x, y)) is None else self._rows[row][-1]
+        return bool(value and value.text.startswith("\u2039") and abs(x - value.x) < self._pixels(22))
+
     def draw(self, x: int, y: int) -> None:
         (width, height), row, padding = (
             self.size,

@@ -36,6 +36,8 @@ class Host(Protocol):
 
     def target_at(self, x: float, y: float) -> Target | None: ...
 
+    def is_on_less(self, x: float, y: float) -> bool: ...
+
     def click_map(self, x: int, y: int) -> None: ...
 
     def screenshot(self) -> None: ...
@@ -86,7 +88,9 @@ class Devices:
             self._keyboard.press(name)
         elif (target := self._target()) and not self._host.saves.asking:
             if name == "MOUSE_LEFT" or hud.open_menu is not None:
-                hud.click(*target, -(name == "MOUSE_RIGHT"))
+                hud.click(
+                    *target, -(name == "MOUSE_RIGHT" or self._host.is_on_less(*self._host.build.cursor))
+                )
         elif hud.open_menu is not None:
             return
         elif self._host.map.visible:

@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 
-from headwater.arrays import Float32Array, Float64Array, vector
-from headwater.components.light import Light
+from headwater.arrays import Float32Array, Float64Array
+from headwater.components.light import Light, check_light
 from headwater.components.transform import Transform
-from headwater.errors import HeadwaterError, number
 from headwater.render.buffers import BufferTexture
 from headwater.render.extrapolation import leads_of
 from headwater.render.frame import FrameUniforms
@@ -17,7 +16,7 @@ from headwater.world.runtime.kernels import brief_kernel, inline
 from headwater.world.terrain.paint.palette import linear_light
 from headwater.world.world import World
 
-MOST_LIGHTS, MOST_RANGE = 256, 1000.0
+MOST_LIGHTS = 256
 _CELLS, _PITCH = 32, 8.0  # along a side; metres. Those at the edge have no outer end.
 _MOST_IN_CELL = 30
 _SEEN_WITHIN = 80.0  # times a light's range
@@ -44,13 +43,11 @@ class Lamps:
 
 def _look(light: Light) -> tuple[float, ...]:
     """Return a light's linear colour times its intensity, and its range."""
-    is_text = isinstance(light.color, str)
+    check_light(light)
     color = (
-        linear_light(np.divide(as_color(light.color), 255)) if is_text else vector("color", light.color, 3)
+        linear_light(np.divide(as_color(light.color), 255)) if isinstance(light.color, str) else light.color
     )
-    if not 0 <= color.min() <= color.max() <= 1:
-        raise HeadwaterError(f'its color is three numbers from 0 to 1, or "#rrggbb"; not {light.color!r:.80}')
-    return *color * number("intensity", light.intensity, 0, 1e6), number("range", light.range, 0, MOST_RANGE)
+    return *np.multiply(color, light.intensity), light.range
 
 
 @inline

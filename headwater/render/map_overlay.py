@@ -21,7 +21,7 @@ _MARKER = 9.0  # pixels
 
 
 def _render_map(terrain: Terrain, region: Region, size: int) -> ByteArray:
-    return annotate(*draw_chart(terrain, region, size), region, terrain.start)
+    return annotate(*draw_chart(terrain, region, size), region, terrain)
 
 
 class MapOverlay:

@@ -124,7 +124,7 @@ class Models:
             self._store.remove(self._landmarks.pop(gone))
         for new in (each for each in sets if each not in self._landmarks):
             rows = [
-                [*f.position, *f.rotation, *[f.scale] * 3, *_NO_TINT, self._store.kind_of(f.mesh, f.variant)]
+                [*f.position, *f.rotation, *f.scales, *_NO_TINT, self._store.kind_of(f.mesh, f.variant)]
                 for f in new.footprints.values()
             ]
             self._landmarks[new] = self._store.add_models(np.reshape(rows, (-1, 14)))

@@ -11,6 +11,7 @@ from headwater.components.viewer import Camera, Viewer
 from headwater.render.context import open_window, renderer_name
 from headwater.render.quality import choose_quality
 from headwater.render.renderer import Renderer
+from headwater.render.surround import sight_in
 from headwater.world.fields.grids import sample_points
 from headwater.world.geometry.view import aim
 from headwater.world.terrain.shapes.shaper import Shaper
@@ -51,7 +52,7 @@ class Offscreen:
     def shoot(self, eye: Point, target: Point, fov: float = 60.0) -> ByteArray:
         transform, camera = Transform(eye), Camera(height=0.0, fov=fov)
         aim(transform, camera, target)
-        distance = max(Viewer().distance, 2 * math.dist(eye, target))
+        distance = max(sight_in(self.world.terrain), 2 * math.dist(eye, target))
         cell_pixels = self.renderer.quality.cell_pixels * _cell_pixels_factor(eye, target)
         viewer = Viewer(distance=distance, cell_pixels=cell_pixels, plants=self.plants)
         entity = self.world.spawn(transform, camera, viewer)

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from headwater.components.events import Clicked
 from headwater.components.hud import Hud
 from headwater.errors import HeadwaterError
+from headwater.render.console import print_error
 from headwater.render.keyboard import MENU, Keyboard
 from headwater.render.keys import canonical_names, key_label
 from headwater.render.preferences import Preferences, write_preferences
@@ -52,9 +53,11 @@ class PauseMenu:
         self._world, self._keyboard, self._host, self._commands = world, keyboard, host, commands
         self._preferences, self._file, self._defaults = preferences, file, dict(self._keys)
         for action in preferences.keys.keys() & self._keys.keys():
-            with contextlib.suppress(HeadwaterError):  # the file may name a key that is no longer known
+            try:
                 canonical_names(action, preferences.keys[action])
                 self._keys[action] = tuple(preferences.keys[action])
+            except HeadwaterError as error:
+                print_error(f"headwater: a binding in {file} is not used: {error}")
 
     @property
     def is_open(self) -> bool:

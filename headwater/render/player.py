@@ -4,6 +4,7 @@ from headwater.components.transform import Transform
 from headwater.components.viewer import Camera, FollowsQuality, Viewer
 from headwater.components.walker import Player, Walker
 from headwater.render.quality import Quality
+from headwater.render.surround import sight_in
 from headwater.world.editing.editor import Editor
 from headwater.world.world import World
 
@@ -27,7 +28,7 @@ def player_of(world: World, quality: Quality) -> int:
         transform = Transform(world.terrain.start, yaw=world.terrain.start_yaw)
         entity = world.spawn(transform, Walker(), Player(), Camera())
     if not world.has(entity, Viewer):
-        world.add(entity, Viewer(), FollowsQuality())
+        world.add(entity, Viewer(distance=sight_in(world.terrain)), FollowsQuality())
     if world.has(entity, FollowsQuality):
         viewer = world.get(entity, Viewer)
         viewer.cell_pixels, viewer.plants = quality.cell_pixels, quality.plants

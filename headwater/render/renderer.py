@@ -11,7 +11,7 @@ from headwater.components.light import Light
 from headwater.components.places import Settlement
 from headwater.components.plants import GrassTable
 from headwater.components.transform import Transform
-from headwater.components.viewer import Camera
+from headwater.components.viewer import Camera, Viewer
 from headwater.errors import number
 from headwater.render import textures
 from headwater.render.backdrop import sea_pass, sky_pass
@@ -30,6 +30,7 @@ from headwater.render.quality import Quality
 from headwater.render.scene import Scene
 from headwater.render.shadows import ShadowMaps
 from headwater.render.spray import SprayPass
+from headwater.render.surround import surround_of
 from headwater.render.target import RenderTarget
 from headwater.world.geometry.view import View
 from headwater.world.recipes.scatter_rule import BLADES
@@ -58,6 +59,7 @@ class Renderer:
         self._blueprint, self._revised = world.terrain.parts[Blueprint], 0
         self._models = Models(self.props.store, self._blueprint.catalogue)
         self.scene = Scene(self.props.store, self.tally)
+        self.scene.add_scenery(surround_of(world.terrain))
         self._passes, self._shadows = ChunkPasses(self.scene, quality), ShadowMaps(quality)
         self._sky, self._sea = sky_pass(quality.fine, self.tally), sea_pass(quality, self.tally)
         self._textures = {m.__name__: textures.upload(m(), quality.fine) for m in (mottle, facets, strata)}
@@ -100,6 +102,7 @@ class Renderer:
         gl.glDisable(gl.GL_BLEND)
         gl.glDisable(gl.GL_CULL_FACE)
         self.scene.update(world, view.eye, self._now, dt is None)
+        self.scene.limit_scenery(view.eye, (world.try_get(entity, Viewer) or Viewer()).distance)
         planes = view.planes()
         cover = self.grass.update(world.resource(GrassTable), planes, self._now, dt is None)
         self.props.update(viewer, dt)

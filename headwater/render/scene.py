@@ -1,18 +1,20 @@
 """Keep the shown chunks on the GPU. A replaced chunk stays a moment, and dissolves into its replacement."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from headwater.arrays import Float64Array
+from headwater.arrays import ByteArray, Float64Array, Region
 from headwater.components.chunk import Chunk, ChunkTable
 from headwater.components.plants import Plants
 from headwater.components.surface import Surface
 from headwater.render.buffers import BufferTexture, DrawStats, MeshPool, MeshRange
 from headwater.render.prop_store import PropStore
 from headwater.render.slots import LOAD_LATER, LOAD_NOW, SLOT, UNLOAD, advance_slots, cull_slots
+from headwater.render.surround import Sector
 from headwater.render.vertex_packing import LAYOUT, WATER_LAYOUT, pack, pack_water
 from headwater.world.streaming.chunk_tree import drawn_boxes
 from headwater.world.world import World
@@ -28,6 +30,7 @@ class _SlotContent:
     ground: MeshRange | None = None
     water: MeshRange | None = None
     props: range = range(0)
+    wash: ByteArray | None = None  # of scenery, which has no plants
 
 
 class Scene:
@@ -41,10 +44,27 @@ class Scene:
         self._shown: dict[Chunk, int] = {}
         self._contents: dict[int, _SlotContent] = {}
         self._synced_version: object = None
+        self._edges: dict[int, Region] = {}  # of the scenery's slots
 
     @property
     def nbytes(self) -> int:
         return self.ground.nbytes + self.water.nbytes
+
+    def add_scenery(self, sectors: Iterable[Sector]) -> None:
+        """Add ground that belongs to no chunk. It must come before any that does."""
+        for slot, (surface, wash, edge) in enumerate(sectors):
+            record, self._edges[slot] = self.slots[slot], edge
+            record["used"], record["floor"], record["times"] = True, np.inf, (np.inf, -np.inf)
+            record["box"] = *surface.positions.min(axis=0), *surface.positions.max(axis=0)
+            self._contents[slot] = _SlotContent(surface, None, wash=wash)
+            self._load(slot)
+
+    def limit_scenery(self, eye: Float64Array, sight: float) -> None:
+        """Hide the scenery whose edge is out of sight, since the land up to it is missing."""
+        x, _, z = eye.tolist()
+        for slot, (x0, z0, x1, z1) in self._edges.items():
+            gap = max(x0 - x, x - x1, z0 - z, z - z1)
+            self.slots["distance"][slot] = 1e6 + gap if gap < sight else np.inf
 
     def update(self, world: World, eye: Float64Array, now: float, still: bool) -> None:
         """Upload and free chunks to match the world. For a `still`, nothing is deferred or dissolves."""
@@ -114,7 +134,8 @@ class Scene:
     def _load(self, slot: int) -> None:
         content, record = self._contents[slot], self.slots[slot]
         surface, plants = content.surface, content.plants
-        wash = plants.wash if plants else np.zeros((len(surface.positions), 4), np.uint8)
+        wash = plants.wash if plants else content.wash
+        wash = np.zeros((len(surface.positions), 4), np.uint8) if wash is None else wash
         vertices, triangles, rockless = pack(surface, wash, slot)
         mesh = content.ground = self.ground.add(vertices, triangles)
         first, end, base = mesh.indices.start, mesh.indices.stop, mesh.vertices.start

@@ -151,6 +151,7 @@ class GameWindow:
         if self._tools:
             self._hud.compass.write(compass_text(self._world, self.player))
             self._hud.place.write(place_text(self._world, self.player))
+        self._hud.help.visible &= not self.menu.is_open
         if not self.map.draw(self._world.get(self.player, Transform), size):
             if self.build.active:
                 self.build.draw(self.player)
@@ -175,6 +176,9 @@ class GameWindow:
 
     def target_at(self, x: float, y: float) -> Target | None:
         return target_at(self._menu_panels, x, y) if self.menu.is_open else self._hud.target_at(x, y)
+
+    def is_on_less(self, x: float, y: float) -> bool:
+        return any(panel.is_on_less(x, y) for panel in self._menu_panels.values())
 
     def click_map(self, x: int, y: int) -> None:
         if self._tools and (place := self.map.place_at(x, y)):

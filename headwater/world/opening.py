@@ -23,6 +23,7 @@ from headwater.world.gameplay.animation.attachments import Attachments
 from headwater.world.gameplay.animation.playback import Playback
 from headwater.world.gameplay.input import Input
 from headwater.world.gameplay.sight import Neighbours
+from headwater.world.importers.direct import recipe_for
 from headwater.world.recipes.recipe import PathLike, Recipe
 from headwater.world.recipes.source_files import SourceFiles
 from headwater.world.runtime.lru_cache import LruCache
@@ -51,7 +52,7 @@ def new_state(
     sources.add_recipe(recipe)
     with sources.recording():
         registry = load_plugins(plugins, limits.assets)
-        seeded = Recipe(recipe, **({} if seed is None else {"seed": as_seed(seed)}))
+        seeded = Recipe(recipe_for(recipe), **({} if seed is None else {"seed": as_seed(seed)}))
         state = bare_state(limits, sources, registry, blueprint_of(seeded, registry))
     state.schedule.events.emit(Started(loaded=False))
     return state

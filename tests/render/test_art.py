@@ -154,3 +154,10 @@ def test_windows_glow_only_at_night(stage):
         world.resource(hw.TimeOfDay).hour = hour
         red, _, blue = camera.shoot((0, 4, -10), (0, 4, 0)).astype(int).T
         assert (((red > 200) & (blue < 140)).sum() > 20) == glows
+
+
+def test_high_land_goes_on_past_the_edge_of_the_world(stage):
+    _, camera = stage(fields={"height": "900 + 0.1 * x"})
+    for way in ((1, 0), (-1, 0.3), (0.7, 0.7), (0, -1)):
+        camera.shoot((110 * way[0], 950, 110 * way[1]), (400 * way[0], 730, 400 * way[1]))
+        assert np.isfinite(camera.renderer.depths()).all()

@@ -206,3 +206,15 @@ def test_azerty_keys_go_by_their_place_and_sound_reaches_the_device(display, tmp
         lacking("needs OpenAL Soft")
     heard, rate = soundfile.read(tmp_path / "heard.wav")
     assert np.abs(np.fft.rfft(heard[:, 0])).argmax() * rate / len(heard) == pytest.approx(440, abs=3)
+
+
+def test_a_click_on_each_arrow_of_a_setting_steps_it_that_way(play):
+    game = play()
+    game.keys("ESCAPE")
+    panel = game.window._menu_panels["paused"]
+    value, seen = panel._rows[[item for item, _ in panel.item.choices].index("fov")][-1], []
+    for x in (value.x + 3, value.x + 3, value.x + value.content_width - 3):
+        game.window.devices.on_mouse_press(x, value.y, 1, 0)
+        game.window.frame(0.02)
+        seen.append(game.window.setting("fov"))
+    assert seen == [55, 50, 55]

@@ -98,3 +98,10 @@ def test_a_mistake_is_named(world, mesh, component, message):
     world.spawn(hw.Transform(), hw.Model("puppet.gltf"))
     with pytest.raises(hw.HeadwaterError, match=message):
         world.tick()
+
+
+def test_a_child_with_no_transform_gets_one(make_world):
+    world = make_world()
+    child = world.spawn(hw.Parent(world.spawn(hw.Transform((25, 3, 0)))))
+    world.tick()
+    assert list(world.get(child, hw.Transform).position) == [25, 3, 0]

@@ -109,3 +109,17 @@ def test_exports_have_entities_models_and_the_textures(tmp_path):
     assert (
         'parent="land/models"' in text and "\nvt " in next((tmp_path / "godot/meshes").iterdir()).read_text()
     )
+
+
+def test_a_save_keeps_its_own_model_if_the_new_one_lacks_its_clip(tmp_path):
+    models.puppet(tmp_path / "a.gltf")
+    with hw.World("blank", assets=tmp_path) as world:
+        clip = next(iter(world.terrain.meshes("a.gltf")[0].rig.clips))
+        world.spawn(hw.Transform(), hw.Model("a.gltf"), hw.Animation(clip))
+        world.save(tmp_path / "a.hws")
+    models.sign(tmp_path / "a.gltf", RED)
+    with pytest.warns(hw.HeadwaterWarning, match="lacks a clip"):
+        world = hw.World.load(tmp_path / "a.hws", assets=tmp_path)
+    with world:
+        world.tick(0.1)
+        assert next(world.query(hw.Animation))[1].time > 0

@@ -29,7 +29,8 @@ vec3 lamplight(vec3 position, vec3 normal, float wrap) {
         vec4 place = texelFetch(lamps, n);
         vec3 to = place.xyz - position;
         float gap = length(to), share = min(gap / place.w, 1.0), fade = 1.0 - share * share;
-        float facing = smoothstep(-0.12 - wrap, 0.55, dot(normal, to) / max(gap, 1e-3));
+        // What is turned away gets a little too, as if from the ground round it.
+        float facing = 0.12 + 0.88 * smoothstep(-0.12 - wrap, 0.55, dot(normal, to) / max(gap, 1e-3));
         sum += texelFetch(lamps, n + 1).rgb * facing * fade * fade * 1.7 / (1.0 + 14.0 * share * share);
     }
     warmth = 1.0 - 0.08 / (0.08 + sum.r + sum.g + sum.b);

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from headwater.components.asset import Asset
@@ -54,6 +54,19 @@ class Assets:
                 read_gltf(self.path_of(name)) if self._may_read(name) else gltf_from(self._copy_of(name))
             )
         return self._models[name]
+
+    def prefer_copy(self, name: str, clips: Collection[str], joints: Collection[str]) -> bool:
+        """Use a snapshot's copy of a model if the folder's is damaged, or lacks what the snapshot needs."""
+        if not (self.confined.get(name) and self._may_read(name)):
+            return False
+        with contextlib.suppress(HeadwaterError):
+            rig = self.model(name).rig
+            if rig.clips.keys() >= set(clips) and rig.joints.keys() >= set(joints):
+                return False
+        from headwater.world.importers.gltf.model import gltf_from
+
+        self._models[name] = gltf_from(self._copy_of(name))
+        return True
 
     def sound(self, name: str) -> tuple[bytes, float]:
         """Return a sound's file, and its length in seconds. One that is lost has none."""

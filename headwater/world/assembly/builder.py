@@ -1,20 +1,27 @@
 """Run a world's plugins, and combine them with its recipe into a blueprint."""
 
+import contextlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+import numpy as np
+
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.assembly.discovery import PluginSource, built_in, find
+from headwater.world.assembly.imports import joined_credits, masks_of
 from headwater.world.assembly.model_files import ModelFiles
 from headwater.world.assembly.registry import Registry
 from headwater.world.assembly.shape_factory import ShapeFactory
+from headwater.world.geometry.projection import LONLAT
 from headwater.world.recipes.biome import Biome
 from headwater.world.recipes.dataclass_tables import from_table
 from headwater.world.recipes.heightmaps import fitted_to
 from headwater.world.recipes.recipe import Recipe, resolve
+from headwater.world.runtime.extras import MissingExtra
 from headwater.world.runtime.input_files import error_context
 from headwater.world.runtime.suffixes import is_model
 from headwater.world.terrain.blueprint import VERSIONS, Blueprint
+from headwater.world.terrain.grid import ENDLESS
 from headwater.world.terrain.pipeline import mesher_for
 from headwater.world.terrain.quad_graph.levels import grid_of
 from headwater.world.terrain.scatter.catalogue import Catalogue, overridden
@@ -60,15 +67,22 @@ def blueprint_of(recipe: Recipe, registry: Registry) -> Blueprint:
     if settings.heightmap:
         from headwater.world.importers.heights import load_heightmap
 
-        heightmap, placement = load_heightmap(settings.heightmap, sea_level=settings.sea_level)
-        settings = fitted_to(heightmap, settings)
+        heightmap, placement, credit = load_heightmap(settings.heightmap, sea_level=settings.sea_level)
+        settings = fitted_to(heightmap, settings).model_copy(
+            update={"credit": joined_credits(settings.credit, credit)}
+        )
     factory, layers = ShapeFactory(registry, catalogue, files), tuple(registry.layers.values())
     content = _chosen_biomes(settings.biomes, registry.biomes), layers, catalogue, (), registry.nodes
     blueprint = Blueprint(dict(VERSIONS), settings, *content, heightmap, files.models)
     blueprint = mesher_for(settings).adapt(blueprint)
     bounds = grid_of(blueprint.settings, blueprint.levels).bounds
-    shapes = factory.shapes(blueprint.settings, bounds, placement, folders)
-    return blueprint._replace(shapes=shapes, name=recipe.name, make_shape=factory.shape)
+    masks = masks_of(blueprint, registry.assets, None if bounds == ENDLESS else bounds, placement)
+    blueprint = factory.completed(blueprint, bounds, placement, folders)
+    if projection := blueprint.projection:
+        with contextlib.suppress(MissingExtra):
+            latitude = projection.to_crs(np.zeros((1, 2)), LONLAT)[0, 1]
+            blueprint = blueprint._replace(latitude=round(min(abs(float(latitude)), 90.0), 2))
+    return blueprint._replace(masks=masks, name=recipe.name, make_shape=factory.shape)
 
 
 def _chosen_biomes(names: Iterable[str] | None, biomes: Mapping[str, Biome]) -> tuple[Biome, ...]:

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import PydanticUserError, TypeAdapter
 
 from headwater.world.assembly.registry import Registry
-from headwater.world.importers.drawings import ShapeFile
+from headwater.world.importers.features import ShapeFile
 from headwater.world.recipes import ranges, settings
 
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum"}

@@ -1,33 +1,33 @@
 """Make a recipe's shapes, from its tables and its files."""
 
+import contextlib
 import dataclasses
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from headwater.arrays import Region
 from headwater.errors import HeadwaterError, HeadwaterWarning, unknown, whole_number
+from headwater.world.assembly.drawing_shapes import DrawingShapes
+from headwater.world.assembly.imports import joined_credits
 from headwater.world.assembly.model_files import ModelFiles
 from headwater.world.assembly.registry import Registry
-from headwater.world.importers.drawings import ShapeFile, read_drawings
-from headwater.world.importers.features import Drawing, snake_case
-from headwater.world.importers.raster import Placement
-from headwater.world.importers.shape_tables import ShapeTables
+from headwater.world.importers.drawings import read_drawings
+from headwater.world.importers.features import ShapeFile, snake_case
+from headwater.world.importers.osm import MapContext
 from headwater.world.recipes.dataclass_tables import from_table
-from headwater.world.recipes.paths import anchored_shape, names_file
-from headwater.world.recipes.settings import Settings, validating
+from headwater.world.recipes.settings import validating
 from headwater.world.runtime import suffixes
-from headwater.world.runtime.confinement import is_within
 from headwater.world.runtime.input_files import error_context
+from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.grid import ENDLESS
-from headwater.world.terrain.scatter.catalogue import Catalogue, refuse_other_models
+from headwater.world.terrain.scatter.catalogue import TOWN, Catalogue, refuse_other_models
 from headwater.world.terrain.shapes.footprints import default_outline
 from headwater.world.terrain.shapes.kinds import Landmark, Shape
 
 KIT = "kit."
 """The prefix of the names of the kit's meshes. A landmark may leave it out."""
-_MAX_LISTED = 8  # skipped features that a warning names for one reason
 
 
 def _warn_of_strays(shapes: list[Any], bounds: Region) -> None:
@@ -41,6 +41,13 @@ def _warn_of_strays(shapes: list[Any], bounds: Region) -> None:
         warnings.warn(message, HeadwaterWarning, stacklevel=2)
 
 
+def _built_in(cls: type, table: dict[str, Any]) -> Shape | None:
+    """Return a built-in shape, which checks itself. None leaves any fault for `from_table` to report."""
+    with contextlib.suppress(TypeError, HeadwaterError):
+        return cls(**table) if issubclass(cls, Shape) else None
+    return None
+
+
 class ShapeFactory:
     """Makes and checks shapes. Meshes that landmarks name by file go into `files` and the catalogue."""
 
@@ -49,24 +56,45 @@ class ShapeFactory:
         self._catalogue, self._files = catalogue, files
         self._footprints: dict[tuple[str, int], Any] = {}
 
-    def shapes(
-        self, settings: Settings, bounds: Region, placement: Placement | None, folders: Sequence[Path]
-    ) -> tuple[Any, ...]:
-        """Return a recipe's shapes. `placement` is its heightmap's, and `folders` hold its files."""
-        files = {}
+    def completed(
+        self, blueprint: Blueprint, bounds: Region, placement: Any, folders: Sequence[Path]
+    ) -> Blueprint:
+        """Return a blueprint with its shapes. `placement` is its heightmap's; `folders` hold its files."""
+        files, settings = {}, blueprint.settings
         for index, entry in enumerate(settings.shapes):
             if self._is_drawing(entry):
                 with validating(ShapeFile, f"shapes[{index}]"):
                     files[index] = ShapeFile.model_validate(entry)
-        drawings, shapes = read_drawings(files, None if bounds == ENDLESS else bounds, placement), list[Any]()
+        drawings, placement = read_drawings(files, None if bounds == ENDLESS else bounds, placement)
+        shapes, loose, biomes = list[Any](), list[Any](), [biome.name for biome in blueprint.biomes]
         for index, entry in enumerate(settings.shapes):
-            if index in files:
-                with error_context(files[index].file):
-                    shapes.extend(self._from_drawing(files[index], drawings[index], folders))
-            else:
-                shapes.append(self.shape(entry, f"shapes[{index}]"))
-        _warn_of_strays(shapes, bounds)
-        return tuple(shapes)
+            if index not in files:
+                loose.append(self.shape(entry, f"shapes[{index}]"))
+                shapes.append(loose[-1])
+                continue
+            with error_context(files[index].file):
+                read = DrawingShapes(
+                    files[index],
+                    drawings[index],
+                    self._classes,
+                    MapContext(bounds, biomes, self._catalogue.makers),
+                )
+                shapes += [
+                    self.shape(table, where) if isinstance(table, dict) else table
+                    for where, table in read.mapped()
+                ]
+                loose += (drawn := [self.shape(table, where) for where, table in read.drawn(folders)])
+                shapes += drawn
+                read.report()
+            settings = read.applied_to(settings)
+        _warn_of_strays(loose, bounds)
+        credit = joined_credits(settings.credit, *(each.credit for each in drawings.values()))
+        is_placed = placement and placement.projection.crs
+        return blueprint._replace(
+            settings=settings.model_copy(update={"credit": credit}),
+            shapes=tuple(shapes),
+            projection=placement.projection if is_placed else None,
+        )
 
     def _is_drawing(self, entry: Any) -> bool:
         """Return whether an entry names a drawing, and is not a plugin's shape with its own `file`."""
@@ -74,42 +102,14 @@ class ShapeFactory:
             return False
         return "file" not in getattr(self._classes.get(str(entry.get("kind"))), "__dataclass_fields__", ())
 
-    def _from_drawing(self, source: ShapeFile, drawing: Drawing, folders: Sequence[Path]) -> Iterator[Any]:
-        folder = Path(source.file).parent
-        # The recipe's own paths are anchored first, so that any that are still text are the drawing's.
-        trusted = anchored_shape({**(source.model_extra or {}), "layers": source.layers}, folder)
-        tables = ShapeTables(source.model_copy(update=trusted), self._classes)
-        for where, table in tables.of(drawing):
-            anchored = anchored_shape(table, folder)
-            for key, name in table.items():
-                if names_file(key, name) and not is_within(anchored[key], [folder, *folders]):
-                    raise HeadwaterError(
-                        f"{where}: it names {name!r:.80}, which is not in or under the drawing's folder or "
-                        f"the recipe's: move the file there, or give {key} in the recipe"
-                    )
-            yield self.shape(anchored, where)
-        unused = sorted(tables.unused)
-        drawing.skipped.extend(("of the recipe's layers, which it does not have", n) for n in unused)
-        reasons: dict[str, list[str]] = {}
-        for reason, where in drawing.skipped:
-            reasons.setdefault(reason, []).append(where)
-        lines = [
-            f"\n  {len(places)} {reason}: {', '.join(places[:_MAX_LISTED])}"
-            + " and more" * (len(places) > _MAX_LISTED)
-            for reason, places in reasons.items()
-        ]
-        if "with no kind" in reasons:
-            lines.append(f"\nA layer's name, a label or the recipe gives a kind: {', '.join(self._classes)}.")
-        if lines:
-            warnings.warn(f"{source.file}: skipped{''.join(lines)}", HeadwaterWarning, stacklevel=2)
-
     def shape(self, shape: Any, where: str) -> Any:
         """Return a checked shape from a table or a dataclass. `where` names it in errors."""
         if isinstance(shape, Mapping) and isinstance(kind := shape.get("kind"), str):
             cls = self._classes.get(kind) or self._classes.get(snake_case(kind))
             if cls is None:
                 raise HeadwaterError(f"{where}: {unknown('kind of shape', kind, self._classes)}")
-            shape = from_table(cls, {key: value for key, value in shape.items() if key != "kind"}, where)
+            table = {key: value for key, value in shape.items() if key != "kind"}
+            shape = _built_in(cls, table) or from_table(cls, table, where)
         elif isinstance(shape, type) or not dataclasses.is_dataclass(shape):
             raise HeadwaterError(f"{where} must be a shape, or a table with a kind, not {shape!r:.80}")
         elif type(shape) not in self._classes.values():
@@ -131,12 +131,11 @@ class ShapeFactory:
 
     def _resolve_mesh(self, name: str) -> str:
         makers = self._catalogue.makers
-        if suffixes.is_model(str(Path(name))):
+        if suffixes.is_model(name):
             return self._files.name_of(name, makers)
         for candidate in (name, KIT + snake_case(name)):
             if candidate in makers:
                 return candidate
         refuse_other_models(name)
-        raise HeadwaterError(
-            f"{unknown('mesh', name, {each.removeprefix(KIT) for each in makers})} Or name a .glb file."
-        )
+        known = {each.removeprefix(KIT) for each in makers if not each.startswith(TOWN)}
+        raise HeadwaterError(f"{unknown('mesh', name, known)} Or name a .glb file.")

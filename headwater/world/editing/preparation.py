@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ from headwater.world.terrain.rivers.trails import with_trails
 from headwater.world.terrain.shapes import kinds
 from headwater.world.terrain.shapes.components import marks_of
 from headwater.world.terrain.shapes.footprints import footprints_of
-from headwater.world.terrain.shapes.grading import grade_shapes
+from headwater.world.terrain.shapes.grading import grade_shapes, point_by_point
 from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.shapes.surface_effects import FARTHEST_CLAIM
 from headwater.world.terrain.shapes.table import ShapeContext
@@ -89,7 +90,11 @@ def prepare_edit(edit_id: int, shape: Any, terrain: Terrain, recorded: Float64Ar
     shaper = Shaper([_placed(shape, mesher, reader)], settings, context)
     row, extras = shaper.table.rows[0], dict[str, Any]()
     box: Any = tuple(row["box"].tolist())
-    grade_shapes(shaper, settings, lambda x, z, _: (reader.heights(np.array([[x, z]])).item(),) * 2)
+    grade_shapes(
+        shaper,
+        settings,
+        partial(point_by_point, lambda x, z, _: (reader.heights(np.array([[x, z]])).item(),) * 2),
+    )
     if isinstance(shape, kinds.River | kinds.Lake):
         survey = _EditedSurvey(parts, reader)
         plan = with_trails(survey, authored_waters(survey, [shape]))

@@ -80,6 +80,7 @@ def _all_features(world: World, region: Region) -> Iterator[GeoFeature]:
         yield GeoFeature("plot", shapely.Polygon(plot.outline, plot.holes), pick(plot, "name", "layer"))
     for _, each in world.query(Footprint):
         properties = pick(each, "name", "mesh", "yaw", "scale", "variant")
+        properties |= pick(each, "stretch") if each.stretch != (1, 1, 1) else {}
         yield GeoFeature("landmark", shapely.Polygon(xzy(each.outline)), properties)
     for _, town in world.query(Settlement):
         yield GeoFeature("settlement", shapely.points(xzy(town.position)), pick(town, "name", "radius"))
@@ -92,14 +93,17 @@ def _all_features(world: World, region: Region) -> Iterator[GeoFeature]:
         yield GeoFeature("site", shapely.points(xzy(site.position)), {**scores, "radius": site.radius})
 
 
-def geojson_of(features: list[GeoFeature], about: dict[str, Any]) -> bytes:
-    """Return GeoJSON in metres east, north and up, as a GIS draws them. Rings wind as RFC 7946 asks."""
+def geojson_of(features: list[GeoFeature], about: dict[str, Any], to_lonlat: Any = None) -> bytes:
+    """Return GeoJSON in degrees, or else in metres east, north and up. Rings wind as RFC 7946 asks."""
     import shapely
 
+    def converted(at: Float64Array) -> Float64Array:
+        if not to_lonlat:
+            return np.round(at * (1, -1, 1)[: at.shape[1]], 3) + 0.0
+        return np.column_stack([*np.round(to_lonlat(at[:, 0], at[:, 1]), 8), np.round(at[:, 2:], 3)])
+
     def northward(geometry: Any) -> Any:
-        geometry = shapely.transform(
-            geometry, lambda at: np.round(at * (1, -1, 1)[: at.shape[1]], 3) + 0.0, include_z=geometry.has_z
-        )
+        geometry = shapely.transform(geometry, converted, include_z=geometry.has_z)
         return shapely.geometry.polygon.orient(geometry) if geometry.geom_type == "Polygon" else geometry
 
     members = [
@@ -110,5 +114,6 @@ def geojson_of(features: list[GeoFeature], about: dict[str, Any]) -> bytes:
         }
         for each in features
     ]
-    header = {**about, "axes": OWN_AXES}
-    return as_json({"type": "FeatureCollection", "headwater": header, "features": members}, None)
+    header = {"headwater": about if to_lonlat else {**about, "axes": OWN_AXES}}
+    credit = {"copyright": about["credit"]} if "credit" in about else {}
+    return as_json({"type": "FeatureCollection", **credit, **header, "features": members}, None)

@@ -28,7 +28,8 @@ class Gltf:
         self._index_of: dict[tuple[str, Any], int] = {}
         nodes = [number for root in roots for number in self._nodes(root)]
         self._document = {
-            "asset": {"version": "2.0", "generator": f"Headwater {metadata.version('headwater')}"},
+            "asset": {"version": "2.0", "generator": f"Headwater {metadata.version('headwater')}"}
+            | ({"copyright": extras["credit"]} if "credit" in extras else {}),
             "scene": 0,
             "scenes": [{"name": name, "nodes": nodes, "extras": extras}],
             **self._lists,

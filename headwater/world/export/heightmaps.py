@@ -14,7 +14,11 @@ from headwater.arrays import Float32Array, Region
 from headwater.errors import HeadwaterError
 from headwater.world.export.output import File, as_json
 from headwater.world.export.rasters import Rasters
+from headwater.world.geometry.projection import horizontal_crs
 from headwater.world.importers.sidecar import ORIENTATION, sidecar_name, sidecar_of
+from headwater.world.runtime.extras import gis_library
+from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.terrain import Terrain
 
 LOST_OVERHANGS = "a heightmap has only the topmost ground, so this one's caves and overhangs are lost"
 _HEADROOM, _LEAST_HEADROOM = 0.25, 32.0  # of the relief, and in metres, so that an artist can raise and dig
@@ -44,7 +48,7 @@ def heightmap_files(
     kind: str,
     rasters: Rasters,
     span: tuple[float, float],
-    layers: tuple[str, ...],
+    terrain: Terrain,
     about: dict[str, Any],
     with_original: bool = False,
 ) -> Iterator[File]:
@@ -56,7 +60,7 @@ def heightmap_files(
             f"the ground runs from {found}, beyond the range {list(span)}: give a wider --range"
         )
     if kind == "tif":
-        data = _geotiff(heights, layout)
+        data = _geotiff(heights, layout, terrain)
     else:
         above = np.nan_to_num(heights, nan=span[0]) - np.float64(span[0])
         levels = np.round(above * (_MAX_UINT16 / (span[1] - span[0]))).astype("<u2")
@@ -64,7 +68,9 @@ def heightmap_files(
     original = {"original": f"{stem}.original.{kind}"} if with_original else {}
     for name in (layout.name, *original.values()):
         yield name, data
-    for number, (layer, mask) in enumerate(zip((*layers, "water"), rasters.masks, strict=True)):
+    for number, (layer, mask) in enumerate(
+        zip((*terrain.provider.layer_names, "water"), rasters.masks, strict=True)
+    ):
         if mask.any():
             plain = re.fullmatch(r"[a-z0-9_]{1,40}", layer) and layer not in (*masks, "original")
             name = f"{stem}.{layer if plain else f'layer-{number}'}.png"
@@ -102,20 +108,28 @@ def _png(pixels: np.ndarray) -> bytes:
 
 
 def require_rasterio() -> Any:
-    try:
-        import rasterio
-    except ImportError:
-        raise HeadwaterError("writing a GeoTIFF needs the gis extra: pip install 'headwater[gis]'") from None
-    return rasterio
+    return gis_library("rasterio", "writing a GeoTIFF")
 
 
-def _geotiff(heights: Float32Array, layout: HeightmapLayout) -> bytes:
-    """Return a GeoTIFF in metres, with x east and −z north. Each sample is in the middle of its pixel."""
-    rasterio, (across, down) = require_rasterio(), layout.spacing
-    (x0, z0, _, _), (width, height) = layout.region, layout.size
-    affine = rasterio.Affine(across, 0, x0 - across / 2, 0, -down, down / 2 - z0)
-    profile = {"width": width, "height": height, "count": 1, "dtype": "float32", "nodata": np.nan}
+def _geotiff(heights: Float32Array, layout: HeightmapLayout, terrain: Terrain) -> bytes:
+    """Return a GeoTIFF in the world's CRS, or else with x east and −z north. Pixels centre on samples."""
+    rasterio, (x0, z0, x1, z1), (width, height) = require_rasterio(), layout.region, layout.size
+    profile: dict[str, Any] = {
+        "width": width,
+        "height": height,
+        "count": 1,
+        "dtype": "float32",
+        "nodata": np.nan,
+    }
+    west, north, (across, down) = x0, -z0, layout.spacing
+    if projection := terrain.parts[Blueprint].projection:
+        (west, north), (east, south) = projection.to_crs(np.array([(x0, z0), (x1, z1)])).tolist()
+        across, down = (east - west) / (width - 1), (north - south) / (height - 1)
+        profile["crs"] = horizontal_crs(projection.crs).to_wkt()
+    affine = rasterio.Affine(across, 0, west - across / 2, 0, -down, north + down / 2)
     with warnings.catch_warnings(action="ignore"), rasterio.MemoryFile() as memory:
         with memory.open(driver="GTiff", transform=affine, compress="deflate", predictor=3, **profile) as tif:
             tif.write(heights, 1)
+            tif.units = ["metre"]
+            tif.update_tags(**{"TIFFTAG_COPYRIGHT": terrain.credit} if terrain.credit else {})
         return bytes(memory.read())

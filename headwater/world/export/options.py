@@ -21,6 +21,7 @@ _APPLIES_TO = {
     "props": SCENES,
     "grass": SCENES,
     "instancing": SCENES[:2],
+    "lonlat": ("geojson",),
     "spacing": HEIGHTMAPS,
     "range": HEIGHTMAPS[:2],
 }
@@ -75,4 +76,5 @@ def span_of(given: ArrayLike | None) -> tuple[float, float] | None:
 def provenance(terrain: Terrain) -> dict[str, Any]:
     """Return the metadata that every export carries about its source."""
     blueprint = terrain.parts[Blueprint]
-    return {"recipe": blueprint.name, "seed": blueprint.settings.seed, "sea_level": terrain.sea_level}
+    about = {"recipe": blueprint.name, "seed": blueprint.settings.seed, "sea_level": terrain.sea_level}
+    return about | ({"credit": terrain.credit} if terrain.credit else {})

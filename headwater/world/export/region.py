@@ -57,6 +57,7 @@ def export(
     instancing: bool | None = None,
     spacing: float | None = None,
     range: ArrayLike | None = None,
+    lonlat: bool | None = None,
     force: bool = False,
 ) -> Exported:
     """Write a region, edits included, in the format that `format`, `engine` or the extension names.
@@ -68,7 +69,14 @@ def export(
         raise HeadwaterError(f"export takes a World, not {world!r:.80}")
     path, kind, engine = _resolve_format(as_path(path), format, engine)
     options.check_applicable(
-        kind, lod=lod, props=props, grass=grass, instancing=instancing, spacing=spacing, range=range
+        kind,
+        lod=lod,
+        props=props,
+        grass=grass,
+        instancing=instancing,
+        spacing=spacing,
+        range=range,
+        lonlat=lonlat or None,
     )
     terrain, settings, about = world.terrain, dict[str, str](), options.provenance(world.terrain)
     area = options.region_in(terrain, region)
@@ -84,7 +92,10 @@ def export(
         with writing(path):
             old_masks = [mask for layout in layouts for mask in masks_beside(folder / layout.name)]
     elif kind == "geojson":
-        files = iter([(path.name, geojson_of(features_in(world, area), about | {"region": list(area)}))])
+        if lonlat:
+            terrain.to_lonlat(0, 0)  # an error, if it has no place on the Earth
+        convert, about = terrain.to_lonlat if lonlat else None, about | {"region": list(area)}
+        files = iter([(path.name, geojson_of(features_in(world, area), about, convert))])
     else:
         scene = ExportScene(terrain, area, options.level_of(lod))
         if kind == "godot":
@@ -145,6 +156,6 @@ def _heightmaps(
     files = (
         file
         for layout, (rasters, _) in zip(layouts, read, strict=True)
-        for file in heightmap_files(layout, kind, rasters, span, terrain.provider.layer_names, about, True)
+        for file in heightmap_files(layout, kind, rasters, span, terrain, about, True)
     )
     return files, settings

@@ -137,7 +137,7 @@ class ExportScene:
                 place = {
                     "translation": (each.position - self.origin).tolist(),
                     "rotation": list(each.rotation),
-                    "scale": [each.scale] * 3,
+                    "scale": each.scales,
                 }
                 name = safe_name(f"{each.name or mesh} ({count})")
                 extras = {"name": each.name, "mesh": each.mesh}

@@ -79,8 +79,8 @@ def make_tile(terrain: Terrain, tile: BakeTile, settings: BakeSettings) -> tuple
         return [(tile.name, gltf_of(scene, settings.props, False, False).binary())], []
     size: Any = tuple(round((tile.region[n + 2] - tile.region[n]) / settings.spacing) + 1 for n in range(2))
     rasters, overhangs = rasters_over(terrain.provider, tile.region, size)
-    layout, layers = HeightmapLayout(tile.name, tile.region, size), terrain.provider.layer_names
+    layout = HeightmapLayout(tile.name, tile.region, size)
     files = heightmap_files(
-        layout, settings.format, rasters, settings.range, layers, options.provenance(terrain)
+        layout, settings.format, rasters, settings.range, terrain, options.provenance(terrain)
     )
     return list(files), [LOST_OVERHANGS] * overhangs

@@ -2,12 +2,15 @@
 
 import functools
 import itertools
+import os
 from collections.abc import Callable, Sequence
 
-from headwater.arrays import coordinates
-from headwater.errors import HeadwaterError, number, whole_number
+from headwater.arrays import as_region, coordinates
+from headwater.errors import HeadwaterError, number, unknown, whole_number
 from headwater.world.fields.graph import Field, Input, as_field, node
+from headwater.world.fields.masks import CHANNELS, IMAGE
 from headwater.world.fields.octaves import Fractal
+from headwater.world.runtime.quoted_numbers import unquoted
 from headwater.world.runtime.seeds import Seed, as_seed
 
 
@@ -169,9 +172,21 @@ def call(name: str, *inputs: Input, **options: object) -> Field:
     return node("call", *inputs, value=(name, options))
 
 
+def image(file: str, channel: str | None = None, region: Sequence[float] | None = None) -> Field:
+    """Read a picture from 0 to 1: its brightness, or its `channel`. By default it covers the world."""
+    if not isinstance(file, str | os.PathLike):
+        raise HeadwaterError(f"an image's file is a path, not {file!r:.80}")
+    names = {name: name[0] for name in (*CHANNELS, "red", "green", "blue", "alpha")}
+    if channel is not None and str(channel).strip().lower() not in names:
+        raise HeadwaterError(unknown("channel", channel, CHANNELS))
+    box = None if region is None else as_region(unquoted(region))
+    chosen = channel and names[channel.strip().lower()]
+    return call(IMAGE, ref("x"), ref("z"), file=os.fspath(file), channel=chosen, region=box)
+
+
 _NAMED: tuple[Callable[..., Field], ...] = (
     *(noise, fbm, ridged, warp, mask, coarse, curve, threshold, smoothstep, posterise),
-    *(mix, clamp, add, floor, sqrt, length),
+    *(mix, clamp, add, floor, sqrt, length, image),
 )
 KINDS: dict[str, Callable[..., Field]] = {kind.__name__: kind for kind in _NAMED}
 KINDS.update(min=minimum, max=maximum, abs=absolute)

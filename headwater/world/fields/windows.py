@@ -15,10 +15,16 @@ class Windows(NamedTuple):
 
     each: Samples
     corners: Int64Array
+    origins: Float64Array = np.zeros((0, 2))  # an x and a z for each, in the place of those of `each`
 
     @classmethod
     def of(cls, samples: "Sampled") -> "Windows":
         return samples if isinstance(samples, Windows) else cls(samples, np.array([[samples.i, samples.j]]))
+
+    @classmethod
+    def at(cls, places: Float64Array, spacing: float) -> "Windows":
+        """Return a window of one point at each row (x, z)."""
+        return cls(Samples(spacing, 0.0, 0.0, 0.0, 0, 0, 1, 1), np.zeros(places.shape, np.int64), places)
 
     @property
     def spacing(self) -> float:
@@ -37,13 +43,15 @@ class Windows(NamedTuple):
         return len(self.corners)
 
     def only(self, chosen: BoolArray) -> "Windows":
-        return Windows(self.each, self.corners[chosen])
+        return Windows(self.each, self.corners[chosen], self.origins[chosen[: len(self.origins)]])
 
     def regions(self) -> Float64Array:
         """Return the bounding box of each window's points."""
         spacing, shift, x, z, _, _, columns, rows = self.each
         ends = np.hstack([self.corners, np.add(self.corners, (columns - 1, rows - 1))])
-        return np.asarray((ends + shift) * spacing + (x, z, x, z))
+        return np.asarray(
+            (ends + shift) * spacing + (np.tile(self.origins, 2) if self.origins.size else (x, z, x, z))
+        )
 
     def nodes(self, pitch: float, margin: int = 0, bounded: bool = False) -> "Windows":
         before = np.floor(places := self.regions() / pitch).astype(np.int64)
@@ -72,6 +80,8 @@ Sampled = Samples | Windows
 @inline
 def window_of(windows: Windows, n: int) -> Samples:
     spacing, shift, x, z, _, _, columns, rows = windows.each
+    if len(windows.origins):
+        x, z = windows.origins[n, 0], windows.origins[n, 1]
     return Samples(spacing, shift, x, z, windows.corners[n, 0], windows.corners[n, 1], columns, rows)
 
 

@@ -9,17 +9,17 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterError, unknown
-from headwater.world.importers.crs import Crs
-from headwater.world.importers.raster import Raster, check_size, georeferenced, without_voids
+from headwater.world.importers.crs import Crs, guessed_crs
+from headwater.world.importers.raster import Lattice, Raster, without_voids
 
 _KEYS = "ncols nrows xllcorner yllcorner xllcenter yllcenter cellsize dx dy nodata_value".split()  # noqa: SIM905
 _HEADER = re.compile(r"\s*(?!nan\b)([a-z_]+)[^\S\n]+(\S+)[^\S\n]*\n", re.IGNORECASE)
-_LARGEST_DEGREES = 0.1  # with no .prj, a smaller cell at a possible longitude and latitude is in degrees
+_LONGEST_HEADER = 2**16
 
 
-def read_ascii_grid(text: str, crs: Crs | None) -> Raster:
-    """Parse a grid. `crs` is that of the .prj file beside it, if there is one."""
-    header, start, text = dict[str, float](), 0, text.replace(",", ".").replace("\u2212", "-")
+def grid_header(text: str, crs: Crs | None) -> tuple[tuple[int, int], Lattice, float, int]:
+    """Return a grid's shape, lattice, no-data value and header's length. `crs` is that of its .prj file."""
+    header, start, text = dict[str, float](), 0, _plain(text[:_LONGEST_HEADER])
     while line := _HEADER.match(text, start):
         if line[1].lower() not in _KEYS:
             raise HeadwaterError(unknown("header", line[1], _KEYS))
@@ -30,18 +30,25 @@ def read_ascii_grid(text: str, crs: Crs | None) -> Raster:
         if not 0 < value < math.inf:
             raise HeadwaterError(f"an ESRI ASCII grid needs a header with {key} over 0")
     width, height = int(columns), int(rows)
-    check_size(width, height)
+    west = header.get("xllcenter", header.get("xllcorner", 0) + steps[0] / 2)
+    north = header.get("yllcenter", header.get("yllcorner", 0) + steps[1] / 2) + (height - 1) * steps[1]
+    crs = crs or guessed_crs(west, north, steps)
+    return (height, width), Lattice(crs, west, north, steps), header.get("nodata_value", -9999), start
+
+
+def read_ascii_grid(text: str) -> Raster:
+    (height, width), _, no_data, start = grid_header(text, None)
     first = text.count("\n", 0, start) + 1
-    lines = [_numbers(row, f"line {n}") for n, row in enumerate(io.StringIO(text[start:]), first)]
+    lines = [_numbers(row, f"line {n}") for n, row in enumerate(io.StringIO(_plain(text[start:])), first)]
     values = np.concatenate([np.zeros(0), *lines])
     if values.size != width * height:
         raise HeadwaterError(f"it has {values.size:,} values, but its header promises {width} × {height}")
-    no_data = header.get("nodata_value", -9999)
     values = without_voids(np.where(values == no_data, np.nan, values)).reshape(height, width)
-    west = header.get("xllcenter", header.get("xllcorner", 0) + steps[0] / 2)
-    north = header.get("yllcenter", header.get("yllcorner", 0) + steps[1] / 2) + (height - 1) * steps[1]
-    crs = crs or Crs(geographic=max(steps) < _LARGEST_DEGREES and abs(west) <= 360 and abs(north) <= 90)
-    return georeferenced(Raster(values, None, no_data=no_data), crs, west, north, steps)
+    return Raster(values, None, no_data=no_data)
+
+
+def _plain(text: str) -> str:
+    return text.replace(",", ".").replace("\u2212", "-")
 
 
 def _numbers(text: str, where: str) -> Float64Array:

@@ -5,15 +5,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
-from headwater.arrays import Float64Array
+from headwater.arrays import Region
 from headwater.errors import HeadwaterError
+from headwater.world.geometry.projection import EARTH_RADIUS, LONLAT, WEB_MERCATOR
 
 UNITS = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937}  # the metres in each unit that a recipe may name
 WEB_MERCATOR_CODE = 3857
 _WEB_MERCATOR_ALIASES = (3785, 102100, 102113, 900913)
-_RADIUS, _ECCENTRICITY_SQUARED = 6_378_137.0, 0.00669437999  # of WGS 84
+_LONLAT_CODES = 4326, 4979, 4269, 4258, 4283, 4617, 4612, 6668, 7844  # datums within 2 m of WGS 84
+_UTM_CODES = {"wgs84": 32600, "nad83": 26900, "nad27": 26700}
+_ECCENTRICITY_SQUARED = 0.00669437999  # of WGS 84
 _UNIT_NAMES = {
     r"m|met(er|re)s?": 1.0,
     r"dm|decimet(er|re)s?": 0.1,
@@ -35,7 +36,7 @@ def metres_in_a_degree(latitude: float) -> tuple[float, float]:
     """Return the metres in a degree east and north on WGS 84, rounded since a sine's bits differ by CPU."""
     sin, cos = math.sin(math.radians(latitude)), math.cos(math.radians(latitude))
     bulge = 1 - _ECCENTRICITY_SQUARED * sin * sin
-    across = math.radians(_RADIUS / math.sqrt(bulge))
+    across = math.radians(EARTH_RADIUS / math.sqrt(bulge))
     return max(round(across * cos, 1), 1.0), round(across * (1 - _ECCENTRICITY_SQUARED) / bulge, 1)
 
 
@@ -45,7 +46,7 @@ class Mercator(NamedTuple):
     web: bool = True  # whether it applies the sphere's formulas to the ellipsoid
     equator_scale: float = 1.0
     false_northing: float = 0.0  # in the CRS's unit
-    radius: float = _RADIUS
+    radius: float = EARTH_RADIUS
 
     def latitude(self, northing: float) -> float:
         """Return the latitude in degrees at `northing` map metres from the equator."""
@@ -57,7 +58,7 @@ class Mercator(NamedTuple):
 
     def ground_scale(self, latitude: float) -> tuple[float, float]:
         """Return the metres on the ground in a metre on the map, eastward and northward."""
-        across, down = (each / math.radians(_RADIUS) for each in metres_in_a_degree(latitude))
+        across, down = (each / math.radians(EARTH_RADIUS) for each in metres_in_a_degree(latitude))
         down = down * math.cos(math.radians(latitude)) if self.web else across
         return round(across / self.equator_scale, 6), round(down / self.equator_scale, 6)
 
@@ -71,18 +72,33 @@ class Crs(NamedTuple):
     depths: bool = False  # whether its heights count downwards
     mercator: Mercator | None = None
     code: int | None = None  # in the EPSG registry, if it says
+    text: str | None = None  # what PROJ would take for it, if it is known to be on the Earth
+
+    def agrees_with(self, other: "Crs") -> bool:
+        is_same = self.code == other.code if self.code and other.code else self.text == other.text
+        return is_same or self.text == other.text == LONLAT
 
 
-def to_web_mercator(lonlat: Float64Array) -> Float64Array:
-    """Convert rows of longitude and latitude to rows of easting and northing."""
-    lon, lat = np.radians(lonlat[:, 0]), np.radians(np.clip(lonlat[:, 1], -89.9, 89.9))
-    return _RADIUS * np.column_stack([lon, np.arcsinh(np.tan(lat))])  # type: ignore[no-any-return]
+WEB_MERCATOR_CRS = Crs(mercator=Mercator(), code=WEB_MERCATOR_CODE, text=WEB_MERCATOR)
 
 
-def from_web_mercator(points: Float64Array) -> Float64Array:
-    """Convert rows of easting and northing to rows of longitude and latitude."""
-    east, north = points.T / _RADIUS
-    return np.degrees(np.column_stack([east, np.arcsin(np.tanh(north))]))  # type: ignore[no-any-return]
+def guessed_crs(west: float, north: float, steps: tuple[float, float]) -> Crs:
+    """Return the CRS of a grid that names none: degrees, if its cells are small at a possible place."""
+    return Crs(True, text=LONLAT) if max(steps) < 0.1 and abs(west) <= 360 and abs(north) <= 90 else Crs()
+
+
+def text_of_code(code: int) -> str:
+    return LONLAT if code in _LONLAT_CODES else f"EPSG:{code}"
+
+
+def may_be_degrees(extent: Region, widest: float = 360.001) -> bool:
+    """Return whether an extent could be of longitudes and latitudes, and is at most `widest` across."""
+    west, south, east, north = extent
+    return west >= -180.001 and east <= 360.001 and east - west <= widest and max(-south, north) <= 90.001
+
+
+def format_extent(extent: Region) -> str:
+    return f"[{', '.join(f'{edge:.9g}' for edge in extent)}]"
 
 
 def metres_in(unit: str) -> float | None:
@@ -105,7 +121,9 @@ def parse_crs(text: str) -> Crs | None:
     except (ValueError, LookupError, ArithmeticError, RecursionError) as error:
         raise HeadwaterError(f"its coordinate system is damaged ({error!s:.80}): export it again") from None
     if crs and crs.code == WEB_MERCATOR_CODE:
-        return crs._replace(mercator=Mercator())
+        return crs._replace(mercator=Mercator(), text=WEB_MERCATOR)
+    if crs and crs.geographic and (crs.code in (None, *_LONLAT_CODES) or crs.unit != 1):
+        return crs._replace(text=LONLAT)
     return crs
 
 
@@ -170,6 +188,7 @@ def _from_wkt(text: str) -> Crs | None:
         mercator = _mercator_of(horizontal)
         crs = Crs(False, unit or 1.0, mercator=mercator, code=code)
         crs = crs._replace(code=WEB_MERCATOR_CODE) if mercator == Mercator() else crs
+    crs = crs if horizontal.keyword in ("LOCAL_CS", "ENGCRS") else crs._replace(text=text.strip())
     if vertical := next(root.all(*_VERTICAL), None):
         down = any(axis.values[-1].lower() == "down" for axis in vertical.all("AXIS"))
         height_unit = vertical.unit()
@@ -181,7 +200,9 @@ def _mercator_of(crs: _WktNode) -> Mercator | None:
     method = " ".join(node.values[0] for node in crs.all("PROJECTION", "METHOD")).lower()
     if "mercator" not in method or re.search("transverse|oblique", method):
         return None
-    ellipsoid = next((node.values for node in crs.all("SPHEROID", "ELLIPSOID")), ["", str(_RADIUS), "298"])
+    ellipsoid = next(
+        (node.values for node in crs.all("SPHEROID", "ELLIPSOID")), ["", str(EARTH_RADIUS), "298"]
+    )
     web = re.search(r"pseudo|auxiliary|spherical|web.mercator|google", f"{method} {crs.values[0]}".lower())
     scale = crs.parameter("scale.factor", 1.0)
     scale *= _equator_scale(crs.parameter("standard.parallel.1|latitude of 1st", 0.0))
@@ -212,4 +233,9 @@ def _from_arcinfo(text: str) -> Crs:
         rows = [words for line in tail.splitlines() if (words := line.partition("/*")[0].split())]
         latitude = sum(abs(_finite(part)) / 60**place for place, part in enumerate(rows[1]))
         mercator = Mercator(False, _equator_scale(latitude), _finite(rows[3][0]) / unit)
-    return Crs(False, unit, length("zunits"), mercator=mercator)
+    crs = Crs(False, unit, length("zunits"), mercator=mercator)
+    if keys["projection"] == "utm" and unit == 1 and (first := _UTM_CODES.get(keys.get("datum", "wgs84"))):
+        zone = int(keys.get("zone", "0"))
+        is_south = zone < 0 or _finite(keys.get("yshift", "0")) == 1e7
+        return crs._replace(text=f"EPSG:{32700 + abs(zone) if is_south else first + zone}") if zone else crs
+    return crs

@@ -1,20 +1,20 @@
-"""Features from GeoJSON, and their place in the world."""
+"""Features from GeoJSON."""
 
+import contextlib
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from headwater.arrays import Float64Array, Region
+from headwater.arrays import MAX_COORDINATE, Float64Array
 from headwater.errors import HeadwaterError, unknown
-from headwater.world.importers.crs import code_in, metres_in_a_degree
-from headwater.world.importers.features import MAX_DEPTH, Drawing, Feature, Geometry, Label, snake_case
+from headwater.world.importers.crs import code_in, text_of_code
+from headwater.world.importers.features import MAX_DEPTH, Drawing, Feature, Geometry, labels_from, snake_case
 from headwater.world.terrain.shapes.rings import MAX_POINTS, as_numbers
 
 OWN_AXES = "metres east (x), north (-z) and up (y)"  # marks a file that Headwater exported
 _GEOMETRIES: dict[str, Geometry] = {"point": "points", "linestring": "lines", "polygon": "polygons"}
-_LABEL_KEYS = ("featurecla", "layer", "class")
 _TOO_DEEP = f"it is nested more than the limit of {MAX_DEPTH} deep"
 
 
@@ -40,10 +40,7 @@ def read_geojson(text: str) -> Drawing:
         given = member.get("properties") if is_feature else None
         pairs = given.items() if isinstance(given, dict) else ()
         properties = {snake_case(key): value for key, value in pairs if value not in (None, "")}
-        where = f"feature {number}" + (f" ({properties['name']!s:.40})" if "name" in properties else "")
-        labels = [Label(str(properties[key]), {}) for key in _LABEL_KEYS if key in properties]
-        name = str(properties.get("name", ""))
-        labels.append(Label("", properties | {"name": name}, strict=False, foreign=True))
+        where, labels = labels_from(f"feature {number}", properties)
         try:
             found = list(_geometries(member.get("geometry") if is_feature else member, 0))
         except (ValueError, TypeError) as error:
@@ -53,12 +50,15 @@ def read_geojson(text: str) -> Drawing:
             drawing.skipped.append(("with no geometry", where))
     if sum(len(part) for feature in drawing.features for part in feature.parts) > MAX_POINTS:
         raise HeadwaterError(f"it is over the limit of {MAX_POINTS:,} points")
-    metadata = document.get("headwater") if isinstance(document, dict) else None
+    header = document if isinstance(document, dict) else {}
+    metadata = header.get("headwater")
+    credits = (header.get(key) for key in ("copyright", "attribution"))
+    drawing = drawing._replace(credit=next((each for each in credits if isinstance(each, str)), ""))
     if isinstance(metadata, dict) and metadata.get("axes") == OWN_AXES:
         for part in (part for feature in drawing.features for part in feature.parts):
             part[:, 1] *= -1
         return drawing._replace(units="world")
-    return drawing._replace(crs_code=_crs_code(document))
+    return drawing._replace(crs=text_of_code(code) if (code := _crs_code(document)) else None)
 
 
 def _crs_code(document: Any) -> int | None:
@@ -69,38 +69,6 @@ def _crs_code(document: Any) -> int | None:
         case {"crs": {"properties": {"code": code}}}:
             return code_in(f"EPSG:{code}")
     return None
-
-
-def transformed(
-    drawing: Drawing, move: Callable[[Float64Array], Float64Array], height_unit: float = 1.0
-) -> Drawing:
-    """Return the drawing with `move` applied to its rows of two coordinates, and its heights in metres."""
-    features = [
-        feature._replace(parts=[np.hstack([move(p[:, :2]), p[:, 2:] * height_unit]) for p in feature.parts])
-        for feature in drawing.features
-    ]
-    return drawing._replace(features=features)
-
-
-def points_of(drawings: Sequence[Drawing]) -> Float64Array:
-    """Return all the drawings' points as rows of two coordinates, or the origin if there are none."""
-    parts = [part[:, :2] for each in drawings for feature in each.features for part in feature.parts]
-    return np.concatenate(parts or [np.zeros((1, 2))])
-
-
-def extent_of(drawings: Sequence[Drawing]) -> Region:
-    """Return the west, south, east and north of all the drawings' points."""
-    points = points_of(drawings)
-    return (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
-
-
-def fitted(drawing: Drawing, extent: Region, region: Region, degrees: bool, stretch: bool) -> Drawing:
-    """Scale a drawing so that `extent` fits in the middle of `region`, north up, or fills it if `stretch`."""
-    (low, high), (first, last) = np.reshape(extent, (2, 2)), np.reshape(region, (2, 2))
-    unit = np.array(metres_in_a_degree((low[1] + high[1]) / 2) if degrees else (1.0, 1.0))
-    ratios = (last - first) / np.maximum((high - low) * unit, 1e-6)
-    scale = unit * (ratios if stretch else ratios.min()) * (1, -1)
-    return transformed(drawing, lambda at: np.round((at - (low + high) / 2) * scale + (first + last) / 2, 3))
 
 
 def _type_of(node: Any) -> str:
@@ -130,6 +98,10 @@ def _geometries(geometry: Any, depth: int) -> Iterator[tuple[Geometry, list[Floa
 
 def _positions(positions: Any) -> Float64Array:
     """Convert a list of positions to an array. Heights count only if every position has one."""
+    with contextlib.suppress(ValueError):  # as nearly all are
+        rows = np.array(positions)
+        if rows.dtype.kind == "f" and rows.shape[1:] == (2,) and abs(rows).max() <= MAX_COORDINATE:
+            return rows + 0.0
     if not isinstance(positions, list) or not all(isinstance(p, list) and len(p) >= 2 for p in positions):
         raise HeadwaterError(f"its coordinates must be positions such as [7.5, 46.1], not {positions!r:.60}")
     width = min(3, *map(len, positions))

@@ -1,28 +1,26 @@
 """Read a recipe's heightmap, and say what had to be assumed."""
 
 import math
-import os
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from headwater.arrays import Float32Array
-from headwater.errors import HeadwaterError, HeadwaterWarning, unknown
+from headwater.errors import HeadwaterError, HeadwaterWarning
 from headwater.world.fields.heightmap import Heightmap
-from headwater.world.importers.ascii_grid import read_ascii_grid
-from headwater.world.importers.crs import UNITS, Crs, parse_crs
-from headwater.world.importers.geotiff import read_geotiff
-from headwater.world.importers.pictures import read_picture
-from headwater.world.importers.raster import Placement, Raster
-from headwater.world.importers.raw import read_raw
+from headwater.world.importers.cropping import window_of
+from headwater.world.importers.crs import UNITS, Crs
+from headwater.world.importers.mosaic import mosaic_of
+from headwater.world.importers.raster import WHOLE, Placement, Raster, georeferenced
+from headwater.world.importers.raster_files import open_raster
 from headwater.world.importers.repair import fill_gaps, ocean_among, without_steps
 from headwater.world.importers.sidecar import Sidecar, sidecar_of
+from headwater.world.importers.tile_lists import listed_files
 from headwater.world.recipes.settings import MAX_HEIGHT, HeightmapFile
-from headwater.world.runtime import suffixes
-from headwater.world.runtime.input_files import error_context, read_bytes, read_text
+from headwater.world.runtime.input_files import error_context
 
-_MAX_BYTES = 600 * 2**20
 _SPACINGS = (30.0, 20.0, 10.0, 5.0, 2.0)  # the first that keeps the world within _WIDEST
 _WIDEST = 20_500.0
 _MEAN_GRADIENT = 0.5
@@ -31,22 +29,24 @@ _SHALLOWS = -2.0  # metres: the sea's floor, where a file gives only its surface
 _SHORE = 10.0  # metres: land that comes down this far has a coast
 
 
+class LoadedHeights(NamedTuple):
+    heightmap: Heightmap
+    placement: Placement
+    credit: str
+
+
 def load_heightmap(
     source: HeightmapFile, sidecar: Sidecar | None = None, sea_level: float = 0.0
-) -> tuple[Heightmap, Placement | None]:
-    """Read the heights in metres, and their place on a map if the file has one.
+) -> LoadedHeights:
+    """Read the heights in metres, and their place on a map.
 
     An export's sidecar gives the keys that are left out.
     """
-    if sidecar := sidecar or sidecar_of(Path(source.file)):
-        keys = ("range", "spacing", "size", "byte_order")
-        filled_in = {key: getattr(source, key) or getattr(sidecar, key) for key in keys}
-        source = source.model_copy(update=filled_in)
-    raster, assumed = read_raster(source), list[str]()
-    notes = list(raster.notes)
+    raster, source, sidecar = read_raster(source, sidecar)
+    notes, assumed = list(raster.notes), list[str]()
     top = None if sidecar and not sidecar.range and raster.top == 1 else raster.top
-    with error_context(source.file):
-        unit = 1.0 if top else _height_unit(raster, source, notes)
+    with error_context(source.name):
+        unit = 1.0 if top or (sidecar and not source.height_unit) else _height_unit(raster, source, notes)
         with np.errstate(over="ignore", invalid="ignore"):
             values = raster.values.astype(np.float32, order="C")
             values *= unit
@@ -75,10 +75,12 @@ def load_heightmap(
     if assumed:
         notes.append(f"assuming {' and '.join(assumed)}, in metres. A recipe's [heightmap] can give others")
     if notes:
-        warnings.warn(f"{source.file}: {'; '.join(notes)}.", HeadwaterWarning, stacklevel=2)
+        warnings.warn(f"{source.name}: {'; '.join(notes)}.", HeadwaterWarning, stacklevel=2)
     heightmap = Heightmap(heights, spacing)
     x, z = (side / 2 for side in heightmap.size)
-    return heightmap, raster.georeference and Placement(raster.georeference, (-x, -z, x, z), unit)
+    x0, z0, x1, z1 = sidecar.region if sidecar else (0, 0, 0, 0)
+    placement = Placement(raster.georeference, (-x, -z, x, z), unit, ((x0 + x1) / 2, (z0 + z1) / 2))
+    return LoadedHeights(heightmap, placement, sidecar.credit if sidecar else raster.credit)
 
 
 def _height_unit(raster: Raster, source: HeightmapFile, notes: list[str]) -> float:
@@ -116,34 +118,36 @@ def _refuse_beyond(values: Float32Array, limit: float) -> None:
         raise HeadwaterError(f"it holds {worst:g}, which is no height. Is its no-data value declared?")
 
 
-def read_raster(source: HeightmapFile) -> Raster:
-    path = Path(source.file)
-    if (suffix := path.suffix.lower()) not in suffixes.HEIGHTMAPS:
-        raise HeadwaterError(f"{path}: {unknown('heightmap extension', path.suffix, suffixes.HEIGHTMAPS)}")
-    if suffix == suffixes.ASCII_GRID:
-        text, crs = read_text(path, _MAX_BYTES), _crs_beside(path)
-        with error_context(path):
-            return read_ascii_grid(text, crs)
-    data, crs = read_bytes(path, _MAX_BYTES), _crs_beside(path) if suffix in suffixes.GEOTIFFS else None
-    with error_context(path):
-        if suffix in suffixes.RAW_BITS:
-            return read_raw(data, source.size, source.bits or suffixes.RAW_BITS[suffix], source.byte_order)
-        if suffix in suffixes.GEOTIFFS:
-            return read_geotiff(data, source.encoding, crs)
-        return read_picture(data, source.encoding)
+def read_raster(
+    source: HeightmapFile, sidecar: Sidecar | None = None
+) -> tuple[Raster, HeightmapFile, Sidecar | None]:
+    """Read the region of a heightmap's files. Return it with the keys and the sidecar that describe it."""
+    with listed_files(source.file) as paths:
+        sidecars = [sidecar or sidecar_of(path) for path in paths]
+        sources = [_filled_in(source, each) for each in sidecars]
+        files = [open_raster(*each, len(paths) > 1) for each in zip(paths, sources, strict=True)]
+        with error_context(Path(source.name)):
+            mosaic, source = mosaic_of(files, sidecars), sources[0]
+            window, lattice = WHOLE, mosaic.lattice
+            if source.region:
+                whole = Raster(np.broadcast_to(0, mosaic.shape), None)
+                spacing = source.spacing or _likely_spacing(
+                    georeferenced(whole, lattice) if lattice else whole, []
+                )
+                window = window_of(source.region, mosaic.shape, lattice, spacing)
+                source = source if lattice else source.model_copy(update={"spacing": spacing})
+            raster, row, column = mosaic.read(window), window[0].start or 0, window[1].start or 0
+            raster = georeferenced(raster, lattice.moved(row, column)) if lattice else raster
+    if sidecar := sidecars[0]:
+        low = np.add(sidecar.region[:2], ((column, row) - mosaic.corners[0, ::-1]) * sidecar.spacing)
+        high = low + np.subtract(raster.values.shape[::-1], 1) * sidecar.spacing
+        sidecar = sidecar.model_copy(update={"region": (*low.tolist(), *high.tolist())})
+    return raster, source, sidecar
 
 
-def _crs_beside(heightmap: Path) -> Crs | None:
-    """Return the CRS in the .prj file of the same name, if there is one."""
-    for path in filter(os.path.isfile, map(heightmap.with_suffix, (".prj", ".PRJ", ".Prj"))):
-        text = read_text(path, 2**20)
-        with error_context(path):
-            crs = parse_crs(text)
-        if not crs and text.strip():
-            message = f"{path} is ignored: it is not in well-known text (WKT)."
-            warnings.warn(message, HeadwaterWarning, stacklevel=2)
-        return crs
-    return None
+def _filled_in(source: HeightmapFile, sidecar: Sidecar | None) -> HeightmapFile:
+    keys = ("range", "spacing", "size", "byte_order") if sidecar else ()
+    return source.model_copy(update={key: getattr(source, key) or getattr(sidecar, key) for key in keys})
 
 
 def _in_metres(values: Float32Array, top: float | None, span: tuple[float, float] | None) -> Float32Array:

@@ -87,7 +87,7 @@ def _tolerance(path: Path, sidecar: Sidecar) -> float:
     if not sidecar.range:
         return _NOISE * 1e-3
     span, is_picture = abs(sidecar.range[1] - sidecar.range[0]), path.suffix.lower() in suffixes.PICTURES
-    top = (is_picture and read_raster(HeightmapFile(file=str(path))).top) or 65535
+    top = (is_picture and read_raster(HeightmapFile(file=str(path)))[0].top) or 65535
     if top > 255:
         return _NOISE * span / top
     noise = _COARSE_NOISE * span / top

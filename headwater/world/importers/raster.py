@@ -1,5 +1,7 @@
 """A raster: a grid of numbers as its file holds them, with its georeference."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,9 +9,14 @@ from numpy.typing import NDArray
 
 from headwater.arrays import Region
 from headwater.errors import HeadwaterError
+from headwater.world.geometry.projection import Projection
 from headwater.world.importers.crs import Crs, metres_in_a_degree
 
-MAX_SAMPLES = 8193 * 8193
+Window = tuple[slice, slice]
+"""Some rows and columns."""
+WHOLE = slice(None), slice(None)
+MAX_SAMPLES, MAX_BYTES = 8193 * 8193, 600 * 2**20
+CROP = "give a region under [heightmap], to read only a part"
 _NO_DATA_MARKERS = np.array([-999_999, -99_999, -32_768, -32_767, -10_000, -9999, 32_767, 65_535], np.float32)
 _FLOAT_LIMIT = 3.39e38  # float32's own, however few of its digits were written
 _MARKER_GAP = 0.1  # of the data's span: how far beyond the data a marker must lie to mean no data
@@ -26,9 +33,33 @@ class Georeference(NamedTuple):
 class Placement(NamedTuple):
     """The mapping from a heightmap's coordinate reference system to the world."""
 
-    georeference: Georeference
+    georeference: Georeference | None
     region: Region  # where its outermost samples are in the world
     height_unit: float  # metres in a unit of its heights
+    exported_from: tuple[float, float] = (0.0, 0.0)  # where its middle was, in the world that wrote it
+
+    @property
+    def projection(self) -> Projection:
+        """The mapping. Its `crs` is empty for a grid that has no known place on the Earth."""
+        assert self.georeference
+        return Projection(self.georeference.crs.text or "", self.georeference.extent, self.region)
+
+
+class Lattice(NamedTuple):
+    """Where a file's samples lie, in the units of its CRS."""
+
+    crs: Crs
+    west: float  # of the first sample
+    north: float
+    steps: tuple[float, float]
+
+    def moved(self, rows: int, columns: int) -> "Lattice":
+        west, north = self.west + int(columns) * self.steps[0], self.north - int(rows) * self.steps[1]
+        return self._replace(west=west, north=north)
+
+    def extent(self, shape: tuple[int, ...]) -> Region:
+        last = self.moved(shape[0] - 1, shape[1] - 1)
+        return self.west, last.north, last.west, self.north
 
 
 class Raster(NamedTuple):
@@ -39,13 +70,26 @@ class Raster(NamedTuple):
     height_unit: float | None = None  # metres in a unit of the values, if the file says apart from its CRS
     no_data: float | None = None  # the value that the file declares to mean none
     notes: tuple[str, ...] = ()  # what was assumed
+    encoding: str | None = None  # of heights in a picture's colours
+    credit: str = ""
 
 
-def check_size(width: int, height: int) -> None:
+class RasterFile(NamedTuple):
+    """A file whose size and place are known, and whose samples have yet to be read."""
+
+    path: Path
+    shape: tuple[int, ...]  # rows and columns
+    lattice: Lattice | None
+    read: Callable[[Window], Raster]
+
+
+def check_size(width: int, height: int, remedy: str = CROP) -> None:
     if min(width, height) < 2:
         raise HeadwaterError(f"it is {width} × {height}, and a heightmap is at least 2 × 2")
     if width * height > MAX_SAMPLES:
-        raise HeadwaterError(f"it is {width:,} × {height:,}, and the limit is {MAX_SAMPLES:,} samples")
+        raise HeadwaterError(
+            f"it is {width:,} × {height:,}, and the limit is {MAX_SAMPLES:,} samples: {remedy}"
+        )
 
 
 def without_voids(values: NDArray[Any]) -> NDArray[Any]:
@@ -70,10 +114,9 @@ def float_top(values: NDArray[Any]) -> float | None:
     return None if ((values < -_OVERSHOOT) | (values > 1 + _OVERSHOOT)).any() else 1
 
 
-def georeferenced(raster: Raster, crs: Crs, west: float, north: float, steps: tuple[float, float]) -> Raster:
-    """Return the raster with its georeference and ground spacing. Its first sample is at `west`, `north`."""
-    rows, columns = raster.values.shape
-    extent = west, north - (rows - 1) * steps[1], west + (columns - 1) * steps[0], north
+def georeferenced(raster: Raster, lattice: Lattice) -> Raster:
+    """Return the raster with its georeference, and its spacing on the ground."""
+    (crs, west, north, steps), extent = lattice, lattice.extent(raster.values.shape)
     if not np.isfinite([*extent, *steps]).all():
         raise HeadwaterError("its corner or its cell size is not a number")
     middle, across, down = (extent[1] + north) / 2, steps[0] * crs.unit, steps[1] * crs.unit

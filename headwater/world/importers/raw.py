@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from headwater.arrays import ByteArray
 from headwater.errors import HeadwaterError
-from headwater.world.importers.raster import MAX_SAMPLES, Raster, check_size, float_top, without_voids
+from headwater.world.importers.raster import CROP, MAX_SAMPLES, Raster, check_size, float_top, without_voids
 
 _TYPES = {8: "u1", 16: "u2", 32: "f4", 64: "f8"}
 # One reading beats another if it is only this share as rough.
@@ -36,7 +36,7 @@ def read_raw(data: bytes, size: Size | None, bits: int | None, byte_order: str |
     if not depth or len(data) * 8 % depth or not data:
         raise _size_error(len(data), size, depths)
     if (count := len(data) * 8 // depth) > MAX_SAMPLES:
-        raise HeadwaterError(f"it has {count:,} samples, and the limit is {MAX_SAMPLES:,} samples")
+        raise HeadwaterError(f"it has {count:,} samples, and the limit is {MAX_SAMPLES:,} samples: {CROP}")
     assumed = [f"bits = {depth}"] * (not bits and depth > 16)
     if not byte_order and _is_big_endian(runs, depth):
         byte_order = "big"

@@ -2,15 +2,14 @@
 
 import dataclasses
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterError, unknown
-from headwater.world.importers.drawings import ShapeFile
-from headwater.world.importers.features import Drawing, Feature, Label, snake_case
+from headwater.world.importers.features import Drawing, Feature, Label, ShapeFile, snake_case
 from headwater.world.importers.outline_joins import chains_of
 from headwater.world.runtime.input_files import error_context
 from headwater.world.terrain.shapes import kinds
@@ -87,6 +86,21 @@ class ShapeTables:
             except HeadwaterError as error:
                 raise HeadwaterError(f"{feature.where}: {error}") from None
         return tables
+
+    def adjusted(self, table: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+        """Return a map's table with the recipe's defaults, and then its `layers` of these names."""
+        if not (self._defaults or self._layers):
+            return table
+        self.unused -= {*(names := [*map(snake_case, names)])}
+        given = [self._layers[name] for name in (snake_case(table["kind"]), *names) if name in self._layers]
+        own = {key: value for each in given for key, value in each.items()}
+        if "mesh" in own:  # which has a size and variants of its own
+            table = {
+                key: value for key, value in table.items() if key not in ("variant", "stretch", "footprint")
+            }
+        kind = self._kind_named(str(own.get("kind", table["kind"]))) or ""
+        merged = table | self._defaults | own
+        return {"kind": kind} | {key: value for key, value in merged.items() if key in self._fields[kind]}
 
     def _joined(self, classified: list[_Classified]) -> list[_Classified]:
         """Join each outline that is in pieces, into the feature of its first piece.

@@ -3,13 +3,12 @@
 import json
 import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
-from headwater.arrays import as_region
 from headwater.errors import HeadwaterError
-from headwater.world.recipes.settings import Count, Height, Number, Spacing, Table, validating
+from headwater.world.recipes.settings import Box, Count, Height, Spacing, Table, validating
 from headwater.world.runtime.input_files import error_context, read_text
 
 ORIENTATION = "the first row is north (least z), and the first column is west (least x)"
@@ -20,11 +19,12 @@ class Sidecar(Table):
     model_config = ConfigDict(extra="ignore")
 
     size: tuple[Count, Count]
-    region: Annotated[tuple[Number, Number, Number, Number], AfterValidator(as_region)]
+    region: Box
     spacing: tuple[Spacing, Spacing]
     range: tuple[Height, Height] | None = None  # None if the values are metres
     byte_order: Literal["little", "big"] | None = None
     masks: dict[str, str] = Field(default_factory=dict)  # the file of each layer
+    credit: str = ""
     original: str | None = None  # the file of a copy, to tell an artist's changes by
 
 
@@ -37,6 +37,12 @@ def sidecar_of(heightmap: Path) -> Sidecar | None:
     path = heightmap.with_name(sidecar_name(heightmap.name))
     is_ours = os.path.isfile(path) and '"orientation"' in read_text(path, _MAX_BYTES)
     return read_sidecar(path) if is_ours else None
+
+
+def sidecar_of_mask(mask: Path) -> Sidecar | None:
+    """Return the sidecar that lists a mask such as `a.rock.png`, or else the mask's own."""
+    sidecar = sidecar_of(mask.with_suffix("")) if "." in mask.stem else None
+    return sidecar if sidecar and mask.name in sidecar.masks.values() else sidecar_of(mask)
 
 
 def read_sidecar(path: Path) -> Sidecar:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -38,9 +38,12 @@ class _Figure(NamedTuple):
     stroke: float | None
 
 
-def read_svg(text: str, region: Region | None, framed: bool = True) -> Drawing:
-    """Parse SVG into a drawing. With no `region`, a unit is a metre. Without `framed`, a frame is ignored."""
-    walk = _Walk(_parsed(text))
+def read_svg(text: str, region: Region | None, framed: bool = True, shown: Collection[str] = ()) -> Drawing:
+    """Parse SVG into a drawing. With no `region`, a unit is a metre. Without `framed`, a frame is ignored.
+
+    The layers in `shown` are read even if they are hidden.
+    """
+    walk = _Walk(_parsed(text), shown)
     page = walk.page
     for figure in walk.figures:
         if _is_frame(figure.labels) and framed:
@@ -81,7 +84,8 @@ def _parsed(text: str) -> Element:
 class _Walk:
     """A traversal that collects the figures, with the transforms and labels of the groups round them."""
 
-    def __init__(self, root: Element) -> None:
+    def __init__(self, root: Element, shown: Collection[str]) -> None:
+        self._shown = shown
         self.figures, self.skipped = list[_Figure](), list[tuple[str, str]]()
         self._by_id = {each.get("id"): each for each in root.iter()}
         self._elements, self._numbers, self._size = 0, 0, (100.0, 100.0)
@@ -125,6 +129,9 @@ class _Walk:
         style = {**element.attrib, **{key.strip(): value.strip() for key, _, value in pairs}}
         return {key: style[key] for key in ("display", "visibility", "stroke-width") if key in style}
 
+    def _is_shown(self, element: Element) -> bool:
+        return any(snake_case(label.title) in self._shown for label in labels_of(element))
+
     def _visit(
         self,
         element: Element,
@@ -156,6 +163,8 @@ class _Walk:
         except (ValueError, IndexError, TypeError, AttributeError, ArithmeticError) as error:
             fault = error if isinstance(error, ValueError) and error.args else "its geometry is malformed"
             raise HeadwaterError(f"{where}: {fault}") from None
+        if self._shown and self._is_shown(element):
+            style = {key: value for key, value in style.items() if key not in ("display", "visibility")}
         hidden = style.get("display") == "none" or style.get("visibility") == "hidden"
         if any(snake_case(label.title) == BACKDROP for label in labels):
             hidden = False

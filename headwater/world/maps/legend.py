@@ -1,23 +1,35 @@
 """A map's legend, scale bar and other annotations."""
 
+import contextlib
+import functools
 import math
+import textwrap
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from headwater.arrays import ByteArray, Region
 from headwater.world.maps.layers import Legend
+from headwater.world.terrain.terrain import Terrain
 
 INK, PAPER = (30, 36, 44), (250, 248, 240)
 
 
-def annotate(
-    chart: ByteArray, legend: Legend, region: Region, start: tuple[float, float, float]
-) -> ByteArray:
-    """Add the legend, a scale bar, the region's corners, and a mark at the start."""
+@functools.lru_cache(16)
+def font_of(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    """Return the system's font, since Pillow's own has no accents, and real names have them."""
+    for name in ("DejaVuSans.ttf", "segoeui.ttf", "Helvetica.ttc"):
+        with contextlib.suppress(OSError):
+            return ImageFont.truetype(name, size)
+    return ImageFont.load_default(size)
+
+
+def annotate(chart: ByteArray, legend: Legend, region: Region, terrain: Terrain) -> ByteArray:
+    """Add the legend, a scale bar, the region's corners, a mark at the start, and any credit."""
+    start = terrain.start
     image = Image.fromarray(chart)
     draw, unit = ImageDraw.Draw(image), max(max(image.size) // 70, 9)
-    font, metres = ImageFont.load_default(unit), (region[2] - region[0]) / image.width
+    font, metres = font_of(unit), (region[2] - region[0]) / image.width
 
     def write(at: tuple[float, float], text: str, anchor: str) -> None:
         draw.text(at, text, PAPER, font, anchor, stroke_width=max(unit // 8, 1), stroke_fill=INK)
@@ -27,6 +39,10 @@ def annotate(
     write((x, y + unit / 2), "start", "ma")
     write((unit, unit), f"x {region[0]:g}, z {region[1]:g}", "la")
     write((image.width - unit, image.height - unit), f"x {region[2]:g}, z {region[3]:g}", "rd")
+    for row, line in enumerate(
+        reversed(textwrap.wrap(terrain.credit, max(int(1.2 * image.width / unit), 1)))
+    ):
+        write((image.width - unit, image.height - unit * (2.4 + 1.3 * row)), line, "rd")
     length = round_length(image.width * metres / 4)
     quarter, top = length / metres / 4, image.height - 1.5 * unit
     for part in range(4):

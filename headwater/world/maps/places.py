@@ -3,19 +3,21 @@
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from headwater.arrays import Region
 from headwater.components.places import Place, Road, Settlement
 from headwater.components.water import River
 from headwater.world.geometry.aabb import overlap
-from headwater.world.maps.legend import INK, PAPER
+from headwater.world.maps.legend import INK, PAPER, font_of
+from headwater.world.terrain.scatter.catalogue import TOWN
 from headwater.world.terrain.terrain import Terrain
 
 _ROAD, _TOWN = (126, 78, 46), (168, 52, 44)
 _BUILT, _WATER, _LAND = (104, 44, 116), (22, 70, 150), (74, 56, 36)
 _SYMBOLS = {"summit": (3, _LAND), "pass": (6, _LAND), "cape": (6, _LAND)}  # a polygon's sides, and its colour
 _SYMBOLS |= dict.fromkeys(("spring", "waterfall", "gorge", "lake"), (12, _WATER))
+_MOST_PLACES = 120
 _LEAST_NAMED = 300  # pixels of a river's length
 _SMALLEST = 2.0  # pixels: anything smaller is drawn as a symbol
 
@@ -32,7 +34,7 @@ def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: f
         x: float, y: float, text: str, size: int, anchor: str, ink: Any = INK, must: bool = True
     ) -> bool:
         """Write a label, unless it need not show and has no room. Return whether it was written."""
-        font, text = ImageFont.load_default(size), " ".join(text.split())[:60]
+        font, text = font_of(size), " ".join(text.split())[:60]
         box = draw.textbbox((x, y), text, font, anchor, stroke_width=1)
         is_whole = box[0] >= 0 and box[2] <= chart.width
         if fits := must or (is_whole and not any(overlap(box, other) for other in labelled)):
@@ -46,12 +48,12 @@ def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: f
     middles, radii = np.reshape([town.position for town in towns], (-1, 3)), [town.radius for town in towns]
     for each in (footprint for landmarks in terrain.landmarks for footprint in landmarks.footprints.values()):
         (x, y), outline = pixels(np.array(each.position)), pixels(each.outline)
-        if max(outline[::2]) - min(outline[::2]) > 2 * _SMALLEST:
+        if max(outline[::2]) - min(outline[::2]) > 2 * _SMALLEST or each.mesh.startswith(TOWN):
             draw.polygon(outline, INK)
         elif not (np.linalg.norm((middles - each.position)[:, ::2], axis=1) < radii).any():
             half = 3 if each.name else 2
             draw.rectangle((x - half, y - half, x + half, y + half), INK, PAPER)
-        if each.name:
+        if each.name and not each.mesh.startswith(TOWN):  # a mapped building is a place too
             label(x + 7, y, each.name, unit, "lm")
     for town in towns:
         (x, y), radius = pixels(np.array(town.position)), town.radius / spacing
@@ -63,6 +65,7 @@ def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: f
         else:
             label(x, y - radius - 2, town.name, unit + 2, "md", must=False)
     places = [(place, pixels(np.array(place.position))) for place in terrain.marks(Place)]
+    places = [each for each in places if overlap(each[1] * 2, (0, 0, *chart.size))][:_MOST_PLACES]
     for place, (x, y) in places:
         sides, color = _SYMBOLS.get(place.kind, (4, _BUILT))
         draw.regular_polygon((x, y, unit / 3 + 1), sides, 45 * (sides == 4), color, PAPER)

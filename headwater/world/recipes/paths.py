@@ -8,9 +8,14 @@ from headwater.world.runtime import suffixes
 
 
 def anchored(keys: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    keys = dict(keys)
+    keys = {
+        key: value if key.endswith("shapes") else _anchored_images(value, folder)
+        for key, value in keys.items()
+    }
     if "heightmap" in keys:
-        keys["heightmap"] = anchored_shape(keys["heightmap"], folder)
+        keys["heightmap"] = table = anchored_shape(keys["heightmap"], folder)
+        if isinstance(table, dict) and isinstance(tiles := table.get("file"), list):
+            table["file"] = [anchored_shape({"file": each}, folder)["file"] for each in tiles]
     for key in ("shapes", "more_shapes"):
         if isinstance(keys.get(key), list):
             keys[key] = [anchored_shape(shape, folder) for shape in keys[key]]
@@ -21,6 +26,14 @@ def anchored(keys: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     if "scatter" in keys:
         keys["scatter"] = _anchored_rules(keys["scatter"], folder)
     return keys
+
+
+def _anchored_images(table: Any, folder: Path) -> Any:
+    if not isinstance(table, Mapping):
+        return table
+    if table.get("kind") == "image":
+        return anchored_shape(table, folder.absolute())
+    return {key: _anchored_images(value, folder) for key, value in table.items()}
 
 
 def _anchored_rules(table: Any, folder: Path) -> Any:

@@ -21,7 +21,7 @@ from headwater.world.runtime.seeds import as_seed
 DEFAULT_PRESET = "continent"
 ROOT_PRESET = "blank"
 SNAPSHOT_SUFFIX = ".hws"
-_IMPORT_PRESET = "wilds"  # the preset under a heightmap or a drawing that is opened by itself
+IMPORT_PRESET = "wilds"  # the preset under a heightmap or a drawing that is opened by itself
 _MAX_BYTES = 16 * 2**20
 _ALTERNATIVES = {"scale": "frequency", "frequency": "scale"}  # either one overrides the other in a noise
 
@@ -44,6 +44,7 @@ class Recipe:
         self.keys = keys
         self.path: Path | None = None
         self.origin = "recipe"  # what errors call it, if it has no path
+        self.title = ""  # the name of the file that it stands for, if it has no path
         self.summary = ""  # the comment on its file's first line
 
     def __repr__(self) -> str:
@@ -52,8 +53,8 @@ class Recipe:
     @property
     def name(self) -> str:
         """The name of the preset or the file that the recipe starts from."""
-        if self.path:
-            return self.path.name
+        if self.path or self.title:
+            return self.path.name if self.path else self.title
         return self.base.name if isinstance(self.base, Recipe) else Path(self.base).name
 
     @classmethod
@@ -159,12 +160,22 @@ def _base_of(recipe: Recipe, presets: Mapping[str, Recipe]) -> Recipe:
         return presets[base.strip().lower()]
     path = recipe.path.parent / str(base).replace("\\", "/") if recipe.path else Path(base)
     if path.suffix.lower() in suffixes.HEIGHTMAPS:
-        return Recipe(_IMPORT_PRESET, heightmap={"file": path})
+        return Recipe(IMPORT_PRESET, heightmap={"file": path})
     if path.suffix.lower() in suffixes.DRAWINGS:
-        guesses = {} if path.suffix.lower() == suffixes.SVG else {"polygons": "coastline", "lines": "river"}
-        return Recipe(_IMPORT_PRESET, shapes=[{"file": path, "layers": guesses}])
+        return Recipe(IMPORT_PRESET, shapes=[{"file": path, "guess": path.suffix.lower() != suffixes.SVG}])
     if not isinstance(base, str) or re.search(r"[./\\]", base) or os.path.isfile(path):
-        return Recipe.load(path)
+        try:
+            return Recipe.load(path)
+        except HeadwaterError as error:
+            if path.suffix.lower() in ("", ".toml", SNAPSHOT_SUFFIX) or not os.path.isfile(path):
+                raise
+            known = " ".join((*suffixes.HEIGHTMAPS, *suffixes.DRAWINGS, *suffixes.ARCHIVES))
+            fault = (
+                f"{path}: its format is unknown. A world opens from a .toml recipe, a snapshot, or: {known}"
+            )
+            raise HeadwaterError(
+                fault + f"\nAs a recipe: {error}" * (path.suffix.lower() == ".txt")
+            ) from None
     raise HeadwaterError((f"{recipe.path}: " if recipe.path else "") + unknown("preset", base, presets))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal, get_args
 
-from annotated_types import Ge, Le, MinLen
+from annotated_types import Ge, Le, MaxLen, MinLen
 from pydantic import (
     AfterValidator,
     AllowInfNan,
@@ -19,6 +19,7 @@ from pydantic import (
     ValidationError,
 )
 
+from headwater.arrays import as_region
 from headwater.errors import HeadwaterError, unknown, whole_number
 from headwater.world.fields.graph import Field, as_field
 from headwater.world.fields.nodes import mask
@@ -97,6 +98,7 @@ Color = Annotated[tuple[int, int, int], PlainValidator(as_color, json_schema_inp
 Formula = Annotated[Field, PlainValidator(parse, json_schema_input_type=float | str | dict[str, Any])]
 Term = Annotated[Field, PlainValidator(_term, json_schema_input_type=float | str | dict[str, Any])]
 FileName = Annotated[str, BeforeValidator(as_text)]
+Box = Annotated[tuple[Number, Number, Number, Number], AfterValidator(as_region)]
 Spacing = Annotated[Number, Ge(0.01), Le(100_000)]
 Bits = Annotated[Literal[8, 16, 32, 64] | None, BeforeValidator(_as_number)]
 _ONE_OR_PAIR = BeforeValidator(_as_pair)  # one value stands for both of a pair
@@ -178,6 +180,7 @@ class Erosion(Table):
     gullies: Annotated[Number, Ge(0), Le(3)] = 1.0  # multiplies the depth of gullies finer than the grid
     wind: Annotated[tuple[Number, Number], AfterValidator(_check_direction)] = (1.0, 0.0)  # the way it blows
     spacing: Spacing | None = None  # metres between the grid's points; by default, 768 span the world
+    surveyed: bool = False  # whether the land is real, so that it keeps its heights and gains only detail
 
 
 class GroundSettings(Table):
@@ -193,16 +196,24 @@ class GroundSettings(Table):
 class HeightmapFile(Table):
     """A grid of heights, centred on the origin with its first row to the north. It sets the bounds."""
 
-    file: FileName
+    file: FileName | Annotated[tuple[FileName, ...], MinLen(1)]  # a list, a glob or a manifest gives tiles
+    region: Box | None = None  # the part to read: in degrees, in its own CRS, or in metres from its middle
     range: tuple[Height, Height] | None = None  # of the lowest and highest value that the format can hold
     spacing: Annotated[tuple[Spacing, Spacing] | None, _ONE_OR_PAIR] = None  # metres between samples
-    encoding: Literal["grey", "terrain-rgb"] | None = None  # of a picture
+    encoding: Literal["grey", "terrain-rgb", "terrarium"] | None = None  # of a picture
     size: Annotated[tuple[Count, Count] | None, _ONE_OR_PAIR] = None  # a RAW file's width and height
     bits: Bits = None  # in a RAW file's sample; 32 and 64 are floats
     byte_order: Literal["little", "big"] | None = None  # of a RAW file
     missing: Height | None = None  # the height of cells with no data; by default, filled from neighbours
     smooth: bool = True  # whether the steps of 8 bits or fewer are smoothed away
     height_unit: Literal["m", "ft", "us-ft"] | None = None  # of a file that holds lengths
+
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+        return (
+            self.file if isinstance(self.file, str) else self.file[0] + " and others" * (len(self.file) > 1)
+        )
 
 
 class Graph(Table):
@@ -250,6 +261,7 @@ class Settings(Table):
     uphill: tuple[Number, Number] = (-0.5, 0.87)  # (x, z)
     start: tuple[Number, Number] | None = None  # (x, z); by default, a good place is found
     start_yaw: Number | None = None  # degrees: 0 faces north and 90 west; by default, the best view
+    credit: Annotated[str, MaxLen(2000)] = ""  # for the data that it is made from; maps and exports carry it
     heightmap: HeightmapFile | None = None
     graph: Graph | None = None
     density: Density | None = None

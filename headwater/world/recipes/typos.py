@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from headwater.errors import HeadwaterError, unknown
 from headwater.world.fields.graph import Field, walk
+from headwater.world.fields.masks import IMAGE
 from headwater.world.fields.nodes import KINDS
 from headwater.world.recipes.settings import Density, Settings
 
@@ -13,7 +14,9 @@ _MIN_SIMILARITY = 0.82  # how alike two names must be for an unused one to count
 
 def refuse_typos(settings: Settings, inherited: Settings, where: str) -> None:
     """Raise an error for a new, unused name that is nearly an inherited one: it was meant to override it."""
-    used = _references([*_formulas(settings).values(), *(band.cliffs for band in settings.terraces.values())])
+    used = _references(
+        [*formulas_of(settings).values(), *(band.cliffs for band in settings.terraces.values())]
+    )
     density, inherited_density = settings.density or Density(), inherited.density or Density()
     for table, names, old_names in (
         ("fields", set(settings.fields) - used, list(inherited.fields)),
@@ -27,14 +30,14 @@ def refuse_typos(settings: Settings, inherited: Settings, where: str) -> None:
 
 
 def refuse_unknown_nodes(settings: Settings, nodes: Collection[str], where: str) -> None:
-    for name, field in _formulas(settings).items():
+    for name, field in formulas_of(settings).items():
         for node in walk([field]):
-            if node.kind == "call" and node.value[0] not in nodes:
+            if node.kind == "call" and node.value[0] not in (*nodes, IMAGE):
                 fault = unknown("kind of node", node.value[0], [*KINDS, *nodes])
                 raise HeadwaterError(f"{where}: {name}: {fault}")
 
 
-def _formulas(settings: Settings) -> dict[str, Field]:
+def formulas_of(settings: Settings) -> dict[str, Field]:
     density = settings.density or Density()
     tables = {"fields": settings.fields, "density.terms": density.terms, "density.hollows": density.hollows}
     named = {f"{table}.{name}": field for table, fields in tables.items() for name, field in fields.items()}

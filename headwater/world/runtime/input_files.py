@@ -1,6 +1,7 @@
 """Read users' files with a size limit, and text in whichever encoding an editor saved it."""
 
 import contextlib
+import io
 import math
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -18,21 +19,33 @@ on_reading: ContextVar[Callable[[Path], None] | None] = ContextVar("on_reading",
 
 @contextlib.contextmanager
 def error_context(where: object) -> Iterator[None]:
-    """Prefix `where` to the message of any `HeadwaterError` that the block raises."""
+    """Prefix `where` to the message of any `HeadwaterError` that the block raises. A path is named once."""
     try:
         yield
     except HeadwaterError as error:
+        if isinstance(where, Path) and str(where) in str(error):
+            raise
         raise HeadwaterError(f"{where}: {error}") from error.__cause__
 
 
-def read_bytes(path: Path, max_bytes: int) -> bytes:
-    if notify := on_reading.get():
-        notify(path)
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        with path.open("rb") as file:
-            data = None if path.stat().st_size > max_bytes else file.read(max_bytes + 1)
+        yield
     except (OSError, ValueError) as error:
         raise HeadwaterError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+
+
+def open_binary(path: Path) -> io.BufferedReader:
+    if notify := on_reading.get():
+        notify(path)
+    with _reading(path):
+        return path.open("rb")
+
+
+def read_bytes(path: Path, max_bytes: int) -> bytes:
+    with open_binary(path) as file, _reading(path):
+        data = None if path.stat().st_size > max_bytes else file.read(max_bytes + 1)
     if data is None or len(data) > max_bytes:
         raise HeadwaterError(f"{path} is over the limit of {max_bytes:,} bytes for this kind of file")
     return data

@@ -1,12 +1,14 @@
 """Carry the files that entities name, and confine the names that a snapshot holds."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
+from headwater.components.animation import Animation, Parent
 from headwater.components.crowd import Crowd
 from headwater.components.model import Collider, Model
 from headwater.components.sound import Sound
-from headwater.errors import HeadwaterError
+from headwater.errors import HeadwaterError, HeadwaterWarning
 from headwater.world.assembly.assets import Files
 from headwater.world.runtime.array_codec import expect
 from headwater.world.runtime.suffixes import is_model
@@ -49,6 +51,9 @@ def unpack_assets(packed: Any, state: WorldState) -> Iterator[str]:
     for name, variant in sorted(_meshes_in_use(state)):
         if (maker := catalogue.makers.get(name)) is None and is_model(name):
             assets.confined[name] = carried.get(name)
+            if assets.prefer_copy(name, *_parts_in_use(state, name)):
+                fault = "is damaged, or lacks a clip or a joint that the snapshot uses"
+                warnings.warn(f"{name} {fault}, so its own copy is used", HeadwaterWarning, stacklevel=2)
             if not assets.is_lost(name):
                 continue
         if maker is None:
@@ -61,6 +66,13 @@ def _meshes_in_use(state: WorldState) -> set[tuple[str, int]]:
     users = (user for kind in (Model, Collider, Crowd) for _, user in state.entities.shared(kind))
     named = ((user.mesh, getattr(user, "variant", 0)) for user in users if isinstance(user.mesh, str))
     return {(mesh, n if type(n) is int and 0 <= n < 16 else 0) for mesh, n in named}
+
+
+def _parts_in_use(state: WorldState, name: str) -> tuple[list[str], list[str]]:
+    """Return the clips and the joints of a model that entities name."""
+    users = {entity for entity, model in state.entities.shared(Model) if model.mesh == name}
+    clips = [str(each.clip) for entity, each in state.entities.shared(Animation) if entity in users]
+    return clips, [str(p.joint) for _, p in state.entities.shared(Parent) if p.joint and p.entity in users]
 
 
 def _sounds_in_use(state: WorldState) -> set[str]:

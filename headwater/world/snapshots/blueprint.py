@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from headwater.arrays import as_region
 from headwater.components.asset import Asset
 from headwater.components.mesh import Mesh
 from headwater.errors import HeadwaterError, number, whole_number
 from headwater.world.assembly.registry import Registry
 from headwater.world.assembly.saved_type import SavedType
 from headwater.world.fields.heightmap import Heightmap
+from headwater.world.fields.masks import IMAGE, Mask
+from headwater.world.geometry.projection import Projection
 from headwater.world.recipes.biome import Biome
 from headwater.world.recipes.layer import Layer
 from headwater.world.recipes.scatter_rule import Scatter
@@ -86,10 +89,12 @@ def pack_blueprint(blueprint: Blueprint, registry: Registry, edited: Iterable[An
         "shapes": pack_shapes(dict(enumerate(blueprint.shapes)), registry.shapes),
         "graph": blueprint.levels and _pack_levels(blueprint.levels),
         "lift": blueprint.lift,
+        "masks": {key: [pack_array(mask.levels), *mask.region] for key, mask in blueprint.masks.items()},
+        "projection": blueprint.projection and [*blueprint.projection, blueprint.latitude],
         "eroded": blueprint.eroded and pack_eroded(blueprint.eroded),
         "plan": pack_plan(blueprint.plan or WaterPlan()),
     }
-    called = sorted({value[0] for kind, _, value in graphs.nodes if kind == "call"})
+    called = sorted({value[0] for kind, _, value in graphs.nodes if kind == "call"} - {IMAGE})
     return {**packed, "calls": {name: registry.owners["node", name] for name in called}}
 
 
@@ -131,7 +136,7 @@ def unpack_blueprint(packed: Any, registry: Registry) -> tuple[Blueprint, list[s
     heightmap = packed["heightmap"] and _unpack_heightmap(*packed["heightmap"])
     plan = unpack_plan(packed["plan"])
     levels = _unpack_levels(packed["graph"], settings.graph) if settings.graph else None
-    return Blueprint(
+    blueprint = Blueprint(
         packed["versions"],
         settings,
         biomes,
@@ -146,7 +151,19 @@ def unpack_blueprint(packed: Any, registry: Registry) -> tuple[Blueprint, list[s
         plan,
         expect(packed["name"], str),
         unpack_eroded(packed["eroded"]) if settings.erosion else None,
-    ), missing
+        masks={key: _unpack_mask(*mask) for key, mask in expect(packed.get("masks", {}), dict).items()},
+    )
+    if packed.get("projection"):
+        crs, extent, region, latitude = packed["projection"]
+        projection = Projection(expect(crs, str), as_region(extent), as_region(region))
+        blueprint = blueprint._replace(projection=projection, latitude=number("a latitude", latitude, 0, 90))
+    return blueprint, missing
+
+
+def _unpack_mask(packed: Any, *region: Any) -> Mask:
+    if (levels := unpack_array(packed)).dtype != "<u2" or levels.ndim != 2 or min(levels.shape) < 2:
+        raise ValueError(f"a mask is {levels.shape} of {levels.dtype}")
+    return Mask(levels, as_region(region))
 
 
 def _pack_levels(levels: Levels) -> dict[str, Any]:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from headwater.components.mesh import Mesh
 from headwater.components.surface import LAYERS
 from headwater.world.fields.heightmap import Heightmap
+from headwater.world.fields.masks import Mask
+from headwater.world.geometry.projection import Projection
 from headwater.world.recipes.biome import Biome
 from headwater.world.recipes.layer import Layer
 from headwater.world.recipes.settings import Settings
@@ -37,6 +39,9 @@ class Blueprint(NamedTuple):
     name: str = ""  # of the preset or the file that it came from
     eroded: ErodedLand | None = None
     make_shape: Callable[[Any, str], Any] | None = None  # until the stamps have been copied among the shapes
+    masks: Mapping[str, Mask] = {}  # the pictures of `image` fields
+    projection: Projection | None = None
+    latitude: float = 46.0  # degrees from the equator, for the climate; that of the Alps unless it is known
 
     @property
     def layer_colors(self) -> dict[str, Any]:

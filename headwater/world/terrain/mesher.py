@@ -23,7 +23,7 @@ from headwater.world.terrain.paint.vertex_paint import PaintRules, PaintSources
 from headwater.world.terrain.parts import Parts
 from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT, Relief
 from headwater.world.terrain.shapes.distances import LEVEL
-from headwater.world.terrain.shapes.grading import grade_shapes
+from headwater.world.terrain.shapes.grading import Beneath, grade_shapes, point_by_point
 from headwater.world.terrain.shapes.height_effects import CLEARING
 from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.shapes.volumes import Volume
@@ -112,7 +112,11 @@ class Mesher(Protocol):
 
     def grade(self) -> None:
         """Give heights to the roads and landmarks that take theirs from the land."""
-        grade_shapes(self.parts[Shaper], self.parts[Settings], self.beneath)
+        grade_shapes(self.parts[Shaper], self.parts[Settings], self.survey)
+
+    def survey(self, places: Float64Array) -> Beneath:
+        """Prepare to read the ground under shapes, at some rows (x, z). By default, `beneath` reads each."""
+        return point_by_point(self.beneath, places)
 
     def beneath(self, x: float, z: float, index: int) -> tuple[float, float]:
         """Return the height under the shape of that index, free of detail: with its walls, and with none."""

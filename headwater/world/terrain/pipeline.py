@@ -17,7 +17,7 @@ from headwater.world.terrain.meshers.quad_graph import QuadGraphMesher
 from headwater.world.terrain.parts import Parts
 from headwater.world.terrain.quad_graph.levels import grid_of
 from headwater.world.terrain.stages import order
-from headwater.world.terrain.stages.shapes import index_shapes
+from headwater.world.terrain.stages.shapes import index_more_shapes
 
 
 def mesher_for(settings: Settings) -> type[Mesher]:
@@ -40,7 +40,7 @@ class TerrainPipeline:
         settings = blueprint.settings
         given = {Blueprint: blueprint, Settings: settings, Grid: grid_of(settings, blueprint.levels)}
         if foundation:
-            self._foundation = foundation.after([index_shapes], given)
+            self._foundation = foundation.after([index_more_shapes], given)
         else:
             self._foundation = Parts({type[Mesher]: mesher_for(settings)}).after(order.FOUNDATION, given)
         self.parts = self._foundation.after(order.COMPLETION)

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -28,6 +28,7 @@ from headwater.world.terrain.queries.colliders import Colliders
 from headwater.world.terrain.queries.ground import Ground, ground_at
 from headwater.world.terrain.queries.instances import Instances, Props
 from headwater.world.terrain.queries.landmarks import Landmarks
+from headwater.world.terrain.queries.lonlat import from_lonlat, to_lonlat
 from headwater.world.terrain.queries.rays import SOLID, Hit, cast_rays
 from headwater.world.terrain.queries.region_mesh import MAX_CHUNKS, GroundMesh, region_mesh
 from headwater.world.terrain.queries.start import StartPoint, find_start
@@ -99,6 +100,24 @@ class Terrain:
             return find_start(self.provider)
         (x, _, z), yaw = self.unedited.start_point
         return StartPoint((x, float(self.sample(x, z).height), z), yaw)
+
+    @property
+    def crs(self) -> str | None:
+        """The coordinate reference system of its map, as WKT or an EPSG code; or None."""
+        return projection.crs if (projection := self.parts[Blueprint].projection) else None
+
+    @property
+    def credit(self) -> str:
+        """The credit that its data asks for, which a game should show. It may be empty."""
+        return self.parts[Blueprint].settings.credit
+
+    def to_lonlat(self, x: ArrayLike, z: ArrayLike) -> tuple[Any, Any]:
+        """Return the longitude and latitude of each place, in degrees of WGS 84."""
+        return to_lonlat(self.parts[Blueprint].projection, x, z)
+
+    def from_lonlat(self, lon: ArrayLike, lat: ArrayLike) -> tuple[Any, Any]:
+        """Return the x and z of each longitude and latitude."""
+        return from_lonlat(self.parts[Blueprint].projection, lon, lat)
 
     def sample(self, x: ArrayLike, z: ArrayLike, below: ArrayLike | None = None) -> Ground:
         """Return the topmost ground at each point, or the highest that is no higher than `below`."""

@@ -307,8 +307,9 @@ def test_degrees_and_web_mercator_are_placed_on_each_other(house_at):
     assert house_at(point, "EPSG:4326", (7, 60), "EPSG:3857", 0.001) == pytest.approx((7, -3), abs=1e-3)
 
 
-def test_a_drawing_in_another_projection_is_refused(house_at):
-    with pytest.raises(hw.HeadwaterError, match="is in EPSG:32633, but the heightmap is in EPSG:32632"):
-        house_at((500_100, 4_999_900), "EPSG:32632", (500_000, 5_000_000), "EPSG:32633")
+def test_a_drawing_in_another_projection_is_converted_unless_it_misses(house_at):
+    point = np.ravel(rasterio.warp.transform("EPSG:32632", "EPSG:32633", [500_525], [4_999_925]))
+    same = house_at((500_525, 4_999_925), "EPSG:32632", (500_000, 5_000_000))
+    assert house_at(point, "EPSG:32632", (500_000, 5_000_000), "EPSG:32633") == pytest.approx(same, abs=1e-3)
     with pytest.raises(hw.HeadwaterError, match=r"a.geojson: it covers \[2600000, .* give a region"):
         house_at((2_600_000, 1_200_000), "EPSG:32632", (500_000, 5_000_000))

@@ -138,7 +138,7 @@ def test_a_picture_opens_by_itself_and_says_what_it_assumed(tmp_path):
         ("a.raw", bytes(1000), "1,000 bytes, but 22 × 22 samples of 16 bits would be 968 bytes.*size ="),
         ("a.png", b"", "not a PNG"),
         ("a.tif", b"<VRTDataset/>", "not a TIFF"),
-        ("a.bmp", b"BM", "unknown heightmap extension"),
+        ("a.bmp", b"BM", "its format .* is not a raster that is read"),
         ("a.asc", GRID[:-3].encode(), "5 values, but its header promises 3 × 2"),
         ("a.asc", GRID.replace("6", "six").encode(), "line 8 .*'six'"),
         ("a.asc", GRID.replace("3\nnrows 2", "90000\nnrows 90000").encode(), "the limit is"),

@@ -112,7 +112,7 @@ def test_a_prj_of_any_dialect_is_read_without_the_gis_extra(tmp_path, monkeypatc
     on_reading.reset(token)
     assert heightmap.spacing == pytest.approx((30 * US_FOOT,) * 2, rel=1e-9)
     assert np.allclose(heightmap.heights, LAND * US_FOOT, rtol=3e-7)
-    assert [each.name.lower() for each in told] == ["a.asc", "a.prj"]
+    assert {each.name.lower() for each in told} == {"a.asc", "a.prj"}
 
 
 @pytest.mark.parametrize("name", ["a.tif", "a.asc"])

@@ -57,9 +57,13 @@ class Attachments:
 
     def update(self) -> None:
         entities = self._entities
-        if not (join := entities.join(Transform, Parent)).ids.size:
+        if not (attached := entities.join(Parent).ids).size:
             self._links, self._sources = None, ()
             return
+        if (join := entities.join(Transform, Parent)).ids.size < attached.size:
+            for entity in np.setdiff1d(attached, join.ids).tolist():
+                entities.add(entity, (Transform(),))
+            join = entities.join(Transform, Parent)
         everyone, models, walkers = entities.join(Transform), entities.join(Model), entities.join(Walker)
         sources = self._given.update(join), self._models.update(models), walkers
         is_whole = self._links and np.isin(self._links.parents, everyone.ids).all()

@@ -42,7 +42,7 @@ def obstacles_on(
     for landmarks in terrain.landmarks:
         for (_, each), soup in zip(landmarks.within(near), landmarks.near(near), strict=True):
             soups.append(soup)
-            if _is_deck(landmarks.mesh_of(each), step / each.scale, gradient):
+            if _is_deck(landmarks.mesh_of(each), step / each.scales[1], gradient):
                 decks.append(soup)
     soups += [*provider.fences_near(near), land.colliders.triangles(colliders)]
     decks.append(land.colliders.triangles(_platforms(land, colliders, height)))

@@ -179,7 +179,7 @@ class Revision:
         """Return the signed distance to the nearest footprint or road; None if none is near the region."""
         near = grown(region, surface_effects.FARTHEST_CLAIM)
         found = [
-            surface_effects.claim_distances(shaper.table, chosen, points())
+            shaper.distance_to(chosen, points())
             for shaper, chosen in self._rows(recipe, lambda shaper: shaper.claims(near))
         ]
         return np.min(found, axis=0) if found else None

@@ -53,9 +53,10 @@ class ErodedLand:
             self._weather["rain"] = exposure.rainfall(self.height, self.spacing, wind, settings.sea_level)
             self._weather["shelter"] = exposure.shelter(self.height, self.spacing)
         grids = {"flow": self.flow, "sediment": self.sediment, "gradient": self.gradient, **self._weather}
-        nodes["(eroded)"] = Heightmap(self.height, (self.spacing, self.spacing))
         nodes |= {f"({name})": partial(_bilinear, grid, self.spacing) for name, grid in grids.items()}
-        names = {SMOOTH_HEIGHT: "(eroded)"} | {name: f"({name})" for name in RESULTS}
+        names = {name: f"({name})" for name in RESULTS}
+        if not cast(Erosion, settings.erosion).surveyed:
+            nodes["(eroded)"], names[SMOOTH_HEIGHT] = Heightmap(self.height, (self.spacing,) * 2), "(eroded)"
         return {name: call(node, ref("x"), ref("z")) for name, node in names.items()}
 
 

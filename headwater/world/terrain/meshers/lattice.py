@@ -1,13 +1,15 @@
 """The mesher of terraced cells on a square lattice."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
+
+import numpy as np
 
 from headwater.arrays import Float64Array, Int64Array
 from headwater.components.chunk import Block
 from headwater.world.fields.grids import Samples
 from headwater.world.fields.windows import Sampled, Windows
-from headwater.world.geometry.aabb import grown
+from headwater.world.geometry.aabb import extent_of, grown
 from headwater.world.recipes.settings import Settings
 from headwater.world.terrain.climate.climate import BiomeMap, Climate
 from headwater.world.terrain.edits.revision import Revision
@@ -17,21 +19,42 @@ from headwater.world.terrain.meshing.spots import read_floors
 from headwater.world.terrain.paint.mesh_kernels import MeshRegion, PaintedMesh, finish_cells
 from headwater.world.terrain.paint.vertex_paint import PaintRules
 from headwater.world.terrain.relief.terraces import Terraced
+from headwater.world.terrain.shapes.grading import Beneath
+from headwater.world.terrain.shapes.shaper import NEIGHBOURS, Shaper, neighbourhoods
+from headwater.world.terrain.shapes.valleys import Valley
 from headwater.world.terrain.stages import climate, order, relief, water
-from headwater.world.terrain.stages.shapes import ShapeLimit
 
 _HEIGHTS = water.find_valleys, relief.read_height, *order.LANDFORM  # the stages of `heights`
-_GRADING = water.find_valleys, relief.read_height, relief.drop_detail, *order.LANDFORM  # of `beneath`
+_UNSHAPED = water.find_valleys, relief.read_height, relief.drop_detail, *order.LANDFORM[:-1]  # of `survey`
 
 
 class LatticeMesher(Mesher):
     terraced: ClassVar[bool] = True
     batches: ClassVar[bool] = True
 
-    def beneath(self, x: float, z: float, index: int) -> tuple[float, float]:
-        given = {Sampled: Samples(self.grid.cell_size, 0.0, x, z, 0, 0, 1, 1), ShapeLimit: index}
-        height, tier, wall = (plane.item() for plane in self.parts.after(_GRADING, given)[Terraced])
-        return height, height - wall * (0.5 - tier % 1)
+    def survey(self, places: Float64Array) -> Beneath:
+        spacing, shaper = self.grid.cell_size, self.parts[Shaper]
+        made = self.parts.after(_UNSHAPED, {Sampled: Windows.at(places, spacing)})
+        unshaped, valley = np.array(made[Terraced]), made[Valley | None]
+
+        def read(some: Any, index: int) -> Float64Array:
+            points, cells = places[some].T.copy(), Terraced(*unshaped[:, some].copy())
+            chosen = shaper.sculptors(extent_of(points, 0.0), spacing)
+            if (chosen := chosen[chosen < index]).size:
+                shaper.shape_cells(
+                    chosen, points, spacing, cells, Valley(*(each[some].copy() for each in valley))
+                )
+            return np.array([cells.height, cells.height - cells.wall * (0.5 - cells.tier % 1)])[..., 0]
+
+        def beneath(some: slice, index: int) -> Float64Array:
+            if (count := some.stop - some.start) <= NEIGHBOURS:
+                return read(some, index)
+            found = np.empty((2, count))
+            for group in neighbourhoods(places[some]):
+                found[:, group] = read(group + some.start, index)
+            return found
+
+        return beneath
 
     def read(self, samples: Samples, revision: Revision, checkpoints: Checkpoints = None) -> CellData:
         given = {Samples: samples, Sampled: samples, Revision: revision, Checkpoints: checkpoints}

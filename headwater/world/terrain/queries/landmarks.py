@@ -66,7 +66,7 @@ class Landmarks:
             if each not in _SPHERES:
                 outline = float(np.linalg.norm(each.outline - each.position, axis=1).max())
                 radius = self._catalogue.makers[each.mesh].radius or _radius_of(self.mesh_of(each))
-                _SPHERES[each] = *each.position, max(each.scale * radius, outline)
+                _SPHERES[each] = *each.position, max(max(each.scales) * radius, outline)
         return np.array([_SPHERES[each] for each in self.footprints.values()])
 
     @functools.cached_property
@@ -80,7 +80,7 @@ class Landmarks:
 
 @functools.lru_cache(_SOUPS_KEPT)
 def _world_soup(mesh: Mesh, at: Footprint) -> tuple[Float64Array, BoxTree]:
-    soup = transform_soup(collision_soup(mesh)[0], at.position, np.array(at.rotation), np.full(3, at.scale))
+    soup = transform_soup(collision_soup(mesh)[0], at.position, np.array(at.rotation), np.array(at.scales))
     return soup, BoxTree(np.hstack([soup[..., ::2].min(axis=1), soup[..., ::2].max(axis=1)]))
 
 

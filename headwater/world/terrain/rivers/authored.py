@@ -71,7 +71,8 @@ def _course(survey: Survey, river: kinds.River) -> Float64Array:
     course[:, 2] = np.maximum(course[:, 2], 2 * gauge.narrowest)
     if river.height is None:
         course[:, 4] = read_banks(survey, course, course[:, 2] / 2).low
-    return course[::-1].copy() if course[-1, 4] > course[0, 4] + gauge.freeboard else course
+    is_reversed = course[-1, 4] > course[0, 4] + gauge.freeboard and not river.downstream
+    return course[::-1].copy() if is_reversed else course
 
 
 def _stream(

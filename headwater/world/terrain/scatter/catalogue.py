@@ -13,6 +13,9 @@ from headwater.world.recipes.layer import MOST_LAYERS
 from headwater.world.recipes.scatter_rule import BLADES, COVER_REACH, EVERY_OTHER, Scatter
 from headwater.world.runtime.suffixes import OTHER_MODELS, is_model
 
+TOWN = "town."
+"""The prefix of the houses for mapped buildings. Their length, depth and storeys follow, as in 9x6x2."""
+
 
 class MeshMaker(NamedTuple):
     """A registered mesh: the function that makes each of its variants."""
@@ -81,7 +84,8 @@ class Catalogue:
             raise HeadwaterError(f"a mesh is a name given to app.add_mesh, or a glTF file, not {name!r:.60}")
         if name not in self.makers:
             refuse_other_models(name)
-            raise HeadwaterError(unknown("mesh", name, self.makers))
+            known = (each for each in self.makers if not each.startswith(TOWN))
+            raise HeadwaterError(unknown("mesh", name, list(known)))
         return self.makers[name]
 
     def _make(self, name: str, variant: int) -> Mesh:

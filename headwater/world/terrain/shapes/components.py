@@ -18,9 +18,13 @@ _WAKE_DISTANCE = 150.0
 def marks_of(shaper: Shaper, height_at: Callable[[Float64Array], Float64Array]) -> list[Any]:
     """Return the shapes' components in order, once roads are graded. `height_at` takes rows of (x, z)."""
     marks = list[Any]()
-    for shape, row in zip(shaper.shapes, shaper.table.rows, strict=True):
+    for shape, first, stop in zip(
+        shaper.shapes, *(shaper.table.rows[key].tolist() for key in ("first", "stop")), strict=True
+    ):
+        if isinstance(shape, kinds.Landmark):
+            continue
         if isinstance(shape, kinds.Road):
-            segments = shaper.table.segments[row["first"] : row["stop"]]
+            segments = shaper.table.segments[first:stop]
             course = np.vstack([segments[:, [0, VALUE, 1]], segments[-1, [2, END_VALUE, 3]]])
             marks.append(Road(course, shape.width, shape.name))
         elif isinstance(shape, kinds.Plot):

@@ -3,6 +3,7 @@
 Only arithmetic that is exact on every CPU is used, since these lines shape the ground.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from headwater.errors import HeadwaterError
 from headwater.world.fields.compiler import noise_tape
 from headwater.world.fields.octaves import Fractal
 from headwater.world.geometry.polylines import lengths
+from headwater.world.runtime.kernels import brief_kernel
 from headwater.world.terrain.shapes.rings import MAX_POINTS
 
 _PIECES, _SHORTEST_PIECE = 16, 3.0  # of the curve between two points; metres
@@ -27,16 +29,7 @@ class Profile(NamedTuple):
 
     def at(self, along: Float64Array) -> tuple[Float64Array, Float64Array]:
         """Return the values at some distances along the line, and their slopes per metre."""
-        widths = np.maximum(np.diff(self.knots), 1e-9)
-        rises = np.diff(self.values) / widths
-        before, after = rises[:-1], rises[1:]
-        agree, slopes = before * after > 0, np.zeros(len(self.knots))
-        slopes[1:-1][agree] = 2 * before[agree] * after[agree] / (before + after)[agree]
-        k = np.clip(np.searchsorted(self.knots, along, "right") - 1, 0, len(widths) - 1)
-        t = np.clip((along - self.knots[k]) / widths[k], 0, 1)
-        square, cube = 3 * rises[k] - 2 * slopes[k] - slopes[k + 1], slopes[k] + slopes[k + 1] - 2 * rises[k]
-        value = self.values[k] + widths[k] * t * (slopes[k] + t * (square + t * cube))
-        return value, slopes[k] + t * (2 * square + 3 * t * cube)
+        return _cubics(*map(np.ascontiguousarray, (self.knots, self.values, along)))
 
 
 class Curve(NamedTuple):
@@ -55,22 +48,20 @@ class Curve(NamedTuple):
 
     def with_points(self, along: Float64Array) -> "Curve":
         """Return the same line, with points at these distances too."""
-        along = np.union1d(self.along, along)
-        along = along[np.diff(along, prepend=-1.0) > 1e-6]
-        xz = np.column_stack([np.interp(along, self.along, axis) for axis in self.xz.T])
-        xz[-1] = self.xz[-1]
-        return Curve(xz, along, self.given)
+        return Curve(
+            *_with_points(np.ascontiguousarray(self.xz), self.along, np.sort(np.append(self.along, along))),
+            self.given,
+        )
 
     def subdivided(self, pitch: float) -> "Curve":
         """Return the same line, with no piece longer than `pitch`."""
-        widths = np.diff(self.along)
-        piece, t = _subdivide(np.ceil(widths / pitch))
-        return self.with_points(self.along[piece] + widths[piece] * t)
+        _refuse_too_many(self.along[-1] / pitch)
+        return self.with_points(_divisions(self.along, pitch))
 
 
 def curve_through(points: Float64Array, smooth: bool, ragged: float) -> Curve:
     xz, given = _rounded(points) if smooth and len(points) > 2 else (points, np.arange(len(points)))
-    along = np.concatenate([[0.0], np.cumsum(_norms(np.diff(xz, axis=0)))])
+    along = np.append(0.0, _norms(xz[1:] - xz[:-1]).cumsum())
     curve = Curve(xz, along, along[given])
     if not ragged:
         return curve
@@ -87,10 +78,71 @@ def _norms(vectors: Float64Array) -> Float64Array:
     return np.sqrt(sum(axis * axis for axis in vectors.T))  # type: ignore[no-any-return]
 
 
+def _refuse_too_many(count: float) -> None:
+    if count > 4 * MAX_POINTS:
+        raise HeadwaterError(f"its line would take over {4 * MAX_POINTS:,} points: is it in metres?")
+
+
+@brief_kernel
+def _divisions(along: Float64Array, pitch: float) -> Float64Array:
+    """Return the distances that cut each piece of a line into equal parts, none longer than `pitch`."""
+    cuts, count = np.empty(int(along[-1] / pitch) + 2 * along.size), 0
+    for n in range(along.size - 1):
+        width = along[n + 1] - along[n]
+        parts = max(math.ceil(width / pitch), 1)
+        for part in range(parts):
+            cuts[count], count = along[n] + width * (part / parts), count + 1
+    return cuts[:count]
+
+
+@brief_kernel
+def _with_points(
+    xz: Float64Array, along: Float64Array, wanted: Float64Array
+) -> tuple[Float64Array, Float64Array]:
+    """Return a line's points at some rising distances, and those, less any that all but repeat."""
+    points, kept, count, k = np.empty((wanted.size, xz.shape[1])), np.empty(wanted.size), 0, 0
+    for n in range(wanted.size):
+        if wanted[n] - (wanted[n - 1] if n else -1.0) <= 1e-6:
+            continue
+        while k + 1 < along.size and along[k + 1] <= wanted[n]:
+            k += 1
+        for axis in range(xz.shape[1]):
+            points[count, axis] = xz[k, axis]
+            if k + 1 < along.size and wanted[n] > along[k]:
+                slope = (xz[k + 1, axis] - xz[k, axis]) / (along[k + 1] - along[k])
+                points[count, axis] += slope * (wanted[n] - along[k])
+        kept[count], count = wanted[n], count + 1
+    for axis in range(xz.shape[1]):
+        points[count - 1, axis] = xz[-1, axis]
+    return points[:count], kept[:count]
+
+
+@brief_kernel
+def _cubics(
+    knots: Float64Array, values: Float64Array, along: Float64Array
+) -> tuple[Float64Array, Float64Array]:
+    widths, rises, slopes = np.empty(knots.size - 1), np.empty(knots.size - 1), np.zeros(knots.size)
+    for k in range(widths.size):
+        widths[k] = max(knots[k + 1] - knots[k], 1e-9)
+        rises[k] = (values[k + 1] - values[k]) / widths[k]
+        if k and rises[k - 1] * rises[k] > 0:
+            slopes[k] = 2 * rises[k - 1] * rises[k] / (rises[k - 1] + rises[k])
+    found, gradients, k = np.empty(along.size), np.empty(along.size), 0
+    for n in range(along.size):
+        while k and knots[k] > along[n]:
+            k -= 1
+        while k + 1 < widths.size and knots[k + 1] <= along[n]:
+            k += 1
+        t = min(max((along[n] - knots[k]) / widths[k], 0.0), 1.0)
+        square, cube = 3 * rises[k] - 2 * slopes[k] - slopes[k + 1], slopes[k] + slopes[k + 1] - 2 * rises[k]
+        found[n] = values[k] + widths[k] * t * (slopes[k] + t * (square + t * cube))
+        gradients[n] = slopes[k] + t * (2 * square + 3 * t * cube)
+    return found, gradients
+
+
 def _subdivide(counts: Float64Array) -> tuple[Int64Array, Float64Array]:
     """Split spans into `counts` pieces. Return each piece's span, and how far along that it starts."""
-    if counts.sum() > 4 * MAX_POINTS:
-        raise HeadwaterError(f"its line would take over {4 * MAX_POINTS:,} points: is it in metres?")
+    _refuse_too_many(counts.sum())
     whole = np.maximum(counts, 1).astype(np.int64)
     span = np.arange(len(whole)).repeat(whole)
     return span, (np.arange(len(span)) - (np.cumsum(whole) - whole)[span]) / whole[span]

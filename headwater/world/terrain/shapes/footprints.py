@@ -1,14 +1,11 @@
 """The footprints of landmarks: the outline that each claims, and how it stands."""
 
-import math
-from typing import Any
-
 import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.components.footprint import Footprint
 from headwater.components.mesh import Mesh
-from headwater.world.terrain.shapes.kinds import Landmark, sin_cos
+from headwater.world.terrain.shapes.kinds import Landmark, outlines_of, sin_cos
 from headwater.world.terrain.shapes.shaper import Shaper
 
 _FOOT = 2.5  # metres; what is lower than this gives a mesh its footprint
@@ -32,19 +29,21 @@ def default_outline(mesh: Mesh) -> Float64Array:
 
 def footprints_of(shaper: Shaper) -> dict[int, Footprint]:
     """Return each landmark's footprint, by the landmark's index among the shapes."""
-    landmarks = ((n, shape) for n, shape in enumerate(shaper.shapes) if isinstance(shape, Landmark))
-    return {n: _footprint(shape, shaper.table.rows[n]) for n, shape in landmarks}
-
-
-def _footprint(shape: Landmark, row: Any) -> Footprint:
-    (x, z), height, (east, south) = shape.position, float(row["height"]), row["tilt"][2:].tolist()
-    outline, (sin, cos) = shape.outline(), sin_cos(shape.yaw / 2)
-    heights = height + (outline[:, 0] - x) * east + (outline[:, 1] - z) * south
-    w = 1 + math.sqrt(east * east + 1 + south * south)  # halfway from upright to the ground's normal
-    quaternion = -south * cos - east * sin, w * sin, east * cos - south * sin, w * cos
-    norm = math.sqrt(sum(part * part for part in quaternion))
-    rotation: Any = tuple(part / norm + 0.0 for part in quaternion)
-    outline = np.insert(outline, 1, heights, axis=1)
-    return Footprint(
-        outline, (x, height, z), rotation, shape.yaw, shape.scale, shape.mesh, shape.variant, shape.name
+    landmarks = {n: shape for n, shape in enumerate(shaper.shapes) if isinstance(shape, Landmark)}
+    if not landmarks:
+        return {}
+    shapes, rows = list(landmarks.values()), shaper.table.rows[list(landmarks)]
+    (points, counts), height = outlines_of(shapes), rows["height"]
+    x, z, east, south = rows["tilt"].repeat(counts, axis=0).T
+    heights = height.repeat(counts) + (points[:, 0] - x) * east + (points[:, 1] - z) * south
+    points, ends = np.insert(points, 1, heights, axis=1), counts.cumsum().tolist()
+    (sin, cos), (east, south) = np.array([sin_cos(each.yaw / 2) for each in shapes]).T, rows["tilt"][:, 2:].T
+    w = 1 + np.sqrt(east * east + 1 + south * south)  # halfway from upright to the ground's normal
+    turns = np.array([-south * cos - east * sin, w * sin, east * cos - south * sin, w * cos])
+    rotations = (turns / np.sqrt(sum(turns * turns)) + 0.0).T.tolist()
+    places = np.insert(rows["tilt"][:, :2], 1, height, axis=1).tolist()
+    footprints = (
+        Footprint(points[a:b], tuple(at), tuple(turn), e.yaw, e.scale, e.mesh, e.variant, e.name, e.stretch)
+        for e, a, b, at, turn in zip(shapes, [0, *ends], ends, places, rotations, strict=False)
     )
+    return dict(zip(landmarks, footprints, strict=True))

@@ -3,14 +3,15 @@
 import dataclasses
 import functools
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal, Self, cast
 
 import numpy as np
 from annotated_types import Ge, Gt, Le, MinLen
 from pydantic import BeforeValidator, PlainValidator, create_model
 
-from headwater.arrays import MAX_COORDINATE, Float64Array
+from headwater.arrays import MAX_COORDINATE, Float64Array, Int64Array
 from headwater.errors import HeadwaterError, number
 from headwater.world.recipes.settings import (
     MAX_HEIGHT,
@@ -63,6 +64,7 @@ Heights = Annotated[Any, profile_validator(-MAX_HEIGHT, MAX_HEIGHT)]
 Sizes = Annotated[Any, profile_validator(0.1, 2000)]
 Length = Annotated[Number, Ge(0), Le(100_000)]
 Size = Annotated[Length, Gt(0)]
+Factor = Annotated[Number, Gt(0), Le(1000)]
 Coordinate = Annotated[Number, Ge(-MAX_COORDINATE), Le(MAX_COORDINATE)]
 Name = Annotated[str, MinLen(1)]
 
@@ -71,6 +73,11 @@ Name = Annotated[str, MinLen(1)]
 def _model_of(cls: Any) -> type[Table]:
     fields: dict[str, Any] = {field.name: (field.type, ...) for field in dataclasses.fields(cls)}
     return create_model(cls.__name__, __base__=Table, **fields)
+
+
+@functools.cache
+def _defaults_of(cls: Any) -> dict[str, Any]:
+    return {field.name: field.default for field in dataclasses.fields(cls)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +91,13 @@ class Shape:
         with validating(Table, self.error_name):
             vars(self).update(_model_of(cast(Any, type(self))).model_validate(vars(self)))
         vars(self).update(self._tidied())
+
+    @classmethod
+    def unchecked(cls, values: Mapping[str, Any]) -> Self:
+        """Return a shape of values that are known to be valid and tidy, which is far quicker."""
+        shape = object.__new__(cls)
+        vars(shape).update(_defaults_of(cast(Any, cls)), **values)
+        return shape
 
     @property
     def error_name(self) -> str:
@@ -215,6 +229,7 @@ class River(Drawn):
     height: Heights | None = None  # of the water
     falloff: Annotated[Size, Le(2000)] | None = None  # its valley's sides; by default, from how deep that is
     path: bool = False  # a footpath beside it, which makes it a main river
+    downstream: bool = False  # whether it flows the way that it is drawn, even if the land there rises
 
 
 @dataclass(frozen=True, eq=False)
@@ -312,7 +327,8 @@ class Landmark(Shape):
     _: KW_ONLY
     yaw: Number = 0.0
     height: Height | None = None
-    scale: Annotated[Number, Gt(0), Le(1000)] = 1.0
+    scale: Factor = 1.0
+    stretch: tuple[Factor, Factor, Factor] = (1.0, 1.0, 1.0)  # multiplies the scale along the mesh's own axes
     variant: Count = 0
     stance: Annotated[Literal["level", "lean", "free"], BeforeValidator(_lower_case)] = "level"
     footprint: Points | None = None  # before scale, yaw and position; by default, round the mesh's foot
@@ -325,4 +341,14 @@ class Landmark(Shape):
 
     def outline(self) -> Float64Array:
         """Return the footprint in world space."""
-        return transform_xz(np.array(self.footprint) * self.scale, self.yaw, self.position)
+        return outlines_of([self])[0]
+
+
+def outlines_of(landmarks: Sequence[Landmark]) -> tuple[Float64Array, Int64Array]:
+    """Return some landmarks' footprints in world space, end to end, and how many points each has."""
+    rings: list[Any] = [each.footprint for each in landmarks]
+    poses = [(each.scale, *each.stretch[::2], *sin_cos(each.yaw), *each.position) for each in landmarks]
+    counts = np.array([*map(len, rings)])
+    scale, wide, deep, sin, cos, east, south = np.repeat(poses, counts, axis=0).T
+    x, z = np.concatenate(rings).T * scale * (wide, deep)
+    return np.column_stack([x * cos + z * sin + east, z * cos - x * sin + south]), counts

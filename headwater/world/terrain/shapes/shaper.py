@@ -12,10 +12,11 @@ from headwater.world.recipes.settings import MAX_HEIGHT, Settings
 from headwater.world.runtime.seeds import derive
 from headwater.world.terrain.relief.terraces import Terraced
 from headwater.world.terrain.shapes import kinds, surface_effects
-from headwater.world.terrain.shapes.distances import NOTHING, SHORE
+from headwater.world.terrain.shapes.distances import NOTHING, SHORE, ShapeTable
 from headwater.world.terrain.shapes.fences import Fence
 from headwater.world.terrain.shapes.height_effects import CLEARING, FIRM, HEIGHT, PLANES, Scale, sculpt
-from headwater.world.terrain.shapes.table import ShapeContext, plugin_label, reach_boxes, tabulate
+from headwater.world.terrain.shapes.surface_effects import FARTHEST_CLAIM
+from headwater.world.terrain.shapes.table import ShapeContext, joined, plugin_label, reach_boxes, tabulate
 from headwater.world.terrain.shapes.valleys import Valley, with_valley, without_valley
 from headwater.world.terrain.shapes.volumes import pieces_of
 from headwater.world.terrain.water.plan import Gauge
@@ -23,7 +24,15 @@ from headwater.world.terrain.water.plan import Gauge
 _AUTHORED = 0.98  # the firmness above which a height counts as authored
 _MEASURED_ALONG = kinds.Road, kinds.River, kinds.Lake  # every few metres, so a stray point costs gigabytes
 _FEW_SHAPES = 16  # among more, the points that no shape reaches are left out first
+_MANY_SHAPES = 256  # among more, the points are grouped too
+NEIGHBOURS, _BAND = 64, 128.0  # points in a group; the metres from north to south that it spans
 _LONGEST = 100_000.0  # metres, unless the world is larger
+
+
+def neighbourhoods(places: Float64Array) -> list[Int64Array]:
+    """Split many rows (x, z) into small groups that lie close together, so that few shapes reach each."""
+    order = np.lexsort((places[:, 0], places[:, 1] // _BAND))
+    return [order[first : first + NEIGHBOURS] for first in range(0, len(order), NEIGHBOURS)]
 
 
 def _check_span(shape: Any, settings: Settings) -> None:
@@ -39,10 +48,25 @@ def _check_span(shape: Any, settings: Settings) -> None:
 class Shaper:
     """Applies a list of shapes to the ground. Every `points` argument is a (2, n) array of x and z."""
 
-    def __init__(self, shapes: Sequence[Any], settings: Settings, context: ShapeContext) -> None:
-        for shape in shapes:
+    def __init__(
+        self,
+        shapes: Sequence[Any],
+        settings: Settings,
+        context: ShapeContext,
+        first: ShapeTable | None = None,
+    ) -> None:
+        """`first` is the table of the leading shapes, if they have been tabulated and graded already."""
+        self.graded = len(first.rows) if first else 0
+        for shape in shapes[self.graded :]:
             _check_span(shape, settings)
-        self.shapes, self.table, self._gauge = shapes, tabulate(shapes, context), Gauge.of(settings)
+        table = tabulate(
+            shapes[self.graded :], context._replace(first_storey=context.first_storey + self.graded)
+        )
+        self.shapes, self.table, self._gauge = (
+            shapes,
+            joined(first, table) if first else table,
+            Gauge.of(settings),
+        )
         seed, rows = derive(settings.seed, "shapes") % 2**31, self.table.rows
         self._scale = Scale(settings.cell_size, settings.cell_size, settings.sea_level, seed)
         self._is_plugin = np.array([not isinstance(shape, kinds.Shape) for shape in shapes], np.bool_)
@@ -145,8 +169,19 @@ class Shaper:
 
     def claim_distance(self, points: Float64Array) -> Float64Array:
         """Return the distance to the nearest road or footprint: negative on one, up to `FARTHEST_CLAIM`."""
-        chosen = self.claims(extent_of(points, surface_effects.FARTHEST_CLAIM))
-        return surface_effects.claim_distances(self.table, chosen, points)
+        return self.distance_to(self.claims(extent_of(points, FARTHEST_CLAIM)), points)
+
+    def distance_to(self, claims: Int64Array, points: Float64Array) -> Float64Array:
+        """Return `claim_distance` for only some of the claims."""
+        if claims.size <= _MANY_SHAPES or points.shape[1] <= NEIGHBOURS:
+            return surface_effects.claim_distances(self.table, claims, points)
+        distances, is_chosen = np.full(points.shape[1], FARTHEST_CLAIM), np.zeros(len(self.shapes), np.bool_)
+        near = np.flatnonzero(self._claims.touched(np.tile(points[:2].T, 2), FARTHEST_CLAIM))
+        is_chosen[claims] = True
+        for group in neighbourhoods(points[:2, near].T):
+            own = self.claims(extent_of(some := points.take(near[group], axis=1), FARTHEST_CLAIM))
+            distances[near[group]] = surface_effects.claim_distances(self.table, own[is_chosen[own]], some)
+        return distances
 
     def sculpt(self, chosen: Int64Array, points: Float64Array, spacing: float, ground: Float64Array) -> None:
         """Apply the shapes `chosen` to `ground` in order: built-in ones in batches, and plugins' singly."""

@@ -1,6 +1,7 @@
 """Turn shapes into rows of the table that the kernels read. Row n is shape n."""
 
 import functools
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 import headwater.world.terrain.shapes.distances as op
 from headwater.arrays import Float64Array, Int64Array, as_region
 from headwater.errors import HeadwaterError, cause_of, unknown
-from headwater.world.geometry.aabb import grown, merged_boxes
+from headwater.world.geometry.aabb import merged_boxes
 from headwater.world.geometry.interpolation import smoothstep_array
 from headwater.world.geometry.polylines import lengths
 from headwater.world.terrain.grid import ENDLESS
@@ -50,35 +51,98 @@ def plugin_label(index: int, shape: Any) -> str:
 
 def tabulate(shapes: Sequence[Any], context: ShapeContext) -> ShapeTable:
     """Build the table of some shapes. The row of a plugin's own shape has only a bounding box."""
-    rows, parts, count = np.zeros(len(shapes), ROW), [np.zeros((0, COLUMNS))], 0
+    rows, parts, owners = np.zeros(len(shapes), ROW), [np.zeros((0, COLUMNS))], list[int]()
     coasts = [shape for shape in shapes if isinstance(shape, kinds.Coastline)]
     rows["layer"] = rows["biome"] = rows["color"] = -1
     rows["strength"], rows["storey"] = 1.0, (context.first_storey + np.arange(len(shapes))) % _STOREYS + 1
-    for index, (shape, row) in enumerate(zip(shapes, rows, strict=True)):
-        try:
-            if not isinstance(shape, kinds.Shape):
-                row["box"] = as_region(shape.bounds)
-                continue
-            entry = _shore(coasts) if coasts and shape is coasts[0] else entry_of(shape, context)
-        except Exception as error:
-            if isinstance(shape, kinds.Shape):
-                x, z = shape.plan()[0]
-                raise HeadwaterError(f"{shape.error_name} at ({x:g}, {z:g}): {error}") from error
-            raise HeadwaterError(f"the bounds of {plugin_label(index, shape)}: {cause_of(error)}") from error
-        if entry:
-            stop = count + len(entry.segments)
-            ends = entry.segments[:, :4].reshape(-1, 2)
-            reach = max(entry.settings.get("reach", 0.0), entry.settings.get("half_width", 0.0))
-            box = grown((*ends.min(axis=0), *ends.max(axis=0)), reach + entry.settings.get("blur", 0.0))
-            row["box"], row["first"], row["stop"] = box, count, stop
-            row["last_spot"] = count = stop + len(entry.spots)
+    columns, landmarks, sizes = defaultdict[str, dict[int, Any]](dict), list[int](), list[tuple[int, int]]()
+    for index, shape in enumerate(shapes):
+        if isinstance(shape, kinds.Landmark):
+            landmarks.append(index)
+        elif entry := _checked_entry(index, shape, context, coasts):
             for key, value in entry.settings.items():
-                row[key] = value
-            parts += [entry.segments, entry.spots]
-    segments = np.concatenate(parts)
-    starts, ends = segments[:, :2], segments[:, 2:4]
-    boxes = np.hstack([np.minimum(starts, ends), np.maximum(starts, ends)])
+                columns[key][index] = value
+            if len(entry.segments):
+                parts += [entry.segments, entry.spots]
+                owners.append(index)
+                sizes.append((len(entry.segments), len(entry.spots)))
+    counts = np.reshape(sizes, (-1, 2)).astype(np.int64)
+    if landmarks:
+        rows[landmarks], outlines, own = _landmark_rows(
+            [shapes[n] for n in landmarks], rows[landmarks], context
+        )
+        parts, owners = [*parts, outlines], owners + landmarks
+        counts = np.vstack([counts, np.column_stack([own, 0 * own])])
+    own_boxes = columns.pop("box", {})
+    for key, values in columns.items():
+        rows[key][list(values)] = list(values.values())
+    segments, ends = np.concatenate(parts), np.cumsum(np.append(0, counts))
+    boxes = _boxes_of(segments)
+    if owners:
+        rows["first"][owners], rows["stop"][owners], rows["last_spot"][owners] = (
+            ends[:-1:2],
+            ends[1::2],
+            ends[2::2],
+        )
+        padded, cuts = np.vstack([boxes, boxes[:1]]), ends[:-1]
+        low, high = (
+            np.minimum.reduceat(padded[:, :2], cuts)[::2],
+            np.maximum.reduceat(padded[:, 2:], cuts)[::2],
+        )
+        reach = (np.maximum(rows["reach"], rows["half_width"]) + rows["blur"])[owners, None]
+        rows["box"][owners] = np.hstack([low - reach, high + reach])
+    for index, box in own_boxes.items():
+        rows["box"][index] = box
     return ShapeTable(rows, segments, merged_boxes(boxes, RUN))
+
+
+def joined(first: ShapeTable, second: ShapeTable) -> ShapeTable:
+    rows, segments = (
+        np.concatenate([first.rows, second.rows], dtype=ROW),
+        np.vstack([first.segments, second.segments]),
+    )
+    for key in ("first", "stop", "last_spot"):
+        rows[key][len(first.rows) :] += len(first.segments)
+    return ShapeTable(rows, segments, merged_boxes(_boxes_of(segments), RUN))
+
+
+def _boxes_of(segments: Float64Array) -> Float64Array:
+    starts, ends = segments[:, :2], segments[:, 2:4]
+    return np.hstack([np.minimum(starts, ends), np.maximum(starts, ends)])
+
+
+def _checked_entry(
+    index: int, shape: Any, context: ShapeContext, coasts: Sequence[kinds.Coastline]
+) -> TableEntry | None:
+    try:
+        if not isinstance(shape, kinds.Shape):
+            return TableEntry(np.zeros((0, COLUMNS)), {"box": as_region(shape.bounds)})
+        return _shore(coasts) if coasts and shape is coasts[0] else entry_of(shape, context)
+    except Exception as error:
+        if isinstance(shape, kinds.Shape):
+            x, z = shape.plan()[0]
+            raise HeadwaterError(f"{shape.error_name} at ({x:g}, {z:g}): {error}") from error
+        raise HeadwaterError(f"the bounds of {plugin_label(index, shape)}: {cause_of(error)}") from error
+
+
+def _landmark_rows(
+    landmarks: Sequence[kinds.Landmark], rows: Any, context: ShapeContext
+) -> tuple[Any, Float64Array, Int64Array]:
+    """Fill in some landmarks' rows, all at once. Return them with their segments, and how many each has."""
+    (points, counts), flat = kinds.outlines_of(landmarks), _STRICT_GUARD * context.cell_size
+    bare = paint_settings("earth", context) | {"covers": 1, "blur": 3.0}
+    for key, value in (bare | {"closed": True, "claims": True, "flat": flat}).items():
+        rows[key] = value
+    rows["reach"] = [flat + each.falloff for each in landmarks]
+    rows["height"], rows["tilt"][:, :2] = (
+        [each.height or 0.0 for each in landmarks],
+        [each.position for each in landmarks],
+    )
+    rows["op"] = [op.LEVEL * (each.stance == "level" and each.height is not None) for each in landmarks]
+    segments, following = np.zeros((len(points), COLUMNS)), np.arange(1, len(points) + 1)
+    following[counts.cumsum() - 1] -= counts
+    segments[:, :2], segments[:, 2:4] = points, points[following]
+    return rows, segments, counts
 
 
 def reach_boxes(table: ShapeTable) -> tuple[Float64Array, Int64Array]:
@@ -96,8 +160,8 @@ def reach_boxes(table: ShapeTable) -> tuple[Float64Array, Int64Array]:
 
 def values_along(curve: Curve, profile: Profile) -> Float64Array:
     """Return the columns from VALUE on, for each segment of a curve that has a point at every knot."""
-    (values, slopes), widths = profile.at(curve.along), np.diff(curve.along)
-    return np.column_stack([values[:-1], values[1:], slopes[:-1] * widths, slopes[1:] * widths])
+    (values, slopes), widths = profile.at(curve.along), curve.along[1:] - curve.along[:-1]
+    return np.array([values[:-1], values[1:], slopes[:-1] * widths, slopes[1:] * widths]).T
 
 
 def road_curve(road: kinds.Road, cell_size: float) -> Curve:
@@ -132,7 +196,7 @@ def paint_settings(layer: str, context: ShapeContext, color: Any = None) -> dict
         raise HeadwaterError(unknown("layer", layer, names))
     if color and layer != "grass" and not context.layers[layer]:
         raise HeadwaterError(f"the layer {layer!r} has a colour of its own: leave out color")
-    return {"layer": names.index(layer), "color": color or context.layers[layer] or -1.0}
+    return {"layer": names.index(layer), "color": color or context.layers[layer] or (-1, -1, -1)}
 
 
 def _levelled(height: float, falloff: float, context: ShapeContext) -> dict[str, Any]:
@@ -217,16 +281,6 @@ def _(shape: kinds.Road, context: ShapeContext) -> TableEntry:
         return TableEntry(segments_of([road_curve(shape, context.cell_size).xz]), settings)
     (curve,) = shape.curves()
     return TableEntry(_profiled(curve, curve.profile(shape.height)), settings | {"op": op.GRADE})
-
-
-@entry_of.register
-def _(shape: kinds.Landmark, context: ShapeContext) -> TableEntry:
-    flat = _STRICT_GUARD * context.cell_size
-    settings: dict[str, Any] = {"closed": True, "claims": True, "flat": flat, "reach": flat + shape.falloff}
-    settings |= {"height": shape.height or 0.0, "tilt": (*shape.position, 0.0, 0.0)}
-    settings |= {"op": op.LEVEL} if shape.stance == "level" and shape.height is not None else {}
-    bare = {**paint_settings("earth", context), "covers": 1, "blur": 3.0}
-    return TableEntry(segments_of([closed(shape.outline())]), settings | bare)
 
 
 @entry_of.register

@@ -1,11 +1,14 @@
 """The built-in fields: the names that a recipe's formulas may use without defining them."""
 
+from functools import partial
+
 import numpy as np
 
 from headwater.arrays import MAX_COORDINATE
 from headwater.errors import HeadwaterError
 from headwater.world.fields.compiler import FieldSet
 from headwater.world.fields.graph import as_field, node, walk
+from headwater.world.fields.masks import IMAGE, read_mask
 from headwater.world.fields.nodes import call, ref
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.erosion.land import RESULTS, grid_spacing
@@ -30,6 +33,7 @@ def field_set(
         "sea_level": settings.sea_level,
         "ground.snow_height": settings.ground.snow_height,
         "lowest_elevation": lowest,
+        "heightmap.latitude": blueprint.latitude,
         "half_width": min(grid.bounds[2], MAX_COORDINATE),
         "half_length": min(grid.bounds[3], MAX_COORDINATE),
     }
@@ -56,6 +60,7 @@ def field_set(
         builtin["claim_distance"] = call("(claims)", ref("x"), ref("z"))
         nodes["(shapes)"] = lambda x, z, heights: shaper.shaped(np.array([x, z]), heights)
         height = call("(shapes)", ref("x"), ref("z"), height)
+    nodes[IMAGE] = partial(read_mask, blueprint.masks, grid.bounds)
     if heightmap:
         nodes["(heightmap)"], builtin["heightmap"] = heightmap, call("(heightmap)", ref("x"), ref("z"))
     builtin["elevation"] = height - settings.sea_level

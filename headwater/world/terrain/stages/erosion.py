@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from headwater.world.fields.grids import require_finite
+from headwater.world.fields.heightmap import Heightmap
 from headwater.world.fields.windows import Sampled, Windows
 from headwater.world.recipes.settings import MAX_HEIGHT
 from headwater.world.runtime.seeds import derive
@@ -12,6 +13,7 @@ from headwater.world.terrain.erosion import gullies
 from headwater.world.terrain.erosion.land import ErodedLand, grid_spacing
 from headwater.world.terrain.erosion.rerouting import flow_along
 from headwater.world.terrain.erosion.sampling import erode_grid, grid_points, read_formulas
+from headwater.world.terrain.erosion.survey import surveyed
 from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.mesher import Mesher
 from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT, Relief
@@ -20,7 +22,6 @@ from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.shapes.table import ShapeContext
 from headwater.world.terrain.stages.builtin_fields import field_set
 from headwater.world.terrain.stages.relief import SmoothGround, UnshapedFields, build_relief, compile_fields
-from headwater.world.terrain.stages.shapes import ShapeLimit
 from headwater.world.terrain.water.network import WaterNetwork
 from headwater.world.terrain.water.plan import Stream
 
@@ -30,7 +31,7 @@ _LANDFORMS = kinds.Coastline, kinds.Ridge, kinds.HeightPoints
 
 def erode(
     blueprint: Blueprint, grid: Grid, mesher: type[Mesher], context: ShapeContext, shaper: Shaper
-) -> tuple[Blueprint, Shaper, ShapeLimit]:
+) -> tuple[Blueprint, Shaper]:
     """Erode a new world's height, with the shapes that draw its landforms, which the result replaces."""
     settings = blueprint.settings
     if settings.erosion and not blueprint.eroded:
@@ -40,6 +41,11 @@ def erode(
         )
         points = grid_points(rows, columns, spacing)
         require_finite(["height"], height := fields.tape([SMOOTH_HEIGHT])(points), points, MAX_HEIGHT)
+        if settings.erosion.surveyed:
+            land = ErodedLand.of(
+                surveyed(height.reshape(rows, columns), spacing, settings.sea_level), spacing
+            )
+            return blueprint._replace(eroded=land), shaper
         landforms = Shaper(
             [shape for shape in blueprint.shapes if isinstance(shape, _LANDFORMS)], settings, context
         )
@@ -49,7 +55,7 @@ def erode(
         others = tuple(shape for shape in blueprint.shapes if not isinstance(shape, _LANDFORMS))
         blueprint = blueprint._replace(eroded=ErodedLand.of(eroded, spacing), shapes=others)
         shaper = Shaper(others, settings, context) if landforms.shapes else shaper
-    return blueprint, shaper, ShapeLimit(len(blueprint.shapes))
+    return blueprint, shaper
 
 
 def follow_rivers(
@@ -75,5 +81,12 @@ def add_gullies(blueprint: Blueprint, samples: Sampled, ground: SmoothGround) ->
     """Add the gullies to the detail, so that they fade out beside rivers."""
     if (land := blueprint.eroded) and (erosion := blueprint.settings.erosion):
         seed = derive(blueprint.settings.seed, "gullies") % 2**31
-        gullies.add_gullies(land.height, land.spacing, erosion.gullies, seed, Windows.of(samples), ground[1])
+        windows, grid = (
+            Windows.of(samples),
+            blueprint.heightmap or Heightmap(land.height, (land.spacing,) * 2),
+        )
+        if not erosion.surveyed:
+            gullies.add_gullies(land.height, land.spacing, erosion.gullies, seed, windows, ground[1])
+        elif min(grid.heights.shape) >= 4:
+            gullies.add_between_samples(grid.heights, grid.spacing, erosion.gullies, seed, windows, ground[1])
     return ground

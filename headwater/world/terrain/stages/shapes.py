@@ -1,6 +1,6 @@
 """The shapes' stages: authored shapes are indexed, copied by stamps, and sculpted into the cells."""
 
-from typing import Any, NamedTuple, NewType
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,9 +24,6 @@ from headwater.world.terrain.stages.builtin_fields import field_set
 from headwater.world.terrain.stages.relief import UnshapedFields
 from headwater.world.terrain.water.network import WaterNetwork
 
-ShapeLimit = NewType("ShapeLimit", int)
-"""Only the shapes before this index act."""
-
 
 class BroadHeight(NamedTuple):
     """The land's height with its shapes, but with no terraces, valleys or detail."""
@@ -47,24 +44,33 @@ class ShapeEntities(NamedTuple):
     marks: dict[int, Any]  # roads, plots, settlements and crowds
 
 
-def index_shapes(blueprint: Blueprint, mesher: type[Mesher]) -> tuple[ShapeContext, Shaper, ShapeLimit]:
+def index_shapes(blueprint: Blueprint, mesher: type[Mesher]) -> tuple[ShapeContext, Shaper]:
     """Check that the mesher allows every shape, and build their table and spatial index."""
     for shape in blueprint.shapes:
         mesher.check(shape)
     biomes = [biome.name for biome in blueprint.biomes]
     context = ShapeContext(blueprint.settings.cell_size, blueprint.layer_colors, biomes)
-    return context, Shaper(blueprint.shapes, blueprint.settings, context), ShapeLimit(len(blueprint.shapes))
+    return context, Shaper(blueprint.shapes, blueprint.settings, context)
+
+
+def index_more_shapes(
+    blueprint: Blueprint, mesher: type[Mesher], context: ShapeContext, graded: Shaper
+) -> Shaper:
+    """Add the shapes that a planner has appended. Those before keep their heights."""
+    for shape in blueprint.shapes[len(graded.shapes) :]:
+        mesher.check(shape)
+    return Shaper(blueprint.shapes, blueprint.settings, context, graded.table)
 
 
 def place_stamps(
     blueprint: Blueprint, grid: Grid, mesher: type[Mesher], shaper: Shaper, water: WaterNetwork
-) -> tuple[Blueprint, Shaper, ShapeLimit]:
+) -> tuple[Blueprint, Shaper]:
     """Add the copies of a new world's stamps to its shapes."""
     if blueprint.settings.stamps and (make := blueprint.make_shape):
         stamper = Stamper(blueprint.settings, grid, field_set(blueprint, grid, mesher, shaper), shaper, water)
         blueprint = blueprint._replace(shapes=(*blueprint.shapes, *stamper.shapes(make)))
         shaper = index_shapes(blueprint, mesher)[1]
-    return blueprint._replace(make_shape=None), shaper, ShapeLimit(len(blueprint.shapes))
+    return blueprint._replace(make_shape=None), shaper
 
 
 def shape_fields(
@@ -83,18 +89,16 @@ def describe_shapes(relief: Relief, shaper: Shaper, water: WaterNetwork) -> tupl
     return height, ShapeEntities(dict(footprints), dict(indices), dict(marks))
 
 
-def sculpt(
-    shaper: Shaper, limit: ShapeLimit, samples: Sampled, cells: Terraced, valley: Valley | None
-) -> Terraced:
-    """Apply the shapes before `limit` to the cells' heights and walls."""
+def sculpt(shaper: Shaper, samples: Sampled, cells: Terraced, valley: Valley | None) -> Terraced:
+    """Apply the shapes to the cells' heights and walls."""
     if isinstance(samples, Windows):
         side = samples.each.rows
         for n in np.flatnonzero(shaper.reaches(samples.regions(), samples.spacing)).tolist():
             (i, j), rows = samples.corners[n].tolist(), slice(n * side, (n + 1) * side)
             part = valley and Valley(*(plane[rows] for plane in valley))
-            sculpt(shaper, limit, samples.each._replace(i=i, j=j), Terraced(*(p[rows] for p in cells)), part)
+            sculpt(shaper, samples.each._replace(i=i, j=j), Terraced(*(p[rows] for p in cells)), part)
         return cells
     chosen = shaper.sculptors(samples.region(0.0), samples.spacing)
-    if chosen.size and (chosen[-1] < limit or (chosen := chosen[chosen < limit]).size):
+    if chosen.size:
         shaper.shape_cells(chosen, samples.points(), samples.spacing, cells, valley)
     return cells
