@@ -99,7 +99,7 @@ def _geometries(geometry: Any, depth: int) -> Iterator[tuple[Geometry, list[Floa
 def _positions(positions: Any) -> Float64Array:
     """Convert a list of positions to an array. Heights count only if every position has one."""
     with contextlib.suppress(ValueError):  # as nearly all are
-        rows = np.array(positions)
+        rows: Float64Array = np.array(positions)
         if rows.dtype.kind == "f" and rows.shape[1:] == (2,) and abs(rows).max() <= MAX_COORDINATE:
             return rows + 0.0
     if not isinstance(positions, list) or not all(isinstance(p, list) and len(p) >= 2 for p in positions):

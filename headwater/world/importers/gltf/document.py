@@ -42,10 +42,9 @@ class Document:
         self._numbers = Budget(MAX_NUMBERS, "numbers, once decoded")
         self._views, self._buffers = dict[int, memoryview](), dict[int, memoryview]()
         self._accessors: dict[int, Float64Array] = {}
+        if not data or data.startswith(b"version https://git-lfs"):
+            raise HeadwaterError("it is a Git LFS pointer: run git lfs pull" if data else "it is empty")
         text, self._blob = _chunks(data)
-        if not text.lstrip().startswith("{"):
-            found = "is a Git LFS pointer: run git lfs pull" if "git-lfs" in text[:60] else "is not glTF"
-            raise HeadwaterError(f"it {found if text.strip() else 'is empty'}")
         self._json = json.loads(text)
         if not str(version := self._json["asset"]["version"]).startswith("2"):
             raise HeadwaterError(f"it is glTF {version!s:.20}: export it as glTF 2")

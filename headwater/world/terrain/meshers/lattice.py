@@ -1,7 +1,7 @@
 """The mesher of terraced cells on a square lattice."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class LatticeMesher(Mesher):
     def survey(self, places: Float64Array) -> Beneath:
         spacing, shaper = self.grid.cell_size, self.parts[Shaper]
         made = self.parts.after(_UNSHAPED, {Sampled: Windows.at(places, spacing)})
-        unshaped, valley = np.array(made[Terraced]), made[Valley | None]
+        unshaped, valley = np.array(made[Terraced]), cast(Valley, made[cast(Any, Valley | None)])
 
         def read(some: Any, index: int) -> Float64Array:
             points, cells = places[some].T.copy(), Terraced(*unshaped[:, some].copy())
