@@ -40,6 +40,12 @@ def query(
         at = at or tuple(map(float, opened.terrain.from_lonlat(*lonlat or (0, 0))))  # type: ignore[assignment]
         assert at
         ground = opened.terrain.sample(*at)
+        if math.isnan(ground.height) and lonlat and (bounds := opened.terrain.bounds):
+            lon, lat = opened.terrain.to_lonlat(bounds[::2], bounds[1::2])
+            raise HeadwaterError(
+                f"--lonlat {lonlat[0]:g} {lonlat[1]:g} is outside the world, which runs from longitude "
+                f"{lon[0]:g} to {lon[1]:g}, and from latitude {lat[1]:g} to {lat[0]:g}"
+            )
         if math.isnan(ground.height):
             raise HeadwaterError(
                 f"--at {at[0]:g} {at[1]:g} is outside the world, whose bounds are {opened.terrain.bounds}"
@@ -47,8 +53,8 @@ def query(
         facts = {name: getattr(ground, name).tolist() for name in _FACTS}
         if opened.terrain.crs:
             with contextlib.suppress(MissingExtra):
-                lon, lat = map(float, opened.terrain.to_lonlat(*at))
-                facts = {"x": at[0], "z": at[1], "longitude": lon, "latitude": lat, **facts}
+                east, north = map(float, opened.terrain.to_lonlat(*at))
+                facts = {"x": at[0], "z": at[1], "longitude": east, "latitude": north, **facts}
     # JSON has no NaN or infinity.
     facts = {name: None if isinstance(v, float) and not math.isfinite(v) else v for name, v in facts.items()}
     if as_json:

@@ -159,6 +159,7 @@ def test_presets_lists_each_with_what_it_is(headwater):
         "arches",
         "blank",
         "continent",
+        "earth",
         "island",
         "park",
         "tuscany",

@@ -96,8 +96,11 @@ class DrawingShapes:
         if self._map and (counts := (+self._map.skipped).most_common()):
             listed = ", ".join(f"{count:,} {what}" for what, count in counts)
             total = sum(count for _, count in counts)
+            features = "feature" + "s" * (total > 1)
             warnings.warn(
-                f"{self._file}: skipped {total:,} features: {listed}.", HeadwaterWarning, stacklevel=2
+                f"{self._file}: skipped {total:,} {features}: {listed}.",
+                HeadwaterWarning,
+                stacklevel=2,
             )
         reasons: dict[str, list[str]] = {}
         unused = sorted(self._tables.unused - set(osm_tags.LAYERS if self._map else ()))

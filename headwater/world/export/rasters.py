@@ -26,6 +26,8 @@ class Rasters(NamedTuple):
 def rasters_over(provider: ChunkProvider, region: Region, size: tuple[int, int]) -> tuple[Rasters, bool]:
     """Return a region's rasters, and whether any ground overhangs. The outer samples lie on its edge."""
     grid, x, z = provider.grid, *(np.linspace(region[n], region[n + 2], size[n]) for n in range(2))
+    # A region that was rounded up past the world's edge repeats the edge.
+    x, z = np.minimum(x, grid.bounds[2]), np.minimum(z, grid.bounds[3])
     heights = np.full(size[::-1], np.nan, np.float32)
     out = Rasters(heights, np.zeros((len(provider.layer_names) + 1, *size[::-1]), np.uint8))
     windows, sea, overhangs = dict[Block, tuple[int, int, int, int]](), provider.sea_level, False

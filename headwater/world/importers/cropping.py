@@ -17,8 +17,11 @@ _ROUNDING = 1e-6  # of a sample
 
 def window_of(
     region: Region, shape: tuple[int, int], lattice: Lattice | None, spacing: tuple[float, float]
-) -> Window:
-    """Return the samples that cover a region: in degrees, the raster's CRS, or metres from its middle."""
+) -> tuple[Window, float]:
+    """Return the samples that cover a region, and the share of it that they cover.
+
+    It is in degrees, the raster's CRS, or metres from its middle.
+    """
     (rows, columns), box = shape, None
     half = np.array([columns - 1, rows - 1]) * spacing / 2
     metres = (*(-half).tolist(), *half.tolist())
@@ -28,6 +31,11 @@ def window_of(
             [west - lattice.west, lattice.north - north, east - lattice.west, lattice.north - south]
         )
         box /= lattice.steps * 2
+    elif not lattice and may_be_degrees(region, 2) and region[2] - region[0] < spacing[0]:
+        raise HeadwaterError(
+            f"region {format_extent(region)} seems to be in degrees, but the file has no georeference. "
+            "An SRTM tile gets its own from its name, such as N45E006.hgt"
+        )
     elif overlap(region, metres) and not (lattice and lattice.crs.text and may_be_degrees(region, 2)):
         box = (np.array(region) + np.tile(half, 2)) / np.tile(spacing, 2)
     if box is None:
@@ -38,7 +46,8 @@ def window_of(
         )
     left, top = np.floor(box[:2] + _ROUNDING).clip(0).astype(int).tolist()
     right, bottom = np.ceil(np.minimum(box[2:] - _ROUNDING, (columns - 1, rows - 1))).astype(int).tolist()
-    return slice(top, bottom + 1), slice(left, right + 1)
+    share = np.prod(np.minimum((right - left + 2, bottom - top + 2) / (box[2:] - box[:2]), 1))
+    return (slice(top, bottom + 1), slice(left, right + 1)), float(share)
 
 
 def _in_crs(region: Region, shape: tuple[int, int], lattice: Lattice, metres: Region) -> Region | None:

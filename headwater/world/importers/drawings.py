@@ -73,6 +73,8 @@ def _read(source: ShapeFile, bounds: Region | None, placement: Placement | None)
 
 def _read_one(path: Path, source: ShapeFile, bounds: Region | None, placement: Placement | None) -> Drawing:
     if (suffix := path.suffix.lower()) not in suffixes.DRAWINGS:
+        if suffix in ("", ".xml"):
+            raise HeadwaterError(f"{path}: its extension must name its format, as .osm does OpenStreetMap's")
         raise HeadwaterError(f"{path}: {unknown('extension for shapes', path.suffix, suffixes.DRAWINGS)}")
     with error_context(path):
         if suffix in suffixes.VECTORS:

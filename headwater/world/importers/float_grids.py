@@ -78,7 +78,9 @@ def open_hgt(path: Path) -> RasterFile:
 
     def read(window: tuple[slice, slice]) -> Raster:
         values = np.memmap(path, ">i2", "r", shape=(rows, columns))[window].astype(np.float32)
-        return Raster(np.where(values == _SRTM_VOID, np.float32(np.nan), values), None, height_unit=1.0)
+        notes = () if lattice else ("it has no place on the Earth, which a name such as N45E006.hgt gives",)
+        values[values == _SRTM_VOID] = np.nan
+        return Raster(np.asarray(values), None, height_unit=1.0, notes=notes)
 
     return RasterFile(path, (rows, columns), lattice, read)
 

@@ -29,6 +29,8 @@ def read_geojson(text: str) -> Drawing:
         raise HeadwaterError(f"it is not valid JSON: {error}, near {near!r}") from None
     except (RecursionError, ValueError):
         raise HeadwaterError(f"{_TOO_DEEP}, or has a huge number") from None
+    if isinstance(document, dict) and "elements" in document and "type" not in document:
+        raise HeadwaterError("it is OpenStreetMap's own JSON: ask Overpass for [out:xml], and name that .osm")
     drawing = Drawing([], [])
     members: Any = document if isinstance(document, list) else [document]
     if _type_of(document) == "featurecollection":

@@ -15,6 +15,7 @@ from headwater.errors import HeadwaterError
 from headwater.world.geometry.projection import LONLAT, reproject
 from headwater.world.importers.crs import parse_crs, text_of_code
 from headwater.world.importers.features import Drawing, Feature, Geometry, Label, labels_from, snake_case
+from headwater.world.importers.xml_repair import repaired
 from headwater.world.runtime.extras import gis_library
 from headwater.world.runtime.input_files import read_bytes, read_text
 from headwater.world.terrain.shapes.rings import MAX_POINTS
@@ -78,7 +79,7 @@ def read_vectors(path: Path, within: Within) -> Drawing:
                     )
     except HeadwaterError:
         raise
-    except (RuntimeError, ValueError, OSError, IndexError) as error:
+    except (RuntimeError, ValueError, OSError, IndexError, SyntaxError) as error:
         cause = re.sub(r"\S*[/\\]drawing\.\w+\S*", "it", str(error))
         raise HeadwaterError(f"it is not {name}, or it is damaged: {cause:.160}") from None
     return drawing._replace(crs=crs, units=crs and ("degrees" if crs == LONLAT else "projected"))
@@ -112,6 +113,8 @@ def _staged(path: Path) -> Iterator[Path]:
         files = {suffix: read_bytes(path, _MAX_BYTES)}
     if not re.match(_FORMATS[suffix][1], files[suffix], re.DOTALL):
         raise HeadwaterError(f"it is not {_FORMATS[suffix][0]}: it starts with {files[suffix][:24]!r}")
+    if suffix in _XML:
+        files[suffix] = repaired(files[suffix].decode(), suffix).encode()
     if suffix == ".shp":
         beside = {each.suffix.lower(): each for each in path.parent.iterdir() if each.stem == path.stem}
         if missing := [path.stem + each for each in (".shx", ".dbf") if each not in beside]:

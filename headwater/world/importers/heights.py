@@ -128,16 +128,19 @@ def read_raster(
         files = [open_raster(*each, len(paths) > 1) for each in zip(paths, sources, strict=True)]
         with error_context(Path(source.name)):
             mosaic, source = mosaic_of(files, sidecars), sources[0]
-            window, lattice = WHOLE, mosaic.lattice
+            window, share, lattice = WHOLE, 1.0, mosaic.lattice
             if source.region:
                 whole = Raster(np.broadcast_to(0, mosaic.shape), None)
                 spacing = source.spacing or _likely_spacing(
                     georeferenced(whole, lattice) if lattice else whole, []
                 )
-                window = window_of(source.region, mosaic.shape, lattice, spacing)
+                window, share = window_of(source.region, mosaic.shape, lattice, spacing)
                 source = source if lattice else source.model_copy(update={"spacing": spacing})
             raster, row, column = mosaic.read(window), window[0].start or 0, window[1].start or 0
             raster = georeferenced(raster, lattice.moved(row, column)) if lattice else raster
+    if share < 0.99:
+        short = f"it covers only {share:.0%} of the region: list the neighbouring tiles too, for the rest"
+        raster = raster._replace(notes=(*raster.notes, short))
     if sidecar := sidecars[0]:
         low = np.add(sidecar.region[:2], ((column, row) - mosaic.corners[0, ::-1]) * sidecar.spacing)
         high = low + np.subtract(raster.values.shape[::-1], 1) * sidecar.spacing

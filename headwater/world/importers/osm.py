@@ -117,18 +117,22 @@ class OsmShapes:
         """Return the rivers and their widths, with the larger first, so that the smaller meet their level."""
         import shapely
 
-        banks, found = shapely.union_all([each.shape for each in self._items["banks"]]), []
+        areas = [each.shape for each in self._items["banks"]]
+        banks, found, measured = shapely.union_all(areas), [], []
         for item in _merged(self._items["rivers"], directed=True):
             if item.shape.length < _SHORTEST_RIVER:
                 self.skipped["waterway"] += 1
                 continue
             width, within = length_of(item.tags, "width", 1, 500), item.shape & banks
-            if not width and item.names[2] != "stream" and within.length > item.shape.length / 2:
-                middles = shapely.points(shapely.get_coordinates(within))
-                width = round(
-                    min(2 * float(np.quantile(shapely.distance(middles, banks.boundary), 0.6)), 300)
-                )
+            if within.length > item.shape.length / (2 if item.names[2] == "stream" else 4):
+                measured.append(within)
+                lines = shapely.multilinestrings(_parts(within, 1))
+                middles = shapely.line_interpolate_point(lines, np.linspace(0, 1, 33), normalized=True)
+                across = 2 * float(np.quantile(shapely.distance(middles, banks.boundary), 0.6))
+                width = width or round(min(across, 300))
             found.append((item, width or RIVERS[item.names[2]]))
+        flowing = shapely.intersects(np.array(areas, object), shapely.GeometryCollection(measured))
+        self.skipped["river area with no line along it"] += int((~flowing).sum())
         return sorted(found, key=lambda pair: (-RIVERS[pair[0].names[2]], -pair[0].shape.length))
 
     def _roads(self) -> list[tuple[_Item, float]]:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -63,9 +64,12 @@ def on_map(source: ShapeFile, drawing: Drawing, degrees: bool, placement: Placem
     else:
         placed = transformed(drawing, lambda points: np.round(projection.from_crs(points), 3))
     if drawing.features and (is_astray or not overlap(extent_of([placed]), placement.region)):
+        remedy = "check their coordinate systems, or give a region to fit it to"
+        if not drawing.crs and (path := Path(source.file)).suffix.lower() in (".shp", ".zip"):
+            remedy = f"it lacks the {path.stem}.prj that would give its coordinate system"
         raise HeadwaterError(
             f"it covers {format_extent(given)}, but the heightmap covers {format_extent(mapped)}, "
-            "so they do not overlap: check their coordinate systems, or give a region to fit it to"
+            f"so they do not overlap: {remedy}"
         )
     return placed
 

@@ -18,6 +18,7 @@ _MAX_BYTES = 2**24
 class Sidecar(Table):
     model_config = ConfigDict(extra="ignore")
 
+    heightmap: str = ""
     size: tuple[Count, Count]
     region: Box
     spacing: tuple[Spacing, Spacing]
@@ -36,7 +37,11 @@ def sidecar_of(heightmap: Path) -> Sidecar | None:
     """Return a heightmap's sidecar, or None if there is none or the file of that name is another tool's."""
     path = heightmap.with_name(sidecar_name(heightmap.name))
     is_ours = os.path.isfile(path) and '"orientation"' in read_text(path, _MAX_BYTES)
-    return read_sidecar(path) if is_ours else None
+    sidecar = read_sidecar(path) if is_ours else None
+    # A file that an artist converted shares the sidecar. An earlier export under this stem has lost its own.
+    was_exported = os.path.isfile(heightmap.with_suffix(f".original{heightmap.suffix}"))
+    is_other = sidecar and Path(sidecar.heightmap).suffix != heightmap.suffix
+    return None if was_exported and is_other else sidecar
 
 
 def sidecar_of_mask(mask: Path) -> Sidecar | None:

@@ -166,13 +166,42 @@ def test_each_format_and_crs_lands_on_the_heightmap(town, tmp_path, name):
 def test_a_gpx_track_is_a_path_and_a_waypoint_a_place(town, tmp_path):
     points = "".join(f'<trkpt lon="{x}" lat="{y}"><ele>9000</ele></trkpt>' for x, y in mapped(STREET))
     hut = '<wpt lon="{}" lat="{}"><name>Hütte</name></wpt>'.format(*mapped([(5, 6)])[0])
-    body = f'<gpx version="1.1">{hut}<trk><trkseg>{points}</trkseg></trk></gpx>'
+    pause = '<trkseg><trkpt lon="{}" lat="{}"/></trkseg>'.format(*mapped([(9, 9)])[0])
+    body = f'<gpx version="1.1" xmlns="http://www.topografix.com/GPX/1/1">{hut}<trk><trkseg>{points}</trkseg>{pause}</trk></gpx>'
     text = f'<?xml version="1.0" encoding="UTF-16"?>{body}'
     (tmp_path / "a.gpx").write_text(text, encoding="utf-16")
     with town(tmp_path / "a.gpx") as world:
         (road,), (place,) = world.terrain.marks(hw.Road), world.terrain.marks(hw.Place)
         assert strays(road, STREET) < 0.05 and road.course[:, 1].max() < 600
         assert place.name == "Hütte" and place.position[::2] == pytest.approx((5, 6), abs=0.01)
+
+
+def test_xml_from_an_editor_or_from_overpass_and_a_river_as_wide_as_its_area(town, tmp_path):
+    def inline(points, first=None):
+        refs = [f'ref="{first + points.index(at)}" ' if first else "" for at in points]
+        places = zip(refs, mapped(points), strict=True)
+        return "".join(f'<nd {ref}lat="{lat:.7f}" lon="{lon:.7f}"/>' for ref, (lon, lat) in places)
+
+    def way(number, points, more="", **tags):
+        tags = "".join(f'<tag k="{k}" v="{v}"/>' for k, v in tags.items())
+        return f'<way id="{number}" {more}>{inline(points, 100 * number)}{tags}</way>'
+
+    ways = [
+        way(1, STREET, highway="residential"),
+        way(2, [(-400, 300), (0, 300)], 'action="delete"', highway="primary"),
+        way(3, [(600, 500), (600, -500)], waterway="river"),
+        way(4, ring(570, -500, 60, 1000), natural="water", water="river"),
+        way(5, ring(-700, 300, 60, 100), natural="water", water="river"),
+        f'<relation id="1"><member type="way" ref="6" role="outer">{inline(ring(-700, -400, 90, 70))}'
+        '</member><tag k="type" v="multipolygon"/><tag k="natural" v="water"/></relation>',
+    ]
+    (path := tmp_path / "a.osm").write_text(f'<osm version="0.6">{"".join(ways)}</osm>')
+    with pytest.warns(hw.HeadwaterWarning, match="skipped 1 feature: 1 river area"):
+        world = town(path)
+    with world:
+        (road,) = world.terrain.marks(hw.Road)
+        assert strays(road, STREET) < 0.05 and len(world.terrain.marks(hw.Lake)) == 1
+        assert list(world.terrain.sample([560, 580, 620, 640], 0).water_depth > 0) == [0, 1, 1, 0]
 
 
 def test_a_map_by_itself_has_its_true_size_and_a_crs(tmp_path):
@@ -213,6 +242,10 @@ def test_what_cannot_be_placed_or_read_is_named(town, tmp_path, monkeypatch):
         pyogrio.raw.write(tmp_path / name, far, [], [], geometry_type="LineString", crs="EPSG:4326")
         with pytest.raises(hw.HeadwaterError, match=f"{name}: .*overlap"):
             town(tmp_path / name)
+    shapes = shapely.to_wkb([geometry(STREET, 2056)])
+    pyogrio.raw.write(tmp_path / "bare.shp", shapes, [], [], geometry_type="LineString")
+    with pytest.raises(hw.HeadwaterError, match=r"lacks the bare\.prj"):
+        town(tmp_path / "bare.shp")
     (tmp_path / "road.shx").unlink()
     with pytest.raises(hw.HeadwaterError, match=r"needs road\.shx beside it"):
         town(tmp_path / "road.shp")

@@ -211,6 +211,24 @@ def test_a_region_reads_only_its_window_of_a_file_past_the_limit(tmp_path):
         heights(path, region=(100, 10, 100.1, 10.1))
 
 
+def test_a_region_that_a_file_cannot_give_is_named(tmp_path):
+    np.full((1201, 1201), 100, ">i2").tofile(path := tmp_path / "N10E010.hgt")
+    with pytest.warns(hw.HeadwaterWarning, match="covers only 5.% of the region"):
+        heights(path, region=(10.9, 10.1, 11.1, 10.2))
+    with pytest.raises(hw.HeadwaterError, match="in degrees, but the file has no georeference"):
+        heights(path.rename(tmp_path / "dem.hgt"), region=(10.1, 10.1, 10.2, 10.2))
+
+
+def test_a_second_export_under_one_stem_leaves_the_first_as_it_was(tmp_path):
+    with hw.World(hw.Recipe("blank", heightmap={"file": write(tmp_path / "a.tif")}), workers=0) as world:
+        hw.export(world, tmp_path / "b.tif", (0, 0, 90, world.terrain.bounds[3]), spacing=7)
+        with rasterio.open(tmp_path / "b.tif") as file:
+            before = file.read(1)
+        assert np.isfinite(before).all()
+        hw.export(world, tmp_path / "b.png", (0, 0, 90, 90), force=True)
+    np.testing.assert_array_equal(heights(tmp_path / "b.tif"), before)
+
+
 @pytest.mark.parametrize("name", ["a.r16", "a.png", "a.npy"])
 def test_a_large_file_with_no_georeference_is_cropped_in_metres(tmp_path, monkeypatch, name):
     levels = LAND[:, :41].astype("u2")
