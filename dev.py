@@ -8,7 +8,7 @@ python3 dev.py bench [NAME]  the benchmarks
 python3 dev.py soak          play for an hour, and check that nothing grows
 python3 dev.py fuzz READER   fuzz snapshot, recipe or raw
 python3 dev.py pictures      redraw the pictures in docs/
-python3 dev.py interop       open exports in Blender, which gets an environment of its own
+python3 dev.py interop [HOST [PRESET ...]]  open exports in godot, and in blender, which it installs
 python3 dev.py walk          this and anything else goes to the `headwater` command
 """
 
@@ -84,6 +84,16 @@ def install_lowest() -> str:
     return python
 
 
+def interop(hosts: tuple[str, ...], presets: tuple[str, ...]) -> int:
+    failures = 0
+    for host in hosts:
+        if host not in ("godot", "blender"):
+            sys.exit(f"The hosts are godot and blender, not {host}.")
+        python = [install_blender()] if host == "blender" else []
+        failures |= subprocess.call([PYTHON, "-m", f"interop.{host}", *python, *presets], cwd=ROOT)
+    return failures
+
+
 def main(command: str = "--help", *rest: str) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 (this script is what an older Python meets first)
         sys.exit("Headwater needs Python 3.11 or later.")
@@ -92,7 +102,7 @@ def main(command: str = "--help", *rest: str) -> int:
         install_validator()
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C reaches the command too, which tidies up
     if command == "interop":
-        return subprocess.call([PYTHON, "interop/check.py", install_blender(), *rest], cwd=ROOT)
+        return interop(rest[:1] or ("godot", "blender"), rest[1:])
     pytest = ["-m", "pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile", *rest]
     if command == "lowest":
         return subprocess.call([install_lowest(), *pytest], cwd=ROOT)

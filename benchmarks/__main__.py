@@ -59,6 +59,7 @@ MORE = (
     drawing.software,
     saving.snapshots,
     exporting.exports,
+    exporting.godot,
     exporting.bake,
     tuning.loading,
     tuning.tuning,

@@ -1,16 +1,19 @@
 """Redraw the pictures in docs/images."""
 
 import runpy
+import tempfile
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
+from PIL import Image
 
 import headwater as hw
 from headwater.cli import app
 from headwater.render.offscreen import Offscreen
 from headwater.world.maps.chart import draw_chart
 from headwater.world.runtime.files import write_picture
+from interop import godot_runs
 
 IMAGES = Path(__file__).parent / "images"
 HAMLET, RIVER_SEED = 2, 5
@@ -136,3 +139,12 @@ with (
     world.add(hero, hw.Viewer(cell_pixels=7))
     world.resource(hw.TimeOfDay).hour, view.yaw, view.pitch, view.distance = 18.25, 140, -4, 3.4
     write_picture(IMAGES / "workshop.jpg", camera.through(hero))
+
+if godot_runs.GODOT:
+    with hw.World("watershed") as world, tempfile.TemporaryDirectory() as folder:
+        region, (_, y, _) = godot_runs.square_kilometre(world)
+        hw.export(world, folder, region, format="godot-project")
+        godot_runs.ask(
+            folder, "pictures", "forward_plus", views=[[(52, y + 15, 62), (0, y + 6, 0)]], size=(1400, 700)
+        )
+        write_picture(IMAGES / "godot.jpg", np.array(Image.open(Path(folder, "view0.png")).convert("RGB")))

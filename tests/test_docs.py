@@ -7,7 +7,9 @@ import sys
 import warnings
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import headwater as hw
 
@@ -51,7 +53,7 @@ def test_recipes_in_the_manual_make_dry_land(text, tmp_path):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
 @pytest.mark.few("ring_lod", "server", "own_terrain", "lockstep")
 def test_examples_run(path, tmp_path, request):
-    if "hw.run(" in path.read_text(encoding="utf-8"):
+    if re.search(r"(hw|app)\.run\(", path.read_text(encoding="utf-8")):
         if sys.platform != "linux":
             pytest.skip("it would open a window and wait")
         request.getfixturevalue("offscreen")
@@ -59,6 +61,17 @@ def test_examples_run(path, tmp_path, request):
     assert subprocess.check_output(
         [sys.executable, "-c", SMALL_PICTURES, path], cwd=tmp_path, env=environment
     )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it would open a window and wait")
+def test_panda3d_draws_the_ground_in_its_colours(tmp_path):
+    environment = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+    subprocess.run(
+        [sys.executable, ROOT / "examples/panda3d_walk.py"], cwd=tmp_path, env=environment, check=True
+    )
+    red, green, blue = np.array(Image.open(tmp_path / "panda3d.png").convert("RGB"), int).transpose(2, 0, 1)
+    assert (blue > green)[:20].mean() > 0.5 and ((green > red) & (green > blue + 20))[-200:].mean() > 0.3
+    assert not (blue[-100:] > 220).any()  # no sky shows through the ground
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

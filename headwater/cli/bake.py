@@ -17,12 +17,13 @@ def bake(
     overrides: options.Overrides = None,
     any_ground: options.AnyGround = False,
     region: options.Region = None,
-    kind: Annotated[str, typer.Option("--format", help="png, r16, tif or glb.")] = "png",
+    kind: Annotated[str, typer.Option("--format", help="png, r16, tif, glb or godot.")] = "png",
     tile_size: Annotated[int, typer.Option(help="Sample steps, or cells, along a tile's side.")] = 512,
     spacing: options.Spacing = None,
     span: options.HeightRange = None,
     lod: options.Lod = None,
     props: options.Props = None,
+    grass: Annotated[bool, typer.Option("--grass", help="Include grass, flowers and pebbles.")] = False,
     workers: Annotated[int | None, typer.Option(help="Processes. By default, one for each core.")] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
@@ -57,6 +58,7 @@ def bake(
                 range=span,
                 lod=lod,
                 props=props,
+                grass=grass or None,
                 workers=workers,
                 scheduler=scheduler,
                 progress=show,

@@ -7,7 +7,7 @@ import typer
 
 from headwater.cli import options
 
-_FORMAT_HELP = "glb, gltf, godot, png, r16, tif or geojson. By default, it follows the file's extension."
+_FORMAT_HELP = "glb, gltf, godot, godot-project, png, r16, tif or geojson. By default, the extension's."
 
 
 def export(

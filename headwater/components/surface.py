@@ -10,6 +10,16 @@ from headwater.errors import HeadwaterError
 
 LAYERS = ("grass", "earth", "rock", "sand", "snow", "path")
 """The columns of `Surface.layers`."""
+_SRGB = {
+    "grass": (0, 0, 0),
+    "earth": (104, 76, 54),
+    "rock": (166, 158, 142),
+    "sand": (208, 192, 150),
+    "snow": (238, 242, 248),
+    "path": (176, 164, 138),
+}
+LAYER_COLORS = (np.array([_SRGB[name] for name in LAYERS]) / 255).astype(np.float32)
+"""Each one's sRGB colour. Grass has none of its own: it takes each vertex's tint."""
 _ARRAYS: dict[str, tuple[Any, tuple[int, ...]]] = {
     "positions": (np.float32, (3,)),
     "normals": (np.float32, (3,)),
@@ -94,6 +104,14 @@ class Surface:
                 wanted = f"the shape {shape}" + f" and indices under {count}" * are_indices
                 raise HeadwaterError(f"Surface.{name} must have {wanted}; its shape is {array.shape}")
             object.__setattr__(self, name, array)
+
+    @property
+    def colors(self) -> Float32Array:
+        """Each vertex's unlit sRGB colour, from 0 to 1: its layers' colours, blended."""
+        weights = self.layers / np.float32(255)
+        # Plugins' layers take the tint, as grass does.
+        tinted = (weights[:, 0] + weights[:, len(LAYERS) :].sum(axis=1))[:, None]
+        return weights[:, : len(LAYERS)] @ LAYER_COLORS + tinted * self.tints[:, :3] / np.float32(255)  # type: ignore[no-any-return]
 
     @property
     def shore(self) -> ByteArray:

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from headwater.components.surface import LAYER_COLORS
 from headwater.render.context import gl
 from headwater.render.program import Program
 from headwater.render.quality import Quality
 from headwater.render.scene import Scene
-from headwater.world.terrain.paint.palette import LAYER_COLORS, linear_light
+from headwater.world.terrain.paint.palette import linear_light
 
 _DISTANT = 45.0  # metres; at `low`, chunks further off are shaded at their vertices
 

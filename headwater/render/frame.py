@@ -4,9 +4,9 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.render.context import delete, generate, gl
-from headwater.render.lighting import Lighting
 from headwater.render.program import FRAME_BINDING
 from headwater.world.geometry.view import View
+from headwater.world.terrain.paint.lighting import Lighting
 
 _MAX_CASCADES = 4
 _TEXTURE_PERIOD = 8192.0  # metres; every texture repeats within it, so the eye's position can wrap

@@ -18,8 +18,8 @@ from headwater.render.model_pass import Batch, ModelPass, default_sway
 from headwater.render.program import Program
 from headwater.render.prop_store import FORMS, KIND, PropStore, PropView
 from headwater.render.quality import Quality
-from headwater.render.simplification import simplified
 from headwater.render.slots import DISSOLVE
+from headwater.world.geometry.simplification import simplified
 from headwater.world.runtime.workers import Workers
 from headwater.world.streaming.viewers import PlantViewer
 from headwater.world.terrain.scatter.catalogue import Catalogue

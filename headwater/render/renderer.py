@@ -22,7 +22,6 @@ from headwater.render.frame import FrameUniforms
 from headwater.render.grass_pass import GrassPass
 from headwater.render.lamps import Lamps
 from headwater.render.land_light import LandLight
-from headwater.render.lighting import lighting_at
 from headwater.render.models import Models
 from headwater.render.program import bind_texture
 from headwater.render.prop_pass import PropPass, runs_of
@@ -38,6 +37,7 @@ from headwater.world.runtime.seeds import derive
 from headwater.world.runtime.workers import Workers
 from headwater.world.streaming.viewers import PlantViewer
 from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.paint.lighting import lighting_at
 from headwater.world.terrain.paint.textures import facets, mottle, strata
 from headwater.world.terrain.queries.sampling import water_level_at
 from headwater.world.world import World

@@ -1,7 +1,7 @@
 import numpy as np
 
 import headwater as hw
-from headwater.render.simplification import simplified
+from headwater.world.geometry.simplification import simplified
 
 
 def area(mesh):

@@ -105,10 +105,8 @@ def test_exports_have_entities_models_and_the_textures(tmp_path):
     ) == ("MASK", *GREEN[0], *RED[0])
     text = (tmp_path / "godot/world.tscn").read_text()
     textures = [path for path in files if path.parent.name == "textures"]
-    assert len(textures) == 2 and all(f"textures/{path.name}" in text for path in textures)
-    assert (
-        'parent="land/models"' in text and "\nvt " in next((tmp_path / "godot/meshes").iterdir()).read_text()
-    )
+    assert len([path for path in textures if f"textures/{path.name}" in text and path.stem[8] == "_"]) == 2
+    assert '[node name="a (3, 0)" type="MeshInstance3D" parent="models"]' in text
 
 
 def test_a_save_keeps_its_own_model_if_the_new_one_lacks_its_clip(tmp_path):

@@ -15,8 +15,11 @@ from numpy.typing import ArrayLike
 
 from headwater.arrays import Region
 from headwater.components.chunk import CHUNK_CELLS
+from headwater.components.daylight import TimeOfDay
 from headwater.errors import HeadwaterError, HeadwaterWarning, whole_number
 from headwater.world.export import executors, options
+from headwater.world.export.features import GeoFeature, features_in
+from headwater.world.export.godot.scenes import streaming_files
 from headwater.world.export.heightmaps import range_for
 from headwater.world.export.output import as_json, free_bytes, has_content, write_all
 from headwater.world.export.tiles import BakeSettings, BakeTile, make_tile, tiles_of
@@ -29,7 +32,7 @@ from headwater.world.terrain.terrain import Terrain
 from headwater.world.world import World
 
 MANIFEST = "manifest.json"
-_FORMATS = ("glb", *options.HEIGHTMAPS)
+_FORMATS = ("glb", "godot", *options.HEIGHTMAPS)
 _TRIALS = 5  # small tiles that are made to estimate the bake's size
 _DISK_MARGIN = 1.2  # the free space that is required, as a multiple of that estimate
 _MIN_PARALLEL_CHUNKS = 1500  # fewer are done before a worker has started
@@ -46,6 +49,7 @@ def bake(
     range: ArrayLike | None = None,
     lod: int | None = None,
     props: bool | None = None,
+    grass: bool | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int, int], object] | None = None,
@@ -57,18 +61,19 @@ def bake(
     if not isinstance(world, World):
         raise HeadwaterError(f"bake takes a World, not {world!r:.80}")
     terrain, folder, kind = world.terrain, as_path(folder), options.parse_format(format, _FORMATS)
-    options.check_applicable(kind, spacing=spacing, range=range, lod=lod, props=props)
+    options.check_applicable(kind, spacing=spacing, range=range, lod=lod, props=props, grass=grass)
     area = options.region_in(terrain, region)
     size = whole_number("tile_size", tile_size, 32, 4096)
     level = options.level_of(lod)
-    if kind == "glb" and (size % CHUNK_CELLS or size > 2048):
-        raise HeadwaterError(f"a GLB's tile_size is a multiple of {CHUNK_CELLS}, up to 2048, not {size}")
+    if (is_scene := kind in options.SCENES) and (size % CHUNK_CELLS or size > 2048):
+        raise HeadwaterError(f"a scene's tile_size is a multiple of {CHUNK_CELLS}, up to 2048, not {size}")
     workers = None if workers is None else whole_number("workers", workers, 1, 1024)
-    step = terrain.provider.grid.spacing(level) if kind == "glb" else options.spacing_of(terrain, spacing)
+    step = terrain.provider.grid.spacing(level) if is_scene else options.spacing_of(terrain, spacing)
     span = options.span_of(range) or (_likely_range(terrain, area) if kind in ("png", "r16") else (0.0, 0.0))
-    settings = BakeSettings(kind, size, step, span, level, props is not False)
+    settings = BakeSettings(kind, size, step, span, level, props is not False, bool(grass))
     packed = pack_terrain(world.state)
     tiles = tiles_of(terrain, area, settings)
+    tiles = _with_marks(world, tiles, area) if kind == "godot" else tiles
     manifest = _manifest(terrain, packed, area, settings, tiles)
     with writing(folder):
         _check_folder(folder, manifest)
@@ -89,7 +94,27 @@ def bake(
                 warned.add(message)
                 warnings.warn(message, HeadwaterWarning, stacklevel=2)
             report(done, len(tiles), estimate)
+    if kind == "godot":
+        write(
+            streaming_files(
+                terrain, tiles, options.provenance(terrain), folder, world.resource(TimeOfDay).hour
+            )
+        )
     return write([(MANIFEST, as_json(manifest | {"complete": True}))])[0]
+
+
+def _with_marks(world: World, tiles: list[BakeTile], region: Region) -> list[BakeTile]:
+    """Give each river, road and place to the tile in which it begins."""
+    marks = [
+        each for each in features_in(world, region) if each.kind in ("river", "road", "place", "settlement")
+    ]
+    boxes, owned = np.array([tile.region for tile in tiles]), dict[int, list[GeoFeature]]()
+    for mark in marks:
+        at = mark.points()[0, ::2]
+        owned.setdefault(
+            int(np.abs(at - at.clip(boxes[:, :2], boxes[:, 2:])).sum(axis=1).argmin()), []
+        ).append(mark)
+    return [tile._replace(marks=tuple(owned.get(n, ()))) for n, tile in enumerate(tiles)]
 
 
 def _run_jobs(
@@ -114,7 +139,7 @@ def _run_jobs(
 
 
 def _area_of(tiles: list[BakeTile]) -> float:
-    return sum((x1 - x0) * (z1 - z0) for _, (x0, z0, x1, z1) in tiles)
+    return sum((x1 - x0) * (z1 - z0) for x0, z0, x1, z1 in (tile.region for tile in tiles))
 
 
 def _likely_range(terrain: Terrain, region: Region) -> tuple[float, float]:
@@ -127,17 +152,19 @@ def _likely_range(terrain: Terrain, region: Region) -> tuple[float, float]:
 def _bytes_per_square_metre(terrain: Terrain, tiles: list[BakeTile], settings: BakeSettings) -> float:
     side, trials = min(settings.tile_size, 4 * CHUNK_CELLS) * settings.spacing, []
     for share in (np.arange(1, _TRIALS + 1) * 0.618 % 1).tolist():
-        name, (x0, z0, x1, z1) = tiles[int(share * len(tiles))]
+        name, (x0, z0, x1, z1), _ = tiles[int(share * len(tiles))]
         trials.append(BakeTile(name, (x0, z0, min(x0 + side, x1), min(z0 + side, z1))))
     bare = settings._replace(props=False)  # their meshes are in each file once, however large it is
-    sizes = sum(len(data) for tile in set(trials) for _, data in make_tile(terrain, tile, bare)[0])
-    return sizes / _area_of(list(set(trials))) * (1.5 if settings.format == "glb" and settings.props else 1)
+    files = (file for tile in set(trials) for file in make_tile(terrain, tile, bare)[0])
+    sizes = sum(len(data) for name, data in files if "/" not in name)  # the rest are shared
+    return sizes / _area_of(list(set(trials))) * (1.5 if settings.is_scene and settings.props else 1)
 
 
 def _manifest(
     terrain: Terrain, packed: PackedTerrain, region: Region, settings: BakeSettings, tiles: list[BakeTile]
 ) -> dict[str, Any]:
-    keys = {"glb": ("lod", "props"), "tif": ("spacing",)}.get(settings.format, ("spacing", "range"))
+    keys: tuple[str, ...] = ("spacing",) if settings.format == "tif" else ("spacing", "range")
+    keys = ("lod", "props", *["grass"] * settings.grass) if settings.is_scene else keys
     manifest = {
         "written_by": metadata.version("headwater"),
         **options.provenance(terrain),
@@ -162,8 +189,8 @@ def _check_folder(folder: Path, manifest: dict[str, Any]) -> None:
         before = dict(json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError):
         raise HeadwaterError(f"{path} is not a bake's manifest: bake into another folder") from None
-    for key in ("seed", "terrain", *manifest):
-        if key not in ("recipe", "tiles", "written_by") and before.get(key) != manifest[key]:
+    for key in ("seed", "terrain", "grass", *manifest):
+        if key not in ("recipe", "tiles", "written_by") and before.get(key) != manifest.get(key):
             found = f"{key} = {before.get(key)!r:.80}"
             what = "another recipe, or other edits" if key == "terrain" else found
             raise HeadwaterError(

@@ -9,6 +9,7 @@ from headwater.errors import HeadwaterError
 from headwater.world.export.heightmaps import HeightmapLayout
 from headwater.world.importers.raster import MAX_SAMPLES
 
+_REGION_SIZES = 256, 512, 1024, 2048  # Terrain3D's, from its default up
 _MAX_TOTAL_SAMPLES = 4 * MAX_SAMPLES  # in all of an export's tiles
 
 
@@ -74,9 +75,18 @@ def import_settings(engine: str, layouts: list[HeightmapLayout], span: tuple[flo
             "Scale": f"X {across * 100:.9g}, Y {down * 100:.9g}, Z {(high - low) * 100 / 512:.9g}",
             "Location Z": f"{(low + high) * 50:.9g}",
         }
+    # Terrain3D puts an image at the corner of the region that holds its position, and has 32 × 32 regions.
+    size = next((each for each in _REGION_SIZES if max(columns, rows) <= 30 * each), _REGION_SIZES[-1])
+    last = [16 - math.ceil(count / size) for count in (columns, rows)]
+    x, z = (
+        min(max(round(at / (size * across)), -16), most) * size * across
+        for at, most in zip((x0, z0), last, strict=True)
+    )
     return {
         "R16 Size": f"{columns}, {rows}",
         "R16 Range": f"{low:.9g}, {high:.9g}",
         "Vertex Spacing": f"{across:.9g}",
-        "Import Position": f"{x0:.9g}, {z0:.9g}",
+        "Region Size": str(size),
+        "Import Position": f"{math.ceil(x)}, {math.ceil(z)}",
+        "Shift from the world's x and z": f"{x - x0:.9g}, {z - z0:.9g}",
     }

@@ -6,11 +6,11 @@ import io
 import numpy as np
 
 from headwater.arrays import BoolArray, Float32Array, Float64Array, Region
-from headwater.components.surface import LAYERS, Surface
+from headwater.components.surface import LAYER_COLORS, LAYERS, Surface
 from headwater.world.export.scene_graph import Primitive
 from headwater.world.geometry.interpolation import smoothstep_array
 from headwater.world.terrain.paint import textures
-from headwater.world.terrain.paint.palette import LAYER_COLORS, linear_light
+from headwater.world.terrain.paint.palette import linear_light
 
 _EARTH, _ROCK, _SAND, _SNOW, _PATH = range(1, len(LAYERS))
 _PALETTE, _SRGB_TO_LINEAR = linear_light(LAYER_COLORS), linear_light(np.arange(256) / 255)
@@ -40,7 +40,7 @@ def texture(name: str) -> bytes:
 def ground_of(surface: Surface, origin: Float64Array, clip: Region, sea_level: float) -> list[Primitive]:
     """Return a chunk's own triangles that touch `clip`, as one primitive of soil and one of rock."""
     positions, triangles = surface.positions + np.array(surface.origin), surface.triangles[: surface.own]
-    kept = _touching(positions, triangles, clip)
+    kept = touching(positions, triangles, clip)
     is_wall = surface.normals[:, 1] < _WALL
     rock = np.maximum(smoothstep_array(surface.layers[:, _ROCK] / 255, 0.35, 0.65), is_wall)
     colors = np.minimum(_colors(surface, positions, rock, sea_level) / _TEXTURE_MEAN, 1)
@@ -67,7 +67,7 @@ def water_of(surface: Surface, origin: Float64Array, clip: Region) -> list[Primi
     normals = np.where(vertices[:, 7:] == 1, np.insert(vertices[:, 4:6], 1, 0.3, axis=1), _UP)
     local = (positions - origin).astype(np.float32)
     water = Primitive("water", local, triangles, _normalised(normals), colors)
-    water = water.only(_touching(positions, triangles, clip))
+    water = water.only(touching(positions, triangles, clip))
     return [water] if len(water.triangles) else []
 
 
@@ -78,7 +78,7 @@ def sea_over(region: Region, origin: Float64Array, sea_level: float) -> Primitiv
     return Primitive("water", corners.astype(np.float32), np.int32([(0, 1, 2), (0, 2, 3)]), up, colors)  # type: ignore[arg-type]
 
 
-def _touching(positions: Float64Array, triangles: np.ndarray, clip: Region) -> BoolArray:
+def touching(positions: Float64Array, triangles: np.ndarray, clip: Region) -> BoolArray:
     x, z = positions[:, 0], positions[:, 2]
     outside = (x <= clip[0]) + 2 * (z <= clip[1]) + 4 * (x >= clip[2]) + 8 * (z >= clip[3])
     return (outside[triangles[:, 0]] & outside[triangles[:, 1]] & outside[triangles[:, 2]]) == 0  # type: ignore[no-any-return]

@@ -50,7 +50,6 @@ def heightmap_files(
     span: tuple[float, float],
     terrain: Terrain,
     about: dict[str, Any],
-    with_original: bool = False,
 ) -> Iterator[File]:
     """Yield a heightmap, a mask for each layer that appears in it, and lastly its sidecar."""
     heights, masks, stem = rasters.heights, dict[str, str](), layout.name.rpartition(".")[0] or layout.name
@@ -65,7 +64,7 @@ def heightmap_files(
         above = np.nan_to_num(heights, nan=span[0]) - np.float64(span[0])
         levels = np.round(above * (_MAX_UINT16 / (span[1] - span[0]))).astype("<u2")
         data = _png(levels) if kind == "png" else levels.tobytes()
-    original = {"original": f"{stem}.original.{kind}"} if with_original else {}
+    original = {"original": f"{stem}.original.{kind}"}
     for name in (layout.name, *original.values()):
         yield name, data
     for number, (layer, mask) in enumerate(

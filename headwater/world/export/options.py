@@ -13,7 +13,8 @@ from headwater.world.recipes.settings import MAX_HEIGHT
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.terrain import Terrain
 
-SCENES, HEIGHTMAPS = ("glb", "gltf", "godot"), ("png", "r16", "tif")
+GODOT = "godot", "godot-project"
+SCENES, HEIGHTMAPS = ("glb", "gltf", *GODOT), ("png", "r16", "tif")
 FORMATS = (*SCENES, *HEIGHTMAPS, "geojson")
 _ALIASES = {"raw": "r16", "tiff": "tif", "geotiff": "tif", "png16": "png", "json": "geojson", "tscn": "godot"}
 _APPLIES_TO = {

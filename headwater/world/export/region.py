@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from headwater.arrays import Region
+from headwater.components.daylight import TimeOfDay
 from headwater.errors import HeadwaterError, HeadwaterWarning, unknown
 from headwater.world.export import options
 from headwater.world.export.engines import ENGINES, import_settings, layouts_for
 from headwater.world.export.features import features_in, geojson_of
 from headwater.world.export.gltf import Gltf
-from headwater.world.export.godot import godot_files
+from headwater.world.export.godot.play import GENERATED
+from headwater.world.export.godot.scenes import Contents, export_files
 from headwater.world.export.heightmaps import (
     LOST_OVERHANGS,
     HeightmapLayout,
@@ -80,7 +82,7 @@ def export(
     )
     terrain, settings, about = world.terrain, dict[str, str](), options.provenance(world.terrain)
     area = options.region_in(terrain, region)
-    folder, main = (path, path / "world.tscn") if kind == "godot" else (path.parent, path)
+    folder, main = (path, path / GENERATED) if kind in options.GODOT else (path.parent, path)
     sources = world.resource(SourceFiles)
     sources.protect(main)
     if not force:
@@ -98,10 +100,11 @@ def export(
         files = iter([(path.name, geojson_of(features_in(world, area), about, convert))])
     else:
         scene = ExportScene(terrain, area, options.level_of(lod))
-        if kind == "godot":
-            about |= {"origin": scene.origin.tolist(), "region": list(area)}
-            features = features_in(world, area)
-            files = godot_files(scene, features, about, props is not False, grass is not False)
+        if kind in options.GODOT:
+            contents = Contents(features_in(world, area), props is not False, grass is not False)
+            files = export_files(
+                scene, contents, about, folder, world.resource(TimeOfDay).hour, kind != "godot"
+            )
         else:
             gltf = gltf_of(scene, props is not False, bool(grass), bool(instancing))
             files = iter([(path.name, gltf.binary() if kind == "glb" else gltf.text())])
@@ -156,6 +159,6 @@ def _heightmaps(
     files = (
         file
         for layout, (rasters, _) in zip(layouts, read, strict=True)
-        for file in heightmap_files(layout, kind, rasters, span, terrain, about, True)
+        for file in heightmap_files(layout, kind, rasters, span, terrain, about)
     )
     return files, settings

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from headwater.arrays import Region
+from headwater.components.chunk import Block
+from headwater.components.footprint import Footprint
+from headwater.components.mesh import Mesh
 from headwater.components.plants import Placements, concat_placements
 from headwater.errors import HeadwaterError, HeadwaterWarning
 from headwater.world.export.ground import ground_of, sea_over, water_of
@@ -45,12 +48,20 @@ class ExportScene:
                 "make it smaller, raise --lod, or write it as tiles with `headwater bake`"
             )
 
+    @property
+    def clip(self) -> Region:
+        """What a triangle must touch, to be kept."""
+        return ENDLESS if self.whole else self.region
+
+    def blocks(self) -> list[Block]:
+        return self.terrain.provider.grid.blocks(self._reach, self.lod)
+
     def land(self) -> list[Node]:
         """Return the nodes named "terrain", "water" and "landmarks"; and "models", if there are any."""
         provider, sea = self.terrain.provider, self.terrain.sea_level
         ground, water = Node("terrain"), Node("water")
-        clip, lowest = ENDLESS if self.whole else self.region, math.inf
-        for block, surface in provider.surfaces(provider.grid.blocks(self._reach, self.lod)):
+        clip, lowest = self.clip, math.inf
+        for block, surface in provider.surfaces(self.blocks()):
             place = f"{block.i}_{block.j}"
             if parts := ground_of(surface, self.origin, clip, sea):
                 ground.children.append(Node(f"chunk_{place}", form=NamedMesh(f"chunk_{place}", parts)))
@@ -70,14 +81,9 @@ class ExportScene:
 
     def props(self, large: bool, max_cover: int) -> list[Node]:
         """Return a node for each rule, with each variant's instances. Cover is thinned to `max_cover`."""
-        region = intersection(self.region, self.terrain.provider.grid.bounds)
-        cover = bool(max_cover and not self.lod)
         parts, count, share = [new_placements(0)], 0, 1.0
-        for placed, is_cover in self._placed(region, large, cover):
-            xz = placed.positions[:, ::2]
-            inside = ((xz >= region[:2]) & (xz < region[2:])).all(axis=1)
-            kept = inside & (placed.ranks < (share if is_cover else 2))
-            parts.append(placed.take(kept & ~isin_sorted(placed.ids, self.terrain.planter.removed.ids)))
+        for placed, is_cover in self.placed(large, bool(max_cover)):
+            parts.append(placed.take(placed.ranks < (share if is_cover else 2)))
             count += is_cover * len(parts[-1].ids)
             if count > max_cover:
                 share *= 0.7
@@ -87,6 +93,14 @@ class ExportScene:
             message += " of them: export a smaller region for all"
             warnings.warn(message, HeadwaterWarning, stacklevel=4)
         return list(self._by_rule(concat_placements(parts)))
+
+    def placed(self, large: bool, cover: bool) -> Iterator[tuple[Placements, bool]]:
+        """Yield the props that are rooted in the region, a tile at a time, and whether they are cover."""
+        region = intersection(self.region, self.terrain.provider.grid.bounds)
+        for placed, is_cover in self._placed(region, large, cover and not self.lod):
+            xz = placed.positions[:, ::2]
+            inside = ((xz >= region[:2]) & (xz < region[2:])).all(axis=1)
+            yield placed.take(inside & ~isin_sorted(placed.ids, self.terrain.planter.removed.ids)), is_cover
 
     def _thinned(self, parts: list[Placements], share: float) -> tuple[list[Placements], int]:
         placed, scatterer = concat_placements(parts), self.terrain.planter.scatterer
@@ -123,22 +137,25 @@ class ExportScene:
                 group.children.append(Node(name, copies=copies))
             yield group
 
-    def _landmarks(self) -> Iterator[Node]:
-        meshes, (x0, z0, x1, z1), count = dict[tuple[str, int], NamedMesh](), self.region, 0
+    def footprints(self) -> Iterator[tuple[Footprint, Mesh]]:
+        x0, z0, x1, z1 = self.region
         for landmarks in self.terrain.landmarks:
             for _, each in landmarks.within(self.region):
                 (x, _, z), outline = each.position, each.outline[:, ::2]
                 touches = overlap((*outline.min(axis=0), *outline.max(axis=0)), self.region)
-                if not (x0 <= x < x1 and z0 <= z < z1) and (self.whole or not touches):
-                    continue
-                mesh, count = each.mesh.removeprefix("kit."), count + 1
-                if (key := (each.mesh, each.variant)) not in meshes:
-                    meshes[key] = NamedMesh.of(safe_name(f"{mesh} ({each.variant})"), landmarks.mesh_of(each))
-                place = {
-                    "translation": (each.position - self.origin).tolist(),
-                    "rotation": list(each.rotation),
-                    "scale": each.scales,
-                }
-                name = safe_name(f"{each.name or mesh} ({count})")
-                extras = {"name": each.name, "mesh": each.mesh}
-                yield Node(name, form=meshes[key], place=place, extras=extras)
+                if (x0 <= x < x1 and z0 <= z < z1) or (touches and not self.whole):
+                    yield each, landmarks.mesh_of(each)
+
+    def _landmarks(self) -> Iterator[Node]:
+        forms = dict[Mesh, NamedMesh]()
+        for count, (each, mesh) in enumerate(self.footprints(), 1):
+            kind = each.mesh.removeprefix("kit.")
+            if mesh not in forms:
+                forms[mesh] = NamedMesh.of(safe_name(f"{kind} ({each.variant})"), mesh)
+            place = {
+                "translation": (each.position - self.origin).tolist(),
+                "rotation": list(each.rotation),
+                "scale": each.scales,
+            }
+            name = safe_name(f"{each.name or kind} ({count})")
+            yield Node(name, form=forms[mesh], place=place, extras={"name": each.name, "mesh": each.mesh})

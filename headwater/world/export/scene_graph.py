@@ -106,5 +106,4 @@ MATERIALS = {
     "rock": Material(0.9, "rock"),
     "prop": Material(0.85, two_sided=True),
     "water": Material(0.12, two_sided=True, clear=True),
-    "navigation": Material(1.0),
 }

@@ -8,6 +8,8 @@ from headwater.arrays import Region
 from headwater.components.chunk import CHUNK_CELLS
 from headwater.errors import HeadwaterError
 from headwater.world.export import options
+from headwater.world.export.features import GeoFeature
+from headwater.world.export.godot.scenes import TILE_PARTS, Contents, tile_files
 from headwater.world.export.heightmaps import LOST_OVERHANGS, HeightmapLayout, heightmap_files, masks_beside
 from headwater.world.export.output import File, has_content
 from headwater.world.export.rasters import rasters_over
@@ -25,12 +27,15 @@ class BakeTile(NamedTuple):
 
     name: str  # of its main file
     region: Region
+    marks: tuple[GeoFeature, ...] = ()  # those that a Godot scene holds
 
     def is_complete_in(self, folder: Path) -> bool:
         if not has_content(path := folder / self.name):
             return False
         if path.suffix == ".glb":
             return True
+        if path.suffix == ".tscn":
+            return all(has_content(path.with_suffix(f".{part}.scn")) for part in TILE_PARTS)
         return all(map(has_content, (folder / sidecar_name(self.name), *masks_beside(path))))
 
 
@@ -43,12 +48,17 @@ class BakeSettings(NamedTuple):
     range: tuple[float, float]
     lod: int
     props: bool
+    grass: bool
+
+    @property
+    def is_scene(self) -> bool:
+        return self.format in options.SCENES
 
 
 def tiles_of(terrain: Terrain, region: Region, settings: BakeSettings) -> list[BakeTile]:
     """Split a region into tiles. Heightmaps start at its north-west corner; scenes align with chunks."""
     grid, (x0, z0, x1, z1), side = terrain.provider.grid, region, settings.tile_size * settings.spacing
-    if settings.format == "glb":
+    if settings.is_scene:
         chunk = CHUNK_CELLS * settings.spacing
         x0 = math.floor((x0 - grid.offset_x) / chunk) * chunk + grid.offset_x
         z0 = math.floor((z0 - grid.offset_z) / chunk) * chunk + grid.offset_z
@@ -62,21 +72,23 @@ def tiles_of(terrain: Terrain, region: Region, settings: BakeSettings) -> list[B
         raise HeadwaterError(
             f"that is {across * down:,} tiles, and a bake may have {_MAX_TILES:,}: make the region smaller"
         )
-    tiles = []
+    tiles, suffix = [], "tscn" if settings.format == "godot" else settings.format
     for j in range(down):
         for i in range(across):
             square = x0 + i * side, z0 + j * side, x0 + (i + 1) * side, z0 + (j + 1) * side
-            tiles.append(
-                BakeTile(f"tile_x{i}_y{j}.{settings.format}", intersection(square, (x0, z0, x1, z1)))
-            )
+            tiles.append(BakeTile(f"tile_x{i}_y{j}.{suffix}", intersection(square, (x0, z0, x1, z1))))
     return tiles
 
 
 def make_tile(terrain: Terrain, tile: BakeTile, settings: BakeSettings) -> tuple[list[File], list[str]]:
     """Return a tile's files, and its warnings."""
-    if settings.format == "glb":
+    if settings.is_scene:
         scene = ExportScene(terrain, tile.region, settings.lod, whole=True)
-        return [(tile.name, gltf_of(scene, settings.props, False, False).binary())], []
+        if settings.format == "godot":
+            return tile_files(
+                scene, Contents(list(tile.marks), settings.props, settings.grass), tile.name
+            ), []
+        return [(tile.name, gltf_of(scene, settings.props, settings.grass, False).binary())], []
     size: Any = tuple(round((tile.region[n + 2] - tile.region[n]) / settings.spacing) + 1 for n in range(2))
     rasters, overhangs = rasters_over(terrain.provider, tile.region, size)
     layout = HeightmapLayout(tile.name, tile.region, size)

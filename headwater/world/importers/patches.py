@@ -43,12 +43,12 @@ def _find_changes(path: Path, json_path: Path, terrain: Terrain) -> tuple[Region
     ground = _ground(terrain, sidecar.region, heights.shape)
     if np.isnan(ground).all():
         raise HeadwaterError(f"{path} lies outside this world, at {sidecar.region}")
-    before, noise = _as_exported(json_path, sidecar, terrain), _tolerance(path, sidecar)
-    low = high = before
-    if before.shape != heights.shape:
+    changed, noise = heights > -MAX_HEIGHT, _tolerance(path, sidecar)
+    if heights.shape != sidecar.size[::-1]:
         _warn(f"{path} was resized, so changes smaller than the ground's own unevenness are left out")
-        low, high = _limits(before, heights.shape)
-    changed = ((heights < low - noise) | (heights > high + noise)) & (heights > -MAX_HEIGHT)
+    for before in _as_exported(json_path, sidecar, terrain):
+        low, high = (before, before) if before.shape == heights.shape else _limits(before, heights.shape)
+        changed &= (heights < low - noise) | (heights > high + noise)
     return sidecar.region, np.where(changed, heights, np.nan_to_num(ground)), changed
 
 
@@ -76,11 +76,11 @@ def _ground(terrain: Terrain, region: Region, shape: tuple[int, ...]) -> Float64
     return np.vstack([terrain.sample(x[None], band[:, None]).height for band in bands])
 
 
-def _as_exported(json_path: Path, sidecar: Sidecar, terrain: Terrain) -> np.ndarray:
-    """Return the heights as they were exported: the export's copy, or else the ground as it is now."""
+def _as_exported(json_path: Path, sidecar: Sidecar, terrain: Terrain) -> list[np.ndarray]:
+    """Return what the heights may have been: the export's copy, or else the ground, edited and not."""
     if sidecar.original and (copy := json_path.parent / Path(sidecar.original).name).is_file():
-        return _heights_in(copy, sidecar)
-    return _ground(terrain, sidecar.region, sidecar.size[::-1])
+        return [_heights_in(copy, sidecar)]
+    return [_ground(each, sidecar.region, sidecar.size[::-1]) for each in (terrain, terrain.unedited) if each]
 
 
 def _tolerance(path: Path, sidecar: Sidecar) -> float:

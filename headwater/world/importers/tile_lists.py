@@ -61,7 +61,7 @@ def manifest_of(path: Path) -> dict[str, Any] | None:
 def _tiles_of_bake(path: Path) -> list[Path]:
     if not (manifest := manifest_of(path)):
         raise HeadwaterError(f"{path} is not a bake's manifest")
-    if manifest.get("format") == "glb" or manifest.get("complete") is False:
+    if manifest.get("format") in ("glb", "godot") or manifest.get("complete") is False:
         fault = (
             "is of scenes, not heightmaps" if manifest.get("complete") else "is not finished: run it again"
         )

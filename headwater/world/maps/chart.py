@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from headwater.arrays import BoolArray, ByteArray, Float64Array, Region
-from headwater.components.surface import LAYERS
+from headwater.components.surface import LAYER_COLORS, LAYERS
 from headwater.errors import HeadwaterError
 from headwater.world.fields.grids import Samples, sample_points
 from headwater.world.geometry.aabb import grown
@@ -17,7 +17,6 @@ from headwater.world.terrain.chunks.provider import ChunkProvider
 from headwater.world.terrain.climate.climate import Climate
 from headwater.world.terrain.edits.revision import Revision
 from headwater.world.terrain.mesher import Mesher
-from headwater.world.terrain.paint.palette import LAYER_COLORS
 from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.terrain import Terrain
 from headwater.world.terrain.water.plan import Pond, WaterPlan

@@ -128,7 +128,7 @@ def test_the_command_bakes_the_same_bytes_on_a_cluster_that_loses_a_worker(tmp_p
 
 def test_it_checks_for_room_first(make_world, tmp_path, monkeypatch):
     monkeypatch.setattr("headwater.world.export.bake.free_bytes", lambda _: 1_000_000)
-    with pytest.raises(hw.HeadwaterError, match=r"needs about 4\d MB, and .* has 1 MB free"):
+    with pytest.raises(hw.HeadwaterError, match=r"needs about 8\d MB, and .* has 1 MB free"):
         hw.bake(make_world(), tmp_path / "a", format="r16")
     assert list(tmp_path.iterdir()) == []
 

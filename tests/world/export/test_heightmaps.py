@@ -127,6 +127,35 @@ def test_a_patch_keeps_the_edits_made_since_its_export(make_world, tmp_path):
     assert world.terrain.sample([40, 100], [40, 100]).height == pytest.approx([mound, 22], abs=0.1)
 
 
+@pytest.mark.parametrize("has_original", [True, False])
+def test_a_patch_from_a_baked_tile_keeps_later_edits(make_world, tmp_path, has_original):
+    world, path = make_world(10), tmp_path / "tile_x0_y0.png"
+    hw.bake(world, tmp_path, (0, 0, 128, 128), tile_size=64, range=(0, 100))
+    pixels = np.array(Image.open(path))
+    pixels[40:55, 40:55] += 6554
+    Image.fromarray(pixels).save(path)
+    if not has_original:
+        (tmp_path / "tile_x0_y0.original.png").unlink()
+    world.edit(hw.brushes.Raise((40, 40), 12, 5))
+    mound = world.terrain.sample(40, 40).height
+    world.edit(s.Patch(path))
+    assert mound > 14 and world.terrain.sample([40, 94], [40, 94]).height == pytest.approx(
+        [mound, 20], abs=0.1
+    )
+
+
+def test_terrain3d_is_given_the_corner_of_one_of_its_regions(make_world, tmp_path):
+    settings = hw.export(
+        make_world(LAND), tmp_path / "a", (300, -700, 400, -600), engine="terrain3d"
+    ).settings
+    assert (settings["Vertex Spacing"], settings["Region Size"], settings["Import Position"]) == (
+        "2",
+        "256",
+        "512, -512",
+    )
+    assert settings["Shift from the world's x and z"] == "212, 188"
+
+
 @pytest.mark.parametrize(("size", "bits"), [(257, 16), (65, 16), (129, 8)])
 def test_resizing_or_losing_bits_moves_no_untouched_cliff(make_world, tmp_path, size, bits):
     cliff = s.Cliff([(20, -50), (45, 300)], 9)

@@ -1,4 +1,4 @@
-"""glTF, Godot and GeoJSON."""
+"""glTF and GeoJSON."""
 
 import errno
 import json
@@ -7,26 +7,19 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import godot_parser
 import numpy as np
 import pygltflib
 import pytest
 import shapely
-import trimesh
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial.transform import Rotation
 
 import headwater as hw
 from headwater.world.assembly.builder import load_plugins
 from tests import oracles
 from tests.conftest import lacking
+from tests.world.export.conftest import NASTY, REGION
 from tests.world.export.reading import children, contents, document, surface
 
-s = hw.shapes
 HERE = Path(__file__).parent
-NASTY = 'Mill "A"\\ \n[node]/$col é_col'
-REGION = (-60, -50, 60, 70)
 
 
 @pytest.fixture(scope="session")
@@ -37,19 +30,6 @@ def validate():
     return lambda path: json.loads(
         subprocess.check_output(["node", HERE / "validate.js", path], env=environment)
     )
-
-
-@pytest.fixture
-def village(make_world):
-    shapes = [
-        s.River([(-200, -20), (200, -30)], width=8, depth=3),
-        s.Road([(0, -90), (0, 90)], name=NASTY),
-        s.Landmark("bridge", (0, -25), scale=1.1),
-        s.Landmark("house", (20, 20), yaw=30, name=NASTY),
-        s.Lake([(-50, 30), (-20, 30), (-20, 60), (-50, 60)], falloff=4),
-        s.Settlement((0, 10), name=NASTY),
-    ]
-    return make_world(9, base="wilds", fields={"grove": 0.4}, shapes=shapes, seed=NASTY)
 
 
 @pytest.mark.parametrize("preset", sorted(load_plugins(()).presets))
@@ -116,63 +96,6 @@ def test_a_coarser_level_has_fewer_triangles_and_too_much_grass_is_thinned(villa
     with pytest.warns(hw.HeadwaterWarning, match="thinned"):
         hw.export(village, tmp_path / "grass.glb", (0, 0, 70, 70), grass=True)
     assert 50_000 < len(children(document(tmp_path / "grass.glb"), "props", "grass")) <= 100_000
-
-
-@pytest.mark.filterwarnings("ignore:grass and flowers are thinned")
-def test_a_godot_scene_parses_and_names_only_what_is_there(village, validate, tmp_path):
-    hw.export(village, tmp_path, REGION, format="godot", grass=False)
-    scene, doc = godot_parser.load(tmp_path / "world.tscn"), document(tmp_path / "land.glb")
-    nodes = scene.get_nodes()
-    assert validate(tmp_path / "land.glb") == []
-    assert all((tmp_path / each.path).is_file() for each in scene.get_ext_resources())
-    assert "meshes/generate_lods=false" in (tmp_path / "land.glb.import").read_text()
-    for group, suffix in (("terrain", "-col"), ("landmarks", "-col"), ("water", "")):
-        given = [node for node in nodes if node.parent == f"land/{group}"]
-        assert [node.name + suffix for node in given] == [node["name"] for node in children(doc, group)]
-        assert all("surface_material_override/0" in node.properties for node in given)
-    assert not any("$col" in node["name"] for node in doc["nodes"])
-    kinds = {
-        group: [node for node in nodes if node.parent == group] for group in ("rivers", "roads", "sites")
-    }
-    assert [{node.type for node in each} for each in kinds.values()] == [{"Path3D"}, {"Path3D"}, {"Marker3D"}]
-    assert (
-        json.loads(
-            next(line for line in (tmp_path / "world.tscn").read_text().splitlines() if "/seed" in line)[16:]
-        )
-        == NASTY
-    )
-
-    oaks = village.terrain.instances(REGION)["tree.oak"]
-    node = next(node for node in nodes if node.name == "tree_oak (0)")
-    multimesh, own = scene.find_sub_resource(id=node["multimesh"].id), oaks.variants == 0
-    assert list(multimesh.properties) == [
-        "transform_format",
-        "use_colors",
-        "instance_count",
-        "mesh",
-        "buffer",
-    ]
-    matrices = np.reshape(multimesh["buffer"].args, (multimesh["instance_count"], 3, 4))
-    np.testing.assert_allclose(matrices[..., 3], oaks.positions[own] - (0, 0, 10), atol=1e-3)
-    turned = Rotation.from_quat(oaks.rotations[own]).as_matrix() * oaks.scales[own, None]
-    np.testing.assert_allclose(matrices[..., :3], turned, atol=1e-3)
-    drawn = trimesh.load(tmp_path / scene.find_ext_resource(id=multimesh["mesh"].id).path, process=False)
-    assert len(drawn.faces) == len(village.terrain.meshes("tree.oak")[0].triangles)
-
-
-def test_the_navigation_mesh_crosses_the_bridge_and_not_the_river(village, tmp_path):
-    def joined(folder):
-        hw.export(village, folder, (-30, -60, 30, 10), format="godot", grass=False, props=False)
-        mesh = surface(folder / "land.glb", "navigation")
-        assert oracles.face_normals(mesh)[:, 1].min() > 0
-        a, b = mesh.triangles.ravel(), np.roll(mesh.triangles, 1, axis=1).ravel()
-        areas = connected_components(coo_array((np.ones(a.size), (a, b)), (len(mesh.positions),) * 2))[1]
-        north, south = (np.linalg.norm(mesh.positions[:, ::2] - (0, z), axis=1).argmin() for z in (-55, 5))
-        return areas[north] == areas[south]
-
-    assert joined(tmp_path / "bridged")
-    village.edit(hw.brushes.RemoveLandmark((0, -25)))
-    assert not joined(tmp_path / "parted")
 
 
 @pytest.mark.filterwarnings("ignore:.*skipped")

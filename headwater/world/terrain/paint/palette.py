@@ -1,4 +1,4 @@
-"""The colours of the ground's layers. Grass has none of its own: it takes each vertex's tint."""
+"""Conversion between sRGB and linear light."""
 
 from typing import Any
 
@@ -6,17 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from headwater.arrays import Float64Array
-from headwater.components.surface import LAYERS
-
-_SRGB = {
-    "grass": (0, 0, 0),
-    "earth": (104, 76, 54),
-    "rock": (166, 158, 142),
-    "sand": (208, 192, 150),
-    "snow": (238, 242, 248),
-    "path": (176, 164, 138),
-}
-LAYER_COLORS = (np.array([_SRGB[name] for name in LAYERS]) / 255).astype(np.float32)
 
 
 def linear_light(srgb: ArrayLike) -> Float64Array:

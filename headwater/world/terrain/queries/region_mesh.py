@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import ByteArray, Float32Array, Float64Array, Int32Array, Region
+from headwater.components.surface import LAYER_COLORS
 from headwater.errors import HeadwaterError
 from headwater.world.geometry.aabb import grown
 from headwater.world.runtime.kernels import inline, kernel
 from headwater.world.terrain.chunks.provider import ChunkProvider
 from headwater.world.terrain.mesher import Mesher
-from headwater.world.terrain.paint.palette import LAYER_COLORS
 
 MAX_CHUNKS = 20_000  # about 3 GB of arrays
 
