@@ -82,6 +82,7 @@ def finish_and_export_again(name, shapes, folder, region, origin, job):
     after, halved = (ask(folder, "inspect", renderer, **job) for renderer in (None, RENDERERS[0]))
     assert np.allclose(np.subtract(after["house"], before["house"]), (3, 0.5, 0), atol=0.001)
     assert after["hidden"] == halved["hidden"] == [hidden] and not (before["hidden"] or after["trunk"])
+    assert before["solid"] and not after["solid"]
     assert abs(int(hidden)) > 2**16 and after["custom"] == halved["custom"]
     print(f"  the house stays moved, and the tree {hidden} hidden; 16 bits lose nothing")
 

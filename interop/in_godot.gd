@@ -41,6 +41,7 @@ func finish() -> Dictionary:
 	var own: Node3D = load("res://level.tscn").instantiate(PackedScene.GEN_EDIT_STATE_MAIN)
 	var id: int = level.nearest_prop(_vector(job.tree))
 	own.get_node(job.house).position += Vector3(3, 0.5, 0)
+	own.get_node("landmarks").visible = false
 	own.hidden_props = PackedInt64Array([id])
 	var packed := PackedScene.new()
 	packed.pack(own)
@@ -60,7 +61,8 @@ func inspect() -> Dictionary:
 			for entry in range(12, 20):
 				custom += buffer[20 * n + entry]
 	var house: Vector3 = level.get_node(job.house).global_position
-	return {"house": [house.x, house.y, house.z], "hidden": hidden, "custom": custom, "trunk": _trunk_distance()}
+	var is_solid := not _ray(house + Vector3.UP * 30, house, "/landmarks/").is_empty()
+	return {"solid": is_solid, "house": [house.x, house.y, house.z], "hidden": hidden, "custom": custom, "trunk": _trunk_distance()}
 
 
 func pictures() -> Dictionary:

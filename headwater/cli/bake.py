@@ -28,6 +28,7 @@ def bake(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace Godot tiles of another world.")] = False,
 ) -> None:
     """Write a whole world as tiles. Run it again to resume after an interruption."""
     from rich.console import Console
@@ -62,6 +63,7 @@ def bake(
                 workers=workers,
                 scheduler=scheduler,
                 progress=show,
+                force=force,
             )
         finally:
             if bar.tasks:

@@ -53,10 +53,12 @@ def bake(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int, int], object] | None = None,
+    force: bool = False,
 ) -> Path:
     """Write a world as tiles, skipping those already in the folder, and return the manifest's path.
 
     `progress` is called with the tiles done, the tiles in all, and the estimated bytes of them all.
+    With `force`, Godot's tiles replace those of another world, and the artists' scenes stay.
     """
     if not isinstance(world, World):
         raise HeadwaterError(f"bake takes a World, not {world!r:.80}")
@@ -76,31 +78,36 @@ def bake(
     tiles = _with_marks(world, tiles, area) if kind == "godot" else tiles
     manifest = _manifest(terrain, packed, area, settings, tiles)
     with writing(folder):
-        _check_folder(folder, manifest)
+        is_outdated = _check_folder(folder, manifest, force)
     write = functools.partial(write_all, folder, sources=world.resource(SourceFiles), force=True)
-    missing = [tile for tile in tiles if not tile.is_complete_in(folder)]
+    missing = [tile for tile in tiles if is_outdated or not tile.is_complete_in(folder)]
     density = _bytes_per_square_metre(terrain, tiles, settings)
     if (needed := _DISK_MARGIN * density * _area_of(missing)) > (free := free_bytes(folder)):
         raise HeadwaterError(
             f"the bake needs about {needed / 1e6:,.0f} MB, and {folder} has {free / 1e6:,.0f} MB free"
         )
     report, estimate, warned = progress or (lambda *_: None), round(density * _area_of(tiles)), set[str]()
+    for tile in tiles if is_outdated else ():
+        with writing(folder / tile.name):
+            (folder / tile.name).unlink(missing_ok=True)  # so that an interrupted run goes on rightly
     write([(MANIFEST, as_json(manifest | {"complete": not missing}))])
     report(len(tiles) - len(missing), len(tiles), estimate)
     with contextlib.closing(_run_jobs(terrain, packed, missing, settings, workers, scheduler)) as made:
         for done, (files, messages) in enumerate(made, len(tiles) - len(missing) + 1):
-            write([file for file in files if not has_content(folder / file[0])])
+            write([file for file in files if _is_due(folder / file[0], file[1], kind)])
             for message in set(messages) - warned:
                 warned.add(message)
                 warnings.warn(message, HeadwaterWarning, stacklevel=2)
             report(done, len(tiles), estimate)
     if kind == "godot":
-        write(
-            streaming_files(
-                terrain, tiles, options.provenance(terrain), folder, world.resource(TimeOfDay).hour
-            )
-        )
+        about, hour = options.provenance(terrain), world.resource(TimeOfDay).hour
+        write(streaming_files(terrain, tiles, settings, about, folder, hour))
     return write([(MANIFEST, as_json(manifest | {"complete": True}))])[0]
+
+
+def _is_due(path: Path, data: bytes, kind: str) -> bool:
+    """Return whether to write a tile's file. Only Godot's are never worked on, and so may be replaced."""
+    return not has_content(path) or (kind == "godot" and path.read_bytes() != data)
 
 
 def _with_marks(world: World, tiles: list[BakeTile], region: Region) -> list[BakeTile]:
@@ -176,26 +183,30 @@ def _manifest(
     return json.loads(as_json(manifest))  # type: ignore[no-any-return]
 
 
-def _check_folder(folder: Path, manifest: dict[str, Any]) -> None:
-    """Raise an error unless the folder has no tiles, or holds this same bake. Delete leftover drafts."""
+def _check_folder(folder: Path, manifest: dict[str, Any], force: bool) -> bool:
+    """Return whether the folder's tiles are to be replaced. Another bake's are otherwise an error."""
     path = folder / MANIFEST
     if not os.path.lexists(path):
         if folder.is_file():
             raise HeadwaterError(f"{folder} is a file, and a bake needs a folder")
         if stray := next(folder.glob("tile_x*_y*"), None):
             raise HeadwaterError(f"{folder} has {stray.name} but no {MANIFEST}: bake into another folder")
-        return
+        return False
     try:
         before = dict(json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError):
         raise HeadwaterError(f"{path} is not a bake's manifest: bake into another folder") from None
-    for key in ("seed", "terrain", "grass", *manifest):
-        if key not in ("recipe", "tiles", "written_by") and before.get(key) != manifest.get(key):
-            found = f"{key} = {before.get(key)!r:.80}"
-            what = "another recipe, or other edits" if key == "terrain" else found
-            raise HeadwaterError(
-                f"{folder} holds a bake with {what}. Two must not be mixed: bake into another folder."
-            )
+    keys = (
+        key for key in ("seed", "terrain", "grass", *manifest) if key not in ("recipe", "tiles", "written_by")
+    )
+    changed = [key for key in keys if before.get(key) != manifest.get(key)]
+    same_tiles = manifest["format"] == "godot" and not {"format", "region", "tile_size", "lod"} & {*changed}
+    if changed and not (force and same_tiles):
+        key = next((key for key in changed if force and key not in ("seed", "terrain")), changed[0])
+        what = "another recipe, or other edits" if key == "terrain" else f"{key} = {before.get(key)!r:.80}"
+        remedy = "bake into another folder" + ", or replace it with --force" * same_tiles
+        raise HeadwaterError(f"{folder} holds a bake with {what}. Two must not be mixed: {remedy}.")
     for draft in folder.glob(".headwater-*.part"):
         with contextlib.suppress(OSError):
             draft.unlink()
+    return bool(changed)

@@ -24,6 +24,7 @@ class GeoFeature(NamedTuple):
     kind: str
     geometry: Any  # a shapely geometry, in x, z and y
     properties: dict[str, Any]
+    source: Any = None  # the x, y and z at which a line began before it was clipped
 
     def points(self) -> Float64Array:
         """Return the geometry's points, as rows of x, y and z."""
@@ -40,6 +41,7 @@ def features_in(world: World, region: Region) -> list[GeoFeature]:
     for feature in _all_features(world, region):
         if (shape := feature.geometry).geom_type == "LineString":
             pieces = shapely.get_parts(shapely.clip_by_rect(shape, *region))
+            feature = feature._replace(source=tuple(feature.points()[0].tolist()))
             found += [feature._replace(geometry=_with_heights(each, shape)) for each in pieces if each.length]
         elif shape.intersects(box):
             found.append(feature)

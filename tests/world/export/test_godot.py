@@ -156,3 +156,32 @@ def test_a_bake_has_tiles_and_a_scene_that_streams_them(village, tmp_path):
     (tmp_path / "tile_x1_y1.props.scn").unlink()
     hw.bake(village, tmp_path, (-64, -64, 64, 64), format="godot", tile_size=32)
     assert contents(tmp_path) == whole
+
+
+def test_a_bake_is_renewed_by_force_and_scenes_anywhere_in_the_project_are_checked(make_world, tmp_path):
+    def bake(*shapes, **keys):
+        world = make_world(9, shapes=list(shapes))
+        hw.bake(world, tmp_path / "land", (0, 0, 64, 64), format="godot", tile_size=32, **keys)
+        return contents(tmp_path)
+
+    def scene(name, source, root, parent):
+        text = f'[gd_scene format=3]\n[ext_resource type="PackedScene" path="{source}" id="1_a"]\n'
+        text += f'{root} instance=ExtResource("1_a")]\n[node name="house (20, 20)" parent="{parent}"]\n'
+        (tmp_path / name).write_text(text)
+
+    house = hw.shapes.Landmark("house", (20, 20))
+    bake(house)
+    (tmp_path / "land/project.godot").rename(tmp_path / "project.godot")
+    scene("land/tile_x0_y0.level.tscn", "tile_x0_y0.tscn", '[node name="a"', "landmarks")
+    root = '[node name="a" type="Node"]\n[node name="b" parent="."'
+    scene("game.tscn", "res://land/tile_x0_y0.level.tscn", root, "b/landmarks")
+    with pytest.raises(hw.HeadwaterError, match="--force"):
+        bake()
+    assert (
+        b"house (50, 50)"
+        in bake(hw.shapes.Landmark("house", (50, 50)), house, force=True)["land/tile_x0_y0.tscn"]
+    )
+    with pytest.warns(
+        hw.HeadwaterWarning, match=r"level\.tscn: landmarks/house.*\n  game\.tscn: b/landmarks/house"
+    ):
+        assert b"house" not in bake(force=True)["land/tile_x0_y0.tscn"]

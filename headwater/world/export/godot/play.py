@@ -37,7 +37,7 @@ _SKY, _AMBIENT_COLOR, _NO_REFLECTIONS, _HAZE_DISTANCE = 2, 2, 1, 7500.0
 
 
 def starter_files(library: Library, hour: float, as_project: bool) -> dict[str, bytes]:
-    level = SceneNode("Level", External("PackedScene", GENERATED), {}, [SceneNode("picker", "Marker3D")])
+    level = SceneNode("Level", External("PackedScene", GENERATED))
     files = {LEVEL: scene_text(level), PLAY: scene_text(_play(library, hour))}
     return files | ({PROJECT: _PROJECT.encode()} if as_project else {})
 

@@ -1,8 +1,8 @@
 """Assemble the files of a Godot export, of a bake's tile, and of the scene that streams such tiles."""
 
+import functools
 import math
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from headwater.arrays import Float64Array, Region
-from headwater.errors import HeadwaterWarning
 from headwater.world.export.features import GeoFeature
 from headwater.world.export.godot.binary_format import scene_file
 from headwater.world.export.godot.land import scenery_node, sea_node, terrain_node
 from headwater.world.export.godot.library import Library
-from headwater.world.export.godot.overrides import origin_in, orphans_in
-from headwater.world.export.godot.play import GENERATED, starter_files
+from headwater.world.export.godot.overrides import Generated, origin_in, report_orphans
+from headwater.world.export.godot.play import GENERATED, PROJECT, starter_files
 from headwater.world.export.godot.props import props_node
 from headwater.world.export.godot.resources import External, SceneNode, transform, vector
 from headwater.world.export.godot.text_format import scene_text
@@ -29,7 +28,7 @@ from headwater.world.terrain.shapes.kinds import sin_cos
 from headwater.world.terrain.terrain import Terrain
 
 TILE_PARTS = "terrain", "props"
-_HORIZON, _FAR_VERTICES, _MOST_LISTED = 16_000.0, 300_000, 30
+_HORIZON, _FAR_VERTICES = 16_000.0, 300_000
 
 
 class Contents(NamedTuple):
@@ -55,23 +54,21 @@ def export_files(
         SceneNode("horizon", children=[ring, sea_node(terrain, scene.region, scene.origin, library)])
     )
     values = {"script": library.source("world.gd"), **_metadata(about, scene.origin)}
-    things.append(_start(terrain, scene.region, scene.origin))
+    start = _start(terrain, scene.region, scene.origin)
+    things += start, SceneNode("picker", "Marker3D", start.properties)
     instances = [SceneNode(part.name, External("PackedScene", f"{part.name}.scn")) for part in parts]
     yield from ((f"{part.name}.scn", scene_file(part)) for part in parts)
     yield from _with_starters(
         SceneNode("World", "Node3D", values, instances + things), library, folder, hour, as_project
     )
-    paths = {path for path, _, _ in SceneNode("", children=parts + things).walk()}
-    if orphans := list(orphans_in(folder, paths, prop_ids)):
-        listed = "\n  ".join(orphans[:_MOST_LISTED] + ["and more"] * (len(orphans) > _MOST_LISTED))
-        message = f"these changes have lost their node or prop. Saving in Godot drops a node's:\n  {listed}"
-        warnings.warn(message, HeadwaterWarning, stacklevel=4)
+    report_orphans(folder, {GENERATED: lambda: _generated(parts + things, prop_ids)})
 
 
 def tile_files(scene: ExportScene, contents: Contents, name: str) -> list[File]:
     """Return a tile's files, with its scene last. It lies in its true place."""
     library, stem = Library(np.zeros(3), scene.terrain.sea_level), name.removesuffix(".tscn")
     parts, things, _ = _parts_of(scene, contents, library)
+    things.append(SceneNode("picker", "Marker3D"))
     instances = [SceneNode(part.name, External("PackedScene", f"{stem}.{part.name}.scn")) for part in parts]
     values = {"transform": transform(scene.origin), "script": library.source("world.gd"), **library.listed()}
     own = [(f"{stem}.{part.name}.scn", scene_file(part)) for part in parts]
@@ -83,9 +80,9 @@ def tile_files(scene: ExportScene, contents: Contents, name: str) -> list[File]:
 
 
 def streaming_files(
-    terrain: Terrain, tiles: Sequence[Any], about: dict[str, Any], folder: Path, hour: float
+    terrain: Terrain, tiles: Sequence[Any], settings: Any, about: dict[str, Any], folder: Path, hour: float
 ) -> Iterator[File]:
-    """Yield the scene that streams a bake's tiles, which has a coarse stand-in for each."""
+    """Yield the scene that streams a bake's tiles, which has a coarse stand-in for each. Warn of orphans."""
     origin, boxes = np.zeros(3), np.array([tile.region for tile in tiles])
     library = Library(origin, terrain.sea_level)
     whole: Any = intersection(
@@ -97,9 +94,24 @@ def streaming_files(
     ring = scenery_node("land", terrain, ring_round(terrain.planter, whole, _HORIZON), origin, library)
     far = [SceneNode("tiles", children=stand_ins), ring, sea_node(terrain, whole, origin, library)]
     yield "horizon.scn", scene_file(SceneNode("horizon", children=far))
+    is_alone = not any(os.path.isfile(each / PROJECT) for each in folder.resolve().parents)
     values = {"script": library.source("streaming.gd"), **_metadata(about, origin)}
     children = [SceneNode("horizon", External("PackedScene", "horizon.scn")), _start(terrain, whole, origin)]
-    yield from _with_starters(SceneNode("World", "Node3D", values, children), library, folder, hour, True)
+    yield from _with_starters(SceneNode("World", "Node3D", values, children), library, folder, hour, is_alone)
+
+    def in_tile(tile: Any) -> Generated:
+        scene = ExportScene(terrain, tile.region, settings.lod, whole=True)
+        parts, things, ids = _parts_of(scene, Contents(tile.marks, settings.props, settings.grass), library)
+        return _generated([*parts, *things, SceneNode("picker")], ids)
+
+    scenes = {tile.name: functools.partial(in_tile, tile) for tile in tiles}
+    own = [SceneNode("horizon", children=far), children[1]]
+    report_orphans(folder, {**scenes, GENERATED: lambda: _generated(own, None)})
+
+
+def _generated(nodes: list[SceneNode], prop_ids: Any) -> Generated:
+    paths = {path for path, _, _ in SceneNode("", children=nodes).walk()}
+    return Generated(paths, None if prop_ids is None else set(prop_ids.tolist()))
 
 
 def _parts_of(

@@ -121,7 +121,7 @@ def _lights(scene: ExportScene) -> Iterator[SceneNode]:
 def _marks(scene: ExportScene, features: list[GeoFeature]) -> Iterator[SceneNode]:
     for feature in features:
         points, given = feature.points(), feature.properties
-        name = name_for(given.get("category", feature.kind), given.get("name"), points[0])
+        name = name_for(given.get("category", feature.kind), given.get("name"), feature.source or points[0])
         about = {
             f"metadata/{key}": each for key, each in given.items() if key.isascii() and key.isidentifier()
         }

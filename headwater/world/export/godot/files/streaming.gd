@@ -5,7 +5,7 @@ extends Node3D
 @export var target: Node3D
 ## Tiles within this many metres are loaded, and they are freed a third further out.
 @export var distance := 500.0
-## The ids of the props to hide.
+## The ids of the props to hide, in each tile as it is loaded.
 @export var hidden_props := PackedInt64Array()
 
 var _loaded := {}

@@ -20,6 +20,11 @@ var _whole := {}  # the MultiMesh of each that has some
 func _ready() -> void:
 	_batches = $props.find_children("*", "MultiMeshInstance3D", true, false).filter(func(each): return each.has_meta("ids"))
 	_apply()
+	if not Engine.is_editor_hint():
+		# An inherited node cannot be deleted, so one that is hidden leaves the physics too.
+		for thing: Node3D in $landmarks.get_children() + $models.get_children():
+			if not (thing.visible and thing.get_parent().visible):
+				thing.process_mode = PROCESS_MODE_DISABLED
 
 
 ## Returns the id of the prop that is nearest to a point, or -1. One that is hidden, or is grass, does not count.
@@ -38,7 +43,10 @@ func nearest_prop(point: Vector3) -> int:
 
 
 func hide_picked() -> void:
-	hidden_props = hidden_props + PackedInt64Array([nearest_prop($picker.global_position)])
+	var id := nearest_prop($picker.global_position)
+	if id < 0:
+		return
+	hidden_props = hidden_props + PackedInt64Array([id])
 	if Engine.is_editor_hint():
 		Engine.get_singleton("EditorInterface").mark_scene_as_unsaved()
 
