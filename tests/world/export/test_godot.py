@@ -125,7 +125,7 @@ def test_exporting_again_keeps_names_and_the_artists_scene_and_reports_what_has_
     text += f'\n[node name="{name}" parent="landmarks" index="0"]\nvisible = false\n'
     text += '\n[node name="mine" type="Node3D" parent="."]\n'
     text += '\n[node name="lamp" type="OmniLight3D" parent="mine"]\n'
-    level.write_bytes(text.replace("\n", "\r\n").encode())
+    level.write_bytes(text.replace("\n", " \r\n").encode())
     (tmp_path / "project.godot").write_text("mine")
     before = contents(tmp_path)
     export(hw.shapes.Landmark("house", (-20, 20)), house, east=90)

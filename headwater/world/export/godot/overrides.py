@@ -16,7 +16,7 @@ from headwater.errors import HeadwaterError, HeadwaterWarning
 from headwater.world.export.godot.play import GENERATED, LEVEL, PROJECT
 from headwater.world.runtime.input_files import read_text
 
-_HEADING = re.compile(r"^\[(node|ext_resource) (.*)\]$", re.MULTILINE)
+_HEADING = re.compile(r"^\[(node|ext_resource) (.*)\][ \t]*$", re.MULTILINE)
 _ATTRIBUTE = re.compile(r'(\w+)=(?:ExtResource\( ?)?"((?:[^"\\]|\\.)*)"')
 _ORIGIN = re.compile(r"^metadata/origin = Vector3\(([-+.e\d]+), (0), ([-+.e\d]+)\)", re.MULTILINE)
 _HIDDEN = re.compile(r"^hidden_props = PackedInt64Array\((.*?)\)", re.MULTILINE | re.DOTALL)
