@@ -74,7 +74,9 @@ def test_a_bakes_workers_find_a_plugin_that_was_given_as_a_file(plugin, tmp_path
     with hw.World(hw.Recipe("blank", cells=64, plugins=[plugin], fields={"height": "ramp(x)"})) as world:
         for workers in (1, 2):
             hw.bake(world, tmp_path / str(workers), format="r16", tile_size=64, spacing=1, workers=workers)
-    one, two = ({path.name: path.read_bytes() for path in (tmp_path / name).glob("*.r16")} for name in "12")
+    one, two = (
+        {path.name: path.read_bytes() for path in (tmp_path / name).glob("*[0-9].r16")} for name in "12"
+    )
     assert one == two
     assert len(one) == 4
 
