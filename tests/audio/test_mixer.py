@@ -36,13 +36,15 @@ def test_a_river_is_louder_near_it_and_comes_from_its_side(make_world):
 
 
 def test_a_waterfall_is_heard_over_the_rest_from_far_off(continent):
-    x, top, z, _ = max(
-        (fall for _, river in continent.query(hw.River) for fall in river.falls), key=lambda fall: fall[3]
-    )
+    falls = np.vstack([river.falls for _, river in continent.query(hw.River)])
+    brink = falls[falls[:, 3].argmax(), :3]
+    others = falls[np.linalg.norm(falls[:, :3] - brink, axis=1) > 0, :3]
+    ways = np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
+    way = max(ways, key=lambda way: np.linalg.norm(others - brink - 200 * way, axis=1).min(initial=1e9))
     only(continent, "falls")
-    near, far = (heard(continent, (x + away, top, z), seconds=11).sum() for away in (20, 200))
+    near, far = (heard(continent, brink + away * way, seconds=11).sum() for away in (20, 200))
     only(continent, "wind", "rivers")
-    assert near > 2 * far and far > 0.4 * heard(continent, (x + 200, top, z), seconds=11).sum()
+    assert near > 2 * far and far > 0.4 * heard(continent, brink + 200 * way, seconds=11).sum()
 
 
 def test_surf_is_at_the_shore_and_wind_is_on_high(make_world):
