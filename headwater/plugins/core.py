@@ -46,6 +46,7 @@ from headwater.systems.handover import handover
 from headwater.systems.lod import lod
 from headwater.systems.movement import movement
 from headwater.systems.prefetch import PrefetchSystem
+from headwater.systems.provinces import SolvingSystem, residents
 from headwater.systems.refinement import RefinementSystem
 from headwater.systems.revising import RevisingSystem
 from headwater.systems.scatter import ScatterSystem
@@ -103,6 +104,7 @@ def core(app: Registry) -> None:
     for axis, ends in AXES.items():
         app.add_axis(axis, *ends)
     app.add_system(controls, phase="input")
+    app.add_system(residents, phase="simulate")
     app.add_system(facing, phase="simulate")
     app.add_system(FollowingSystem(), phase="simulate", name="following")
     app.add_system(movement, phase="simulate")
@@ -116,6 +118,7 @@ def core(app: Registry) -> None:
     app.add_system(attachments, phase="simulate", last=True)
     app.add_system(CameraSystem(), phase="stream", name="camera")
     app.add_system(distance, phase="stream")
+    app.add_system(SolvingSystem(), phase="stream", name="solving")
     app.add_system(PrefetchSystem(), phase="stream", name="prefetch")
     app.add_system(streaming, phase="stream")
     app.add_system(GenerationSystem(), phase="generate", name="generation")

@@ -1,17 +1,23 @@
 """The `generation` system. It has workers make the cells of new chunks, nearest first, and adds a `Draft`."""
 
+import functools
+import weakref
+from collections.abc import Callable
 from functools import partial
 
 from headwater.components.chunk import Chunk, ChunkState, ChunkTable
 from headwater.world.runtime.workers import Workers
 from headwater.world.streaming.jobs import QUEUE_LENGTH, JobQueue
+from headwater.world.streaming.province_jobs import ProvinceJobs
 from headwater.world.terrain.mesher import Draft, Mesher
+from headwater.world.terrain.territory import Key
 from headwater.world.world import World
 
 
 class GenerationSystem:
     def __init__(self) -> None:
         self._queue = JobQueue(ChunkState.WANTED, ChunkState.GENERATING)
+        self._needs = weakref.WeakKeyDictionary[Chunk, tuple[Key, ...]]()
 
     def __call__(self, world: World, dt: float) -> None:
         table, workers, provider = world.resource(ChunkTable), world.resource(Workers), world.terrain.provider
@@ -20,7 +26,7 @@ class GenerationSystem:
         if (table.columns.state == ChunkState.GENERATED.value).sum() > QUEUE_LENGTH:
             return  # drafts are large, so let refinement catch up
         batches: dict[int, list[Chunk]] = {}
-        for row in self._queue.next_rows(table):
+        for row in self._queue.next_rows(table, self._gate(world, table) if provider.provinces else None):
             if surface := provider.cached(block := table.chunks[row].block):
                 world.add(table.entities[row], Draft.of(block, surface))  # refinement may be a plugin's
             else:  # a root, or a chunk that is slow to make, goes alone
@@ -29,3 +35,15 @@ class GenerationSystem:
         for chunks in batches.values():
             work = partial(provider.generate_all, [each.block for each in chunks])
             self._queue.submit(workers, chunks, work)
+
+    def _gate(self, world: World, table: ChunkTable) -> Callable[[int], bool]:
+        """Return a test of whether a row's provinces are solved, which asks for those that are not."""
+        provider, jobs = world.terrain.provider, world.resource(ProvinceJobs)
+        are_ready = functools.cache(lambda keys: all(jobs.request(keys).values()))
+
+        def can_begin(row: int) -> bool:
+            if (keys := self._needs.get(chunk := table.chunks[row])) is None:
+                keys = self._needs[chunk] = provider.provinces_for(chunk.block)
+            return are_ready(keys)
+
+        return can_begin

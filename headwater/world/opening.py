@@ -13,6 +13,7 @@ from headwater.errors import HeadwaterError, number, whole_number
 from headwater.world.assembly.builder import blueprint_of, load_plugins
 from headwater.world.assembly.discovery import PluginSource
 from headwater.world.assembly.planning import planned_pipeline
+from headwater.world.assembly.provinces import with_new_planners
 from headwater.world.assembly.registry import Registry
 from headwater.world.ecs.entities import Entities
 from headwater.world.ecs.events import EventLog
@@ -32,8 +33,10 @@ from headwater.world.runtime.workers import Workers
 from headwater.world.snapshots.cache_keys import disk_cache_for
 from headwater.world.snapshots.container import SnapshotFile
 from headwater.world.snapshots.loading import load_state
+from headwater.world.snapshots.provinces import ProvinceArchive
 from headwater.world.state import MachineLimits, UnclaimedData, WorldState
 from headwater.world.streaming.chunk_tree import chunk_observer
+from headwater.world.streaming.province_jobs import ProvinceJobs
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.chunks.provider import ChunkProvider
 from headwater.world.terrain.scatter.removed_props import RemovedProps
@@ -53,7 +56,11 @@ def new_state(
     with sources.recording():
         registry = load_plugins(plugins, limits.assets)
         seeded = Recipe(recipe_for(recipe), **({} if seed is None else {"seed": as_seed(seed)}))
-        state = bare_state(limits, sources, registry, blueprint_of(seeded, registry))
+        blueprint = blueprint_of(seeded, registry)
+        if blueprint.settings.provinces:
+            (archive := ProvinceArchive()).registry = registry
+            blueprint = with_new_planners(blueprint, registry, archive)
+        state = bare_state(limits, sources, registry, blueprint)
     state.schedule.events.emit(Started(loaded=False))
     return state
 
@@ -85,11 +92,22 @@ def bare_state(
     for entity, component in (waters | shapes.footprints | shapes.marks).items():
         entities.spawn_terrain_entity(entity, component)
     events, clock, streams = EventLog(), Clock(), RandomStreams(blueprint.settings.seed)
-    resources = clock, workers, chunks, GrassTable(), streams, UnclaimedData(), Neighbours(), editor, sources
+    resources: tuple[object, ...] = (
+        clock,
+        workers,
+        chunks,
+        GrassTable(),
+        streams,
+        UnclaimedData(),
+        Neighbours(),
+        editor,
+        sources,
+    )
     playback, actions = (
         Playback(entities, blueprint.catalogue),
         Input(registry.actions, registry.axes, events),
     )
+    resources += (ProvinceJobs(provider, workers),)
     gameplay = actions, playback, Attachments(entities, playback)
     registry.resources.update({type(each): each for each in (*resources, *gameplay)})
     registry.resource(Hud).emit = events.emit

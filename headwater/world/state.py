@@ -63,3 +63,5 @@ def _release(workers: Workers, entities: Entities, provider: ChunkProvider) -> N
     entities.close()
     provider.cache.clear()
     provider.derived.clear()
+    if provider.provinces:
+        provider.provinces.clear()

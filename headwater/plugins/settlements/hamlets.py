@@ -38,10 +38,10 @@ def hamlets(planning: hw.Planning) -> list[Any]:
         message = f"there are no hamlets, since they need a cell_size of {_COARSEST:g} or less"
         warnings.warn(f"{message}: set settings.hamlets.count = 0", hw.HeadwaterWarning, stacklevel=2)
         return []
-    sites, start = _sites(planning, settings), terrain.start[::2]
+    sites = _sites(planning, settings)
     places = [site.position[::2] for site in sites]
-    if places and math.dist(places[0], start) <= _NEAR_START[-1]:
-        places.append(start)
+    if places and planning.has_start and math.dist(places[0], terrain.start[::2]) <= _NEAR_START[-1]:
+        places.append(terrain.start[::2])
     network = hw.plan_roads(planning, places, width=4.5) if settings.roads and len(places) > 1 else []
     roads = [way for way in network if isinstance(way, hw.shapes.Road)]
     fields, built, names = list[Any](), list[Any](), list[str]()
@@ -60,9 +60,13 @@ def hamlets(planning: hw.Planning) -> list[Any]:
 
 def _sites(planning: hw.Planning, settings: Hamlets) -> list[hw.Site]:
     """Return the hamlets' sites. The first is the best within a short walk of the start, if there is one."""
-    x, _, z = planning.terrain.start
     first = list[hw.Site]()
     options: dict[str, Any] = {"radius": _SQUARE, "weights": _WEIGHTS, "spacing": settings.spacing}
+
+    if not planning.has_start:
+        where = functools.partial(_has_room, planning, allowed=np.True_, lenient=False)
+        return hw.find_sites(planning, settings.count, where=where, **options)
+    x, _, z = planning.terrain.start
 
     def in_ring(places: hw.Estimate, at: tuple[float, float], least: float, most: float = math.inf) -> Any:
         squared = (places.x - at[0]) ** 2 + (places.z - at[1]) ** 2
@@ -86,11 +90,12 @@ def _sites(planning: hw.Planning, settings: Hamlets) -> list[hw.Site]:
     return first + hw.find_sites(planning, settings.count - len(first), where=elsewhere, **options)
 
 
-def _has_room(planning: hw.Planning, places: hw.Estimate, allowed: np.ndarray, lenient: bool) -> np.ndarray:
+def _has_room(planning: hw.Planning, places: hw.Estimate, allowed: Any, lenient: bool) -> np.ndarray:
     """Return whether the land round each place is dry and unclaimed, and can be levelled without a scar."""
     sea = planning.terrain.sea_level
     x0, z0, x1, z1 = hw.geometry.expand_region(planning.terrain.bounds or planning.region, -REACH - 20)
     allowed = allowed & (places.x > x0) & (places.x < x1) & (places.z > z0) & (places.z < z1)
+    allowed &= planning.contains(places.x, places.z, 2 * REACH)
     allowed &= (places.water_distance > REACH + 15) & (places.height > sea + 1.8)
     if (highest := planning.resource(Hamlets).highest) is not None:
         allowed &= places.height < sea + highest

@@ -10,6 +10,7 @@ from headwater.errors import HeadwaterError, unknown
 from headwater.world.assembly.discovery import PluginSource, built_in, find
 from headwater.world.assembly.imports import joined_credits, masks_of
 from headwater.world.assembly.model_files import ModelFiles
+from headwater.world.assembly.provinces import check_provinces
 from headwater.world.assembly.registry import Registry
 from headwater.world.assembly.shape_factory import ShapeFactory
 from headwater.world.geometry.projection import LONLAT
@@ -48,6 +49,7 @@ def blueprint_of(recipe: Recipe, registry: Registry) -> Blueprint:
         registry.require(plugin if is_loaded else find(plugin, folder)[1])
 
     settings, folders = resolve(recipe, registry.presets, activate, registry.nodes)
+    settings = check_provinces(settings) if settings.provinces else settings
     for name in settings.settings:
         if name not in registry.settings:
             hint = "Is its plugin named in plugins?"

@@ -18,11 +18,12 @@ from headwater.world.ecs.joins import Join
 from headwater.world.ecs.tables import Table
 
 FIRST_DERIVED_ID = 2**48
-"""The first id after the game's entities. The recipe's water and landmarks come next, then those of edits,
-and last of all chunks and other local entities, so that those change no other id."""
+"""The first id after the game's entities. The recipe's water and landmarks come next, then those of edits
+and of provinces, and last of all chunks and other local entities, so that those change no other id."""
 MOST_EDITS = 2**32
 FIRST_EDITED_ID = FIRST_DERIVED_ID + 2**32
-FIRST_STREAMED_ID = FIRST_EDITED_ID + MOST_EDITS
+FIRST_PROVINCE_ID = FIRST_EDITED_ID + MOST_EDITS
+FIRST_STREAMED_ID = FIRST_PROVINCE_ID + 2**52  # every id is exact as a float
 
 _SWITCH_LOCK = threading.RLock()  # the current esper world is a module global
 _NAMES = itertools.count()
@@ -79,14 +80,19 @@ class Observer(NamedTuple):
 class Entities:
     """One world's entities and components, with cached queries."""
 
-    def __init__(self, observer: Observer | None = None) -> None:
+    def __init__(self, observer: Observer | None = None, detached: bool = False) -> None:
+        """`detached` ones are no part of esper, so a worker can make them while a tick holds that."""
         self._observer = Observer()
         self._name = f"headwater-{next(_NAMES)}"
-        with _switched_to(self._name):
-            self._records: dict[int, dict[type, Any]] = esper._entities
-            self._holders: dict[type, set[int]] = esper._components
-            self._game_ids = esper._entity_count
-            self._esper_caches: tuple[Any, Any] = esper._get_component_cache, esper._get_components_cache
+        self._records: dict[int, dict[type, Any]] = {}
+        self._holders: dict[type, set[int]] = {}
+        self._game_ids = itertools.count(1)
+        self._esper_caches: tuple[Any, Any] = {}, {}
+        if not detached:
+            with _switched_to(self._name):
+                self._records, self._holders = esper._entities, esper._components
+                self._game_ids = esper._entity_count
+                self._esper_caches = esper._get_component_cache, esper._get_components_cache
         self._streamed_ids = itertools.count(FIRST_STREAMED_ID)
         self._queries: dict[tuple[type, ...], list[tuple[Any, ...]]] = {}
         self.thread = threading.get_ident()  # the last that used them

@@ -16,11 +16,13 @@ from headwater.world.ecs.entities import FIRST_EDITED_ID, Entities
 from headwater.world.editing.brushes import BRUSHES
 from headwater.world.editing.preparation import prepare_edit
 from headwater.world.editing.unstick_walkers import free_walkers
+from headwater.world.gameplay.residents import Residents
 from headwater.world.geometry.aabb import overlap
 from headwater.world.importers.patches import load_patch
 from headwater.world.runtime.file_watcher import FileStamp, file_stamp
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.edits.revision import Edit
+from headwater.world.terrain.provinces.province import key_of
 from headwater.world.terrain.queries.landmarks import Landmarks
 from headwater.world.terrain.relief.relief import Relief
 from headwater.world.terrain.rivers.components import water_components
@@ -40,6 +42,7 @@ class Editor:
         self._factory = ShapeFactory(
             registry, blueprint.catalogue, ModelFiles(registry.assets, blueprint.models)
         )
+        self.residents = Residents(entities)
         self.edits: dict[int, Edit] = {}  # those in force
         self.done, self.undone, self.next_id = list[Step](), list[Step](), 1
         self.touched: list[Edit] | None = []  # made or undone since `revising` ran; None for very many
@@ -146,10 +149,19 @@ class Editor:
         landmarks, waters = terrain.landmarks, terrain.provider.waters
         if any(edit.water for edit in changed):
             waters = waters[0], *(edit.water for edit in self.edits.values() if edit.water)
-        if standing := [edit for edit in changed if edit.footprint or edit.removes >= 0]:
+        of_provinces = sorted({edit.removes for edit in changed if key_of(edit.removes)})
+        for entity in of_provinces:
+            if footprint := self.residents.component(entity):
+                self._set_entity(entity, None if self._removals[entity] else footprint)
+        missing = terrain.removed_landmarks.difference(of_provinces).union(
+            filter(self._removals.get, of_provinces)
+        )
+        if standing := [
+            e for e in changed if e.footprint or (e.removes >= 0 and e.removes not in of_provinces)
+        ]:
             landmarks = self._landmarks_after(standing)
         provider = terrain.provider.edited(terrain.provider.edits.changed(added, removed), waters)
-        self.terrain = terrain.with_ground(provider, landmarks)
+        self.terrain = terrain.with_ground(provider, landmarks, missing)
         for edit in changed:
             if edit.water:
                 names = iter([edit.thing.name])

@@ -117,7 +117,7 @@ def prepare_edit(edit_id: int, shape: Any, terrain: Terrain, recorded: Float64Ar
         # Try a plugin's shape now, so that a fault in it shows here and not on a worker.
         trial = np.array([np.linspace(box[0], box[2], 5), np.linspace(box[1], box[3], 5)])
         shaper.shaped(trial, np.zeros(5))
-    for mark in marks_of(shaper, reader.heights):
+    for mark in marks_of(shaper, reader.heights).values():
         extras["mark"] = mark
     if isinstance(shape, kinds.Settlement | kinds.Place | kinds.Crowd):
         box = (*shape.plan()[0].tolist(),) * 2
@@ -144,7 +144,7 @@ def _nearest_landmark(terrain: Terrain, brush: brushes.RemoveLandmark) -> tuple[
 
     near: Region = grown(brush.position * 2, brush.radius)
     found = []
-    for landmarks in terrain.landmarks:
+    for landmarks in terrain.landmarks_near(near):
         for entity, each in landmarks.within(near):
             outline = shapely.polygons(each.outline[:, ::2])
             if (gap := outline.distance(shapely.points(brush.position))) <= brush.radius:

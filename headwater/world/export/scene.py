@@ -139,7 +139,7 @@ class ExportScene:
 
     def footprints(self) -> Iterator[tuple[Footprint, Mesh]]:
         x0, z0, x1, z1 = self.region
-        for landmarks in self.terrain.landmarks:
+        for landmarks in self.terrain.landmarks_near(self.region):
             for _, each in landmarks.within(self.region):
                 (x, _, z), outline = each.position, each.outline[:, ::2]
                 touches = overlap((*outline.min(axis=0), *outline.max(axis=0)), self.region)

@@ -53,6 +53,10 @@ class Windows(NamedTuple):
             (ends + shift) * spacing + (np.tile(self.origins, 2) if self.origins.size else (x, z, x, z))
         )
 
+    def middles(self) -> Float64Array:
+        """Return the middle of each window, as columns (x, z)."""
+        return self.regions().reshape(-1, 2, 2).mean(axis=1).T.copy()
+
     def nodes(self, pitch: float, margin: int = 0, bounded: bool = False) -> "Windows":
         before = np.floor(places := self.regions() / pitch).astype(np.int64)
         # A bounded spline gives no weight to the farther of the outer two nodes.

@@ -179,8 +179,14 @@ class Erosion(Table):
     drowning: Annotated[Number, Ge(0), Le(1000)] = 0.0  # metres by which the sea has risen into the valleys
     gullies: Annotated[Number, Ge(0), Le(3)] = 1.0  # multiplies the depth of gullies finer than the grid
     wind: Annotated[tuple[Number, Number], AfterValidator(_check_direction)] = (1.0, 0.0)  # the way it blows
-    spacing: Spacing | None = None  # metres between the grid's points; by default, 768 span the world
+    spacing: Spacing | None = None  # metres between the grid's points; by default, 768 span a bounded world
     surveyed: bool = False  # whether the land is real, so that it keeps its heights and gains only detail
+
+
+class ProvinceSettings(Table):
+    """An endless world that is eroded and planned a province at a time."""
+
+    size: Annotated[Number, Ge(4000), Le(40_000)] = 12_000.0  # about the metres across each
 
 
 class GroundSettings(Table):
@@ -266,6 +272,7 @@ class Settings(Table):
     graph: Graph | None = None
     density: Density | None = None
     erosion: Erosion | None = None
+    provinces: ProvinceSettings | None = None
     fields: dict[str, Formula] = {}
     terraces: dict[str, Terraces] = {}
     rivers: Rivers = Rivers()

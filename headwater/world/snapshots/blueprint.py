@@ -1,7 +1,7 @@
 """Pack and unpack the blueprint: the resolved recipe, its biomes, layers, rules and shapes, and the plan."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, cast
 
 import numpy as np
 
@@ -9,19 +9,22 @@ from headwater.arrays import as_region
 from headwater.components.asset import Asset
 from headwater.components.mesh import Mesh
 from headwater.errors import HeadwaterError, number, whole_number
+from headwater.world.assembly.provinces import check_provinces, with_planners
 from headwater.world.assembly.registry import Registry
-from headwater.world.assembly.saved_type import SavedType
 from headwater.world.fields.heightmap import Heightmap
 from headwater.world.fields.masks import IMAGE, Mask
 from headwater.world.geometry.projection import Projection
 from headwater.world.recipes.biome import Biome
+from headwater.world.recipes.dataclass_tables import from_table
 from headwater.world.recipes.layer import Layer
 from headwater.world.recipes.scatter_rule import Scatter
 from headwater.world.recipes.settings import MAX_HEIGHT, Graph, Settings, validating
 from headwater.world.runtime.array_codec import expect, pack_array, unpack_array
 from headwater.world.snapshots.erosion import pack_eroded, unpack_eroded
 from headwater.world.snapshots.field_graphs import GraphReader, GraphWriter
-from headwater.world.snapshots.tables import Table, ids_of, instances_of, tables_of
+from headwater.world.snapshots.provinces import ProvinceArchive
+from headwater.world.snapshots.shapes import pack_shapes, require_plugin, unpack_shapes
+from headwater.world.snapshots.tables import instances_of, tables_of
 from headwater.world.snapshots.values import Codec
 from headwater.world.snapshots.water_plan import pack_plan, unpack_plan
 from headwater.world.terrain.blueprint import VERSIONS, Blueprint
@@ -36,38 +39,14 @@ _MODEL_ARRAYS = "positions", "triangles", "colors", "normals"
 _GRAPH_ARRAYS = "corners", "cells", "elevations"
 
 
-def pack_shapes(shapes: Mapping[int, Any], classes: Mapping[str, SavedType]) -> list[Table]:
-    tables = list[Table]()
-    for saved in classes.values():
-        if ids := [n for n, shape in shapes.items() if type(shape) is saved.cls]:
-            tables.extend(tables_of(saved, ids, [shapes[n] for n in ids], {}))
-    return tables
-
-
-def unpack_shapes(tables: Any, classes: Mapping[str, SavedType]) -> dict[int, Any]:
-    """Return the shapes by id, in order."""
-    shapes: dict[int, Any] = {}
-    for table in expect(tables, list):
-        _require("shape", table["name"], table["plugin"], classes)
-        shapes.update(zip(ids_of(table), instances_of(table, classes[table["name"]], {}), strict=True))
-    return dict(sorted(shapes.items()))
-
-
-def _require(kind: str, name: str, plugin: str, registered: Mapping[str, Any]) -> None:
-    if name not in registered:
-        raise HeadwaterError(
-            f"its ground is shaped by the {kind} {name!r} of plugin {plugin!r}, which is absent. "
-            "Install that plugin, or pass it with plugins= or --plugin."
-        )
-
-
 def pack_blueprint(blueprint: Blueprint, registry: Registry, edited: Iterable[Any]) -> dict[str, Any]:
     """Return the blueprint as plain data. `edited` are the shapes of edits, whose meshes are recorded too."""
     graphs, catalogue, heightmap = GraphWriter(), blueprint.catalogue, blueprint.heightmap
     settings = {key: value for key, value in blueprint.settings if key not in _SAVED_ELSEWHERE}
     if graph := blueprint.settings.graph:
         settings["graph"] = {key: value for key, value in graph if key not in _GRAPH_ARRAYS}
-    landmarks = [each for each in (*blueprint.shapes, *edited) if isinstance(each, Landmark)]
+    meshes = [each.mesh for each in (*blueprint.shapes, *edited) if isinstance(each, Landmark)]
+    meshes += sorted(archive.meshes) if (archive := archive_of(blueprint)) else ()
     packed = {
         "versions": blueprint.versions,
         "name": blueprint.name,
@@ -77,7 +56,7 @@ def pack_blueprint(blueprint: Blueprint, registry: Registry, edited: Iterable[An
         "layers": graphs.plain(blueprint.layers),
         "rules": graphs.plain(catalogue.rules),
         "variants": {
-            **{each.mesh: catalogue.makers[each.mesh].variants for each in landmarks},
+            **{mesh: catalogue.makers[mesh].variants for mesh in meshes},
             **{rule.drawn_as: catalogue.variants(rule) for rule in catalogue.rules},
         },
         "heightmap": heightmap and [pack_array(heightmap.heights), *heightmap.spacing],
@@ -93,23 +72,31 @@ def pack_blueprint(blueprint: Blueprint, registry: Registry, edited: Iterable[An
         "projection": blueprint.projection and [*blueprint.projection, blueprint.latitude],
         "eroded": blueprint.eroded and pack_eroded(blueprint.eroded),
         "plan": pack_plan(blueprint.plan or WaterPlan()),
+        "provinces": blueprint.planners and _pack_planners(blueprint, registry),
     }
     called = sorted({value[0] for kind, _, value in graphs.nodes if kind == "call"} - {IMAGE})
     return {**packed, "calls": {name: registry.owners["node", name] for name in called}}
 
 
-def unpack_blueprint(packed: Any, registry: Registry) -> tuple[Blueprint, list[str]]:
+def archive_of(blueprint: Blueprint) -> ProvinceArchive | None:
+    return cast(ProvinceArchive, blueprint.planners.archive) if blueprint.planners else None
+
+
+def unpack_blueprint(
+    packed: Any, registry: Registry, archive: ProvinceArchive
+) -> tuple[Blueprint, list[str]]:
     """Return the blueprint, and the names of the meshes that no plugin has, for which boxes stand in."""
     for part, version in expect(packed["versions"], dict).items():
         if expect(version, int) > VERSIONS.get(part, 0):
             raise HeadwaterError(f"it is from a newer Headwater: it needs version {version} of the {part}")
     for name, plugin in expect(packed["calls"], dict).items():
-        _require("node", name, plugin, registry.nodes)
+        require_plugin("node", name, plugin, registry.nodes)
     shapes = tuple(unpack_shapes(packed["shapes"], registry.shapes).values())
     graphs = GraphReader(packed["nodes"])
     with validating(Settings, "its recipe"):
         table = {**graphs.restored(packed["settings"]), "seed": Codec().decode(packed["seed"])}
         settings = Settings.model_validate(table)
+    settings = check_provinces(settings) if settings.provinces else settings
     biomes = tuple(Biome(**graphs.restored(biome)) for biome in packed["biomes"])
     layers = tuple(Layer(**graphs.restored(layer)) for layer in packed["layers"])
     rules = {rule["name"]: Scatter(**graphs.restored(rule)) for rule in packed["rules"]}
@@ -150,14 +137,50 @@ def unpack_blueprint(packed: Any, registry: Registry) -> tuple[Blueprint, list[s
         lift,
         plan,
         expect(packed["name"], str),
-        unpack_eroded(packed["eroded"]) if settings.erosion else None,
+        unpack_eroded(packed["eroded"]) if settings.erosion and not settings.provinces else None,
         masks={key: _unpack_mask(*mask) for key, mask in expect(packed.get("masks", {}), dict).items()},
     )
     if packed.get("projection"):
         crs, extent, region, latitude = packed["projection"]
         projection = Projection(expect(crs, str), as_region(extent), as_region(region))
         blueprint = blueprint._replace(projection=projection, latitude=number("a latitude", latitude, 0, 90))
+    if settings.provinces:
+        archive.registry, archive.meshes = registry, set(packed["variants"])
+        blueprint = _unpack_planners(packed["provinces"], blueprint, registry, archive)
     return blueprint, missing
+
+
+def _pack_planners(blueprint: Blueprint, registry: Registry) -> dict[str, Any]:
+    """Return what decides the provinces that are still to be solved."""
+    planners = blueprint.planners
+    assert planners
+    saved = (each for each in registry.saved_resources.values() if each.cls in planners.settings)
+    return {
+        "planners": planners.plugins,
+        "settings": [
+            table for each in saved for table in tables_of(each, [0], [planners.settings[each.cls]], {})
+        ],
+        "drawn": planners.drawn,
+        "landforms": pack_shapes(dict(enumerate(blueprint.landforms)), registry.shapes),
+    }
+
+
+def _unpack_planners(
+    packed: Any, blueprint: Blueprint, registry: Registry, archive: ProvinceArchive
+) -> Blueprint:
+    for name, plugin in expect(packed["planners"], dict).items():
+        require_plugin("planner", name, plugin, registry.planners)
+    settings = {}
+    for table in expect(packed["settings"], list):
+        if saved := registry.saved_resources.get(table["name"]):
+            (settings[saved.cls],) = instances_of(table, saved, {})
+    for name, cls in registry.settings.items():
+        if cls not in settings:
+            settings[cls] = from_table(cls, {}, f"settings.{name}")
+    landforms = tuple(unpack_shapes(packed["landforms"], registry.shapes).values())
+    drawn = whole_number("drawn", packed["drawn"], 0, len(blueprint.shapes))
+    blueprint = blueprint._replace(landforms=landforms)
+    return with_planners(blueprint, registry, packed["planners"], settings, drawn, archive)
 
 
 def _unpack_mask(packed: Any, *region: Any) -> Mask:

@@ -12,7 +12,7 @@ import msgpack
 
 from headwater.errors import HeadwaterError
 from headwater.world.assembly.registry import Registry
-from headwater.world.snapshots.blueprint import pack_blueprint
+from headwater.world.snapshots.blueprint import archive_of, pack_blueprint
 from headwater.world.snapshots.edits import pack_edit_shapes
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.chunks.disk_cache import DiskCache, digest
@@ -33,6 +33,8 @@ def disk_cache_for(blueprint: Blueprint, registry: Registry, folder: Path, limit
         return digests[edit]
 
     code = _sources([*registry.nodes.values(), *(saved.cls for saved in registry.shapes.values())])
+    if archive := archive_of(blueprint):  # its provinces are stored, or still to be planned
+        code += [archive.loaded.digest(), *_sources(registry.planners.values())]
     key = digest(_engine_digest(), *code, _packed(pack_blueprint(blueprint, registry, ())))
     return DiskCache(folder, limit, key, edit_digest)
 

@@ -1,16 +1,18 @@
-"""The snapshot file: a header with checksums, and a compressed msgpack document."""
+"""The snapshot file: a header with checksums, and a compressed msgpack document, and the records that it lists."""
 
 import contextlib
 import hashlib
 import io
+import itertools
 import struct
 import zlib
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 import msgpack
 
-from headwater.errors import HeadwaterError
+from headwater.errors import HeadwaterError, whole_number
 from headwater.world.runtime.array_codec import expect
 from headwater.world.runtime.files import as_path, replacing
 from headwater.world.snapshots.migrations import upgraded
@@ -43,18 +45,19 @@ def name_of(file: SnapshotFile) -> str:
     return str(file if isinstance(file, Path) else getattr(file, "name", "the snapshot"))
 
 
-def write(file: SnapshotFile, document: dict[str, Any]) -> None:
+def write(file: SnapshotFile, document: dict[str, Any], records: Iterable[bytes] = ()) -> None:
+    """Write a document, and then the records that it lists as a name, a length and a SHA-256 each."""
     payload = msgpack.packb(document, unicode_errors=_UNICODE_ERRORS)
     if len(payload) > MAX_BYTES:
         raise HeadwaterError(f"it would unpack to {len(payload):,} bytes, over the limit of {MAX_BYTES:,}")
     if len(payload) > MAX_VALUES:  # only then can it have too many
         _unpacked(payload)
-    data = with_header(payload)
     try:
         with replacing(file) if isinstance(file, Path) else contextlib.nullcontext(file) as stream:
-            while data:  # an unbuffered stream may take only a part
-                written: int | None = stream.write(data)
-                data = b"" if written is None else data[written:]
+            for data in itertools.chain([with_header(payload)], records):
+                while data:  # an unbuffered stream may take only a part
+                    written: int | None = stream.write(data)
+                    data = b"" if written is None else data[written:]
             stream.flush()
     except (OSError, ValueError) as error:
         raise HeadwaterError(str(error)) from None
@@ -67,28 +70,50 @@ def with_header(payload: bytes, version: int = FORMAT_VERSION) -> bytes:
     return header + _CRC.pack(zlib.crc32(header)) + stored
 
 
-def read(file: SnapshotFile) -> dict[str, Any]:
+def read(file: SnapshotFile, take: Callable[[Any, bytes], None] = lambda *_: None) -> dict[str, Any]:
     """Return a file's document, migrated to the current format. Errors do not name the file.
 
-    A file object is read as far as the snapshot's end and no further, so it may be a socket's.
+    `take` is given each record's name and bytes. A file object is read as far as the snapshot's end and no
+    further, so it may be a socket's.
     """
     try:
         with file.open("rb") if isinstance(file, Path) else contextlib.nullcontext(file) as stream:
             version, length, size, digest = _checked_header(_read_fully(stream, _HEADER_BYTES))
-            stored = _read_fully(stream, length)
-            actual = file.stat().st_size if isinstance(file, Path) else _HEADER_BYTES + len(stored)
+            end = _HEADER_BYTES + length
+            document = _unpacked(_inflated(_read_checked(stream, length, digest, end), size, size))
+            for name, length, digest in expect(document.get("records", []), list):
+                end += whole_number("a record's length", length, 1, MAX_BYTES)
+                take(name, _read_checked(stream, length, digest, end))
+            if isinstance(file, Path) and (actual := file.stat().st_size) != end:
+                raise HeadwaterError(f"it has been altered: it has {actual:,} bytes of {end:,}")
     except OSError as error:
         raise HeadwaterError(error.strerror or str(error)) from None
-    if actual != (expected := _HEADER_BYTES + length):
-        fault = "is truncated" if actual < expected else "has been altered"
-        raise HeadwaterError(f"it {fault}: it has {actual:,} bytes of {expected:,}")
-    if hashlib.sha256(stored).digest() != digest:
+    return upgraded(document, version) | {"format": version}
+
+
+def pack_record(document: dict[str, Any]) -> bytes:
+    return zlib.compress(msgpack.packb(document, unicode_errors=_UNICODE_ERRORS), 2)
+
+
+def unpack_record(record: bytes) -> dict[str, Any]:
+    return _unpacked(_inflated(record, 0, MAX_BYTES))
+
+
+def _read_checked(stream: BinaryIO, length: int, digest: bytes, end: int) -> bytes:
+    """Read a part of a file, which ends `end` bytes in."""
+    if len(data := _read_fully(stream, length)) < length:
+        raise HeadwaterError(f"it is truncated: it has {end - length + len(data):,} bytes of {end:,}")
+    if hashlib.sha256(data).digest() != digest:
         raise HeadwaterError("it has been altered or damaged: its checksum does not match")
+    return data
+
+
+def _inflated(stored: bytes, least: int, most: int) -> bytes:
     inflater = zlib.decompressobj()
-    payload = inflater.decompress(stored, size + 1)
-    if len(payload) != size or not inflater.eof:
+    payload = inflater.decompress(stored, most + 1)
+    if not (least <= len(payload) <= most and inflater.eof):
         raise ValueError("it does not unpack to the size that its header gives")
-    return upgraded(_unpacked(payload), version) | {"format": version}
+    return payload
 
 
 def is_snapshot(path: Path) -> bool:

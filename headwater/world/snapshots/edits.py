@@ -12,7 +12,7 @@ from headwater.world.editing.brushes import BRUSHES
 from headwater.world.editing.editor import Editor
 from headwater.world.editing.preparation import prepare_edit
 from headwater.world.runtime.array_codec import expect
-from headwater.world.snapshots.blueprint import pack_shapes, unpack_shapes
+from headwater.world.snapshots.shapes import pack_shapes, unpack_shapes
 from headwater.world.terrain.edits.revision import Edit
 
 

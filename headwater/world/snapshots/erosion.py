@@ -16,6 +16,7 @@ _GRIDS = {"height": (-2 * MAX_HEIGHT, 2 * MAX_HEIGHT), "flow": (0.0, 1e30), "sed
 def pack_eroded(land: ErodedLand) -> dict[str, Any]:
     """Return the grids as byte planes of the differences between neighbours' bits, which compress well."""
     packed: dict[str, Any] = {"spacing": land.spacing, "shape": list(land.height.shape)}
+    packed |= {"centre": list(land.centre)} if any(land.centre) else {}
     for name in _GRIDS:
         steps = np.diff(getattr(land, name).astype("<f4").view("<i4").ravel(), prepend=np.int32(0))
         packed[name] = steps.astype("<i4").view(np.uint8).reshape(-1, 4).T.tobytes()
@@ -34,4 +35,5 @@ def unpack_eroded(packed: Any) -> ErodedLand:
         )
         if not ((grids[-1] >= low) & (grids[-1] <= high)).all():
             raise ValueError(f"the erosion's {name} is out of range")
-    return ErodedLand(number("the erosion's spacing", packed["spacing"], 1e-3), *grids)
+    x, z = (number("the erosion's centre", each) for each in packed.get("centre", (0, 0)))
+    return ErodedLand(number("the erosion's spacing", packed["spacing"], 1e-3), *grids, centre=(x, z))

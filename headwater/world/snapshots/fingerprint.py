@@ -1,6 +1,6 @@
 """Samples of the ground, by which a later build can tell that it would make the same land."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,10 @@ from headwater.world.runtime.array_codec import expect, pack_array, unpack_array
 from headwater.world.terrain.edits.revision import Edit
 from headwater.world.terrain.grid import ENDLESS
 from headwater.world.terrain.mesher import Mesher
+from headwater.world.terrain.provinces.layout import Layout
 from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.terrain import Terrain
+from headwater.world.terrain.territory import Key
 from headwater.world.terrain.water.network import WaterNetwork
 from headwater.world.terrain.water.plan import Stream
 
@@ -25,16 +27,21 @@ _PER_SHAPE = 8, 512  # the fewest and the most of those in one shape
 _PLOTS, _PLOT_REACH = 8, 16.0  # the squares in which props are counted, and half of their side in metres
 _PROP_TOLERANCE = 0.01  # of a count: a node's last bit, which differs by machine, can move one blade
 _MAX_POINTS = 4096  # points, besides the fewest for each shape
-_ENDLESS_REACH = 20_000.0
+_ENDLESS_REACH, _MOST_PROVINCES = 20_000.0, 4
 _CAVE_OFFSET = 0.5  # metres below the top at which the search for a cave's floor begins
 
 
 def take_fingerprint(
-    terrain: Terrain, positions: Float64Array, edits: Sequence[Edit], calls_plugins: bool
+    terrain: Terrain,
+    positions: Float64Array,
+    edits: Sequence[Edit],
+    calls_plugins: bool,
+    awake: Collection[Key],
 ) -> dict[str, Any]:
     """Sample all over the world, beside its rivers, in its shapes and `edits`, and under some `positions`.
 
-    Props are counted only if a formula `calls_plugins`, since nothing else can change them.
+    Props are counted only if a formula `calls_plugins`, since nothing else can change them. A world of
+    provinces is sampled only in those that are `awake`, since a check must not read all the others.
     """
     shaper = terrain.parts[Shaper]
     bounds = np.clip(terrain.provider.grid.bounds, -_ENDLESS_REACH, _ENDLESS_REACH)
@@ -53,6 +60,8 @@ def take_fingerprint(
     thinned = [np.reshape(group[:: len(group) // most + 1], (-1, 2)) for group, most in kinds]
     in_shapes = [_r2_points(box, n * per_shape, per_shape) for n, box in enumerate(plugin_boxes)]
     points = np.vstack([*thinned, _r2_points(bounds, 0, _SPREAD), *in_shapes])
+    if provinces := terrain.provider.provinces:
+        points = _in_provinces(provinces.layout, sorted(awake)[:_MOST_PROVINCES], points)
     rows = np.column_stack([points, terrain.sample(*points.T).height])
     rows = rows[np.isfinite(rows[:, 2])]
     found = {"heights": rows, **_surface_at(terrain, rows)}
@@ -75,6 +84,19 @@ def check_fingerprint(terrain: Terrain, packed: Any) -> None:
                 f"at x = {places[worst, 0]:.0f}, z = {places[worst, 1]:.0f}{amount}. Use the plugins and the "
                 "Headwater that saved it, or accept that with check_ground=False or --any-ground."
             )
+
+
+def _in_provinces(layout: Layout, keys: list[Key], points: Float64Array) -> Float64Array:
+    """Return those of some rows (x, z), and of others all over some provinces, that need no other."""
+    lands = [layout.territory(key) for key in keys]
+    points = np.vstack(
+        [points, *(_r2_points(np.array(each.bounds), 0, _SPREAD // len(lands)) for each in lands)]
+    )
+    inside = points[
+        np.any([np.zeros(len(points)), *(each.depth(points.T.copy()) > 0 for each in lands)], axis=0)
+    ]
+    covers = (layout.keys_of_tile(tile) for at in inside.tolist() for tile in layout.tiles(at * 2))
+    return inside[[set(cover) <= set(keys) for cover in covers]]
 
 
 def _comparisons(

@@ -26,6 +26,7 @@ from headwater.world.snapshots.classes import copy_into
 from headwater.world.snapshots.edits import unpack_edits
 from headwater.world.snapshots.entities import nested_classes, unpack_entities
 from headwater.world.snapshots.fingerprint import check_fingerprint
+from headwater.world.snapshots.provinces import ProvinceArchive
 from headwater.world.snapshots.tables import ids_of, instances_of
 from headwater.world.snapshots.values import Codec, check_depth
 from headwater.world.state import UnclaimedData, WorldState
@@ -58,10 +59,10 @@ def load_state(
     """Read a snapshot into the state that `begin` makes from its blueprint."""
     passed = [find(plugin) for plugin in as_plugin_list(plugins)]
     with load_errors(name := container.name_of(file)):
-        document = container.read(file)
+        document = container.read(file, (archive := ProvinceArchive()).add)
         names = [expect(each, str) for each in expect(document["plugins"], list)]
         registry = _load_registry(names, passed, assets)
-        blueprint, missing_meshes = unpack_blueprint(document["land"], registry)
+        blueprint, missing_meshes = unpack_blueprint(document["land"], registry, archive)
         state = begin(registry, blueprint)
         try:
             _restore_ground(state, document)
@@ -71,6 +72,7 @@ def load_state(
             unclaimed = state.registry.resource(UnclaimedData)
             unclaimed.plugins = names
             _restore_simulation(state, document)
+            _restore_residents(state, document)
             unpack_entities(document, state.entities, registry, unclaimed)
             missing_meshes.extend(unpack_assets(document.get("assets", {}), state))
             _restore_events(state, document)
@@ -119,6 +121,18 @@ def _restore_simulation(state: WorldState, document: dict[str, Any]) -> None:
             holder[action] = number("a strength", (*strength, 1.0)[0], 0, 1)
     for name, saved in expect(document["streams"], dict).items():
         state.registry.resource(RandomStreams).named(name).bit_generator.state = Codec().decode(saved)
+
+
+def _restore_residents(state: WorldState, document: dict[str, Any]) -> None:
+    if provinces := state.terrain.provider.provinces:
+        residents, packed = state.editor.residents, document["residents"]
+        for i, j in expect(packed["awake"], list):
+            if [i, j] not in (name for name, _, _ in document["records"]):
+                raise ValueError("a province is awake, but not stored")
+            residents.wake(state.terrain, provinces.get((i, j)))
+        residents.gone, residents.stripped = (
+            {expect(e, int) for e in packed[k]} for k in ("gone", "stripped")
+        )
 
 
 def _new_plugins(registry: Registry, document: dict[str, Any]) -> set[str]:

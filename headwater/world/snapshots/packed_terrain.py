@@ -1,5 +1,6 @@
 """A terrain, with its plan and its edits, packed for another process to open. It has no entities."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,13 @@ from headwater.world.assembly.discovery import built_in
 from headwater.world.editing.editor import Editor
 from headwater.world.snapshots.blueprint import pack_blueprint, unpack_blueprint
 from headwater.world.snapshots.edits import pack_edit_shapes, unpack_edits
+from headwater.world.snapshots.provinces import ProvinceArchive
 from headwater.world.state import WorldState
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.chunks.disk_cache import digest
 from headwater.world.terrain.pipeline import TerrainPipeline
 from headwater.world.terrain.terrain import Terrain
+from headwater.world.terrain.territory import Key
 
 _CACHE_BYTES = 2**26
 _TEXT = {"unicode_errors": "surrogatepass"}
@@ -55,9 +58,14 @@ def pack_terrain(state: WorldState) -> PackedTerrain:
     )
 
 
-def unpack_terrain(packed: PackedTerrain) -> Terrain:
+def unpack_terrain(packed: PackedTerrain, records: Iterable[tuple[Key, bytes]] = ()) -> Terrain:
     document, registry = msgpack.unpackb(packed.data, **_TEXT), load_plugins(packed.plugins, packed.assets)
-    terrain = Terrain.detached(TerrainPipeline(unpack_blueprint(document["land"], registry)[0]), _CACHE_BYTES)
+    archive = ProvinceArchive()
+    for name, record in records:
+        archive.add(name, record)
+    terrain = Terrain.detached(
+        TerrainPipeline(unpack_blueprint(document["land"], registry, archive)[0]), _CACHE_BYTES
+    )
     editor = Editor(terrain, terrain.entities, registry)
     editor.terrain.planter.removed.ids = np.frombuffer(document["removed_props"], "<i8").astype(np.int64)
     unpack_edits(document["edits"], editor, registry)

@@ -7,23 +7,27 @@ from typing import Any
 
 import numpy as np
 
+from headwater.arrays import MAX_COORDINATE
 from headwater.components.events import Started
 from headwater.components.transform import Transform
 from headwater.errors import HeadwaterError, HeadwaterWarning
 from headwater.world.ecs.random_streams import RandomStreams
 from headwater.world.gameplay.input import Input
+from headwater.world.gameplay.residents import Residents
 from headwater.world.recipes.source_files import SourceFiles
 from headwater.world.snapshots import container
 from headwater.world.snapshots.assets import pack_assets
-from headwater.world.snapshots.blueprint import pack_blueprint
+from headwater.world.snapshots.blueprint import archive_of, pack_blueprint
 from headwater.world.snapshots.container import SnapshotFile, name_of
 from headwater.world.snapshots.edits import every_edit, pack_edits
 from headwater.world.snapshots.entities import nested_classes, pack_entities
 from headwater.world.snapshots.fingerprint import take_fingerprint
+from headwater.world.snapshots.provinces import ProvinceArchive
 from headwater.world.snapshots.tables import Table, tables_of
 from headwater.world.snapshots.values import Codec
 from headwater.world.state import UnclaimedData, WorldState
 from headwater.world.terrain.blueprint import Blueprint
+from headwater.world.terrain.shapes.shaper import Shaper
 
 
 def save_state(state: WorldState, file: SnapshotFile) -> None:
@@ -31,7 +35,12 @@ def save_state(state: WorldState, file: SnapshotFile) -> None:
     try:
         if isinstance(file, Path):
             state.registry.resource(SourceFiles).protect(file, snapshot=True)
-        container.write(file, _document(state, cautions))
+        if archive := archive_of(state.terrain.parts[Blueprint]):
+            _keep_provinces(state, archive)
+        document = _document(state, cautions)
+        if archive:
+            document["records"] = archive.index()
+        container.write(file, document, archive.records(document["records"]) if archive else ())
     except HeadwaterError as error:
         raise HeadwaterError(f"the world was not saved: {error}") from error
     if isinstance(file, Path):  # a file object may lead anywhere, so its edits still count as unsaved
@@ -56,7 +65,31 @@ def pack_gameplay(state: WorldState, cautions: list[str]) -> dict[str, Any]:
         "streams": {name: Codec().encode(stream.bit_generator.state) for name, stream in streams.items()},
         **pack_entities(state.entities, registry, unclaimed, cautions),
         "resources": resources,
+        **(
+            {"residents": _pack_residents(state.editor.residents)} if state.terrain.provider.provinces else {}
+        ),
     }
+
+
+def _pack_residents(residents: Residents) -> dict[str, Any]:
+    awake = [list(key) for key in sorted(residents.awake)]
+    return {"awake": awake, "gone": sorted(residents.gone), "stripped": sorted(residents.stripped)}
+
+
+def _keep_provinces(state: WorldState, archive: ProvinceArchive) -> None:
+    """Store the provinces that are awake, and those that have been seen and have an edit or an entity."""
+    provinces = state.terrain.provider.provinces
+    assert provinces
+    layout, seen = provinces.layout, provinces.seen.copy()
+    places = state.entities.join(Transform, local=False).read(0, "position")[:, ::2]
+    places = np.unique(places[(np.abs(places) <= MAX_COORDINATE).all(axis=1)] // layout.tile_size, axis=0)
+    boxes = np.reshape([edit.box for edit in every_edit(state.editor).values()], (-1, 4))
+    boxes = np.vstack([boxes, state.terrain.parts[Shaper].table.rows["box"]])
+    tiles = np.floor(boxes[np.isfinite(boxes).all(axis=1)] / layout.tile_size)
+    spans = np.unique(np.vstack([np.tile(places, 2), tiles]), axis=0)
+    for key in sorted(key for key in seen if key not in archive):
+        if key in state.editor.residents.awake or layout.reaches(key, spans):
+            archive.keep(provinces.get(key))
 
 
 def _document(state: WorldState, cautions: list[str]) -> dict[str, Any]:
@@ -86,7 +119,9 @@ def _pack_ground(state: WorldState, calls_plugins: bool, cautions: list[str]) ->
     edits = list(state.editor.edits.values())
     try:
         (x, y, z), yaw = (state.terrain.unedited or state.terrain).start_point
-        fingerprint = take_fingerprint(state.terrain, positions, edits, calls_plugins)
+        fingerprint = take_fingerprint(
+            state.terrain, positions, edits, calls_plugins, state.editor.residents.awake
+        )
         return {"fingerprint": fingerprint, "start": [x, y, z, yaw]}
     except HeadwaterError as error:
         cautions.append(f"with no fingerprint of its ground: {error}")

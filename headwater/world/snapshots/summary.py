@@ -30,6 +30,7 @@ def summarise(path: Path) -> dict[str, Any]:
             "cell_size": blueprint["settings"]["cell_size"],
             "rivers": waters["stream"],
             "lakes": waters["pond"],
+            **({"provinces": len(document["records"])} if "records" in document else {}),
             "shapes": sum(len(ids_of(table)) for table in blueprint["shapes"]),
             "edits": len(edits["readings"]) - sum(map(len, edits["undone"])),
             "biomes": [biome["name"] for biome in blueprint["biomes"]],

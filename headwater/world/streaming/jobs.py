@@ -1,5 +1,6 @@
 """Queues of worker jobs for chunks."""
 
+import itertools
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -49,14 +50,17 @@ class JobQueue:
             if not workers.failed(job, partial(_retry, chunk)):
                 yield chunk, job.result()
 
-    def next_rows(self, table: ChunkTable) -> list[int]:
+    def next_rows(self, table: ChunkTable, can_begin: Callable[[int], bool] | None = None) -> list[int]:
         """Return the nearest waiting rows that there is room for. Siblings go together, as they are shown."""
         columns = table.columns
         rows = np.flatnonzero(columns.state == self._waiting.value)
         if not rows.size:
             return []
         order = np.lexsort((columns.distance[rows], columns.distance[columns.parent[rows]]))
-        return rows[order[: QUEUE_LENGTH - len(self._jobs)]].tolist()  # type: ignore[no-any-return]
+        room = QUEUE_LENGTH - len(self._jobs)
+        if can_begin:
+            return list(itertools.islice(filter(can_begin, rows[order].tolist()), max(room, 0)))
+        return rows[order[:room]].tolist()  # type: ignore[no-any-return]
 
     def submit(self, workers: Workers, chunks: list[Chunk], work: Callable[[], object]) -> None:
         job = workers.submit(work)

@@ -12,12 +12,29 @@ from headwater.world.recipes.biome import Biome
 from headwater.world.recipes.layer import Layer
 from headwater.world.recipes.settings import Settings
 from headwater.world.terrain.erosion.land import ErodedLand
+from headwater.world.terrain.parts import Parts
+from headwater.world.terrain.provinces.atlas import Atlas
+from headwater.world.terrain.provinces.province import Archive
 from headwater.world.terrain.quad_graph.levels import Levels
 from headwater.world.terrain.scatter.catalogue import Catalogue
+from headwater.world.terrain.territory import Territory
 from headwater.world.terrain.water.plan import WaterPlan
 
-VERSIONS = dict.fromkeys(("noise", "mesher", "water", "scatter", "shapes", "graph", "density", "erosion"), 1)
+VERSIONS = dict.fromkeys(
+    ("noise", "mesher", "water", "scatter", "shapes", "graph", "density", "erosion", "provinces"), 1
+)
 """The newest version of each algorithm that turns a blueprint into ground and plants."""
+
+
+class ProvincePlanners(NamedTuple):
+    """What plans each province of a world. It is fixed when the world is made, so that all are planned alike."""
+
+    plugins: dict[str, str]  # the planners' names in order, each with its plugin
+    settings: dict[type, Any]  # the plugins' own
+    drawn: int  # how many of the blueprint's shapes they see; the rest are patches
+    run: Callable[["Blueprint", bool], Parts]  # given a province's blueprint, and whether play begins there
+    make_shape: Callable[[Any, str], Any]
+    archive: Archive
 
 
 class Blueprint(NamedTuple):
@@ -42,6 +59,12 @@ class Blueprint(NamedTuple):
     masks: Mapping[str, Mask] = {}  # the pictures of `image` fields
     projection: Projection | None = None
     latitude: float = 46.0  # degrees from the equator, for the climate; that of the Alps unless it is known
+
+    # A world of provinces has the first three. One province, as it is planned, has the last too.
+    landforms: tuple[Any, ...] = ()  # the shapes that erosion wears
+    planners: ProvincePlanners | None = None
+    atlas: Atlas | None = None
+    territory: Territory | None = None
 
     @property
     def layer_colors(self) -> dict[str, Any]:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headwater.arrays import Float64Array, Region
+from headwater.arrays import BoolArray, Float64Array, Region
 from headwater.components.chunk import CHUNK_CELLS, Block
 from headwater.world.fields.grids import Samples
 from headwater.world.geometry.aabb import intersection
 from headwater.world.recipes.settings import Settings
 from headwater.world.terrain.meshing.lattice_patch import HALO_CELLS, LatticeFrame
 from headwater.world.terrain.meshing.patch import CORNER_GRID
+from headwater.world.terrain.territory import Territory
 
 ENDLESS: Region = (-math.inf, -math.inf, math.inf, math.inf)
 
@@ -30,6 +31,7 @@ class Grid:
     offset_x: float  # of cell 0; half a cell where an odd count is centred on the origin
     offset_z: float
     bounds: Region
+    territory: Territory | None = None  # if it is one province of an endless world
 
     @classmethod
     def of(cls, settings: Settings) -> "Grid":
@@ -51,6 +53,12 @@ class Grid:
     @property
     def half_size(self) -> Float64Array:
         return np.subtract(self.bounds[2:], self.middle)
+
+    def owns(self, points: Float64Array, margin: float = 0.0) -> BoolArray:
+        """Return which columns (x, z) may be planned on: in a province, those `margin` within its core."""
+        if self.territory is None:
+            return np.ones(points.shape[1], np.bool_)
+        return self.territory.in_core(np.ascontiguousarray(points), margin)
 
     def spacing(self, level: int) -> float:
         return self.cell_size * (1 << level)

@@ -1,6 +1,8 @@
 """The terrain pipeline: from a blueprint to the surface of any block."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from headwater.components.chunk import Block
@@ -15,9 +17,13 @@ from headwater.world.terrain.meshers.density import DensityMesher
 from headwater.world.terrain.meshers.lattice import LatticeMesher
 from headwater.world.terrain.meshers.quad_graph import QuadGraphMesher
 from headwater.world.terrain.parts import Parts
+from headwater.world.terrain.provinces.store import Provinces
 from headwater.world.terrain.quad_graph.levels import grid_of
 from headwater.world.terrain.stages import order
+from headwater.world.terrain.stages.provinces import join_shapes
 from headwater.world.terrain.stages.shapes import index_more_shapes
+
+_HORIZON_FROM = 3  # times the erosion's spacing
 
 
 def mesher_for(settings: Settings) -> type[Mesher]:
@@ -38,12 +44,29 @@ class TerrainPipeline:
     def __init__(self, blueprint: Blueprint, foundation: Parts | None = None) -> None:
         """Plan the land, or keep the `foundation` of the same land with fewer shapes."""
         settings = blueprint.settings
-        given = {Blueprint: blueprint, Settings: settings, Grid: grid_of(settings, blueprint.levels)}
+        grid, territory = grid_of(settings, blueprint.levels), blueprint.territory
+        grid = replace(grid, bounds=territory.bounds, territory=territory) if territory else grid
+        given = {Blueprint: blueprint, Settings: settings, Grid: grid}
+        has_provinces = settings.provinces and not territory
         if foundation:
             self._foundation = foundation.after([index_more_shapes], given)
         else:
-            self._foundation = Parts({type[Mesher]: mesher_for(settings)}).after(order.FOUNDATION, given)
-        self.parts = self._foundation.after(order.COMPLETION)
+            stages = order.PROVINCES if has_provinces else order.FOUNDATION
+            self._foundation = Parts({type[Mesher]: mesher_for(settings)}).after(stages, given)
+        self.parts = self._horizon = self._foundation.after(
+            (join_shapes, *order.COMPLETION) if has_provinces else order.COMPLETION
+        )
+        self.provinces, self._horizon_spacing = None, math.inf
+        if has_provinces:
+            self.provinces, self._horizon = (
+                self.parts[Provinces],
+                self._foundation.after((*order.HORIZON, *order.COMPLETION)),
+            )
+            self._horizon_spacing = _HORIZON_FROM * self.provinces.layout.spacing
+
+    def parts_at(self, spacing: float) -> Parts:
+        """Return the parts for cells of a width. Wide ones in a world of provinces show only its horizon."""
+        return self._horizon if spacing >= self._horizon_spacing else self.parts
 
     def with_shapes(self, shapes: Sequence[Any], settings: Settings) -> "TerrainPipeline":
         """Return the same land with more shapes, which move no water."""
@@ -55,7 +78,9 @@ class TerrainPipeline:
         self, blocks: Sequence[Block], revision: Revision = UNEDITED, checkpoints: Checkpoints = None
     ) -> list[Draft]:
         """Return a draft for each of some neighbouring blocks of one level and size."""
-        return self.parts[Mesher].generate(blocks, revision, checkpoints)
+        return self.parts_at(self.parts[Grid].spacing(blocks[0].level))[Mesher].generate(
+            blocks, revision, checkpoints
+        )
 
     def refine(self, draft: Draft) -> Surface:
-        return self.parts.after(order.SURFACE, {Draft: draft})[Surface]
+        return self.parts_at(draft.samples.spacing).after(order.SURFACE, {Draft: draft})[Surface]

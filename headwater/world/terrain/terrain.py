@@ -2,21 +2,24 @@
 
 import copy
 import math
-from collections.abc import Collection, Mapping
+import weakref
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from numpy.typing import ArrayLike
 
-from headwater.arrays import Region, as_region
+from headwater.arrays import Float64Array, Region, as_region
 from headwater.components.chunk import COARSEST_LEVEL, Block, Chunk
 from headwater.components.crowd import Crowd
+from headwater.components.footprint import Footprint
 from headwater.components.mesh import Mesh
 from headwater.components.places import Place, Plot, Road, Settlement
 from headwater.components.surface import Surface
 from headwater.components.water import Lake, River
 from headwater.errors import HeadwaterError, whole_number
 from headwater.world.ecs.entities import Entities
+from headwater.world.geometry.aabb import overlap
 from headwater.world.runtime.lru_cache import LruCache
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.chunks.planter import Planter
@@ -24,6 +27,7 @@ from headwater.world.terrain.chunks.provider import ChunkProvider
 from headwater.world.terrain.grid import ENDLESS
 from headwater.world.terrain.mesher import Draft
 from headwater.world.terrain.pipeline import TerrainPipeline
+from headwater.world.terrain.provinces.province import Province, box_of
 from headwater.world.terrain.queries.colliders import Colliders
 from headwater.world.terrain.queries.ground import Ground, ground_at
 from headwater.world.terrain.queries.instances import Instances, Props
@@ -37,7 +41,7 @@ from headwater.world.terrain.stages.shapes import ShapeEntities
 from headwater.world.terrain.stages.water import WaterEntities
 
 T = TypeVar("T")
-_MARKS = River, Lake, Road, Plot, Settlement, Place, Crowd
+_MARKS = River, Lake, Road, Plot, Settlement, Place, Crowd, Footprint
 
 
 class Terrain:
@@ -53,20 +57,24 @@ class Terrain:
         self.entities, self.colliders = entities, Colliders(entities, catalogue)
         self.landmarks = Landmarks(self.parts[ShapeEntities].footprints, catalogue), Landmarks({}, catalogue)
         """The recipe's landmarks, and those that edits added."""
+        self.removed_landmarks: frozenset[int] = frozenset()  # those of provinces
+        self._of_provinces = weakref.WeakKeyDictionary[Province, Landmarks]()
         self.unedited: Terrain | None = None
 
     @classmethod
     def detached(cls, pipeline: TerrainPipeline, cache_bytes: int) -> "Terrain":
         """Return a terrain that belongs to no world."""
-        entities = Entities()
-        entities.close()
-        return cls(ChunkProvider(pipeline, LruCache(cache_bytes)), entities, RemovedProps())
+        return cls(ChunkProvider(pipeline, LruCache(cache_bytes)), Entities(detached=True), RemovedProps())
 
-    def with_ground(self, provider: ChunkProvider, landmarks: tuple[Landmarks, Landmarks]) -> "Terrain":
+    def with_ground(
+        self, provider: ChunkProvider, landmarks: tuple[Landmarks, Landmarks], removed: frozenset[int]
+    ) -> "Terrain":
         """Return a copy of this terrain that reads edited ground and landmarks."""
         other = copy.copy(self)
         vars(other).pop("start_point", None)
         other.provider, other.planter, other.landmarks = provider, self.planter.on(provider), landmarks
+        if removed != self.removed_landmarks:
+            other.removed_landmarks, other._of_provinces = removed, weakref.WeakKeyDictionary()
         other.unedited = self.unedited or self
         return other
 
@@ -134,7 +142,14 @@ class Terrain:
     ) -> Hit:
         """Return each ray's first hit. Rays pass through the entity `ignore`, and water unless included."""
         return cast_rays(
-            self.planter, self.colliders, self.landmarks, origins, directions, max_distance, include, ignore
+            self.planter,
+            self.colliders,
+            self.landmarks_near,
+            origins,
+            directions,
+            max_distance,
+            include,
+            ignore,
         )
 
     def mesh(self, region: ArrayLike) -> GroundMesh:
@@ -145,18 +160,47 @@ class Terrain:
         """Return the grass and props that are rooted in `region`, by the name of their rule."""
         return Props(self.planter, as_region(region))
 
-    def marks(self, kind: type[T]) -> list[T]:
-        """Return the recipe's rivers or lakes; or roads, plots, settlements or places, edits' too."""
+    def marks(self, kind: type[T], region: ArrayLike | None = None) -> list[T]:
+        """Return the land's rivers, lakes, footprints, crowds, or its roads, plots, settlements or places.
+
+        With a `region`, which a world of provinces needs, it gives those whose bounding boxes touch that.
+        """
         if kind not in _MARKS:
             names = ", ".join(f"hw.{each.__name__}" for each in _MARKS)
             raise HeadwaterError(f"marks takes one of {names}, not {kind!r:.80}")
-        edited = (edit.mark for edit in self.provider.edits.over(ENDLESS).edits)
-        marks = (
+        if region is None and self.provider.provinces:
+            raise HeadwaterError(
+                "this world has provinces without end, so give marks a region: (x0, z0, x1, z1)"
+            )
+        area = ENDLESS if region is None else as_region(region)
+        marks = [
             *self.parts[WaterEntities].components.values(),
             *self.parts[ShapeEntities].marks.values(),
-            *edited,
-        )
-        return [mark for mark in marks if isinstance(mark, kind)]
+            *(edit.mark for edit in self.provider.edits.over(ENDLESS).edits),
+            *(each for landmarks in self.landmarks for each in landmarks.footprints.values()),
+        ]
+        found = [each for each in marks if isinstance(each, kind)]
+        found = found if region is None else [each for each in found if overlap(box_of(each), area)]
+        return [*(each for each in self.province_marks(area).values() if isinstance(each, kind)), *found]
+
+    def province_marks(self, region: Region) -> dict[int, Any]:
+        """Return the provinces' components that touch a region, by entity, less the removed landmarks."""
+        self.provider.expect(region)
+        near = self.provider.provinces.near(region) if self.provider.provinces else ()
+        found = (pair for province in near for pair in province.within(region))
+        return {entity: each for entity, each in found if entity not in self.removed_landmarks}
+
+    def landmarks_near(self, where: Region | Float64Array) -> Sequence[Landmarks]:
+        """Return the sets that have every landmark near a region, or near some columns (x, z)."""
+        if not (provinces := self.provider.provinces):
+            return self.landmarks
+        return [*map(self.landmarks_of, provinces.near(where)), *self.landmarks]
+
+    def landmarks_of(self, province: Province) -> Landmarks:
+        if (landmarks := self._of_provinces.get(province)) is None:
+            standing = {e: each for e, each in province.footprints.items() if e not in self.removed_landmarks}
+            landmarks = self._of_provinces[province] = Landmarks(standing, self.parts[Blueprint].catalogue)
+        return landmarks
 
     def meshes(self, name: str) -> tuple[Mesh, ...]:
         """Return the variants of a registered mesh, such as "tree.oak"."""

@@ -8,6 +8,7 @@ import headwater as hw
 from headwater.plugins.optional.places.survey import RING, Survey, spread, square
 
 _NEAR_RIVER = 420.0  # metres
+_CLEAR_OF_BORDERS = 2000.0  # metres, so that the first frame needs only one province
 _RANGES = np.array([25.0, 50, 90, 140, 200, 300, 420, 600, 850, 1200, 1700, 2400, 3400])
 _AFTERNOON_SUN = np.array([-0.92, 0.39])  # its direction on the map, at the hour when a world begins
 _SUN_GRADIENT = 0.58
@@ -24,15 +25,15 @@ Scene = tuple[np.ndarray, np.ndarray | None]
 
 def first_view(planning: hw.Planning) -> None:
     """Start in the first scene, in an order that the seed picks, that has a clear view."""
-    survey = Survey(planning)
-    if not survey.rivers:
+    if not planning.has_start or not (survey := Survey(planning)).rivers:
         return
     courses = np.vstack([river.course[::12, ::2] for river in survey.rivers])
     scenes: list[Callable[[Survey], Scene]] = [_gorge, _lake_shore, _ridge, _village_edge, _beach]
     seed = planning.seed if isinstance(planning.seed, int) else int(1e6 * planning.rng().random())
     for turn in range(len(scenes)):  # a run of seeds has each scene in turn, and pairs it with each form
         places, targets = scenes[(seed + seed // len(scenes) + turn) % len(scenes)](survey)
-        kept = np.arange(len(places))[:: len(places) // _MOST_CANDIDATES + 1]
+        kept = np.flatnonzero(planning.contains(*places.T, _CLEAR_OF_BORDERS))
+        kept = kept[:: len(kept) // _MOST_CANDIDATES + 1]
         kept = kept[hw.geometry.lengths(places[kept, None] - courses).min(axis=1) < _NEAR_RIVER]
         if not kept.size:
             continue

@@ -18,7 +18,7 @@ def landforms(survey: Survey) -> Iterator[Spot]:
 def _summits(survey: Survey) -> Iterator[Spot]:
     height = survey.height
     relief = height - np.maximum(survey.around(height, 350, np.min), survey.sea)
-    tops = (height == survey.around(height, 250, np.max)) & (relief > 35)
+    tops = (height == survey.around(height, 250, np.max)) & (relief > 35) & survey.own
     ring = survey.at(survey.xz[tops][:, None] + 150 * RING).height.reshape(-1, len(RING))
     tops[tops] = np.median(ring, axis=1) < height[tops] - 12  # a tableland's highest point is no summit
     for index in spread(survey.xz[tops], height[tops], 1000, 24):
@@ -34,7 +34,7 @@ def _summits(survey: Survey) -> Iterator[Spot]:
 
 
 def _passes(survey: Survey) -> Iterator[Spot]:
-    points = survey.xz[_reachable(survey) & (survey.height > survey.sea + 60)]
+    points = survey.xz[_reachable(survey) & (survey.height > survey.sea + 60) & survey.own]
     if not len(points):
         return
     rise = survey.at(points[:, None] + 150 * RING).height.reshape(-1, 16) - survey.at(points).height[:, None]
@@ -74,7 +74,9 @@ def _capes(survey: Survey) -> Iterator[Spot]:
     dry = survey.height > survey.sea + 0.5
     near, far = (survey.around(dry.astype(np.int32), reach, np.sum) for reach in (300, 800))
     full = survey.around(np.ones(dry.shape, np.int32), 300, np.sum)
-    tips = dry & (near < 0.3 * full) & (far > 0.8 * full)  # with more land behind it than an islet has
+    tips = (
+        dry & survey.own & (near < 0.3 * full) & (far > 0.8 * full)
+    )  # with more land behind it than an islet has
     ring = survey.at(survey.xz[tips][:, None] + 300 * RING).height.reshape(-1, len(RING))
     tips[tips] = (ring < survey.sea).mean(axis=1) > 0.65
     for index in spread(survey.xz[tips], -near[tips], 1500, 10):

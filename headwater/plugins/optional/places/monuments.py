@@ -22,7 +22,7 @@ _MILL_FOOTPRINT = [(-5.2, -4), (5.2, -4), (5.2, 3), (-5.2, 3)]
 def monuments(survey: Survey, found: list[Spot]) -> Iterator[Spot]:
     mills = list(_mills(survey))
     yield from mills
-    dry, random = survey.height > survey.sea, survey.planning.rng("monuments")
+    dry, random = (survey.height > survey.sea) & survey.own, survey.planning.rng("monuments")
     points, fitness = survey.xz[dry], {kind: grid[dry] for kind, grid in _fitness(survey).items()}
     gaps, counts = np.full(len(points), 4 * _NEAR_ENOUGH), dict.fromkeys(fitness, 0)
     for spot in (*found, *mills):

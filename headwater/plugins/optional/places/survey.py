@@ -32,6 +32,7 @@ class Survey:
         self.xz = np.stack(np.meshgrid(*axes), axis=-1)
         self.estimate = self.at(self.xz)
         self.height = self.grid(self.estimate.height)
+        self.own = planning.contains(self.xz[..., 0], self.xz[..., 1], 100.0)
         self.rivers = self.terrain.marks(hw.River)
 
     def at(self, points: np.ndarray) -> hw.Estimate:

@@ -39,7 +39,7 @@ def obstacles_on(
     terrain, (step, gradient, height) = land.terrain, limits
     provider, soups, decks = terrain.provider, [np.zeros((0, 3, 3))], [np.zeros((0, 3, 3))]
     near = grown(square := provider.grid.square(block), margin + provider.grid.cell_size)
-    for landmarks in terrain.landmarks:
+    for landmarks in terrain.landmarks_near(near):
         for (_, each), soup in zip(landmarks.within(near), landmarks.near(near), strict=True):
             soups.append(soup)
             if _is_deck(landmarks.mesh_of(each), step / each.scales[1], gradient):

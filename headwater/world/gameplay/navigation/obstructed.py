@@ -25,5 +25,5 @@ class Obstructed(NamedTuple):
     def is_intricate(self, region: Region) -> bool:
         """Return whether a region may have a floor or a gap that the grid would miss."""
         terrain = self.terrain
-        has_landmarks = any(each.within(region) for each in terrain.landmarks)
+        has_landmarks = any(each.within(region) for each in terrain.landmarks_near(region))
         return terrain.parts[Mesher].overhangs or has_landmarks or bool(self.colliders.fixtures(region).size)

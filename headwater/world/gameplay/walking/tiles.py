@@ -70,7 +70,10 @@ def build_tile(terrain: Terrain, block: Block) -> Tile:
     ground = provider.uncached(block)
     index = index_triangles(ground.positions, ground.triangles, ground.origin, square, block.size)
     solids = terrain.planter.solids_on(block, ground, index)
-    soups = [*provider.fences_near(square), *(s for each in terrain.landmarks for s in each.near(square))]
+    soups = [
+        *provider.fences_near(square),
+        *(s for each in terrain.landmarks_near(square) for s in each.near(square)),
+    ]
     soup = np.concatenate([np.zeros((0, 3, 3)), *soups])
     bins = index_soup(soup, square, block.size)[2:4] if len(soup) else (index.first[:0], index.items[:0])
     depths = ground.depths if ground.water else ground.depths[:0]
@@ -89,7 +92,8 @@ def build_tile(terrain: Terrain, block: Block) -> Tile:
 
 def _key_of(terrain: Terrain, block: Block) -> object:
     square = terrain.provider.grid.square(block)
-    return terrain.provider.edits.at(block).stamp, [each.within(square) for each in terrain.landmarks]
+    landmarks = [each.within(square) for each in terrain.landmarks]
+    return terrain.provider.edits.at(block).stamp, landmarks, terrain.removed_landmarks
 
 
 class WalkingGround:

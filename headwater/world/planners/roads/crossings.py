@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import BoolArray, Float64Array, Int64Array
+from headwater.arrays import BoolArray, Float64Array, Int64Array, Region
 from headwater.world.geometry.polylines import lengths
 from headwater.world.terrain.chunks.overview import HEIGHT, Overview, fresh_distance
 from headwater.world.terrain.chunks.provider import ChunkProvider
@@ -36,7 +36,7 @@ def crossings_of(
     provider: ChunkProvider, overview: Overview, free: BoolArray, avoided: Float64Array
 ) -> Crossings:
     """Return the crossings between `free` nodes that are clear of `avoided`: rows of x, z and radius."""
-    rows = _candidates(provider)
+    rows = _candidates(provider, overview.nodes.region(0.0))
     low, high = np.reshape(overview.nodes.region(-2 * overview.pitch), (2, 2))
     rows = rows[((rows[:, :2] > low) & (rows[:, :2] < high)).all(axis=1)]
     scales = np.maximum((rows[:, 5] + _LANDING) / HALF_LENGTH, _MIN_SCALE * max(provider.grid.cell_size, 2))
@@ -61,10 +61,10 @@ def crossings_of(
     return Crossings._make(each[valid] for each in found)
 
 
-def _candidates(provider: ChunkProvider) -> Float64Array:
+def _candidates(provider: ChunkProvider, region: Region) -> Float64Array:
     """Return rows of x, z, a unit vector across the river, the banks' height and the half-width."""
     rows = [np.zeros((0, 6))]
-    for network in provider.waters:
+    for network in provider.networks(region):
         for stream in network.plan.waters:
             if isinstance(stream, Stream):
                 at = np.arange(_CALM, len(stream.xz) - _CALM, _SPACING)

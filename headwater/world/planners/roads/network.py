@@ -86,7 +86,7 @@ class _Network:
         self._points, self._pitch, count = overview.points().T, overview.pitch, overview.planes[0].size
         discs = [
             (*each.position[::2], lengths((each.outline - each.position)[:, ::2]).max())
-            for landmarks in terrain.landmarks
+            for landmarks in terrain.landmarks_near(region)
             for each in landmarks.footprints.values()
         ]
         cost = self._costs(discs)
@@ -98,7 +98,7 @@ class _Network:
         self._crossing_at, self._built = self._allow_bridges(), set[int]()
         self._beside = np.zeros(count, np.int64)
         self.lines: list[Float64Array] = []
-        for existing in terrain.marks(Road):
+        for existing in terrain.marks(Road, region if provider.provinces else None):
             self._add_road(existing.course[:, [0, 2, 1]])
         self.first_new = len(self.lines)
 
@@ -139,6 +139,7 @@ class _Network:
     def _costs(self, discs: list[Any]) -> Float64Array:
         planes, clearance = self._overview.planes.reshape(4, -1), 0.71 * self._pitch + self.width / 2 + _VERGE
         free = (planes[HEIGHT] > self._sea + _ASHORE) & (planes[FRESH] >= min(clearance, FAR))
+        free &= self._provider.grid.owns(self._points.T, self._pitch)
         shaper, points = self._provider.parts[Shaper], self._points[free].T.copy()
         noise = noise_tape(_WINDING, derive(self._provider.parts[Settings].seed, "roads"), 2)
         cost = np.full(free.size, np.inf)

@@ -99,6 +99,7 @@ class Screening:
         free &= places.gradient < _TOLERANCE * self.gradient
         free &= overview.between(overview.planes[FRESH], points) > min(self.radius, 0.99 * FAR)
         free &= overview.between(overview.planes[CLAIM], points) > min(self.radius, 0.99 * FARTHEST_CLAIM)
+        free &= self._provider.grid.owns(points, self.radius)
         return free & ~self._provider.parts[Shaper].is_out_of_play(np.ascontiguousarray(points))
 
     def score(self, points: Float64Array) -> tuple[Float64Array, dict[str, Float64Array]]:
@@ -135,7 +136,11 @@ def find_sites(
     scores, parts = screening.score(points)
     middle = np.reshape(screening.region, (2, 2, 1)).mean(axis=0)
     order = np.lexsort((((points - middle) ** 2).sum(axis=0), -scores))  # of equals, the most central
-    order, sites, plots = order[~np.isnan(scores[order])], list[Site](), Plots(terrain.marks(Plot))
+    order, sites, plots = (
+        order[~np.isnan(scores[order])],
+        list[Site](),
+        Plots(terrain.marks(Plot, grown(screening.region, radius))),
+    )
     remaining = points[:, order]
     for _ in range(_TRIES + _TRIES_PER_SITE * count):
         if len(sites) == count or not order.size:

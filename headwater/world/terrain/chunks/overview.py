@@ -62,6 +62,7 @@ def level_for(provider: ChunkProvider, region: Region, finest: float = 0.0) -> i
 def overview_of(provider: ChunkProvider, region: Region, level: int) -> Overview:
     """Sample the middles of a level's cells that touch `region`, which must be in the world."""
     grid = provider.grid
+    provider.expect(region)
     columns, rows = grid.ranges(region, level, 1)
     across, down = grid.ranges(region, level)
     planes = np.block([[_tile(provider, Block(level, i, j)) for i in across] for j in down])

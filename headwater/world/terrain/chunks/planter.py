@@ -89,11 +89,12 @@ class Planter:
         """Return the wash of a chunk of any level, and the props of the first `groups` far groups."""
         with self.provider.error_context(block):
             props, square = new_placements(0), self.provider.grid.square(block)
+            scatterer = self.provider.pipeline.parts_at(self.provider.grid.spacing(block.level))[Scatterer]
             if groups:
                 positions, triangles = surface.positions, surface.triangles
                 index = index_triangles(positions, triangles, surface.origin, square, block.size)
-                props = self.scatterer.place(self.scatterer.far[:groups], block, surface, index)
-            wash = before.wash if before else self.scatterer.wash(block, surface)
+                props = scatterer.place(scatterer.far[:groups], block, surface, index)
+            wash = before.wash if before else scatterer.wash(block, surface)
             return Plants(props, wash)
 
     def solids(self, tile: Block) -> Solids:

@@ -11,6 +11,7 @@ from headwater.arrays import Float64Array, Region
 from headwater.components.chunk import CHUNK_CELLS, COARSEST_LEVEL, Block
 from headwater.components.surface import Surface, TriangleIndex, WaterSurface
 from headwater.errors import HeadwaterError, cause_of
+from headwater.world.geometry.aabb import grown
 from headwater.world.geometry.triangle_bins import index_triangles
 from headwater.world.recipes.settings import Settings
 from headwater.world.runtime.lru_cache import LruCache
@@ -21,9 +22,11 @@ from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.mesher import Draft, Mesher
 from headwater.world.terrain.pipeline import TerrainPipeline
 from headwater.world.terrain.shapes.shaper import Shaper
+from headwater.world.terrain.territory import Key
 from headwater.world.terrain.water.network import WaterNetwork
 
 _LEAST_DERIVED = 2**25  # bytes
+_MARGIN = 100.0  # metres round a chunk in which its climate and its cliffs are read
 _BATCH_SIDE = 4  # chunks along the side of a square that is generated at once
 
 
@@ -33,6 +36,7 @@ class ChunkProvider:
     def __init__(self, pipeline: TerrainPipeline, cache: LruCache, disk: DiskCache | None = None) -> None:
         self.pipeline, self.parts, self.cache, self.disk = pipeline, pipeline.parts, cache, disk
         self.grid, self.sea_level = self.parts[Grid], self.parts[Settings].sea_level
+        self.provinces = pipeline.provinces
         self.layer_names = tuple(self.parts[Blueprint].layer_colors)
         self.derived = LruCache(max(cache.limit // 2, _LEAST_DERIVED))
         """A cache for walkability and overviews, which a long search's surfaces would evict from `cache`."""
@@ -49,6 +53,22 @@ class ChunkProvider:
 
     def key(self, block: Block, what: str) -> Hashable:
         return block, self.edits.at(block).stamp, what
+
+    def expect(self, where: Region | Float64Array) -> None:
+        """Refuse a query of a region, or of columns (x, z), that would solve too many provinces."""
+        if self.provinces:
+            self.provinces.expect(where)
+
+    def provinces_for(self, block: Block) -> tuple[Key, ...]:
+        """Return the provinces that must be solved to build a block. A coarse one needs only their horizon."""
+        spacing = self.grid.spacing(block.level)
+        if not self.provinces or self.pipeline.parts_at(spacing) is not self.parts:
+            return ()
+        return tuple(self.provinces.keys(grown(self.grid.square(block), _MARGIN + 4 * spacing)))
+
+    def networks(self, region: Region) -> list[WaterNetwork]:
+        """Return the networks whose plans may have water in a region."""
+        return [layer for each in self.waters for layer in each.layers(region)]
 
     def river_distance(self, points: Float64Array, most: float = np.inf) -> Float64Array:
         return np.min([each.river_distance(points, most) for each in self.waters], axis=0)  # type: ignore[no-any-return]

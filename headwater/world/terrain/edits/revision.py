@@ -2,7 +2,7 @@
 
 import bisect
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
@@ -164,7 +164,7 @@ class Revision:
         `vertices` returns their positions, and which of them are not on walls.
         """
         found = None
-        for shaper, chosen in self._rows(recipe, lambda shaper: shaper.painters(region, spacing)):
+        for shaper, chosen in self._rows(recipe.layers(region), lambda each: each.painters(region, spacing)):
             found = found or vertices()
             surface_effects.paint(shaper.table, chosen, found[0], spacing, found[1], *looks)
         return found is not None
@@ -180,22 +180,29 @@ class Revision:
         near = grown(region, surface_effects.FARTHEST_CLAIM)
         found = [
             shaper.distance_to(chosen, points())
-            for shaper, chosen in self._rows(recipe, lambda shaper: shaper.claims(near))
+            for shaper, chosen in self._rows(recipe.layers(points), lambda shaper: shaper.claims(near))
         ]
         return np.min(found, axis=0) if found else None
 
-    def _rows(self, recipe: Shaper, choose: Callable[[Shaper], Int64Array]) -> Iterator[tuple[Shaper, Any]]:
-        for shaper in (recipe, *self._surface_shapers):
+    def _rows(
+        self, layers: Sequence[Shaper], choose: Callable[[Shaper], Int64Array]
+    ) -> Iterator[tuple[Shaper, Any]]:
+        for shaper in (*layers, *self._surface_shapers):
             chosen = choose(shaper)
-            if shaper is recipe and self._removed_shapes:
+            if shaper is layers[0] and self._removed_shapes:
                 chosen = chosen[~np.isin(chosen, self._removed_shapes)]
+            elif shaper.first_entity >= 0 and self._removed:
+                chosen = chosen[~np.isin(chosen + shaper.first_entity, list(self._removed))]
             if chosen.size:
                 yield shaper, chosen
 
     @cached_property
     def _surface_shapers(self) -> list[Shaper]:
-        removed = {edit.removes for edit in self.edits} - {-1}
-        return [edit.shaper for edit in self.edits if edit.shaper.marks and edit.entity not in removed]
+        return [edit.shaper for edit in self.edits if edit.shaper.marks and edit.entity not in self._removed]
+
+    @cached_property
+    def _removed(self) -> set[int]:
+        return {edit.removes for edit in self.edits} - {-1}
 
     @cached_property
     def _removed_shapes(self) -> list[int]:

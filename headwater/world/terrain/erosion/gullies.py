@@ -76,6 +76,27 @@ def add_gullies(
             )
 
 
+@kernel
+def gullies_at(
+    heights: Float32Array,
+    spacing: float,
+    centre: tuple[float, float],
+    x: Float64Array,
+    z: Float64Array,
+    pitch: float,
+    depth: float,
+    seed: int,
+) -> Float64Array:
+    """Return the gullies at points that are `pitch` apart, for a grid whose middle is at `centre`."""
+    out, middle_row, middle = np.empty(x.size), (heights.shape[0] - 1) / 2, (heights.shape[1] - 1) / 2
+    for n in range(x.size):
+        u, v = (x[n] - centre[0]) / spacing + middle, (z[n] - centre[1]) / spacing + middle_row
+        east, south = _gradient(heights, u, v)
+        widest, finest = _WIDEST * spacing, _FINEST * pitch
+        out[n] = _with_gullies(0.0, x[n], z[n], east, south, spacing, widest, finest, depth, seed)
+    return out
+
+
 @inline
 def _with_gullies(
     total: float,

@@ -25,6 +25,8 @@ _IDLE = 9.0  # times the square of its relief: the area under which the youngest
 _TALUS = 0.7, 1.5  # the steepest gradients that soft and hard rock hold
 _GENTLEST = 0.016  # about the least gradient of a hillside, which keeps the lowland clear of the sea
 _DEEP_BASIN = 0.3  # of the whole relief: a deeper basin keeps a lake, where a shallower one is drained
+_GAP_AREA, _GAP_DEPTH = 5e5, 0.25  # square metres that make a river; the share of old land that it has cut
+_GAP_GRADIENT, _GAP_SLACK = 0.004, 30.0  # the least through a gorge; metres of silt that a basin may keep
 LEAST_DROP = 1e-6
 """Metres from a cell to its receiver, which keep level ground draining."""
 
@@ -78,20 +80,42 @@ def incise(rock: Rock, spacing: float, water: Float64Array, seed: int) -> tuple[
     for level, size in reversed(list(enumerate(sizes))):
         coarse = Rock(*(resized(each, size, 0.0, 0) for each in rock)) if level else rock
         cell = spacing * (sizes[0][1] - 1) / (size[1] - 1)
-        limits = _limits(coarse, resized(base, size, 0.0, 0))
         base_level = resized(water, size, 0.0, 0) if level else water
         outlets = outlets_of(coarse.height, base_level)
         height = coarse.height if height is None else resized(height, size, 0.35, seed + level)
-        height = fill_pits(
-            np.where(outlets, np.maximum(coarse.height, base_level), height), outlets, LEAST_DROP
-        )
-        for _ in range(_ROUNDS[min(level, len(_ROUNDS) - 1)]):
-            tree = flow_tree(height, outlets, seed + level)
-            _relax(tree, limits, cell, _HILLSLOPE * spacing, height.ravel())
-            _slump(height, limits.talus.reshape(size), outlets, cell)
+        start = np.where(outlets, np.maximum(coarse.height, base_level), height)
+        floor = resized(base, size, 0.0, 0)
+        height, tree = cut_down(start, coarse, floor, outlets, level, cell, spacing, seed + level)
         inner = np.pad(height[1:-1, 1:-1], 1, "edge")
         height = np.where(coarse.height > base_level, np.minimum(height, inner), height)  # leave no rim
     return np.where(rock.height > water, np.asarray(height), rock.height), tree
+
+
+def cut_down(
+    start: Float64Array,
+    rock: Rock,
+    base: Float64Array,
+    outlets: BoolArray,
+    level: int,
+    cell: float,
+    finest: float,
+    seed: int,
+    greatest: float | None = None,
+    gaps: bool = False,
+) -> tuple[Float64Array, FlowTree]:
+    """Run the rounds of one level, whose cells are `cell` metres wide. Outlets keep their heights.
+
+    The land drains down to about `base`. `greatest` is the relief of its highest part; by default, measured.
+    With `gaps`, a river that rises behind a range cuts a gorge through it, and does not silt up its basin.
+    """
+    greatest = max(float((rock.height - base).max()), 0.0) if greatest is None else greatest
+    height, limits = fill_pits(start, outlets, LEAST_DROP), _limits(rock, base, greatest)
+    for _ in range(_ROUNDS[min(level, len(_ROUNDS) - 1)]):
+        tree = flow_tree(height, outlets, seed)
+        own = limits._replace(ceiling=_with_gaps(tree, rock, base, limits.ceiling, cell)) if gaps else limits
+        _relax(tree, own, cell, _HILLSLOPE * finest, height.ravel())
+        _slump(height, limits.talus.reshape(height.shape), outlets, cell)
+    return height, tree
 
 
 def _base_levels(height: Float64Array, base_level: Float64Array, seed: int) -> Float64Array:
@@ -103,12 +127,9 @@ def _base_levels(height: Float64Array, base_level: Float64Array, seed: int) -> F
 
 
 @kernel
-def _limits(rock: Rock, base: Float64Array) -> _Limits:
+def _limits(rock: Rock, base: Float64Array, greatest: float) -> _Limits:
     height, age, hardness, floor = rock.height.ravel(), rock.age.ravel(), rock.hardness.ravel(), base.ravel()
     limits = _Limits(np.empty(age.size), np.empty(age.size), np.empty(age.size), np.empty(age.size))
-    greatest = 0.0
-    for n in range(age.size):
-        greatest = max(greatest, height[n] - floor[n])
     for n in range(age.size):
         relief = max(height[n] - floor[n], 0.0)
         uplift = relief * relief / (relief + _LOWLAND * greatest + 1e-9)
@@ -119,6 +140,21 @@ def _limits(rock: Rock, base: Float64Array) -> _Limits:
         limits.talus[n] = _TALUS[0] + (_TALUS[1] - _TALUS[0]) * hardness[n] * hardness[n]
         limits.ceiling[n] = height[n] + _HEADROOM * relief * age[n] * age[n]
     return limits
+
+
+@kernel
+def _with_gaps(
+    tree: FlowTree, rock: Rock, base: Float64Array, ceiling: Float64Array, cell: float
+) -> Float64Array:
+    """Return the ceilings, lowered along each river until it is under all of the land upstream."""
+    height, age, floor, out = rock.height.ravel(), rock.age.ravel(), base.ravel(), ceiling.copy()
+    for at in tree.order:
+        if tree.area[at] * cell * cell > _GAP_AREA:
+            out[at] = min(out[at], floor[at] + (height[at] - floor[at]) * (1 - _GAP_DEPTH * age[at]) + _GAP_SLACK)
+            fall = _GAP_GRADIENT * tree.distance[at] * cell
+            below = tree.receiver[at]
+            out[below] = min(out[below], out[at] - min(fall, (out[at] - floor[at]) * fall / _GAP_SLACK))
+    return out
 
 
 @kernel

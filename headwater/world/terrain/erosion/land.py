@@ -15,6 +15,7 @@ from headwater.world.recipes.settings import Erosion, Settings
 from headwater.world.runtime.kernels import kernel
 from headwater.world.terrain.erosion import exposure
 from headwater.world.terrain.erosion.filters import gradients
+from headwater.world.terrain.erosion.gullies import gullies_at
 from headwater.world.terrain.erosion.solver import Eroded
 from headwater.world.terrain.grid import ENDLESS, Grid
 from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT
@@ -28,18 +29,23 @@ _FLOW_BITS = 0xFFF00000  # flow is kept to an eighth, which packs far smaller
 
 @dataclass(frozen=True, eq=False)
 class ErodedLand:
-    """The solved grids, centred on the origin."""
+    """The solved grids."""
 
     spacing: float
     height: Float32Array
     flow: Float32Array
     sediment: Float32Array
-    _weather: dict[str, Float32Array] = field(default_factory=dict, kw_only=True)
+    centre: tuple[float, float] = field(default=(0.0, 0.0), kw_only=True)
+    weather: dict[str, Float32Array] = field(default_factory=dict, kw_only=True)  # given, or made when read
 
     @classmethod
-    def of(cls, eroded: Eroded, spacing: float) -> "ErodedLand":
+    def of(cls, eroded: Eroded, spacing: float, centre: tuple[float, float] = (0.0, 0.0)) -> "ErodedLand":
         flow = (eroded.flow.view(np.uint32) & np.uint32(_FLOW_BITS)).view(np.float32)
-        return cls(spacing, eroded.height, flow, eroded.sediment)
+        return cls(spacing, eroded.height, flow, eroded.sediment, centre=centre)
+
+    @property
+    def nbytes(self) -> int:
+        return (4 + len(self.weather)) * self.height.nbytes
 
     @cached_property
     def gradient(self) -> Float32Array:
@@ -48,22 +54,37 @@ class ErodedLand:
 
     def fields(self, settings: Settings, nodes: dict[str, Any]) -> dict[str, Field]:
         """Return the height's field and those of RESULTS. The functions that they call go in `nodes`."""
-        if not self._weather:
-            wind = cast(Erosion, settings.erosion).wind
-            self._weather["rain"] = exposure.rainfall(self.height, self.spacing, wind, settings.sea_level)
-            self._weather["shelter"] = exposure.shelter(self.height, self.spacing)
-        grids = {"flow": self.flow, "sediment": self.sediment, "gradient": self.gradient, **self._weather}
-        nodes |= {f"({name})": partial(_bilinear, grid, self.spacing) for name, grid in grids.items()}
-        names = {name: f"({name})" for name in RESULTS}
-        if not cast(Erosion, settings.erosion).surveyed:
-            nodes["(eroded)"], names[SMOOTH_HEIGHT] = Heightmap(self.height, (self.spacing,) * 2), "(eroded)"
-        return {name: call(node, ref("x"), ref("z")) for name, node in names.items()}
+        erosion = cast(Erosion, settings.erosion)
+        if "rain" not in self.weather:
+            self.weather["rain"] = exposure.rainfall(
+                self.height, self.spacing, erosion.wind, settings.sea_level
+            )
+        if "shelter" not in self.weather:
+            self.weather["shelter"] = exposure.shelter(self.height, self.spacing)
+        names = {name: name for name in RESULTS} | ({} if erosion.surveyed else {SMOOTH_HEIGHT: "height"})
+        nodes |= {f"(eroded.{name})": partial(self.read, name) for name in names.values()}
+        return {field: call(f"(eroded.{name})", ref("x"), ref("z")) for field, name in names.items()}
+
+    def read(self, name: str, x: Float64Array, z: Float64Array) -> Float64Array:
+        """Return one of the grids at some points."""
+        if any(self.centre):
+            x, z = x - self.centre[0], z - self.centre[1]
+        if name == "height":
+            return Heightmap(self.height, (self.spacing,) * 2)(x, z)
+        return _bilinear(
+            self.weather[name] if name in self.weather else getattr(self, name), self.spacing, x, z
+        )
+
+    def gullies(
+        self, x: Float64Array, z: Float64Array, pitch: float, depth: float, seed: int
+    ) -> Float64Array:
+        return gullies_at(self.height, self.spacing, self.centre, x, z, pitch, depth, seed)
 
 
 def grid_spacing(erosion: Erosion, grid: Grid) -> float:
     """Return the metres between the points that erosion is solved on."""
     if grid.bounds == ENDLESS:
-        raise HeadwaterError('erosion needs a world with bounds, but cells is "endless"')
+        raise HeadwaterError('erosion needs a world with bounds, or [provinces], but cells is "endless"')
     side = 2 * max(map(abs, grid.bounds))
     return erosion.spacing or max(side / (_DEFAULT_POINTS - 1), _FEWEST_CELLS * grid.cell_size)
 

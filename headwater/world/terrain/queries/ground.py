@@ -64,7 +64,10 @@ class Ground:
 
     @cached_property
     def river_distance(self) -> Float64Array:
-        """Metres to the edge of the nearest river's water: 0 in one, and inf if there are none."""
+        """Metres to the edge of the nearest river's water: 0 in one, and inf if there are none.
+
+        In a world of provinces it is at most 1,000.
+        """
         return self._masked(self._provider.river_distance(self._xz))
 
     @cached_property
@@ -173,5 +176,6 @@ def ground_at(provider: ChunkProvider, x: Any, z: Any, below: Any) -> Ground:
         if one is not None:
             return Ground(provider, given, np.float64(one[0]), one[1])
     points, shape = stack_args(x=x, z=z) if below is None else stack_args(x=x, z=z, below=below)
+    provider.expect(points)
     found = sample_ground(provider, points)
     return Ground(provider, points, found[:, 0].reshape(shape)[()], found[:, 1:].reshape(*shape, 3))

@@ -26,6 +26,7 @@ KINDS = ("ground", "water", "prop", "landmark", "entity")
 SOLID = ("ground", "prop", "landmark", "entity")
 _NUDGE = 1e-6  # metres past a border, to be sure of being in the next square
 _MAX_ENDLESS_RAY = 100_000.0
+_STRIDE = 400.0  # metres
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,7 @@ def _advance(index: TriangleIndex, rays: Float64Array, chosen: Int64Array, hits:
 def cast_rays(
     planter: Planter,
     colliders: Colliders,
-    landmarks: Iterable[Landmarks],
+    landmarks_near: Callable[[Float64Array], Iterable[Landmarks]],
     origins: ArrayLike,
     directions: ArrayLike,
     reach: float,
@@ -106,6 +107,8 @@ def cast_rays(
     for kind in include:
         if not isinstance(kind, str) or kind not in KINDS:
             raise HeadwaterError(unknown("kind of hit", kind, KINDS))
+    if provider.provinces:
+        provider.expect(starts[:, ::2].T)
     hits = _first_hits(provider.grid, provider.index, starts, dirs, reach)
     kinds = np.where(np.isfinite(hits[:, 0]), "ground", "none").astype("U8")
     if "water" in include:
@@ -120,9 +123,9 @@ def cast_rays(
     if "prop" in include:
         props = intersect_props(planter, _clipped(provider.grid, starts, dirs, reach), hits)
         kinds[props[:, 0] >= 0] = "prop"
-    targets = [
-        ("landmark", each.intersect_rays) for each in landmarks if each.footprints and "landmark" in include
-    ]
+    passed = _passed(starts, dirs, np.minimum(hits[:, 0], reach)) if provider.provinces else starts
+    landmarks = landmarks_near(passed) if "landmark" in include else ()
+    targets = [("landmark", each.intersect_rays) for each in landmarks if each.footprints]
     targets += [("entity", partial(colliders().intersect_rays, ignore=ignore))] if "entity" in include else []
     for kind, intersect in targets:
         found = intersect(np.array(starts), dirs, float(reach), hits)
@@ -141,6 +144,13 @@ def cast_rays(
         rules[props[:, 1]].reshape(flat)[()],
         entities.reshape(flat)[()],
     )
+
+
+def _passed(starts: Float64Array, dirs: Float64Array, lengths: Float64Array) -> Float64Array:
+    """Return columns (x, z) along some rays, which are close enough to miss no province's landmarks."""
+    counts = (lengths // _STRIDE).astype(np.int64) + 1
+    along = (np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)) * _STRIDE
+    return (starts.repeat(counts, axis=0) + dirs.repeat(counts, axis=0) * along[:, None])[:, ::2].T.copy()
 
 
 def _checked_rays(

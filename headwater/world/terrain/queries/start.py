@@ -14,6 +14,7 @@ from headwater.world.terrain.chunks.provider import ChunkProvider
 from headwater.world.terrain.climate.climate import Climate
 from headwater.world.terrain.edits.revision import UNEDITED
 from headwater.world.terrain.mesher import Mesher
+from headwater.world.terrain.provinces.store import Provinces
 from headwater.world.terrain.queries.sampling import sample_ground, water_level_at
 from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.stages.shapes import BroadHeight, ShapeEntities
@@ -43,7 +44,9 @@ class StartPoint(NamedTuple):
 def find_start(provider: ChunkProvider) -> StartPoint:
     """Return the recipe's `start` and `start_yaw`, choosing the best for either that it leaves out."""
     settings = provider.parts[Settings]
-    if settings.start is None:
+    if settings.start is None and provider.provinces:
+        found = _in_first_province(provider, provider.provinces)
+    elif settings.start is None:
         found = _best_place(provider)
     else:
         (x, z), y = settings.start, float(sample_ground(provider, np.array([settings.start]).T.copy())[0, 0])
@@ -54,10 +57,18 @@ def find_start(provider: ChunkProvider) -> StartPoint:
     return found if settings.start_yaw is None else found._replace(yaw=settings.start_yaw)
 
 
+def _in_first_province(provider: ChunkProvider, provinces: Provinces) -> StartPoint:
+    start = provinces.get(provinces.layout.first).solution.start
+    assert start
+    x, z, yaw = start
+    return StartPoint((x, float(sample_ground(provider, np.array([[x], [z]]))[0, 0]), z), yaw)
+
+
 def _best_place(provider: ChunkProvider) -> StartPoint:
     """Find dry, level ground with a view, on a river's path if there is one; or else the flattest."""
     search = _beside_rivers if provider.waters[0].plan.trails else _anywhere
     places, headings, scores = search(provider)
+    scores = scores - 1e7 * ~provider.grid.owns(places.T)
     best, chosen, flattest = np.argsort(-scores, kind="stable"), 0, -1.0
     for index in best[: _CANDIDATES * (_CRAGGY if provider.parts[Mesher].overhangs else 1)].tolist():
         if (flatness := _flatness(provider, *places[index])) > flattest:

@@ -52,6 +52,8 @@ class AcceptedWaters:
     def has_room_for(self, lake: Pond) -> bool:
         """Return whether there is room for a lake and for its outlet, which begins inside it."""
         room = self._radius(np.zeros(len(lake.outline))) + self._gauge.pitch / 2
+        if not self._survey.owns(lake.outline).all():
+            return False
         return not (self._corridors.first_contact(lake.outline, room) or self._drowns_authored(lake))
 
     def _drowns_authored(self, lake: Pond) -> bool:

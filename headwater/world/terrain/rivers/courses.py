@@ -85,7 +85,7 @@ def out_to_sea(survey: Survey, course: Float64Array) -> Float64Array | None:
 def within_bounds(survey: Survey, course: Float64Array) -> Float64Array:
     """Return the last stretch of a course that stays clear of the world's edge."""
     low, high = survey.inset(_EDGE_MARGIN)
-    inside = ((course[:, :2] > low) & (course[:, :2] < high)).all(axis=1)
+    inside = ((course[:, :2] > low) & (course[:, :2] < high)).all(axis=1) & survey.owns(course)
     end = np.flatnonzero(inside).max(initial=-1) + 1
     return course[np.flatnonzero(~inside[:end]).max(initial=-1) + 1 : end]
 

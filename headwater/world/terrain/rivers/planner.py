@@ -25,6 +25,8 @@ def plan_water(settings: Settings, grid: Grid, relief: Relief, shaper: Shaper) -
             waters = ValleyPlanner(ValleySurvey(settings, grid, relief, shaper), authored).plan()
         else:
             waters = CoastalPlanner(survey, authored).plan()
+    if grid.territory:  # its count is a limit
+        return with_trails(survey, waters)
     if wanted != "all" and (found := len(main_streams(waters[len(authored) :]))) < wanted:
         reason = "is endless, so it has" if grid.bounds == ENDLESS else "has room for"
         message = f"this world {reason} {found} of the {wanted} main rivers that rivers.count asks for"

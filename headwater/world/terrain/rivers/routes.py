@@ -35,7 +35,7 @@ class RoutePlanner:
         self._source_catchment, self._taken = source_catchment, np.zeros(survey.nodes.height.size, np.bool_)
         edge = np.ones((survey.lattice.rows, survey.lattice.columns), np.bool_)
         edge[1:-1, 1:-1] = False
-        self._outlets: BoolArray = (survey.nodes.height <= survey.sea_level) | edge.ravel()
+        self._outlets: BoolArray = (survey.nodes.height <= survey.sea_level) | edge.ravel() | survey.walls
         self._drainage = self._drain(survey.nodes)
 
     def _end_of(self, route: list[int], main: bool) -> End:

@@ -18,11 +18,13 @@ from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.relief.relief import Relief
 from headwater.world.terrain.rivers.drainage import Nodes
 from headwater.world.terrain.shapes.shaper import Shaper
+from headwater.world.terrain.territory import OVERLAP
 from headwater.world.terrain.water.plan import Gauge
 
 _JITTER = 0.42  # of the nodes' spacing
 _MOST_VALLEY_NODES = 512  # along a side
 _BED = 2.0  # about the metres from a river's banks down to its bed
+_WALL = 1e5  # metres
 _NOISE = Fractal("opensimplex2s", 2, 1.0, 2.3, 0.22)
 
 
@@ -51,7 +53,20 @@ class Survey:
         places = sample_points(self.lattice, 0).T
         shifts = [self.noise(places * 0.731 + offset) for offset in (0.0, 517.3)]
         places = places + np.column_stack(shifts) * (_JITTER * self.lattice.spacing)
-        return Nodes(np.ascontiguousarray(places), self.heights(places), self.lattice.columns)
+        heights = np.where(self.walls, _WALL, self.heights(places))
+        return Nodes(np.ascontiguousarray(places), heights, self.lattice.columns)
+
+    @cached_property
+    def walls(self) -> BoolArray:
+        """Which nodes are beyond a province's land, so that no water runs to them or from them."""
+        territory, count = self._grid.territory, self.lattice.rows * self.lattice.columns
+        return (
+            territory.depth(self.lattice.points()) < 0.3 - OVERLAP if territory else np.zeros(count, np.bool_)
+        )
+
+    def owns(self, points: Float64Array) -> BoolArray:
+        """Return whether water may be planned at each row (x, z)."""
+        return self._grid.owns(_as_rows(points))
 
     def heights(self, points: Float64Array) -> Float64Array:
         """Return the height with shapes, but without terraces or detail, at points (..., 2)."""

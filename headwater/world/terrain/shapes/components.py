@@ -15,31 +15,34 @@ from headwater.world.terrain.shapes.shaper import Shaper
 _WAKE_DISTANCE = 150.0
 
 
-def marks_of(shaper: Shaper, height_at: Callable[[Float64Array], Float64Array]) -> list[Any]:
-    """Return the shapes' components in order, once roads are graded. `height_at` takes rows of (x, z)."""
-    marks = list[Any]()
-    for shape, first, stop in zip(
-        shaper.shapes, *(shaper.table.rows[key].tolist() for key in ("first", "stop")), strict=True
+def marks_of(shaper: Shaper, height_at: Callable[[Float64Array], Float64Array]) -> dict[int, Any]:
+    """Return the shapes' components by index, once roads are graded. `height_at` takes rows of (x, z)."""
+    marks = dict[int, Any]()
+    for n, shape, first, stop in zip(
+        range(len(shaper.shapes)),
+        shaper.shapes,
+        *(shaper.table.rows[key].tolist() for key in ("first", "stop")),
+        strict=True,
     ):
         if isinstance(shape, kinds.Landmark):
             continue
         if isinstance(shape, kinds.Road):
             segments = shaper.table.segments[first:stop]
             course = np.vstack([segments[:, [0, VALUE, 1]], segments[-1, [2, END_VALUE, 3]]])
-            marks.append(Road(course, shape.width, shape.name))
+            marks[n] = Road(course, shape.width, shape.name)
         elif isinstance(shape, kinds.Plot):
             outline, *holes = (curve.xz for curve in shape.curves())
-            marks.append(Plot(outline, tuple(holes), shape.layer, shape.name))
+            marks[n] = Plot(outline, tuple(holes), shape.layer, shape.name)
         elif isinstance(shape, kinds.Settlement):
             (x, z), y = shape.position, height_at(shape.plan()).item()
-            marks.append(Settlement(shape.name, (x, y, z), shape.radius))
+            marks[n] = Settlement(shape.name, (x, y, z), shape.radius)
         elif isinstance(shape, kinds.Place):
             (x, z), y = (
                 shape.position,
                 height_at(shape.plan()).item() if shape.height is None else shape.height,
             )
-            marks.append(Place(shape.name, shape.category, (x, y, z), shape.radius))
+            marks[n] = Place(shape.name, shape.category, (x, y, z), shape.radius)
         elif isinstance(shape, kinds.Crowd):
             places = shape.points.copy()
-            marks.append(Crowd(places, shape.count, wake_distance=_WAKE_DISTANCE, mesh=shape.mesh))
+            marks[n] = Crowd(places, shape.count, wake_distance=_WAKE_DISTANCE, mesh=shape.mesh)
     return marks

@@ -1,6 +1,7 @@
 """A world's shapes, indexed by where they reach, as the stages and the queries use them."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -67,10 +68,17 @@ class Shaper:
             joined(first, table) if first else table,
             Gauge.of(settings),
         )
-        seed, rows = derive(settings.seed, "shapes") % 2**31, self.table.rows
+        seed = derive(settings.seed, "shapes") % 2**31
         self._scale = Scale(settings.cell_size, settings.cell_size, settings.sea_level, seed)
         self._is_plugin = np.array([not isinstance(shape, kinds.Shape) for shape in shapes], np.bool_)
-        boxes, owners = reach_boxes(self.table)
+        self.first_entity = -1
+        """In a province, the id that the entity of its first shape would have. The others follow in order."""
+        self._index(0)
+
+    def _index(self, first: int) -> None:
+        """Index the shapes from the one numbered `first`."""
+        shapes, rows, (boxes, owners) = self.shapes, self.table.rows, reach_boxes(self.table)
+        boxes, owners = boxes[owners >= first], owners[owners >= first]
 
         def tree_of(chosen: BoolArray) -> BoxTree:
             return BoxTree(boxes[chosen[owners]], owners[chosen[owners]])
@@ -85,6 +93,20 @@ class Shaper:
         self.has_volumes = bool(len(self._pieces))
         self._playables = np.flatnonzero(rows["inverted"]).tolist()
         self.fences = [Fence(shapes[index]) for index in self._playables if shapes[index].confine]
+
+    def without_first(self, count: int, first_entity: int) -> "Shaper":
+        """Return a province's own shapes, given how many before them are the recipe's."""
+        other = copy.copy(self)
+        other.first_entity = first_entity
+        other._index(count)
+        return other
+
+    def layers(self, where: Region | Callable[[], Float64Array]) -> Sequence["Shaper"]:
+        """Return the shapers whose rows act in a region, or at the points that a function gives, in order.
+
+        Only a world of provinces has more than this one.
+        """
+        return (self,)
 
     def playable(self, bounds: Region) -> Region:
         """Return the bounding box of the playable area, clipped to `bounds`."""

@@ -13,7 +13,7 @@ from headwater.world.fields.nodes import call, ref
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.erosion.land import RESULTS, grid_spacing
 from headwater.world.terrain.erosion.sampling import FORMULAS, erosion_fields
-from headwater.world.terrain.grid import Grid
+from headwater.world.terrain.grid import ENDLESS, Grid
 from headwater.world.terrain.mesher import Mesher
 from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT, band_extents
 from headwater.world.terrain.shapes.shaper import Shaper
@@ -28,14 +28,15 @@ def field_set(
     With a `shaper`, `elevation` and `claim_distance` follow the shapes.
     """
     settings, nodes, heightmap = blueprint.settings, dict(blueprint.nodes), blueprint.heightmap
+    bounds = ENDLESS if grid.territory else grid.bounds
     lowest = max(float(heightmap.heights.min()) - settings.sea_level, 0.0) if heightmap else 0.0
     numbers = {
         "sea_level": settings.sea_level,
         "ground.snow_height": settings.ground.snow_height,
         "lowest_elevation": lowest,
         "heightmap.latitude": blueprint.latitude,
-        "half_width": min(grid.bounds[2], MAX_COORDINATE),
-        "half_length": min(grid.bounds[3], MAX_COORDINATE),
+        "half_width": min(bounds[2], MAX_COORDINATE),
+        "half_length": min(bounds[3], MAX_COORDINATE),
     }
     for name, (base, step, levels) in band_extents(settings).items():
         numbers |= {f"terraces.{name}.base": base, f"terraces.{name}.top": base + step * levels}
@@ -50,9 +51,10 @@ def field_set(
     builtin |= {f"stamps.{name}.at": stamp.at for name, stamp in settings.stamps.items()}
     builtin |= mesher.height_fields(blueprint, nodes)
     if settings.erosion:
-        builtin |= erosion_fields(settings.erosion, grid_spacing(settings.erosion, grid))
+        spacing = settings.provinces and settings.erosion.spacing
+        builtin |= erosion_fields(settings.erosion, spacing or grid_spacing(settings.erosion, grid))
         unsolved = dict.fromkeys(RESULTS, as_field(0.0))
-        builtin |= blueprint.eroded.fields(settings, nodes) if blueprint.eroded else unsolved
+        builtin |= land.fields(settings, nodes) if (land := blueprint.atlas or blueprint.eroded) else unsolved
     height = ref(SMOOTH_HEIGHT)
     builtin["claim_distance"] = as_field(FARTHEST_CLAIM)
     if shaper:
@@ -60,7 +62,7 @@ def field_set(
         builtin["claim_distance"] = call("(claims)", ref("x"), ref("z"))
         nodes["(shapes)"] = lambda x, z, heights: shaper.shaped(np.array([x, z]), heights)
         height = call("(shapes)", ref("x"), ref("z"), height)
-    nodes[IMAGE] = partial(read_mask, blueprint.masks, grid.bounds)
+    nodes[IMAGE] = partial(read_mask, blueprint.masks, bounds)
     if heightmap:
         nodes["(heightmap)"], builtin["heightmap"] = heightmap, call("(heightmap)", ref("x"), ref("z"))
     builtin["elevation"] = height - settings.sea_level

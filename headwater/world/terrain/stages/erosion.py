@@ -25,7 +25,7 @@ from headwater.world.terrain.stages.relief import SmoothGround, UnshapedFields, 
 from headwater.world.terrain.water.network import WaterNetwork
 from headwater.world.terrain.water.plan import Stream
 
-_LANDFORMS = kinds.Coastline, kinds.Ridge, kinds.HeightPoints
+LANDFORMS = kinds.Coastline, kinds.Ridge, kinds.HeightPoints
 """The shapes that erosion wears. The others act after it."""
 
 
@@ -47,12 +47,12 @@ def erode(
             )
             return blueprint._replace(eroded=land), shaper
         landforms = Shaper(
-            [shape for shape in blueprint.shapes if isinstance(shape, _LANDFORMS)], settings, context
+            [shape for shape in blueprint.shapes if isinstance(shape, LANDFORMS)], settings, context
         )
         height = landforms.shaped(points, height[0]).reshape(rows, columns)
         formulas = read_formulas(fields, points)
         eroded = erode_grid(height, formulas, spacing, settings.erosion, settings.sea_level, settings.seed)
-        others = tuple(shape for shape in blueprint.shapes if not isinstance(shape, _LANDFORMS))
+        others = tuple(shape for shape in blueprint.shapes if not isinstance(shape, LANDFORMS))
         blueprint = blueprint._replace(eroded=ErodedLand.of(eroded, spacing), shapes=others)
         shaper = Shaper(others, settings, context) if landforms.shapes else shaper
     return blueprint, shaper
@@ -68,7 +68,7 @@ def follow_rivers(
 ) -> tuple[Blueprint, UnshapedFields, Relief]:
     """Move a new world's `flow` onto its rivers, and make again what has read it."""
     if (land := blueprint.eroded) and blueprint.make_shape:
-        courses = [each.xz for each in water.plan.waters if isinstance(each, Stream)]
+        courses = [each.xz - land.centre for each in water.plan.waters if isinstance(each, Stream)]
         blueprint = blueprint._replace(
             eroded=replace(land, flow=flow_along(land.flow, land.spacing, courses))
         )
@@ -79,8 +79,13 @@ def follow_rivers(
 
 def add_gullies(blueprint: Blueprint, samples: Sampled, ground: SmoothGround) -> SmoothGround:
     """Add the gullies to the detail, so that they fade out beside rivers."""
-    if (land := blueprint.eroded) and (erosion := blueprint.settings.erosion):
-        seed = derive(blueprint.settings.seed, "gullies") % 2**31
+    if not (erosion := blueprint.settings.erosion):
+        return ground
+    seed = derive(blueprint.settings.seed, "gullies") % 2**31
+    if blueprint.settings.provinces and (source := blueprint.atlas or blueprint.eroded):
+        x, z = samples.points()
+        ground[1] += source.gullies(x, z, samples.spacing, erosion.gullies, seed).reshape(ground[1].shape)
+    elif land := blueprint.eroded:
         windows, grid = (
             Windows.of(samples),
             blueprint.heightmap or Heightmap(land.height, (land.spacing,) * 2),

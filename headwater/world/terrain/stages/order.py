@@ -6,6 +6,7 @@ from headwater.world.terrain.stages import (
     erosion,
     mesh,
     paint,
+    provinces,
     relief,
     scatter,
     shapes,
@@ -25,6 +26,18 @@ FOUNDATION = (
     shapes.place_stamps,
 )
 """Run once, from the `Blueprint` with its `Settings`, its `Grid` and its class of `Mesher`."""
+
+PROVINCES = (
+    shapes.index_shapes,
+    provinces.open_provinces,
+    relief.compile_fields,
+    relief.build_relief,
+    provinces.join_water,
+)
+"""Run in the place of `FOUNDATION` for a world of provinces. Each province has a foundation of its own."""
+
+HORIZON = (provinces.take_horizon, relief.compile_fields, relief.build_relief)
+"""Run on a world of provinces, and followed by `COMPLETION`, for ground that is coarser than their horizon."""
 
 COMPLETION = (
     shapes.shape_fields,

@@ -1,5 +1,6 @@
 """The shapes' stages: authored shapes are indexed, copied by stamps, and sculpted into the cells."""
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from headwater.world.fields.windows import Sampled, Windows
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.mesher import Mesher
+from headwater.world.terrain.provinces.province import MOST_WATERS, first_id
 from headwater.world.terrain.relief.relief import Relief
 from headwater.world.terrain.relief.terraces import Terraced
 from headwater.world.terrain.shapes.components import marks_of
@@ -80,25 +82,38 @@ def shape_fields(
     return field_set(blueprint, grid, mesher, shaper) if shaper.sculpts else unshaped
 
 
-def describe_shapes(relief: Relief, shaper: Shaper, water: WaterNetwork) -> tuple[BroadHeight, ShapeEntities]:
+def describe_shapes(
+    grid: Grid, relief: Relief, shaper: Shaper, water: WaterNetwork
+) -> tuple[BroadHeight, ShapeEntities]:
     """Make the shapes' components, whose ids follow those of the rivers and lakes."""
-    height, by_shape = BroadHeight(relief, shaper), footprints_of(shaper)
-    first = FIRST_DERIVED_ID + len(water.plan.waters)
-    marks = enumerate(marks_of(shaper, lambda places: height.at(places.T.copy())), first + len(by_shape))
-    footprints, indices = enumerate(by_shape.values(), first), enumerate(by_shape, first)
-    return height, ShapeEntities(dict(footprints), dict(indices), dict(marks))
+    height, footprints = BroadHeight(relief, shaper), footprints_of(shaper)
+    marks = marks_of(shaper, lambda places: height.at(places.T.copy()))
+    if grid.territory:
+        ids = {n: first_id(grid.territory.key) + MOST_WATERS + n for n in (*footprints, *marks)}
+    else:
+        ids = dict(zip((*footprints, *marks), itertools.count(FIRST_DERIVED_ID + len(water.plan.waters))))
+    return height, ShapeEntities(
+        {ids[n]: each for n, each in footprints.items()},
+        {ids[n]: n for n in footprints},
+        {ids[n]: each for n, each in marks.items()},
+    )
 
 
 def sculpt(shaper: Shaper, samples: Sampled, cells: Terraced, valley: Valley | None) -> Terraced:
     """Apply the shapes to the cells' heights and walls."""
+    for layer in shaper.layers(samples.middles if isinstance(samples, Windows) else samples.region(0.0)):
+        _sculpt_layer(layer, samples, cells, valley)
+    return cells
+
+
+def _sculpt_layer(shaper: Shaper, samples: Sampled, cells: Terraced, valley: Valley | None) -> None:
     if isinstance(samples, Windows):
         side = samples.each.rows
         for n in np.flatnonzero(shaper.reaches(samples.regions(), samples.spacing)).tolist():
             (i, j), rows = samples.corners[n].tolist(), slice(n * side, (n + 1) * side)
             part = valley and Valley(*(plane[rows] for plane in valley))
-            sculpt(shaper, samples.each._replace(i=i, j=j), Terraced(*(p[rows] for p in cells)), part)
-        return cells
+            _sculpt_layer(shaper, samples.each._replace(i=i, j=j), Terraced(*(p[rows] for p in cells)), part)
+        return
     chosen = shaper.sculptors(samples.region(0.0), samples.spacing)
     if chosen.size:
         shaper.shape_cells(chosen, samples.points(), samples.spacing, cells, valley)
-    return cells

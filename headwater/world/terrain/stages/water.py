@@ -17,6 +17,7 @@ from headwater.world.terrain.mesher import Draft, Valleys
 from headwater.world.terrain.meshing.lattice_patch import Cells
 from headwater.world.terrain.names import invented_names
 from headwater.world.terrain.paint.mesh_kernels import MeshRegion, PaintedMesh
+from headwater.world.terrain.provinces.province import first_id
 from headwater.world.terrain.relief.relief import Relief
 from headwater.world.terrain.relief.terraces import Terraced
 from headwater.world.terrain.rivers.components import water_components
@@ -45,9 +46,11 @@ def plan_rivers(
 
 def describe_water(blueprint: Blueprint, water: WaterNetwork, relief: Relief) -> WaterEntities:
     """Make the components of the rivers and lakes. A drawn river keeps any name that it has."""
-    ids = list(range(FIRST_DERIVED_ID, FIRST_DERIVED_ID + len(water.plan.waters)))
+    territory = blueprint.territory
+    first = first_id(territory.key) if territory else FIRST_DERIVED_ID
+    ids = list(range(first, first + len(water.plan.waters)))
     drawn = [shape.name for shape in blueprint.shapes if isinstance(shape, kinds.River)]
-    invented = invented_names(blueprint.settings.seed, "rivers")
+    invented = invented_names((territory or blueprint.settings).seed, "rivers")
     names = (name or next(invented) for name in itertools.chain(drawn, itertools.repeat("")))
     return WaterEntities(dict(zip(ids, water_components(water, relief, ids, names), strict=True)))
 

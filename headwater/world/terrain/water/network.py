@@ -30,6 +30,10 @@ class WaterNetwork:
         self._cell_size = settings.cell_size
         self._segments = segments.tabulate(plan, self.gauge, terrace_edges, settings.sea_level)
 
+    def layers(self, where: Region | Float64Array) -> Sequence["WaterNetwork"]:
+        """Return the networks whose plans reach a region or some points. Only provinces have more than one."""
+        return (self,)
+
     def valley(self, samples: Samples) -> Float64Array:
         """Return the planes listed in `carving` for some cells; empty if no water reaches them."""
         index, region = self._segments, samples.region(0.0)

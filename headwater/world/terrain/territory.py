@@ -1,0 +1,38 @@
+"""The part of the plane that one province has."""
+
+from dataclasses import dataclass
+
+from headwater.arrays import BoolArray, Float64Array, Region
+from headwater.world.fields.distance_maps import spline_at
+from headwater.world.fields.grids import Samples
+from headwater.world.runtime.seeds import Seed
+
+Key = tuple[int, int]
+"""A province's column and row."""
+
+OVERLAP = 1.8
+"""The layout's cells by which a province's land is solved past its border."""
+
+_CORE = 1.7  # cells inside its border, from where no neighbour's land shows
+
+
+@dataclass(frozen=True, eq=False)
+class Territory:
+    """A province's place in the layout. Its rivers and buildings keep to its core, which is its alone."""
+
+    key: Key
+    seed: Seed  # for what differs from one province to the next, such as names
+    lattice: Samples  # the layout's nodes over all of its land
+    depths: Float64Array  # at each: the cells to its border, negative outside
+
+    @property
+    def bounds(self) -> Region:
+        return self.lattice.region(0.0)
+
+    def depth(self, points: Float64Array) -> Float64Array:
+        """Return `depths` at the columns (x, z) of `points`."""
+        return spline_at(self.depths, self.lattice, points)
+
+    def in_core(self, points: Float64Array, margin: float = 0.0) -> BoolArray:
+        """Return which points are in the core by `margin` metres."""
+        return self.depth(points) >= _CORE + margin / self.lattice.spacing
