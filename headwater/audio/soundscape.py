@@ -7,6 +7,7 @@ from headwater.audio.voices import Ears
 from headwater.components.water import River
 from headwater.world.terrain.stages.shapes import BroadHeight
 from headwater.world.terrain.terrain import Terrain
+from headwater.world.terrain.territory import Key
 
 _RIVER_REACH, _FALL_REACH, _RESORT_AFTER = 160.0, 600.0, 80.0  # metres
 _TURNS = np.arange(16) * np.pi / 8
@@ -17,13 +18,20 @@ _LOUDEST = 1.2
 
 class Soundscape:
     def __init__(self, terrain: Terrain) -> None:
-        self.terrain, rivers = terrain, terrain.marks(River)
+        self.terrain, self._keys = terrain, list[Key]()
+        self._hear([] if terrain.provider.provinces else terrain.marks(River))
+
+    def _hear(self, rivers: list[River]) -> None:
         self._reaches = np.vstack([np.zeros((0, 4)), *map(_reaches_of, rivers)])
         self._falls = np.vstack([np.zeros((0, 4)), *map(_falls_of, rivers)])
         self._near, self._sorted_at = self._reaches, np.full(3, np.inf)
 
     def gains(self, ears: Ears) -> dict[str, Float64Array]:
         """Return the left and right gains of each of the loops."""
+        near = self.terrain.loaded_provinces(ears.position)
+        if (keys := [each.key for each in near]) != self._keys:
+            self._keys = keys
+            self._hear([river for each in near for river in each.of_kind(River)])
         if np.abs(ears.position - self._sorted_at).max() > _RESORT_AFTER:
             gaps = np.abs(self._reaches[:, :3] - ears.position).max(axis=1)
             self._near, self._sorted_at = self._reaches[gaps < _RIVER_REACH + _RESORT_AFTER], ears.position

@@ -21,6 +21,7 @@ from headwater.world.gameplay.input import Input
 from headwater.world.world import World
 
 _DEGREES_PER_PIXEL = 0.12
+_CLICK = 5  # pixels that the mouse may move in a click
 _STICK_DEGREES, _PAD_PRESS = 170.0, 0.6  # a second; how far a stick must go to press, in a menu
 
 
@@ -38,7 +39,7 @@ class Host(Protocol):
 
     def is_on_less(self, x: float, y: float) -> bool: ...
 
-    def click_map(self, x: int, y: int) -> None: ...
+    def click_map(self, x: float, y: float) -> None: ...
 
     def screenshot(self) -> None: ...
 
@@ -49,6 +50,7 @@ class Devices:
     def __init__(self, window: Any, loop: EventLoop, world: World, keyboard: Keyboard, host: Host) -> None:
         self._window, self._world, self._keyboard, self._host = window, world, keyboard, host
         self.captured, self._wants_mouse, self._pad_down = False, False, set[tuple[int, str]]()
+        self._dragged: float | None = None  # pixels, since a button was pressed on the map
         self._pads = Gamepads(loop.guarded(self._on_pad))
         loop.listen(self)
 
@@ -94,7 +96,7 @@ class Devices:
         elif hud.open_menu is not None:
             return
         elif self._host.map.visible:
-            self._host.click_map(x, y)
+            self._dragged = 0.0
         elif self._host.build.active:
             if name == "MOUSE_LEFT" and not self._host.saves.asking:
                 self._host.build.press(self._host.player)
@@ -106,6 +108,9 @@ class Devices:
     def on_mouse_release(self, x: int, y: int, button: int, *_: int) -> None:
         if BUTTONS.get(button) == "MOUSE_LEFT":
             self._host.build.release()
+        if self._dragged is not None and self._dragged < _CLICK and self._host.map.visible:
+            self._host.click_map(*self._host.build.cursor)
+        self._dragged = None
         self._keyboard.release(BUTTONS.get(button, ""))
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int, buttons: int = 0, *_: int) -> None:
@@ -117,6 +122,10 @@ class Devices:
         scale, dragged = width / max(self._window.width, 1), BUTTONS.get(buttons & ~1)
         self._host.build.cursor = x * scale, y * scale
         actions.pointer.position = None if self.captured else (x * scale, height - y * scale)
+        if self._dragged is not None and self._host.map.visible:
+            self._dragged += abs(dx) + abs(dy)
+            self._host.map.pan(dx * scale, dy * scale)
+            return
         if not (self.captured or self._host.menu.rebinding):
             hud.focus = self._target() or (None if hud.open_menu is None else hud.focus)
         is_looking = (
@@ -136,7 +145,9 @@ class Devices:
             name if self._host.menu.rebinding else name.removeprefix("WHEEL_"), False
         ):
             return
-        if self._host.build.active:
+        if self._host.map.visible:
+            self._host.map.zoom(*self._host.build.cursor, notches)
+        elif self._host.build.active:
             self._host.build.scroll(notches)
         else:
             self._world.resource(Input).scroll(notches)

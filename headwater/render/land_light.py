@@ -1,6 +1,9 @@
-"""Shadows and occlusion at the scale of mountains, from a coarse map of the whole world's heights."""
+"""Shadows and occlusion at the scale of mountains, from a coarse map of the land's heights."""
 
 import math
+from concurrent.futures import Future
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,34 +11,75 @@ from headwater.arrays import Float32Array, Float64Array
 from headwater.render.context import delete, generate, gl
 from headwater.render.frame import FrameUniforms
 from headwater.render.program import bind_texture
+from headwater.world.fields.grids import Samples
+from headwater.world.geometry.aabb import grown
 from headwater.world.runtime.kernels import kernel
+from headwater.world.runtime.workers import Workers
 from headwater.world.terrain.chunks.overview import HEIGHT, level_for, overview_of
 from headwater.world.terrain.erosion.filters import blurred
-from headwater.world.terrain.terrain import Terrain
+from headwater.world.terrain.provinces.province import Province
+from headwater.world.terrain.provinces.store import Provinces
+from headwater.world.world import World
 
 _LEAST_SIDE, _GREATEST_SIDE = 2500.0, 200_000.0  # metres. The shadow maps cover a smaller world.
 _FINEST = 24.0  # metres between the map's points
 _HORIZON = 9  # points, over which surrounding ground hides the sky
 _MAX_TURN = 0.004  # radians that the light may turn
+_TILES, _TILE_STEP, _TILE_POINTS = (
+    7,
+    2,
+    32,
+)  # of provinces: tiles to each side, and between maps; points in one
 _UNSHADED = -1e6
+
+
+class _Heights(NamedTuple):
+    height: Float64Array
+    surroundings: Float64Array
+    corner: Float64Array
+    pitch: float
+
+    @classmethod
+    def of(cls, height: Float64Array, corner: Float64Array, pitch: float) -> "_Heights":
+        return cls(height, blurred(height, _HORIZON), corner, pitch)
+
+
+def _read_provinces(provinces: Provinces, i: int, j: int, solved: list[Province], sea: float) -> _Heights:
+    """Return the land round a tile's corner, from the solved provinces, and elsewhere from the horizon."""
+    layout, keys, span = provinces.layout, {each.key for each in solved}, range(-_TILES, _TILES)
+    pitch = layout.tile_size / _TILE_POINTS
+
+    def read(i: int, j: int) -> Float64Array:
+        atlas = provinces.atlas if keys.issuperset(layout.keys_of_tile((i, j))) else provinces.horizon
+        x, z = Samples(pitch, 0.5, 0.0, 0.0, i * _TILE_POINTS, j * _TILE_POINTS, *[_TILE_POINTS] * 2).points()
+        return atlas.read("height", x, z).reshape(_TILE_POINTS, -1)
+
+    height = np.maximum(np.block([[read(i + a, j + b) for a in span] for b in span]), sea)
+    height[[0, -1]] = height[:, [0, -1]] = sea - 100  # beyond its edge, the texture repeats this
+    return _Heights.of(height, (np.array([i, j]) - _TILES) * layout.tile_size, pitch)
 
 
 class LandLight:
     """The `land_light` texture. It has the height under which it is shady, and that of the land around."""
 
-    def __init__(self, terrain: Terrain) -> None:
+    def __init__(self, world: World) -> None:
         self._texture, self._light = generate(gl.glGenTextures), np.zeros(3)
-        self._height, self._corner, self._pitch = np.full((1, 1), _UNSHADED), np.zeros(2), 1.0
-        bounds = terrain.bounds
+        self._provinces, self._workers = world.terrain.provider.provinces, world.resource(Workers)
+        self._job: Future[_Heights] | None = None
+        self._wanted: object = None
+        terrain, bounds = world.terrain, world.terrain.bounds
+        heights = np.full((1, 1), _UNSHADED), np.zeros(2), 1.0
         if bounds and _LEAST_SIDE < max(bounds[2] - bounds[0], bounds[3] - bounds[1]) < _GREATEST_SIDE:
             provider = (terrain.unedited or terrain).provider
             overview = overview_of(provider, bounds, level_for(provider, bounds, _FINEST))
-            self._height = np.maximum(np.nan_to_num(overview.planes[HEIGHT]), terrain.sea_level)
-            self._pitch = overview.pitch
-            self._corner = np.array(overview.nodes.region(0.0)[:2]) - self._pitch / 2
-        self._surroundings = blurred(self._height, _HORIZON)
+            height = np.maximum(np.nan_to_num(overview.planes[HEIGHT]), terrain.sea_level)
+            heights = height, np.array(overview.nodes.region(0.0)[:2]) - overview.pitch / 2, overview.pitch
+        self._sea = terrain.sea_level
+        self._height, self._surroundings, self._corner, self._pitch = _Heights.of(*heights)
 
-    def update(self, frame: FrameUniforms, eye: Float64Array, light: Float64Array) -> None:
+    def update(self, frame: FrameUniforms, eye: Float64Array, light: Float64Array, still: bool) -> None:
+        if self._provinces:
+            self._follow(self._provinces, eye, still)
         bind_texture("land_light", gl.GL_TEXTURE_2D, self._texture)
         rows, columns = self._height.shape
         size = np.array([columns, rows]) * self._pitch
@@ -52,6 +96,21 @@ class LandLight:
 
     def close(self) -> None:
         delete(gl.glDeleteTextures, self._texture)
+
+    def _follow(self, provinces: Provinces, eye: Float64Array, still: bool) -> None:
+        """Have the map made again when the eye has moved, or more is solved. Only a `still` waits for it."""
+        size = provinces.layout.tile_size
+        i, j = (_TILE_STEP * round(part / size / _TILE_STEP) for part in eye[::2].tolist())
+        solved = provinces.loaded(grown((i * size, j * size) * 2, _TILES * size))
+        wanted, heights = (i, j, [each.key for each in solved]), None
+        if wanted != self._wanted and (still or not self._job):
+            work, self._wanted = partial(_read_provinces, provinces, i, j, solved, self._sea), wanted
+            heights, self._job = (work(), None) if still else (None, self._workers.submit(work))
+        if self._job and self._job.done():
+            job, self._job = self._job, None
+            heights = None if job.cancelled() or job.exception() else job.result()  # chunks report a fault
+        if heights:
+            (self._height, self._surroundings, self._corner, self._pitch), self._light = heights, np.zeros(3)
 
     def _shade(self, light: Float64Array) -> Float32Array:
         """Turn the map so that the light comes from its first row, sweep it, and turn the result back."""

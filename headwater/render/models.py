@@ -25,6 +25,7 @@ from headwater.world.terrain.scatter.catalogue import Catalogue
 from headwater.world.world import World
 
 _NO_TINT = 1, 1, 1
+_LANDMARKS_WITHIN = 4000.0  # metres from a province
 _POSED_WITHIN = 1000.0  # metres, at a scale of 1
 
 
@@ -42,7 +43,9 @@ class Models:
     def update(self, world: World, viewer: int, eye: Float64Array, reach: float) -> bool:
         """Refresh the store. Return whether a prop came or went, or a model within `reach` changed."""
         changed, self._store_version = self._store_version != self._store.version, self._store.version
-        changed |= self._sync_landmarks(world.terrain.landmarks)
+        terrain = world.terrain
+        of_provinces = map(terrain.landmarks_of, terrain.loaded_provinces(eye, _LANDMARKS_WITHIN))
+        changed |= self._sync_landmarks([*terrain.landmarks, *of_provinces])
         self.palette = Palette()
         changed |= self._sync_models(world, eye, reach) | self._sync_poses(world, eye, reach)
         changed |= self._people.update(world, eye, reach, self.palette)

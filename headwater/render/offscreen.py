@@ -72,6 +72,8 @@ def overview(terrain: Terrain) -> tuple[Point, Point]:
     grid = terrain.provider.grid
     (x, z), half = grid.middle, min(float(grid.half_size.max()), 50_000.0) if terrain.bounds else 3000.0
     x0, z0, x1, z1 = terrain.parts[Shaper].playable(grid.bounds)
+    if terrain.provider.provinces:
+        x, _, z = terrain.start
     if not terrain.bounds and x1 < math.inf:
         x, z, half = (x0 + x1) / 2, (z0 + z1) / 2, 0.7 * max(x1 - x0, z1 - z0)
     if terrain.bounds:  # an island in a wide sea fills the picture

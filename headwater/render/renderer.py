@@ -64,7 +64,7 @@ class Renderer:
         self._sky, self._sea = sky_pass(quality.fine, self.tally), sea_pass(quality, self.tally)
         self._textures = {m.__name__: textures.upload(m(), quality.fine) for m in (mottle, facets, strata)}
         self._land_light, self._spray = (
-            LandLight(world.terrain),
+            LandLight(world),
             SprayPass(world.terrain, quality.fine, self.tally),
         )
         self._frame, self.target = FrameUniforms(), RenderTarget((1, 1))
@@ -149,7 +149,7 @@ class Renderer:
     def _update_lighting(self, view: View, version: int, changed: bool, still: bool) -> None:
         lighting = lighting_at(number("TimeOfDay.hour", self.world.resource(TimeOfDay).hour))
         self._frame.set_environment(view.eye, self.world.time + self._weather, lighting)
-        self._land_light.update(self._frame, view.eye, lighting.light)
+        self._land_light.update(self._frame, view.eye, lighting.light, still)
         self._frame.block["nearby"][:3] = _paved_circle(self.world, view.eye)
         for sampler, texture in self._textures.items():
             bind_texture(sampler, gl.GL_TEXTURE_2D, texture)
@@ -210,8 +210,9 @@ def _paved_circle(world: World, eye: Float64Array) -> tuple[float, float, float]
     """Return the x and z from the eye, and the radius, of the nearest circle in which paths are paved."""
     if world.terrain.parts[Blueprint].settings.ground.paving == "everywhere":
         return 0.0, 0.0, 1e9
-    (x, _, z), towns = eye.tolist(), world.query(Settlement)
-    circles = ((town.position[0] - x, town.position[2] - z, town.radius) for _, town in towns)
+    (x, _, z), towns = eye.tolist(), [town for _, town in world.query(Settlement)]
+    towns += (town for each in world.terrain.loaded_provinces(eye) for town in each.of_kind(Settlement))
+    circles = ((town.position[0] - x, town.position[2] - z, town.radius) for town in towns)
     return min(circles, key=lambda circle: math.hypot(*circle[:2]) - circle[2], default=(0.0, 0.0, -1e9))
 
 

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from headwater.components.transform import Transform
 from headwater.components.walker import Player, Route, Walker
-from headwater.components.water import River
 from headwater.render.offscreen import Offscreen
 from headwater.render.player import player_of
 from headwater.world.runtime.files import write_picture
-from headwater.world.tour import begin_tour
+from headwater.world.tour import begin_tour, rivers_near
 from headwater.world.world import World
 
 _PICTURES = 8
@@ -25,7 +24,8 @@ def take_trip(
     with Offscreen(world, size, quality) as camera:
         entity = player_of(world, camera.renderer.quality)
         world.remove(entity, Player)
-        if tour or (world.has(entity, Walker) and any(river.main for _, river in world.query(River))):
+        rivers = rivers_near(world, world.get(entity, Transform))
+        if tour or (world.has(entity, Walker) and any(river.main for river in rivers)):
             begin_tour(world, entity)
         route = world.try_get(entity, Route)
         for picture in range(_PICTURES):

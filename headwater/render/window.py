@@ -3,9 +3,10 @@
 import contextlib
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from pyglet.event import EVENT_HANDLED
 
@@ -39,7 +40,9 @@ from headwater.render.statistics import Statistics
 from headwater.world.recipes.recipe import PathLike
 from headwater.world.runtime.file_watcher import Watch
 from headwater.world.runtime.files import write_picture
+from headwater.world.runtime.workers import Workers
 from headwater.world.snapshots.container import QUICK_SAVE
+from headwater.world.streaming.province_jobs import ProvinceJobs
 from headwater.world.tour import begin_tour
 from headwater.world.world import World, replace_state
 
@@ -79,6 +82,8 @@ class GameWindow:
             self._cleanup = cleanup.pop_all()
         self._hud = Panels(self._window.get_pixel_ratio())
         self.map, self._tools = MapOverlay(world), tools
+        self._destination: tuple[float, float] | None = None
+        self._held: Mapping[Any, object] = {}
         self.build = BuildMode(world, self._window.get_pixel_ratio(), self._hud.notify)
         self._loop = EventLoop(self._window, self)
         self.saves = SaveCommands(world, Path(save_path), self._hud, self._loop.stop)
@@ -131,6 +136,7 @@ class GameWindow:
         if reloader and reloader.poll(self.player, self.renderer.quality, self._replace_renderer):
             self._hud.notify_sticky(reloader.fault) if reloader.fault else self._hud.notify("Rebuilt")
         self._fit_camera()
+        self._teleport()
         frame_time, dt = dt, 0.0 if self.menu.is_open else dt
         self.devices.follow(dt)
         if self.build.active and not (self.map.visible or self.menu.is_open):
@@ -180,9 +186,12 @@ class GameWindow:
     def is_on_less(self, x: float, y: float) -> bool:
         return any(panel.is_on_less(x, y) for panel in self._menu_panels.values())
 
-    def click_map(self, x: int, y: int) -> None:
+    def click_map(self, x: float, y: float) -> None:
         if self._tools and (place := self.map.place_at(x, y)):
-            self._teleport(*place)
+            self._destination, self.map.visible = place, False
+            self._teleport()
+            if self._destination:
+                self._hud.notify("Making the land there")
 
     def on_close(self) -> object:
         self._quit()
@@ -193,7 +202,10 @@ class GameWindow:
             "F": Command("fly", self._toggle_flight),
             "T": Command("an hour later", self._skip_an_hour),
             "B": Command("build", self._toggle_building),
-            "M": Command("map; click it to go there" if self._tools else "map", self._toggle_map),
+            "M": Command(
+                "map; drag, scroll, or click to go there" if self._tools else "map; drag or scroll it",
+                self._toggle_map,
+            ),
             "F1": Command("this help", self._toggle_help),
             "F2": Command("screenshot", self.screenshot),
             "F3": Command("statistics", self._toggle_statistics),
@@ -262,7 +274,7 @@ class GameWindow:
         """Follow any change of world or camera, and fit the viewport to the window. Return its size."""
         if self.renderer.is_outdated:
             self._replace_renderer()
-            self.map = MapOverlay(self._world)
+            self.map, self._destination = MapOverlay(self._world), None
             self.player = player_of(self._world, self.renderer.quality)
             self._keyboard.update_actions()
             self.apply("fov")
@@ -285,11 +297,19 @@ class GameWindow:
         self.devices.capture(False)
         self.map.toggle(self._world.get(self.player, Transform), self._fit_camera())
 
-    def _teleport(self, x: float, z: float) -> None:
+    def _teleport(self) -> None:
+        """Go to the place that was clicked, once its provinces are solved."""
+        if not self._destination:
+            return
+        (x, z), provinces = self._destination, self._world.terrain.provider.provinces
+        if provinces and self._world.resource(Workers).count:
+            self._held = self._world.resource(ProvinceJobs).request(provinces.keys((x, z, x, z)))
+            if not all(self._held.values()):
+                return
+        self._destination, self._held = None, {}
         ground = self._world.terrain.sample(x, z)
         self._world.get(self.player, Transform).position = x, float(ground.height + ground.water_depth), z
         self._world.remove(self.player, Route)
-        self.map.visible = False
 
     def _toggle_flight(self) -> None:
         if walker := self._world.try_get(self.player, Walker):

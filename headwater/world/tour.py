@@ -47,10 +47,18 @@ def way_upstream(terrain: Terrain, river: River, start: Float64Array, walker: Wa
     return path_in_corridor(terrain, line, CORRIDOR, start, course[0], walker)
 
 
+def rivers_near(world: World, transform: Transform) -> list[River]:
+    """Return the world's rivers; or, if it has provinces, those of the ones round a place."""
+    if not (provinces := world.terrain.provider.provinces):
+        return [river for _, river in world.query(River)]
+    x, _, z = transform.position.tolist()
+    return [river for each in provinces.near((x, z, x, z)) for river in each.of_kind(River)]
+
+
 def begin_tour(world: World, entity: int) -> None:
     """Send a walker up the nearest main river. If it is not beside one, it is put there."""
     transform, walker = world.get(entity, Transform), world.get(entity, Walker)
-    trails = [(river.trail, river) for _, river in world.query(River) if river.trail is not None]
+    trails = [(river.trail, river) for river in rivers_near(world, transform) if river.trail is not None]
     if not trails:
         raise HeadwaterError(
             "a tour follows a river, but this world has none: set rivers.count in its recipe"

@@ -22,7 +22,7 @@ _ACROSS = 192, 2000  # the fewest and the most of those across a province
 
 
 def check_provinces(settings: Settings) -> Settings:
-    """Return the settings of a world of provinces, with its erosion's spacing; or refuse what it cannot have."""
+    """Return a world's settings with its erosion's spacing, or refuse what provinces cannot have."""
     assert settings.provinces
     erosion, size = settings.erosion or Erosion(), settings.provinces.size
     if settings.cells != "endless":

@@ -81,7 +81,7 @@ def export(
         lonlat=lonlat or None,
     )
     terrain, settings, about = world.terrain, dict[str, str](), options.provenance(world.terrain)
-    area = options.region_in(terrain, region)
+    terrain.provider.expect(area := options.region_in(terrain, region))
     folder, main = (path, path / GENERATED) if kind in options.GODOT else (path.parent, path)
     sources = world.resource(SourceFiles)
     sources.protect(main)

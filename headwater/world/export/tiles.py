@@ -4,11 +4,13 @@ import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from headwater.arrays import Region
 from headwater.components.chunk import CHUNK_CELLS
 from headwater.errors import HeadwaterError
 from headwater.world.export import options
-from headwater.world.export.features import GeoFeature
+from headwater.world.export.features import MARKS, GeoFeature, features_of
 from headwater.world.export.godot.scenes import TILE_PARTS, Contents, tile_files
 from headwater.world.export.heightmaps import LOST_OVERHANGS, HeightmapLayout, heightmap_files, masks_beside
 from headwater.world.export.output import File, has_content
@@ -49,10 +51,20 @@ class BakeSettings(NamedTuple):
     lod: int
     props: bool
     grass: bool
+    region: Region  # of the whole bake
 
     @property
     def is_scene(self) -> bool:
         return self.format in options.SCENES
+
+    def contents(self, terrain: Terrain, tile: BakeTile) -> Contents:
+        """Return what a Godot tile holds, with the provinces' rivers, roads and places that begin in it."""
+        found = features_of(terrain, terrain.province_marks(tile.region).values(), self.region, tile.region)
+        low, high = np.reshape(tile.region, (2, 2))
+        starts = ((each, each.points()[0, ::2]) for each in found if each.kind in MARKS)
+        last = high >= self.region[2:]
+        own = [each for each, at in starts if ((at >= low) & ((at < high) | last)).all()]
+        return Contents([*tile.marks, *own], self.props, self.grass)
 
 
 def tiles_of(terrain: Terrain, region: Region, settings: BakeSettings) -> list[BakeTile]:
@@ -85,9 +97,7 @@ def make_tile(terrain: Terrain, tile: BakeTile, settings: BakeSettings) -> tuple
     if settings.is_scene:
         scene = ExportScene(terrain, tile.region, settings.lod, whole=True)
         if settings.format == "godot":
-            return tile_files(
-                scene, Contents(list(tile.marks), settings.props, settings.grass), tile.name
-            ), []
+            return tile_files(scene, settings.contents(terrain, tile), tile.name), []
         return [(tile.name, gltf_of(scene, settings.props, settings.grass, False).binary())], []
     size: Any = tuple(round((tile.region[n + 2] - tile.region[n]) / settings.spacing) + 1 for n in range(2))
     rasters, overhangs = rasters_over(terrain.provider, tile.region, size)

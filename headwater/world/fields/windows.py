@@ -55,7 +55,7 @@ class Windows(NamedTuple):
 
     def middles(self) -> Float64Array:
         """Return the middle of each window, as columns (x, z)."""
-        return self.regions().reshape(-1, 2, 2).mean(axis=1).T.copy()
+        return np.ascontiguousarray(self.regions().reshape(-1, 2, 2).mean(axis=1).T)
 
     def nodes(self, pitch: float, margin: int = 0, bounded: bool = False) -> "Windows":
         before = np.floor(places := self.regions() / pitch).astype(np.int64)

@@ -1,5 +1,6 @@
 """A hill-shaded map of a region."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -13,15 +14,19 @@ from headwater.world.geometry.aabb import grown
 from headwater.world.geometry.polylines import right_normals
 from headwater.world.maps.layers import Legend, color_layer, layer_values, ramp
 from headwater.world.maps.places import draw_places
-from headwater.world.terrain.chunks.provider import ChunkProvider
+from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.climate.climate import Climate
 from headwater.world.terrain.edits.revision import Revision
 from headwater.world.terrain.mesher import Mesher
+from headwater.world.terrain.parts import Parts
+from headwater.world.terrain.provinces.store import MOST_ON_HORIZON
 from headwater.world.terrain.shapes.shaper import Shaper
 from headwater.world.terrain.terrain import Terrain
 from headwater.world.terrain.water.plan import Pond, WaterPlan
 
 _ENDLESS_REGION = (-4000.0, -4000.0, 4000.0, 4000.0)
+_MOST_IN_DETAIL = 16  # provinces
+_RIVER_AREA, _RIVER_PIXELS = 6e5, 200  # that drain through a river of a rough map: in m², and in pixels
 _BAND_PIXELS = 2**18  # read at a time, to bound memory
 _SEA = {0.0: (150, 208, 212), 4.0: (96, 168, 198), 20.0: (52, 116, 166), 55.0: (34, 84, 134)}  # by depth
 _FRESH, _TRAIL = (58, 132, 200), (122, 88, 56)
@@ -34,6 +39,8 @@ def map_region(terrain: Terrain, region: Region | None) -> Region:
     """Clip `region` to the world. The default is the whole world, or an endless one's playable area."""
     x0, z0, x1, z1 = area = terrain.parts[Shaper].playable(terrain.provider.grid.bounds)
     usual = terrain.bounds or (grown(area, max(x1 - x0, z1 - z0) / 4) if x1 < np.inf else _ENDLESS_REGION)
+    if terrain.provider.provinces and not region and x1 == np.inf:
+        usual = grown(terrain.start[::2] * 2, _ENDLESS_REGION[2])
     clipped = terrain.provider.grid.clip(region or usual)
     if clipped is None:
         raise HeadwaterError(f"the region {region} lies outside the world, whose bounds are {terrain.bounds}")
@@ -46,19 +53,31 @@ def draw_chart(
     size: int,
     layer: str = "height",
     scores: Callable[[Float64Array], Float64Array] | None = None,
+    rough: bool = False,
 ) -> tuple[ByteArray, Legend]:
-    """Draw a map with north up, and `size` pixels on its longer side. `scores` gives the layer "sites"."""
+    """Draw a map with north up, and `size` pixels on its longer side. `scores` gives the layer "sites".
+
+    A world of provinces is `rough` if asked, or if many are in view. It then shows only their horizon.
+    """
     spacing = max(region[2] - region[0], region[3] - region[1]) / size
     columns, rows = (max(round((region[k + 2] - region[k]) / spacing), 1) + 2 for k in (0, 1))
+    flows: list[Float64Array] = []
     band, heights, values, paints = max(_BAND_PIXELS // columns, 1), [], [], []
-    revision = terrain.provider.edits.over(region)
+    provider, revision = terrain.provider, terrain.provider.edits.over(region)
+    if provinces := provider.provinces:
+        provinces.check(region, MOST_ON_HORIZON)
+        rough = rough or provinces.count(grown(region, 2 * spacing)) > _MOST_IN_DETAIL
+        if not rough:
+            provinces.expect(region)
+    parts = provider.pipeline.parts_at(math.inf if rough else 0.0)
     for first in range(0, rows, band):
         strip = Samples(spacing, 0.5, region[0], region[1], -1, first - 1, columns, min(band, rows - first))
-        heights.append(terrain.parts[Mesher].read(strip, revision).cells.height)
+        heights.append(parts[Mesher].read(strip, revision).cells.height)
         points = sample_points(strip, 0)
-        read = scores(points) if scores else layer_values(terrain, layer, points, heights[-1], revision)
+        read = scores(points) if scores else layer_values(parts, layer, points, heights[-1], revision)
         values.append(read.reshape(-1, columns))
-        paints.append(_paint_over(terrain.provider, strip, revision))
+        paints.append(_paint_over(parts, strip, revision))
+        flows += [parts[Climate].field("flow", points).reshape(-1, columns)] if provinces and rough else []
     height = np.concatenate(heights)
     colors, legend = color_layer(terrain.parts[Climate].biomes, layer, np.concatenate(values)[1:-1, 1:-1])
     if layer == "height":
@@ -67,22 +86,29 @@ def draw_chart(
     shade = _hill_shade(height, spacing)[..., None]
     depth = terrain.sea_level - height[1:-1, 1:-1]
     land = colors * (shade if layer == "height" else 0.5 + shade / 2)
+    if flows and layer == "height":
+        least = max(_RIVER_AREA, _RIVER_PIXELS * spacing * spacing)
+        land += (_FRESH - land) * np.clip(np.concatenate(flows)[1:-1, 1:-1, None] / least - 0.6, 0, 0.9)
     colors = np.where(depth[..., None] > 0, ramp(depth, _SEA), land)
     chart = Image.fromarray(np.clip(colors, 0, 255).astype(np.uint8))
-    plans = [each.plan for each in terrain.provider.waters]
+    plans = [each.plan for each in (provider.waters if rough else provider.networks(region))]
     plan = WaterPlan(sum((each.waters for each in plans), ()), sum((each.trails for each in plans), ()))
     _draw_water(chart, plan, region, spacing, depth < _ESTUARY)
-    draw_places(chart, terrain, region, spacing)
+    if not (provinces and rough):
+        draw_places(chart, terrain, region, spacing)
     return np.asarray(chart), legend
 
 
-def _paint_over(provider: ChunkProvider, samples: Samples, revision: Revision) -> ByteArray:
+def _paint_over(parts: Parts, samples: Samples, revision: Revision) -> ByteArray:
     """Return the sRGB colour and the coverage of roads and paint, indexed [row, column]."""
     count = samples.rows * samples.columns
-    layers, tints = np.zeros((count, len(provider.layer_names)), np.uint8), np.full((count, 4), 160, np.uint8)
+    layers, tints = (
+        np.zeros((count, len(parts[Blueprint].layer_colors)), np.uint8),
+        np.full((count, 4), 160, np.uint8),
+    )
     layers[:, 0], places = 255, (sample_points(samples, 0), np.ones(count, np.bool_))
     region = samples.region(0.0)
-    if not revision.paint(provider.parts[Shaper], region, samples.spacing, lambda: places, (layers, tints)):
+    if not revision.paint(parts[Shaper], region, samples.spacing, lambda: places, (layers, tints)):
         return np.zeros((samples.rows, samples.columns, 4), np.uint8)
     palette, main = np.round(255 * LAYER_COLORS), layers[:, 1:].argmax(axis=1) + 1
     palette[LAYERS.index("path")] = _TRAIL

@@ -11,7 +11,7 @@ from headwater.world.recipes.biome import Biome
 from headwater.world.recipes.settings import Settings
 from headwater.world.terrain.climate.climate import MOISTURE, TEMPERATURE, Climate
 from headwater.world.terrain.edits.revision import Revision
-from headwater.world.terrain.terrain import Terrain
+from headwater.world.terrain.parts import Parts
 
 LAYERS = ("height", "biome", "moisture", "temperature", "sites", "flow", "sediment")
 
@@ -69,18 +69,18 @@ def check_layer(layer: str) -> str:
 
 
 def layer_values(
-    terrain: Terrain, layer: str, points: Float64Array, height: Float64Array, revision: Revision
+    parts: Parts, layer: str, points: Float64Array, height: Float64Array, revision: Revision
 ) -> Float64Array:
     """Return the number that `color_layer` reads at each point."""
     if layer == "height":
-        return height.ravel() - terrain.sea_level
+        return height.ravel() - parts[Settings].sea_level
     if layer in _EROSION:
-        if not terrain.parts[Settings].erosion:
+        if not parts[Settings].erosion:
             raise HeadwaterError(f"only a world with [erosion] has the layer {layer!r}")
-        return terrain.parts[Climate].field(layer, points) / (1e6 if layer == "flow" else 1)
-    climate = terrain.parts[Climate].read(points)
+        return parts[Climate].field(layer, points) / (1e6 if layer == "flow" else 1)
+    climate = parts[Climate].read(points)
     if layer == "biome":
-        return terrain.parts[Climate].weights(climate, points, revision).argmax(axis=0)  # type: ignore[no-any-return]
+        return parts[Climate].weights(climate, points, revision).argmax(axis=0)  # type: ignore[no-any-return]
     return climate[_CLIMATES[layer][0]]  # type: ignore[no-any-return]
 
 

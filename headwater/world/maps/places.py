@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from headwater.arrays import Region
+from headwater.components.footprint import Footprint
 from headwater.components.places import Place, Road, Settlement
 from headwater.components.water import River
 from headwater.world.geometry.aabb import overlap
@@ -23,7 +24,8 @@ _SMALLEST = 2.0  # pixels: anything smaller is drawn as a symbol
 
 
 def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: float) -> None:
-    draw, unit, towns = ImageDraw.Draw(chart), max(max(chart.size) // 100, 9), terrain.marks(Settlement)
+    near = region if terrain.provider.provinces else None
+    draw, unit, towns = ImageDraw.Draw(chart), max(max(chart.size) // 100, 9), terrain.marks(Settlement, near)
 
     def pixels(points: np.ndarray) -> list[float]:
         return ((points[..., ::2] - region[:2]) / spacing).ravel().tolist()  # type: ignore[no-any-return]
@@ -42,11 +44,11 @@ def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: f
             labelled.append(box)
         return fits
 
-    for road in terrain.marks(Road):
+    for road in terrain.marks(Road, near):
         if road.width < _SMALLEST * spacing:
             draw.line(pixels(road.course), _ROAD, 2 if road.width > spacing / 3 or unit > 12 else 1)
     middles, radii = np.reshape([town.position for town in towns], (-1, 3)), [town.radius for town in towns]
-    for each in (footprint for landmarks in terrain.landmarks for footprint in landmarks.footprints.values()):
+    for each in terrain.marks(Footprint, near):
         (x, y), outline = pixels(np.array(each.position)), pixels(each.outline)
         if max(outline[::2]) - min(outline[::2]) > 2 * _SMALLEST or each.mesh.startswith(TOWN):
             draw.polygon(outline, INK)
@@ -64,7 +66,7 @@ def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: f
             label(x, y + radius + 2 * unit, town.name, unit + 2, "ma", must=False)
         else:
             label(x, y - radius - 2, town.name, unit + 2, "md", must=False)
-    places = [(place, pixels(np.array(place.position))) for place in terrain.marks(Place)]
+    places = [(place, pixels(np.array(place.position))) for place in terrain.marks(Place, near)]
     places = [each for each in places if overlap(each[1] * 2, (0, 0, *chart.size))][:_MOST_PLACES]
     for place, (x, y) in places:
         sides, color = _SYMBOLS.get(place.kind, (4, _BUILT))
@@ -74,7 +76,7 @@ def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: f
         color, gap = _SYMBOLS.get(place.kind, (4, _BUILT))[1], unit / 3 + 4
         if not label(x + gap, y, place.name, unit - 1, "lm", color, must=False):
             label(x - gap, y, place.name, unit - 1, "rm", color, must=False)
-    for river in terrain.marks(River):
+    for river in terrain.marks(River, near):
         if river.length > _LEAST_NAMED * spacing:
             x, y = pixels(river.course[len(river.course) * 2 // 3])
             label(x + 4, y, river.name, unit - 1, "lm", _WATER, must=False)

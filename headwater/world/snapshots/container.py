@@ -1,4 +1,4 @@
-"""The snapshot file: a header with checksums, and a compressed msgpack document, and the records that it lists."""
+"""The snapshot file: a header with checksums, and a compressed msgpack document, and any records."""
 
 import contextlib
 import hashlib

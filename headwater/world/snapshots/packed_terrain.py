@@ -1,6 +1,5 @@
 """A terrain, with its plan and its edits, packed for another process to open. It has no entities."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,6 @@ from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.chunks.disk_cache import digest
 from headwater.world.terrain.pipeline import TerrainPipeline
 from headwater.world.terrain.terrain import Terrain
-from headwater.world.terrain.territory import Key
 
 _CACHE_BYTES = 2**26
 _TEXT = {"unicode_errors": "surrogatepass"}
@@ -48,7 +46,11 @@ def pack_terrain(state: WorldState) -> PackedTerrain:
         },
         "removed_props": terrain.planter.removed.ids.astype("<i8").tobytes(),
     }
-    nameless = document | {"land": document["land"] | {"name": ""}}  # type: ignore[operator]
+    passing = {
+        "name": "",
+        **({"variants": {}} if terrain.provider.provinces else {}),
+    }  # they grow as it is walked
+    nameless = document | {"land": document["land"] | passing}  # type: ignore[operator]
     plugins = tuple(plugin for name, plugin in registry.plugins.items() if name not in built_in())
     return PackedTerrain(
         msgpack.packb(document, **_TEXT),
@@ -58,11 +60,9 @@ def pack_terrain(state: WorldState) -> PackedTerrain:
     )
 
 
-def unpack_terrain(packed: PackedTerrain, records: Iterable[tuple[Key, bytes]] = ()) -> Terrain:
+def unpack_terrain(packed: PackedTerrain) -> Terrain:
     document, registry = msgpack.unpackb(packed.data, **_TEXT), load_plugins(packed.plugins, packed.assets)
     archive = ProvinceArchive()
-    for name, record in records:
-        archive.add(name, record)
     terrain = Terrain.detached(
         TerrainPipeline(unpack_blueprint(document["land"], registry, archive)[0]), _CACHE_BYTES
     )

@@ -62,7 +62,7 @@ class ProvinceArchive:
 
     def keep(self, province: Province) -> None:
         if province.key not in self._entries:
-            self._append(province.key, self._prepared.pop(province, None) or self.encode(province.solution))
+            self._append(province.key, self._prepared.pop(province, b"") or self.encode(province.solution))
             self.meshes |= {each.mesh for each in province.solution.shapes if isinstance(each, Landmark)}
 
     def encode(self, solution: Solution) -> bytes:

@@ -27,7 +27,7 @@ VERSIONS = dict.fromkeys(
 
 
 class ProvincePlanners(NamedTuple):
-    """What plans each province of a world. It is fixed when the world is made, so that all are planned alike."""
+    """What plans each province of a world. It is fixed with the world, so that all are planned alike."""
 
     plugins: dict[str, str]  # the planners' names in order, each with its plugin
     settings: dict[type, Any]  # the plugins' own

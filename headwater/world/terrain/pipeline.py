@@ -56,17 +56,17 @@ class TerrainPipeline:
         self.parts = self._horizon = self._foundation.after(
             (join_shapes, *order.COMPLETION) if has_provinces else order.COMPLETION
         )
-        self.provinces, self._horizon_spacing = None, math.inf
+        self.provinces, self.horizon_spacing = None, math.inf
         if has_provinces:
             self.provinces, self._horizon = (
                 self.parts[Provinces],
                 self._foundation.after((*order.HORIZON, *order.COMPLETION)),
             )
-            self._horizon_spacing = _HORIZON_FROM * self.provinces.layout.spacing
+            self.horizon_spacing = _HORIZON_FROM * self.provinces.layout.spacing
 
     def parts_at(self, spacing: float) -> Parts:
         """Return the parts for cells of a width. Wide ones in a world of provinces show only its horizon."""
-        return self._horizon if spacing >= self._horizon_spacing else self.parts
+        return self._horizon if spacing >= self.horizon_spacing else self.parts
 
     def with_shapes(self, shapes: Sequence[Any], settings: Settings) -> "TerrainPipeline":
         """Return the same land with more shapes, which move no water."""

@@ -19,7 +19,7 @@ from headwater.components.surface import Surface
 from headwater.components.water import Lake, River
 from headwater.errors import HeadwaterError, whole_number
 from headwater.world.ecs.entities import Entities
-from headwater.world.geometry.aabb import overlap
+from headwater.world.geometry.aabb import grown, overlap
 from headwater.world.runtime.lru_cache import LruCache
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.chunks.planter import Planter
@@ -182,6 +182,13 @@ class Terrain:
         found = [each for each in marks if isinstance(each, kind)]
         found = found if region is None else [each for each in found if overlap(box_of(each), area)]
         return [*(each for each in self.province_marks(area).values() if isinstance(each, kind)), *found]
+
+    def loaded_provinces(self, place: Float64Array, reach: float = 0.0) -> list[Province]:
+        """Return the provinces in memory that may have land within `reach` of an (x, y, z)."""
+        if not (provinces := self.provider.provinces):
+            return []
+        x, _, z = place.tolist()
+        return provinces.loaded(grown((x, z, x, z), reach))
 
     def province_marks(self, region: Region) -> dict[int, Any]:
         """Return the provinces' components that touch a region, by entity, less the removed landmarks."""

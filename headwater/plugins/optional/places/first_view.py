@@ -32,7 +32,7 @@ def first_view(planning: hw.Planning) -> None:
     seed = planning.seed if isinstance(planning.seed, int) else int(1e6 * planning.rng().random())
     for turn in range(len(scenes)):  # a run of seeds has each scene in turn, and pairs it with each form
         places, targets = scenes[(seed + seed // len(scenes) + turn) % len(scenes)](survey)
-        kept = np.flatnonzero(planning.contains(*places.T, _CLEAR_OF_BORDERS))
+        kept = np.flatnonzero(planning.contains(places[:, 0], places[:, 1], _CLEAR_OF_BORDERS))
         kept = kept[:: len(kept) // _MOST_CANDIDATES + 1]
         kept = kept[hw.geometry.lengths(places[kept, None] - courses).min(axis=1) < _NEAR_RIVER]
         if not kept.size:

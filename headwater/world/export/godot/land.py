@@ -15,6 +15,7 @@ from headwater.world.export.godot.resources import Resource, SceneNode, transfor
 from headwater.world.export.ground import touching
 from headwater.world.export.navmesh import navmesh_of
 from headwater.world.export.scene import ExportScene
+from headwater.world.geometry.aabb import extent_of
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.queries.surround import Scenery
 from headwater.world.terrain.terrain import Terrain
@@ -101,7 +102,9 @@ def ground_surface(
     """Return ground as `ground.gdshader` reads it. `far` is 1 where there are no trees but the wash."""
     (x, _, z), paved = ground.positions.T, np.ones(len(ground.positions))
     if terrain.parts[Blueprint].settings.ground.paving != "everywhere":
-        gaps = [np.hypot(x - t.position[0], z - t.position[2]) - t.radius for t in terrain.marks(Settlement)]
+        near = extent_of(np.array([x, z]), 10.0) if terrain.provider.provinces else None
+        towns = [] if far and near else terrain.marks(Settlement, near)
+        gaps = [np.hypot(x - t.position[0], z - t.position[2]) - t.radius for t in towns]
         paved = np.clip((6 - np.min([*gaps, 9 * paved], axis=0)) / 14, 0, 1)
     attributes = {
         "colors": ground.tints,

@@ -54,7 +54,7 @@ def export_files(
         SceneNode("horizon", children=[ring, sea_node(terrain, scene.region, scene.origin, library)])
     )
     values = {"script": library.source("world.gd"), **_metadata(about, scene.origin)}
-    start = _start(terrain, scene.region, scene.origin)
+    start = start_node(terrain, scene.region, scene.region, scene.origin)
     things += start, SceneNode("picker", "Marker3D", start.properties)
     instances = [SceneNode(part.name, External("PackedScene", f"{part.name}.scn")) for part in parts]
     yield from ((f"{part.name}.scn", scene_file(part)) for part in parts)
@@ -80,7 +80,13 @@ def tile_files(scene: ExportScene, contents: Contents, name: str) -> list[File]:
 
 
 def streaming_files(
-    terrain: Terrain, tiles: Sequence[Any], settings: Any, about: dict[str, Any], folder: Path, hour: float
+    terrain: Terrain,
+    tiles: Sequence[Any],
+    settings: Any,
+    about: dict[str, Any],
+    folder: Path,
+    hour: float,
+    start: SceneNode | None,
 ) -> Iterator[File]:
     """Yield the scene that streams a bake's tiles, which has a coarse stand-in for each. Warn of orphans."""
     origin, boxes = np.zeros(3), np.array([tile.region for tile in tiles])
@@ -91,17 +97,22 @@ def streaming_files(
     cells, stand_ins = min(max(math.isqrt(_FAR_VERTICES // len(tiles)), 1), 48), []
     for tile, patch in zip(tiles, patches_over(terrain.planter, boxes, cells), strict=True):
         stand_ins.append(scenery_node(tile.name.removesuffix(".tscn"), terrain, patch, origin, library))
-    ring = scenery_node("land", terrain, ring_round(terrain.planter, whole, _HORIZON), origin, library)
+    ring = scenery_node(
+        "land", terrain, ring_round(terrain.planter, whole, _HORIZON, rough=True), origin, library
+    )
     far = [SceneNode("tiles", children=stand_ins), ring, sea_node(terrain, whole, origin, library)]
     yield "horizon.scn", scene_file(SceneNode("horizon", children=far))
     is_alone = not any(os.path.isfile(each / PROJECT) for each in folder.resolve().parents)
     values = {"script": library.source("streaming.gd"), **_metadata(about, origin)}
-    children = [SceneNode("horizon", External("PackedScene", "horizon.scn")), _start(terrain, whole, origin)]
+    children = [
+        SceneNode("horizon", External("PackedScene", "horizon.scn")),
+        start or start_node(terrain, whole, whole, origin),
+    ]
     yield from _with_starters(SceneNode("World", "Node3D", values, children), library, folder, hour, is_alone)
 
     def in_tile(tile: Any) -> Generated:
         scene = ExportScene(terrain, tile.region, settings.lod, whole=True)
-        parts, things, ids = _parts_of(scene, Contents(tile.marks, settings.props, settings.grass), library)
+        parts, things, ids = _parts_of(scene, settings.contents(terrain, tile), library)
         return _generated([*parts, *things, SceneNode("picker")], ids)
 
     scenes = {tile.name: functools.partial(in_tile, tile) for tile in tiles}
@@ -137,10 +148,11 @@ def _metadata(about: dict[str, Any], origin: Float64Array) -> dict[str, Any]:
     return {f"metadata/{key}": value for key, value in (known | {"origin": vector(origin)}).items()}
 
 
-def _start(terrain: Terrain, region: Region, origin: Float64Array) -> SceneNode:
-    """Return a marker at the world's start; or, if that is elsewhere, on open ground near the middle."""
+def start_node(terrain: Terrain, region: Region, otherwise: Region, origin: Float64Array) -> SceneNode:
+    """Return a marker at the world's start; or, if that is not in `region`, on open ground in `otherwise`."""
     (x, y, z), (low, high) = terrain.start, np.reshape(region, (2, 2))
     if not (low[0] + 1 < x < high[0] - 1 and low[1] + 1 < z < high[1] - 1):
+        low, high = np.reshape(otherwise, (2, 2))
         shares = np.mgrid[0.05:0.95:15j, 0.05:0.95:15j].reshape(2, -1).T
         places = low + shares * (high - low)
         ground = terrain.sample(*places.T)

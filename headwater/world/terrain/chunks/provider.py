@@ -60,7 +60,7 @@ class ChunkProvider:
             self.provinces.expect(where)
 
     def provinces_for(self, block: Block) -> tuple[Key, ...]:
-        """Return the provinces that must be solved to build a block. A coarse one needs only their horizon."""
+        """Return the provinces that a block needs solved. A coarse one needs only their horizon."""
         spacing = self.grid.spacing(block.level)
         if not self.provinces or self.pipeline.parts_at(spacing) is not self.parts:
             return ()

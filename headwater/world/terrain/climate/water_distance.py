@@ -1,6 +1,5 @@
 """The distance to water that the climate uses, interpolated smoothly from a coarse map."""
 
-
 import numpy as np
 
 from headwater.arrays import Float64Array

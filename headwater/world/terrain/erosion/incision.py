@@ -150,7 +150,9 @@ def _with_gaps(
     height, age, floor, out = rock.height.ravel(), rock.age.ravel(), base.ravel(), ceiling.copy()
     for at in tree.order:
         if tree.area[at] * cell * cell > _GAP_AREA:
-            out[at] = min(out[at], floor[at] + (height[at] - floor[at]) * (1 - _GAP_DEPTH * age[at]) + _GAP_SLACK)
+            out[at] = min(
+                out[at], floor[at] + (height[at] - floor[at]) * (1 - _GAP_DEPTH * age[at]) + _GAP_SLACK
+            )
             fall = _GAP_GRADIENT * tree.distance[at] * cell
             below = tree.receiver[at]
             out[below] = min(out[below], out[at] - min(fall, (out[at] - floor[at]) * fall / _GAP_SLACK))

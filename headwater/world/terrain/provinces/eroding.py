@@ -133,7 +133,9 @@ class Eroder:
             np.full(given.shape, self._base),
         )
         outlets, cell = walls | (given <= self._base), spacing * 2**level
-        height, tree = cut_down(start, rock, base, outlets, level, cell, spacing, seed, _GREATEST_RELIEF, gaps=True)
+        height, tree = cut_down(
+            start, rock, base, outlets, level, cell, spacing, seed, _GREATEST_RELIEF, gaps=True
+        )
         return np.where(walls, given, height), tree
 
     def _walls(self, stage: _Stage) -> BoolArray:

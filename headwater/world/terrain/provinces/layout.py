@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from headwater.arrays import Float64Array, Int64Array, Region
 from headwater.world.fields.distance_maps import chamfer
@@ -47,11 +48,11 @@ class Layout:
         self.cell = NODES * self.spacing
         self._side = round(settings.provinces.size / self.cell)  # cells along a square
         self.size, self.tile_size = self._side * self.cell, TILE * self.cell
-        self._height, self._sea, self._wind = height, settings.sea_level, settings.erosion.wind
-        self._heights, self._costs, self._owners, self._rain, self.territory = (
-            functools.lru_cache(256)(each)
-            for each in (self._heights_of, self._costs_of, self._owners_of, self._rain_of, self._territory)
-        )
+        self.height, self._sea, self._wind = height, settings.sea_level, settings.erosion.wind
+        cached = functools.lru_cache(256)
+        self._heights, self._costs = cached(self._heights_of), cached(self._costs_of)
+        self._owners, self._rain = cached(self._owners_of), cached(self._rain_of)
+        self.territory = cached(self._territory)
         self.keys_of_tile = functools.lru_cache(8192)(self._keys_of_tile)
 
     def nodes(self, i: int, j: int, columns: int, rows: int) -> Samples:
@@ -99,7 +100,7 @@ class Layout:
     def _heights_of(self, key: Key) -> Float64Array:
         side = self._side
         points = self.nodes(key[0] * side, key[1] * side, side, side).points()
-        return np.maximum(self._height(points) - self._sea, 0).reshape(side, side)
+        return np.maximum(self.height(points) - self._sea, 0).reshape(side, side)
 
     def _costs_of(self, key: Key) -> tuple[Samples, Int64Array]:
         """Return the nodes round a province's site, and what it costs to reach the site from each."""
@@ -160,7 +161,7 @@ class Layout:
             lift -= above * np.sign(n) if n <= _LIFT else 0
             shadow = np.maximum(shadow, above - n * _SHADOW_GRADIENT * self.cell) if n > 0 else shadow
         gain = 3.6 * blurred(lift / (2 * _LIFT) - shadow, 1)[2:-2, 2:-2] / _RAIN_RELIEF
-        return 0.5 + 0.5 * gain / np.sqrt(1 + gain * gain)  # type: ignore[no-any-return]
+        return 0.5 + 0.5 * gain / np.sqrt(1 + gain * gain)
 
 
 def shared_part(one: Samples, other: Samples) -> tuple[tuple[slice, slice], tuple[slice, slice]]:
@@ -176,7 +177,7 @@ def _around(key: Key) -> list[Key]:
     return [(key[0] + i, key[1] + j) for j in (-1, 0, 1) for i in (-1, 0, 1)]
 
 
-def _mosaic(block_at: Callable[[Key], Any], side: int, nodes: Samples) -> Any:
+def _mosaic(block_at: Callable[[Key], NDArray[Any]], side: int, nodes: Samples) -> NDArray[Any]:
     """Return the values at some nodes, from the blocks that hold them."""
     across = range(nodes.i // side, (nodes.i + nodes.columns - 1) // side + 1)
     down = range(nodes.j // side, (nodes.j + nodes.rows - 1) // side + 1)

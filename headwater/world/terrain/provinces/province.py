@@ -56,7 +56,15 @@ class Province:
     def within(self, region: Region) -> Iterator[tuple[int, Any]]:
         """Yield the entities whose components' bounding boxes touch a region, with those."""
         touching = (self._boxes[:, :2] <= region[2:]) & (self._boxes[:, 2:] >= region[:2])
-        return itertools.compress(self.components.items(), touching.all(axis=1).tolist())
+        return itertools.compress(self.components.items(), np.all(touching, axis=1))
+
+    def of_kind(self, kind: type) -> tuple[Any, ...]:
+        return self._by_kind.get(kind, ())
+
+    @cached_property
+    def _by_kind(self) -> dict[type, tuple[Any, ...]]:
+        found = self.components.values()
+        return {kind: tuple(each for each in found if type(each) is kind) for kind in set(map(type, found))}
 
     @cached_property
     def _boxes(self) -> Float64Array:

@@ -84,7 +84,7 @@ class Provinces:
         sea_level: float,
         solve: Callable[[Territory, Callable[[], ErodedLand]], Province],
     ) -> None:
-        """`solve` makes a province. It is given a function that erodes it, which a stored one has no use for."""
+        """`solve` makes a province. It is given a function that erodes it, for if it is not stored."""
         self.layout, self._eroder, self._sea, self._solve = layout, eroder, sea_level, solve
         scale = max(layout.size / layout.spacing / 600, 1) ** 2
         self._provinces, self._horizons = (
@@ -116,31 +116,33 @@ class Provinces:
     def horizons(self, keys: Iterable[Key]) -> list[Sheet]:
         return [self._horizons.get(key).sheet for key in keys]
 
-    def keys(self, where: Where, most: float = MOST_IN_QUERY) -> Sequence[Key]:
+    def keys(self, where: Where) -> Sequence[Key]:
         layout = self.layout
-        self.check(where, most)
         if isinstance(where, np.ndarray):
             tiles = [tile for tile, _ in by_tile(where, layout.tile_size)]
+            if len(tiles) > MOST_IN_QUERY:
+                self.check(where)
         else:
+            self.check(where)
             tiles = list(layout.tiles(where))
         if len(tiles) == 1:
             return layout.keys_of_tile(tiles[0])
         return sorted({key for tile in tiles for key in layout.keys_of_tile(tile)})
 
-    def check(self, where: Where, most: float = MOST_IN_QUERY) -> None:
-        """Refuse a query that takes in too many provinces, counting one for each square of the layout."""
+    def count(self, where: Where) -> float:
+        """Return about how many provinces a query takes in: one for each square of the layout."""
         size = self.layout.size
-        if not isinstance(where, np.ndarray):
-            count = math.prod(where[n + 2] // size - where[n] // size + 1 for n in (0, 1))
-        elif where.shape[1] <= most:
-            return
-        else:
-            count = sum(1 for _ in by_tile(where, size))
-        if not count <= most:
+        if isinstance(where, np.ndarray):
+            return sum(1 for _ in by_tile(where, size))
+        return math.prod(where[n + 2] // size - where[n] // size + 1 for n in (0, 1))
+
+    def check(self, where: Where, most: float = MOST_IN_QUERY) -> None:
+        if not (count := self.count(where)) <= most:
+            side = (math.isqrt(int(most)) - 1) * self.layout.size
             amount = f"{count:,.0f}" if math.isfinite(count) else "endless"
             raise HeadwaterError(
                 f"that would take {amount} provinces, and the limit is {most:,}: keep within about "
-                f"{(math.isqrt(int(most)) - 1) * size / 1000:,.0f} km, or use bake, which writes any area in tiles"
+                f"{side / 1000:,.0f} km, or use bake, which writes any area in tiles"
             )
 
     def expect(self, where: Where) -> None:

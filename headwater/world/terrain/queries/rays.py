@@ -150,7 +150,8 @@ def _passed(starts: Float64Array, dirs: Float64Array, lengths: Float64Array) -> 
     """Return columns (x, z) along some rays, which are close enough to miss no province's landmarks."""
     counts = (lengths // _STRIDE).astype(np.int64) + 1
     along = (np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)) * _STRIDE
-    return (starts.repeat(counts, axis=0) + dirs.repeat(counts, axis=0) * along[:, None])[:, ::2].T.copy()
+    points = starts.repeat(counts, axis=0) + dirs.repeat(counts, axis=0) * along[:, None]
+    return np.ascontiguousarray(points[:, ::2].T)
 
 
 def _checked_rays(

@@ -45,8 +45,11 @@ def has_high_edge(planter: Planter) -> bool:
     )
 
 
-def ring_round(planter: Planter, region: Region, reach: float) -> Scenery:
-    """Return the land within `reach` of a region, as loops that grow coarser outwards."""
+def ring_round(planter: Planter, region: Region, reach: float, rough: bool = False) -> Scenery:
+    """Return the land within `reach` of a region, as loops that grow coarser outwards.
+
+    It meets the region's edge, unless it may be `rough` and that would solve provinces.
+    """
     provider, (low, high) = planter.provider, np.reshape(region, (2, 2))
     step = max(2 * (high - low).sum() / _MOST_POINTS, 2 * provider.grid.cell_size)
     aways = [
@@ -67,8 +70,9 @@ def ring_round(planter: Planter, region: Region, reach: float) -> Scenery:
         within = last - np.abs((places - first) % (2 * (last - first)) - (last - first))
     within = within.clip(first + 1e-3, last - 1e-3)
     heights, *paint = _read(planter, within, np.repeat(gaps, counts))
-    edge = ground_at(provider, within[away == 0, 0], within[away == 0, 1], None).height - 0.3
-    heights[away == 0] = np.where(np.isnan(edge), heights[away == 0], edge)
+    if not (rough and provider.provinces):
+        edge = ground_at(provider, within[away == 0, 0], within[away == 0, 1], None).height - 0.3
+        heights[away == 0] = np.where(np.isnan(edge), heights[away == 0], edge)
     heights[away < 0] -= 2 * step
     beyond = np.abs(places - places.clip(first, last)).max(axis=1)
     sunk = smoothstep_array(beyond, 0.5 * reach, reach) if is_high else smoothstep_array(beyond, 0.0, 200.0)
@@ -121,6 +125,7 @@ def _normals(positions: Float64Array, triangles: Int32Array) -> np.ndarray:
 def _read(planter: Planter, places: Float64Array, steps: Float64Array) -> list[Any]:
     """Return the heights, layers, tints and wash at some places, each from cells about `steps` wide."""
     provider, grid, width = planter.provider, planter.provider.grid, len(planter.provider.layer_names)
+    steps = np.maximum(steps, provider.pipeline.horizon_spacing) if provider.provinces else steps
     levels = np.ceil(np.log2(steps / grid.cell_size)).clip(1, COARSEST_LEVEL).astype(np.int64)
     sides = CHUNK_CELLS * grid.cell_size * 2.0**levels
     keys = np.column_stack([levels, (places - (grid.offset_x, grid.offset_z)) // sides[:, None]]).astype(
@@ -136,7 +141,9 @@ def _read(planter: Planter, places: Float64Array, steps: Float64Array) -> list[A
             provider.surface(block),
         )
         lattice = Samples(spacing, 0.0, x0, z0, -1, -1, CHUNK_CELLS + 3, CHUNK_CELLS + 3)
-        found = provider.parts[Mesher].heights(lattice, provider.edits.over(lattice.region(0.0)))
+        found = provider.pipeline.parts_at(spacing)[Mesher].heights(
+            lattice, provider.edits.over(lattice.region(0.0))
+        )
         land = Heightmap(
             np.nan_to_num(found, nan=provider.sea_level + _SEA_BED).astype(np.float32), (spacing, spacing)
         )

@@ -37,7 +37,7 @@ PROVINCES = (
 """Run in the place of `FOUNDATION` for a world of provinces. Each province has a foundation of its own."""
 
 HORIZON = (provinces.take_horizon, relief.compile_fields, relief.build_relief)
-"""Run on a world of provinces, and followed by `COMPLETION`, for ground that is coarser than their horizon."""
+"""Run on a world of provinces, and followed by `COMPLETION`, for the coarse ground of its horizon."""
 
 COMPLETION = (
     shapes.shape_fields,

@@ -31,7 +31,7 @@ class WaterNetwork:
         self._segments = segments.tabulate(plan, self.gauge, terrace_edges, settings.sea_level)
 
     def layers(self, where: Region | Float64Array) -> Sequence["WaterNetwork"]:
-        """Return the networks whose plans reach a region or some points. Only provinces have more than one."""
+        """Return the networks whose plans reach a region or some points. Provinces have one each."""
         return (self,)
 
     def valley(self, samples: Samples) -> Float64Array:
