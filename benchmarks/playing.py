@@ -21,7 +21,7 @@ from headwater.render.context import gl, renderer_name
 from headwater.render.window import GameWindow
 from headwater.render.process_tuning import gc_frozen, heap_trimmed
 
-with compile_progress(), hw.World() as world, gc_frozen(), heap_trimmed():
+with compile_progress(), hw.World(PRESET) as world, gc_frozen(), heap_trimmed():
     window = GameWindow(world, "Benchmark", True, None, None)
     window.prepare()
     window.frame(1 / 60)
@@ -67,9 +67,9 @@ def ticks():
         )
 
 
-def _launch(frames, **environment):
+def launch(frames, preset="continent", **environment):
     started = time.time()
-    code = FIRST_FRAME.replace("FRAMES", str(frames))
+    code = FIRST_FRAME.replace("FRAMES", str(frames)).replace("PRESET", repr(preset))
     first, *rest = json.loads(
         subprocess.check_output(
             [sys.executable, "-c", code], env=os.environ | environment, stderr=subprocess.DEVNULL
@@ -81,8 +81,8 @@ def _launch(frames, **environment):
 def window():
     with tempfile.TemporaryDirectory() as folder:  # with bytecode, as an installed package has
         bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
-        first = min(_launch(1, **bytecode)[0] for _ in range(4))
-        _, frames, memory, driver, quality = _launch(400, **bytecode)
+        first = min(launch(1, **bytecode)[0] for _ in range(4))
+        _, frames, memory, driver, quality = launch(400, **bytecode)
     yield "first frame, once compiled", f"{first:.1f} s", "3 s"
     yield f"frames at `{quality}` on {driver}", f"{1 / np.median(frames):.0f} a second", ""
     yield "peak memory over a 2.4 km flight, drawing", f"{memory / 1e6:.0f} MB", "700 MB"
@@ -90,7 +90,7 @@ def window():
 
 def compiling():
     with tempfile.TemporaryDirectory() as folder:
-        yield "first frame, compiling", f"{_launch(1, HEADWATER_CACHE=folder)[0]:.0f} s", "60 s"
+        yield "first frame, compiling", f"{launch(1, HEADWATER_CACHE=folder)[0]:.0f} s", "60 s"
 
 
 def help_text():

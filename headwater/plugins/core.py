@@ -104,7 +104,7 @@ def core(app: Registry) -> None:
     for axis, ends in AXES.items():
         app.add_axis(axis, *ends)
     app.add_system(controls, phase="input")
-    app.add_system(residents, phase="simulate")
+    app.add_system(residents, phase="simulate", name="province_entities")
     app.add_system(facing, phase="simulate")
     app.add_system(FollowingSystem(), phase="simulate", name="following")
     app.add_system(movement, phase="simulate")
@@ -118,7 +118,7 @@ def core(app: Registry) -> None:
     app.add_system(attachments, phase="simulate", last=True)
     app.add_system(CameraSystem(), phase="stream", name="camera")
     app.add_system(distance, phase="stream")
-    app.add_system(SolvingSystem(), phase="stream", name="solving")
+    app.add_system(SolvingSystem(), phase="stream", name="province_solving")
     app.add_system(PrefetchSystem(), phase="stream", name="prefetch")
     app.add_system(streaming, phase="stream")
     app.add_system(GenerationSystem(), phase="generate", name="generation")

@@ -1,7 +1,6 @@
 """The `generation` system. It has workers make the cells of new chunks, nearest first, and adds a `Draft`."""
 
 import functools
-import weakref
 from collections.abc import Callable
 from functools import partial
 
@@ -17,7 +16,7 @@ from headwater.world.world import World
 class GenerationSystem:
     def __init__(self) -> None:
         self._queue = JobQueue(ChunkState.WANTED, ChunkState.GENERATING)
-        self._needs = weakref.WeakKeyDictionary[Chunk, tuple[Key, ...]]()
+        self._needs = dict[Chunk, tuple[Key, ...]]()  # of the chunks that are waiting
 
     def __call__(self, world: World, dt: float) -> None:
         table, workers, provider = world.resource(ChunkTable), world.resource(Workers), world.terrain.provider
@@ -39,11 +38,13 @@ class GenerationSystem:
     def _gate(self, world: World, table: ChunkTable) -> Callable[[int], bool]:
         """Return a test of whether a row's provinces are solved, which asks for those that are not."""
         provider, jobs = world.terrain.provider, world.resource(ProvinceJobs)
+        known, self._needs = self._needs, {}
         are_ready = functools.cache(lambda keys: all(jobs.request(keys).values()))
 
         def can_begin(row: int) -> bool:
-            if (keys := self._needs.get(chunk := table.chunks[row])) is None:
-                keys = self._needs[chunk] = provider.provinces_for(chunk.block)
+            if (keys := known.get(chunk := table.chunks[row])) is None:
+                keys = provider.provinces_for(chunk.block)
+            self._needs[chunk] = keys
             return are_ready(keys)
 
         return can_begin

@@ -1,4 +1,4 @@
-"""The systems of a world of provinces: `residents` wakes their entities, and `solving` has them ready."""
+"""The `province_entities` and `province_solving` systems, which act only in a world of provinces."""
 
 from headwater.components.transform import Transform
 from headwater.components.viewer import Viewer

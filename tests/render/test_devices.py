@@ -13,6 +13,7 @@ import soundfile
 
 import headwater as hw
 from tests.conftest import lacking
+from tests.world.provinces import small
 
 RECIPE = hw.Recipe("blank", cells=64, start=(0, 0), start_yaw=0)
 
@@ -34,7 +35,7 @@ def play(offscreen, tmp_path, monkeypatch):
 
     class Play:
         def __init__(self, plugins=(), **options):
-            self.world = stack.enter_context(hw.World(RECIPE, plugins=plugins))
+            self.world = stack.enter_context(hw.World(options.pop("recipe", RECIPE), plugins=plugins))
             self.window = GameWindow(
                 self.world, "Test", True, options.pop("quality", "low"), (320, 400), menu=True, **options
             )
@@ -218,3 +219,37 @@ def test_a_click_on_each_arrow_of_a_setting_steps_it_that_way(play):
         game.window.frame(0.02)
         seen.append(game.window.setting("fov"))
     assert seen == [55, 50, 55]
+
+
+@pytest.mark.parametrize("recipe", [RECIPE, small.bare()], ids=["bounded", "provinces"])
+def test_the_map_zooms_about_the_cursor_pans_and_takes_the_player_to_a_click(play, recipe):
+    game = play(recipe=recipe)
+    window, devices = game.window, game.window.devices
+
+    def frames_until(condition):
+        for _ in range(2000):
+            window.frame(0.02)
+            if condition():
+                return
+            game.world.settle(0.05)
+        raise AssertionError
+
+    game.keys("M")
+    frames_until(lambda: window.map.place_at(200, 230))
+    under, whole = window.map.place_at(200, 230), window.map.region
+    devices.on_mouse_motion(200, 230, 0, 0)
+    devices.on_mouse_scroll(200, 230, 0, 2)
+    window.frame(0.02)
+    assert window.map.region[2] - window.map.region[0] == pytest.approx((whole[2] - whole[0]) / 1.69)
+    assert window.map.place_at(200, 230) == pytest.approx(under)
+
+    position = game.world.get(window.player, hw.Transform).position
+    devices.on_mouse_press(200, 230, 1, 0)
+    devices.on_mouse_drag(180, 220, -20, -10, 1, 0)
+    devices.on_mouse_release(180, 220, 1, 0)
+    assert window.map.visible and window.map.place_at(180, 220) == pytest.approx(under)
+
+    devices.on_mouse_press(180, 220, 1, 0)
+    devices.on_mouse_release(180, 220, 1, 0)
+    frames_until(lambda: tuple(position[::2]) == pytest.approx(under, abs=2))
+    assert not window.map.visible

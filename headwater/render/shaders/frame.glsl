@@ -91,7 +91,8 @@ vec3 haze_color(vec3 direction, float amount) {
 
 // The haze on a bed under water. The surface normally carries it, but far away loses the depth test to a shallow bed.
 float bed_haze(float haze, float depth, float range) {
-    return haze * fading(0.0, range * range / 2e6 * 0.3 / -projection[3][2], depth); // a near plane further out gives finer depth
+    float lost = fading(0.0, range * range / 2e6 * 0.3 / -projection[3][2], depth); // a near plane further out gives finer depth
+    return haze * max(lost, smoothstep(0.45, 0.8, haze)); // thick haze hides being applied twice
 }
 
 // The colour of the haze in front of `position`, and its opacity.

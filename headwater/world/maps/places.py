@@ -67,7 +67,10 @@ def draw_places(chart: Image.Image, terrain: Terrain, region: Region, spacing: f
         else:
             label(x, y - radius - 2, town.name, unit + 2, "md", must=False)
     places = [(place, pixels(np.array(place.position))) for place in terrain.marks(Place, near)]
-    places = [each for each in places if overlap(each[1] * 2, (0, 0, *chart.size))][:_MOST_PLACES]
+    places = [each for each in places if overlap(each[1] * 2, (0, 0, *chart.size))]
+    places = [
+        places[n] for n in np.unique(np.arange(_MOST_PLACES) * len(places) // _MOST_PLACES)[: len(places)]
+    ]
     for place, (x, y) in places:
         sides, color = _SYMBOLS.get(place.kind, (4, _BUILT))
         draw.regular_polygon((x, y, unit / 3 + 1), sides, 45 * (sides == 4), color, PAPER)

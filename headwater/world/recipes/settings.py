@@ -186,7 +186,7 @@ class Erosion(Table):
 class ProvinceSettings(Table):
     """An endless world that is eroded and planned a province at a time."""
 
-    size: Annotated[Number, Ge(4000), Le(40_000)] = 12_000.0  # about the metres across each
+    size: Annotated[Number, Ge(4000), Le(40_000)] = 10_000.0  # about the metres across each
 
 
 class GroundSettings(Table):

@@ -102,16 +102,20 @@ def cut_down(
     seed: int,
     greatest: float | None = None,
     gaps: bool = False,
+    bias: Float64Array | None = None,
 ) -> tuple[Float64Array, FlowTree]:
     """Run the rounds of one level, whose cells are `cell` metres wide. Outlets keep their heights.
 
     The land drains down to about `base`. `greatest` is the relief of its highest part; by default, measured.
     With `gaps`, a river that rises behind a range cuts a gorge through it, and does not silt up its basin.
+    Water chooses its way as if `bias` were added to the heights.
     """
     greatest = max(float((rock.height - base).max()), 0.0) if greatest is None else greatest
     height, limits = fill_pits(start, outlets, LEAST_DROP), _limits(rock, base, greatest)
     for _ in range(_ROUNDS[min(level, len(_ROUNDS) - 1)]):
-        tree = flow_tree(height, outlets, seed)
+        tree = flow_tree(
+            height if bias is None else fill_pits(height + bias, outlets, LEAST_DROP), outlets, seed
+        )
         own = limits._replace(ceiling=_with_gaps(tree, rock, base, limits.ceiling, cell)) if gaps else limits
         _relax(tree, own, cell, _HILLSLOPE * finest, height.ravel())
         _slump(height, limits.talus.reshape(height.shape), outlets, cell)

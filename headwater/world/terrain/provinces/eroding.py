@@ -32,6 +32,7 @@ COARSE = 2
 _COARSEST = 4  # the level of the layout's own nodes
 _GREATEST_RELIEF = 900.0  # metres; it is the same for all, or lowland would change at each border
 _WALL = 3000.0  # metres above the highest land
+_STEERED, _INWARD = 2.8, 30.0  # cells from the border, within which rivers are turned back; metres for each
 _HEIGHT_STEP = 1 / 64  # metres
 _SEA_SHARE = 0.016  # of its territory: the least sea that a province may drain to
 _SHORE = Fractal("opensimplex2s", 5, 1.0, 2.1, 0.55)
@@ -51,7 +52,11 @@ class _Stage(NamedTuple):
     """What erosion is given, on one level's grid."""
 
     grids: dict[str, Float64Array]  # the height and the formulas
-    walls: BoolArray
+    depth: Float64Array
+
+    @property
+    def walls(self) -> BoolArray:
+        return self.depth <= -OVERLAP
 
 
 class Eroder:
@@ -119,7 +124,7 @@ class Eroder:
             height = np.minimum(height, bed + (height - bed) * smoothstep_array(inland, 0.0, _BASIN_SIDE))
         sea = _largest(((height <= self._base) & (depth > 0)).ravel(), lattice).reshape(size)
         height = np.where(sea, height, solver.without_pockets(height, self._sea, lattice.spacing))
-        return _Stage(grids | {"height": height}, depth <= -OVERLAP)
+        return _Stage(grids | {"height": height}, depth)
 
     def _incise(
         self, territory: Territory, stage: _Stage, level: int, coarser: Float64Array | None
@@ -133,8 +138,9 @@ class Eroder:
             np.full(given.shape, self._base),
         )
         outlets, cell = walls | (given <= self._base), spacing * 2**level
+        bias = _INWARD * np.maximum(_STEERED - stage.depth, 0) if level >= COARSE else None
         height, tree = cut_down(
-            start, rock, base, outlets, level, cell, spacing, seed, _GREATEST_RELIEF, gaps=True
+            start, rock, base, outlets, level, cell, spacing, seed, _GREATEST_RELIEF, gaps=True, bias=bias
         )
         return np.where(walls, given, height), tree
 
@@ -185,10 +191,10 @@ def _thinned(stage: _Stage, levels: int, base: float) -> _Stage:
     """Return a stage on a coarser grid. Its lowest point is kept under the sea, however narrow that is."""
     step = 1 << levels
     grids = {name: grid[::step, ::step].copy() for name, grid in stage.grids.items()}
-    walls = stage.walls[::step, ::step].copy()
-    lowest = np.where(walls, np.inf, grids["height"]).argmin()
+    depth = stage.depth[::step, ::step].copy()
+    lowest = np.where(depth <= 0, np.inf, grids["height"]).argmin()
     grids["height"].flat[lowest] = min(grids["height"].flat[lowest], base)
-    return _Stage(grids, walls)
+    return _Stage(grids, depth)
 
 
 def _largest(chosen: BoolArray, lattice: Samples) -> BoolArray:

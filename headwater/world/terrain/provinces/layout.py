@@ -46,7 +46,7 @@ class Layout:
         assert settings.provinces and settings.erosion and settings.erosion.spacing
         self.spacing, self._seed = settings.erosion.spacing, settings.seed
         self.cell = NODES * self.spacing
-        self._side = round(settings.provinces.size / self.cell)  # cells along a square
+        self._side = math.ceil(settings.provinces.size / self.cell)  # cells along a square
         self.size, self.tile_size = self._side * self.cell, TILE * self.cell
         self.height, self._sea, self._wind = height, settings.sea_level, settings.erosion.wind
         cached = functools.lru_cache(256)

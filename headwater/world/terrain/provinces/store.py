@@ -29,7 +29,7 @@ Where = Region | Float64Array
 MOST_IN_QUERY, MOST_ON_HORIZON = 25, 400
 """The most provinces that one query may take in: solved, and as their coarse stage."""
 
-_PROVINCE_BYTES, _HORIZON_BYTES = 140 * 2**20, 40 * 2**20  # for provinces of up to 600 points across
+_PROVINCE_BYTES, _HORIZON_BYTES = 120 * 2**20, 40 * 2**20  # for provinces of up to 512 points across
 _RIVER_AREA = 4e5  # square metres that drain through what the horizon takes for a river
 _FEW = 4  # provinces, which the cache holds without help
 
@@ -86,7 +86,7 @@ class Provinces:
     ) -> None:
         """`solve` makes a province. It is given a function that erodes it, for if it is not stored."""
         self.layout, self._eroder, self._sea, self._solve = layout, eroder, sea_level, solve
-        scale = max(layout.size / layout.spacing / 600, 1) ** 2
+        scale = max(layout.size / layout.spacing / 512, 1) ** 2
         self._provinces, self._horizons = (
             _Cache(self._province, int(_PROVINCE_BYTES * scale)),
             _Cache(self._horizon, int(_HORIZON_BYTES * scale)),

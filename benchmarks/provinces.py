@@ -1,0 +1,121 @@
+"""`endless` beside `watershed`: the first frame, a teleport, a long flight and a long walk's snapshot."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+import headwater as hw
+from benchmarks.playing import launch
+from headwater.render.process_tuning import gc_frozen, heap_trimmed
+from headwater.world.snapshots.summary import summarise
+
+SPEED = 100.0
+PACED, SKIPPED = 7200, 18_000  # ticks in real time; then metres that are flown as fast as the ground streams
+
+
+def opening():
+    with tempfile.TemporaryDirectory() as folder:
+        bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
+        runs = [[launch(1, preset, **bytecode)[0] for preset in ("endless", "watershed")] for _ in range(4)]
+    ours, bounded = np.min(runs, axis=0)
+    yield "first frame of `endless`", f"{ours:.1f} s; {ours / bounded:.2f} × `watershed`'s", "1.5 ×"
+
+
+def teleport():
+    with hw.World("endless") as world, gc_frozen(), heap_trimmed():
+        place = hw.Transform(world.terrain.start)
+        world.spawn(place, hw.Walker(fly=True), hw.Viewer(cell_pixels=7), hw.Camera())
+        world.tick()
+        times = []
+        for x, z in np.random.default_rng(0).uniform(-1e6, 1e6, (9, 2)):
+            world.settle()
+            place.position, started, seen = (x, 900, z), time.perf_counter(), []
+            while len(seen) < 2:
+                world.tick()
+                time.sleep(1 / 120)
+                shown = (chunk for _, chunk in world.query(hw.Chunk) if chunk.shown)
+                levels = [
+                    c.block.level
+                    for c in shown
+                    if c.region[0] <= x < c.region[2] and c.region[1] <= z < c.region[3]
+                ]
+                if levels and (not seen or min(levels) < 5):
+                    seen.append(time.perf_counter() - started)
+            times.append(seen)
+    for name, seconds in zip(("any ground", "solved ground"), np.transpose(times), strict=True):
+        yield (
+            f"a teleport, until {name} shows",
+            f"median {np.median(seconds):.1f}, worst {seconds.max():.1f} s",
+            "3 s",
+        )
+
+
+def fly(preset, distance):
+    """Print the ticks' seconds and the memory. A bounded world is flown in a circle."""
+    with hw.World(preset) as world, gc_frozen(), heap_trimmed():
+        x, _, z = (3000, 0, 0) if world.terrain.bounds else world.terrain.start
+        place, walker = hw.Transform((x, 300, z)), hw.Walker(fly=True)
+        world.spawn(place, walker, hw.Viewer(cell_pixels=7), hw.Camera())
+        world.tick(0.5)
+        world.settle()
+        seconds, memory = [], []
+
+        def step(dt):
+            turn = world.time * SPEED / 3000 if world.terrain.bounds else 0.4
+            walker.move = -SPEED * np.sin(turn), SPEED * np.cos(turn)
+            world.tick(dt)
+
+        while world.time * SPEED < distance:
+            for _ in range(PACED if len(seconds) < 2 * PACED else 0):
+                started = time.perf_counter()
+                step(1 / 60)
+                seconds.append(time.perf_counter() - started)
+                time.sleep(max(1 / 60 - seconds[-1], 0))
+            peak, until = 0, min(world.time + SKIPPED / SPEED, distance / SPEED)
+            while world.time < until:
+                for _ in range(20):
+                    step(0.5)
+                world.settle()
+                peak = max(peak, psutil.Process().memory_info().rss)
+            memory.append(peak)
+    print(json.dumps([seconds, memory]))
+
+
+def flight():
+    def run(preset, distance):
+        code = f"from benchmarks.provinces import fly; fly({preset!r}, {distance})"
+        return json.loads(subprocess.check_output([sys.executable, "-c", code]))
+
+    (ours, memory), (bounded, _) = run("endless", 300_000), run("watershed", 12_000)
+    p99, worst = np.percentile(ours, [99, 100]) * 1000
+    ticks = f"p99 {p99:.1f}, worst {worst:.0f} ms; on `watershed`, {np.percentile(bounded, 99) * 1000:.1f} and {max(bounded) * 1000:.0f}"
+    yield "tick, flying over `endless` at 100 m/s", ticks, "no worse"
+    thirds = ", ".join(f"{part.max() / 1e6:.0f}" for part in np.array_split(memory, 3))
+    yield "peak memory in each third of a 300 km flight", f"{thirds} MB", "flat, under 700 MB"
+
+
+def long_walk():
+    with hw.World("endless") as world, tempfile.TemporaryDirectory() as folder:
+        x, _, z = world.terrain.start
+        world.spawn(place := hw.Transform(), hw.Walker())
+        for along in range(0, 50_001, 250):
+            place.position = x + along, float(world.terrain.sample(x + along, z).height), z
+            world.tick()
+        started = time.perf_counter()
+        world.save(path := Path(folder) / "walk.hws")
+        saved = time.perf_counter()
+        with hw.World.load(path) as loaded:
+            seconds = f"saved in {saved - started:.1f} s, loaded in {time.perf_counter() - saved:.1f}"
+            assert loaded.checksum() == world.checksum()
+        count, size = summarise(path)["provinces"], path.stat().st_size / 1e6
+    yield (
+        "snapshot after a 50 km walk",
+        f"{count} provinces, {size / count:.1f} MB each; {seconds}",
+        "4 MB each",
+    )
