@@ -93,8 +93,8 @@ def flight():
         return json.loads(subprocess.check_output([sys.executable, "-c", code]))
 
     (ours, memory), (bounded, _) = run("endless", 300_000), run("watershed", 12_000)
-    p99, worst = np.percentile(ours, [99, 100]) * 1000
-    ticks = f"p99 {p99:.1f}, worst {worst:.0f} ms; on `watershed`, {np.percentile(bounded, 99) * 1000:.1f} and {max(bounded) * 1000:.0f}"
+    ours, bounded = (np.percentile(each, [99, 100]) * 1000 for each in (ours, bounded))
+    ticks = "p99 {:.1f}, worst {:.0f} ms; on `watershed`, {:.1f} and {:.0f}".format(*ours, *bounded)
     yield "tick, flying over `endless` at 100 m/s", ticks, "no worse"
     thirds = ", ".join(f"{part.max() / 1e6:.0f}" for part in np.array_split(memory, 3))
     yield "peak memory in each third of a 300 km flight", f"{thirds} MB", "flat, under 700 MB"

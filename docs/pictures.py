@@ -19,6 +19,8 @@ IMAGES = Path(__file__).parent / "images"
 HAMLET, RIVER_SEED = 2, 5
 PICTURES = {
     "watershed": "shot watershed --seed 1 --size 1600x800",
+    "endless": "shot endless --at 9000 9000 --look 6000 2000 --height 400 --pitch -7 --size 1400x700",
+    "endless-map": "map endless --region -50000 -50000 50000 50000 --size 1100",
     "continent": "shot --at -2531 2003 --look -2160 1779 --height 2.3 --pitch 2 --time 16:20 --size 1600x800",
     "woods": "shot --at -2342 -1991 --look -1854 -1840 --height 2.6 --pitch 1 --size 1200x600",
     "evening": "shot --at -2900 2100 --look -2160 1500 --height 40 --pitch -4 --time 17:15 --size 1200x600",

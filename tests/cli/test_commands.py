@@ -160,6 +160,7 @@ def test_presets_lists_each_with_what_it_is(headwater):
         "blank",
         "continent",
         "earth",
+        "endless",
         "island",
         "park",
         "tuscany",

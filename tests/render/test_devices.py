@@ -221,7 +221,9 @@ def test_a_click_on_each_arrow_of_a_setting_steps_it_that_way(play):
     assert seen == [55, 50, 55]
 
 
-@pytest.mark.parametrize("recipe", [RECIPE, small.bare()], ids=["bounded", "provinces"])
+@pytest.mark.parametrize(
+    "recipe", [hw.Recipe("blank", cells=512), small.bare()], ids=["bounded", "provinces"]
+)
 def test_the_map_zooms_about_the_cursor_pans_and_takes_the_player_to_a_click(play, recipe):
     game = play(recipe=recipe)
     window, devices = game.window, game.window.devices
@@ -243,7 +245,7 @@ def test_the_map_zooms_about_the_cursor_pans_and_takes_the_player_to_a_click(pla
     assert window.map.region[2] - window.map.region[0] == pytest.approx((whole[2] - whole[0]) / 1.69)
     assert window.map.place_at(200, 230) == pytest.approx(under)
 
-    position = game.world.get(window.player, hw.Transform).position
+    place = game.world.get(window.player, hw.Transform)
     devices.on_mouse_press(200, 230, 1, 0)
     devices.on_mouse_drag(180, 220, -20, -10, 1, 0)
     devices.on_mouse_release(180, 220, 1, 0)
@@ -251,5 +253,5 @@ def test_the_map_zooms_about_the_cursor_pans_and_takes_the_player_to_a_click(pla
 
     devices.on_mouse_press(180, 220, 1, 0)
     devices.on_mouse_release(180, 220, 1, 0)
-    frames_until(lambda: tuple(position[::2]) == pytest.approx(under, abs=2))
+    frames_until(lambda: tuple(place.position[::2]) == pytest.approx(under, abs=2))
     assert not window.map.visible
