@@ -183,7 +183,7 @@ class Erosion(Table):
     surveyed: bool = False  # whether the land is real, so that it keeps its heights and gains only detail
 
 
-class ProvinceSettings(Table):
+class ProvincesSettings(Table):
     """An endless world that is eroded and planned a province at a time."""
 
     size: Annotated[Number, Ge(4000), Le(40_000)] = 10_000.0  # about the metres across each
@@ -272,7 +272,7 @@ class Settings(Table):
     graph: Graph | None = None
     density: Density | None = None
     erosion: Erosion | None = None
-    provinces: ProvinceSettings | None = None
+    provinces: ProvincesSettings | None = None
     fields: dict[str, Formula] = {}
     terraces: dict[str, Terraces] = {}
     rivers: Rivers = Rivers()

@@ -108,7 +108,7 @@ def cast_rays(
         if not isinstance(kind, str) or kind not in KINDS:
             raise HeadwaterError(unknown("kind of hit", kind, KINDS))
     if provider.provinces:
-        provider.expect(starts[:, ::2].T)
+        provider.expect(starts[:, ::2].T.copy())
     hits = _first_hits(provider.grid, provider.index, starts, dirs, reach)
     kinds = np.where(np.isfinite(hits[:, 0]), "ground", "none").astype("U8")
     if "water" in include:
