@@ -140,7 +140,8 @@ class MapOverlay:
         """Return the picture to show. Provinces are rough at first, and for good if many are in view."""
         terrain, shown = self._shown.terrain if self._shown else self._world.terrain, self._shown
         picture = _Picture(terrain, self.region, bool(provinces := terrain.provider.provinces))
-        if not provinces or self.region[2] - self.region[0] > _DETAILED * provinces.layout.size:
+        width = self.region[2] - self.region[0]
+        if not provinces or width > max(_DETAILED * provinces.layout.size, _ENDLESS_SIDE + 1):
             return picture
         if shown and shown[:2] == picture[:2]:
             self._held = found = self._world.resource(ProvinceJobs).request(provinces.keys(self.region))

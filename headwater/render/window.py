@@ -190,8 +190,6 @@ class GameWindow:
         if self._tools and (place := self.map.place_at(x, y)):
             self._destination, self.map.visible = place, False
             self._teleport()
-            if self._destination:
-                self._hud.notify("Making the land there")
 
     def on_close(self) -> object:
         self._quit()
@@ -305,6 +303,7 @@ class GameWindow:
         if provinces and self._world.resource(Workers).count:
             self._held = self._world.resource(ProvinceJobs).request(provinces.keys((x, z, x, z)))
             if not all(self._held.values()):
+                self._hud.notify("Making the land there")
                 return
         self._destination, self._held = None, {}
         ground = self._world.terrain.sample(x, z)

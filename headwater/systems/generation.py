@@ -4,6 +4,8 @@ import functools
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from headwater.components.chunk import Chunk, ChunkState, ChunkTable
 from headwater.world.runtime.workers import Workers
 from headwater.world.streaming.jobs import QUEUE_LENGTH, JobQueue
@@ -11,6 +13,8 @@ from headwater.world.streaming.province_jobs import ProvinceJobs
 from headwater.world.terrain.mesher import Draft, Mesher
 from headwater.world.terrain.territory import Key
 from headwater.world.world import World
+
+_FAR = 1500.0  # metres
 
 
 class GenerationSystem:
@@ -36,12 +40,24 @@ class GenerationSystem:
             self._queue.submit(workers, chunks, work)
 
     def _gate(self, world: World, table: ChunkTable) -> Callable[[int], bool]:
-        """Return a test of whether a row's provinces are solved, which asks for those that are not."""
+        """Return a test of whether a row's provinces are solved, which asks for those that are not.
+
+        Far parts of the horizon go a job at a time, or the ground underfoot would queue behind them all.
+        """
         provider, jobs = world.terrain.provider, world.resource(ProvinceJobs)
         known, self._needs = self._needs, {}
         are_ready = functools.cache(lambda keys: all(jobs.request(keys).values()))
 
+        columns = table.columns
+        families = np.where(columns.parent > 0, columns.parent, np.arange(columns.parent.size))
+        is_far = columns.distance[families] > _FAR
+        is_far &= provider.grid.cell_size * 2.0**columns.level >= provider.pipeline.horizon_spacing
+        begun = set(families[is_far & (columns.state == ChunkState.GENERATING.value)].tolist())
+
         def can_begin(row: int) -> bool:
+            if is_far[row]:
+                begun.update(() if begun else [families[row]])
+                return families[row] in begun
             if (keys := known.get(chunk := table.chunks[row])) is None:
                 keys = provider.provinces_for(chunk.block)
             self._needs[chunk] = keys

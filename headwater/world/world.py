@@ -23,7 +23,7 @@ from headwater.errors import HeadwaterError, HeadwaterWarning, number, whole_num
 from headwater.world.assembly.assets import asset_folder
 from headwater.world.assembly.discovery import PluginSource
 from headwater.world.assembly.registry import Registry
-from headwater.world.ecs.entities import require_class
+from headwater.world.ecs.entities import absence_of, require_class
 from headwater.world.ecs.random_streams import RandomStreams
 from headwater.world.ecs.schedule import STEP, STEPS_PER_SECOND, STREAMING_PHASES
 from headwater.world.gameplay.input import Input
@@ -229,6 +229,7 @@ class World:
     def despawn(self, entity: int) -> None:
         """Remove an entity. It is safe to do twice, and inside a query."""
         self.state.entities.despawn(entity)
+        self.state.editor.residents.despawn(entity)
 
     def add(self, entity: int, *components: object) -> None:
         """Add components, replacing any of the same type."""
@@ -251,7 +252,7 @@ class World:
         """Return an entity's component of this type. Raise `HeadwaterError` if it has none."""
         component = self.try_get(entity, kind)
         if component is None:
-            fault = f"has no {kind.__name__}" if self.has(entity) else "was despawned, or never existed"
+            fault = f"has no {kind.__name__}" if self.has(entity) else absence_of(entity)
             raise HeadwaterError(f"entity {entity} {fault}; use try_get if that may be so")
         return component
 

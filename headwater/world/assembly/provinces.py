@@ -32,11 +32,9 @@ def check_provinces(settings: Settings) -> Settings:
     for key in filter(others.get, others):
         raise HeadwaterError(f"a world with [provinces] cannot have {key}")
     spacing = erosion.spacing or _SPACING
-    if not _ACROSS[0] <= size / spacing <= _ACROSS[1]:
-        low, high = size / _ACROSS[1], size / _ACROSS[0]
+    low, high = max(size / _ACROSS[1], _SPACING / 2), min(size / _ACROSS[0], 2 * _SPACING)
+    if not low <= spacing <= high:
         raise HeadwaterError(f"for provinces of {size:g} m, erosion.spacing is from {low:g} to {high:.3g}")
-    if not _SPACING / 2 <= spacing <= 2 * _SPACING:
-        raise HeadwaterError(f"with [provinces], erosion.spacing is from 10 to 40, not {spacing:g}")
     return settings.model_copy(update={"erosion": erosion.model_copy(update={"spacing": spacing})})
 
 

@@ -236,7 +236,7 @@ class Entities:
 
     def add(self, entity: int, components: tuple[object, ...]) -> None:
         if not self.exists(entity):
-            raise HeadwaterError(f"cannot add to entity {entity}: it was despawned, or never existed")
+            raise HeadwaterError(f"cannot add to entity {entity}: it {absence_of(entity)}")
         for component in components:
             _check_instance(component)
         for component in components:
@@ -341,6 +341,13 @@ def _switched_to(name: str) -> Iterator[None]:
             yield
         finally:
             esper.switch_world(previous)
+
+
+def absence_of(entity: int) -> str:
+    """Return why there may be no such entity."""
+    if isinstance(entity, int) and FIRST_PROVINCE_ID <= entity < FIRST_STREAMED_ID:
+        return "is in a province that no walker or viewer is near, or was despawned"
+    return "was despawned, or never existed"
 
 
 def require_class(kind: type[T]) -> type[T]:

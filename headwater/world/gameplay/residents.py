@@ -64,6 +64,13 @@ class Residents:
             if entity in terrain.removed_landmarks:
                 entities.shelve(entity)
 
+    def despawn(self, entity: int) -> None:
+        """Have an entity stay gone, if it is one that sleeps."""
+        if isinstance(entity, int | np.integer) and (key := key_of(int(entity))) and key not in self.awake:
+            self.gone.add(int(entity))
+            self.stripped.discard(entity)
+            self._entities.shelved.pop(entity, None)
+
     def component(self, entity: int) -> Any:
         """Return an entity's own component, or None while it sleeps."""
         province = self.awake.get(key_of(entity) or (2**62, 0))

@@ -19,7 +19,7 @@ def summarise(path: Path) -> dict[str, Any]:
         for table in document["components"]:
             counts[table["name"], table["plugin"], table["version"]] += len(ids_of(table))
         waters = collections.Counter(water["kind"] for water in blueprint["plan"]["waters"])
-        edits = document["edits"]
+        edits, planners = document["edits"], (blueprint.get("provinces") or {}).get("planners", {})
         shapes = *blueprint["shapes"], *edits["things"]
         summary = {
             "format": document["format"],
@@ -36,7 +36,9 @@ def summarise(path: Path) -> dict[str, Any]:
             "biomes": [biome["name"] for biome in blueprint["biomes"]],
             "time": document["steps"] / STEPS_PER_SECOND,
             "plugins": document["plugins"],
-            "ground_needs": sorted({*blueprint["calls"].values(), *(table["plugin"] for table in shapes)}),
+            "ground_needs": sorted(
+                {*blueprint["calls"].values(), *planners.values(), *(table["plugin"] for table in shapes)}
+            ),
             "entities": len(document["entities"]) // 8,
             "removed_props": len(document["removed_props"]) // 8,
             "streams": list(document["streams"]),

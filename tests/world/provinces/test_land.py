@@ -170,6 +170,17 @@ def test_any_height_can_be_solved(height):
         assert np.isfinite(world.terrain.start).all()
 
 
+def test_a_border_leaves_no_mark_on_land_that_erosion_has_left_alone():
+    with hw.World(small.bare(fields={"height": "200 + x / 50"}, erosion={"amount": 0})) as world:
+        x = np.arange(-3000.0, 3000, 20)
+        assert np.abs(world.terrain.sample(x, 77).height - 200 - x / 50).max() < 0.05
+
+
+def test_there_is_ground_at_the_greatest_coordinate():
+    with hw.World(small.recipe()) as world:
+        assert np.isfinite(world.terrain.sample(1e9 - 1, 0).height)
+
+
 def test_a_planner_has_a_province_at_a_time_and_keeps_to_its_core():
     seen = []
 
@@ -198,6 +209,8 @@ def test_too_many_provinces_are_refused_before_any_is_solved(tmp_path):
             lambda: terrain.raycast(np.arange(40)[:, None] * (20_000, 0, 0), (0, -1, 0)),
             lambda: terrain.marks(hw.River, wide),
             lambda: hw.find_sites(world, region=wide),
+            lambda: hw.find_sites(world, region=oracles.square(0, 0, 1e6)),
+            lambda: hw.find_path(world, (0, 0), (1e6, 0)),
             lambda: hw.export(world, tmp_path / "a.png", wide, spacing=100),
         ):
             with pytest.raises(hw.HeadwaterError, match=r"provinces, and the limit is 25.*use bake"):
@@ -213,7 +226,7 @@ def test_too_many_provinces_are_refused_before_any_is_solved(tmp_path):
         ({"cells": 100}, 'set cells = "endless"'),
         ({"water_fraction": 0.0}, "cannot have water_fraction"),
         ({"provinces": {"size": 100}}, "provinces.size"),
-        ({"erosion": {"spacing": 40}}, "erosion.spacing is from 2 to 20.8"),
+        ({"erosion": {"spacing": 40}}, "erosion.spacing is from 10 to 20.8"),
         ({"shapes": [hw.shapes.River([(0, 0), (99, 0)])]}, "add the River with world.edit"),
     ],
 )

@@ -45,7 +45,7 @@ def test_what_a_game_did_to_a_provinces_entities_is_still_so_on_return(save):
     x, _, z = town.position
     walker = world.spawn(hw.Transform(town.position), hw.Walker())
     world.tick(1)
-    rivers, (gone, stripped, *_), houses = (
+    rivers, (gone, stripped, razed, *_), houses = (
         ids_of(world, kind) for kind in (hw.River, hw.Place, hw.Footprint)
     )
     crowd, people = max(world.query(hw.Crowd), key=lambda row: len(row[1].positions))
@@ -62,13 +62,21 @@ def test_what_a_game_did_to_a_provinces_entities_is_still_so_on_return(save):
     small.put(world, walker, *FAR)
     assert not any(map(world.has, (*rivers, *houses, crowd))) and not ids_of(world, Owner)
     assert len(world.state.entities.shelved) < 10
+    world.despawn(razed)
+    with pytest.raises(hw.HeadwaterError, match="no walker or viewer is near"):
+        world.get(rivers[0], hw.River)
     before = world.checksum()
     world = reloaded(world) if save == "away" else world
     assert world.checksum() == before
 
     small.put(world, walker, x, z)
     assert ids_of(world, hw.River) == rivers and world.get(rivers[0], Owner) == Owner("Ada")
-    assert not world.has(gone) and world.has(stripped) and not world.has(stripped, hw.Place)
+    assert (
+        not world.has(gone)
+        and not world.has(razed)
+        and world.has(stripped)
+        and not world.has(stripped, hw.Place)
+    )
     assert set(houses) - set(ids_of(world, hw.Footprint)) == {removed}
     assert (world.get(crowd, hw.Crowd).walked >= walked).all()
     world.undo()

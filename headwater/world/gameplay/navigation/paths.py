@@ -13,7 +13,7 @@ from headwater.world.gameplay.navigation.fine_search import EVERYWHERE, FineSear
 from headwater.world.gameplay.navigation.obstructed import Obstructed
 from headwater.world.gameplay.navigation.search import GridPath, grid_path, top_at
 from headwater.world.gameplay.navigation.walkability import Limits
-from headwater.world.geometry.aabb import grown, merged_boxes
+from headwater.world.geometry.aabb import extent_of, grown, merged_boxes
 from headwater.world.geometry.polylines import arc_lengths, lengths
 from headwater.world.terrain.terrain import HasTerrain
 
@@ -38,6 +38,8 @@ def find_path(
     side, gap = SIDE * land.terrain.cell_size, math.dist(ends[0][::2], ends[1][::2])
     if not all(land.terrain.provider.grid.clip(grown((x, z, x, z), side / 8)) for x, _, z in ends):
         return None
+    if provinces := land.terrain.provider.provinces:
+        provinces.check(extent_of(np.array([end[::2] for end in ends]).T.copy(), 0.0))
     if gap > _MAX_SPAN * side:
         raise HeadwaterError(f"a path may span {_MAX_SPAN * side:,.0f} m, not {gap:,.0f}: find it in stages")
     fine = FineSearch(land.terrain, land.colliders, walker or Walker(), limits)

@@ -50,6 +50,8 @@ class Overview:
 
 def level_for(provider: ChunkProvider, region: Region, finest: float = 0.0) -> int:
     """Return the finest level whose lattice over a region is small enough, and no finer than `finest`."""
+    if provider.provinces:
+        provider.provinces.check(region)
     pitch, level = max(finest, max(region[2] - region[0], region[3] - region[1]) / _MOST_NODES), 0
     while provider.grid.spacing(level) < pitch:
         level += 1

@@ -20,7 +20,7 @@ from headwater.world.recipes.settings import Settings
 from headwater.world.runtime.lru_cache import LruCache
 from headwater.world.terrain.climate.water_distance import FARTHEST
 from headwater.world.terrain.erosion import exposure
-from headwater.world.terrain.erosion.filters import resized
+from headwater.world.terrain.erosion.filters import blurred, gradients, resized, softened
 from headwater.world.terrain.erosion.land import RESULTS, ErodedLand
 from headwater.world.terrain.provinces.eroding import centre_of, lattice_of
 from headwater.world.terrain.provinces.layout import NODES, TILE, Layout, shared_part
@@ -31,7 +31,7 @@ _CACHE_BYTES = 2**25
 _RIM = 3  # points that a tile keeps round itself, for interpolation
 _RAMP_FROM = 0.2  # cells past its border, from where a province's land is raised clear of its neighbours'
 _LEAST_RAMP, _RAMP, _WALL = 25.0, 0.9, 6000.0  # metres, and more for each of the land's; and at the very end
-_ROUNDING, _ROUNDEST = 0.25, 10.0  # of its height, and metres at most: how nearly equal ground is rounded
+_CREEP = 3  # rounds in which the crease where two provinces cross is rounded, as soil does to other crests
 _NOWHERE = 1e6  # metres
 
 
@@ -46,10 +46,8 @@ class Sheet(NamedTuple):
 class Atlas:
     """Joins the provinces' grids of one level, a tile at a time. It has the methods of `ErodedLand`."""
 
-    def __init__(
-        self, layout: Layout, level: int, sea_level: float, sheets: Callable[[Sequence[Key]], list[Sheet]]
-    ) -> None:
-        self._layout, self._level, self._sea, self._sheets = layout, level, sea_level, sheets
+    def __init__(self, layout: Layout, level: int, sheets: Callable[[Sequence[Key]], list[Sheet]]) -> None:
+        self._layout, self._level, self._sheets = layout, level, sheets
         self._cells = TILE << level  # a tile has as many points at every level
         self._side, self._tiles = self._cells * layout.cell, LruCache(_CACHE_BYTES >> level // 2)
 
@@ -93,13 +91,16 @@ class Atlas:
         wider = layout.nodes(nodes.i - 1, nodes.j - 1, cells + 5, cells + 5)
         points = lattice.points()
         ramp = _LEAST_RAMP + _RAMP * spline_at(layout.elevations(wider), wider, points).reshape(side, side)
-        planes = np.zeros((4, side, side))
+        planes = np.zeros((5, side, side))
         planes[0], planes[3] = _NOWHERE, FARTHEST
-        for sheet in self._sheets(keys):
+        for number, sheet in enumerate(self._sheets(keys)):
             here, there = shared_part(lattice, lattice_of(sheet.territory, self._level))
             own = points.reshape(2, side, side)[:, *here].reshape(2, -1)
-            self._join(planes[:, *here], sheet, there, own, ramp[here])
-        height, flow, sediment, water = planes.astype(np.float32)
+            self._join(planes[:, *here], number, sheet, there, own, ramp[here])
+        crest = np.minimum(3 * blurred(np.sign(gradients(planes[4])), 1), 1)
+        for _ in range(0 if self._level else _CREEP):
+            planes[0] = softened(planes[0], crest)
+        height, flow, sediment, water = planes[:4].astype(np.float32)
         weather = {
             "water_distance": water,
             "rain": resized(layout.rain(nodes), (side, side), 0.0, 0).astype(np.float32),
@@ -111,19 +112,26 @@ class Atlas:
         return ErodedLand(lattice.spacing, *grids, centre=centre_of(lattice), weather=weather)
 
     def _join(
-        self, planes: Float64Array, sheet: Sheet, part: Any, points: Float64Array, ramp: Float64Array
+        self,
+        planes: Float64Array,
+        number: int,
+        sheet: Sheet,
+        part: Any,
+        points: Float64Array,
+        ramp: Float64Array,
     ) -> None:
-        """Lower the planes of height, flow, sediment and distance to water to those of a province."""
-        height, flow, sediment, water = planes
+        """Lower the planes of height, flow, sediment and distance to water to those of a province.
+
+        The last plane has the `number` of the province that is lowest.
+        """
+        height, flow, sediment, water, owner = planes
         depth, land = sheet.territory.depth(points).reshape(height.shape), sheet.land
         out = np.clip((-depth - _RAMP_FROM) / (OVERLAP - _RAMP_FROM), 0, 1)
         square = out * out
         cube = square * square * square
         own = np.where(out < 1, land.height[part] + ramp * square + _WALL * cube * cube * cube, _NOWHERE)
-        is_lower, lowest = own < height, np.minimum(own, height)
-        rounding = np.clip(_ROUNDING * (lowest - self._sea), 1e-9, _ROUNDEST)
-        close = np.maximum(rounding - np.abs(own - height), 0)
-        height[:] = lowest - close * close / (4 * rounding)
+        is_lower = own < height
+        height[is_lower], owner[is_lower] = own[is_lower], number
         flow[is_lower], sediment[is_lower] = land.flow[part][is_lower], land.sediment[part][is_lower]
         distance = sheet.water_distance(points).reshape(height.shape)
         np.minimum(water, distance + FARTHEST * square, out=water)

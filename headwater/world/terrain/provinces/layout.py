@@ -15,8 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headwater.arrays import Float64Array, Int64Array, Region
+from headwater.world.fields.compiler import noise_tape
 from headwater.world.fields.distance_maps import chamfer
 from headwater.world.fields.grids import Samples
+from headwater.world.fields.octaves import Fractal
 from headwater.world.recipes.settings import Settings
 from headwater.world.runtime.kernels import kernel
 from headwater.world.runtime.seeds import derive
@@ -31,6 +33,7 @@ TILE = 4
 _REACH = 1.1  # squares from its site, which take in the whole of a province's own square
 _CLIMB, _STEEPEST = 400.0, 12.0  # cells of way for a cell's width of climb; and the most for one step
 _SPRAWL = 2.5  # squares of way that are added at one square from the site, and more further out
+_WANDER = Fractal("opensimplex2s", 2, 1.0, 2.3, 0.45)
 _MARGIN = 3  # cells round a territory
 _RAIN_BLOCK, _LIFT, _SHADOW = 32, 4, 30  # cells: along a block; and upwind, for rising air and for a shadow
 _SHADOW_GRADIENT, _RAIN_RELIEF = 0.045, 900.0  # at which air sinks again; the metres of a high range
@@ -49,6 +52,8 @@ class Layout:
         self._side = math.ceil(settings.provinces.size / self.cell)  # cells along a square
         self.size, self.tile_size = self._side * self.cell, TILE * self.cell
         self.height, self._sea, self._wind = height, settings.sea_level, settings.erosion.wind
+        along_x, along_z = (noise_tape(_WANDER, derive(self._seed, "borders", axis), 2) for axis in "xz")
+        self._wander = along_x, along_z
         cached = functools.lru_cache(256)
         self._heights, self._costs = cached(self._heights_of), cached(self._costs_of)
         self._owners, self._rain = cached(self._owners_of), cached(self._rain_of)
@@ -135,7 +140,7 @@ class Layout:
         i, j = squares.i + int(columns[0]) - 2 * _MARGIN, squares.j + int(rows[0]) - 2 * _MARGIN
         lattice = self.nodes(i, j, own.shape[1], own.shape[0])
         depths = np.where(own, inside - 0.5, 0.5 - outside)
-        return Territory(key, derive(self._seed, "province", *key), lattice, depths)
+        return Territory(key, derive(self._seed, "province", *key), lattice, depths, self._wander)
 
     def _keys_of_tile(self, tile: tuple[int, int]) -> tuple[Key, ...]:
         """Return the provinces whose land reaches a tile, or its rim."""

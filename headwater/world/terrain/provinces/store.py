@@ -91,8 +91,8 @@ class Provinces:
             _Cache(self._province, int(_PROVINCE_BYTES * scale)),
             _Cache(self._horizon, int(_HORIZON_BYTES * scale)),
         )
-        self.atlas = Atlas(layout, 0, sea_level, lambda keys: [self.get(key).sheet for key in keys])
-        self.horizon = Atlas(layout, COARSE, sea_level, self.horizons)
+        self.atlas = Atlas(layout, 0, lambda keys: [self.get(key).sheet for key in keys])
+        self.horizon = Atlas(layout, COARSE, self.horizons)
         self.seen: set[Key] = set()
         """Those that have been solved or read, whether or not they are still in memory."""
         self._held: dict[Key, Province | None] = {}  # those of the last large query

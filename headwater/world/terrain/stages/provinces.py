@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from headwater.arrays import Float64Array
+from headwater.arrays import MAX_COORDINATE, Float64Array
 from headwater.errors import HeadwaterError
 from headwater.world.fields.grids import require_finite
 from headwater.world.recipes.settings import MAX_HEIGHT
@@ -99,6 +99,8 @@ def _solve(
         shapes=(*drawn, *(stored.shapes if stored else ())),
         make_shape=None if stored else planners.make_shape,
     )
+    if max(map(abs, territory.bounds)) > MAX_COORDINATE:  # no shape or river may lie so far out
+        own = own._replace(plan=WaterPlan(), make_shape=None)
     parts = planners.run(own, world.settings.start is None and territory.key == layout.first)
     own, settings = parts[Blueprint], parts[Blueprint].settings
     assert own.eroded and own.plan
