@@ -55,14 +55,15 @@ def test_an_export_has_the_features_of_provinces_whether_or_not_they_are_awake(t
 
 @pytest.mark.parametrize("executor", ["processes", "cluster"])
 @pytest.mark.few("processes")
-def test_a_bake_solves_each_province_once_on_its_workers(tmp_path, executor):
+def test_a_bake_solves_each_province_once_on_its_workers(tmp_path, executor, monkeypatch):
     (tmp_path / "logger.py").write_text(LOGGER)
     options = {"region": (-4200, 0, 4200, 600), "format": "r16", "tile_size": 64, "spacing": 10}
     with hw.World(small.bare(plugins=[tmp_path / "logger.py"])) as world:
         if executor == "cluster":
             distributed = pytest.importorskip("distributed")
-            local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-            with distributed.LocalCluster(n_workers=2, env={"PYTHONPATH": str(tmp_path)}, **local) as cluster:
+            monkeypatch.syspath_prepend(tmp_path)  # its workers inherit that
+            local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+            with distributed.LocalCluster(n_workers=2, **local) as cluster:
                 hw.bake(world, tmp_path / "far", scheduler=cluster.scheduler_address, **options)
         else:
             hw.bake(world, tmp_path / "far", workers=2, **options)
