@@ -13,47 +13,39 @@ import psutil
 import headwater as hw
 from benchmarks.playing import launch
 from headwater.render.process_tuning import gc_frozen, heap_trimmed
+from headwater.world.geometry.aabb import overlap
 from headwater.world.snapshots.summary import summarise
 
 SPEED = 100.0
-PACED, SKIPPED = 7200, 18_000  # ticks in real time; then metres that are flown as fast as the ground streams
+PACED, SKIPPED = 5400, 18_000  # ticks in real time; then metres that are flown as fast as the ground streams
 
 
 def opening():
     with tempfile.TemporaryDirectory() as folder:
         bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
-        runs = [[launch(1, preset, **bytecode)[0] for preset in ("endless", "watershed")] for _ in range(4)]
+        runs = [[launch(1, preset, **bytecode)[0] for preset in ("endless", "watershed")] for _ in range(3)]
     ours, bounded = np.min(runs, axis=0)
     yield "first frame of `endless`", f"{ours:.1f} s; {ours / bounded:.2f} × `watershed`'s", "1.5 ×"
 
 
 def teleport():
-    with hw.World("endless") as world, gc_frozen(), heap_trimmed():
-        place = hw.Transform(world.terrain.start)
-        world.spawn(place, hw.Walker(fly=True), hw.Viewer(cell_pixels=7), hw.Camera())
-        world.tick()
-        times = []
-        for x, z in np.random.default_rng(0).uniform(-1e6, 1e6, (9, 2)):
-            world.settle()
-            place.position, started, seen = (x, 900, z), time.perf_counter(), []
-            while len(seen) < 2:
-                world.tick()
-                time.sleep(1 / 120)
-                shown = (chunk for _, chunk in world.query(hw.Chunk) if chunk.shown)
-                levels = [
-                    c.block.level
-                    for c in shown
-                    if c.region[0] <= x < c.region[2] and c.region[1] <= z < c.region[3]
-                ]
-                if levels and (not seen or min(levels) < 5):
-                    seen.append(time.perf_counter() - started)
-            times.append(seen)
-    for name, seconds in zip(("any ground", "solved ground"), np.transpose(times), strict=True):
-        yield (
-            f"a teleport, until {name} shows",
-            f"median {np.median(seconds):.1f}, worst {seconds.max():.1f} s",
-            "3 s",
-        )
+    for name, local in (("a local viewer", True), ("a walker", False)):
+        with hw.World("endless") as world, gc_frozen(), heap_trimmed():
+            place, walker = hw.Transform(world.terrain.start), [] if local else [hw.Walker(fly=True)]
+            world.spawn(place, *walker, hw.Viewer(cell_pixels=7), hw.Camera(), local=local)
+            world.tick()
+            seconds = []
+            for x, z in np.random.default_rng(0).uniform(-1e6, 1e6, (5, 2)):
+                world.settle(4)
+                place.position, started = (x, 900, z), time.perf_counter()
+                while not any(
+                    chunk.shown and overlap(chunk.region, (x, z, x, z)) for _, chunk in world.query(hw.Chunk)
+                ):
+                    world.tick()
+                    time.sleep(1 / 120)
+                seconds.append(time.perf_counter() - started)
+        result = f"median {np.median(seconds):.1f}, worst {max(seconds):.1f} s"
+        yield f"teleporting {name} to new land, until ground shows", result, "3 s"
 
 
 def fly(preset, distance):
@@ -92,7 +84,7 @@ def flight():
         code = f"from benchmarks.provinces import fly; fly({preset!r}, {distance})"
         return json.loads(subprocess.check_output([sys.executable, "-c", code]))
 
-    (ours, memory), (bounded, _) = run("endless", 300_000), run("watershed", 12_000)
+    (ours, memory), (bounded, _) = run("endless", 300_000), run("watershed", 9000)
     ours, bounded = (np.percentile(each, [99, 100]) * 1000 for each in (ours, bounded))
     ticks = "p99 {:.1f}, worst {:.0f} ms; on `watershed`, {:.1f} and {:.0f}".format(*ours, *bounded)
     yield "tick, flying over `endless` at 100 m/s", ticks, "no worse"

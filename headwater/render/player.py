@@ -6,6 +6,7 @@ from headwater.components.walker import Player, Walker
 from headwater.render.quality import Quality
 from headwater.render.surround import sight_in
 from headwater.world.editing.editor import Editor
+from headwater.world.streaming.province_jobs import ProvinceJobs
 from headwater.world.world import World
 
 
@@ -25,6 +26,7 @@ def player_of(world: World, quality: Quality) -> int:
         world.tick()  # a game spawns its own player when it reads `Started`
     entity = next((row[0] for row in world.query(Transform, Camera)), None)
     if entity is None:
+        world.resource(ProvinceJobs).sketch_round_start()
         transform = Transform(world.terrain.start, yaw=world.terrain.start_yaw)
         entity = world.spawn(transform, Walker(), Player(), Camera())
     if not world.has(entity, Viewer):

@@ -10,6 +10,7 @@ from typing import Any
 
 from pyglet.event import EVENT_HANDLED
 
+from headwater.components.chunk import ChunkTable
 from headwater.components.daylight import TimeOfDay
 from headwater.components.events import Quit
 from headwater.components.hud import Hud, Target
@@ -48,6 +49,7 @@ from headwater.world.world import World, replace_state
 
 _LONGEST_FRAME = 0.5  # seconds; after a longer stall the world does not try to catch up
 _FIRST_SETTLE = 0.25  # seconds spent streaming before the first frame
+_MOST_SETTLES = 6  # of those, where the ground under the player is slower to come
 _TOOL_KEYS = "F", "T", "B", "F5", "F9"
 
 
@@ -103,7 +105,13 @@ class GameWindow:
     def prepare(self) -> None:
         """Stream the nearest ground."""
         self._fit_camera()
-        self._world.settle(_FIRST_SETTLE)
+        table = self._world.resource(ChunkTable)
+        for _ in range(_MOST_SETTLES if self._world.terrain.provider.provinces else 1):
+            if (
+                self._world.settle(_FIRST_SETTLE)
+                or table.columns.level[table.columns.shown].min(initial=9) < 4
+            ):
+                break
 
     def run(self, tour: bool, between_frames: Callable[[], None]) -> None:
         """Play until the player or the game quits. `between_frames` may raise, to end play too."""

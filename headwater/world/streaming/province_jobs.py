@@ -33,6 +33,12 @@ class ProvinceJobs:
                 self._jobs[key] = workers.submit(partial(self._solve, key))
         return found
 
+    def sketch_round_start(self) -> None:
+        """Have a worker make the horizon that will be seen first, while the first province is solved."""
+        if (provinces := self._provider.provinces) and self._workers.count:
+            (i, j), steps = provinces.layout.first, (0, -1, 1)
+            self._workers.submit(partial(provinces.horizons, [(i + a, j + b) for a in steps for b in steps]))
+
     def _solve(self, key: Key) -> Province:
         provinces, planners = self._provider.provinces, self._provider.parts[Blueprint].planners
         assert provinces and planners

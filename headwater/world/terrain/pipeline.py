@@ -10,7 +10,7 @@ from headwater.components.surface import Surface
 from headwater.errors import HeadwaterError
 from headwater.world.recipes.settings import Settings
 from headwater.world.terrain.blueprint import Blueprint
-from headwater.world.terrain.edits.revision import UNEDITED, Revision
+from headwater.world.terrain.edits.revision import PROVISIONAL, UNEDITED, Revision
 from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.mesher import Checkpoints, Draft, Mesher
 from headwater.world.terrain.meshers.density import DensityMesher
@@ -64,9 +64,9 @@ class TerrainPipeline:
             )
             self.horizon_spacing = _HORIZON_FROM * self.provinces.layout.spacing
 
-    def parts_at(self, spacing: float) -> Parts:
+    def parts_at(self, spacing: float, revision: Revision | None = None) -> Parts:
         """Return the parts for cells of a width. Wide ones in a world of provinces show only its horizon."""
-        return self._horizon if spacing >= self.horizon_spacing else self.parts
+        return self._horizon if spacing >= self.horizon_spacing or revision is PROVISIONAL else self.parts
 
     def with_shapes(self, shapes: Sequence[Any], settings: Settings) -> "TerrainPipeline":
         """Return the same land with more shapes, which move no water."""
@@ -78,9 +78,11 @@ class TerrainPipeline:
         self, blocks: Sequence[Block], revision: Revision = UNEDITED, checkpoints: Checkpoints = None
     ) -> list[Draft]:
         """Return a draft for each of some neighbouring blocks of one level and size."""
-        return self.parts_at(self.parts[Grid].spacing(blocks[0].level))[Mesher].generate(
+        return self.parts_at(self.parts[Grid].spacing(blocks[0].level), revision)[Mesher].generate(
             blocks, revision, checkpoints
         )
 
     def refine(self, draft: Draft) -> Surface:
-        return self.parts_at(draft.samples.spacing).after(order.SURFACE, {Draft: draft})[Surface]
+        return self.parts_at(draft.samples.spacing, draft.revision).after(order.SURFACE, {Draft: draft})[
+            Surface
+        ]

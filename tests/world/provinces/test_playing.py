@@ -120,11 +120,15 @@ def test_no_tick_solves_a_province_and_the_horizon_shows_meanwhile(monkeypatch):
         world.spawn(
             hw.Transform((2000, 60, 2000)), hw.Viewer(distance=1500, cell_pixels=40, plants=0), local=True
         )
-        while finest() > 5:
+        while finest() > 2:
             world.tick()
         may_erode.set()
         world.settle()
         assert finest() < 2 and threading.main_thread() not in threads
+        for _, chunk, surface in world.query(hw.Chunk, hw.Surface):
+            assert not chunk.shown or np.array_equal(
+                surface.positions, world.terrain.surface(chunk).positions
+            )
 
 
 def test_a_planners_fault_on_a_worker_is_raised_by_name():

@@ -89,7 +89,9 @@ class Planter:
         """Return the wash of a chunk of any level, and the props of the first `groups` far groups."""
         with self.provider.error_context(block):
             props, square = new_placements(0), self.provider.grid.square(block)
-            scatterer = self.provider.pipeline.parts_at(self.provider.grid.spacing(block.level))[Scatterer]
+            scatterer = self.provider.pipeline.parts_at(
+                self.provider.grid.spacing(block.level), surface.revision
+            )[Scatterer]
             if groups:
                 positions, triangles = surface.positions, surface.triangles
                 index = index_triangles(positions, triangles, surface.origin, square, block.size)

@@ -18,6 +18,7 @@ from headwater.world.runtime.lru_cache import LruCache
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.chunks.disk_cache import DiskCache
 from headwater.world.terrain.edits.index import EditIndex
+from headwater.world.terrain.edits.revision import PROVISIONAL
 from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.mesher import Draft, Mesher
 from headwater.world.terrain.pipeline import TerrainPipeline
@@ -107,6 +108,11 @@ class ChunkProvider:
                 made.update(zip(unedited, self.pipeline.generate(unedited), strict=True) if unedited else ())
         return made | {block: self.generate(block) for block in blocks if block not in made}
 
+    def generate_provisional(self, blocks: Sequence[Block]) -> dict[Block, Draft | Surface]:
+        """Do the same from the horizon, for chunks whose provinces are not solved."""
+        with self.error_context(blocks[0]):
+            return dict(zip(blocks, self.pipeline.generate(blocks, PROVISIONAL), strict=True))
+
     def surfaces(self, blocks: Sequence[Block]) -> Iterator[tuple[Block, Surface]]:
         """Yield the surfaces of many chunks of one level, generating a square of neighbours at a time."""
         squares: dict[tuple[int, int], list[Block]] = {}
@@ -124,7 +130,7 @@ class ChunkProvider:
         with self.error_context(draft.block):
             surface = self.pipeline.refine(draft)
         self.cache.put((draft.block, draft.revision.stamp, "surface"), surface)
-        if self.disk and draft.block.size == CHUNK_CELLS:
+        if self.disk and draft.block.size == CHUNK_CELLS and draft.revision is not PROVISIONAL:
             self.disk.put(draft.block, surface)
         return surface
 

@@ -210,6 +210,8 @@ class Revision:
 
 
 UNEDITED = Revision()
+PROVISIONAL = Revision(stamp=-1)
+"""The revision of ground that is made from the horizon while its provinces are solved. It is always stale."""
 
 
 def _sculpt(ground: Float64Array, shaper: Shaper, locations: CellLocations) -> None:

@@ -5,6 +5,7 @@ a ridge, and water that runs downhill on either runs downhill on the two togethe
 """
 
 import functools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
@@ -15,8 +16,8 @@ from headwater.world.fields.distance_maps import spline_at
 from headwater.world.fields.graph import Field
 from headwater.world.fields.grids import Samples
 from headwater.world.fields.nodes import call, ref
-from headwater.world.geometry.aabb import extent_of
 from headwater.world.recipes.settings import Settings
+from headwater.world.runtime.kernels import brief_kernel
 from headwater.world.runtime.lru_cache import LruCache
 from headwater.world.terrain.climate.water_distance import FARTHEST
 from headwater.world.terrain.erosion import exposure
@@ -139,13 +140,30 @@ class Atlas:
 
 def by_tile(points: Float64Array, side: float) -> Iterator[tuple[tuple[int, int], Int64Array | slice]]:
     """Yield each tile that has any of the columns (x, z) of `points`, with the indices of those."""
-    if not points.size:
-        return
-    west, north, east, south = (edge // side for edge in extent_of(points, 0.0))
-    if west == east and north == south:
-        yield (int(west), int(north)), slice(None)
-        return
-    i, j = np.nan_to_num(points[:2] // side).astype(np.int64)
-    order = np.argsort(codes := (j << 32) + i, kind="stable")
-    for chosen in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
-        yield (int(i[chosen[0]]), int(j[chosen[0]])), chosen
+    tiles, order = _grouped(np.ascontiguousarray(points), side)
+    first = 0
+    for i, j, end in tiles.tolist():
+        yield (i, j), slice(None) if len(tiles) == 1 else order[first:end]
+        first = end
+
+
+@brief_kernel
+def _grouped(points: Float64Array, side: float) -> tuple[Int64Array, Int64Array]:
+    """Return rows of a tile and where its points end in an order, and that order."""
+    count, numbers = points.shape[1], {(0, 0): 0}
+    owners, tiles, number = np.empty(count, np.int64), np.zeros((count, 3), np.int64), -1
+    numbers.clear()
+    for n in range(count):
+        i, j = math.floor(points[0, n] / side), math.floor(points[1, n] / side)
+        if number < 0 or tiles[number, 0] != i or tiles[number, 1] != j:
+            number = numbers.setdefault((i, j), len(numbers))
+            tiles[number, 0], tiles[number, 1] = i, j
+        owners[n] = number
+        tiles[number, 2] += 1
+    order, total = np.empty(count, np.int64), 0
+    for number in range(len(numbers)):
+        tiles[number, 2], total = total, total + tiles[number, 2]
+    for n in range(count):
+        order[tiles[owners[n], 2]] = n
+        tiles[owners[n], 2] += 1
+    return tiles[: len(numbers)], order

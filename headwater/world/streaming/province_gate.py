@@ -1,0 +1,53 @@
+"""Decide which chunks of a world of provinces may be generated, and from what."""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from headwater.components.chunk import Chunk, ChunkState, ChunkTable
+from headwater.world.streaming.province_jobs import ProvinceJobs
+from headwater.world.terrain.chunks.provider import ChunkProvider
+from headwater.world.terrain.territory import Key
+
+_NEAR, _FAR = 500.0, 1500.0  # metres from a viewer to a chunk's parent
+_FINEST_PROVISIONAL = 2  # level
+
+
+class ProvinceGate:
+    """Holds a chunk back until its provinces are solved, and asks for those.
+
+    Siblings are shown together, so near a viewer one that would wait is made from the horizon instead, and
+    marked as stale once they are solved. Far parts of the horizon go a job at a time, so that the ground
+    underfoot does not queue behind them all.
+    """
+
+    def __init__(self) -> None:
+        self.provisional: dict[Chunk, tuple[Key, ...]] = {}
+        self._needs: dict[Chunk, tuple[Key, ...]] = {}  # of the chunks that are waiting
+
+    def begin(self, provider: ChunkProvider, table: ChunkTable, jobs: ProvinceJobs) -> Callable[[int], bool]:
+        """Return this tick's test of whether a row may be generated."""
+        columns, known, self._needs = table.columns, self._needs, {}
+        are_solved = functools.cache(lambda keys: all(jobs.request(keys).values()))
+        for chunk, keys in sorted(self.provisional.items(), key=lambda pair: columns.distance[pair[0].row]):
+            if not chunk.row or are_solved(keys):
+                columns.stale[chunk.row] |= bool(chunk.row)
+                del self.provisional[chunk]
+        families = np.where(columns.parent > 0, columns.parent, np.arange(columns.parent.size))
+        distances, spacings = columns.distance[families], provider.grid.cell_size * 2.0**columns.level
+        is_far = (distances > _FAR) & (spacings >= provider.pipeline.horizon_spacing)
+        begun = set(families[is_far & (columns.state == ChunkState.GENERATING.value)].tolist())
+
+        def can_begin(row: int) -> bool:
+            if is_far[row]:
+                begun.update(() if begun else [families[row]])
+                return families[row] in begun
+            if (keys := known.get(chunk := table.chunks[row])) is None:
+                keys = provider.provinces_for(chunk.block)
+            self._needs[chunk] = keys
+            if not are_solved(keys) and distances[row] < _NEAR and chunk.block.level >= _FINEST_PROVISIONAL:
+                self.provisional[chunk] = keys
+            return are_solved(keys) or chunk in self.provisional
+
+        return can_begin
