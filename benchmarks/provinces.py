@@ -35,8 +35,8 @@ def teleport():
             world.spawn(place, *walker, hw.Viewer(cell_pixels=7), hw.Camera(), local=local)
             world.tick()
             seconds = []
-            for x, z in np.random.default_rng(0).uniform(-1e6, 1e6, (5, 2)):
-                world.settle(4)
+            for x, z in np.random.default_rng(0).uniform(-1e6, 1e6, (3, 2)):
+                world.settle()
                 place.position, started = (x, 900, z), time.perf_counter()
                 while not any(
                     chunk.shown and overlap(chunk.region, (x, z, x, z)) for _, chunk in world.query(hw.Chunk)
@@ -71,10 +71,11 @@ def fly(preset, distance):
                 time.sleep(max(1 / 60 - seconds[-1], 0))
             peak, until = 0, min(world.time + SKIPPED / SPEED, distance / SPEED)
             while world.time < until:
-                for _ in range(20):
+                for _ in range(60):
                     step(0.5)
-                world.settle()
-                peak = max(peak, psutil.Process().memory_info().rss)
+                while not world.settle(0.1):
+                    peak = max(peak, psutil.Process().memory_info().rss)
+            print(f"{world.time * SPEED / 1000:.0f} km, {peak / 1e6:.0f} MB", file=sys.stderr)
             memory.append(peak)
     print(json.dumps([seconds, memory]))
 

@@ -61,7 +61,4 @@ class WorldState:
 def _release(workers: Workers, entities: Entities, provider: ChunkProvider) -> None:
     workers.close()
     entities.close()
-    provider.cache.clear()
-    provider.derived.clear()
-    if provider.provinces:
-        provider.provinces.clear()
+    provider.clear()

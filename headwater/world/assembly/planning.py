@@ -145,6 +145,7 @@ def _planned(
         except Exception as error:
             plugin = registry.owners["planner", name]
             raise HeadwaterError(f"planner {name!r} of plugin {plugin!r}: {cause_of(error)}") from error
+        terrain.provider.clear()  # or its arrays would wait for the garbage collector
     return pipeline
 
 

@@ -20,6 +20,7 @@ from headwater.world.terrain.provinces.province import Province, Solution
 from headwater.world.terrain.shapes.kinds import Landmark
 from headwater.world.terrain.territory import Key
 
+_MOST_SPARE = 100  # records
 _FARTHEST = 2**18  # provinces from the origin
 
 
@@ -29,26 +30,59 @@ class _Entry(NamedTuple):
     digest: bytes
 
 
+class _RecordFile:
+    """Records by key, in a temporary file."""
+
+    def __init__(self) -> None:
+        self.entries: dict[Key, _Entry] = {}
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def read(self, key: Key) -> bytes | None:
+        if not (entry := self.entries.get(key)):
+            return None
+        with self._lock:
+            assert self._file
+            self._file.seek(entry.offset)
+            record = self._file.read(entry.length)
+        if hashlib.sha256(record).digest() != entry.digest:
+            raise HeadwaterError(f"the temporary file that holds the province {key} has been altered")
+        return record
+
+    def append(self, key: Key, record: bytes) -> None:
+        with self._lock:
+            try:
+                if not self._file:
+                    self._file = tempfile.TemporaryFile(prefix="headwater-")  # noqa: SIM115
+                    weakref.finalize(self, self._file.close)
+                offset = self._file.seek(0, os.SEEK_END)
+                self._file.write(record)
+                self._file.flush()
+            except OSError as error:
+                raise HeadwaterError(f"cannot keep a province in a temporary file: {error}") from None
+            self.entries[key] = _Entry(offset, len(record), hashlib.sha256(record).digest())
+
+
 class ProvinceArchive:
-    """Records of provinces, by key. Any thread may use it."""
+    """The records of the provinces that a snapshot will store. Any thread may use it.
+
+    It also has spare ones of recent provinces, which are far quicker to read than to solve again.
+    """
 
     def __init__(self) -> None:
         self.registry: Registry  # whose shapes the records hold; it is set before any is read
         self.meshes: set[str] = set()  # those that their landmarks use
         self.loaded = hashlib.sha256()  # of the records that came from outside
-        self._entries: dict[Key, _Entry] = {}
-        self._prepared = weakref.WeakKeyDictionary[Province, bytes]()
-        self._file: IO[bytes] | None = None
-        self._lock = threading.Lock()
+        self._kept, self._spare = _RecordFile(), _RecordFile()
 
     def __contains__(self, key: Key) -> bool:
-        return key in self._entries
+        return key in self._kept.entries
 
     def get(self, key: Key) -> Solution | None:
-        if key not in self._entries:
+        if (record := self._kept.read(key) or self._spare.read(key)) is None:
             return None
         try:
-            packed = container.unpack_record(self.record(key))
+            packed = container.unpack_record(record)
             shapes = tuple(unpack_shapes(packed["shapes"], self.registry.shapes).values())
             start: Any = packed["start"] and tuple(vector("start", packed["start"], 3).tolist())
             return Solution(unpack_eroded(packed["eroded"]), unpack_plan(packed["plan"]), shapes, start)
@@ -56,13 +90,15 @@ class ProvinceArchive:
             raise HeadwaterError(f"the stored province {key} cannot be read: {cause_of(error)}") from error
 
     def prepare(self, province: Province) -> None:
-        """Do the slow part of `keep` ahead of time."""
-        if province.key not in self._entries and province not in self._prepared:
-            self._prepared[province] = self.encode(province.solution)
+        """Make a province's spare record, which is the slow part of `keep` too."""
+        if province.key not in self and province.key not in self._spare.entries:
+            if len(self._spare.entries) >= _MOST_SPARE:
+                self._spare = _RecordFile()
+            self._spare.append(province.key, self.encode(province.solution))
 
     def keep(self, province: Province) -> None:
-        if province.key not in self._entries:
-            self._append(province.key, self._prepared.pop(province, b"") or self.encode(province.solution))
+        if province.key not in self:
+            self._kept.append(province.key, self._spare.read(province.key) or self.encode(province.solution))
             self.meshes |= {each.mesh for each in province.solution.shapes if isinstance(each, Landmark)}
 
     def encode(self, solution: Solution) -> bytes:
@@ -78,36 +114,16 @@ class ProvinceArchive:
     def add(self, name: Any, record: bytes) -> None:
         """Take in a record from a snapshot or from another process."""
         i, j = (whole_number("a province", each, -_FARTHEST, _FARTHEST) for each in expect(list(name), list))
-        if (i, j) not in self._entries:
-            self._append((i, j), record)
-            self.loaded.update(self._entries[i, j].digest)
+        if (i, j) not in self:
+            self._kept.append((i, j), record)
+            self.loaded.update(self._kept.entries[i, j].digest)
 
     def index(self) -> list[list[Any]]:
         """Return each record's name, length and SHA-256, in the order of `records`."""
-        return [[list(key), each.length, each.digest] for key, each in sorted(self._entries.items())]
+        return [[list(key), each.length, each.digest] for key, each in sorted(self._kept.entries.items())]
 
     def records(self, index: list[list[Any]]) -> Iterator[bytes]:
         return (self.record((i, j)) for (i, j), _, _ in index)
 
     def record(self, key: Key) -> bytes:
-        entry = self._entries[key]
-        with self._lock:
-            assert self._file
-            self._file.seek(entry.offset)
-            record = self._file.read(entry.length)
-        if hashlib.sha256(record).digest() != entry.digest:
-            raise HeadwaterError(f"the temporary file that holds the province {key} has been altered")
-        return record
-
-    def _append(self, key: Key, record: bytes) -> None:
-        with self._lock:
-            try:
-                if not self._file:
-                    self._file = tempfile.TemporaryFile(prefix="headwater-")  # noqa: SIM115
-                    weakref.finalize(self, self._file.close)
-                offset = self._file.seek(0, os.SEEK_END)
-                self._file.write(record)
-                self._file.flush()
-            except OSError as error:
-                raise HeadwaterError(f"cannot keep a province in a temporary file: {error}") from None
-            self._entries[key] = _Entry(offset, len(record), hashlib.sha256(record).digest())
+        return self._kept.read(key) or b""

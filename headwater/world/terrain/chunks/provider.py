@@ -52,6 +52,13 @@ class ChunkProvider:
         other.edits, other.waters = edits, waters
         return other
 
+    def clear(self) -> None:
+        """Drop all that is cached."""
+        self.cache.clear()
+        self.derived.clear()
+        if self.provinces:
+            self.provinces.clear()
+
     def key(self, block: Block, what: str) -> Hashable:
         return block, self.edits.at(block).stamp, what
 

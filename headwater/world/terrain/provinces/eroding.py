@@ -190,8 +190,8 @@ def centre_of(lattice: Samples) -> tuple[float, float]:
 def _thinned(stage: _Stage, levels: int, base: float) -> _Stage:
     """Return a stage on a coarser grid. Its lowest point is kept under the sea, however narrow that is."""
     step = 1 << levels
-    grids = {name: grid[::step, ::step].copy() for name, grid in stage.grids.items()}
-    depth = stage.depth[::step, ::step].copy()
+    grids = {name: np.ascontiguousarray(grid[::step, ::step]) for name, grid in stage.grids.items()}
+    grids["height"], depth = grids["height"].copy(), stage.depth[::step, ::step]
     lowest = np.where(depth <= 0, np.inf, grids["height"]).argmin()
     grids["height"].flat[lowest] = min(grids["height"].flat[lowest], base)
     return _Stage(grids, depth)
