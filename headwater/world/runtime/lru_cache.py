@@ -16,8 +16,9 @@ class HasBytes(Protocol):
 class LruCache:
     """A cache of at most `limit` bytes, which evicts the least recently used value first."""
 
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
+    def __init__(self, limit: int, least: int = 0) -> None:
+        """It keeps the `least` latest values, however large those are."""
+        self.limit, self._least = limit, least
         self.nbytes = 0
         self._values: OrderedDict[Hashable, HasBytes] = OrderedDict()
         self._lock = threading.Lock()
@@ -35,7 +36,7 @@ class LruCache:
                 self.nbytes -= old.nbytes + _OVERHEAD
             self._values[key] = value
             self.nbytes += value.nbytes + _OVERHEAD
-            while self.nbytes > self.limit:
+            while self.nbytes > self.limit and len(self._values) > self._least:
                 self.nbytes -= self._values.popitem(last=False)[1].nbytes + _OVERHEAD
 
     def clear(self) -> None:

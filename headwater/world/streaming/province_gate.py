@@ -25,11 +25,20 @@ class ProvinceGate:
     def __init__(self) -> None:
         self.provisional: dict[Chunk, tuple[Key, ...]] = {}
         self._needs: dict[Chunk, tuple[Key, ...]] = {}  # of the chunks that are waiting
+        self._held: tuple[object, object] = None, None  # in the last tick, and in this
 
     def begin(self, provider: ChunkProvider, table: ChunkTable, jobs: ProvinceJobs) -> Callable[[int], bool]:
         """Return this tick's test of whether a row may be generated."""
         columns, known, self._needs = table.columns, self._needs, {}
-        are_solved = functools.cache(lambda keys: all(jobs.request(keys).values()))
+        # Those of a chunk that waits are held, or solving its last might evict its first, for ever.
+        held = list[object]()
+        self._held = self._held[1], held
+
+        @functools.cache
+        def are_solved(keys: tuple[Key, ...]) -> bool:
+            held.append(found := jobs.request(keys))
+            return all(found.values())
+
         for chunk, keys in sorted(self.provisional.items(), key=lambda pair: columns.distance[pair[0].row]):
             if not chunk.row or are_solved(keys):
                 columns.stale[chunk.row] |= bool(chunk.row)

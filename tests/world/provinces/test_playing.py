@@ -131,6 +131,17 @@ def test_no_tick_solves_a_province_and_the_horizon_shows_meanwhile(monkeypatch):
             )
 
 
+def test_streaming_ends_though_the_cache_has_no_room_for_the_provinces_in_view(monkeypatch):
+    monkeypatch.setattr(store, "_PROVINCE_BYTES", 1)
+    with hw.World(small.bare(), workers=0) as world:
+        world.spawn(hw.Transform((0, 60, 0)), hw.Viewer(distance=4000, cell_pixels=8, plants=0), local=True)
+        for _ in range(400):
+            if world.settle(0):
+                break
+            world.state.workers.wait(0)
+        assert world.settle(0) and len(world.terrain.provider.provinces.seen) > 6
+
+
 def test_a_planners_fault_on_a_worker_is_raised_by_name():
     with hw.World(small.bare(), plugins=[lambda app: app.add_planner(lambda _: 1 / 0, "broken")]) as world:
         world.spawn(hw.Transform(), hw.Viewer(distance=100, cell_pixels=40))

@@ -31,7 +31,7 @@ MOST_IN_QUERY, MOST_ON_HORIZON = 25, 400
 
 _PROVINCE_BYTES, _HORIZON_BYTES = 64 * 2**20, 26 * 2**20  # for provinces of up to 512 points across
 _RIVER_AREA = 4e5  # square metres that drain through what the horizon takes for a river
-_FEW = 4  # provinces, which the cache holds without help
+_FEW = 4  # provinces, which one chunk may need, and the cache always has room for
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class _Cache(Generic[T]):
     """The values that were used last, and any that are still in use. Two threads never make the same one."""
 
     def __init__(self, make: Callable[[Key], T], limit: int) -> None:
-        self._make, self.recent = make, LruCache(limit)
+        self._make, self.recent = make, LruCache(limit, _FEW + 1)
         self._alive = weakref.WeakValueDictionary[Key, T]()
         self._locks, self._lock = weakref.WeakValueDictionary[Key, threading.RLock](), threading.Lock()
 
