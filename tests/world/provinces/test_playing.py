@@ -131,6 +131,7 @@ def test_no_tick_solves_a_province_and_the_horizon_shows_meanwhile(monkeypatch):
             )
 
 
+@pytest.mark.full
 def test_streaming_ends_though_the_cache_has_no_room_for_the_provinces_in_view(monkeypatch):
     monkeypatch.setattr(store, "_PROVINCE_BYTES", 1)
     with hw.World(small.bare(), workers=0) as world:

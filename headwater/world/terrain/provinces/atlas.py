@@ -28,7 +28,7 @@ from headwater.world.terrain.provinces.layout import NODES, TILE, Layout, shared
 from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT
 from headwater.world.terrain.territory import OVERLAP, Key, Territory
 
-_CACHE_BYTES = 20 * 2**20
+_CACHE_BYTES = 28 * 2**20
 _RIM = 3  # points that a tile keeps round itself, for interpolation
 _RAMP_FROM = 0.2  # cells past its border, from where a province's land is raised clear of its neighbours'
 _LEAST_RAMP, _RAMP, _WALL = 25.0, 0.9, 6000.0  # metres, and more for each of the land's; and at the very end
