@@ -23,7 +23,7 @@ class GenerationSystem:
         if (table.columns.state == ChunkState.GENERATED.value).sum() > QUEUE_LENGTH:
             return  # drafts are large, so let refinement catch up
         batches: dict[tuple[int, bool], list[Chunk]] = {}
-        gate = provider.provinces and self._gate.begin(provider, table, world.resource(ProvinceJobs))
+        gate = self._gate.begin(provider, table, world.resource(ProvinceJobs)) if provider.provinces else None
         for row in self._queue.next_rows(table, gate):
             if surface := provider.cached(block := (chunk := table.chunks[row]).block):
                 world.add(table.entities[row], Draft.of(block, surface))  # refinement may be a plugin's

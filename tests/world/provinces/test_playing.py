@@ -84,6 +84,7 @@ def test_what_a_game_did_to_a_provinces_entities_is_still_so_on_return(save):
     world.close()
 
 
+@pytest.mark.full
 def test_view_distance_workers_and_local_viewers_change_no_checksum():
     def play(distance, workers):
         with hw.World(small.recipe(), workers=workers) as world:
