@@ -56,9 +56,9 @@ def test_an_export_has_the_features_of_provinces_whether_or_not_they_are_awake(t
 @pytest.mark.parametrize("executor", ["processes", "cluster"])
 @pytest.mark.few("processes")
 def test_a_bake_solves_each_province_once_on_its_workers(tmp_path, executor, monkeypatch):
-    (tmp_path / "logger.py").write_text(LOGGER)
+    (plugin := tmp_path / f"log_{executor}.py").write_text(LOGGER)
     options = {"region": (-4200, 0, 4200, 600), "format": "r16", "tile_size": 64, "spacing": 10}
-    with hw.World(small.bare(plugins=[tmp_path / "logger.py"])) as world:
+    with hw.World(small.bare(plugins=[plugin])) as world:
         if executor == "cluster":
             distributed = pytest.importorskip("distributed")
             monkeypatch.syspath_prepend(tmp_path)  # its workers inherit that
