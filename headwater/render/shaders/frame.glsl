@@ -92,7 +92,8 @@ vec3 haze_color(vec3 direction, float amount) {
 // The haze on a bed under water. The surface normally carries it, but far away loses the depth test to a shallow bed.
 float bed_haze(float haze, float depth, float range) {
     float lost = fading(0.0, range * range / 2e6 * 0.3 / -projection[3][2], depth); // a near plane further out gives finer depth
-    return haze * max(lost, smoothstep(0.45, 0.8, haze)); // thick haze hides being applied twice
+    // Thick haze may be applied twice to shallows. On a deep bed that would show where the world's ground ends.
+    return haze * max(lost, smoothstep(0.45, 0.8, haze) * fading(4.0, 16.0, depth));
 }
 
 // The colour of the haze in front of `position`, and its opacity.
