@@ -25,11 +25,9 @@ _LEAST_SIDE, _GREATEST_SIDE = 2500.0, 200_000.0  # metres. The shadow maps cover
 _FINEST = 24.0  # metres between the map's points
 _HORIZON = 9  # points, over which surrounding ground hides the sky
 _MAX_TURN = 0.004  # radians that the light may turn
-_TILES, _TILE_STEP, _TILE_POINTS = (
-    7,
-    2,
-    32,
-)  # of provinces: tiles to each side, and between maps; points in one
+_TILES = 7  # in a world of provinces, the tiles to each side of the camera's
+_TILE_STEP = 2  # the tiles between one map and the next
+_TILE_POINTS = 32  # along a tile's side
 _UNSHADED = -1e6
 
 

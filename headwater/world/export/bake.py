@@ -43,10 +43,8 @@ from headwater.world.world import World
 MANIFEST = "manifest.json"
 _FORMATS = ("glb", "godot", *options.HEIGHTMAPS)
 _MARGIN, _WIDEST_TILE = 300.0, 3  # metres round a tile that making it may read; provinces across one
-_GROWTH, _FJORD = (
-    0.3,
-    120.0,
-)  # the share of its height by which eroded land may rise; the metres that ice may cut
+_GROWTH = 0.3  # the share of its height by which eroded land may rise
+_FJORD = 120.0  # the metres that ice may cut
 _TRIALS = 5  # small tiles that are made to estimate the bake's size
 _DISK_MARGIN = 1.2  # the free space that is required, as a multiple of that estimate
 _MIN_PARALLEL_CHUNKS = 1500  # fewer are done before a worker has started

@@ -23,6 +23,8 @@ _NEARBY = 2  # tiles from a watcher's own, within which a province stays awake, 
 
 
 class Residents:
+    """Puts the entities of a province into the world as it wakes, and takes them out as it sleeps."""
+
     def __init__(self, entities: Entities) -> None:
         self._entities = entities
         self.awake: dict[Key, Province] = {}

@@ -1,4 +1,4 @@
-"""The snapshot file: a header with checksums, and a compressed msgpack document, and any records."""
+"""The snapshot file: a header with checksums, a compressed msgpack document, and the records of provinces."""
 
 import contextlib
 import hashlib

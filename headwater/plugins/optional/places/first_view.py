@@ -8,7 +8,7 @@ import headwater as hw
 from headwater.plugins.optional.places.survey import RING, Survey, spread, square
 
 _NEAR_RIVER = 420.0  # metres
-_CLEAR_OF_BORDERS = 2000.0  # metres, so that the first frame needs only one province
+_CLEAR_OF_BORDERS = 2000.0  # metres, so that the first frame waits for few provinces
 _RANGES = np.array([25.0, 50, 90, 140, 200, 300, 420, 600, 850, 1200, 1700, 2400, 3400])
 _AFTERNOON_SUN = np.array([-0.92, 0.39])  # its direction on the map, at the hour when a world begins
 _SUN_GRADIENT = 0.58

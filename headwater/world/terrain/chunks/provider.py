@@ -116,7 +116,7 @@ class ChunkProvider:
         return made | {block: self.generate(block) for block in blocks if block not in made}
 
     def generate_provisional(self, blocks: Sequence[Block]) -> dict[Block, Draft | Surface]:
-        """Do the same from the horizon, for chunks whose provinces are not solved."""
+        """Generate stand-in chunks from the horizon's coarse land, while their provinces are not solved."""
         with self.error_context(blocks[0]):
             return dict(zip(blocks, self.pipeline.generate(blocks, PROVISIONAL), strict=True))
 

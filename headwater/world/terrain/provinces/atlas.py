@@ -129,8 +129,8 @@ class Atlas:
         depth, land = sheet.territory.depth(points).reshape(height.shape), sheet.land
         out = np.clip((-depth - _RAMP_FROM) / (OVERLAP - _RAMP_FROM), 0, 1)
         square = out * out
-        cube = square * square * square
-        own = np.where(out < 1, land.height[part] + ramp * square + _WALL * cube * cube * cube, _NOWHERE)
+        sixth = square * square * square
+        own = np.where(out < 1, land.height[part] + ramp * square + _WALL * sixth * sixth * sixth, _NOWHERE)
         is_lower = own < height
         height[is_lower], owner[is_lower] = own[is_lower], number
         flow[is_lower], sediment[is_lower] = land.flow[part][is_lower], land.sediment[part][is_lower]

@@ -45,7 +45,7 @@ def open_provinces(
         return landforms.shaped(points, values[0])
 
     layout = Layout(settings, height)
-    solve = functools.partial(_solve, blueprint, layout, context)
+    solve = functools.partial(_solve, blueprint, layout)
     provinces = Provinces(layout, Eroder(settings, layout, fields, height), settings.sea_level, solve)
     return blueprint._replace(atlas=provinces.atlas, plan=WaterPlan(), lift=0.0, make_shape=None), provinces
 
@@ -73,11 +73,7 @@ def take_horizon(
 
 
 def _solve(
-    world: Blueprint,
-    layout: Layout,
-    context: ShapeContext,
-    territory: Territory,
-    erode: Callable[[], ErodedLand],
+    world: Blueprint, layout: Layout, territory: Territory, erode: Callable[[], ErodedLand]
 ) -> Province:
     """Plan a province as a bounded world of its own, or make that again from its stored solution."""
     planners = world.planners
