@@ -1,5 +1,6 @@
 """`endless` beside `watershed`: the first frame, a teleport, a long flight and a long walk's snapshot."""
 
+import contextlib
 import json
 import subprocess
 import sys
@@ -17,7 +18,8 @@ from headwater.world.geometry.aabb import overlap
 from headwater.world.snapshots.summary import summarise
 
 SPEED = 100.0
-PACED, SKIPPED = 5400, 18_000  # ticks in real time; then metres that are flown as fast as the ground streams
+PACED = 9000  # ticks in real time
+DISTANCE, STRIDE = 300_000, 200  # metres in all; and between two waits for the ground
 
 
 def opening():
@@ -29,68 +31,91 @@ def opening():
 
 
 def teleport():
-    for name, local in (("a local viewer", True), ("a walker", False)):
+    """Tick as the window does, and then as a loop does that leaves `wait` alone."""
+    for wait in (False, True):
         with hw.World("endless") as world, gc_frozen(), heap_trimmed():
-            place, walker = hw.Transform(world.terrain.start), [] if local else [hw.Walker(fly=True)]
-            world.spawn(place, *walker, hw.Viewer(cell_pixels=7), hw.Camera(), local=local)
+            place = hw.Transform(world.terrain.start)
+            world.spawn(place, hw.Walker(fly=True), hw.Viewer(cell_pixels=7), hw.Camera())
             world.tick()
-            seconds = []
-            for x, z in np.random.default_rng(0).uniform(-1e6, 1e6, (3, 2)):
+            shown, playing = [], []
+            for x, z in np.random.default_rng(0).uniform(-1e6, 1e6, (5, 2)):
                 world.settle()
                 place.position, started = (x, 900, z), time.perf_counter()
                 while not any(
                     chunk.shown and overlap(chunk.region, (x, z, x, z)) for _, chunk in world.query(hw.Chunk)
                 ):
-                    world.tick()
-                    time.sleep(1 / 120)
-                seconds.append(time.perf_counter() - started)
-        result = f"median {np.median(seconds):.1f}, worst {max(seconds):.1f} s"
-        yield f"teleporting {name} to new land, until ground shows", result, "3 s"
+                    paced(world, wait)
+                shown.append(time.perf_counter() - started)
+                while world.waiting:
+                    paced(world, wait)
+                playing.append(time.perf_counter() - started)
+        result = f"median {np.median(shown):.1f}, worst {max(shown):.1f} s"
+        yield f"teleporting to new land with `wait={wait}`, until ground shows", result, "3 s"
+        if not wait:
+            yield "and until play goes on", f"median {np.median(playing):.1f}, worst {max(playing):.1f} s", ""
 
 
-def fly(preset, distance):
-    """Print the ticks' seconds and the memory. A bounded world is flown in a circle."""
+def paced(world, wait=True):
+    """Tick, sleep out the rest of a sixtieth of a second, and return the tick's seconds."""
+    started = time.perf_counter()
+    world.tick(wait=wait)
+    time.sleep(max(1 / 60 - (seconds := time.perf_counter() - started), 0))
+    return seconds
+
+
+@contextlib.contextmanager
+def flying(preset, cell_pixels):
+    """Yield a world and a function that steers its flyer. A bounded world is flown in a circle."""
     with hw.World(preset) as world, gc_frozen(), heap_trimmed():
         x, _, z = (3000, 0, 0) if world.terrain.bounds else world.terrain.start
-        place, walker = hw.Transform((x, 300, z)), hw.Walker(fly=True)
-        world.spawn(place, walker, hw.Viewer(cell_pixels=7), hw.Camera())
+        walker = hw.Walker(fly=True)
+        world.spawn(hw.Transform((x, 300, z)), walker, hw.Viewer(cell_pixels=cell_pixels), hw.Camera())
         world.tick(0.5)
         world.settle()
-        seconds, memory = [], []
 
-        def step(dt):
+        def steer():
             turn = world.time * SPEED / 3000 if world.terrain.bounds else 0.4
             walker.move = -SPEED * np.sin(turn), SPEED * np.cos(turn)
-            world.tick(dt)
 
-        while world.time * SPEED < distance:
-            for _ in range(PACED if len(seconds) < 2 * PACED else 0):
-                started = time.perf_counter()
-                step(1 / 60)
-                seconds.append(time.perf_counter() - started)
-                time.sleep(max(1 / 60 - seconds[-1], 0))
-            peak, until = 0, min(world.time + SKIPPED / SPEED, distance / SPEED)
-            while world.time < until:
-                for _ in range(60):
-                    step(0.5)
-                while not world.settle(0.1):
-                    peak = max(peak, psutil.Process().memory_info().rss)
-            print(f"{world.time * SPEED / 1000:.0f} km, {peak / 1e6:.0f} MB", file=sys.stderr)
-            memory.append(peak)
-    print(json.dumps([seconds, memory]))
+        yield world, steer
+
+
+def tick_times(preset):
+    with flying(preset, 7) as (world, steer):
+        print(json.dumps([(steer(), paced(world))[1] for _ in range(PACED)]))
+
+
+def memory_peaks(cell_pixels):
+    """Print the peak memory of each tenth of the flight. It goes as fast as the ground streams."""
+    with flying("endless", cell_pixels) as (world, steer):
+        steer()
+        peaks = [0] * 10
+        while (tenth := int(10 * world.time * SPEED / DISTANCE)) < 10:
+            for _ in range(round(2 * STRIDE / SPEED)):
+                world.tick(0.5)
+            while not world.settle(0.05):
+                peaks[tenth] = max(peaks[tenth], psutil.Process().memory_info().rss)
+    print(json.dumps(peaks))
+
+
+def _in_new_process(function, argument):
+    code = f"from benchmarks.provinces import *; {function.__name__}({argument!r})"
+    return json.loads(subprocess.check_output([sys.executable, "-c", code]))
 
 
 def flight():
-    def run(preset, distance):
-        code = f"from benchmarks.provinces import fly; fly({preset!r}, {distance})"
-        return json.loads(subprocess.check_output([sys.executable, "-c", code]))
+    ours, bounded = (
+        np.percentile(_in_new_process(tick_times, preset), [50, 99, 100]) * 1000
+        for preset in ("endless", "watershed")
+    )
+    ticks = "median {:.1f}, p99 {:.1f}, worst {:.0f} ms; on `watershed`, {:.1f}, {:.1f} and {:.0f}"
+    yield "tick, flying over `endless` at 100 m/s", ticks.format(*ours, *bounded), "p99 no worse"
 
-    (ours, memory), (bounded, _) = run("endless", 300_000), run("watershed", 9000)
-    ours, bounded = (np.percentile(each, [99, 100]) * 1000 for each in (ours, bounded))
-    ticks = "p99 {:.1f}, worst {:.0f} ms; on `watershed`, {:.1f} and {:.0f}".format(*ours, *bounded)
-    yield "tick, flying over `endless` at 100 m/s", ticks, "no worse"
-    thirds = ", ".join(f"{part.max() / 1e6:.0f}" for part in np.array_split(memory, 3))
-    yield "peak memory in each third of a 300 km flight", f"{thirds} MB", "flat, under 700 MB"
+
+def long_flight():
+    for name, cell_pixels in (("a default `Viewer`", hw.Viewer().cell_pixels), ("`high` detail", 7)):
+        peaks = ", ".join(f"{each / 1e6:.0f}" for each in _in_new_process(memory_peaks, cell_pixels))
+        yield f"peak memory in each 30 km of a flight, with {name}", f"{peaks} MB", "flat, under 700 MB"
 
 
 def long_walk():

@@ -51,6 +51,7 @@ class Plants:
 
     props: Placements
     wash: ByteArray  # for each vertex of the surface: sRGB, and how much of it
+    groups: int = 0  # how many of the groups of rules it has, from those that are seen furthest
 
 
 @dataclass(eq=False)

@@ -50,10 +50,10 @@ class MapOverlay:
         self._job: tuple[_Picture, Future[ByteArray]] | None = None
         self._shown: _Picture | None = None
         self._sprite: Any = None
-        self._held: object = None
 
     def toggle(self, player: Transform, size: tuple[int, int]) -> None:
-        self.visible, self._held = not self.visible, None
+        self.visible = not self.visible
+        self._world.resource(ProvinceJobs).release("map")
         if self.visible:
             terrain, (x, _, z), half = self._world.terrain, player.position.tolist(), _ENDLESS_SIDE / 2
             self.region = terrain.bounds or (
@@ -144,8 +144,8 @@ class MapOverlay:
         if not provinces or width > max(_DETAILED * provinces.layout.size, _ENDLESS_SIDE + 1):
             return picture
         if shown and shown[:2] == picture[:2]:
-            self._held = found = self._world.resource(ProvinceJobs).request(provinces.keys(self.region))
-            return picture._replace(rough=shown.rough and not all(found.values()))
+            are_solved = self._world.resource(ProvinceJobs).hold("map", provinces.keys(self.region))
+            return picture._replace(rough=shown.rough and not are_solved)
         return picture
 
 

@@ -55,8 +55,8 @@ class Reloader:
         files = ", ".join(str(each.path) for each in self._backups)
         return f"This recipe cannot hold {count}, kept in {files} until it can: {waiting[0].fault}"
 
-    def tick(self, dt: float) -> None:
-        self._replay.tick(dt)
+    def tick(self, dt: float, *, wait: bool = True) -> None:
+        self._replay.tick(dt, wait=wait)
 
     def poll(self, player: int, quality: Quality, redraw: Callable[[], None]) -> bool:
         """Rebuild what has been saved, and return whether there was any. `redraw` makes a new renderer."""

@@ -42,7 +42,7 @@ class Replay:
         """The edits that this world cannot hold."""
         return [entry for step in self._steps for entry in step if entry.fault]
 
-    def tick(self, dt: float) -> None:
+    def tick(self, dt: float, *, wait: bool = True) -> None:
         """Tick the world, and note the edits that its systems make.
 
         If a system repeats exactly the edit that it made at the same moment of an earlier world, that is a
@@ -50,7 +50,7 @@ class Replay:
         """
         world, editor = self._world, self._world.resource(Editor)
         first, began = editor.next_id, world.time
-        world.tick(dt)
+        world.tick(dt, wait=wait)
         if world.resource(Editor) is not editor:  # a system has loaded a snapshot
             return
         for edit in filter(None, map(editor.edits.get, range(first, editor.next_id))):

@@ -3,11 +3,11 @@
 import contextlib
 import secrets
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 from pyglet.event import EVENT_HANDLED
 
 from headwater.components.chunk import ChunkTable
@@ -48,6 +48,7 @@ from headwater.world.tour import begin_tour
 from headwater.world.world import World, replace_state
 
 _LONGEST_FRAME = 0.5  # seconds; after a longer stall the world does not try to catch up
+_HOVER = 50.0  # metres
 _FIRST_SETTLE = 0.25  # seconds spent streaming before the first frame
 _MOST_SETTLES = 6  # of those, where the ground under the player is slower to come
 _TOOL_KEYS = "F", "T", "B", "F5", "F9"
@@ -85,7 +86,6 @@ class GameWindow:
         self._hud = Panels(self._window.get_pixel_ratio())
         self.map, self._tools = MapOverlay(world), tools
         self._destination: tuple[float, float] | None = None
-        self._held: Mapping[Any, object] = {}
         self.build = BuildMode(world, self._window.get_pixel_ratio(), self._hud.notify)
         self._loop = EventLoop(self._window, self)
         self.saves = SaveCommands(world, Path(save_path), self._hud, self._loop.stop)
@@ -147,16 +147,19 @@ class GameWindow:
         self._teleport()
         frame_time, dt = dt, 0.0 if self.menu.is_open else dt
         self.devices.follow(dt)
-        if self.build.active and not (self.map.visible or self.menu.is_open):
+        if self.build.active and not (self.map.visible or self.menu.is_open or self._world.waiting):
             self.build.update(self.player, dt)
         started = time.perf_counter()
-        (self._reloader or self._world).tick(dt)
+        (self._reloader or self._world).tick(dt, wait=False)
+        if self._world.waiting:
+            self._hud.notify("Making the land here")
         due = self._statistics.count_frame(self._world, time.perf_counter() - started)
         if self._world.events(Quit):
             self._loop.stop()
         size = self._fit_camera()
         self.renderer.draw(self.player, frame_time)
-        self._speakers.update(self.player, self.preferences.volume, dt)
+        if not self._world.waiting:
+            self._speakers.update(self.player, self.preferences.volume, dt)
         if not self._window.visible:  # only now, or it would be black while a first run compiles
             self._window.set_visible()
         self.renderer.target.show()
@@ -304,19 +307,20 @@ class GameWindow:
         self.map.toggle(self._world.get(self.player, Transform), self._fit_camera())
 
     def _teleport(self) -> None:
-        """Go to the place that was clicked, once its provinces are solved."""
+        """Go to the place that was clicked. Until its provinces are solved, hover over the horizon's land."""
         if not self._destination:
             return
-        (x, z), provinces = self._destination, self._world.terrain.provider.provinces
-        if provinces and self._world.resource(Workers).count:
-            self._held = self._world.resource(ProvinceJobs).request(provinces.keys((x, z, x, z)))
-            if not all(self._held.values()):
-                self._hud.notify("Making the land there")
-                return
-        self._destination, self._held = None, {}
-        ground = self._world.terrain.sample(x, z)
-        self._world.get(self.player, Transform).position = x, float(ground.height + ground.water_depth), z
-        self._world.remove(self.player, Route)
+        (x, z), world = self._destination, self._world
+        provinces, jobs = world.terrain.provider.provinces, world.resource(ProvinceJobs)
+        keys = provinces.keys((x, z, x, z)) if provinces and world.resource(Workers).count else ()
+        if provinces and not all(jobs.request(keys).values()):
+            rough = provinces.horizon.read("height", np.array([x]), np.array([z]))[0]
+            height = max(rough, world.terrain.sea_level) + _HOVER
+        else:
+            ground, self._destination = world.terrain.sample(x, z), None
+            height = ground.height + ground.water_depth
+        world.get(self.player, Transform).position = x, float(height), z
+        world.remove(self.player, Route)
 
     def _toggle_flight(self) -> None:
         if walker := self._world.try_get(self.player, Walker):

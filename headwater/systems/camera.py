@@ -61,6 +61,8 @@ def _boom(
     """Return a third-person camera's boom. It eases, but it comes in front of an obstacle at once."""
 
     def clear_for(start: Float64Array, way: Float64Array, metres: float) -> float:
+        if world.waiting:  # the ray would wait for the land
+            return metres
         free = world.terrain.raycast(start, way, metres + _CLEARANCE, ignore=entity).distance
         return min(metres, max(float(free) - _CLEARANCE, 0.0))
 

@@ -27,7 +27,7 @@ class PrefetchSystem:
 
     def __call__(self, world: World, dt: float) -> None:
         join, workers = world.state.entities.join(Transform, Walker, local=False), world.resource(Workers)
-        if not (dt and join.ids.size and workers.count):
+        if not (dt and join.ids.size and workers.count) or world.waiting:
             return
         (ground := world.resource(WalkingGround)).begin(world.terrain)
         for place, (terrain, job) in list(self._jobs.items()):

@@ -38,6 +38,7 @@ from headwater.world.snapshots.classes import copy_into
 from headwater.world.snapshots.container import SnapshotFile, as_snapshot_file, name_of
 from headwater.world.snapshots.saving import save_state
 from headwater.world.state import MachineLimits, WorldState
+from headwater.world.streaming.province_jobs import ProvinceJobs
 from headwater.world.terrain.queries.rays import SOLID, Hit
 from headwater.world.terrain.terrain import Terrain
 
@@ -158,20 +159,25 @@ class World:
         """The simulated time in seconds."""
         return self.state.clock.steps / STEPS_PER_SECOND
 
-    def tick(self, dt: float = STEP) -> None:
-        """Let `dt` seconds pass: read input, simulate in steps of 1/60 s, and stream without waiting."""
+    def tick(self, dt: float = STEP, *, wait: bool = True) -> None:
+        """Let `dt` seconds pass: read input, simulate in steps of 1/60 s, and stream without waiting.
+
+        A step solves any province that it needs. Without `wait`, it is left out until workers have done so.
+        """
         dt = number("dt", dt, 0)
         with self._systems_running(), self.state.workers.deferring_jobs():
             self.state.schedule.begin_tick()
             self.state.schedule.run("input", self, dt)
-            for _ in range(0 if self.paused else self.state.clock.advance(dt)):
-                self.state.entities.sweep()
-                self.state.schedule.run("simulate", self, STEP)
-                self.state.clock.steps += 1
+            self._simulate(dt, wait)
             self._stream(dt)
             self.state.schedule.events.end_tick()
         while self._deferred:
             self._deferred.pop(0)()
+
+    @property
+    def waiting(self) -> bool:
+        """Whether time stands still until a province is solved. Only `tick(wait=False)` makes it do so."""
+        return self.resource(ProvinceJobs).waiting
 
     def save(self, path: PathLike | BinaryIO) -> None:
         """Write a snapshot to a path or a binary file. In a system, it waits, and then emits `Saved`."""
@@ -340,6 +346,22 @@ class World:
     def _warn(self, error: HeadwaterError) -> None:
         self.resource(Hud).notify(str(error).partition("\n")[0])
         warnings.warn(str(error), HeadwaterWarning, stacklevel=4)
+
+    def _simulate(self, dt: float, wait: bool) -> None:
+        state, jobs = self.state, self.resource(ProvinceJobs)
+
+        def can_step() -> bool:
+            jobs.waiting = False
+            if not wait:
+                jobs.check_watchers(state.entities)
+            return not jobs.waiting
+
+        for _ in range(state.clock.advance(dt) if can_step() and not self.paused else 0):
+            state.entities.sweep()
+            state.schedule.run("simulate", self, STEP)
+            state.clock.steps += 1
+            if not can_step():
+                break
 
     def _stream(self, dt: float) -> None:
         self.state.entities.sweep()

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -255,3 +256,14 @@ def test_the_map_zooms_about_the_cursor_pans_and_takes_the_player_to_a_click(pla
     devices.on_mouse_release(180, 220, 1, 0)
     frames_until(lambda: tuple(place.position[::2]) == pytest.approx(under, abs=2))
     assert not window.map.visible
+
+
+def test_frames_go_on_while_the_land_under_a_teleported_player_is_solved(play, monkeypatch):
+    game = play(recipe=small.bare())
+    threads, world = small.eroding_threads(monkeypatch), game.world
+    (place := world.get(game.window.player, hw.Transform)).position = 50_000, 400, -70_000
+    game.window.frame(0.02)
+    assert world.waiting
+    while place.position[1] > 399:
+        game.window.frame(0.02)
+    assert threads and threading.main_thread() not in threads

@@ -13,11 +13,11 @@ class Call(NamedTuple):
     name: str
     function: Callable[..., Any]
     options: Mapping[str, Any]
-    arguments: Int64Array  # registers
-    steps: Int64Array  # the steps that compute them
+    arguments: Int64Array  # registers; or, with no steps, rows of the tape's input
+    steps: Int64Array | None  # the steps that compute them
 
     def result(self, arguments: Float64Array) -> Float64Array:
-        """Call the node with one row for each argument, and return its result as one row."""
+        """Call the node with one row for each argument, and return a row or a number."""
         try:
             values = np.asarray(self.function(*arguments, **self.options), np.float64)
         except Exception as error:
@@ -27,7 +27,7 @@ class Call(NamedTuple):
                 f"node {self.name!r} of {self._module_name} must return a number for each of its "
                 f"{arguments.shape[1]} points, not an array of the shape {values.shape}"
             )
-        return values[None] if values.ndim else np.broadcast_to(values, (1, arguments.shape[1]))
+        return values
 
     @property
     def _module_name(self) -> str:

@@ -18,6 +18,7 @@ from headwater.world.fields.nodes import KINDS, ref
 from headwater.world.fields.octaves import BASES, CLASSIC, COLUMNS, SEED, Fractal, octave_table
 from headwater.world.fields.tape import Op, Step, Tape
 from headwater.world.runtime.seeds import Seed, derive
+from headwater.world.runtime.tick_priority import give_way
 
 MAX_STEPS = 10_000
 
@@ -75,7 +76,11 @@ class TapeWriter:
         return self.write(step, (fractal, seed, dimensions, coords))
 
     def call(self, name: str, function: Callable[..., Any], options: Any, arguments: Sequence[int]) -> int:
-        steps = self._live_steps(arguments)
+        sources, steps = [self.steps[register] for register in arguments], None
+        if all(step.op == Op.INPUT for step in sources):
+            arguments = [step.first for step in sources]
+        else:
+            steps = self._live_steps(arguments)
         self._calls.append(Call(name, function, options, np.array(arguments, np.int64), steps))
         return self.write(Step(Op.INPUT, first=len(self.inputs) + len(self._calls) - 1))
 
@@ -204,6 +209,7 @@ class _Compilation:
         return self.writer.memo[field, coords]
 
     def _compile(self, field: Field, coords: Coords) -> int:
+        give_way()
         writer = self.writer
         match field.kind:
             case _ if coords == self._origin and field in writer.inputs:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from headwater.arrays import Float32Array, Float64Array
-from headwater.world.runtime.kernels import inline, kernel
+from headwater.world.runtime.kernels import acquire_gil, brief_kernel, inline, release_gil_if
+
+_FEW_POINTS = 4096  # for which it keeps the GIL
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +49,12 @@ def _cubic_along_row(line: Float32Array, column: int, t: float) -> float:
     return _cubic((a + 0.0, b + 0.0, c + 0.0, d + 0.0), t, column == 0, column + 1 == last)
 
 
-@kernel
+@brief_kernel
 def _interpolated(
     heights: Float32Array, spacing: tuple[float, float], x: Float64Array, z: Float64Array
 ) -> Float64Array:
     out, (rows, columns) = np.empty(x.size), heights.shape
+    thread = release_gil_if(out.size > _FEW_POINTS)
     for n in range(out.size):
         (column, s), (row, t) = _locate(x[n], spacing[0], columns), _locate(z[n], spacing[1], rows)
         four = (
@@ -61,4 +64,5 @@ def _interpolated(
             _cubic_along_row(heights[min(row + 2, rows - 1)], column, s),
         )
         out[n] = _cubic(four, t, row == 0, row + 2 == rows)
+    acquire_gil(thread)
     return out

@@ -10,8 +10,10 @@ import numpy as np
 from headwater.arrays import Float64Array, Int64Array
 from headwater.world.fields.calls import Call
 from headwater.world.fields.fractal import PointBlock, make_scratch, sum_octaves
-from headwater.world.runtime.kernels import kernel, routine
+from headwater.world.runtime.kernels import acquire_gil, brief_kernel, release_gil_if, routine
+from headwater.world.runtime.tick_priority import give_way
 
+_FEW_POINTS = 64  # for which a tape keeps the GIL
 BLOCK = 256  # points; small enough that the rows in use stay in the first-level cache
 
 
@@ -64,10 +66,16 @@ class Tape(NamedTuple):
 
     def __call__(self, inputs: Float64Array) -> Float64Array:
         """Run the tape on an (inputs, n) array, and return an (outputs, n) array."""
-        data = self.numbers, self.knots, self.octaves, self.tables
-        for call in self.calls:
-            arguments = _run(call.steps, call.arguments, *data, inputs)
-            inputs = np.concatenate([inputs, call.result(arguments)])
+        data, given = (self.numbers, self.knots, self.octaves, self.tables), len(inputs)
+        if self.calls:
+            inputs = np.concatenate([inputs, np.empty((len(self.calls), inputs.shape[1]))])
+        for row, call in enumerate(self.calls, given):
+            give_way()
+            if call.steps is None:
+                inputs[row] = call.result(inputs.take(call.arguments, axis=0))
+            else:
+                inputs[row] = call.result(_run(call.steps, call.arguments, *data, inputs))
+        give_way()
         return _run(self.steps, self.results, *data, inputs)
 
 
@@ -144,7 +152,7 @@ def _all_zero(values: Float64Array) -> bool:
     return nonzero == 0
 
 
-@kernel
+@brief_kernel
 def _run(
     steps: Int64Array,
     results: Int64Array,
@@ -158,6 +166,7 @@ def _run(
     outputs = np.empty((results.size, total))
     registers = np.empty((len(steps), min(BLOCK, total)))
     scratch = make_scratch(registers.shape[1])
+    thread = release_gil_if(total > _FEW_POINTS)
     for index in range(len(steps)):
         if steps[index, 0] == Op.CONSTANT:
             registers[index][:] = numbers[steps[index, 4]]
@@ -184,4 +193,5 @@ def _run(
                 index = first
         for output in range(results.size):
             _copy(registers[results[output]], outputs[output][start : start + count])
+    acquire_gil(thread)
     return outputs

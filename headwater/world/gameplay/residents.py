@@ -10,6 +10,9 @@ import numpy as np
 
 from headwater.arrays import MAX_COORDINATE, Float64Array
 from headwater.components.crowd import Crowd
+from headwater.components.transform import Transform
+from headwater.components.viewer import Viewer
+from headwater.components.walker import Walker
 from headwater.world.ecs.entities import Entities
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.provinces.layout import Layout
@@ -34,12 +37,12 @@ class Residents:
         """The provinces that are awake or may soon be."""
         self._watched: object = None
 
-    def follow(self, terrain: Terrain, walkers: Float64Array, viewers: Float64Array) -> None:
-        """Wake and put to sleep as these positions require, and have the provinces under walkers stored."""
+    def follow(self, terrain: Terrain) -> None:
+        """Wake and put to sleep as the watchers require, and have the provinces under walkers stored."""
         provinces, planners = terrain.provider.provinces, terrain.parts[Blueprint].planners
         assert provinces and planners
         layout = provinces.layout
-        walked, seen = (_tiles_under(each, layout.tile_size) for each in (walkers, viewers))
+        walked, seen = (tiles_under(each[:, ::2], layout.tile_size) for each in watchers(self._entities))
         if (walked, seen) == self._watched:
             return
         nearby = {key for tile in walked | seen for key in _keys_round(layout, tile)}
@@ -75,7 +78,7 @@ class Residents:
 
     def component(self, entity: int) -> Any:
         """Return an entity's own component, or None while it sleeps."""
-        province = self.awake.get(key_of(entity) or (2**62, 0))
+        province = (key := key_of(entity)) and self.awake.get(key)
         return province and province.components.get(entity)
 
     def _sleep(self, province: Province) -> None:
@@ -101,8 +104,14 @@ def _is_unchanged(now: object, own: object) -> bool:
     return now is own
 
 
-def _tiles_under(positions: Float64Array, side: float) -> set[Tile]:
-    places = positions[:, ::2]
+def watchers(entities: Entities) -> tuple[Float64Array, Float64Array]:
+    """Return the positions of the walkers and of the viewers that wake provinces."""
+    walkers, viewers = (entities.join(Transform, kind, local=False) for kind in (Walker, Viewer))
+    return walkers.read(0, "position"), viewers.read(0, "position")
+
+
+def tiles_under(places: Float64Array, side: float) -> set[Tile]:
+    """Return the tiles that have any of some rows of (x, z)."""
     tiles = (places[(np.abs(places) <= MAX_COORDINATE).all(axis=1)] // side).astype(np.int64)
     if len(tiles) > 16:
         tiles = tiles[np.unique((tiles[:, 0] << 32) + tiles[:, 1], return_index=True)[1]]

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from headwater.world.runtime.numba_internals import compiler_options, use_compile_cache
@@ -48,15 +49,26 @@ def trailing_zeros(_: Any, word: Any = None) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def release_gil(_: Any = None) -> Any:
-    """Let other threads run in a `brief_kernel` that has much to do. Give the result to `acquire_gil`."""
-    return numba.types.voidptr(), lambda context, builder, *_: context.get_python_api(builder).save_thread()
+def release_gil_if(_: Any, is_long: Any = None) -> Any:
+    """Let other threads run in a `brief_kernel` that has much to do. Give the result to `acquire_gil`.
+
+    Nothing between the two may raise an error, so allocate first.
+    """
+
+    def release(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        thread = cgutils.alloca_once_value(builder, context.get_constant_null(numba.types.voidptr))
+        with builder.if_then(arguments[0]):
+            builder.store(context.get_python_api(builder).save_thread(), thread)
+        return builder.load(thread)
+
+    return numba.types.voidptr(numba.boolean), release
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def acquire_gil(_: Any, thread: Any = None) -> Any:
     def restore(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        context.get_python_api(builder).restore_thread(arguments[0])
+        with builder.if_then(cgutils.is_not_null(builder, arguments[0])):
+            context.get_python_api(builder).restore_thread(arguments[0])
         return context.get_dummy_value()
 
     return numba.void(thread), restore

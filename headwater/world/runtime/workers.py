@@ -8,6 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
+from headwater.world.runtime.tick_priority import TickPriority, give_way
+
 T = TypeVar("T")
 _RETRY_DELAY = 0.5  # seconds, so that work which always fails leaves room for the rest
 
@@ -28,8 +30,8 @@ class Workers:
     """
 
     def __init__(self, count: int) -> None:
-        self.count = count
-        self._pool, self._pid = _new_pool(count), os.getpid()
+        self.count, self._priority = count, TickPriority()
+        self._pool, self._pid = self._new_pool(), os.getpid()
         self._jobs: dict[Future[Any], Job[Any]] = {}  # those that have not ended, in order
         self._held: list[Job[Any]] | None = None
         self._retries: list[Callable[[], object]] = []
@@ -48,16 +50,19 @@ class Workers:
 
     @contextmanager
     def deferring_jobs(self) -> Iterator[None]:
-        """Hold new jobs back until the block ends, so that no worker takes the GIL from the tick."""
+        """Hold new jobs back and pause running ones, so that no worker takes the GIL from the tick."""
         self._held = []
         try:
-            yield
+            with self._priority.ticking():
+                yield
         finally:
             self._recover_from_fork()
             held, self._held = self._held, None
             for job in held:
                 if self._pool and not job.cancelled():
                     self._pool.submit(_run, job)
+            if self._pool and self._jobs:
+                self._priority.let_workers_in()
 
     @property
     def pending(self) -> int:
@@ -103,10 +108,15 @@ class Workers:
         if self._pool and self._pid == os.getpid():
             self._pool.shutdown()
 
+    def _new_pool(self) -> ThreadPoolExecutor | None:
+        if not self.count:
+            return None
+        return ThreadPoolExecutor(self.count, "headwater-worker", self._priority.bind_thread)
+
     def _recover_from_fork(self) -> None:
         """Restart the pool and resubmit the queued jobs in a forked child, which inherits no threads."""
         if self._pid != os.getpid():
-            self._pool, self._pid = _new_pool(self.count), os.getpid()
+            self._pool, self._pid = self._new_pool(), os.getpid()
             for job in self._jobs.copy().values():
                 if self._pool and job not in (self._held or ()):
                     self._pool.submit(_run, job)
@@ -150,11 +160,8 @@ class _ForkGate:
 _GATE = _ForkGate()
 
 
-def _new_pool(count: int) -> ThreadPoolExecutor | None:
-    return ThreadPoolExecutor(count, "headwater-worker") if count else None
-
-
 def _run(job: Job[T]) -> None:
+    give_way()
     with _GATE.running_job():
         work, job.work = job.work, None  # a finished job must not keep what its work refers to
         if work and job.set_running_or_notify_cancel():

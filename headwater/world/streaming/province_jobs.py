@@ -3,20 +3,30 @@
 from collections.abc import Iterable
 from functools import partial
 
+import numpy as np
+
+from headwater.world.ecs.entities import Entities
+from headwater.world.gameplay.residents import tiles_under, watchers
 from headwater.world.runtime.workers import Job, Workers
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.chunks.provider import ChunkProvider
 from headwater.world.terrain.provinces.province import Province
 from headwater.world.terrain.territory import Key
 
+_REACH = 330.0  # metres from a watcher, within which a step or a listener may read the land
+_CORNERS = _REACH * np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)])
+
 
 class ProvinceJobs:
-    """The resource that queues provinces. It leaves a worker free for chunks, if there are two."""
+    """The resource that queues provinces. They go one at a time, since each takes much memory and the GIL."""
 
     def __init__(self, provider: ChunkProvider, workers: Workers) -> None:
         self._provider, self._workers = provider, workers
         self._jobs: dict[Key, Job[Province]] = {}
         self._failed: set[Key] = set()
+        self._held: dict[str, object] = {}
+        self.waiting = False
+        """Whether the last `check_watchers` found that a step would have to wait."""
 
     def request(self, keys: Iterable[Key]) -> dict[Key, Province | None]:
         """Return those provinces, with None for any that is not in memory. It is solved if there is room."""
@@ -28,10 +38,25 @@ class ProvinceJobs:
                 self._failed.add(key)
                 workers.failed(job, partial(self._failed.discard, key))
         for key, province in found.items():
-            is_due = not (province or key in self._jobs or key in self._failed)
-            if is_due and len(self._jobs) < max(workers.count - 1, 1):
+            if not (province or self._jobs or key in self._failed):
                 self._jobs[key] = workers.submit(partial(self._solve, key))
         return found
+
+    def hold(self, purpose: str, keys: Iterable[Key]) -> bool:
+        """Request provinces, and keep them until the next call for that purpose. Return if all are solved."""
+        self._held[purpose] = found = self.request(keys)
+        return all(found.values())
+
+    def release(self, purpose: str) -> None:
+        self._held.pop(purpose, None)
+
+    def check_watchers(self, entities: Entities) -> None:
+        """Request the provinces that the next step will need, and set `waiting`."""
+        if (provinces := self._provider.provinces) and self._workers.count:
+            layout, places = provinces.layout, np.concatenate(watchers(entities))[:, None, ::2] + _CORNERS
+            tiles = tiles_under(places.reshape(-1, 2), layout.tile_size)
+            keys = {key for tile in tiles for key in layout.keys_of_tile(tile)}
+            self.waiting = not self.hold("watchers", sorted(keys))
 
     def sketch_round_start(self) -> None:
         """Have a worker make the horizon that will be seen first, while the first province is solved."""

@@ -10,6 +10,8 @@ import typing
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
+from headwater.world.runtime.tick_priority import give_way
+
 T = TypeVar("T")
 Stage = Callable[..., Any]
 
@@ -27,6 +29,7 @@ class Parts:
         """Return these parts with those `given`, and with what the stages make of them in turn."""
         values = self._values | (given or {})
         for stage in stages:
+            give_way()
             _runner_of(stage)(values)
         return Parts(values)
 

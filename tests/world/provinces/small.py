@@ -1,8 +1,11 @@
 """The `endless` preset with provinces that are quick to solve."""
 
+import threading
+
 import numpy as np
 
 import headwater as hw
+from headwater.world.terrain.provinces.eroding import Eroder
 
 
 def recipe(seed=0, **keys):
@@ -31,3 +34,10 @@ def on_borders(terrain, count):
 def put(world, entity, x, z):
     world.get(entity, hw.Transform).position = x, float(world.terrain.sample(x, z).height), z
     world.tick()
+
+
+def eroding_threads(monkeypatch):
+    """A set that gains each thread that erodes a province from now on."""
+    erode, threads = Eroder.erode, set()
+    monkeypatch.setattr(Eroder, "erode", lambda *a: (threads.add(threading.current_thread()), erode(*a))[1])
+    return threads

@@ -132,6 +132,30 @@ def test_no_tick_solves_a_province_and_the_horizon_shows_meanwhile(monkeypatch):
             )
 
 
+def test_without_wait_time_stands_still_after_a_teleport_and_the_game_ends_the_same(monkeypatch):
+    def teleport(world, dt):
+        if world.state.clock.steps == 2:
+            world.get(1, hw.Transform).position = 30_000, 400, 30_000
+
+    def play(wait):
+        plugins = [lambda app: app.add_system(teleport)]
+        with hw.World(small.bare(), plugins=plugins, workers=2) as world:
+            viewer = hw.Viewer(distance=300, cell_pixels=40, plants=0)
+            world.spawn(hw.Transform((2000, 90, 2000)), hw.Walker(move=(3, 1)), viewer, hw.Camera(distance=5))
+            world.tick()
+            threads.clear()
+            world.tick(4 / 60, wait=wait)
+            assert world.waiting != wait and world.state.clock.steps == (5 if wait else 3)
+            while world.state.clock.steps < 9:
+                world.tick(wait=wait)
+                world.state.workers.wait(0.01)
+            assert (threading.main_thread() in threads) == wait and not world.waiting
+            return world.checksum()
+
+    threads = small.eroding_threads(monkeypatch)
+    assert play(wait=True) == play(wait=False)
+
+
 @pytest.mark.full
 def test_streaming_ends_though_the_cache_has_no_room_for_the_provinces_in_view(monkeypatch):
     monkeypatch.setattr(store, "_PROVINCE_BYTES", 1)

@@ -16,7 +16,7 @@ from headwater.world.gameplay.walking.tiles import Tiles, find_tile, tile_at, wa
 from headwater.world.geometry.loose_grid import search
 from headwater.world.geometry.triangle_soup import triangle_of
 from headwater.world.geometry.triangles import Vector, floor_height
-from headwater.world.runtime.kernels import acquire_gil, brief_kernel, inline, release_gil, routine
+from headwater.world.runtime.kernels import acquire_gil, brief_kernel, inline, release_gil_if, routine
 from headwater.world.terrain.queries.colliders import HIGH, LOW, ColliderSet
 
 DONE, NEEDS_TILE, NEEDS_ROOM, INVALID = range(4)
@@ -251,9 +251,7 @@ def step_walkers(
 
     They move strictly in order, so the result does not depend on which tiles were resident.
     """
-    if roster.rows.size - first < _MANY:
-        return _step_all(tiles, colliders, walkers, roster, first, dt, scratch)
-    thread = release_gil()  # so that workers build the ground ahead meanwhile
+    thread = release_gil_if(roster.rows.size - first >= _MANY)  # workers build the ground ahead meanwhile
     result = _step_all(tiles, colliders, walkers, roster, first, dt, scratch)
     acquire_gil(thread)
     return result

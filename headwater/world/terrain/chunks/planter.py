@@ -8,7 +8,7 @@ import numpy as np
 
 from headwater.arrays import Float64Array, Int32Array, Int64Array, Region
 from headwater.components.chunk import Block
-from headwater.components.plants import Cover, Placements, Plants
+from headwater.components.plants import Cover, Placements, Plants, concat_placements
 from headwater.components.surface import Surface, TriangleIndex
 from headwater.world.geometry.aabb import grown, intersection, merged_boxes
 from headwater.world.geometry.triangle_bins import index_triangles
@@ -86,18 +86,22 @@ class Planter:
         return other
 
     def plants(self, block: Block, surface: Surface, groups: int, before: Plants | None) -> Plants:
-        """Return the wash of a chunk of any level, and the props of the first `groups` far groups."""
+        """Return the wash of a chunk of any level, and the props of the first `groups` far groups.
+
+        What was planted `before` on the same surface is kept.
+        """
         with self.provider.error_context(block):
-            props, square = new_placements(0), self.provider.grid.square(block)
-            scatterer = self.provider.pipeline.parts_at(
-                self.provider.grid.spacing(block.level), surface.revision
-            )[Scatterer]
-            if groups:
-                positions, triangles = surface.positions, surface.triangles
-                index = index_triangles(positions, triangles, surface.origin, square, block.size)
-                props = scatterer.place(scatterer.far[:groups], block, surface, index)
-            wash = before.wash if before else scatterer.wash(block, surface)
-            return Plants(props, wash)
+            parts = self.provider.pipeline.parts_at(self.provider.grid.spacing(block.level), surface.revision)
+            scatterer = parts[Scatterer]
+            before = before or Plants(new_placements(0), scatterer.wash(block, surface))
+            props = before.props
+            if due := scatterer.shown_on(block, surface, scatterer.far[before.groups : groups]):
+                square = self.provider.grid.square(block)
+                index = index_triangles(
+                    surface.positions, surface.triangles, surface.origin, square, block.size
+                )
+                props = concat_placements([props, scatterer.place(due, block, surface, index)])
+            return Plants(props, before.wash, max(groups, before.groups))
 
     def solids(self, tile: Block) -> Solids:
         gone = isin_sorted((solids := self._every_solid(tile)).ids, self.removed.ids)

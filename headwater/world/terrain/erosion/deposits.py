@@ -57,5 +57,6 @@ def _spread_fans(
 
 def lay_scree(height: Float64Array, spacing: float) -> Float64Array:
     """Return the heights with the hollows of steep faces, and the angles at their feet, partly filled."""
-    shed = smoothstep_array(blurred(gradients(height), 2) / spacing, *_CLIFF)
-    return height + np.maximum(blurred(height, 1) - height, 0) * shed
+    fill = smoothstep_array(blurred(gradients(height), 2) / spacing, *_CLIFF)
+    fill *= np.maximum(blurred(height, 1) - height, 0)
+    return height + fill

@@ -12,6 +12,7 @@ import numpy as np
 
 from headwater.arrays import BoolArray, Float64Array
 from headwater.world.runtime.kernels import kernel, u32
+from headwater.world.runtime.tick_priority import give_way
 from headwater.world.terrain.erosion.filters import blurred, resized
 from headwater.world.terrain.erosion.flow import FlowTree, fill_pits, flow_tree, outlet_heights
 
@@ -113,6 +114,7 @@ def cut_down(
     greatest = max(float((rock.height - base).max()), 0.0) if greatest is None else greatest
     height, limits = fill_pits(start, outlets, LEAST_DROP), _limits(rock, base, greatest)
     for _ in range(_ROUNDS[min(level, len(_ROUNDS) - 1)]):
+        give_way()
         tree = flow_tree(
             height if bias is None else fill_pits(height + bias, outlets, LEAST_DROP), outlets, seed
         )

@@ -12,7 +12,7 @@ from headwater.world.fields.graph import Field
 from headwater.world.fields.heightmap import Heightmap
 from headwater.world.fields.nodes import call, ref
 from headwater.world.recipes.settings import Erosion, Settings
-from headwater.world.runtime.kernels import kernel
+from headwater.world.runtime.kernels import acquire_gil, brief_kernel, release_gil_if
 from headwater.world.terrain.erosion import exposure
 from headwater.world.terrain.erosion.filters import gradients
 from headwater.world.terrain.erosion.gullies import gullies_at
@@ -24,6 +24,7 @@ RESULTS = "flow", "sediment", "gradient", "rain", "shelter"
 """The fields that only eroded land has."""
 
 _DEFAULT_POINTS, _FEWEST_CELLS = 768, 4  # along the world's longer side; between two points
+_FEW_POINTS = 16_384  # for which reading a grid keeps the GIL
 _FLOW_BITS = 0xFFF00000  # flow is kept to an eighth, which packs far smaller
 
 
@@ -89,13 +90,15 @@ def grid_spacing(erosion: Erosion, grid: Grid) -> float:
     return erosion.spacing or max(side / (_DEFAULT_POINTS - 1), _FEWEST_CELLS * grid.cell_size)
 
 
-@kernel
+@brief_kernel
 def _bilinear(grid: Float32Array, spacing: float, x: Float64Array, z: Float64Array) -> Float64Array:
     out, last_row, last = np.empty(x.size), grid.shape[0] - 1, grid.shape[1] - 1
+    thread = release_gil_if(out.size > _FEW_POINTS)
     for n in range(out.size):
         u, v = x[n] / spacing + last / 2, z[n] / spacing + last_row / 2
         u, v = min(u, last) if u > 0 else 0.0, min(v, last_row) if v > 0 else 0.0
         i, j = min(int(u), last - 1), min(int(v), last_row - 1)
         north = grid[j, i] * (1 - u + i) + grid[j, i + 1] * (u - i)
         out[n] = north * (1 - v + j) + (grid[j + 1, i] * (1 - u + i) + grid[j + 1, i + 1] * (u - i)) * (v - j)
+    acquire_gil(thread)
     return out

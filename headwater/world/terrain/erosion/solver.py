@@ -71,14 +71,17 @@ def weather(
 ) -> tuple[Float64Array, Float64Array]:
     """Return incised land after glaciers, deposits and some rounds of soil creep; and its sediment."""
     area = np.where(is_land, tree.area.reshape(height.shape) * np.float64(spacing * spacing), 0)
-    sediment = np.zeros_like(height)
     if conditions.glaciers.any():
         height = glaciate(height, tree, area, conditions.glaciers, rock.hardness, spacing)
     if conditions.deposition:
         fall = (height.ravel() - height.ravel()[tree.receiver]).reshape(height.shape) / spacing
         height, sediment = lay_flood_plains(height, area, fall, conditions.deposition, spacing)
+        del area, fall  # this is where erosion takes the most memory
         bare, height = height, lay_scree(lay_fans(height, tree, conditions.deposition, spacing), spacing)
         sediment += height - bare
+        del bare
+    else:
+        sediment = np.zeros_like(height)
     soil = np.clip(1 - gradients(height) / (_BARE * spacing), 0.03, 1)
     soil *= np.maximum(soil, 0.5) * (height != rock.height)  # the untouched sea bed does not creep
     for _ in range(creep):

@@ -1,5 +1,7 @@
 """Widen the valleys of large rivers: into glacial troughs, and into flood plains of sediment."""
 
+import math
+
 import numpy as np
 
 from headwater.arrays import Float64Array, Int32Array
@@ -55,24 +57,53 @@ def lay_flood_plains(
 
     Each large, gentle river scours a trough under itself, and fills that again to about its own level.
     """
-    gentle = np.clip(1 - gradient / _STEEPEST_PLAIN, 0, 1)
-    depth = min(_PLAIN_DEPTH, np.ptp(height) / 4) * _size_of(area, _PLAIN_AREA) * gentle
-    floor = np.where(depth > 0, height - depth, _NO_CHANNEL)
+    depth = min(_PLAIN_DEPTH, np.ptp(height) / 4) * _size_of(area, _PLAIN_AREA)
+    depth *= np.clip(1 - gradient / _STEEPEST_PLAIN, 0, 1)
     curvature = _PLAIN_DEPTH / (_PLAIN_WIDTH * _PLAIN_WIDTH * width * width)
-    bedrock, river = _lower_envelope(floor, curvature * spacing * spacing)
+    bedrock, river = _lower_envelope(
+        np.where(depth > 0, height - depth, _NO_CHANNEL), curvature * spacing * spacing
+    )
     if bedrock.min() == _NO_CHANNEL:
         return height, np.zeros_like(height)
-    away = np.sqrt(np.maximum(bedrock - floor.ravel()[river], 0) / curvature)
-    lowest = height[area > 0].min()
-    spare = np.maximum(height - lowest, 0) / 2  # so that a river's mouth is neither raised nor drowned
-    level = (height + np.minimum(_BURIAL * depth, spare)).ravel()[river]
-    dip = np.minimum(np.minimum(depth / 4, spare), _CHANNEL).ravel()[river]
-    dip *= np.maximum(1 - away / (4 * spacing), 0)
-    plain = blurred(np.clip(height, level, level + _PLAIN_TILT * away) - dip, 1)
-    within = np.clip((plain - bedrock) / _PLAIN_EDGE + 0.5, 0, 1) * (area > 0)  # and not out at sea
-    low = np.clip(2 - (height - plain) / _BLUFF, 0, 1)  # a river trims spurs, but does not move mountains
-    out = height + (plain - height) * within * within * (3 - 2 * within) * low
-    return out, np.maximum(np.maximum(out - height, np.minimum(out, plain) - bedrock) * within * low, 0)
+    plain = _plains(height, depth, bedrock, river, height[area > 0].min(), curvature, spacing)
+    plain = blurred(plain, 1)
+    _lay_plains(height.ravel(), area.ravel(), plain.ravel(), bedrock.ravel())
+    return plain, bedrock
+
+
+@kernel
+def _plains(
+    height: Float64Array,
+    depth: Float64Array,
+    bedrock: Float64Array,
+    river: Int32Array,
+    lowest: float,
+    curvature: float,
+    spacing: float,
+) -> Float64Array:
+    """Return the level of each cell's plain. `river` is the cell whose trough is the `bedrock` there."""
+    plain, heights, depths = np.empty(height.shape), height.ravel(), depth.ravel()
+    for row in range(len(plain)):
+        for column in range(plain.shape[1]):
+            bank, scoured = heights[river[row, column]], depths[river[row, column]]
+            floor = bank - scoured if scoured > 0 else _NO_CHANNEL
+            away = math.sqrt(max(bedrock[row, column] - floor, 0.0) / curvature)
+            spare = max(bank - lowest, 0.0) / 2  # so that a river's mouth is neither raised nor drowned
+            level = bank + min(_BURIAL * scoured, spare)
+            dip = min(scoured / 4, spare, _CHANNEL) * max(1 - away / (4 * spacing), 0.0)
+            plain[row, column] = min(max(height[row, column], level), level + _PLAIN_TILT * away) - dip
+    return plain
+
+
+@kernel
+def _lay_plains(height: Float64Array, area: Float64Array, plain: Float64Array, bedrock: Float64Array) -> None:
+    """Overwrite `plain` with the new heights, and `bedrock` with the depth of the sediment."""
+    for n in range(height.size):
+        within = min(max((plain[n] - bedrock[n]) / _PLAIN_EDGE + 0.5, 0.0), 1.0) * (area[n] > 0)  # not at sea
+        low = min(max(2 - (height[n] - plain[n]) / _BLUFF, 0.0), 1.0)  # a river trims spurs, not mountains
+        out = height[n] + (plain[n] - height[n]) * within * within * (3 - 2 * within) * low
+        fill = max(out - height[n], min(out, plain[n]) - bedrock[n])
+        plain[n], bedrock[n] = out, max(fill * within * low, 0.0)
 
 
 def _size_of(area: Float64Array, least: float) -> Float64Array:

@@ -22,13 +22,14 @@ from headwater.world.terrain.erosion.filters import resized
 from headwater.world.terrain.erosion.flow import FlowTree, fill_pits, flow_tree
 from headwater.world.terrain.erosion.incision import LEAST_DROP, Rock, cut_down
 from headwater.world.terrain.erosion.land import ErodedLand
-from headwater.world.terrain.erosion.sampling import FORMULAS, read_formulas
+from headwater.world.terrain.erosion.sampling import read_formulas
 from headwater.world.terrain.provinces.layout import NODES, Layout
 from headwater.world.terrain.territory import OVERLAP, Territory
 
 COARSE = 2
 """The level of the horizon's grid. Each level has half the points of the one before, along a side."""
 
+_ROCK = "height", "age", "hardness"
 _COARSEST = 4  # the level of the layout's own nodes
 _GREATEST_RELIEF = 900.0  # metres; it is the same for all, or lowland would change at each border
 _WALL = 3000.0  # metres above the highest land
@@ -51,8 +52,12 @@ class Sketch(NamedTuple):
 class _Stage(NamedTuple):
     """What erosion is given, on one level's grid."""
 
-    grids: dict[str, Float64Array]  # the height and the formulas
+    grids: dict[str, Float64Array]  # the height and the formulas, of which only _ROCK need be on that grid
     depth: Float64Array
+
+    @property
+    def rock(self) -> Rock:
+        return Rock(*(self.grids[name] for name in _ROCK))
 
     @property
     def walls(self) -> BoolArray:
@@ -116,8 +121,9 @@ class Eroder:
     ) -> _Stage:
         lattice = lattice_of(territory, level)
         size = lattice.rows, lattice.columns
-        grids = {name: resized(grid, size, 0.0, 0) for name, grid in grids.items()}
-        height, depth = grids["height"], territory.depth(lattice.points()).reshape(size)
+        depth = territory.depth(lattice.points()).reshape(size)
+        grids = grids | {name: resized(grids[name], size, 0.0, 0) for name in _ROCK}
+        height = grids.pop("height")
         if basin is not None:
             inland = resized(basin, size, 0.0, 0)
             bed = self._base + _BASIN_DEPTH * inland / (np.abs(inland) + _BASIN_SIDE / 2)
@@ -133,10 +139,7 @@ class Eroder:
         seed, walls = derive(territory.seed, "erosion") % 2**31 + level, self._walls(stage)
         start = given if coarser is None else resized(coarser, given.shape, 0.35, seed)
         start = np.where(walls, given.max() + _WALL, np.where(given <= self._base, self._base, start))
-        rock, base = (
-            Rock(given, stage.grids["age"], stage.grids["hardness"]),
-            np.full(given.shape, self._base),
-        )
+        rock, base = stage.rock, np.full(given.shape, self._base)
         outlets, cell = walls | (given <= self._base), spacing * 2**level
         bias = _INWARD * np.maximum(_STEERED - stage.depth, 0) if level >= COARSE else None
         height, tree = cut_down(
@@ -154,14 +157,17 @@ class Eroder:
     def _finish(
         self, territory: Territory, stage: _Stage, level: int, height: Float64Array, tree: FlowTree
     ) -> ErodedLand:
-        given, age, hardness, amount, glaciers = (stage.grids[name] for name in ("height", *FORMULAS))
+        given = stage.grids["height"]
+        amount, glaciers = (
+            resized(stage.grids[name], given.shape, 0.0, 0) for name in ("amount", "glaciers")
+        )
         lattice, walls, erosion = lattice_of(territory, level), self._walls(stage), self._erosion
         spacing, is_land = lattice.spacing, ~walls & (given > self._base)
-        conditions = solver.Conditions(amount, glaciers * is_land, erosion.deposition, 0.0, self._sea)
+        glaciers *= is_land
+        conditions = solver.Conditions(amount, glaciers, erosion.deposition, 0.0, self._sea)
         rounds = solver.CREEP_ROUNDS >> level
-        height = np.where(is_land, height, given)
         height, sediment = solver.weather(
-            height, tree, Rock(given, age, hardness), is_land, conditions, spacing, rounds
+            np.where(is_land, height, given), tree, stage.rock, is_land, conditions, spacing, rounds
         )
         silted = np.where(is_land, solver.without_pockets(height, self._sea, spacing), height)
         outlets = walls | (silted <= self._sea)
@@ -190,7 +196,7 @@ def centre_of(lattice: Samples) -> tuple[float, float]:
 def _thinned(stage: _Stage, levels: int, base: float) -> _Stage:
     """Return a stage on a coarser grid. Its lowest point is kept under the sea, however narrow that is."""
     step = 1 << levels
-    grids = {name: np.ascontiguousarray(grid[::step, ::step]) for name, grid in stage.grids.items()}
+    grids = {name: np.ascontiguousarray(stage.grids[name][::step, ::step]) for name in _ROCK}
     grids["height"], depth = grids["height"].copy(), stage.depth[::step, ::step]
     lowest = np.where(depth <= 0, np.inf, grids["height"]).argmin()
     grids["height"].flat[lowest] = min(grids["height"].flat[lowest], base)

@@ -29,7 +29,7 @@ Where = Region | Float64Array
 MOST_IN_QUERY, MOST_ON_HORIZON = 25, 400
 """The most provinces that one query may take in: solved, and as their coarse stage."""
 
-_PROVINCE_BYTES, _HORIZON_BYTES = 64 * 2**20, 26 * 2**20  # for provinces of up to 512 points across
+_PROVINCE_BYTES, _HORIZON_BYTES = 72 * 2**20, 26 * 2**20  # for provinces of up to 512 points across
 _RIVER_AREA = 4e5  # square metres that drain through what the horizon takes for a river
 _FEW = 4  # provinces, which one chunk may need, and the cache always has room for
 

@@ -7,6 +7,7 @@ import numpy as np
 from headwater.arrays import Float64Array
 from headwater.components.water import Lake, River
 from headwater.world.geometry.polylines import lengths
+from headwater.world.runtime.tick_priority import give_way
 from headwater.world.terrain.relief.relief import Relief
 from headwater.world.terrain.water.network import WaterNetwork
 from headwater.world.terrain.water.plan import Pond, Stream
@@ -25,6 +26,7 @@ def water_components(
     trails = iter(network.plan.trails)
     components: list[River | Lake] = []
     for water in network.plan.waters:
+        give_way()
         if isinstance(water, Pond):
             bank = relief.terraced(np.array([water.floor]), np.array([water.cliff]))[0]
             level = float(bank - network.gauge.freeboard)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from headwater.world.geometry.polylines import encloses
+from headwater.world.runtime.tick_priority import give_way
 from headwater.world.terrain.rivers.basins import Basin, bottom_of, closed_basins, lake_in
 from headwater.world.terrain.rivers.mouths import End
 from headwater.world.terrain.rivers.routes import RoutePlanner
@@ -73,6 +74,7 @@ class ValleyPlanner(RoutePlanner):
 
     def _add_river(self, node: int, main: bool) -> None:
         """Add the river that runs through a node. One that runs into another is its tributary."""
+        give_way()
         route = self._route_through(node)
         if self._is_long_enough(route, main) and np.ptp(self._survey.nodes.height[route]) > _LEAST_FALL:
             course = self._course(route)

@@ -19,6 +19,7 @@ from headwater.world.geometry.point_patterns import Candidates, candidates, expe
 from headwater.world.recipes.scatter_rule import COVER_REACH, Scatter
 from headwater.world.runtime.kernels import brief_kernel, kernel
 from headwater.world.runtime.seeds import derive
+from headwater.world.runtime.tick_priority import give_way
 from headwater.world.terrain.climate.climate import Climate
 from headwater.world.terrain.edits.revision import UNEDITED, Revision
 from headwater.world.terrain.grid import Grid
@@ -97,6 +98,18 @@ class Scatterer:
         across, down = self._grid.ranges(region, 0, self.tile_cells)
         return [Block(0, i, j, self.tile_cells) for j in down for i in across]
 
+    def shown_on(self, block: Block, surface: Surface, groups: Iterable[RuleGroup]) -> list[RuleGroup]:
+        """Return those of some groups that may place anything on a block."""
+        if surface.high <= self._sea_level - self._deepest:
+            return []
+        added = surface.layers[:, len(LAYERS) :]
+        return [
+            group
+            for group in groups
+            if self._share(group, block) >= (_SPARSEST_ROWS if group.rows else _SPARSEST_SHARE)
+            and (not group.needs.size or added[:, group.needs].any())
+        ]
+
     def place(
         self,
         groups: Iterable[RuleGroup],
@@ -107,19 +120,13 @@ class Scatterer:
     ) -> Placements:
         """Return what grows in `block` (a chunk, or a tile of one) on its surface, or only in `part`."""
         region, parts = self._grid.clip(part or self._grid.square(block)), [new_placements(0)]
-        added = surface.layers[:, len(LAYERS) :]
-        groups = [group for group in groups if not group.needs.size or added[:, group.needs].any()]
-        if region is None or surface.high <= self._sea_level - self._deepest or not groups:
+        if region is None or not (groups := self.shown_on(block, surface, groups)):
             return parts[0]
         soil = Soil(index, surface.normals, surface.layers, surface.tints, surface.depths, self._sea_level)
-        revision, square = surface.revision or UNEDITED, self._grid.square(block)
+        revision = surface.revision or UNEDITED
         nodes, biomes = self._biomes(block, revision)
         for group in groups:
-            lead, share = group.rules[0], 1.0
-            if block.level:
-                share = min(_COARSE_CANDIDATES / expected_count(lead.pattern, lead.spacing, square), 1.0)
-            if share < (_SPARSEST_ROWS if group.rows else _SPARSEST_SHARE):
-                continue
+            lead, share = group.rules[0], self._share(group, block)
             if group.rows:
                 found, share = self._in_rows(group, group.rows, region), 1.0
             else:
@@ -127,6 +134,7 @@ class Scatterer:
             fields = self._interpolate(group, region, found.points) if lead.spacing < _FIELD_PITCH else None
             fields = self._read(group, found.points) if fields is None else fields
             conditions = Conditions(fields, biomes.take(group.table["index"], axis=2), nodes, patch_tile())
+            give_way()
             placed = place_candidates(soil, found, group.table, conditions)
             placed = self._capped(group, self._clear_of_claims(placed, revision, region))
             if block.level > 1 and placed.ids.size:  # such ground has no channels, only ribbons over it
@@ -154,6 +162,13 @@ class Scatterer:
         table, seed = self._table[list(rows)], derive(fields.seed, "pattern", name)
         needs = np.flatnonzero(table["layers"].any(axis=0)) - len(LAYERS)
         return RuleGroup(rules, table, seed, names, fields, reach, needs if (needs >= 0).all() else needs[:0])
+
+    def _share(self, group: RuleGroup, block: Block) -> float:
+        """Return the share of a group's candidates that a block tries."""
+        if not block.level:
+            return 1.0
+        lead, square = group.rules[0], self._grid.square(block)
+        return min(_COARSE_CANDIDATES / expected_count(lead.pattern, lead.spacing, square), 1.0)
 
     def _in_rows(self, group: RuleGroup, tape: Tape, region: Region) -> Candidates:
         def field(points: Float64Array) -> Float64Array:

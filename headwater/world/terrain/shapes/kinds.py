@@ -24,6 +24,7 @@ from headwater.world.recipes.settings import (
     as_text,
     validating,
 )
+from headwater.world.runtime.tick_priority import give_way
 from headwater.world.terrain.shapes import rings
 from headwater.world.terrain.shapes.curves import Curve, curve_through
 
@@ -88,6 +89,7 @@ class Shape:
     name: str = ""
 
     def __post_init__(self) -> None:
+        give_way()
         with validating(Table, self.error_name):
             vars(self).update(_model_of(cast(Any, type(self))).model_validate(vars(self)))
         vars(self).update(self._tidied())

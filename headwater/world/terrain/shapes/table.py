@@ -13,6 +13,7 @@ from headwater.errors import HeadwaterError, cause_of, unknown
 from headwater.world.geometry.aabb import merged_boxes
 from headwater.world.geometry.interpolation import smoothstep_array
 from headwater.world.geometry.polylines import lengths
+from headwater.world.runtime.tick_priority import give_way
 from headwater.world.terrain.grid import ENDLESS
 from headwater.world.terrain.shapes import kinds
 from headwater.world.terrain.shapes.curves import Curve, Profile
@@ -114,6 +115,7 @@ def _boxes_of(segments: Float64Array) -> Float64Array:
 def _checked_entry(
     index: int, shape: Any, context: ShapeContext, coasts: Sequence[kinds.Coastline]
 ) -> TableEntry | None:
+    give_way()
     try:
         if not isinstance(shape, kinds.Shape):
             return TableEntry(np.zeros((0, COLUMNS)), {"box": as_region(shape.bounds)})

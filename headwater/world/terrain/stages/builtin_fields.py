@@ -71,6 +71,8 @@ def field_set(
         if name in builtin or name in ("x", "y", "z"):
             raise HeadwaterError(f"fields.{name}: that name is built in, so choose another")
     fields = FieldSet({**settings.fields, **builtin}, settings.seed, nodes)
+    if grid.territory:  # its world has checked them
+        return fields
     if settings.erosion:
         _refuse_circles(fields)
     fields.tape(list(fields.fields), ("x", "z", "water_distance"))

@@ -10,6 +10,7 @@ from headwater.world.geometry.aabb import merged_boxes, touches
 from headwater.world.geometry.interpolation import smoothstep_array
 from headwater.world.geometry.polylines import encloses, right_normals, smoothed
 from headwater.world.runtime.kernels import brief_kernel, inline, kernel, routine
+from headwater.world.runtime.tick_priority import give_way
 from headwater.world.terrain.water.plan import Gauge, Pond, Stream, Trail, WaterPlan
 
 # The columns. Those in pairs are for a segment's start and its end; TURN is where CLIFF changes between them.
@@ -61,6 +62,7 @@ def tabulate(plan: WaterPlan, gauge: Gauge, terrace_edges: Float64Array, sea_lev
 
 
 def _rows(kind: int, xz: Float64Array, floor: Float64Array) -> Float64Array:
+    give_way()
     rows = np.zeros((len(xz) - 1, COLUMNS))
     rows[:, X : END_Z + 1], rows[:, KIND] = np.hstack([xz[:-1], xz[1:]]), kind
     rows[:, FLOOR], rows[:, END_FLOOR] = floor[:-1], floor[1:]
