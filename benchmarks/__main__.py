@@ -61,6 +61,7 @@ MORE = (
     provinces.opening,
     provinces.teleport,
     provinces.flight,
+    provinces.long_flight,
     provinces.long_walk,
     saving.snapshots,
     exporting.exports,

@@ -351,8 +351,9 @@ class World:
         state, jobs = self.state, self.resource(ProvinceJobs)
 
         def can_step() -> bool:
-            jobs.waiting = False
-            if not wait:
+            if wait:
+                jobs.waiting = False
+            else:
                 jobs.check_watchers(state.entities)
             return not jobs.waiting
 

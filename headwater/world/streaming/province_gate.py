@@ -19,7 +19,7 @@ class ProvinceGate:
 
     Siblings are shown together, so near a viewer one that would wait is made from the horizon instead, and
     marked as stale once they are solved. Far parts of the horizon go a job at a time, so that the ground
-    underfoot does not queue behind them all.
+    underfoot does not queue behind them all. While play waits for a province, only the nearest ground goes.
     """
 
     def __init__(self) -> None:
@@ -48,7 +48,14 @@ class ProvinceGate:
         is_far = (distances > _FAR) & (spacings >= provider.pipeline.horizon_spacing)
         begun = set(families[is_far & (columns.state == ChunkState.GENERATING.value)].tolist())
 
+        reach = np.inf
+        if jobs.waiting:
+            nearest = columns.distance[columns.state != ChunkState.UNUSED.value].min(initial=np.inf)
+            reach = _FAR if columns.shown.any() else nearest
+
         def can_begin(row: int) -> bool:
+            if distances[row] > reach:
+                return False
             if is_far[row]:
                 begun.update(() if begun else [families[row]])
                 return families[row] in begun
