@@ -27,7 +27,7 @@ with compile_progress(), hw.World(PRESET) as world, gc_frozen(), heap_trimmed():
     window.frame(1 / 60)
     gl.glFinish()
     first, frames, memory = time.time(), [], 0
-    world.settle()
+    world.settle(None if FRAMES > 1 else 0)
     for _, walker in world.query(hw.Walker):
         walker.fly = True
     world.resource(hw.Input).press("forward")

@@ -39,7 +39,7 @@ def teleport():
             world.tick()
             shown, playing = [], []
             for x, z in np.random.default_rng(0).uniform(-1e6, 1e6, (5, 2)):
-                world.settle()
+                world.settle(8)
                 place.position, started = (x, 900, z), time.perf_counter()
                 while not any(
                     chunk.shown and overlap(chunk.region, (x, z, x, z)) for _, chunk in world.query(hw.Chunk)

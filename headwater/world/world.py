@@ -209,6 +209,7 @@ class World:
         """Stream until nothing is pending, with simulated time stopped. Return False on a timeout."""
         deadline = time.monotonic() + (float("inf") if timeout is None else number("timeout", timeout, 0))
         table, quiet_passes = self.resource(ChunkTable), 0
+        self.resource(ProvinceJobs).waiting = False  # or only the nearest ground would stream
         while quiet_passes < 2:  # what `lod` decides in one pass, `streaming` acts on in the next
             version, busy = table.version, self.state.workers.pending
             with self._systems_running():
