@@ -83,8 +83,8 @@ def _plains(
 ) -> Float64Array:
     """Return the level of each cell's plain. `river` is the cell whose trough is the `bedrock` there."""
     plain, heights, depths = np.empty(height.shape), height.ravel(), depth.ravel()
-    for row in range(len(plain)):
-        for column in range(plain.shape[1]):
+    for row in range(len(height)):
+        for column in range(height.shape[1]):
             bank, scoured = heights[river[row, column]], depths[river[row, column]]
             floor = bank - scoured if scoured > 0 else _NO_CHANNEL
             away = math.sqrt(max(bedrock[row, column] - floor, 0.0) / curvature)
