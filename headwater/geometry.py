@@ -11,12 +11,22 @@ from headwater.arrays import Float64Array, coordinates
 from headwater.errors import HeadwaterError, number
 from headwater.world.geometry.aabb import grown as expand_region
 from headwater.world.geometry.interpolation import smoothstep_array as smoothstep
+from headwater.world.geometry.piecewise import piecewise_linear
 from headwater.world.geometry.polylines import lengths, right_normals
 from headwater.world.geometry.polylines import resampled as _resample
 from headwater.world.geometry.view import yaw_towards
 from headwater.world.terrain.shapes.kinds import sin_cos
 
-__all__ = ["expand_region", "lengths", "resample", "right_normals", "sin_cos", "smoothstep", "yaw_towards"]
+__all__ = [
+    "expand_region",
+    "lengths",
+    "piecewise_linear",
+    "resample",
+    "right_normals",
+    "sin_cos",
+    "smoothstep",
+    "yaw_towards",
+]
 
 
 def resample(line: ArrayLike, spacing: float) -> Float64Array:

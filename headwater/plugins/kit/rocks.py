@@ -31,10 +31,13 @@ def _column(x: Any, y: Any, z: Any, radii: dict[float, float]) -> Any:
     `radii` is by height, and the last is at its top.
     """
     random, side = np.random.default_rng(int(max(radii))), -np.inf
-    radius, levels = np.interp(y, list(radii), list(radii.values())), np.arange(0, max(radii) + 4, 3.0)
+    radius, levels = (
+        hw.geometry.piecewise_linear(y, list(radii), list(radii.values())),
+        np.arange(0, max(radii) + 4, 3.0),
+    )
     for east, _, south in radial((np.arange(7) + random.uniform(-0.3, 0.3, 7)) / 7):
         heights = np.sort([*levels, *(levels + 2.4)])
-        ledges = np.interp(y, heights, random.uniform(0.8, 1.1, len(levels)).repeat(2))
+        ledges = hw.geometry.piecewise_linear(y, heights, random.uniform(0.8, 1.1, len(levels)).repeat(2))
         side = np.maximum(side, x * east + 1.15 * z * south - radius * ledges)
     return _subtract(side, max(radii) - y)
 

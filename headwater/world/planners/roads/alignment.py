@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from headwater.arrays import BoolArray, Float64Array
+from headwater.world.geometry.piecewise import piecewise_linear
 from headwater.world.geometry.polylines import arc_lengths, lengths, smoothed
 from headwater.world.terrain.shapes.grading import graded
 
@@ -25,7 +26,9 @@ def align_road(
     """
     counts = np.maximum(np.round(lengths(np.diff(corners, axis=0)) / step), 1).astype(int)
     firsts = np.concatenate([[0], np.cumsum(counts)])
-    line = np.column_stack([np.interp(np.arange(firsts[-1] + 1), firsts, column) for column in corners.T])
+    line = np.column_stack(
+        [piecewise_linear(np.arange(firsts[-1] + 1), firsts, column) for column in corners.T]
+    )
     line[firsts] = corners
     fixed = ~np.isnan(line[:, 2])
     pinned = fixed.copy()

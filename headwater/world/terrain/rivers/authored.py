@@ -9,6 +9,7 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.errors import HeadwaterWarning
+from headwater.world.geometry.piecewise import piecewise_linear
 from headwater.world.geometry.polylines import arc_lengths, resampled, smoothed, upper_envelope
 from headwater.world.terrain.rivers.profiles import read_banks
 from headwater.world.terrain.rivers.survey import Survey
@@ -41,7 +42,7 @@ def authored_waters(survey: Survey, shapes: Sequence[Any]) -> list[Stream | Pond
                 pinned[near] = water.floor
             else:
                 along = shapely.line_locate_point(tree.geometries[other], shapely.points(course[near, :2]))
-                pinned[near] = np.interp(along, arc_lengths(water.xz), water.floor)
+                pinned[near] = piecewise_linear(along, arc_lengths(water.xz), water.floor)
         heads = met[(points == 0) & (met < len(lakes))].tolist()
         mouths = met[(points == len(course) - 1) & (met != here)].tolist()
         source = min(heads, default=None)

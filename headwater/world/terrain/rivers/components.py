@@ -6,6 +6,7 @@ import numpy as np
 
 from headwater.arrays import Float64Array
 from headwater.components.water import Lake, River
+from headwater.world.geometry.piecewise import piecewise_linear
 from headwater.world.geometry.polylines import lengths
 from headwater.world.runtime.tick_priority import give_way
 from headwater.world.terrain.relief.relief import Relief
@@ -62,7 +63,9 @@ def _find_falls(network: WaterNetwork, relief: Relief, stream: Stream) -> tuple[
     passed = np.searchsorted(walls, stream.floor, "right")
     for at in np.flatnonzero((passed[:-1] != passed[1:]) & (stream.cliff[:-1] > 0)):
         wall, drop = walls[passed[at + 1]], steps[passed[at + 1]] * stream.cliff[at]
-        x, z = (np.interp(-wall, -stream.floor[at : at + 2], axis) for axis in stream.xz[at : at + 2].T)
+        x, z = (
+            piecewise_linear(-wall, -stream.floor[at : at + 2], axis) for axis in stream.xz[at : at + 2].T
+        )
         kept[at : at + 2] = lengths(stream.xz[at : at + 2] - (x, z)) > _FALL_CLEARANCE * network.gauge.pitch
         falls.append((x, wall + drop / 2 - network.gauge.freeboard, z, drop))
     return kept, np.array(falls).reshape(-1, 4)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import Float64Array
+from headwater.world.geometry.piecewise import piecewise_linear
 from headwater.world.geometry.polylines import encloses, lengths
 from headwater.world.terrain.rivers.corridors import Contact
 from headwater.world.terrain.rivers.courses import extend_to
@@ -68,5 +69,5 @@ def confluence(survey: Survey, course: Float64Array, river: Stream, contact: Con
         return None  # its last points would climb the river's own slope
     course = extend_to(course[: contact.at + 1], river.xz[join], survey.gauge.pitch)
     beside = survey.places_along(river.xz[reach], course[contact.at :, :2])
-    tail = np.interp(beside, np.arange(len(floor)), floor)
+    tail = piecewise_linear(beside, np.arange(len(floor)), floor)
     return Mouth(course, np.minimum.accumulate(tail), float(cliff[0]), contact.owner)
