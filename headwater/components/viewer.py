@@ -34,3 +34,4 @@ class Camera:
     viewport: tuple[int, int] = (1280, 720)  # pixels
     head: tuple[float, float, float] | None = None  # reported, and eased between steps
     eye: tuple[float, float, float] | None = None  # reported: where the view is from
+    pixel_ratio: float = 1.0  # the viewport's pixels to a point, which detail follows; 2 on a Retina screen

@@ -35,17 +35,23 @@ class _RowBuffer:
     """A growing GL buffer, allocated in rows of a fixed size."""
 
     def __init__(self, row_bytes: int) -> None:
-        self.name, self.nbytes = generate(gl.glGenBuffers), 0
+        self.name, self._staging, self.nbytes = generate(gl.glGenBuffers), generate(gl.glGenBuffers), 0
         self.ranges, self._row_bytes = RangeAllocator(), row_bytes
 
     def add(self, data: NDArray[Any]) -> range:
         rows = self.ranges.take(data.nbytes // self._row_bytes)
         if self.ranges.end * self._row_bytes > self.nbytes:
             self._grow(int(self.ranges.end * self._row_bytes * _GROWTH))
+        # Writing straight into a buffer may wait for the frames that still read it. A copy joins their queue.
+        gl.glBindBuffer(gl.GL_COPY_READ_BUFFER, self._staging)
+        gl.glBufferData(gl.GL_COPY_READ_BUFFER, data.nbytes, data.ctypes.data, gl.GL_STREAM_DRAW)
         gl.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, self.name)
         offset = rows.start * self._row_bytes
-        gl.glBufferSubData(gl.GL_COPY_WRITE_BUFFER, offset, data.nbytes, data.ctypes.data)
+        gl.glCopyBufferSubData(gl.GL_COPY_READ_BUFFER, gl.GL_COPY_WRITE_BUFFER, 0, offset, data.nbytes)
         return rows
+
+    def close(self) -> None:
+        delete(gl.glDeleteBuffers, self.name, self._staging)
 
     def _grow(self, nbytes: int) -> None:
         old, self.name = self.name, generate(gl.glGenBuffers)
@@ -118,7 +124,8 @@ class MeshPool:
 
     def close(self) -> None:
         delete(gl.glDeleteVertexArrays, self._vao)
-        delete(gl.glDeleteBuffers, self._vertices.name, self._indices.name)
+        self._vertices.close()
+        self._indices.close()
 
     def _bind_attributes(self) -> None:
         self._bound_bytes, offset = self.nbytes, 0
@@ -134,7 +141,8 @@ class MeshPool:
 class RepeatedMesh:
     """Copies of a few triangles, drawn with no vertex buffer: the shader builds vertices from `gl_VertexID`.
 
-    For shapes of a few triangles this is much quicker than instancing.
+    For shapes of a few triangles this is much quicker than instancing. Every copy has indices of its own,
+    since some of Apple's drivers leave the base vertex out of `gl_VertexID`.
     """
 
     def __init__(self, triangles: Int32Array, tally: DrawStats) -> None:
@@ -143,13 +151,13 @@ class RepeatedMesh:
 
     def draw(self, first: Int32Array, counts: Int32Array) -> None:
         """Draw one or more runs of copies."""
-        if (longest := max(counts.tolist())) > self._copies:
-            self._copies = int(longest * _GROWTH)
+        if (end := max((first + counts).tolist())) > self._copies:
+            self._copies = int(end * _GROWTH)
             self._pool.remove(self._mesh)
             starts = self.corners * np.arange(self._copies, dtype=np.int32)
             self._mesh = self._pool.add(None, self._triangles + starts[:, None, None])
-        offsets = np.zeros(counts.size, np.int64)
-        self._pool.submit(counts * self._triangles.size, offsets, first * self.corners)
+        offsets = 4 * (self._mesh.indices.start + first.astype(np.int64) * self._triangles.size)
+        self._pool.submit(counts * self._triangles.size, offsets, np.zeros_like(first))
 
     def close(self) -> None:
         self._pool.close()

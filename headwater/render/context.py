@@ -66,6 +66,11 @@ def open_window(size: tuple[int, int], title: str = "Headwater", visible: bool =
         raise _no_gl(error) from error
 
 
+def backing_scale(window: Any) -> float:
+    """Return a window's pixels to a point. Only macOS gives it more pixels than were asked for."""
+    return float(window.scale) if sys.platform == "darwin" else 1.0
+
+
 def renderer_name() -> str:
     return str(gl.gl_info.get_renderer())
 

@@ -7,7 +7,7 @@ from pyglet.event import EVENT_HANDLED
 
 from headwater.components.hud import Hud, Target
 from headwater.render.build_mode import BuildMode
-from headwater.render.context import key
+from headwater.render.context import backing_scale, key
 from headwater.render.event_loop import EventLoop
 from headwater.render.gamepads import Gamepads
 from headwater.render.keyboard import MENU, Keyboard
@@ -124,7 +124,7 @@ class Devices:
         actions.pointer.position = None if self.captured else (x * scale, height - y * scale)
         if self._dragged is not None and self._host.map.visible:
             self._dragged += abs(dx) + abs(dy)
-            self._host.map.pan(dx * scale, dy * scale)
+            self._host.map.pan(dx * backing_scale(self._window), dy * backing_scale(self._window))
             return
         if not (self.captured or self._host.menu.rebinding):
             hud.focus = self._target() or (None if hud.open_menu is None else hud.focus)
@@ -135,6 +135,7 @@ class Devices:
         )
         if self.captured or (is_looking and hud.open_menu is None):
             speed = _DEGREES_PER_PIXEL * self._host.preferences.mouse_speed
+            speed /= 1 if buttons else backing_scale(self._window)  # pyglet gives only drags in points
             actions.turn(-dx * speed, dy * speed)
 
     on_mouse_drag = on_mouse_motion

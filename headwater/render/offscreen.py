@@ -41,7 +41,8 @@ class Offscreen:
 
     def through(self, entity: int) -> ByteArray:
         """Render what an entity's camera sees, once the ground has streamed in."""
-        self.world.get(entity, Camera).viewport = self.size
+        camera = self.world.get(entity, Camera)
+        camera.viewport, camera.pixel_ratio = self.size, 1.0
         self.world.settle()
         self._window.switch_to()
         if self.renderer.is_outdated:

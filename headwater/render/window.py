@@ -20,7 +20,7 @@ from headwater.components.walker import Route, Walker
 from headwater.errors import HeadwaterError, cause_of, number
 from headwater.render.build_mode import BuildMode
 from headwater.render.choices import ChoicePanel
-from headwater.render.context import open_window, renderer_name
+from headwater.render.context import backing_scale, open_window, renderer_name
 from headwater.render.devices import Devices
 from headwater.render.event_loop import EventLoop
 from headwater.render.guide import compass_text, place_text
@@ -291,8 +291,9 @@ class GameWindow:
         if not self._world.has(self.player, Camera):  # the game has moved to another camera
             self.player = player_of(self._world, self.renderer.quality)
         width, height = self._window.get_framebuffer_size()
-        size = self._world.get(self.player, Camera).viewport = max(width, 1), max(height, 1)
-        return size
+        camera = self._world.get(self.player, Camera)
+        camera.viewport, camera.pixel_ratio = (max(width, 1), max(height, 1)), backing_scale(self._window)
+        return camera.viewport
 
     def _escape(self) -> None:
         if self.build.active and not self.map.visible:

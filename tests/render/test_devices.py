@@ -267,3 +267,36 @@ def test_frames_go_on_while_the_land_under_a_teleported_player_is_solved(play, m
     while place.position[1] > 399:
         game.window.frame(0.02)
     assert threads and threading.main_thread() not in threads
+
+
+def test_a_retina_screen_changes_neither_the_detail_nor_how_far_the_mouse_turns(play, monkeypatch):
+    def detail_and_turn(ratio):
+        game = play(recipe=hw.Recipe("blank", cells=512, start=(0, 0), start_yaw=0), quality="medium")
+        window = game.window
+        monkeypatch.setattr(window._window, "get_framebuffer_size", lambda: (160 * ratio, 200 * ratio))
+        for module in ("window", "devices"):
+            monkeypatch.setattr(f"headwater.render.{module}.backing_scale", lambda _: ratio)
+        window.devices.captured = True
+        window.devices.on_mouse_motion(0, 0, 50 * ratio, 0)  # as pyglet reports it on macOS
+        window.devices.on_mouse_drag(0, 0, 20, 0, 1, 0)
+        window.frame(0.02)
+        game.world.settle()
+        return len(list(game.world.query(hw.Chunk))), game.world.get(window.player, hw.Transform).yaw
+
+    plain = detail_and_turn(1)
+    assert plain[0] > 20 and plain[1] != 0 and detail_and_turn(2) == plain
+
+
+def test_copies_made_from_the_vertex_id_have_no_base_vertex(play, monkeypatch):
+    from headwater.render.buffers import MeshPool
+
+    game, bases, submit = play(recipe=hw.Recipe("blank", cells=64, fields={"plants": 1})), [], MeshPool.submit
+
+    def spy(pool, counts, offsets, base):
+        bases.extend([] if pool._layout else base.tolist())
+        submit(pool, counts, offsets, base)
+
+    monkeypatch.setattr(MeshPool, "submit", spy)
+    game.world.settle()
+    game.window.frame(0.02)
+    assert len(bases) > 3 and not any(bases)

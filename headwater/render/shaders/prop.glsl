@@ -89,7 +89,6 @@ in vec3 shaded;
 #endif
 
 void main() {
-    if (dissolved(shows)) discard;
 #if FINE
     vec3 normal = normalize(normal_and_lift.xyz), color = albedo;
     float sunny = leafy_and_clear.y * unshadowed(position + light * normal_and_lift.w, normal);
@@ -111,5 +110,6 @@ void main() {
 #else
     pixel = vec4(shaded, 1.0);
 #endif
+    if (dissolved(shows)) discard; // last, since a texture's derivatives are undefined after it
 }
 #endif

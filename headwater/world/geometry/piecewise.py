@@ -7,7 +7,7 @@ from headwater.arrays import Float64Array
 
 
 def piecewise_linear(x: ArrayLike, knots: ArrayLike, values: ArrayLike) -> Float64Array:
-    """Interpolate finite `values` between rising `knots`, and hold the first and the last beyond them.
+    """Interpolate `values` between rising `knots`, and hold the first and the last beyond them.
 
     It equals `np.interp` on x86-64. On arm64 that may fuse its multiply and add, which moves the last bit.
     """

@@ -50,8 +50,9 @@ def half_height_of(camera: Camera) -> float:
 
 
 def focal_pixels_of(camera: Camera) -> float:
-    """Return the focal length in pixels: how tall a metre looks, one metre ahead."""
-    return camera.viewport[1] / 2 / half_height_of(camera)
+    """Return the focal length that detail follows: how many points tall a metre looks, one metre ahead."""
+    points = camera.viewport[1] / number("Camera.pixel_ratio", camera.pixel_ratio, 0.1)
+    return points / 2 / half_height_of(camera)
 
 
 @inline

@@ -11,7 +11,7 @@ from headwater.world.snapshots.tables import Table
 from headwater.world.state import WorldState
 
 _OF_THE_MACHINE = {
-    "headwater.camera": {"viewport", "head", "eye", "fov"},
+    "headwater.camera": {"viewport", "pixel_ratio", "head", "eye", "fov"},
     "headwater.viewer": {"distance", "cell_pixels", "plants"},
 }
 """The fields that follow the window, the quality and the frame rate, and that gameplay never reads."""
