@@ -90,6 +90,10 @@ class Panels:
         dots = (3.5, (20, 20, 20, 200)), (2, (255, 255, 255, 200))
         self._crosshair = [pyglet.shapes.Circle(0, 0, radius * scale, color=color) for radius, color in dots]
 
+    @property
+    def has_notice(self) -> bool:
+        return time.monotonic() < self._notice_ends
+
     def notify(self, text: str) -> None:
         self._notice.write("\n".join(textwrap.fill(line, _NOTICE_COLUMNS) for line in text.splitlines()))
         self._notice_ends = time.monotonic() + _NOTICE_SECONDS + len(text) / 40
@@ -104,7 +108,7 @@ class Panels:
         if hud.notices and self._last_notice != (hud, hud.notices):
             self._last_notice = hud, hud.notices
             self.notify(hud.notice)
-        self._notice.visible = time.monotonic() < self._notice_ends
+        self._notice.visible = self.has_notice
         self._sync_items(hud)
         stacks: dict[str, list[Any]] = {"bottom left": [], "top left": [], "bottom": []}
         self._choices = synced_choices(self._choices, hud, self._scale)

@@ -1,7 +1,8 @@
 """The map over the window, with the player marked on it. It pans and zooms."""
 
 import math
-from concurrent.futures import Future
+import threading
+from concurrent.futures import CancelledError, Future
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,7 +11,9 @@ import pyglet
 
 from headwater.arrays import MAX_COORDINATE, ByteArray, Region
 from headwater.components.transform import Transform
+from headwater.render.choices import SANS
 from headwater.render.context import gl
+from headwater.render.hud import Panel
 from headwater.world.maps.chart import draw_chart
 from headwater.world.maps.legend import annotate
 from headwater.world.runtime.workers import Workers
@@ -35,25 +38,36 @@ class _Picture(NamedTuple):
     rough: bool  # whether it has only the provinces' horizon
 
 
-def _render_map(picture: _Picture, size: int) -> ByteArray:
+class _Job(NamedTuple):
+    picture: _Picture
+    pixels: Future[ByteArray]
+    abandoned: threading.Event
+
+
+def _render_map(picture: _Picture, size: int, abandoned: threading.Event) -> ByteArray:
+    def check() -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
     terrain, region, rough = picture
-    return annotate(*draw_chart(terrain, region, size, rough=rough), region, terrain)
+    return annotate(*draw_chart(terrain, region, size, rough=rough, between_bands=check), region, terrain)
 
 
 class MapOverlay:
     """The map overlay. A worker draws it, and the last picture stands in until that is done."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, scale: float) -> None:
         self.visible = False
         self.region: Region = (0, 0, 1, 1)
         self._world, self._frame = world, (0.0, 0.0, 1.0, 1.0)  # its left, bottom, width and height in pixels
-        self._job: tuple[_Picture, Future[ByteArray]] | None = None
+        self._job: _Job | None = None
         self._shown: _Picture | None = None
         self._sprite: Any = None
+        self._notice = Panel(scale, SANS, 13)
+        self._notice.write("Drawing the map")
 
     def toggle(self, player: Transform, size: tuple[int, int]) -> None:
         self.visible = not self.visible
-        self._world.resource(ProvinceJobs).release("map")
         if self.visible:
             terrain, (x, _, z), half = self._world.terrain, player.position.tolist(), _ENDLESS_SIDE / 2
             self.region = terrain.bounds or (
@@ -90,15 +104,29 @@ class MapOverlay:
 
     def draw(self, player: Transform, size: tuple[int, int]) -> bool:
         """Draw the map, and return whether it was visible and ready."""
-        if self.visible:
-            self._refresh(size)
-        if not (self.visible and self._shown):
+        if not self.visible:
+            self.abandon()
             return False
+        self._refresh(size)
+        if self._shown:
+            self._draw_picture(self._shown, player, size)
+        if self._job and not (self._shown and self._shown.region == self.region):
+            self._notice.draw((size[0] - self._notice.size[0]) // 2, size[1] // 10)
+        return bool(self._shown)
+
+    def abandon(self) -> None:
+        """Stop making a picture, since a wide one keeps a worker for many seconds."""
+        self._world.resource(ProvinceJobs).release("map")
+        if self._job:
+            self._job.abandoned.set()
+            self._job = None
+
+    def _draw_picture(self, shown: _Picture, player: Transform, size: tuple[int, int]) -> None:
         x0, z0, x1, z1 = self.region
         scale = _FILL * min(size[0] / (x1 - x0), size[1] / (z1 - z0))
         width, height = (x1 - x0) * scale, (z1 - z0) * scale
         left, bottom = (size[0] - width) // 2, (size[1] - height) // 2
-        self._frame, (west, north, east, south) = (left, bottom, width, height), self._shown.region
+        self._frame, (west, north, east, south) = (left, bottom, width, height), shown.region
         self._sprite.update(
             left + (west - x0) * scale,
             bottom + (z1 - south) * scale,
@@ -113,7 +141,6 @@ class MapOverlay:
         x, _, z = player.position.tolist()
         _draw_marker(left + (x - x0) * scale, bottom + (z1 - z) * scale, player.yaw)
         gl.glDisable(gl.GL_SCISSOR_TEST)
-        return True
 
     def _move_to(self, corners: Any) -> None:
         low, high = np.reshape(
@@ -124,16 +151,19 @@ class MapOverlay:
 
     def _refresh(self, size: tuple[int, int]) -> None:
         """Take a finished picture, and ask for another if it is not the one wanted."""
-        if self._job and self._job[1].done():
-            (self._shown, job), self._job = self._job, None
+        if self._job and self._job.pixels.done():
+            (self._shown, job, _), self._job = self._job, None
             pixels = job.result()
             if self._sprite:
                 self._sprite.delete()
             image = pyglet.image.ImageData(pixels.shape[1], pixels.shape[0], "RGB", pixels[::-1].tobytes())
             self._sprite = pyglet.sprite.Sprite(image)
+        if self._job and self._job.picture.rough and self._job.picture.region != self.region:
+            self.abandon()
         if not self._job and (wanted := self._wanted()) != self._shown:
-            workers = self._world.resource(Workers)
-            self._job = wanted, workers.submit(partial(_render_map, wanted, max(int(min(size) * _FILL), 64)))
+            workers, abandoned = self._world.resource(Workers), threading.Event()
+            work = partial(_render_map, wanted, max(int(min(size) * _FILL), 64), abandoned)
+            self._job = _Job(wanted, workers.submit(work), abandoned)
             workers.wait(0)
 
     def _wanted(self) -> _Picture:

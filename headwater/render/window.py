@@ -84,7 +84,7 @@ class GameWindow:
             self._speakers = cleanup.enter_context(contextlib.closing(Speakers(world)))
             self._cleanup = cleanup.pop_all()
         self._hud = Panels(self._window.get_pixel_ratio())
-        self.map, self._tools = MapOverlay(world), tools
+        self.map, self._tools = MapOverlay(world, self._window.get_pixel_ratio()), tools
         self._destination: tuple[float, float] | None = None
         self.build = BuildMode(world, self._window.get_pixel_ratio(), self._hud.notify)
         self._loop = EventLoop(self._window, self)
@@ -126,6 +126,7 @@ class GameWindow:
         self._loop.run()
 
     def close(self) -> None:
+        self.map.abandon()
         self._cleanup.close()
 
     def frame(self, dt: float) -> None:
@@ -151,7 +152,7 @@ class GameWindow:
             self.build.update(self.player, dt)
         started = time.perf_counter()
         (self._reloader or self._world).tick(dt, wait=False)
-        if self._world.waiting:
+        if self._world.waiting and not self._hud.has_notice:
             self._hud.notify("Making the land here")
         due = self._statistics.count_frame(self._world, time.perf_counter() - started)
         if self._world.events(Quit):
@@ -264,6 +265,7 @@ class GameWindow:
             self.devices.on_deactivate()
 
     def _save(self) -> None:
+        self._teleport(wait=True)  # or the player would be saved in mid-air
         self.saves.save(self._reloader.waiting if self._reloader else "")
 
     def _close_renderer(self) -> None:
@@ -283,7 +285,8 @@ class GameWindow:
         """Follow any change of world or camera, and fit the viewport to the window. Return its size."""
         if self.renderer.is_outdated:
             self._replace_renderer()
-            self.map, self._destination = MapOverlay(self._world), None
+            self.map.abandon()
+            self.map, self._destination = MapOverlay(self._world, self._window.get_pixel_ratio()), None
             self.player = player_of(self._world, self.renderer.quality)
             self._keyboard.update_actions()
             self.apply("fov")
@@ -307,14 +310,14 @@ class GameWindow:
         self.devices.capture(False)
         self.map.toggle(self._world.get(self.player, Transform), self._fit_camera())
 
-    def _teleport(self) -> None:
+    def _teleport(self, wait: bool = False) -> None:
         """Go to the place that was clicked. Until its provinces are solved, hover over the horizon's land."""
         if not self._destination:
             return
         (x, z), world = self._destination, self._world
         provinces, jobs = world.terrain.provider.provinces, world.resource(ProvinceJobs)
         keys = provinces.keys((x, z, x, z)) if provinces and world.resource(Workers).count else ()
-        if provinces and not all(jobs.request(keys).values()):
+        if provinces and not wait and not all(jobs.request(keys).values()):
             rough = provinces.horizon.read("height", np.array([x]), np.array([z]))[0]
             height = max(rough, world.terrain.sea_level) + _HOVER
         else:

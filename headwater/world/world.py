@@ -209,10 +209,11 @@ class World:
         """Stream until nothing is pending, with simulated time stopped. Return False on a timeout."""
         deadline = time.monotonic() + (float("inf") if timeout is None else number("timeout", timeout, 0))
         table, quiet_passes = self.resource(ChunkTable), 0
-        self.resource(ProvinceJobs).waiting = False  # or only the nearest ground would stream
         while quiet_passes < 2:  # what `lod` decides in one pass, `streaming` acts on in the next
             version, busy = table.version, self.state.workers.pending
             with self._systems_running():
+                if self.waiting:
+                    self.resource(ProvinceJobs).check_watchers(self.state.entities)
                 self._stream(0.0)
             idle = not busy and not self.state.workers.pending and table.version == version
             quiet_passes = quiet_passes + 1 if idle else 0

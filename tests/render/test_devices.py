@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from concurrent.futures import CancelledError
 
 import numpy as np
 import pytest
@@ -300,3 +301,22 @@ def test_copies_made_from_the_vertex_id_have_no_base_vertex(play, monkeypatch):
     game.world.settle()
     game.window.frame(0.02)
     assert len(bases) > 3 and not any(bases)
+
+
+def test_a_wide_map_is_given_up_at_a_teleport_and_a_quick_save_then_is_on_the_ground(play):
+    game = play(recipe=small.bare())
+    window, world = game.window, game.world
+    game.keys("M")
+    while not window.map.place_at(160, 200):
+        window.frame(0.02)
+    window.map.zoom(160, 200, -20)
+    window.frame(0.02)
+    job = window.map._job.pixels
+    window.click_map(30, 80)
+    window.frame(0.02)
+    assert world.waiting and isinstance(job.exception(60), CancelledError)
+    game.keys("F5")
+    with hw.World.load("quicksave.hws") as saved:
+        x, y, z = saved.get(window.player, hw.Transform).position
+        ground = saved.terrain.sample(x, z)
+        assert y == pytest.approx(ground.height + ground.water_depth, abs=0.5)

@@ -27,6 +27,7 @@ from headwater.world.terrain.water.plan import Pond, WaterPlan
 _ENDLESS_REGION = (-4000.0, -4000.0, 4000.0, 4000.0)
 _MOST_IN_DETAIL = 16  # provinces
 _RIVER_AREA, _RIVER_PIXELS = 6e5, 200  # that drain through a river of a rough map: in m², and in pixels
+_FINEST_ROUGH_RIVER = 24.0  # metres a pixel, under which such a river would be a band of steps
 _BAND_PIXELS = 2**18  # read at a time, to bound memory
 _SEA = {0.0: (150, 208, 212), 4.0: (96, 168, 198), 20.0: (52, 116, 166), 55.0: (34, 84, 134)}  # by depth
 _FRESH, _TRAIL = (58, 132, 200), (122, 88, 56)
@@ -54,10 +55,12 @@ def draw_chart(
     layer: str = "height",
     scores: Callable[[Float64Array], Float64Array] | None = None,
     rough: bool = False,
+    between_bands: Callable[[], None] = lambda: None,
 ) -> tuple[ByteArray, Legend]:
     """Draw a map with north up, and `size` pixels on its longer side. `scores` gives the layer "sites".
 
     A world of provinces is `rough` if asked, or if many are in view. It then shows only their horizon.
+    `between_bands` may raise an error, to stop a picture that is no longer wanted.
     """
     spacing = max(region[2] - region[0], region[3] - region[1]) / size
     columns, rows = (max(round((region[k + 2] - region[k]) / spacing), 1) + 2 for k in (0, 1))
@@ -69,8 +72,11 @@ def draw_chart(
         rough = rough or provinces.count(grown(region, 2 * spacing)) > _MOST_IN_DETAIL
         if not rough:
             provinces.expect(region)
+        else:  # every field of a band is read before its horizons leave the cache
+            band = min(band, math.ceil(provinces.layout.size / 4 / spacing))
     parts = provider.pipeline.parts_at(math.inf if rough else 0.0)
     for first in range(0, rows, band):
+        between_bands()
         strip = Samples(spacing, 0.5, region[0], region[1], -1, first - 1, columns, min(band, rows - first))
         heights.append(parts[Mesher].read(strip, revision).cells.height)
         points = sample_points(strip, 0)
@@ -86,7 +92,7 @@ def draw_chart(
     shade = _hill_shade(height, spacing)[..., None]
     depth = terrain.sea_level - height[1:-1, 1:-1]
     land = colors * (shade if layer == "height" else 0.5 + shade / 2)
-    if flows and layer == "height":
+    if flows and layer == "height" and spacing > _FINEST_ROUGH_RIVER:
         least = max(_RIVER_AREA, _RIVER_PIXELS * spacing * spacing)
         land += (_FRESH - land) * np.clip(np.concatenate(flows)[1:-1, 1:-1, None] / least - 0.6, 0, 0.9)
     colors = np.where(depth[..., None] > 0, ramp(depth, _SEA), land)

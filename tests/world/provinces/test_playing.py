@@ -156,6 +156,16 @@ def test_without_wait_time_stands_still_after_a_teleport_and_the_game_ends_the_s
     assert play(wait=True) == play(wait=False)
 
 
+def test_settle_ends_a_wait():
+    with hw.World(small.bare()) as world:
+        world.spawn(hw.Transform((2000, 90, 2000)), hw.Walker())
+        world.tick(wait=False)
+        assert not world.settle(0) and world.waiting
+        assert world.settle() and not world.waiting
+        world.tick(wait=False)
+        assert world.time > 0
+
+
 @pytest.mark.full
 def test_streaming_ends_though_the_cache_has_no_room_for_the_provinces_in_view(monkeypatch):
     monkeypatch.setattr(store, "_PROVINCE_BYTES", 1)
