@@ -1,7 +1,7 @@
 """The `revising` system. It has workers rebuild edited chunks, and replaces their `Surface` and `Plants`.
 
 The old ground stays until all of a batch is ready, so that no crack opens between neighbours. A chunk that
-is hidden by its children waits until it is needed again.
+is hidden by its children waits until it is needed again, unless it was made from a province's horizon.
 """
 
 from functools import partial
@@ -14,7 +14,7 @@ from headwater.components.surface import Surface
 from headwater.world.editing.editor import Editor
 from headwater.world.runtime.workers import Job, Workers
 from headwater.world.terrain.chunks.planter import Planter
-from headwater.world.terrain.edits.revision import UNEDITED
+from headwater.world.terrain.edits.revision import PROVISIONAL, UNEDITED
 from headwater.world.world import World
 
 _BATCH = 48  # chunks
@@ -32,8 +32,11 @@ class RevisingSystem:
         columns = table.columns
         if self._jobs or not columns.stale.any():
             return
-        needed = columns.stale & (columns.state == ChunkState.READY.value) & (columns.shown | ~columns.split)
-        rows, terrain = np.flatnonzero(needed), world.terrain
+        due, terrain = columns.stale & (columns.state == ChunkState.READY.value), world.terrain
+        needed = due & (columns.shown | ~columns.split)
+        for row in np.flatnonzero(due & ~needed).tolist() if terrain.provider.provinces else ():
+            needed[row] = table.surfaces[row].revision is PROVISIONAL
+        rows = np.flatnonzero(needed)
         for row in rows[np.argsort(columns.distance[rows], kind="stable")].tolist():
             if len(self._jobs) == _BATCH:
                 break
@@ -50,6 +53,8 @@ class RevisingSystem:
             groups, job = self._jobs.pop(chunk)
             if (row := chunk.row) and not world.resource(Workers).failed(job, partial(_retry, chunk)):
                 surface, plants = job.result()
+                if row in table.surfaces and table.surfaces[row].revision is PROVISIONAL:
+                    table.columns.split[row] = False  # so that `lod` chooses as if it had never been there
                 world.add(table.entities[row], surface)
                 if plants:
                     world.add(table.entities[row], plants)
