@@ -31,10 +31,8 @@ def _column(x: Any, y: Any, z: Any, radii: dict[float, float]) -> Any:
     `radii` is by height, and the last is at its top.
     """
     random, side = np.random.default_rng(int(max(radii))), -np.inf
-    radius, levels = (
-        hw.geometry.piecewise_linear(y, list(radii), list(radii.values())),
-        np.arange(0, max(radii) + 4, 3.0),
-    )
+    radius = hw.geometry.piecewise_linear(y, list(radii), list(radii.values()))
+    levels = np.arange(0, max(radii) + 4, 3.0)
     for east, _, south in radial((np.arange(7) + random.uniform(-0.3, 0.3, 7)) / 7):
         heights = np.sort([*levels, *(levels + 2.4)])
         ledges = hw.geometry.piecewise_linear(y, heights, random.uniform(0.8, 1.1, len(levels)).repeat(2))

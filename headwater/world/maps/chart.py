@@ -75,6 +75,7 @@ def draw_chart(
         else:  # every field of a band is read before its horizons leave the cache
             band = min(band, math.ceil(provinces.layout.size / 4 / spacing))
     parts = provider.pipeline.parts_at(math.inf if rough else 0.0)
+    shows_flow = provinces and rough and layer == "height" and spacing > _FINEST_ROUGH_RIVER
     for first in range(0, rows, band):
         between_bands()
         strip = Samples(spacing, 0.5, region[0], region[1], -1, first - 1, columns, min(band, rows - first))
@@ -83,7 +84,7 @@ def draw_chart(
         read = scores(points) if scores else layer_values(parts, layer, points, heights[-1], revision)
         values.append(read.reshape(-1, columns))
         paints.append(_paint_over(parts, strip, revision))
-        flows += [parts[Climate].field("flow", points).reshape(-1, columns)] if provinces and rough else []
+        flows += [parts[Climate].field("flow", points).reshape(-1, columns)] if shows_flow else []
     height = np.concatenate(heights)
     colors, legend = color_layer(terrain.parts[Climate].biomes, layer, np.concatenate(values)[1:-1, 1:-1])
     if layer == "height":
@@ -92,7 +93,7 @@ def draw_chart(
     shade = _hill_shade(height, spacing)[..., None]
     depth = terrain.sea_level - height[1:-1, 1:-1]
     land = colors * (shade if layer == "height" else 0.5 + shade / 2)
-    if flows and layer == "height" and spacing > _FINEST_ROUGH_RIVER:
+    if flows:
         least = max(_RIVER_AREA, _RIVER_PIXELS * spacing * spacing)
         land += (_FRESH - land) * np.clip(np.concatenate(flows)[1:-1, 1:-1, None] / least - 0.6, 0, 0.9)
     colors = np.where(depth[..., None] > 0, ramp(depth, _SEA), land)
