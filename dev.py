@@ -3,6 +3,7 @@
 
 python3 dev.py test [--full] [pytest arguments]
 python3 dev.py lowest [...]  the tests, with the oldest release of each library that is allowed
+python3 dev.py signatures [...]  the tests, listing the types that they call each kernel with
 python3 dev.py lint          ruff, mypy and import-linter
 python3 dev.py bench [NAME]  the benchmarks
 python3 dev.py soak          play for an hour, and check that nothing grows
@@ -26,7 +27,8 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(SCRIPTS / ("python.exe" if os.name == "nt" else "python"))
-EXTRAS = {"test": "[dev]", "lint": "[dev]", "bench": "[bench]", "soak": "[bench]", "fuzz": "[fuzz]"}
+EXTRAS = dict.fromkeys(("test", "signatures", "lint"), "[dev]")
+EXTRAS |= {"bench": "[bench]", "soak": "[bench]", "fuzz": "[fuzz]"}
 
 
 def install(extra: str) -> None:
@@ -107,7 +109,8 @@ def main(command: str = "--help", *rest: str) -> int:
     if command == "lowest":
         return subprocess.call([install_lowest(), *pytest], cwd=ROOT)
     tasks = {
-        "test": [[PYTHON, *pytest]],
+        "test": [[PYTHON, "-m", "headwater", "compile"], [PYTHON, *pytest]],
+        "signatures": [[PYTHON, "-m", "tests.signatures", *pytest]],
         "bench": [[PYTHON, "-m", "benchmarks", *rest]],
         "soak": [[PYTHON, "-m", "benchmarks.soak", *rest]],
         "fuzz": [[PYTHON, "-m", "fuzz", *rest]],

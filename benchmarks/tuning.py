@@ -6,8 +6,8 @@ import sys
 OPENING = """
 import time
 import headwater.world.runtime.numba_internals as internals
-assert internals._IS_TESTED_VERSION, 'this numba gets no shortcut'
-internals._IS_TESTED_VERSION = ENABLED
+assert internals.IS_TESTED_VERSION, 'this numba gets no shortcut'
+internals.IS_TESTED_VERSION = ENABLED
 import headwater as hw
 with hw.World("valley", workers=0) as world:
     world.terrain.mesh((0, 0, 64, 64))

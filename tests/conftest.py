@@ -1,11 +1,15 @@
+import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 import headwater as hw
+from headwater.world.runtime import signatures
+from tests.signatures import watching
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -15,6 +19,7 @@ SEEDS = [7341, 1, -42, "fjord", 2**70, *range(100, 115)]
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="run every seed and case of each long sweep")
+    parser.addoption("--unlisted", help="a folder to record unlisted signatures in, in the place of failing")
 
 
 def pytest_configure(config):
@@ -46,6 +51,25 @@ def pytest_generate_tests(metafunc):
 def _own_settings(tmp_path_factory, monkeypatch):
     """No test reads or changes the player's settings."""
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _signatures_used():
+    with watching((used := []).append):
+        yield used
+
+
+@pytest.fixture(autouse=True)
+def _only_listed_signatures(_signatures_used, request):
+    """A kernel that is called with types that are not listed would be compiled in the middle of play."""
+    yield
+    unlisted = [each for each in _signatures_used if each not in signatures.listed()]
+    _signatures_used.clear()
+    if folder := request.config.getoption("unlisted"):
+        with Path(folder, str(os.getpid())).open("a") as file:
+            file.writelines(json.dumps(each) + "\n" for each in unlisted)
+    elif unlisted:
+        pytest.fail(f"run `python3 dev.py signatures`, since these are not listed: {unlisted}")
 
 
 @pytest.fixture

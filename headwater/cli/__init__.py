@@ -6,12 +6,14 @@ import warnings
 import typer
 
 from headwater.cli.bake import bake
+from headwater.cli.compile import compile_command
 from headwater.cli.export import export
 from headwater.cli.inspect import inspect
 from headwater.cli.interrupts import exit_on_interrupt
 from headwater.cli.map import map_command
 from headwater.cli.new import new
 from headwater.cli.new_plugin import new_plugin
+from headwater.cli.pack import pack
 from headwater.cli.plugins import plugins
 from headwater.cli.presets import presets
 from headwater.cli.query import query
@@ -42,6 +44,8 @@ app.command()(schema)
 app.command()(inspect)
 app.command()(plugins)
 app.command("new-plugin")(new_plugin)
+app.command()(pack)
+app.command("compile")(compile_command)
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:

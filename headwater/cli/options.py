@@ -5,7 +5,6 @@ import re
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -61,15 +60,29 @@ Hour = Annotated[
 
 
 @contextmanager
-def open_world(make: Callable[[], "World"], time: str | None = None) -> Iterator["World"]:
+def open_world(make: Callable[[], "World"], draws: bool = False) -> Iterator["World"]:
     from headwater.cli.progress import compile_progress
-    from headwater.components.daylight import TimeOfDay
+    from headwater.world.runtime.precompiler import precompiling
+    from headwater.world.runtime.signatures import of_stages
 
-    hour = None if time is None else _parse_hour(time)
-    with compile_progress(), make() as world:
-        if hour is not None:
-            world.resource(TimeOfDay).hour = hour
+    likely = of_stages("planning", "play") if draws else of_stages("planning")
+    with compile_progress(), precompiling(likely), make() as world:
         yield world
+
+
+def at_time(make: Callable[[], "World"], time: str | None) -> Callable[[], "World"]:
+    """Return a function that makes the world, and sets its clock."""
+    if time is None:
+        return make
+    hour = _parse_hour(time)
+
+    def make_at_hour() -> "World":
+        from headwater.components.daylight import TimeOfDay
+
+        (world := make()).resource(TimeOfDay).hour = hour
+        return world
+
+    return make_at_hour
 
 
 def world_factory(
@@ -81,21 +94,20 @@ def world_factory(
     disk_cache: Path | None = None,
 ) -> Callable[[], "World"]:
     """Return a function that opens the world which the command's arguments describe."""
-    from headwater.world.importers.direct import recipe_for
-    from headwater.world.recipes.recipe import Recipe
-    from headwater.world.world import World
-
-    if is_snapshot_path(name):
-        if seed is not None or overrides:
-            raise HeadwaterError(
-                f"{name} is a snapshot, which has its own seed and settings: leave out --seed and --set"
-            )
-        return partial(
-            World.load, name, plugins=plugins or (), check_ground=not any_ground, disk_cache=disk_cache
+    is_snapshot = is_snapshot_path(name)
+    if is_snapshot and (seed is not None or overrides):
+        raise HeadwaterError(
+            f"{name} is a snapshot, which has its own seed and settings: leave out --seed and --set"
         )
     changes = [(text, _parse_override(text)) for text in overrides or ()]
 
-    def make() -> World:
+    def make() -> "World":
+        from headwater.world.importers.direct import recipe_for
+        from headwater.world.recipes.recipe import Recipe
+        from headwater.world.world import World
+
+        if is_snapshot:
+            return World.load(name, plugins=plugins or (), check_ground=not any_ground, disk_cache=disk_cache)
         recipe = recipe_for(name) if changes else name
         for text, keys in changes:
             recipe = Recipe(recipe)

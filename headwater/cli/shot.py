@@ -52,7 +52,7 @@ def shot(
     if overview and (at or look):
         raise HeadwaterError("--overview chooses its own view: leave out --at and --look, or use --height")
     make = options.world_factory(world, seed, plugin, overrides, any_ground, disk_cache)
-    with options.open_world(make, time) as opened:
+    with options.open_world(options.at_time(make, time), draws=True) as opened:
         opened.resource(SourceFiles).protect(output)
         if not opened.time:
             opened.tick()  # so that plugins set themselves up

@@ -33,6 +33,7 @@ def walk(
 
     With no display, the player walks by itself and takes pictures.
     """
+    from headwater.cli.progress import compile_progress
     from headwater.render.app import run
     from headwater.render.quality import choose_quality
     from headwater.world.runtime.file_watcher import Watch
@@ -47,11 +48,11 @@ def walk(
 
     with (
         Watch(make) if watch else contextlib.nullcontext() as watched,
-        options.open_world(watched or make, time) as opened,
+        compile_progress(),
         default_interrupts(),
     ):
         run(
-            opened,
+            options.at_time(watched or make, time),
             tools=True,
             quality=quality,
             size=pixels,

@@ -13,7 +13,7 @@ from headwater.arrays import Float64Array
 from headwater.components.transform import Transform
 from headwater.components.viewer import Camera
 from headwater.errors import HeadwaterError
-from headwater.render.choices import SANS
+from headwater.render.fonts import SANS
 from headwater.render.hud import Panel
 from headwater.render.tools import TOOLS, Dab
 from headwater.world.geometry.view import View

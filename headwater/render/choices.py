@@ -5,8 +5,8 @@ from typing import Any
 import pyglet
 
 from headwater.components.hud import HudItem
+from headwater.render.fonts import SANS
 
-SANS = ("DejaVu Sans", "Segoe UI", "Helvetica Neue", "sans-serif")
 _CARD, _FOCUS, _DARK_INK, _TITLE_INK = (
     (14, 20, 28, 215),
     (226, 178, 74, 255),

@@ -8,10 +8,10 @@ from typing import Any
 import pyglet
 
 from headwater.components.hud import Hud, HudItem, Target
-from headwater.render.choices import SANS, ChoicePanel
+from headwater.render.choices import ChoicePanel
+from headwater.render.fonts import MONOSPACE, SANS
 
 _MARGIN, _PADDING, _GAP = 10, 8, 4
-_MONOSPACE = ("DejaVu Sans Mono", "Consolas", "Menlo", "monospace")
 _NOTICE_SECONDS, _NOTICE_COLUMNS = 4.0, 56
 _MAX_NOTICE_LINES = 6
 _BAR_SIZE = (170, 10)
@@ -20,7 +20,7 @@ _BAR_SIZE = (170, 10)
 class Panel:
     """Lines of text on a dark card, with an optional bar under them."""
 
-    def __init__(self, scale: float, fonts: tuple[str, ...] = _MONOSPACE, points: int = 9) -> None:
+    def __init__(self, scale: float, fonts: tuple[str, ...] = MONOSPACE, points: int = 9) -> None:
         self.visible = True
         self._scale, self._fonts, self._points = scale, fonts, points
         self._batch = pyglet.graphics.Batch()

@@ -125,7 +125,8 @@ class LandLight:
 def _sweep(height: Float64Array, drift: float, drop: float) -> Float32Array:
     """Return the top of the shadow at each point. A ray to the light goes `drift` columns for each row."""
     out, last = np.empty(height.shape, np.float32), height.shape[1] - 1
-    out[0] = height[0] - drop
+    for n in range(last + 1):  # assigning a row would have numba compile its text formatting
+        out[0, n] = height[0, n] - drop
     for row in range(1, len(height)):
         for n in range(last + 1):
             at = min(max(n + drift, 0.0), last)

@@ -11,8 +11,8 @@ import pyglet
 
 from headwater.arrays import MAX_COORDINATE, ByteArray, Region
 from headwater.components.transform import Transform
-from headwater.render.choices import SANS
 from headwater.render.context import gl
+from headwater.render.fonts import SANS
 from headwater.render.hud import Panel
 from headwater.world.maps.chart import draw_chart
 from headwater.world.maps.legend import annotate

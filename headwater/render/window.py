@@ -20,7 +20,7 @@ from headwater.components.walker import Route, Walker
 from headwater.errors import HeadwaterError, cause_of, number
 from headwater.render.build_mode import BuildMode
 from headwater.render.choices import ChoicePanel
-from headwater.render.context import backing_scale, open_window, renderer_name
+from headwater.render.context import backing_scale
 from headwater.render.devices import Devices
 from headwater.render.event_loop import EventLoop
 from headwater.render.guide import compass_text, place_text
@@ -31,11 +31,12 @@ from headwater.render.map_overlay import MapOverlay
 from headwater.render.numbered_files import numbered_file
 from headwater.render.pause_menu import PauseMenu
 from headwater.render.player import player_of, start_up
-from headwater.render.preferences import Preferences, file_for, read_preferences
+from headwater.render.preferences import file_for
 from headwater.render.quality import choose_quality
 from headwater.render.reloading import Reloader
 from headwater.render.renderer import Renderer
 from headwater.render.save_commands import SaveCommands
+from headwater.render.screen import Screen
 from headwater.render.speakers import Speakers
 from headwater.render.statistics import Statistics
 from headwater.world.recipes.recipe import PathLike
@@ -60,23 +61,16 @@ class GameWindow:
     def __init__(
         self,
         world: World,
-        title: str,
+        screen: Screen,
         tools: bool,
-        quality: str | None,
-        size: tuple[int, int] | None,
         save_path: PathLike = QUICK_SAVE,
         watch: Watch[World] | None = None,
-        menu: bool = False,
         reseed: Callable[[int], World] | None = None,
     ) -> None:
-        self.preferences = read_preferences(file_for(title)) if menu else Preferences()
-        quality = quality or self.preferences.quality
+        self._window, title, chosen, self.preferences, menu = screen
         self._world, self._statistics = world, Statistics()
         with contextlib.ExitStack() as cleanup:
-            self._window = open_window(size or choose_quality(quality).window, title)
-            cleanup.callback(self._window.close)
-            chosen = choose_quality(quality, renderer_name())
-            self._window.set_size(*size or chosen.window)
+            cleanup.callback(screen.close)
             self.renderer = Renderer(world, chosen)
             cleanup.callback(self._close_renderer)
             self.player = start_up(world, chosen)
@@ -102,8 +96,11 @@ class GameWindow:
         self._write_help()
         self._hud.help.visible, self._hud.statistics.visible = tools, False
 
-    def prepare(self) -> None:
+    def prepare(self, tour: bool = False) -> None:
         """Stream the nearest ground."""
+        if tour:
+            begin_tour(self._world, self.player)
+            self._hud.notify("Following the river. Move to take over.")
         self._fit_camera()
         table = self._world.resource(ChunkTable)
         for _ in range(_MOST_SETTLES if self._world.terrain.provider.provinces else 1):
@@ -113,15 +110,8 @@ class GameWindow:
             ):
                 break
 
-    def run(self, tour: bool, between_frames: Callable[[], None]) -> None:
+    def run(self, between_frames: Callable[[], None]) -> None:
         """Play until the player or the game quits. `between_frames` may raise, to end play too."""
-        if self._world.events(Quit):
-            return
-        if tour:
-            begin_tour(self._world, self.player)
-            self._hud.notify("Following the river. Move to take over.")
-        self.prepare()
-        self.frame(1 / 60)
         self._between_frames, self._last_frame = between_frames, time.perf_counter()
         self._loop.run()
 
@@ -161,7 +151,7 @@ class GameWindow:
         self.renderer.draw(self.player, frame_time)
         if not self._world.waiting:
             self._speakers.update(self.player, self.preferences.volume, dt)
-        if not self._window.visible:  # only now, or it would be black while a first run compiles
+        if not self._window.visible:  # only now, or it would be black until the first frame
             self._window.set_visible()
         self.renderer.target.show()
         if due and self._hud.statistics.visible:

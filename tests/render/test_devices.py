@@ -27,6 +27,7 @@ def play(offscreen, tmp_path, monkeypatch):
     from pyglet.input import base, controller
 
     from headwater.render.context import key
+    from headwater.render.screen import open_screen
     from headwater.render.window import GameWindow
 
     manager = base.ControllerManager()
@@ -38,9 +39,8 @@ def play(offscreen, tmp_path, monkeypatch):
     class Play:
         def __init__(self, plugins=(), **options):
             self.world = stack.enter_context(hw.World(options.pop("recipe", RECIPE), plugins=plugins))
-            self.window = GameWindow(
-                self.world, "Test", True, options.pop("quality", "low"), (320, 400), menu=True, **options
-            )
+            screen = open_screen("Test", options.pop("quality", "low"), (320, 400), has_menu=True)
+            self.window = GameWindow(self.world, screen, True, **options)
             stack.callback(self.window.close)
             self.input, self.hud = self.world.resource(hw.Input), self.world.resource(hw.Hud)
 

@@ -44,11 +44,11 @@ class Canopy:
 
     def _lobe_distance(self, points: np.ndarray, lobe: np.ndarray) -> np.ndarray:
         """Return each point's distance to the centre of the nearest other lobe, in that lobe's radii."""
-        scales = self._radii**-2
-        gaps = points**2 @ scales.T - 2 * points @ (self._centres * scales).T
-        gaps += (self._centres**2 * scales).sum(axis=1)
-        gaps[np.arange(len(lobe)), lobe] = 81
-        return np.sqrt(np.maximum(gaps.min(axis=1), 0))  # type: ignore[no-any-return]
+        nearest, (x, y, z) = np.full(len(lobe), 81.0), points.T.copy()
+        for n, ((cx, cy, cz), (across, up, _)) in enumerate(zip(self._centres, self._radii**-2, strict=True)):
+            gaps = ((x - cx) ** 2 + (z - cz) ** 2) * across + (y - cy) ** 2 * up
+            np.minimum(nearest, gaps, out=nearest, where=lobe != n)
+        return np.sqrt(nearest)  # type: ignore[no-any-return]
 
     def _cores(self, size: float) -> hw.Mesh:
         (dirs, faces), count = icosphere(0), len(self._centres)

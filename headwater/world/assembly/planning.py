@@ -15,6 +15,7 @@ from headwater.world.importers.patches import load_patch
 from headwater.world.planners.sites.estimate import Estimate, TerrainSummary
 from headwater.world.planners.sites.search import default_region
 from headwater.world.recipes.settings import Settings
+from headwater.world.runtime import progress
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.names import invented_names
 from headwater.world.terrain.parts import Parts
@@ -127,6 +128,7 @@ def _planned(
     pipeline, make_shape = TerrainPipeline(blueprint), blueprint.make_shape
     assert make_shape
     for name in names:
+        progress.report(f"Planning: {name}")
         terrain = Terrain.detached(pipeline, _CACHE_BYTES)
         try:
             given = registry.planners[name](

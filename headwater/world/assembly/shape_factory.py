@@ -24,7 +24,7 @@ from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.grid import ENDLESS
 from headwater.world.terrain.scatter.catalogue import TOWN, Catalogue, refuse_other_models
 from headwater.world.terrain.shapes.footprints import default_outline
-from headwater.world.terrain.shapes.kinds import Landmark, Shape
+from headwater.world.terrain.shapes.kinds import HeightPoints, Landmark, Shape
 
 KIT = "kit."
 """The prefix of the names of the kit's meshes. A landmark may leave it out."""
@@ -114,6 +114,8 @@ class ShapeFactory:
             raise HeadwaterError(f"{where} must be a shape, or a table with a kind, not {shape!r:.80}")
         elif type(shape) not in self._classes.values():
             raise HeadwaterError(f"{where}: no plugin has called add_shape({type(shape).__name__})")
+        if isinstance(shape, HeightPoints) and not shape.gaps:  # saved, since they differ by GEOS's version
+            return dataclasses.replace(shape, gaps=shape.measured_gaps())
         with error_context(where):
             return self._with_mesh(shape) if isinstance(shape, Landmark) else shape
 

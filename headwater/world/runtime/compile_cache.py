@@ -8,58 +8,90 @@ import contextlib
 import functools
 import hashlib
 import os
+import platform
 import re
 import shutil
+import sys
 import time
-from collections.abc import Callable
+import zlib
 from pathlib import Path
-from typing import Any
 
+import llvmlite.binding as llvm
+import numba
+import numpy as np
 import platformdirs
 
 from headwater.world.runtime.files import replacing
+from headwater.world.runtime.signatures import Signature
+
+Cpu = tuple[str, str]  # LLVM's name for it, and its features
 
 _PACKAGE_PARENT = Path(__file__).parents[3]
 _IMPORT = re.compile(rb"\n *(?:from (headwater[\w.]*) import (\([^)]*|.*)|import (headwater[\w.]*))")
 _KEEP_SECONDS = 30 * 24 * 3600
-_CHECKSUM_BYTES = hashlib.sha256().digest_size
+_IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+
+BUNDLED = _PACKAGE_PARENT / "headwater/kernels"
+"""Where a packed game has its kernels. They are compiled for `PORTABLE_CPU`."""
+PORTABLE_CPU: Cpu = ("x86-64-v3", "-bmi,-bmi2,-f16c,-fma,-lzcnt,-movbe") if _IS_X86 else ("generic", "")
+"""On x86-64, any CPU with AVX2."""
 
 
-def entry_path(function: Callable[..., Any], key: object) -> Path:
-    """Return the file for one overload of a function. `key` is everything else that it depends on."""
+def entry_name(signature: Signature, cpu: Cpu) -> str:
+    """Return the path, within a cache, of a kernel's machine code."""
+    versions = numba.__version__, np.__version__, sys.implementation.cache_tag, llvm.get_process_triple()
+    key = signature.arguments, cpu, versions, numba.config.BOUNDSCHECK
     digest = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
-    return _cache_folder(function.__module__) / f"{function.__name__}-{digest}.bin"
+    return f"{_folder_name(signature.module)}/{signature.name}-{digest}.bin"
 
 
-def read_entry(path: Path) -> bytes:
+def is_compiled(signature: Signature) -> bool:
+    return any(map(os.path.exists, _entry_paths(signature)))
+
+
+def read_entry(signature: Signature) -> bytes:
     """Return what `write_entry` stored, or raise an `OSError` if it is missing or damaged."""
-    data = path.read_bytes()
-    if hashlib.sha256(data[_CHECKSUM_BYTES:]).digest() != data[:_CHECKSUM_BYTES]:
-        raise OSError(f"{path} is damaged")
-    return data[_CHECKSUM_BYTES:]
+    for path in _entry_paths(signature):
+        with contextlib.suppress(OSError, zlib.error):  # zlib checks the length and the checksum
+            return zlib.decompress(path.read_bytes())
+    raise OSError(f"{signature.name} is not in the cache")
 
 
-def write_entry(path: Path, data: bytes) -> None:
+def write_entry(signature: Signature, data: bytes) -> None:
+    path = _entry_paths(signature)[0]
     _drop_old_versions(path.parent)
     with replacing(path) as file:
-        file.write(hashlib.sha256(data).digest() + data)
+        file.write(zlib.compress(data))
 
 
-def has_compiled(module: str) -> bool:
-    return _cache_folder(module).exists()
+def user_cache() -> Path:
+    return Path(os.environ.get("HEADWATER_CACHE") or platformdirs.user_cache_dir("headwater")) / "kernels"
+
+
+def _entry_paths(signature: Signature) -> list[Path]:
+    return [folder / entry_name(signature, cpu) for folder, cpu in _caches()]
 
 
 @functools.cache
-def _cache_folder(module: str) -> Path:
-    """Return a folder whose name is a hash of the module's source and of all that it imports."""
+def _caches() -> list[tuple[Path, Cpu]]:
+    """Return each cache whose code can run here. The first is the one that is written."""
+    from numba.core.registry import cpu_target
+
+    _, name, features = cpu_target.target_context.codegen().magic_tuple()
+    has_bundled = BUNDLED.is_dir() and (not _IS_X86 or "+avx2" in features.split(","))
+    return [(user_cache(), (name, features)), *([(BUNDLED, PORTABLE_CPU)] if has_bundled else [])]
+
+
+@functools.cache
+def _folder_name(module: str) -> str:
+    """Return a name that has a hash of the module's source and of all that it imports."""
     seen, pending = {module}, [module]
     while pending:
         found = _imports(pending.pop()) - seen
         seen |= found
         pending.extend(found)
     digest = hashlib.sha256(b"".join(_digest(name) for name in sorted(seen))).hexdigest()[:16]
-    root = Path(os.environ.get("HEADWATER_CACHE") or platformdirs.user_cache_dir("headwater")) / "kernels"
-    return root / f"{module}-{digest}"
+    return f"{module.removeprefix('headwater.')}-{digest}"
 
 
 def _drop_old_versions(folder: Path) -> None:

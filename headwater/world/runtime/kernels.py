@@ -14,7 +14,9 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from headwater.world.runtime.numba_internals import compiler_options, use_compile_cache
+from headwater.world.runtime.numba_internals.cache import use_compile_cache
+from headwater.world.runtime.numba_internals.compiler import compiler_options
+from headwater.world.runtime.numba_internals.dispatch import use_listed_signatures
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -106,4 +108,5 @@ def _internal(function: F, **options: bool) -> F:
 def _cached(function: F, nogil: bool) -> F:
     compiled = _jit(nogil=nogil)(function)
     use_compile_cache(compiled)
+    use_listed_signatures(compiled)
     return cast(F, compiled)

@@ -48,7 +48,7 @@ def test_compiling_shows_progress_and_is_cached_until_an_imported_file_changes(t
 def test_the_cache_follows_a_module_however_it_is_imported(tmp_path, statement):
     package = shutil.copytree(Path(headwater.__file__).parent, tmp_path / "headwater")
     (package / "caller.py").write_text(statement + "\n")
-    code = "import headwater.world.runtime.compile_cache as c; print(c._cache_folder('headwater.caller'))"
+    code = "import headwater.world.runtime.compile_cache as c; print(c._folder_name('headwater.caller'))"
     environment = os.environ | {"HEADWATER_CACHE": str(tmp_path / "cache")}
 
     def folder(source):
@@ -56,6 +56,23 @@ def test_the_cache_follows_a_module_however_it_is_imported(tmp_path, statement):
         return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment)
 
     assert folder("A = 1") == folder("A = 1") != folder("A = 2")
+
+
+def test_a_users_own_numba_code_can_share_routines_with_kernels_that_were_just_compiled(tmp_path):
+    code = """
+import numba, numpy as np
+from headwater.world.runtime.kernels import allocating, kernel
+
+@allocating
+def long_sum(unused, values, count):
+    return np.sort(values)[:count].sum() + np.median(values) + np.cumsum(values)[-1]
+
+ours = kernel(lambda values: long_sum(0.0, values, 2) + long_sum(1.0, values + 1, 2))
+theirs = numba.njit(lambda values: long_sum(0.0, values, 2) + long_sum(1.0, values + 1, 2))
+print(ours(np.arange(5.0)), theirs(np.arange(5.0)))
+"""
+    environment = os.environ | {"HEADWATER_CACHE": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment).split() == [b"34.0"] * 2
 
 
 def begin(cache, folder=None):

@@ -1,5 +1,6 @@
 """A world's scatter rules, with the recipe's overrides applied, and the meshes that they name."""
 
+import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from headwater.world.recipes.layer import MOST_LAYERS
 from headwater.world.recipes.scatter_rule import BLADES, COVER_REACH, EVERY_OTHER, Scatter
 from headwater.world.runtime.suffixes import OTHER_MODELS, is_model
 
+_MAKING: dict[str, threading.RLock] = {}
 TOWN = "town."
 """The prefix of the houses for mapped buildings. Their length, depth and storeys follow, as in 9x6x2."""
 
@@ -70,7 +72,9 @@ class Catalogue:
         """Return the variants of a mesh. They are made on first use, so a server never makes them."""
         count = self.maker_of(name).variants
         if name not in self._meshes:
-            self._meshes[name] = tuple(self._make(name, n) for n in range(count))
+            with _MAKING.setdefault(name, threading.RLock()):  # or each worker would make the same trees
+                if name not in self._meshes:
+                    self._meshes[name] = tuple(self._make(name, n) for n in range(count))
         return self._meshes[name]
 
     def variant_of(self, name: str, variant: int) -> Mesh:

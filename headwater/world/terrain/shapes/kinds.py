@@ -65,6 +65,7 @@ Heights = Annotated[Any, profile_validator(-MAX_HEIGHT, MAX_HEIGHT)]
 Sizes = Annotated[Any, profile_validator(0.1, 2000)]
 Length = Annotated[Number, Ge(0), Le(100_000)]
 Size = Annotated[Length, Gt(0)]
+Gap = Annotated[Number, Ge(0)]
 Factor = Annotated[Number, Gt(0), Le(1000)]
 Coordinate = Annotated[Number, Ge(-MAX_COORDINATE), Le(MAX_COORDINATE)]
 Name = Annotated[str, MinLen(1)]
@@ -180,6 +181,15 @@ class HeightPoints(Shape):
     height: Heights
     _: KW_ONLY
     falloff: Size = 60.0  # beyond the outermost points
+    gaps: tuple[Gap, Gap] | None = None  # the least and the greatest distance between neighbouring points
+
+    def measured_gaps(self) -> tuple[float, float] | None:
+        """Return the lengths of the shortest and the longest Delaunay edge, if there is any edge."""
+        import shapely
+
+        edges = shapely.delaunay_triangles(shapely.multipoints(self.points), only_edges=True)
+        sides = shapely.length(shapely.get_parts(edges))
+        return (float(sides.min()), float(sides.max())) if sides.size else None
 
     def _tidied(self) -> dict[str, Any]:
         if len(self.height) not in (1, len(self.points)):

@@ -262,13 +262,11 @@ def _(shape: kinds.Cliff, context: ShapeContext) -> TableEntry:
 def _(shape: kinds.HeightPoints, context: ShapeContext) -> TableEntry:
     import shapely
 
-    places = shapely.multipoints(shape.points)
-    hull = shapely.get_coordinates(shapely.convex_hull(places))
-    sides = shapely.length(shapely.get_parts(shapely.delaunay_triangles(places, only_edges=True)))
-    widest = sides.max() if sides.size else lengths(np.ptp(shape.points, axis=0))
+    hull = shapely.get_coordinates(shapely.convex_hull(shapely.multipoints(shape.points)))
+    closest, widest = shape.gaps or shape.measured_gaps() or (np.inf, lengths(np.ptp(shape.points, axis=0)))
     spots = np.zeros((len(shape.points), COLUMNS))
     spots[:, :2], spots[:, 2:4], spots[:, op.VALUE] = shape.points, shape.points, shape.height
-    flat = min(_GUARD * context.cell_size, shape.falloff / 2, sides.min(initial=np.inf) / 3)
+    flat = min(_GUARD * context.cell_size, shape.falloff / 2, closest / 3)
     spot_reach = 1.5 * (widest + shape.falloff)
     settings = {"op": op.SPOTS, "closed": True, "flat": flat, "reach": shape.falloff}
     return TableEntry(segments_of([closed(hull)]), settings | {"spot_reach": spot_reach}, spots)

@@ -7,6 +7,7 @@ from headwater.world.fields.grids import require_finite
 from headwater.world.fields.heightmap import Heightmap
 from headwater.world.fields.windows import Sampled, Windows
 from headwater.world.recipes.settings import MAX_HEIGHT
+from headwater.world.runtime import progress
 from headwater.world.runtime.seeds import derive
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.erosion import gullies
@@ -35,6 +36,7 @@ def erode(
     """Erode a new world's height, with the shapes that draw its landforms, which the result replaces."""
     settings = blueprint.settings
     if settings.erosion and not blueprint.eroded:
+        progress.report("Eroding the land")
         spacing, fields = grid_spacing(settings.erosion, grid), field_set(blueprint, grid, mesher)
         columns, rows = (
             max(math.ceil(2 * max(map(abs, grid.bounds[n::2])) / spacing - 1e-6) + 1, 4) for n in (0, 1)

@@ -11,6 +11,7 @@ from headwater.components.water import Lake, River
 from headwater.world.ecs.entities import FIRST_DERIVED_ID
 from headwater.world.fields.windows import Sampled, Windows
 from headwater.world.geometry.triangle_bins import index_triangles
+from headwater.world.runtime import progress
 from headwater.world.terrain.blueprint import Blueprint
 from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.mesher import Draft, Valleys
@@ -40,6 +41,7 @@ def plan_rivers(
     blueprint: Blueprint, grid: Grid, relief: Relief, shaper: Shaper
 ) -> tuple[Blueprint, WaterNetwork]:
     """Plan a new world's rivers and lakes. A snapshot has its plan already."""
+    progress.report("Finding the rivers")
     plan = blueprint.plan or plan_water(blueprint.settings, grid, relief, shaper)
     return blueprint._replace(plan=plan), WaterNetwork(plan, blueprint.settings, relief.terrace_edges)
 
