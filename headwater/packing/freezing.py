@@ -14,7 +14,7 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules, is_p
 from headwater.packing.notices import write_notices
 
 # A graphics driver needs the player's own, which may be newer.
-_OF_THE_SYSTEM = re.compile(r"lib(stdc\+\+|gcc_s|X\w+|xcb[\w-]*|E?GL\w*|fontconfig|freetype|openal)\.so")
+_OF_THE_SYSTEM = re.compile(r"lib(stdc\+\+|gcc_s|mvec|X\w+|xcb[\w-]*|E?GL\w*|fontconfig|freetype|openal)\.so")
 
 
 def freeze(work: Path) -> None:

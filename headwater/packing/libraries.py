@@ -21,10 +21,7 @@ _READERS = {
 }
 """The libraries that are bundled only if the game has files of these kinds, and they are installed."""
 _SELDOM_PLAYED = {"loky", "openexr", "rich", "typer", "watchfiles"}
-_USES_OPENSSL = {"ssl", "hashlib", "asyncio", "urllib", "http", "xmlrpc", "ftplib", "smtplib"}
-_OPENSSL = "ssl", "_ssl", "_hashlib"
-_PILLOWS_OTHERS = "PIL._avif", "PIL._imagingcms", "PIL._imagingtk", "tkinter"
-_NEVER = "readline", "numba.np.ufunc.omppool", "numba.np.ufunc.tbbpool", "numba.tests", "pydantic.v1"
+_NEVER = "readline", "numba.np.ufunc.omppool", "numba.np.ufunc.tbbpool"  # each brings a system library
 
 
 def readers_of(kinds: Collection[str]) -> list[str]:
@@ -48,11 +45,7 @@ def unneeded_modules(imported: Collection[str]) -> list[str]:
     modules = [
         name for name in modules if name not in sys.stdlib_module_names and not name.endswith("__mypyc")
     ]
-    has_own_libraries = not own >= theirs - plugins or len(plugins) > 1
-    if not has_own_libraries:
-        modules += _OPENSSL if _USES_OPENSSL.isdisjoint(imported) else ()
-        modules += _PILLOWS_OTHERS if {"PIL", "tkinter"}.isdisjoint(imported) else ()
-    return [*modules, *_NEVER]
+    return [*modules, *_NEVER, *({"OpenEXR"} - set(imported))]  # which its metadata does not name
 
 
 def _required(roots: Iterable[tuple[str, str]]) -> set[str]:

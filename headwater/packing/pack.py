@@ -13,7 +13,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from headwater.errors import HeadwaterError
-from headwater.packing import launcher
+from headwater.packing import launcher, llvm_archive
 from headwater.packing.game_files import PACKED_MARK, GameFiles, find_game_files
 from headwater.world.runtime.files import writing
 
@@ -106,6 +106,7 @@ def _frozen(work: Path, program: str, game: GameFiles, modules: Sequence[str]) -
     if result.returncode:
         raise HeadwaterError(f"PyInstaller failed:\n{result.stderr.decode(errors='replace')[-3000:]}")
     strip_libraries(work / "bundle")
+    llvm_archive.compress(work / "bundle/_internal")
     return work / "bundle"
 
 

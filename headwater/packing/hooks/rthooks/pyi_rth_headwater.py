@@ -1,8 +1,17 @@
-"""Let a frozen game serve as its own compiling helper, on a CPU that its kernels were not compiled for."""
+"""What a frozen game does before its own code."""
 
-import sys
 
-if sys.argv[1:] == ["--compile-headwater-kernels"]:
-    from headwater.world.runtime.compile_helper import serve
+def _start_headwater() -> None:
+    import sys
+    from pathlib import Path
 
-    serve()
+    from headwater.packing.llvm_archive import unpack
+
+    unpack(Path(sys._MEIPASS))  # type: ignore[attr-defined]
+    if sys.argv[1:] == ["--compile-headwater-kernels"]:  # on a CPU that its kernels were not compiled for
+        from headwater.world.runtime.compile_helper import serve
+
+        serve()
+
+
+_start_headwater()
