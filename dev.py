@@ -43,7 +43,8 @@ def install(extra: str) -> None:
             venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
         subprocess.run([PYTHON, "-m", "pip", "install", "-q", "-e", f".{extra}"], cwd=ROOT, check=True)
     except subprocess.CalledProcessError:
-        sys.exit("The install failed; see above. Debian and Ubuntu need the python3-venv package.")
+        hint = " Debian and Ubuntu need the python3-venv package." if sys.platform == "linux" else ""
+        sys.exit(f"The install failed; see above.{hint}")
     for covered in {stamp, VENV / "installed"}:
         covered.write_text(wanted)
 

@@ -7,7 +7,6 @@ import sys
 import zlib
 
 import DracoPy
-import meshoptimizer
 import numpy as np
 import pytest
 from PIL import Image
@@ -58,6 +57,7 @@ def test_draco_that_claims_a_huge_mesh_is_not_decoded(tmp_path, monkeypatch):
 
 
 def test_meshopt_with_quantised_positions(tmp_path, monkeypatch):
+    meshoptimizer = pytest.importorskip("meshoptimizer", reason="Windows has no compiler to build it")
     file, points = models.Builder(), np.pad(BOX.positions * 100, ((0, 0), (0, 1))).astype("<i2")
     indices = BOX.triangles.ravel().astype(np.uint32)
     for data, mode, stride, count, component, kind in (
