@@ -9,6 +9,7 @@ from hypothesis import settings
 
 import headwater as hw
 from headwater.world.runtime import signatures
+from headwater.world.runtime.compile_cache import user_cache
 from tests.signatures import watching
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -50,7 +51,9 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture(autouse=True)
 def _own_settings(tmp_path_factory, monkeypatch):
     """No test reads or changes the player's settings."""
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+    monkeypatch.setenv("HEADWATER_CACHE", str(user_cache().parent))
+    for name in "XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA":
+        monkeypatch.setenv(name, str(tmp_path_factory.mktemp("config")))
 
 
 @pytest.fixture(scope="session", autouse=True)
