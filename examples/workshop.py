@@ -234,7 +234,10 @@ def plugin(app: hw.Registry) -> None:
         app.add_system(system)
 
 
-if __name__ == "__main__":
+def open_world() -> hw.World:
     options = {"plugins": [plugin], "assets": ASSETS}
-    with hw.World.load(SAVE, **options) if SAVE.exists() else hw.World(**options) as world:
-        hw.run(world, title="Workshop", menu=True, save_path=SAVE)
+    return hw.World.load(SAVE, **options) if SAVE.exists() else hw.World(**options)
+
+
+if __name__ == "__main__":
+    hw.run(open_world, title="Workshop", menu=True, save_path=SAVE)

@@ -5,12 +5,14 @@ import fnmatch
 import importlib.util
 import os
 import re
+import tomllib
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from headwater.errors import HeadwaterError
-from headwater.world.runtime.input_files import read_bytes
+from headwater.world.runtime.input_files import read_bytes, read_text
 
 MAX_FILES = 20_000
 MAX_BYTES = 8 * 2**30
@@ -79,9 +81,10 @@ def _matches(file: PurePath, patterns: Iterable[str]) -> bool:
 
 
 def _code_used(script: Path, files: list[PurePath]) -> list[ast.Module]:
-    """Parse the script, and each file or package beside it that is imported or named in what is parsed."""
+    """Parse the script, and each file or package beside it that that code or a recipe names."""
     unread = [file for file in files if file.suffix == ".py" and file != PurePath(script.name)]
-    trees = [_parsed(script)]
+    recipes = (script.parent / file for file in files if file.suffix.lower() == ".toml")
+    trees = [_parsed(script), ast.parse(f"dict(plugins={[*chain(*map(_plugins_in, recipes))]!r})")]
     for tree in trees:
         texts = [*_strings(tree), *(name for name, _ in _imports(tree))]
         stems = {re.split(r"[.:]", part)[0] for text in texts for part in re.split(r"[/\\]", text)}
@@ -89,6 +92,15 @@ def _code_used(script: Path, files: list[PurePath]) -> list[ast.Module]:
         unread = [file for file in unread if file not in used]
         trees += [_parsed(script.parent / file) for file in used]
     return trees
+
+
+def _plugins_in(path: Path) -> list[str]:
+    """Return the plugins that a TOML file names, if it is a recipe."""
+    try:
+        named = tomllib.loads(read_text(path, _MAX_SOURCE_BYTES)).get("plugins")
+    except (ValueError, RecursionError):
+        return []
+    return [each for each in (named if isinstance(named, list) else [named]) if isinstance(each, str)]
 
 
 def _parsed(path: Path) -> ast.Module:

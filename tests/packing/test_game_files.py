@@ -42,9 +42,19 @@ def test_only_the_imports_of_code_that_the_game_uses_count(tmp_path):
         "parts/a.py": "from . import c",
         "parts/c.py": "def f():\n    import csv",
         "mods/extra.py": "import wave",
+        "land.toml": "\ufeffplugins = ['weather.py']",
+        "other.toml": "not TOML",
+        "weather.py": "import zlib",
         "tools/convert.py": "import panda3d; not Python",
     }
-    expected = ["from email import utils", "import csv", "import json", "import msgpack", "import wave"]
+    expected = [
+        "from email import utils",
+        "import csv",
+        "import json",
+        "import msgpack",
+        "import wave",
+        "import zlib",
+    ]
     assert found(write(tmp_path, files))[1] == expected
 
 

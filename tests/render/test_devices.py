@@ -1,6 +1,7 @@
 """Gamepads, menus, layouts and the speakers, through the real window's handlers."""
 
 import contextlib
+import importlib
 import json
 import os
 import shutil
@@ -23,10 +24,12 @@ RECIPE = hw.Recipe("blank", cells=64, start=(0, 0), start_yaw=0)
 @pytest.fixture
 def play(offscreen, tmp_path, monkeypatch):
     """Opens a window, whose gamepad is pyglet's own `Controller` over a made-up device."""
-    import pyglet.window.xlib  # which pyglet.input takes for granted
+    from headwater.render.context import key, pyglet
+
+    if sys.platform == "linux":
+        importlib.import_module("pyglet.window.xlib")  # which pyglet.input takes for granted
     from pyglet.input import base, controller
 
-    from headwater.render.context import key
     from headwater.render.screen import open_screen
     from headwater.render.window import GameWindow
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import subprocess
 import sys
 import time
@@ -88,6 +89,7 @@ def test_it_resumes_keeps_what_was_worked_on_and_will_not_mix_worlds(world, make
         hw.bake(world, tmp_path / "a", REGION, tile_size=64)
 
 
+@pytest.mark.skipif("WINELOADER" in os.environ, reason="dask's scheduler hangs under Wine")
 def test_the_command_bakes_the_same_bytes_on_a_cluster_that_loses_a_worker(tmp_path):
     far, address = tmp_path / "far", tmp_path / "scheduler.json"
     with contextlib.ExitStack() as stack:

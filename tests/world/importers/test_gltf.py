@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import os
 import struct
 
 import numpy as np
@@ -161,6 +162,7 @@ def test_instances_are_the_same_as_a_node_for_each(tmp_path):
         read_gltf(save(tmp_path / "a.gltf", *instanced({"SCALE": np.ones((50_000, 3))})))
 
 
+@pytest.mark.skipif(os.name != "posix", reason="it needs symlinks")
 def test_a_model_tells_of_its_files_and_follows_no_link_out_of_its_folder(tmp_path):
     scene, data = document("a.bin")
     (folder := tmp_path / "model").mkdir()
@@ -185,8 +187,10 @@ def test_a_drawing_names_only_files_under_its_folder_or_its_recipe(tmp_path, dra
     private = save(tmp_path / "private/a.gltf", *document())
     save(tmp_path / "game/models/a.gltf", *document())
     maps = save(tmp_path / "game/maps/own/a.gltf", *document()).parents[1]
-    (maps / "link.gltf").symlink_to(private)
-    (maps / "linked").symlink_to(private.parent)
+    links = ("link.gltf", "linked/a.gltf") if os.name == "posix" else ()
+    if links:
+        (maps / "link.gltf").symlink_to(private)
+        (maps / "linked").symlink_to(private.parent)
 
     def open_world(mesh, defaults="", by_itself=False):
         svg = f'<svg viewBox="0 0 9 9"><circle class="landmark" r="1" data-mesh="{mesh}"/></svg>'
@@ -212,8 +216,7 @@ def test_a_drawing_names_only_files_under_its_folder_or_its_recipe(tmp_path, dra
         "../../private/a.gltf",
         str(private),
         f"{private}/.",
-        "link.gltf",
-        "linked/a.gltf",
+        *links,
         "..\\..\\b.glb",
     ):
         with pytest.raises(hw.HeadwaterError, match="not in or under the drawing's folder"):

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 
 import numpy as np
 import pytest
@@ -40,7 +41,7 @@ def test_a_pipe_is_not_replaced(make_world, tmp_path):
     assert pipe.is_fifo()
 
 
-@pytest.mark.parametrize("name", ["村" * 90, "a\0b"])
+@pytest.mark.parametrize("name", ["村" * (90 if sys.platform == "linux" else 260), "a\0b"])
 def test_a_name_that_cannot_be_written_is_a_clear_error(make_world, tmp_path, name):
     world = make_world(cells=16)
     for suffix, write in (*WRITERS.items(), ("", lambda world, path: hw.bake(world, path, REGION))):
