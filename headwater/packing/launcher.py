@@ -70,8 +70,10 @@ def crash_logged(path: Path, name: str) -> Iterator[None]:
     """Add any error that ends the game to a log, even one in native code."""
     with path.open("a", encoding="utf-8", errors="backslashreplace") as log:
         faulthandler.enable(log)
+        earlier = log.tell()
         try:
             yield
+            log.truncate(earlier)  # on Windows, faulthandler also reports what drivers recover from
         except Exception as error:
             when = datetime.datetime.now().astimezone().isoformat(" ", "seconds")
             print(f"{name} crashed at {when}, on {platform.platform()}.", file=log)

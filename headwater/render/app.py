@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from headwater.errors import HeadwaterError, whole_number
 from headwater.render.quality import choose_quality
+from headwater.world.runtime import progress
 from headwater.world.runtime.files import as_path
 from headwater.world.runtime.input_files import error_context
 from headwater.world.snapshots.container import QUICK_SAVE
@@ -74,9 +75,8 @@ def run(
             opened = cleanup.enter_context(_require_world(world(), "the function must return a World"))
         else:
             opened = world
-        import headwater.render.playing  # noqa: F401 (while the window can still answer)
-
         precompiler.require(first_frame)
+        progress.report("Building the ground")
         return opened
 
     with contextlib.suppress(Closed), contextlib.ExitStack() as cleanup:

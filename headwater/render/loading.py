@@ -84,7 +84,9 @@ class LoadingScreen:
             thread.join(_GRACE)
             raise
         cleanup.push(own)
-        return outcome.result()
+        result = outcome.result()
+        self._refresh()
+        return result
 
     def _hear(self, step: str, done: float | None) -> None:
         if threading.current_thread() in self._threads:

@@ -43,6 +43,8 @@ def test_a_pipe_is_not_replaced(make_world, tmp_path):
 
 @pytest.mark.parametrize("name", ["村" * (90 if sys.platform == "linux" else 260), "a\0b"])
 def test_a_name_that_cannot_be_written_is_a_clear_error(make_world, tmp_path, name):
+    if "WINELOADER" in os.environ and len(name) > 3:
+        pytest.skip("Wine cuts a long name short")
     world = make_world(cells=16)
     for suffix, write in (*WRITERS.items(), ("", lambda world, path: hw.bake(world, path, REGION))):
         with pytest.raises(hw.HeadwaterError, match=r"too long|its path"):
