@@ -76,7 +76,7 @@ def run(
         else:
             opened = world
         precompiler.require(first_frame)
-        progress.report("Building the ground")
+        progress.report(progress.STREAMING)
         return opened
 
     with contextlib.suppress(Closed), contextlib.ExitStack() as cleanup:

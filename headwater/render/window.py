@@ -40,6 +40,7 @@ from headwater.render.screen import Screen
 from headwater.render.speakers import Speakers
 from headwater.render.statistics import Statistics
 from headwater.world.recipes.recipe import PathLike
+from headwater.world.runtime import progress
 from headwater.world.runtime.file_watcher import Watch
 from headwater.world.runtime.files import write_picture
 from headwater.world.runtime.workers import Workers
@@ -51,7 +52,7 @@ from headwater.world.world import World, replace_state
 _LONGEST_FRAME = 0.5  # seconds; after a longer stall the world does not try to catch up
 _HOVER = 50.0  # metres
 _FIRST_SETTLE = 0.25  # seconds spent streaming before the first frame
-_MOST_SETTLES = 6  # of those, where the ground under the player is slower to come
+_MOST_SETTLES = 20  # of those, where the ground under the player is slower to come
 _TOOL_KEYS = "F", "T", "B", "F5", "F9"
 
 
@@ -103,12 +104,10 @@ class GameWindow:
             self._hud.notify("Following the river. Move to take over.")
         self._fit_camera()
         table = self._world.resource(ChunkTable)
-        for _ in range(_MOST_SETTLES if self._world.terrain.provider.provinces else 1):
-            if (
-                self._world.settle(_FIRST_SETTLE)
-                or table.columns.level[table.columns.shown].min(initial=9) < 4
-            ):
+        for _ in range(_MOST_SETTLES):
+            if self._world.settle(_FIRST_SETTLE) or (table.columns.level[table.columns.shown] < 4).any():
                 break
+            progress.report(progress.STREAMING)
 
     def run(self, between_frames: Callable[[], None]) -> None:
         """Play until the player or the game quits. `between_frames` may raise, to end play too."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 COMPILING = "Compiling for this computer, which is done once"
+STREAMING = "Building the ground"
 Listener = Callable[[str, float | None], None]
 
 _listeners: list[Listener] = []
