@@ -1,4 +1,4 @@
-"""Play for a long time with real GL, and check that nothing grows: `python3 dev.py soak [QUALITY]`."""
+"""Play for a long time with real GL, and check that nothing grows: `python3 dev.py soak [PRESET ...]`."""
 
 import gc
 import multiprocessing
@@ -17,8 +17,10 @@ from headwater.render.offscreen import Offscreen
 from headwater.render.player import player_of
 from headwater.render.process_tuning import heap_trimmed
 from headwater.render.quality import choose_quality
+from headwater.world.runtime.precompiler import compile_all
 from headwater.world.runtime.workers import Workers
 
+PRESETS = "watershed", "endless"
 SECONDS, TELEPORTS, WORLDS, MOST_MB = 3600, 200, 50, 700
 VIEWS = hw.Viewer().distance, 4000
 """Metres. The first reaches past the smaller world's edge, and both worlds fill the second."""
@@ -85,11 +87,14 @@ class Game:
 
     def walk(self, seconds):
         """From each hamlet to the nearest that has not been visited."""
-        towns, walked = [town.position for _, town in self.world.query(hw.Settlement)], 0.0
+        visited, walked = set(), 0.0
         for second in range(seconds):
-            while not self.world.has(self.player, hw.Route):
-                towns.sort(key=lambda town: -np.linalg.norm(town - self.position))
-                if (way := hw.find_path(self.world, self.position, towns.pop())) is not None:
+            towns = {tuple(town.position) for _, town in self.world.query(hw.Settlement)}
+            while towns and not self.world.has(self.player, hw.Route):
+                if towns <= visited:
+                    visited.clear()
+                visited.add(goal := min(towns - visited, key=lambda at: np.linalg.norm(at - self.position)))
+                if (way := hw.find_path(self.world, self.position, goal)) is not None:
                     self.world.add(self.player, hw.Route(way))
             before = self.position.copy()
             self.pass_a_second()
@@ -126,16 +131,17 @@ def level(title, readings):
     return sound and peaks[:, 0].max() <= MOST_MB
 
 
-def play(quality):
-    size = choose_quality(quality).window
+def play(preset):
+    size = choose_quality("low").window
     with (
         tempfile.TemporaryDirectory() as folder,
-        hw.World() as world,
-        Offscreen(world, size, quality) as screen,
+        hw.World(preset) as world,
+        Offscreen(world, size, "low") as screen,
     ):
         game = Game(world, screen, folder)
-        sound = level("an hour's walk", game.walk(SECONDS)) & level("teleports", game.teleport(TELEPORTS))
-    print(f"| both | memory at its peak, between readings too | {peak_memory():.0f} MB | |")
+        sound = level(f"{preset}, an hour's walk", game.walk(SECONDS))
+        sound &= level(f"{preset}, teleports", game.teleport(TELEPORTS))
+    print(f"| {preset}, both | memory at its peak, between readings too | {peak_memory():.0f} MB | |")
     return sound
 
 
@@ -154,10 +160,11 @@ def opened(count):
         yield memory(), held, 0, threading.active_count(), 0
 
 
-def cross(times, view):
+def cross(preset, times, view):
     """On `times` the area: the plan's size, the memory once open, and the most that a 6 km flight adds."""
     rivers = {"count": 32 * times, "tributaries": 80 * times, "lakes": 24 * times}
-    with hw.World(hw.Recipe(cells=round(7000 * times**0.5), rivers=rivers)) as world:
+    keys = {"rivers": rivers} if preset == "continent" else {}
+    with hw.World(hw.Recipe(preset, cells=round(7000 * times**0.5), **keys)) as world:
         with tempfile.TemporaryDirectory() as folder:
             world.save(Path(folder, "plan.hws"))
             plan, opened = Path(folder, "plan.hws").stat().st_size / 1e6, memory()
@@ -179,16 +186,16 @@ def apart(function, *arguments):
 def watched(function, *arguments):
     with event.install_recorder("numba:compile") as compiled, heap_trimmed():  # as `hw.run` does
         result = function(*arguments)
-    if compiled.buffer and function is not warm_up:
+    if compiled.buffer:
         print(f"{function.__name__} compiled a kernel, so its memory includes the compiler's")
     sys.stdout.flush()
     return result
 
 
-def widen(view):
-    small, large = (apart(cross, times, view) for times in (1, 10))
+def widen(preset, view):
+    small, large = (apart(cross, preset, times, view) for times in (1, 10))
     limits = {"its plan, saved": 10, "once open": np.inf, "more, to walk in": 1.1}
-    title, sound = f"ten times the area, seeing {view / 1000:g} km", True
+    title, sound = f"{preset}, ten times the area, seeing {view / 1000:g} km", True
     for (name, limit), one, ten in zip(limits.items(), small, large, strict=True):
         verdict = "" if ten <= limit * one else f", OVER {limit}"
         print(f"| {title} | {name} | {one:.1f} MB, then {ten:.1f} | {ten / one:.2f} ×{verdict} |")
@@ -196,18 +203,10 @@ def widen(view):
     return sound
 
 
-def warm_up():
-    """The compiler takes 100 to 300 MB, and only a first run has it."""
-    with tempfile.TemporaryDirectory() as folder, hw.World() as world, Offscreen(world, (160, 90)) as screen:
-        game = Game(world, screen, folder)
-        _ = *game.walk(20), game.tinker(40)
-        game.position[:] = next(town.position for _, town in world.query(hw.Settlement))  # for its villagers
-        world.settle()
-        game.pass_a_second()
-    _ = *opened(3), cross(1, max(VIEWS))
-
-
 if __name__ == "__main__":
-    apart(warm_up)
-    results = [apart(play, (sys.argv[1:] or ["low"])[0]), apart(reopen), *map(widen, VIEWS)]
+    compile_all()  # the compiler would take 100 to 300 MB
+    presets = sys.argv[1:] or PRESETS
+    results = [*(apart(play, preset) for preset in presets), apart(reopen)]
+    bounded = {"continent"} | {"watershed"} & set(presets)
+    results += [widen(preset, view) for preset in sorted(bounded) for view in VIEWS]
     sys.exit(not all(results))

@@ -93,7 +93,9 @@ def first_frames():
 
 if __name__ == "__main__":
     staged = first_frames()
-    staged |= {each: "later" for each in signatures.listed() if each not in staged and is_valid(each)}
+    staged |= {
+        each: "later" for each in signatures.of_stages("later") if each not in staged and is_valid(each)
+    }
     write(staged)
     with tempfile.TemporaryDirectory() as folder:
         status = subprocess.call([sys.executable, *sys.argv[1:], f"--unlisted={folder}"])

@@ -1,15 +1,13 @@
 """The modules, files and kernels that Headwater and its installed plugins need in a frozen program."""
 
-import contextlib
 import os
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata, is_package
 
-from headwater.errors import HeadwaterError
 from headwater.world.assembly.discovery import installed
 from headwater.world.runtime.compile_cache import BUNDLED, PORTABLE_CPU, entry_name, user_cache
-from headwater.world.runtime.precompiler import Precompiler
+from headwater.world.runtime.precompiler import compile_all
 from headwater.world.runtime.signatures import Signature, listed
 
 TOOLS = ["distributed", "loky", "watchfiles", "headwater.cli", "pyogrio", "pyproj", "rasterio"]
@@ -48,10 +46,6 @@ def portable_kernels() -> list[tuple[str, str]]:
     def is_compiled(signature: Signature) -> bool:
         return os.path.exists(user_cache() / entry_name(signature, PORTABLE_CPU))
 
-    environment = dict(zip(("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES"), PORTABLE_CPU, strict=True))
-    with contextlib.closing(Precompiler(environment=environment, has=is_compiled)) as precompiler:
-        precompiler.require(listed())
-    if not all(map(is_compiled, listed())):
-        raise HeadwaterError(f"the kernels could not be compiled into {user_cache()}: can it be written?")
+    compile_all(dict(zip(("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES"), PORTABLE_CPU, strict=True)), is_compiled)
     entries = [Path(entry_name(signature, PORTABLE_CPU)) for signature in listed()]
     return [(str(user_cache() / each), f"headwater/{BUNDLED.name}/{each.parent}") for each in entries]

@@ -1,5 +1,6 @@
 """A process that compiles kernels into the cache. It reads a signature a line, and answers each."""
 
+import contextlib
 import json
 import os
 import signal
@@ -45,8 +46,9 @@ def serve() -> None:
     with open(0, "rb", buffering=0) as requests:  # a windowed program has no `sys.stdin`
         for line in requests:
             signature = Signature(*json.loads(line))
-            signature.kernel().compile(signature.types())
-            if not is_compiled(signature):  # the cache cannot be written
-                break
+            with contextlib.suppress(Exception):  # whoever calls the kernel gets the error
+                signature.kernel().compile(signature.types())
+                if not is_compiled(signature):  # the cache cannot be written
+                    break
             os.write(1, b"\n")
     os._exit(0)

@@ -11,10 +11,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
+from headwater.errors import HeadwaterError
 from headwater.world.runtime import compile_helper, progress
-from headwater.world.runtime.compile_cache import is_compiled
-from headwater.world.runtime.signatures import Signature
+from headwater.world.runtime.compile_cache import is_compiled, user_cache
+from headwater.world.runtime.signatures import Signature, listed
 
+Has = Callable[[Signature], bool]
 _MOST_HELPERS = 8  # each takes about 400 MB
 _IDLE_SECONDS = 5.0  # after which a helper ends
 _REPORT_EVERY = 0.1  # seconds
@@ -30,7 +32,7 @@ class Precompiler:
         self,
         likely: Iterable[Sequence[Signature]] = (),
         environment: Mapping[str, str] | None = None,
-        has: Callable[[Signature], bool] = is_compiled,
+        has: Has = is_compiled,
     ) -> None:
         self._likely, self._environment, self._has = list(likely), environment or {}, has
         self._queues: list[deque[Signature]] = [deque()]  # the first is for what a thread is waiting for
@@ -116,6 +118,17 @@ class Precompiler:
                 return queue.pop() if index % 2 else queue.popleft()
             del self._helpers[index]
             return None
+
+
+def compile_all(environment: Mapping[str, str] | None = None, has: Has = is_compiled) -> None:
+    """Compile every listed kernel that is missing, or raise an error."""
+    with contextlib.closing(Precompiler((), environment, has)) as precompiler:
+        precompiler.require(listed())
+    if missing := [f"{each.module}.{each.name}" for each in listed() if not has(each)]:
+        raise HeadwaterError(
+            f"{len(missing)} kernels, such as {missing[0]}, could not be compiled into {user_cache()}. "
+            "If that cannot be written, set HEADWATER_CACHE to another folder."
+        )
 
 
 _active: list[Precompiler] = []

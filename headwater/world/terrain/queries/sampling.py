@@ -33,12 +33,17 @@ _ON_GROUND = 1e-4  # metres: a point this far under the ground still stands on i
 
 @brief_kernel
 def _floors(index: TriangleIndex, points: Float64Array, chosen: Int64Array, out: Float64Array) -> None:
-    for n in chosen:
-        ceiling = points[2, n] + _ON_GROUND if len(points) > 2 else math.inf
-        height, triangle = floor_under(index, points[0, n], points[1, n], ceiling)
-        if triangle >= 0:
-            out[n, 0] = height
-            out[n, 1], out[n, 2], out[n, 3] = unit_normal(corners(index, triangle))
+    """Points are read, and results written, in loops of their own, in which cache misses overlap."""
+    own = np.empty((chosen.size, 4))
+    for k, n in enumerate(chosen):
+        own[k, 0], own[k, 1] = points[0, n], points[1, n]
+        own[k, 2] = points[2, n] + _ON_GROUND if len(points) > 2 else math.inf
+    for k in range(chosen.size):
+        height, triangle = floor_under(index, own[k, 0], own[k, 1], own[k, 2])
+        normal = unit_normal(corners(index, triangle)) if triangle >= 0 else (math.nan, math.nan, math.nan)
+        own[k, 0], (own[k, 1], own[k, 2], own[k, 3]) = height if triangle >= 0 else math.nan, normal
+    for k, n in enumerate(chosen):
+        out[n, 0], out[n, 1], out[n, 2], out[n, 3] = own[k, 0], own[k, 1], own[k, 2], own[k, 3]
 
 
 @brief_kernel
