@@ -7,7 +7,7 @@ python3 dev.py signatures [...]  the tests, listing the types that they call eac
 python3 dev.py lint          ruff, mypy and import-linter
 python3 dev.py bench [NAME]  the benchmarks
 python3 dev.py soak          play for an hour, and check that nothing grows
-python3 dev.py fuzz READER   fuzz snapshot, recipe or raw
+python3 dev.py fuzz READER   fuzz the reader of one kind of file
 python3 dev.py pictures      redraw the pictures in docs/
 python3 dev.py interop [HOST [PRESET ...]]  open exports in godot, and in blender, which it installs
 python3 dev.py walk          this and anything else goes to the `headwater` command

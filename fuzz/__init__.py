@@ -1,1 +1,1 @@
-"""Fuzzing for the readers of snapshots, recipes and RAW heightmaps."""
+"""Fuzzing for the readers of each kind of file."""

@@ -1,15 +1,17 @@
-"""`python3 dev.py fuzz snapshot|recipe|raw [SECONDS]`, with atheris, under a memory cap.
+"""`python3 dev.py fuzz READER [SECONDS]`, with atheris, under a memory cap.
 
+The readers are snapshot, recipe, raw, grid, svg, geojson, model and scene.
 A case that fails is written to `tests/fuzzed`, where the tests read it.
 """
 
+import contextlib
 import inspect
+import json
 import os
 import random
 import re
 import sys
 import tempfile
-import zlib
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -17,8 +19,9 @@ MOST_MB = 2000
 os.environ["NUMBA_BOUNDSCHECK"] = "1"  # so that a kernel's stray index is an error, and not luck
 
 import atheris  # noqa: E402
+import msgpack  # noqa: E402
 
-from fuzz import readers  # noqa: E402
+from fuzz import readers, seeds  # noqa: E402
 
 NUMBERS = (
     b"0",
@@ -49,25 +52,16 @@ def instrument():
                 atheris.instrument_func(each)
 
 
-def first_cases(name):
-    if name == "snapshot":
-        small = ("blank", "island", "valley", "arches")
-        return [
-            zlib.decompress((ROOT / f"tests/world/snapshots/format-2/{each}.hws").read_bytes()[64:])
-            for each in small
-        ]
-    if name == "raw":
-        return [bytes([choice, 4, 4, *range(size)]) for choice in range(0, 128, 5) for size in (16, 32, 64)]
-    manual = b"".join(page.read_bytes() for page in ROOT.glob("docs/*.md"))
-    presets = [path.read_bytes() for path in ROOT.glob("headwater/plugins/presets/*.toml")]
-    return [*re.findall(rb"```toml\n(.*?)```", manual, re.DOTALL), *presets]
-
-
 def mutate(data, most, seed):
+    chance, numbers = random.Random(seed), [*re.finditer(rb"-?\b[0-9][0-9.e]*", data[:50_000])]
     if name == "snapshot":
-        return readers.mutate_document(data, seed, atheris.Mutate)
-    chance, numbers = random.Random(seed), [*re.finditer(rb"-?\b[0-9][0-9.e]*", data)]
-    if name == "recipe" and numbers and chance.random() < 0.5:
+        document = msgpack.unpackb(data, strict_map_key=False)
+        return msgpack.packb(readers.mutate_document(document, chance, atheris.Mutate))
+    if name in ("geojson", "model") and chance.random() < 0.7:
+        with contextlib.suppress(ValueError, IndexError):  # it is not JSON, or is empty
+            document = readers.mutate_document(json.loads(data), chance, atheris.Mutate)
+            return json.dumps(document, default=str).encode()
+    if name != "raw" and numbers and chance.random() < 0.5:
         start, end = chance.choice(numbers).span()
         return data[:start] + chance.choice(NUMBERS) + data[end:]
     return atheris.Mutate(data, most)
@@ -83,7 +77,7 @@ if name not in readers.READERS:
     sys.exit(__doc__)
 with tempfile.TemporaryDirectory() as folder:
     (corpus := Path(folder, "corpus")).mkdir()
-    for number, case in enumerate(first_cases(name)):
+    for number, case in enumerate(getattr(seeds, name)()):
         (corpus / str(number)).write_bytes(case)
         attempt(case)  # compiles, which is neither a hang nor a leak
     instrument()

@@ -1,18 +1,20 @@
 """What the fuzzer feeds. Each reader takes bytes, and may only succeed or raise a `HeadwaterError`."""
 
 import contextlib
-import random
+import copy
 import struct
 import warnings
 
-import msgpack
-
 import headwater as hw
+from headwater.world.export.godot.overrides import Generated, origin_in, report_orphans
+from headwater.world.export.godot.play import GENERATED, LEVEL
+from headwater.world.importers.gltf.model import read_gltf
 from headwater.world.importers.heights import load_heightmap
 from headwater.world.recipes.settings import HeightmapFile
 from headwater.world.snapshots import container
 from headwater.world.snapshots.summary import summarise
 
+APART = b"<next file>"
 SMALL = {"cells": 64, "rivers": {"count": 0}}
 ODD = [None, True, -1, 0, 1, 2, 255, 2**31, 2**63, -1e308, 1e308, 1e-300, float("nan"), "", b"", [], {}, [[]]]
 
@@ -51,7 +53,45 @@ def raw(data, folder):
     assert abs(heights).max() <= 50_000
 
 
-READERS = {each.__name__: each for each in (snapshot, recipe, raw)}
+def grid(data, folder):
+    """The first byte chooses the format. The file beside it, and the heightmap, follow."""
+    suffix, other = (("asc", "prj"), ("npy", "txt"), ("png", "json"))[sum(data[:1]) % 3]
+    beside, _, own = data[1:].partition(APART)
+    (folder / f"{suffix}.{other}").write_bytes(beside)
+    (path := folder / f"{suffix}.{suffix}").write_bytes(own)
+    assert abs(load_heightmap(HeightmapFile(file=str(path)))[0].heights).max() <= 50_000
+
+
+def _drawing(data, path):
+    path.write_bytes(data)
+    _use(hw.World(hw.Recipe("blank", cells=64, shapes=[{"file": str(path)}]), workers=0), path.parent)
+
+
+def svg(data, folder):
+    _drawing(data, folder / "case.svg")
+
+
+def geojson(data, folder):
+    _drawing(data, folder / "case.geojson")
+
+
+def model(data, folder):
+    (path := folder / ("case.glb" if data.startswith(b"glTF") else "case.gltf")).write_bytes(data)
+    with hw.World(hw.Recipe("blank", cells=16), workers=0) as world:
+        for clip in list(read_gltf(path).rig.clips)[:2]:
+            world.spawn(hw.Transform(), hw.Model(str(path)), hw.Animation(clip))
+        world.tick(0.1)
+
+
+def scene(data, folder):
+    """A Godot scene that an artist has changed."""
+    for name in GENERATED, LEVEL:
+        (folder / name).write_bytes(data)
+    origin_in(folder)
+    report_orphans(folder, {GENERATED: lambda: Generated({".", "Landmarks", "Landmarks/Hut"}, {12})})
+
+
+READERS = {each.__name__: each for each in (snapshot, recipe, raw, grid, svg, geojson, model, scene)}
 
 
 def read(name, data, folder):
@@ -69,9 +109,8 @@ def _places(value):
         yield from _places(value[key])
 
 
-def mutate_document(data, seed, mutate_bytes):
-    """Change one part, and leave it msgpack."""
-    chance, document = random.Random(seed), msgpack.unpackb(data, strict_map_key=False)
+def mutate_document(document, chance, mutate_bytes):
+    """Change one part of what was read from msgpack or JSON."""
     places = list(_places(document))
     arrays = [(holder, key) for holder, key in places if isinstance(holder[key], bytes) and holder[key]]
     holder, key = chance.choice(arrays if arrays and chance.random() < 0.3 else places)
@@ -83,5 +122,5 @@ def mutate_document(data, seed, mutate_bytes):
     elif chance.random() < 0.15:
         del holder[key]
     else:
-        holder[key] = chance.choice([*ODD, msgpack.unpackb(msgpack.packb(other[0][other[1]]))])
-    return msgpack.packb(document)
+        holder[key] = copy.deepcopy(chance.choice([*ODD, other[0][other[1]]]))
+    return document

@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import tokenize
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ def open_npy(path: Path) -> RasterFile:
     open_binary(path).close()
     try:
         grid: Any = np.lib.format.open_memmap(path, "r")
-    except (ValueError, OSError, SyntaxError, OverflowError) as error:
+    except (ValueError, OSError, SyntaxError, OverflowError, TypeError, tokenize.TokenError) as error:
         raise HeadwaterError(f"it is not a NumPy array of numbers, or it is damaged: {error!s:.80}") from None
     if (grid := grid.squeeze()).ndim != 2 or grid.dtype.kind not in "iuf":
         raise HeadwaterError(f"a heightmap has rows and columns of numbers, not {grid.shape} of {grid.dtype}")

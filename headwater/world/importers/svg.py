@@ -26,6 +26,7 @@ _UNUSABLE = ("text", "image", "flowRoot")
 _FIGURES = ("path", "polygon", "polyline", "line", "rect", "circle", "ellipse")
 _LENGTHS = {"x": 0, "cx": 0, "x1": 0, "x2": 0, "width": 0, "rx": 0, "r": 0}
 _LENGTHS |= {"y": 1, "cy": 1, "y1": 1, "y2": 1, "height": 1, "ry": 1}
+_FARTHEST = 1e30  # metres; geometry with larger numbers overflows
 _TOLERANCE = 0.1  # metres between a curve and its chords
 _MAX_ELEMENTS = 200_000
 
@@ -243,6 +244,8 @@ def _features(figure: _Figure, matrix: Any) -> Iterator[Feature]:
     for x, y in (np.array(part, np.float64).T for part in parts if part):
         world = x * matrix.a + y * matrix.c + matrix.e, x * matrix.b + y * matrix.d + matrix.f
         lines.append(np.round(np.column_stack(world), 3))  # to the millimetre, whatever its units and the CPU
+    if not all(np.isfinite(line).all() and np.abs(line).max() < _FARTHEST for line in lines):
+        raise HeadwaterError(f"{figure.where}: it has a size or a position that is far too large")
     if lines:
         closed = all(len(line) > 2 and (line[0] == line[-1]).all() for line in lines)
         stroke = figure.stroke and round(figure.stroke * scale, 3)

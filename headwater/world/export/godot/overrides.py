@@ -18,7 +18,8 @@ from headwater.world.runtime.input_files import read_text
 
 _HEADING = re.compile(r"^\[(node|ext_resource) (.*)\][ \t]*$", re.MULTILINE)
 _ATTRIBUTE = re.compile(r'(\w+)=(?:ExtResource\( ?)?"((?:[^"\\]|\\.)*)"')
-_ORIGIN = re.compile(r"^metadata/origin = Vector3\(([-+.e\d]+), (0), ([-+.e\d]+)\)", re.MULTILINE)
+_NUMBER = r"(-?\d{1,20}(?:\.\d*)?(?:e[-+]?\d\d?)?)"
+_ORIGIN = re.compile(rf"^metadata/origin = Vector3\({_NUMBER}, (0), {_NUMBER}\)", re.MULTILINE)
 _HIDDEN = re.compile(r"^hidden_props = PackedInt64Array\((.*?)\)", re.MULTILINE | re.DOTALL)
 _MOST_LISTED = 30
 

@@ -99,7 +99,7 @@ def _offer(
     best: Float64Array,
     receiver: Int64Array,
 ) -> None:
-    """Offer each of a run of nodes its neighbour in another run. `xz` is flat, so that the loop vectorises."""
+    """Offer each of a run of nodes its neighbour in another run. `xz` is flat, so that this vectorises."""
     own, other = runs
     here, there = xz[2 * own.start :], xz[2 * other.start :]
     height, beyond = heights[own], heights[other]
