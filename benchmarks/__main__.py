@@ -20,10 +20,12 @@ from benchmarks import (
     provinces,
     querying,
     saving,
+    starting,
     towns,
     tuning,
 )
 from headwater.errors import unknown
+from headwater.world.runtime.precompiler import compile_all
 
 TARGETS = (
     generation.noise,
@@ -43,7 +45,7 @@ TARGETS = (
     art.characters,
     art.unused,
     playing.window,
-    playing.compiling,
+    starting.starting,
     playing.help_text,
 )
 MORE = (
@@ -75,6 +77,7 @@ ALL = {"targets": TARGETS, "more": MORE} | {each.__name__: (each,) for each in T
 for name in sys.argv[1:]:
     if name not in ALL:
         sys.exit(unknown("benchmark", name, ALL))
+compile_all()  # or a kernel might compile in the middle of a timing
 avx512 = "with" if binding.get_host_cpu_features().get("avx512f") else "without"
 print(f"{os.cpu_count()} cores of {binding.get_host_cpu_name()} {avx512} AVX-512, ", end="")
 print(f"{platform.system()}, Python {platform.python_version()}, numba {numba.__version__}\n")

@@ -71,7 +71,7 @@ def python_share():
                 calls = max(calls, screen.renderer.tally.draw_calls)
                 time.sleep(0.012)
     median, p99 = np.percentile(seconds, [50, 99]) * 1000
-    yield "Python's share of a frame at `high`, sprinting", f"median {median:.1f}, p99 {p99:.1f} ms", "4 ms"
+    yield "Python's share of a frame at `high`, sprinting", f"median {median:.1f}, p99 {p99:.1f} ms", "2 ms"
     yield "the most draw calls in those frames, with shadows", str(calls), "300"
 
 

@@ -16,7 +16,6 @@ import numpy as np
 import headwater as hw
 
 ROOT = Path(__file__).parents[1]
-LAST_RELEASE = "ed544ad"
 WALKERS, SPEED = 10_000, 1.4
 
 
@@ -145,10 +144,9 @@ def scattered():
 
 def in_process(*arguments, release=False, script=__file__):
     """Run a function of a script in a process of its own, on this checkout or on the last release."""
-    with tempfile.TemporaryDirectory() as folder:
-        if release:
-            archive = subprocess.check_output(["git", "archive", LAST_RELEASE, "headwater"], cwd=ROOT)
-            subprocess.run(["tar", "x", "-C", folder], input=archive, check=True)
+    from benchmarks.releases import last_release
+
+    with last_release() as folder:
         environment = os.environ | {
             "PYTHONPATH": os.pathsep.join([folder if release else str(ROOT), *sys.path[1:]])
         }

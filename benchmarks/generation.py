@@ -15,7 +15,7 @@ from headwater.world.terrain.rivers.drainage import Nodes, drain
 from headwater.world.terrain.rivers.planner import plan_water
 from headwater.world.terrain.shapes.shaper import Shaper
 
-AIMS = {"2D": "10 × with AVX-512, 4 × without", "3D": "5 × with AVX-512"}
+AIMS = {"2D": "12 × with AVX-512, 6 × without", "3D": "5 × with AVX-512"}
 
 
 def noise():
@@ -71,8 +71,8 @@ def _cells(across, how):
         )
     seconds = built / count
     result = f"{seconds * 1e9:.0f} ns, {seconds / peer * X.size:.0f} FastNoiseLite samples"
-    yield f"a finished land cell of `continent`, {how}", result, "20 samples"
-    yield "two workers against one, on those chunks", f"{alone / paired:.2f} ×", "1.7 ×"
+    yield f"a finished land cell of `continent`, {how}", result, "16 samples"
+    yield "two workers against one, on those chunks", f"{alone / paired:.2f} ×", "1.8 ×"
 
 
 def drainage():
@@ -91,4 +91,4 @@ def drainage():
         lambda: pyflwdir.from_dem(grid, latlon=False).upstream_area(),
         rounds=4,
     )
-    yield "drainage on a 1,024² grid", f"{ours * 1e3:.0f} ms, {theirs / ours:.1f} × pyflwdir", "2 ×"
+    yield "drainage on a 1,024² grid", f"{ours * 1e3:.0f} ms, {theirs / ours:.1f} × pyflwdir", "3 ×"

@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
 
 import numpy as np
@@ -16,13 +15,13 @@ from headwater.render.process_tuning import gc_frozen, heap_trimmed
 FIRST_FRAME = """
 import json, time, psutil
 import headwater as hw
-from headwater.cli.progress import compile_progress
 from headwater.render.context import gl, renderer_name
+from headwater.render.screen import open_screen
 from headwater.render.window import GameWindow
 from headwater.render.process_tuning import gc_frozen, heap_trimmed
 
-with compile_progress(), hw.World(PRESET) as world, gc_frozen(), heap_trimmed():
-    window = GameWindow(world, "Benchmark", True, None, None)
+with hw.World(PRESET) as world, gc_frozen(), heap_trimmed():
+    window = GameWindow(world, open_screen("Benchmark"), True)
     window.prepare()
     window.frame(1 / 60)
     gl.glFinish()
@@ -79,18 +78,9 @@ def launch(frames, preset="continent", **environment):
 
 
 def window():
-    with tempfile.TemporaryDirectory() as folder:  # with bytecode, as an installed package has
-        bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
-        first = min(launch(1, **bytecode)[0] for _ in range(4))
-        _, frames, memory, driver, quality = launch(400, **bytecode)
-    yield "first frame, once compiled", f"{first:.1f} s", "3 s"
-    yield f"frames at `{quality}` on {driver}", f"{1 / np.median(frames):.0f} a second", ""
+    _, frames, memory, driver, quality = launch(400)
+    yield f"frames in flight at `{quality}` on {driver}", f"{1 / np.median(frames):.0f} a second", ""
     yield "peak memory over a 2.4 km flight, drawing", f"{memory / 1e6:.0f} MB", "700 MB"
-
-
-def compiling():
-    with tempfile.TemporaryDirectory() as folder:
-        yield "first frame, compiling", f"{launch(1, HEADWATER_CACHE=folder)[0]:.0f} s", "60 s"
 
 
 def help_text():

@@ -32,7 +32,7 @@ def samples():
                 rounds=5,
             )
             result = f"{ours * 1e3:.0f} ms, {theirs / ours:.1f} × Embree"
-            yield f"`sample`, height and normal, a million {name} points", result, "2 ×"
+            yield f"`sample`, height and normal, a million {name} points", result, "3 ×"
         places = (layouts["random"].T[:10_000] + middle).tolist()
         (seconds,) = best_times(lambda: [terrain.sample(x, z).height for x, z in places])
     yield "one scalar `sample`", f"{seconds / len(places) * 1e6:.1f} µs", "10 µs"

@@ -2,20 +2,20 @@
 
 import contextlib
 import inspect
+import io
 import json
 import subprocess
 import sys
 import tempfile
+import typing
 from pathlib import Path
 
 import headwater as hw
 from headwater.world.runtime import signatures
 from headwater.world.runtime.signatures import Signature
 
-STAGES = "planning", "play", "erosion", "later"
-# What a player can set off comes first in the background, and tools that a game seldom uses come last.
-SOONER = ".edits.", ".editing.", ".queries.", ".render.", ".audio.", ".ecs.", ".gameplay.", ".provinces."
-LAST = ".density.", ".quad_graph.", ".importers.", ".export."
+STAGES = typing.get_args(signatures.Stage)
+IN_A_TICK = ".edits.", ".editing.", ".queries.", ".render.", ".audio.", ".ecs.", ".gameplay.", ".geometry."
 
 
 @contextlib.contextmanager
@@ -59,17 +59,31 @@ def write(staged):
         else:
             rows = {signatures.joined(twin, signature) if each == twin else each: rows[each] for each in rows}
 
+    for each in (each for each in rows if rows[each] in ("gameplay", "later")):
+        rows[each] = "gameplay" if any(part in f"{each.module}." for part in IN_A_TICK) else "later"
+
     def order(signature):
-        name = f"{signature.module}."
-        rank = next((n for n, part in enumerate(SOONER) if part in name), len(SOONER))
-        later = any(part in name for part in LAST), rank, signature
-        return STAGES.index(rows[signature]), later if rows[signature] == "later" else ()
+        return STAGES.index(rows[signature]), signature if rows[signature] in ("gameplay", "later") else ()
 
     lines = (
         signatures.as_json([rows[each], *each[:2], json.loads(each.arguments)])
         for each in sorted(rows, key=order)
     )
     signatures.LIST.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8", newline="\n")
+
+
+def build(world, window):
+    from headwater.render.tools import TOOLS
+
+    world.get(window.player, hw.Camera).pitch, window.build.cursor = -50, (160, 120)
+    window.build.toggle()
+    for number in range(1, len(TOOLS) + 1):
+        window.build.key(str(number), False, False)
+        window.build.press(window.player)
+        world.settle()
+        window.frame(0.1)
+    window.build.toggle()
+    world.save(io.BytesIO())
 
 
 def first_frames():
@@ -88,13 +102,23 @@ def first_frames():
                     world.resource(hw.Input).press("forward")
                     for _ in range(3):
                         window.frame(0.5)
+                    stage = "building"
+                    build(world, window)
+                    stage = "hamlets"
+                    town = next(town for _, town in world.query(hw.Settlement))
+                    world.get(window.player, hw.Transform).position = town.position
+                    for _ in range(3):
+                        world.settle()
+                        window.frame(0.5)
     return staged
 
 
 if __name__ == "__main__":
     staged = first_frames()
     staged |= {
-        each: "later" for each in signatures.of_stages("later") if each not in staged and is_valid(each)
+        each: "later"
+        for each in signatures.of_stages("gameplay", "later")
+        if each not in staged and is_valid(each)
     }
     write(staged)
     with tempfile.TemporaryDirectory() as folder:

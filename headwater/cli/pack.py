@@ -7,8 +7,6 @@ from typing import Annotated
 
 import typer
 
-_MOST_SHOWN = 40
-
 
 def pack(
     script: Annotated[Path, typer.Argument(metavar="GAME.PY", help="The script that starts the game.")],
@@ -33,12 +31,18 @@ def pack(
 
     with compile_progress():
         packed = pack_game(script, output, name, exclude or (), include or (), module or ())
-    tops = collections.Counter(file.parts[0] + "/" * (len(file.parts) > 1) for file in packed.game.files)
     print(f"From {script.absolute().parent}, players get:")
-    for top, count in list(tops.items())[:_MOST_SHOWN]:
-        print(f"  {top}" + f" ({count} files)" * (count > 1))
-    if len(tops) > _MOST_SHOWN:
-        print(f"  and {len(tops) - _MOST_SHOWN} more")
+    kinds = collections.defaultdict[str, list[str]](list)
+    for file in packed.game.files:
+        kinds[f"{file.parts[0]}/**/*{file.suffix}" if file.parts[1:] else file.name].append(file.as_posix())
+    for kind, names in kinds.items():
+        print(f"  {kind} ({len(names)} files)" if names[1:] else f"  {names[0]}")
+    for file in packed.game.links:
+        print(f"{file} is left out, since it links to outside the folder. To pack it, use --include.")
+    for each in packed.missing:
+        print(
+            f"headwater: the game imports {each}, which is not installed, and so not packed", file=sys.stderr
+        )
     for file in packed.game.saves:
         print(f"{file} is left out, since the game saves there. To pack it, use --include.")
     for each in packed.unnoticed:

@@ -6,7 +6,7 @@ import importlib.util
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -28,17 +28,29 @@ _BUILD_FOLDERS = "build", "dist"
 class GameFiles(NamedTuple):
     files: list[PurePath]  # from the script's folder
     saves: list[PurePath]  # left out, since the game itself writes them
+    links: list[PurePath]  # left out, since they lead out of the folder
     imports: list[str]  # statements, which import all that the game's code takes from elsewhere
 
 
 def find_game_files(script: Path, output: Path, exclude: Iterable[str], keep: Iterable[str]) -> GameFiles:
-    """Return what is in the script's folder, less hidden files, environments, builds and saves.
+    """Return what is in the script's folder, less hidden files, environments, builds, saves and links out.
 
     `exclude` and `keep` are patterns for a file's path or name. `keep` overrules all the rest.
     """
-    folder, keep = script.parent, list(keep)
-    files, size = list[PurePath](), 0
-    for file in _walk(folder, output, [*_NEVER, *_FROM_PLAY, *exclude], keep):
+    folder, keep, exclude = script.parent, list(keep), list(exclude)
+    files, links, seen, size = list[PurePath](), list[PurePath](), list[PurePath](), 0
+
+    def is_wanted(path: Path) -> bool:
+        seen.append(inside := path.relative_to(folder))
+        if _matches(inside, keep):
+            return True
+        if _matches(inside, [*_NEVER, *_FROM_PLAY, *exclude]) or _is_built(path, folder, output):
+            return False
+        if path.is_symlink() and not path.resolve().is_relative_to(folder.resolve()):
+            links.append(inside)
+        return inside not in links
+
+    for file in _walk(folder, is_wanted):
         files.append(file)
         size += (folder / file).stat().st_size
         if len(files) > MAX_FILES or size > MAX_BYTES:
@@ -46,6 +58,9 @@ def find_game_files(script: Path, output: Path, exclude: Iterable[str], keep: It
                 f"{folder} has over {MAX_FILES:,} files or {MAX_BYTES // 2**30} GB, and all of it would be "
                 "packed: give the game a folder of its own, or leave some out with --exclude"
             )
+    for pattern in (*exclude, *keep):
+        if not any(_matches(each, [pattern]) for each in seen):
+            raise HeadwaterError(f"{pattern!r} matches nothing in {folder}: give a whole name, or use *")
     if PurePath(script.name) not in files:
         raise HeadwaterError(f"{script.name} itself would be left out: change --exclude")
     trees = _code_used(script, files)
@@ -54,25 +69,25 @@ def find_game_files(script: Path, output: Path, exclude: Iterable[str], keep: It
     saves = [file for file in files if _matches(file, patterns) and not _matches(file, keep)]
     local = {file.parts[0].removesuffix(".py") for file in files if file.suffix == ".py"}
     imports = {text for tree in trees for name, text in _imports(tree) if name.partition(".")[0] not in local}
-    return GameFiles([file for file in files if file not in saves], saves, sorted(imports))
+    return GameFiles([file for file in files if file not in saves], saves, links, sorted(imports))
 
 
-def _walk(root: Path, output: Path, exclude: list[str], keep: list[str]) -> Iterator[PurePath]:
-    def is_wanted(path: Path) -> bool:
-        inside = path.relative_to(root)
-        return _matches(inside, keep) or not _matches(inside, exclude)
-
-    def is_of_the_game(folder: Path) -> bool:
-        is_built = folder.parent == root and folder.name in _BUILD_FOLDERS
-        is_other = any(os.path.exists(folder / name) for name in ("pyvenv.cfg", "conda-meta", PACKED_MARK))
-        is_loop = folder.parent.resolve().is_relative_to(folder.resolve())
-        is_left = (is_built or is_other) and not _matches(folder.relative_to(root), keep)
-        return is_wanted(folder) and not (is_left or is_loop or folder.resolve() == output.resolve())
+def _walk(root: Path, is_wanted: Callable[[Path], bool]) -> Iterator[PurePath]:
+    def is_loop(folder: Path) -> bool:
+        return any(folder.samefile(each) for each in folder.parents)
 
     for parent, folders, names in os.walk(root, followlinks=True):
-        folders[:] = sorted(name for name in folders if is_of_the_game(Path(parent, name)))
+        inner = (Path(parent, name) for name in sorted(folders))
+        folders[:] = [each.name for each in inner if is_wanted(each) and not is_loop(each)]
         paths = (Path(parent, name) for name in sorted(names))
         yield from (path.relative_to(root) for path in paths if os.path.isfile(path) and is_wanted(path))
+
+
+def _is_built(path: Path, root: Path, output: Path) -> bool:
+    """Return whether a path is the folder of a build or of an environment."""
+    is_named = (path.parent == root and path.name in _BUILD_FOLDERS) or path.resolve() == output.resolve()
+    has_mark = any(os.path.exists(path / name) for name in ("pyvenv.cfg", "conda-meta", PACKED_MARK))
+    return has_mark or (is_named and os.path.isdir(path))
 
 
 def _matches(file: PurePath, patterns: Iterable[str]) -> bool:

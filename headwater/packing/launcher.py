@@ -42,14 +42,21 @@ def launch(bundle: Path) -> None:
 
 
 def copy_game(source: Path, digests: dict[str, str], home: Path) -> None:
-    """Bring the copy up to this version of the game. A file that the player or the game has changed stays."""
+    """Bring the copy up to this version of the game. A file that play has changed stays.
+
+    Code is the exception, since a damaged script would stop every version. It is set aside as `.changed`.
+    """
     before: dict[str, str] = {}
     with contextlib.suppress(OSError, ValueError):
         before = json.loads((home / _COPIED).read_bytes())
     for name in before.keys() | digests.keys():
-        copy, is_there = home / name, os.path.exists(home / name)
-        if is_there and (before.get(name) == digests.get(name) or before.get(name) != digest_of(copy)):
-            continue
+        copy, old, new, is_code = home / name, before.get(name), digests.get(name), name.endswith(".py")
+        if os.path.exists(copy) and copy.stat().st_size:
+            present = digest_of(copy) if is_code or old != new else old
+            if present == new or (present != old and not is_code):
+                continue
+            if present != old:
+                copy.replace(f"{copy}.changed")
         if name in digests:
             with (source / name).open("rb") as original, replacing(copy) as file:
                 shutil.copyfileobj(original, file)
@@ -69,19 +76,22 @@ def digest_of(path: Path) -> str:
 def crash_logged(path: Path, name: str) -> Iterator[None]:
     """Add any error that ends the game to a log, even one in native code."""
     with path.open("a", encoding="utf-8", errors="backslashreplace") as log:
+        earlier, when = log.tell(), datetime.datetime.now().astimezone().isoformat(" ", "seconds")
+        print(f"{name} was started at {when}, on {platform.platform()}.", file=log, flush=True)
         faulthandler.enable(log)
-        earlier = log.tell()
+        has_crashed = False
         try:
             yield
-            log.truncate(earlier)  # on Windows, faulthandler also reports what drivers recover from
         except Exception as error:
-            when = datetime.datetime.now().astimezone().isoformat(" ", "seconds")
-            print(f"{name} crashed at {when}, on {platform.platform()}.", file=log)
+            has_crashed = True
             print(traceback.format_exc(), file=log)
             error.add_note(f"This has been written to {path}")
             raise
         finally:
             faulthandler.disable()
-    with contextlib.suppress(OSError):
-        if not path.stat().st_size:
-            path.unlink()
+            if not has_crashed:  # on Windows, faulthandler also reports what drivers recover from
+                log.truncate(earlier)
+            log.close()
+            with contextlib.suppress(OSError):
+                if not path.stat().st_size:
+                    path.unlink()

@@ -38,7 +38,7 @@ def write_notices(sources: Iterable[Path], folder: Path) -> list[str]:
     lines = [f"{owner}: {', '.join(texts) or 'no notice was found'}" for owner, texts in notices.items()]
     heading = "This game includes the software below. The notices of each are in the folder of its name.\n"
     (folder / _INDEX).write_text("\n".join([heading, *sorted(lines, key=str.lower), ""]), encoding="utf-8")
-    return [owner for owner, texts in notices.items() if not texts]
+    return [owner for owner, texts in notices.items() if not texts and not owner.startswith("headwater-")]
 
 
 def _distribution_notices(distribution: metadata.Distribution) -> dict[str, bytes]:

@@ -36,6 +36,7 @@ class Packed(NamedTuple):
     name: str  # of the player's data folder
     game: GameFiles
     unnoticed: list[str]  # what is bundled, but has no licence notice on this machine
+    missing: list[str]  # the modules that the game imports, but are not installed
 
 
 def pack_game(
@@ -78,7 +79,12 @@ def pack_game(
                 target.rename(work / "earlier")
             bundle.rename(target)
             unnoticed = json.loads((work / "unnoticed.json").read_bytes())
-    return Packed(target / (program + ".exe" * (sys.platform == "win32")), name, game, unnoticed)
+    missing = [each for each in sorted(_top_levels(game.imports)) if not importlib.util.find_spec(each)]
+    return Packed(target / (program + ".exe" * (sys.platform == "win32")), name, game, unnoticed, missing)
+
+
+def _top_levels(imports: list[str]) -> set[str]:
+    return {statement.split()[1].partition(".")[0] for statement in imports} - {"__main__"}
 
 
 def _is_only_a_packed_game(folder: Path) -> bool:
@@ -94,8 +100,11 @@ def _frozen(work: Path, program: str, game: GameFiles, modules: Sequence[str]) -
     portable_kernels()  # here, where its progress shows
     readers = readers_of({file.suffix.lower() for file in game.files})
     imports = [*game.imports, *(f"import {module}" for module in (*modules, *readers))]
-    imported = {statement.split()[1].partition(".")[0] for statement in imports}
-    order = {"program": program, "excludes": unneeded_modules(imported), "whole": [*modules, *readers]}
+    order = {
+        "program": program,
+        "excludes": unneeded_modules(_top_levels(imports)),
+        "whole": [*modules, *readers],
+    }
     (work / "order.json").write_text(json.dumps(order), encoding="utf-8")
     main = _MAIN.format(imports="".join(f"    {statement}\n" for statement in imports))
     (work / "main.py").write_text(main, encoding="utf-8")
@@ -105,6 +114,8 @@ def _frozen(work: Path, program: str, game: GameFiles, modules: Sequence[str]) -
     result = subprocess.run(command, cwd=work, stdin=subprocess.DEVNULL, capture_output=True)
     if result.returncode:
         raise HeadwaterError(f"PyInstaller failed:\n{result.stderr.decode(errors='replace')[-3000:]}")
+    for record in work.glob("bundle/_internal/*.dist-info/direct_url.json"):  # it has a path of this machine
+        record.unlink()
     strip_libraries(work / "bundle")
     llvm_archive.compress(work / "bundle/_internal")
     return work / "bundle"

@@ -123,8 +123,8 @@ class LoadingScreen:
             for part in self._parts:
                 self._cleanup.callback(part.delete)
         (step, done), (title, status, track, bar) = self._step, self._parts
-        if status.text != step:
-            status.text = step
+        if status.text != (text := step if done is None else f"{step}: {done:.0%}"):
+            status.text = text
         for label, rise in (title, 28), (status, -30):
             if label.position != (position := (width // 2, height // 2 + round(rise * scale), 0)):
                 label.position = position

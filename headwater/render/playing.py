@@ -19,8 +19,8 @@ from headwater.world.editing.editor import Editor
 from headwater.world.gameplay.input import Input
 from headwater.world.recipes.recipe import PathLike
 from headwater.world.runtime.file_watcher import Watch
-from headwater.world.runtime.precompiler import precompiling
-from headwater.world.runtime.signatures import listed
+from headwater.world.runtime.precompiler import Precompiler, precompiling
+from headwater.world.runtime.signatures import Stage, of_stages
 from headwater.world.world import World
 
 _RESCUE_AFTER = 0.5  # seconds played, after which `tools` rescues even an unedited world from an error
@@ -68,9 +68,15 @@ def play_in_window(
             window.prepare(tour)
             on_ready()
             window.frame(1 / 60)
-            threading.Thread(target=precompiler.add, args=[listed()], daemon=True).start()
+            threading.Thread(target=_compile_the_rest, args=[precompiler], daemon=True).start()
             window.run(between_frames=signals.check)
         on_quit()
+
+
+def _compile_the_rest(precompiler: Precompiler) -> None:
+    stages: tuple[Stage, ...] = "building", "hamlets", "gameplay", "later", "erosion"
+    for stage in stages:
+        precompiler.add(of_stages(stage))
 
 
 @contextlib.contextmanager

@@ -110,6 +110,9 @@ class Scene:
             while len(free := np.flatnonzero(~self.slots["used"]).tolist()) < len(new):
                 self.slots = np.concatenate([self.slots, np.zeros_like(self.slots)])
             boxes = drawn_boxes(columns, world.terrain.cell_size)
+            since = (
+                now if len(self._contents) > len(self._edges) else -np.inf
+            )  # the first ground does not fade in
             for chunk, slot in zip(new, free, strict=False):
                 entity, row, record = table.entities[chunk.row], chunk.row, self.slots[slot]
                 content = _SlotContent(world.get(entity, Surface), world.try_get(entity, Plants))
@@ -117,7 +120,7 @@ class Scene:
                 record["used"], record["row"], record["plantings"] = True, row, columns.plantings[row]
                 record["origin"], record["level"] = content.surface.origin, chunk.level
                 record["box"] = boxes[row]
-                record["floor"], record["times"] = np.inf, (np.inf, now)
+                record["floor"], record["times"] = np.inf, (np.inf, since)
         rows = self.slots["row"]
         replanted = (rows > 0) & (self.slots["plantings"] != columns.plantings[rows])
         for slot in np.flatnonzero(replanted).tolist():

@@ -40,9 +40,10 @@ from headwater.render.screen import Screen
 from headwater.render.speakers import Speakers
 from headwater.render.statistics import Statistics
 from headwater.world.recipes.recipe import PathLike
-from headwater.world.runtime import progress
+from headwater.world.runtime import precompiler, progress
 from headwater.world.runtime.file_watcher import Watch
 from headwater.world.runtime.files import write_picture
+from headwater.world.runtime.signatures import of_stages
 from headwater.world.runtime.workers import Workers
 from headwater.world.snapshots.container import QUICK_SAVE
 from headwater.world.streaming.province_jobs import ProvinceJobs
@@ -51,8 +52,11 @@ from headwater.world.world import World, replace_state
 
 _LONGEST_FRAME = 0.5  # seconds; after a longer stall the world does not try to catch up
 _HOVER = 50.0  # metres
-_FIRST_SETTLE = 0.25  # seconds spent streaming before the first frame
-_MOST_SETTLES = 20  # of those, where the ground under the player is slower to come
+_SETTLE, _MOST_SETTLES = 0.1, 50  # seconds of streaming at a time before a world's first frame, and how often
+_NEAR_LEVEL, _STAND_IN_LEVEL = (
+    0,
+    3,
+)  # of detail under the player by then; the second where land is being solved
 _TOOL_KEYS = "F", "T", "B", "F5", "F9"
 
 
@@ -85,7 +89,7 @@ class GameWindow:
         self._loop = EventLoop(self._window, self)
         self.saves = SaveCommands(world, Path(save_path), self._hud, self._loop.stop)
         self._between_frames: Callable[[], None] = lambda: None
-        self._last_frame, self._reseed = 0.0, reseed
+        self._last_frame, self._reseed, self._will_build = 0.0, reseed, False
         escape = Command("menu", self._pause) if menu else Command("free the mouse, then quit", self._escape)
         self._keyboard = Keyboard(world, self._commands(), escape)
         commands = self._menu_commands(tools or save_path is not QUICK_SAVE)
@@ -103,11 +107,7 @@ class GameWindow:
             begin_tour(self._world, self.player)
             self._hud.notify("Following the river. Move to take over.")
         self._fit_camera()
-        table = self._world.resource(ChunkTable)
-        for _ in range(_MOST_SETTLES):
-            if self._world.settle(_FIRST_SETTLE) or (table.columns.level[table.columns.shown] < 4).any():
-                break
-            progress.report(progress.STREAMING)
+        self._stream_nearest()
 
     def run(self, between_frames: Callable[[], None]) -> None:
         """Play until the player or the game quits. `between_frames` may raise, to end play too."""
@@ -135,6 +135,8 @@ class GameWindow:
             self._hud.notify_sticky(reloader.fault) if reloader.fault else self._hud.notify("Rebuilt")
         self._fit_camera()
         self._teleport()
+        if self._will_build and precompiler.is_ready(of_stages("building")):
+            self._toggle_building()
         frame_time, dt = dt, 0.0 if self.menu.is_open else dt
         self.devices.follow(dt)
         if self.build.active and not (self.map.visible or self.menu.is_open or self._world.waiting):
@@ -263,6 +265,14 @@ class GameWindow:
             self.renderer.close()
 
     def _toggle_building(self) -> None:
+        """On a first run it opens once its kernels are compiled, so that play never waits for them."""
+        if not (self.build.active or precompiler.is_ready(of_stages("building"))):
+            self._will_build ^= True
+            self._hud.notify(
+                f"Build mode {'opens once it is compiled' if self._will_build else 'stays shut'}"
+            )
+            return
+        self._will_build = False
         self.devices.capture(False)
         self.build.toggle()
         self._hud.help.visible &= not self.build.active
@@ -279,13 +289,23 @@ class GameWindow:
             self.player = player_of(self._world, self.renderer.quality)
             self._keyboard.update_actions()
             self.apply("fov")
-            self._world.settle(_FIRST_SETTLE)
+            self._stream_nearest()
         if not self._world.has(self.player, Camera):  # the game has moved to another camera
             self.player = player_of(self._world, self.renderer.quality)
         width, height = self._window.get_framebuffer_size()
         camera = self._world.get(self.player, Camera)
         camera.viewport, camera.pixel_ratio = (max(width, 1), max(height, 1)), backing_scale(self._window)
         return camera.viewport
+
+    def _stream_nearest(self) -> None:
+        """Stream until the nearest ground is fine enough to stand on. Coarse ground may lie over the eye."""
+        coarsest = _STAND_IN_LEVEL if self._world.terrain.provider.provinces else _NEAR_LEVEL
+        for _ in range(_MOST_SETTLES):
+            is_settled, columns = self._world.settle(_SETTLE), self._world.resource(ChunkTable).columns
+            levels, distances = columns.level[columns.shown], columns.distance[columns.shown]
+            if is_settled or (levels.size and levels[distances.argmin()] <= coarsest):
+                return
+            progress.report(progress.STREAMING)
 
     def _escape(self) -> None:
         if self.build.active and not self.map.visible:

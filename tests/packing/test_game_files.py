@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,15 @@ def test_a_game_is_its_folder_without_secrets_environments_builds_or_saves(tmp_p
     assert found(tmp_path, ["art/*"], ["my.hws", ".env"])[0] == {"game.py", "level.hws", "my.hws", ".env"}
 
 
+@pytest.mark.skipif(os.name != "posix", reason="it needs symlinks")
+def test_a_link_out_of_the_folder_is_packed_only_when_asked_for(tmp_path):
+    game = write(tmp_path, {"private": "", "shared/a": "", "game/game.py": "", "game/b": ""}) / "game"
+    for name, target in ("link", "../private"), ("art", "../shared"), ("c", "b"), ("loop", "."):
+        (game / name).symlink_to(target)
+    assert found(game)[0] == {"game.py", "b", "c"}
+    assert found(game, keep=["art"])[0] == {"game.py", "b", "c", "art/a"}
+
+
 def test_only_the_imports_of_code_that_the_game_uses_count(tmp_path):
     game = "import json, rules\nfrom parts.a import b\nWorld(plugins=['mods\\\\extra.py:go', 'msgpack'])  # é"
     files = {
@@ -66,6 +76,7 @@ def test_only_the_imports_of_code_that_the_game_uses_count(tmp_path):
         ({"game.py": ""}, {"name": "a/b"}, "cannot name a folder"),
         ({"game.py": ""}, {"name": "NUL"}, "cannot name a folder"),
         ({"game.py": ""}, {"modules": ["no_such_thing"]}, "is not installed"),
+        ({"game.py": "", "keys.json": ""}, {"exclude": ["keys"]}, "'keys' matches nothing"),
         ({"game.py": ""}, {"exclude": ["*.py"]}, "itself would be left out"),
         ({"game.py": "", "out/game/notes.txt": "mine"}, {}, "files that were not packed"),
         (dict.fromkeys(["game.py", *"abcdef"], ""), {}, "a folder of its own"),
@@ -96,6 +107,11 @@ def test_an_update_replaces_the_games_files_and_none_that_play_has_changed(tmp_p
     kept = {"world.hws": "played", "scores": "high", "save.hws": "mine"}
     assert install("2", second) == second | kept
     assert install("3", second | {"game.py": "3"}) == second | kept | {"game.py": "3"}
+    write(home, {"game.py": "damaged", "art/a": ""})
+    assert install("3", second | {"game.py": "3"}) == second | kept | {
+        "game.py": "3",
+        "game.py.changed": "damaged",
+    }
     assert json.loads(Path(home, ".copied.json").read_text()).keys() == second.keys()
 
 

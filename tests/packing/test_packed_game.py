@@ -134,6 +134,7 @@ def test_it_is_small_and_has_the_notices_of_what_it_holds(packed):
         "mosses",
     }
     assert not owners & {"pytest", "scipy", "rasterio", "typer"}
+    assert not list(packed.rglob("direct_url.json"))
 
 
 @pytest.mark.parametrize(("how", "logged"), [("fail", "the bridge is out"), ("crash", "string_at")])
