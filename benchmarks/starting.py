@@ -13,6 +13,10 @@ from headwater.world.runtime.compile_cache import user_cache
 
 OURS = """
 import json, sys, time, headwater as hw
+from headwater.render.loading import LoadingScreen
+
+shown, refresh = [], LoadingScreen._refresh
+LoadingScreen._refresh = lambda screen: (refresh(screen), shown.append(time.time()))
 
 def make():
     from headwater.render.context import gl
@@ -20,9 +24,9 @@ def make():
 
     def stop(window, between_frames):
         gl.glFinish()
-        print(json.dumps([time.time(), opened]))
+        print(json.dumps([time.time(), shown[0]]))
 
-    opened, GameWindow.run = time.time(), stop
+    GameWindow.run = stop
     return hw.World.load(sys.argv[1]) if sys.argv[1].endswith(".hws") else hw.World(sys.argv[1])
 
 hw.run(make, tools=True)

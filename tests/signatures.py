@@ -90,26 +90,25 @@ def first_frames():
     from headwater.render.screen import open_screen
     from headwater.render.window import GameWindow
 
+    def play(seconds):
+        for _ in range(3):
+            world.settle()
+            window.frame(seconds)
+
     staged, stage = {}, None
     with watching(lambda signature: staged.setdefault(signature, stage)):
         for preset, stage in ("continent", "planning"), ("watershed", "erosion"):
+            screen = open_screen("", "low", (320, 180))
             with hw.World(preset, workers=0) as world:
                 stage = "play"
-                with contextlib.closing(
-                    GameWindow(world, open_screen("", "low", (320, 180)), True)
-                ) as window:
-                    world.settle()
+                with contextlib.closing(GameWindow(world, screen, True)) as window:
                     world.resource(hw.Input).press("forward")
-                    for _ in range(3):
-                        window.frame(0.5)
-                    stage = "building"
-                    build(world, window)
-                    stage = "hamlets"
-                    town = next(town for _, town in world.query(hw.Settlement))
-                    world.get(window.player, hw.Transform).position = town.position
-                    for _ in range(3):
-                        world.settle()
-                        window.frame(0.5)
+                    play(0.5)
+                    if preset == "watershed":
+                        build(world, window)
+                        town = next(town for _, town in world.query(hw.Settlement))
+                        world.get(window.player, hw.Transform).position = town.position
+                        play(0.5)
     return staged
 
 

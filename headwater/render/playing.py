@@ -74,7 +74,7 @@ def play_in_window(
 
 
 def _compile_the_rest(precompiler: Precompiler) -> None:
-    stages: tuple[Stage, ...] = "building", "hamlets", "gameplay", "later", "erosion"
+    stages: tuple[Stage, ...] = "gameplay", "later", "erosion"
     for stage in stages:
         precompiler.add(of_stages(stage))
 

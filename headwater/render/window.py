@@ -40,10 +40,9 @@ from headwater.render.screen import Screen
 from headwater.render.speakers import Speakers
 from headwater.render.statistics import Statistics
 from headwater.world.recipes.recipe import PathLike
-from headwater.world.runtime import precompiler, progress
+from headwater.world.runtime import progress
 from headwater.world.runtime.file_watcher import Watch
 from headwater.world.runtime.files import write_picture
-from headwater.world.runtime.signatures import of_stages
 from headwater.world.runtime.workers import Workers
 from headwater.world.snapshots.container import QUICK_SAVE
 from headwater.world.streaming.province_jobs import ProvinceJobs
@@ -89,7 +88,7 @@ class GameWindow:
         self._loop = EventLoop(self._window, self)
         self.saves = SaveCommands(world, Path(save_path), self._hud, self._loop.stop)
         self._between_frames: Callable[[], None] = lambda: None
-        self._last_frame, self._reseed, self._will_build = 0.0, reseed, False
+        self._last_frame, self._reseed = 0.0, reseed
         escape = Command("menu", self._pause) if menu else Command("free the mouse, then quit", self._escape)
         self._keyboard = Keyboard(world, self._commands(), escape)
         commands = self._menu_commands(tools or save_path is not QUICK_SAVE)
@@ -135,8 +134,6 @@ class GameWindow:
             self._hud.notify_sticky(reloader.fault) if reloader.fault else self._hud.notify("Rebuilt")
         self._fit_camera()
         self._teleport()
-        if self._will_build and precompiler.is_ready(of_stages("building")):
-            self._toggle_building()
         frame_time, dt = dt, 0.0 if self.menu.is_open else dt
         self.devices.follow(dt)
         if self.build.active and not (self.map.visible or self.menu.is_open or self._world.waiting):
@@ -265,14 +262,6 @@ class GameWindow:
             self.renderer.close()
 
     def _toggle_building(self) -> None:
-        """On a first run it opens once its kernels are compiled, so that play never waits for them."""
-        if not (self.build.active or precompiler.is_ready(of_stages("building"))):
-            self._will_build ^= True
-            self._hud.notify(
-                f"Build mode {'opens once it is compiled' if self._will_build else 'stays shut'}"
-            )
-            return
-        self._will_build = False
         self.devices.capture(False)
         self.build.toggle()
         self._hud.help.visible &= not self.build.active

@@ -64,10 +64,6 @@ class Precompiler:
         while self._wait(missing):
             progress.report(progress.COMPILING, self._finished / (self._finished + len(self._unfinished)))
 
-    def is_working_on(self, signatures: Iterable[Signature]) -> bool:
-        with self._changed:
-            return not (self._stopped or self._unfinished.isdisjoint(signatures))
-
     def close(self) -> None:
         with self._changed:
             self._stopped, helpers = True, list(self._helpers.values())
@@ -79,7 +75,9 @@ class Precompiler:
     def _wait(self, signatures: Iterable[Signature]) -> bool:
         """Wait for a moment, and return whether to go on waiting."""
         with self._changed:
-            return not self._changed.wait_for(lambda: not self.is_working_on(signatures), _REPORT_EVERY)
+            return not self._changed.wait_for(
+                lambda: self._stopped or self._unfinished.isdisjoint(signatures), _REPORT_EVERY
+            )
 
     def _start_helpers(self) -> None:
         self._changed.notify_all()
@@ -148,11 +146,6 @@ def precompiling(*likely: Sequence[Signature]) -> Iterator[Precompiler]:
             yield precompiler
         finally:
             _active.clear()
-
-
-def is_ready(signatures: Collection[Signature]) -> bool:
-    """Return whether none of these is waiting for a helper."""
-    return not any(precompiler.is_working_on(signatures) for precompiler in _active.copy())
 
 
 def require(signatures: Collection[Signature]) -> None:

@@ -18,9 +18,9 @@ from typing import Any, Literal, NamedTuple
 import numba
 import numpy as np
 
-Stage = Literal["planning", "play", "erosion", "building", "hamlets", "gameplay", "later"]
-"""Opening `continent`; its first frames; opening `watershed`; build mode and saving; coming to a hamlet;
-what else a game may call in a tick; and the rest."""
+Stage = Literal["planning", "play", "erosion", "gameplay", "later"]
+"""Opening `continent`; all that the window does by itself; opening `watershed`; what else a game may call in
+a tick; and the rest."""
 
 LIST = Path(__file__).with_name("signatures.jsonl")
 _types: Any = numba.types
