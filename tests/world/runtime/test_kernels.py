@@ -75,6 +75,29 @@ print(ours(np.arange(5.0)), theirs(np.arange(5.0)))
     assert subprocess.check_output([sys.executable, "-c", code], env=environment).split() == [b"34.0"] * 2
 
 
+def test_no_references_are_counted_in_a_loop_that_passes_arrays_to_a_routine(tmp_path):
+    code = """
+import numpy as np, re
+from headwater.world.runtime.kernels import inline, kernel
+
+first = inline(lambda arrays, n: arrays[n])
+
+@kernel
+def total(arrays):
+    found = 0.0
+    for n in range(len(arrays[0])):
+        if arrays[0][n] > 0:
+            found += first(arrays[1], n)
+    return found
+
+total((np.ones(3), np.ones(3)))
+body = total.inspect_llvm(total.signatures[0]).split("define")[1]
+print("fadd" in body, len(re.findall("call.*NRT_incref", body)))
+"""
+    environment = os.environ | {"HEADWATER_CACHE": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment).split() == [b"True", b"0"]
+
+
 def begin(cache, folder=None):
     environment = os.environ | {"HEADWATER_CACHE": str(cache)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

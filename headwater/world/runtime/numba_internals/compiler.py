@@ -13,6 +13,7 @@ from headwater.world.runtime import numba_internals
 from headwater.world.runtime.numba_internals.boxing import boxing_without_python
 
 _WRAPPERS = "_ZN7cpython", "cfunc."  # how the functions that Python and C call are named
+_RUNTIME = "NRT_"  # numba removes needless reference counting by these functions' names
 _ENVIRONMENT = "_ZN08NumbaEnv"
 _INHERITED_FLAGS = operator.attrgetter("nrt", "forceinline", "error_model")
 _YOUNG_ONLY = 20_000, 10**6, 10**6  # the garbage collector's thresholds
@@ -80,7 +81,7 @@ def _library_class(base: Any) -> type:
                 if function.name.startswith(_WRAPPERS):  # it only calls into Python, once for each argument
                     function.add_function_attribute("optnone")
                     function.add_function_attribute("noinline")
-                elif not function.is_declaration and not function.name.startswith("NRT_"):
+                elif not function.is_declaration and not function.name.startswith(_RUNTIME):
                     passes, builder = self._codegen._function_pass_manager()
                     passes.run(function, builder)
 
@@ -97,7 +98,7 @@ def _library_class(base: Any) -> type:
 
         def _optimize_final_module(self) -> None:
             for function in self.get_defined_functions():
-                if function.name not in self._own:
+                if function.name not in self._own and not function.name.startswith(_RUNTIME):
                     # LLVM may now change its arguments, and the engine would link others to it by its name.
                     function.linkage, function.name = "internal", f"{function.name}.own"
             super()._optimize_final_module()
