@@ -1,5 +1,6 @@
 """Components in arrays, crowds of walkers and many colliders, beside esper and the last release."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -146,10 +147,8 @@ def in_process(*arguments, release=False, script=__file__):
     """Run a function of a script in a process of its own, on this checkout or on the last release."""
     from benchmarks.releases import last_release
 
-    with last_release() as folder:
-        environment = os.environ | {
-            "PYTHONPATH": os.pathsep.join([folder if release else str(ROOT), *sys.path[1:]])
-        }
+    with last_release() if release else contextlib.nullcontext(str(ROOT)) as folder:
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join([folder, *sys.path[1:]])}
         command = [sys.executable, "-P", script, json.dumps(arguments)]
         return json.loads(subprocess.check_output(command, env=environment))
 

@@ -207,6 +207,6 @@ if __name__ == "__main__":
     compile_all()  # the compiler would take 100 to 300 MB
     presets = sys.argv[1:] or PRESETS
     results = [*(apart(play, preset) for preset in presets), apart(reopen)]
-    bounded = {"continent"} | {"watershed"} & set(presets)
-    results += [widen(preset, view) for preset in sorted(bounded) for view in VIEWS]
+    bounded = ["continent", "watershed"] if "watershed" in presets else ["continent"]
+    results += [widen(preset, view) for preset in bounded for view in VIEWS]
     sys.exit(not all(results))

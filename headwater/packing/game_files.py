@@ -12,11 +12,13 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from headwater.errors import HeadwaterError
+from headwater.packing.launcher import DESCRIPTION
+from headwater.world.runtime.confinement import is_within
 from headwater.world.runtime.input_files import read_bytes, read_text
 
 MAX_FILES = 20_000
 MAX_BYTES = 8 * 2**30
-PACKED_MARK = "_internal/headwater-game.json"
+PACKED_MARK = f"_internal/{DESCRIPTION}"
 """The file by which a packed game's folder is known."""
 
 _MAX_SOURCE_BYTES = 2**24
@@ -46,9 +48,10 @@ def find_game_files(script: Path, output: Path, exclude: Iterable[str], keep: It
             return True
         if _matches(inside, [*_NEVER, *_FROM_PLAY, *exclude]) or _is_built(path, folder, output):
             return False
-        if path.is_symlink() and not path.resolve().is_relative_to(folder.resolve()):
+        if path.is_symlink() and not is_within(path, [folder]):
             links.append(inside)
-        return inside not in links
+            return False
+        return True
 
     for file in _walk(folder, is_wanted):
         files.append(file)

@@ -18,10 +18,8 @@ T = TypeVar("T")
 _BACKGROUND = 0.055, 0.08, 0.11, 1.0
 _INK, _FAINT, _TRACK, _WATER = (236, 240, 242), (150, 166, 178), (38, 52, 66), (96, 170, 214)
 _BAR_SIZE = 360, 4  # points
-_SWEEP = (
-    0.25,
-    1.6,
-)  # for work with no known end: the share of the bar that is lit, and seconds to cross
+_SWEEP_SHARE = 0.25  # of the bar that is lit, for work with no known end
+_SWEEP_SECONDS = 1.6  # for that to cross the bar
 _FRAME = 0.1  # seconds
 _GRACE = 1.0  # seconds that cancelled work is given to end
 
@@ -128,8 +126,8 @@ class LoadingScreen:
         for label, rise in (title, 28), (status, -30):
             if label.position != (position := (width // 2, height // 2 + round(rise * scale), 0)):
                 label.position = position
-        front = time.monotonic() / _SWEEP[1] % 1 * (1 + _SWEEP[0])
-        lit = (max(front - _SWEEP[0], 0), min(front, 1)) if done is None else (0, done)
+        front = time.monotonic() / _SWEEP_SECONDS % 1 * (1 + _SWEEP_SHARE)
+        lit = (max(front - _SWEEP_SHARE, 0), min(front, 1)) if done is None else (0, done)
         length = min(_BAR_SIZE[0] * scale, 0.8 * width)
         for shape, (start, end) in (track, (0, 1)), (bar, lit):
             shape.position = (width - length) / 2 + start * length, height // 2

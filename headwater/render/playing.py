@@ -47,7 +47,7 @@ def play_in_window(
     reseed: Callable[[int], World] | None,
     on_ready: Callable[[], None],
 ) -> None:
-    """`on_ready` is called just before the first frame."""
+    """Play a world until its window closes. `on_ready` is called just before the first frame."""
     bindings(world.resource(Input))
 
     def on_quit() -> None:

@@ -110,9 +110,8 @@ class Scene:
             while len(free := np.flatnonzero(~self.slots["used"]).tolist()) < len(new):
                 self.slots = np.concatenate([self.slots, np.zeros_like(self.slots)])
             boxes = drawn_boxes(columns, world.terrain.cell_size)
-            since = (
-                now if len(self._contents) > len(self._edges) else -np.inf
-            )  # the first ground does not fade in
+            has_chunks = len(self._contents) > len(self._edges)
+            since = now if has_chunks else -np.inf  # the first ground does not fade in
             for chunk, slot in zip(new, free, strict=False):
                 entity, row, record = table.entities[chunk.row], chunk.row, self.slots[slot]
                 content = _SlotContent(world.get(entity, Surface), world.try_get(entity, Plants))

@@ -52,10 +52,8 @@ from headwater.world.world import World, replace_state
 _LONGEST_FRAME = 0.5  # seconds; after a longer stall the world does not try to catch up
 _HOVER = 50.0  # metres
 _SETTLE, _MOST_SETTLES = 0.1, 50  # seconds of streaming at a time before a world's first frame, and how often
-_NEAR_LEVEL, _STAND_IN_LEVEL = (
-    0,
-    3,
-)  # of detail under the player by then; the second where land is being solved
+_NEAR_LEVEL = 0  # the level of detail under the player by then
+_STAND_IN_LEVEL = 3  # the same in a world of provinces, whose land may still be unsolved
 _TOOL_KEYS = "F", "T", "B", "F5", "F9"
 
 

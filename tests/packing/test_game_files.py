@@ -37,8 +37,8 @@ def test_a_game_is_its_folder_without_secrets_environments_builds_or_saves(tmp_p
 
 @pytest.mark.skipif(os.name != "posix", reason="it needs symlinks")
 def test_a_link_out_of_the_folder_is_packed_only_when_asked_for(tmp_path):
-    game = write(tmp_path, {"private": "", "shared/a": "", "game/game.py": "", "game/b": ""}) / "game"
-    for name, target in ("link", "../private"), ("art", "../shared"), ("c", "b"), ("loop", "."):
+    game = write(tmp_path, {"private": "", "pictures/a": "", "game/game.py": "", "game/b": ""}) / "game"
+    for name, target in ("link", "../private"), ("art", "../pictures"), ("c", "b"), ("loop", "."):
         (game / name).symlink_to(target)
     assert found(game)[0] == {"game.py", "b", "c"}
     assert found(game, keep=["art"])[0] == {"game.py", "b", "c", "art/a"}

@@ -244,7 +244,7 @@ def _features(figure: _Figure, matrix: Any) -> Iterator[Feature]:
     for x, y in (np.array(part, np.float64).T for part in parts if part):
         world = x * matrix.a + y * matrix.c + matrix.e, x * matrix.b + y * matrix.d + matrix.f
         lines.append(np.round(np.column_stack(world), 3))  # to the millimetre, whatever its units and the CPU
-    if not all(np.isfinite(line).all() and np.abs(line).max() < _FARTHEST for line in lines):
+    if not all(np.abs(line).max() < _FARTHEST for line in lines):  # NaN fails too
         raise HeadwaterError(f"{figure.where}: it has a size or a position that is far too large")
     if lines:
         closed = all(len(line) > 2 and (line[0] == line[-1]).all() for line in lines)
