@@ -1,6 +1,6 @@
 """`python3 dev.py fuzz READER [SECONDS]`, with atheris, under a memory cap.
 
-The readers are snapshot, recipe, raw, grid, svg, geojson, model and scene.
+The readers are snapshot, province, recipe, raw, grid, survey, svg, geojson, osm, model and scene.
 A case that fails is written to `tests/fuzzed`, where the tests read it.
 """
 
@@ -54,14 +54,14 @@ def instrument():
 
 def mutate(data, most, seed):
     chance, numbers = random.Random(seed), [*re.finditer(rb"-?\b[0-9][0-9.e]*", data[:50_000])]
-    if name == "snapshot":
+    if name in ("snapshot", "province"):
         document = msgpack.unpackb(data, strict_map_key=False)
         return msgpack.packb(readers.mutate_document(document, chance, atheris.Mutate))
     if name in ("geojson", "model") and chance.random() < 0.7:
         with contextlib.suppress(ValueError, IndexError):  # it is not JSON, or is empty
             document = readers.mutate_document(json.loads(data), chance, atheris.Mutate)
             return json.dumps(document, default=str).encode()
-    if name != "raw" and numbers and chance.random() < 0.5:
+    if name not in ("raw", "survey") and numbers and chance.random() < 0.5:
         start, end = chance.choice(numbers).span()
         return data[:start] + chance.choice(NUMBERS) + data[end:]
     return atheris.Mutate(data, most)
@@ -86,7 +86,7 @@ with tempfile.TemporaryDirectory() as folder:
         f"-malloc_limit_mb={MOST_MB}",
         "-timeout=60",
         "-report_slow_units=60",
-        "-max_len=1000000",
+        "-max_len=10000000",
     )
     flags = (
         f"-max_total_time={seconds}",

@@ -2,8 +2,12 @@
 
 import contextlib
 import copy
+import hashlib
 import struct
 import warnings
+import zipfile
+import zlib
+from pathlib import Path
 
 import headwater as hw
 from headwater.world.export.godot.overrides import Generated, origin_in, report_orphans
@@ -14,6 +18,7 @@ from headwater.world.recipes.settings import HeightmapFile
 from headwater.world.snapshots import container
 from headwater.world.snapshots.summary import summarise
 
+ENDLESS = Path(__file__).parents[1] / "tests/world/snapshots/format-2/endless.hws"
 APART = b"<next file>"
 SMALL = {"cells": 64, "rivers": {"count": 0}}
 ODD = [None, True, -1, 0, 1, 2, 255, 2**31, 2**63, -1e308, 1e308, 1e-300, float("nan"), "", b"", [], {}, [[]]]
@@ -33,6 +38,16 @@ def snapshot(data, folder):
     (folder / "case.hws").write_bytes(container.with_header(data))
     with contextlib.suppress(hw.HeadwaterError):
         summarise(folder / "case.hws")
+    _use(hw.World.load(folder / "case.hws", workers=0, check_ground=False), folder)
+
+
+def province(data, folder):
+    """The bytes are one province's record, which takes the place of that in a kept snapshot."""
+    names, record = [], zlib.compress(data, 1)
+    document = container.read(ENDLESS, lambda name, _: names.append(name))
+    document["records"] = [[names[0], len(record), hashlib.sha256(record).digest()]]
+    del document["format"]
+    container.write(folder / "case.hws", document, [record])
     _use(hw.World.load(folder / "case.hws", workers=0, check_ground=False), folder)
 
 
@@ -62,6 +77,16 @@ def grid(data, folder):
     assert abs(load_heightmap(HeightmapFile(file=str(path)))[0].heights).max() <= 50_000
 
 
+def survey(data, folder):
+    """The first byte chooses an SRTM tile, a GeoTIFF, or either in a zip."""
+    name = ("N45E006.hgt", "case.tif")[sum(data[:1]) % 2]
+    (path := folder / name).write_bytes(data[1:])
+    if sum(data[:1]) & 2:
+        with zipfile.ZipFile(path := folder / "case.zip", "w") as archive:
+            archive.writestr(name, data[1:])
+    assert abs(load_heightmap(HeightmapFile(file=str(path)))[0].heights).max() <= 50_000
+
+
 def _drawing(data, path):
     path.write_bytes(data)
     _use(hw.World(hw.Recipe("blank", cells=64, shapes=[{"file": str(path)}]), workers=0), path.parent)
@@ -73,6 +98,11 @@ def svg(data, folder):
 
 def geojson(data, folder):
     _drawing(data, folder / "case.geojson")
+
+
+def osm(data, folder):
+    """OpenStreetMap's XML, or a GPS track."""
+    _drawing(data, folder / ("case.gpx" if b"<gpx" in data else "case.osm"))
 
 
 def model(data, folder):
@@ -91,7 +121,10 @@ def scene(data, folder):
     report_orphans(folder, {GENERATED: lambda: Generated({".", "Landmarks", "Landmarks/Hut"}, {12})})
 
 
-READERS = {each.__name__: each for each in (snapshot, recipe, raw, grid, svg, geojson, model, scene)}
+READERS = {
+    each.__name__: each
+    for each in (snapshot, province, recipe, raw, grid, survey, svg, geojson, osm, model, scene)
+}
 
 
 def read(name, data, folder):

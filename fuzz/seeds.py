@@ -12,7 +12,8 @@ import numpy as np
 from PIL import Image
 
 import headwater as hw
-from fuzz.readers import APART
+from fuzz.readers import APART, ENDLESS
+from headwater.world.snapshots import container
 
 ROOT = Path(__file__).parents[1]
 WKT = (
@@ -29,6 +30,17 @@ SVG = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100" width="10
 <polyline class="road" data-width="3" points="10,50 40,55 80,50"/>
 <line class="river" x1="50" y1="40" x2="50" y2="96"/>
 <use class="lake" href="#s" x="30" y="65" width="12" height="12"/></svg>"""
+OSM = """<?xml version="1.0" encoding="UTF-8"?><osm version="0.6">
+<node id="1" lat="46.0" lon="7.0"/><node id="2" lat="46.0" lon="7.0002"/>
+<node id="3" lat="46.0002" lon="7.0002"/>
+<node id="4" action="delete" lat="46.0003" lon="7.0"><tag k="natural" v="tree"/></node>
+<way id="5"><nd ref="1"/><nd ref="2"/><nd ref="3"/><nd ref="1"/><tag k="building" v="yes"/>
+<tag k="height" v="7 m"/></way>
+<way id="6"><nd lat="45.9998" lon="7.0"/><nd lat="45.9998" lon="7.0004"/><tag k="highway" v="service"/></way>
+</osm>"""
+GPX = """<gpx version="1.1" xmlns="http://www.topografix.com/GPX/1/1"><trk><name>Walk</name>
+<trkseg><trkpt lat="46.0" lon="7.0"><ele>9</ele></trkpt><trkpt lat="46.0003" lon="7.0002"/></trkseg>
+<trkseg><trkpt lat="46.0004" lon="7.0002"/></trkseg></trk></gpx>"""
 LEVEL = """[gd_scene format=3]
 [ext_resource type="PackedScene" path="res://generated.tscn" id="1"]
 [node name="Level" instance=ExtResource("1")]
@@ -47,6 +59,12 @@ def snapshot():
         world.spawn(hw.Transform(), hw.Walker(), hw.Light(), hw.Player(index=1))
         world.save(eroded := io.BytesIO())
     return [zlib.decompress(data[64:]) for data in (*files, eroded.getvalue())]
+
+
+def province():
+    records = []
+    container.read(ENDLESS, lambda _, record: records.append(zlib.decompress(record)))
+    return records[:1]
 
 
 def recipe():
@@ -76,6 +94,23 @@ def grid():
     Image.fromarray(heights.astype(np.uint16)).save(png := io.BytesIO(), "PNG")
     cases = (text, WKT.encode()), (array.getvalue(), b""), (png.getvalue(), json.dumps(place).encode())
     return [bytes([kind]) + beside + APART + data for kind, (data, beside) in enumerate(cases)]
+
+
+def survey():
+    from rasterio import Affine, MemoryFile
+
+    heights = np.add.outer(np.arange(121), np.arange(121)).astype(">i2")
+    heights[5, 7] = -32768
+    place = {"crs": "EPSG:32632", "transform": Affine(30, 0, 5e5, 0, -30, 5e6), "nodata": -32768}
+    with MemoryFile() as memory:
+        with memory.open(driver="GTiff", width=9, height=8, count=1, dtype="int16", **place) as file:
+            file.write(heights[:8, :9].astype("i2"), 1)
+        tiff = memory.read()
+    return [bytes([kind]) + (heights.tobytes(), tiff)[kind % 2] for kind in range(4)]
+
+
+def osm():
+    return [OSM.encode(), GPX.encode()]
 
 
 def svg():

@@ -16,7 +16,7 @@ MESSAGES = {
 }
 
 
-@pytest.mark.parametrize("name", ["grid", "svg", "geojson", "model", "scene"])
+@pytest.mark.parametrize("name", ["province", "grid", "survey", "svg", "geojson", "osm", "model", "scene"])
 def test_fuzzing_starts_from_cases_that_are_accepted(name, tmp_path):
     assert {readers.read(name, case, tmp_path) for case in getattr(seeds, name)()} == {None}
 
