@@ -22,6 +22,7 @@ from headwater.world.runtime.workers import Workers
 
 PRESETS = "watershed", "endless"
 SECONDS, TELEPORTS, WORLDS, MOST_MB = 3600, 200, 50, 700
+ARRIVED = 50.0  # metres from a hamlet's middle
 VIEWS = hw.Viewer().distance, 4000
 """Metres. The first reaches past the smaller world's edge, and both worlds fill the second."""
 GAUGES = {"memory, MB": 20, "GPU buffers, MB": 10, "entities": 100, "threads": 0, "queued jobs": 24}
@@ -85,17 +86,23 @@ class Game:
             self.world.restore(self.file)
             self.screen.through(self.player)
 
+    def set_out_for(self, goal):
+        if (way := hw.find_path(self.world, self.position, goal)) is not None:
+            self.world.add(self.player, hw.Route(way))
+        return way is not None
+
     def walk(self, seconds):
         """From each hamlet to the nearest that has not been visited."""
         visited, walked = set(), 0.0
         for second in range(seconds):
             towns = {tuple(town.position) for _, town in self.world.query(hw.Settlement)}
-            while towns and not self.world.has(self.player, hw.Route):
-                if towns <= visited:
-                    visited.clear()
-                visited.add(goal := min(towns - visited, key=lambda at: np.linalg.norm(at - self.position)))
-                if (way := hw.find_path(self.world, self.position, goal)) is not None:
-                    self.world.add(self.player, hw.Route(way))
+            if not self.world.has(self.player, hw.Route):
+                for goal in sorted(towns, key=lambda at: (at in visited, np.linalg.norm(at - self.position))):
+                    visited = {goal} if goal in visited else visited | {goal}
+                    if np.linalg.norm(goal - self.position) > ARRIVED and self.set_out_for(goal):
+                        break
+                else:
+                    raise RuntimeError(f"no hamlet can be reached from {self.position}")
             before = self.position.copy()
             self.pass_a_second()
             walked += np.linalg.norm(self.position - before)

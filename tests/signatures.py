@@ -15,7 +15,16 @@ from headwater.world.runtime import signatures
 from headwater.world.runtime.signatures import Signature
 
 STAGES = typing.get_args(signatures.Stage)
-IN_A_TICK = ".edits.", ".editing.", ".queries.", ".render.", ".audio.", ".ecs.", ".gameplay.", ".geometry."
+OF_SOME_WORLDS = (
+    ".importers.",
+    ".density.",
+    ".erosion.",
+    ".provinces.",
+    ".quad_graph.",
+    ".meshing.",
+    ".paint.",
+)
+"""The kernels that only some kinds of land need. Opening such a world compiles them."""
 
 
 @contextlib.contextmanager
@@ -60,7 +69,7 @@ def write(staged):
             rows = {signatures.joined(twin, signature) if each == twin else each: rows[each] for each in rows}
 
     for each in (each for each in rows if rows[each] in ("gameplay", "later")):
-        rows[each] = "gameplay" if any(part in f"{each.module}." for part in IN_A_TICK) else "later"
+        rows[each] = "later" if any(part in f"{each.module}." for part in OF_SOME_WORLDS) else "gameplay"
 
     def order(signature):
         return STAGES.index(rows[signature]), signature if rows[signature] in ("gameplay", "later") else ()
@@ -97,9 +106,10 @@ def first_frames():
 
     staged, stage = {}, None
     with watching(lambda signature: staged.setdefault(signature, stage)):
-        for preset, stage in ("continent", "planning"), ("watershed", "erosion"):
+        runs = ("continent", "planning", 0), ("watershed", "erosion", 0), ("continent", "planning", 2)
+        for preset, stage, workers in runs:  # with none, the order is the same each time
             screen = open_screen("", "low", (320, 180))
-            with hw.World(preset, workers=0) as world:
+            with hw.World(preset, workers=workers) as world:
                 stage = "play"
                 with contextlib.closing(GameWindow(world, screen, True)) as window:
                     world.resource(hw.Input).press("forward")

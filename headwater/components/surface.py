@@ -1,11 +1,13 @@
 """The triangles of the ground. Drawing, collision and queries all read these."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from headwater.arrays import ByteArray, Float32Array, Int32Array
+from headwater.components.deflation import Deflated
 from headwater.errors import HeadwaterError
 
 LAYERS = ("grass", "earth", "rock", "sand", "snow", "path")
@@ -92,6 +94,8 @@ class Surface:
 
     def conform(self, layer_count: int) -> None:
         """Convert the arrays to the types that kernels read. Raise an error if they do not fit together."""
+        if "_compressed" in vars(self):
+            return
         count = len(self.positions)
         for name, (dtype, columns) in _ARRAYS.items():
             array = np.ascontiguousarray(getattr(self, name), dtype)
@@ -121,3 +125,57 @@ class Surface:
     @property
     def nbytes(self) -> int:
         return sum(getattr(value, "nbytes", 0) for value in vars(self).values())
+
+    def compressed(self) -> "Surface":
+        """Return a copy that takes a quarter of the memory, and unpacks its arrays when they are read.
+
+        Its normals are rounded to the eight bits that are drawn. All else is exact.
+        """
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        if not all(array.size for array in arrays.values()):
+            return self
+        arrays["normals"] = np.round(127 * self.normals).astype(np.int8)
+        arrays["triangles"] = self.triangles.astype(np.min_scalar_type(len(self.positions)))
+        if self.water:
+            arrays["water vertices"], arrays["water triangles"] = self.water[:2]
+        kept = {name: value for name, value in vars(self).items() if name not in (*_ARRAYS, "water")}
+        deflated = {name: Deflated.of(array) for name, array in arrays.items()}
+        other = object.__new__(Surface)
+        vars(other).update(kept, _compressed=_Compressed(deflated, self.water.own if self.water else 0))
+        return other
+
+
+@dataclass(frozen=True, eq=False)
+class _Compressed:
+    arrays: dict[str, Deflated]
+    own_water: int
+
+    @property
+    def nbytes(self) -> int:
+        return sum(len(each.data) for each in self.arrays.values())
+
+
+@functools.lru_cache(maxsize=8)  # whoever reads one array is about to read the rest
+def _unpacked(compressed: _Compressed) -> dict[str, Any]:
+    found: dict[str, Any] = {name: each.inflated() for name, each in compressed.arrays.items()}
+    normals = found["normals"].astype(np.float32)
+    x, y, z = normals.T
+    found["normals"] = normals / np.sqrt(np.maximum(x * x + y * y + z * z, 1))[:, None]
+    found["triangles"], found["water"] = found["triangles"].astype(np.int32), None
+    if "water vertices" in found:
+        found["water"] = WaterSurface(found["water vertices"], found["water triangles"], compressed.own_water)
+    return found
+
+
+class _CompressedField:
+    """Stands in for a field of a compressed surface. Any other surface's own value hides it."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, surface: Surface | None, _: type) -> Any:
+        return surface and _unpacked(vars(surface)["_compressed"])[self._name]
+
+
+for _name in (*_ARRAYS, "water"):
+    setattr(Surface, _name, _CompressedField(_name))

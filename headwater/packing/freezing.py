@@ -2,8 +2,6 @@
 
 import json
 import re
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -34,11 +32,3 @@ def freeze(work: Path) -> None:
 
 def _is_no_test(module: str) -> bool:
     return "tests" not in module.split(".")
-
-
-def strip_libraries(folder: Path) -> None:
-    """Remove debugging symbols, on Linux. `strip` can damage the libraries that wheels carry in `.libs`."""
-    if sys.platform == "linux" and shutil.which("strip"):
-        for path in folder.rglob("*.so*"):
-            if path.is_file() and not path.is_symlink() and path.parent.suffix != ".libs":
-                subprocess.run(["strip", "--strip-unneeded", str(path)], capture_output=True, check=False)

@@ -2,7 +2,6 @@
 
 import ast
 import fnmatch
-import importlib.util
 import os
 import re
 import tomllib
@@ -13,6 +12,7 @@ from typing import NamedTuple
 
 from headwater.errors import HeadwaterError
 from headwater.packing.launcher import DESCRIPTION
+from headwater.world.assembly.discovery import is_module
 from headwater.world.runtime.confinement import is_within
 from headwater.world.runtime.input_files import read_bytes, read_text
 
@@ -145,8 +145,7 @@ def _imports(tree: ast.Module) -> Iterator[tuple[str, str]]:
                 yield from ((module, f"from {module} import {each.name}") for each in node.names)
             case ast.keyword(arg="plugins") | ast.Call(func=ast.Attribute(attr="require")):
                 for name in (text.partition(":")[0] for text in _strings(node)):
-                    parts = name.split(".")
-                    if all(map(str.isidentifier, parts)) and importlib.util.find_spec(parts[0]):
+                    if is_module(name):
                         yield name, f"import {name}"
 
 

@@ -94,7 +94,6 @@ def _is_only_a_packed_game(folder: Path) -> bool:
 
 def _frozen(work: Path, program: str, game: GameFiles, modules: Sequence[str]) -> Path:
     from headwater.packing.contents import portable_kernels
-    from headwater.packing.freezing import strip_libraries
     from headwater.packing.libraries import readers_of, unneeded_modules
 
     portable_kernels()  # here, where its progress shows
@@ -116,9 +115,17 @@ def _frozen(work: Path, program: str, game: GameFiles, modules: Sequence[str]) -
         raise HeadwaterError(f"PyInstaller failed:\n{result.stderr.decode(errors='replace')[-3000:]}")
     for record in work.glob("bundle/_internal/*.dist-info/direct_url.json"):  # it has a path of this machine
         record.unlink()
-    strip_libraries(work / "bundle")
+    _strip_libraries(work / "bundle")
     llvm_archive.compress(work / "bundle/_internal")
     return work / "bundle"
+
+
+def _strip_libraries(folder: Path) -> None:
+    """Remove debugging symbols, on Linux. `strip` can damage the libraries that wheels carry in `.libs`."""
+    if sys.platform == "linux" and shutil.which("strip"):
+        for path in folder.rglob("*.so*"):
+            if path.is_file() and not path.is_symlink() and path.parent.suffix != ".libs":
+                subprocess.run(["strip", "--strip-unneeded", str(path)], capture_output=True, check=False)
 
 
 def _add_game(bundle: Path, script: Path, name: str, files: list[PurePath]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from headwater.errors import HeadwaterError, whole_number
+from headwater.render.process_tuning import gc_young_only
 from headwater.render.quality import choose_quality
 from headwater.world.runtime import progress
 from headwater.world.runtime.files import as_path
@@ -14,6 +15,7 @@ from headwater.world.snapshots.container import QUICK_SAVE
 
 if TYPE_CHECKING:
     from headwater.world.runtime.file_watcher import Watch
+    from headwater.world.runtime.precompiler import Precompiler
     from headwater.world.world import World
 
 
@@ -65,7 +67,8 @@ def run(
     if HEADLESS and _watch:
         raise HeadwaterError("--watch needs a display. Without one, use headwater map --watch")
 
-    def load(cleanup: contextlib.ExitStack) -> "World":
+    @gc_young_only()
+    def load(cleanup: contextlib.ExitStack) -> tuple["World", "Precompiler"]:
         from headwater.world.runtime.precompiler import precompiling
         from headwater.world.runtime.signatures import of_stages
 
@@ -75,13 +78,13 @@ def run(
             opened = cleanup.enter_context(_require_world(world(), "the function must return a World"))
         else:
             opened = world
-        precompiler.require(first_frame)
+        precompiler.require([*first_frame, *of_stages("gameplay")] if _is_a_game(opened) else first_frame)
         progress.report(progress.STREAMING)
-        return opened
+        return opened, precompiler
 
     with contextlib.suppress(Closed), contextlib.ExitStack() as cleanup:
         if HEADLESS:
-            opened = load(cleanup)
+            opened, _ = load(cleanup)
             from headwater.render.playing import play_without_window
 
             play_without_window(opened, tools, trip_folder, size or default_size, quality or "high", tour)
@@ -89,10 +92,18 @@ def run(
         has_menu = bool(tools if menu is None else menu)
         screen = cleanup.enter_context(contextlib.closing(open_screen(title, quality, size, has_menu)))
         loading = cleanup.enter_context(LoadingScreen(screen, show=callable(world)))
-        opened = loading.wait_for(load, cleanup)
+        opened, precompiler = loading.wait_for(load, cleanup)
         from headwater.render.playing import play_in_window
 
-        play_in_window(opened, screen, tools, save_path, tour, _watch, _reseed, on_ready=loading.close)
+        play_in_window(
+            opened, precompiler, screen, tools, save_path, tour, _watch, _reseed, on_ready=loading.close
+        )
+
+
+def _is_a_game(world: "World") -> bool:
+    """Return whether code other than Headwater's runs in play. Nothing says which features it will use."""
+    systems = world.registry.systems.values()
+    return bool(world.registry.overlays) or any(system.plugin != "core" for system in systems)
 
 
 def _require_world(value: object, message: str) -> "World":

@@ -1,19 +1,21 @@
 """The grass pass. A tile's batches share a buffer, and one call draws the kept blades of all visible ones."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Float64Array
+from headwater.arrays import Float64Array, Int32Array, Int64Array
 from headwater.components.mesh import Mesh
-from headwater.components.plants import Cover, GrassTable, Placements
+from headwater.components.plants import Cover, GrassColumns, GrassTable, Placements
 from headwater.render.buffers import BufferTexture, DrawStats, RepeatedMesh
 from headwater.render.context import gl
 from headwater.render.program import Program
 from headwater.render.prop_store import PropStore
 from headwater.render.quality import Quality
 from headwater.render.slots import DISSOLVE
-from headwater.world.geometry.view import boxes_in_frustum
+from headwater.world.geometry.view import box_distance, boxes_in_frustum
+from headwater.world.runtime.kernels import brief_kernel
 from headwater.world.terrain.scatter.blades import Thinning
 
 _NEAR_FORM_WITHIN = 0.8  # of the distance at which thinning begins; further off, blades take their far form
@@ -31,7 +33,8 @@ class GrassPass:
     def __init__(self, store: PropStore, quality: Quality, tally: DrawStats) -> None:
         self._store, self._quality, self._tally = store, quality, tally
         self._tiles: dict[Cover, _Tile] = {}
-        self._grown: list[float] = []
+        self._covers: list[Cover] | None = None  # the table's, of which these have a row each:
+        self._runs, self._boxes, self._grown = np.zeros((0, 4)), np.zeros((0, 6)), list[float]()
         self.forms: list[tuple[Program, RepeatedMesh]] = []
 
     def shape(self, mesh: Mesh) -> None:
@@ -56,33 +59,32 @@ class GrassPass:
                 added_at = replaced.get(cover.tile, now)
                 self._tiles[cover] = _Tile(blades, props, _bounding_box(cover.props), added_at)
                 blades.write(cover.blades, gl.GL_STATIC_DRAW)
-        tiles = [self._tiles[cover] for cover in table.covers]
-        self._grown = [1.0 if still else min((now - tile.added_at) / DISSOLVE, 1.0) for tile in tiles]
-        runs = [(t.props.start, t.props.stop, 0, grown) for t, grown in zip(tiles, self._grown, strict=True)]
-        boxes = np.array([tile.box for tile in tiles]).reshape(-1, 6)
-        return np.array(runs, np.float64).reshape(-1, 4)[boxes_in_frustum(boxes, planes)]
+        if table.covers is not self._covers:
+            self._covers, tiles = table.covers, [self._tiles[cover] for cover in table.covers]
+            rows = [(t.props.start, t.props.stop, 0, t.added_at, *t.box) for t in tiles]
+            self._runs, self._boxes = map(
+                np.ascontiguousarray, np.hsplit(np.array(rows, float).reshape(-1, 10), [4])
+            )
+        runs = self._runs.copy()
+        runs[:, 3] = 1.0 if still else np.minimum((now - runs[:, 3]) / DISSOLVE, 1.0)
+        self._grown = runs[:, 3].tolist()
+        return runs[boxes_in_frustum(self._boxes, planes)]
 
     def draw(self, table: GrassTable, eye: Float64Array, thinning: Thinning) -> None:
-        batches = table.columns
-        rows = np.flatnonzero(batches.visible & (batches.kept > 0))
-        if not rows.size:
-            return
-        self._tally.blades += int(batches.kept[rows].sum())
-        boxes, tiles = batches.box[rows], batches.tile[rows]
-        distances = np.linalg.norm(np.clip(eye, boxes[:, :3], boxes[:, 3:]) - eye, axis=1)
-        forms = (distances > _NEAR_FORM_WITHIN * thinning.whole) * (len(self.forms) - 1)
-        calls = forms * len(table.covers) + tiles
-        order = np.lexsort((distances, calls))
-        calls, first, kept = calls[order], batches.first[rows[order]], batches.kept[rows[order]]
-        ends = (np.flatnonzero(calls[1:] != calls[:-1]) + 1).tolist()
-        for start, end in zip([0, *ends], [*ends, rows.size], strict=True):
-            form, index = divmod(int(calls[start]), len(table.covers))
+        near = _NEAR_FORM_WITHIN * thinning.whole if len(self.forms) > 1 else math.inf
+        first, kept, calls = _plan_calls(table.columns, len(table.covers), eye, near)
+        self._tally.blades += int(kept.sum())
+        start, last_form, (eye_x, eye_y, eye_z) = 0, -1, eye.tolist()
+        for form, index, end in calls.tolist():
             (program, pattern), cover = self.forms[form], table.covers[index]
-            program.use()
+            if form != last_form:
+                program.use()
+                gl.glUniform2f(program.location("thinning"), *thinning)
             self._tiles[cover].blades.bind()
-            gl.glUniform2f(program.location("thinning"), *thinning)
-            gl.glUniform4f(program.location("place"), *(cover.origin - eye).tolist(), self._grown[index])
+            x, y, z = cover.origin
+            gl.glUniform4f(program.location("place"), x - eye_x, y - eye_y, z - eye_z, self._grown[index])
             pattern.draw(first[start:end], kept[start:end])
+            start, last_form = end, form
 
     def close(self) -> None:
         for tile in self._tiles.values():
@@ -90,6 +92,36 @@ class GrassPass:
         for program, pattern in self.forms:
             program.close()
             pattern.close()
+
+
+@brief_kernel
+def _plan_calls(
+    batches: GrassColumns, tiles: int, eye: Float64Array, near: float
+) -> tuple[Int32Array, Int32Array, Int64Array]:
+    """Return the first blade and the count of each batch to draw, and each call's form, tile and last batch.
+
+    A call has one tile's batches of one form, nearest first. Those within `near` have the first form.
+    """
+    rows, keys, count = np.empty(batches.kept.size, np.int64), np.empty(batches.kept.size), 0
+    for row in range(batches.kept.size):
+        if batches.visible[row] and batches.kept[row] > 0:
+            distance = box_distance(batches.box[row], eye)
+            key, at = (distance > near) * tiles + batches.tile[row] + distance / (distance + 1e3), count
+            while at and keys[at - 1] > key:  # an insertion sort, since they are almost in order
+                rows[at], keys[at], at = rows[at - 1], keys[at - 1], at - 1
+            rows[at], keys[at], count = row, key, count + 1
+    first, kept = np.empty(count, np.int32), np.empty(count, np.int32)
+    calls, made = np.empty((count, 3), np.int64), 0
+    for n in range(count):
+        first[n], kept[n], call = batches.first[rows[n]], batches.kept[rows[n]], int(keys[n])
+        if n + 1 == count or int(keys[n + 1]) != call:
+            calls[made, 0], calls[made, 1], calls[made, 2], made = (
+                call // tiles,
+                call % tiles,
+                n + 1,
+                made + 1,
+            )
+    return first, kept, calls[:made]
 
 
 def _bounding_box(props: Placements) -> list[float]:

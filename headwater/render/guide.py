@@ -19,4 +19,10 @@ def place_text(world: World, player: int) -> str:
     """Return a line for each place that the player is at."""
     here = world.resource(Visits).places.get(player, ())
     places = (world.get(each, Place) for each in here if world.has(each, Place))
-    return "\n".join(f"{place.name} · {place.kind}" if place.name else place.kind for place in places)
+    return "\n".join(map(_label, places))
+
+
+def _label(place: Place) -> str:
+    if place.kind in place.name.lower().split():
+        return place.name
+    return f"{place.name} · {place.kind}" if place.name else place.kind

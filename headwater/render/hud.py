@@ -118,6 +118,7 @@ class Panels:
         for anchor, panel in zip(stacks, (self.help, self.statistics, self._notice), strict=False):
             place = 0 if "bottom" in anchor else len(stacks[anchor])  # so that a game's panels stay put
             stacks[anchor].insert(place, panel)
+        self.compass.visible = not self.statistics.visible  # which are wide enough to reach under it
         stacks.setdefault("top", []).extend([self.compass, self.place])
         for anchor, panels in stacks.items():
             _draw_stack(anchor, [panel for panel in panels if panel.size[1]], size, floor)

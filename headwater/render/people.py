@@ -38,6 +38,8 @@ class People:
         """Rewrite the agents. Return whether any within `reach` of the eye may have moved."""
         clock, crowds = world.resource(Clock), [each for _, each in world.query(Crowd) if len(each.positions)]
         ahead, had_rows = clock.owed * STEP, bool(self.rows)
+        if not (crowds or had_rows):
+            return False
         self._store.remove(self.rows)
         tables = (self._instances(crowd, eye, world.time, ahead, palette) for crowd in crowds)
         table = np.concatenate([np.zeros((0, 16)), *tables])

@@ -19,7 +19,7 @@ from headwater.world.editing.editor import Editor
 from headwater.world.gameplay.input import Input
 from headwater.world.recipes.recipe import PathLike
 from headwater.world.runtime.file_watcher import Watch
-from headwater.world.runtime.precompiler import Precompiler, precompiling
+from headwater.world.runtime.precompiler import Precompiler
 from headwater.world.runtime.signatures import Stage, of_stages
 from headwater.world.world import World
 
@@ -39,6 +39,7 @@ def play_without_window(
 
 def play_in_window(
     world: World,
+    precompiler: Precompiler,
     screen: Screen,
     tools: bool,
     save_path: PathLike,
@@ -56,7 +57,6 @@ def play_in_window(
             rescue(world)
 
     with (
-        precompiling() as precompiler,
         DeferredSignals() as signals,
         heap_trimmed(),
         contextlib.nullcontext() if watch else gc_frozen(),  # a watch leaves old worlds behind

@@ -10,10 +10,22 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-_SLACK = 24 * 2**20  # bytes that the process may grow by before the heap is trimmed
+_SLACK = 12 * 2**20  # bytes that the process may grow by before the heap is trimmed
 _INTERVAL = 0.1  # seconds between checks of the process's size
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_YOUNG_OBJECTS, _NEVER = 50_000, 10**6
 _LARGE = 2**20  # bytes
+
+
+@contextlib.contextmanager
+def gc_young_only() -> Iterator[None]:
+    """Put off the garbage collector's full passes, of which opening a world would make several."""
+    first, *older = gc.get_threshold()
+    gc.set_threshold(first and _YOUNG_OBJECTS, _NEVER, _NEVER)
+    try:
+        yield
+    finally:
+        gc.set_threshold(first, *older)
 
 
 @contextlib.contextmanager

@@ -47,7 +47,7 @@ class PropPass:
         }
         self.models: ModelPass | None = None  # until a model from a file is drawn
         self._loaded = 0
-        self._mesh_jobs: dict[str, Future[object]] = {}
+        self._mesh_jobs: dict[int, Future[Mesh]] = {}
         self._before = self._after = np.zeros(3)
         self._view = PropView(self._after, np.zeros((0, 4)), 0.0, self._before, self._after, 1.0, 1.0, 0.0)
 
@@ -65,14 +65,14 @@ class PropPass:
             self._kinds = np.concatenate([self._kinds, np.zeros(added, KIND)])
         has_loaded = False
         for kind in np.flatnonzero(self.store.wanted & (self._kinds["forms"] == 0)).tolist():
-            name = self.store.kinds[kind][0]
             if still or kind in self.store.urgent:
-                self._load(kind)
-            elif name not in self._mesh_jobs:
-                self._mesh_jobs[name] = workers.submit(partial(self._catalogue.meshes, name))
-            elif self._mesh_jobs[name].done() and not has_loaded:
-                self._load(kind)
-                has_loaded = True
+                self._mesh_jobs.pop(kind, None)
+                self._load(kind, self._mesh_of(kind))
+            elif kind not in self._mesh_jobs:
+                self._mesh_jobs[kind] = workers.submit(partial(self._mesh_of, kind))
+            elif self._mesh_jobs[kind].done() and not has_loaded:
+                job, has_loaded = self._mesh_jobs.pop(kind), True
+                self._load(kind, self._mesh_of(kind) if job.cancelled() else job.result())
         return self._loaded
 
     def update(self, viewer: PlantViewer, dt: float | None) -> None:
@@ -86,6 +86,10 @@ class PropPass:
         plants, focal = float(viewer.plants), viewer.focal_pixels
         self._view = PropView(eye, last.planes, plants, self._before, self._after, progress, focal, 0.0)
 
+    def runs_of(self, slots: NDArray[Any]) -> Float64Array:
+        """Return the runs of some chunks' props, without those that are too far from the eye to be seen."""
+        return self.store.runs_in_reach(slots, self._view)
+
     def draw(self, runs: Float64Array, planes: Float64Array, texels: float = 0.0) -> None:
         """Draw the runs' props that are inside the planes. `texels` a metre, if given, means a shadow map."""
         view, casting = self._view._replace(planes=planes, texels=texels * _SHADOW_DETAIL), texels > 0
@@ -94,7 +98,7 @@ class PropPass:
             return self.models.draw([], instances, poses, casting) if self.models else None
         self._tally.props += 0 if casting else len(instances)
         self._instances.write(instances)
-        program, counts = self.programs["prop", casting], np.diff(starts)
+        program, counts = self.programs["prop", casting], starts[1:] - starts[:-1]
         program.use()
         widths, batches = self._kinds["half_width"].tolist(), list[Batch]()
         first, buckets = program.location("first_and_half_width"), np.flatnonzero(counts[:-1])
@@ -129,9 +133,13 @@ class PropPass:
         for program in self.programs.values():
             program.close()
 
-    def _load(self, kind: int) -> None:
-        name, variant = self.store.kinds[kind]
-        forms = [self._catalogue.meshes(name)[variant]]
+    def _mesh_of(self, kind: int) -> Mesh:
+        """Return a kind's mesh. Once it is on the GPU, nothing needs that of a scattered one."""
+        read = self._catalogue.uncached if kind < self.store.scattered else self._catalogue.variant_of
+        return read(*self.store.kinds[kind])
+
+    def _load(self, kind: int, finest: Mesh) -> None:
+        forms = [finest]
         while (far := forms[-1].far) and len(forms) < FORMS - len(_CLUSTERINGS):
             forms.append(far)
         points, record = forms[0].positions.astype(np.float64), self._kinds[kind]
@@ -170,10 +178,6 @@ class PropPass:
 
 def _shines(part: Part) -> bool:
     return part.material.unlit or any(part.material.emission)
-
-
-def runs_of(slots: NDArray[Any]) -> Float64Array:
-    return np.concatenate([slots["props"], slots["shows"]], axis=1)
 
 
 def _pack_vertices(mesh: Mesh) -> ByteArray:

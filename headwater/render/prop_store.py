@@ -41,6 +41,7 @@ _PROP = np.dtype(
         ("id", "i8"),  # −1 for an entity's model
     ]
 )
+_SPARE_ROWS = 2**15
 AT_REST, _SCATTERED = -1, -2
 _SHRINK_SHARE = 0.2  # the last share of its reach, over which a prop shrinks away
 _RANK_REACH = 0.55  # the share of its rule's reach that the lowest-ranked prop loses
@@ -92,10 +93,12 @@ class PropStore:
         self._props["pose"][rows] = first_bones
 
     def add(self, placed: Placements) -> range:
+        """Add scattered props, with those that are seen from farthest first."""
         rows = self.allocate(len(placed.ids))
         props = self._props[rows.start : rows.stop]
-        _fill(props, placed, self._first_kinds, self._reaches, self.wanted)
-        props["hidden"] = isin_sorted(placed.ids, self._removed)
+        reaches = (self._reaches[placed.rules] * (1 - _RANK_REACH * placed.ranks)).astype(np.float32)
+        _fill(props, placed, np.argsort(-reaches), reaches, self._first_kinds, self.wanted)
+        props["hidden"] = isin_sorted(props["id"].copy(), self._removed)
         return rows
 
     def add_models(self, models: Float64Array, strides: Any = 0.0) -> range:
@@ -126,12 +129,15 @@ class PropStore:
     def allocate(self, count: int) -> range:
         rows = self._ranges.take(count)
         if self._ranges.end > len(self._props):
-            self._props = np.concatenate([self._props, np.zeros(count + len(self._props) // 2, _PROP)])
+            self._props.resize(self._ranges.end + _SPARE_ROWS, refcheck=False)  # in place; no view is kept
             # Each may be in two forms at once. Pages that are never written take no memory.
             self._choices = np.empty((2 * len(self._props), 4), np.float32)
             self._instances = np.empty((2 * len(self._props), 12), np.float32)
             self._poses = np.empty(2 * len(self._props), np.int32)
         return rows
+
+    def runs_in_reach(self, slots: NDArray[Any], view: PropView) -> Float64Array:
+        return _runs_in_reach(self._props, slots, view.eye, view.plants)
 
     def choose(
         self, runs: Float64Array, kinds: NDArray[Any], view: PropView
@@ -149,19 +155,39 @@ class PropStore:
 
 @brief_kernel
 def _fill(
-    props: NDArray[Any], placed: Placements, first_kinds: Int64Array, reaches: Float64Array, wanted: Any
+    props: NDArray[Any],
+    placed: Placements,
+    order: Int64Array,
+    reaches: Float32Array,
+    first_kinds: Int64Array,
+    wanted: Any,
 ) -> None:
-    for n in range(len(props)):
-        prop, rule, look = props[n], placed.rules[n], placed.looks[n]
+    for row, n in enumerate(order):
+        prop, rule, look = props[row], placed.rules[n], placed.looks[n]
         for axis in range(3):
             prop.position[axis], prop.scale[axis] = placed.positions[n, axis], placed.scales[n, axis]
         for axis in range(4):
             prop.rotation[axis] = placed.rotations[n, axis]
         prop.id, prop.stride, prop.pose = placed.ids[n], 0, _SCATTERED
         prop.tint = look[0] + 256 * look[1] + 65536 * look[2]  # float32 holds 24 bits exactly
-        prop.reach = reaches[rule] * (1 - _RANK_REACH * placed.ranks[n])
-        prop.kind = first_kinds[rule] + look[3]
+        prop.reach, prop.kind = reaches[n], first_kinds[rule] + look[3]
         wanted[prop.kind] = True
+
+
+@brief_kernel
+def _runs_in_reach(
+    props: NDArray[Any], slots: NDArray[Any], eye: Float64Array, plants: float
+) -> Float64Array:
+    runs = np.empty((len(slots), 4))
+    for n in range(len(slots)):
+        box, first, low, high = slots[n].box, slots[n].props[0], slots[n].props[0], slots[n].props[1]
+        x, z = max(box[0] - eye[0], eye[0] - box[3], 0.0), max(box[2] - eye[2], eye[2] - box[5], 0.0)
+        while low < high:  # a binary search for the first prop whose reach falls short of the chunk
+            middle = (low + high) // 2
+            is_seen = (props[middle].reach * plants) ** 2 > x * x + z * z
+            low, high = (middle + 1, high) if is_seen else (low, middle)
+        runs[n, 0], runs[n, 1], runs[n, 2], runs[n, 3] = first, low, slots[n].shows[0], slots[n].shows[1]
+    return runs
 
 
 @inline

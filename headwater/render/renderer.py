@@ -24,7 +24,7 @@ from headwater.render.lamps import Lamps
 from headwater.render.land_light import LandLight
 from headwater.render.models import Models
 from headwater.render.program import bind_texture
-from headwater.render.prop_pass import PropPass, runs_of
+from headwater.render.prop_pass import PropPass
 from headwater.render.quality import Quality
 from headwater.render.scene import Scene
 from headwater.render.shadows import ShadowMaps
@@ -121,7 +121,8 @@ class Renderer:
         thinning = viewer.thinning(world.terrain.planter.grass_reach)
         self.grass.draw(world.resource(GrassTable), view.eye, thinning)
         self._flush()
-        self.props.draw(np.concatenate([cover, self._models.runs, runs_of(self.scene.near(planes))]), planes)
+        of_chunks = self.props.runs_of(self.scene.near(planes))
+        self.props.draw(np.concatenate([cover, self._models.runs, of_chunks]), planes)
         self._flush()
         self._draw_land(self.scene.visible(world, planes), view.eye)
         gl.glDisable(gl.GL_DEPTH_TEST)
@@ -170,7 +171,7 @@ class Renderer:
         self._passes.cast_shadows(slots)
         gl.glCullFace(gl.GL_BACK)
         gl.glDisable(gl.GL_CULL_FACE)
-        self.props.draw(np.concatenate([self._models.casters, runs_of(slots)]), planes, texels)
+        self.props.draw(np.concatenate([self._models.casters, self.props.runs_of(slots)]), planes, texels)
 
     def _set_camera(self, view: View) -> None:
         (x, y, z), sea, block = view.eye.tolist(), self.world.terrain.sea_level, self._frame.block

@@ -151,8 +151,8 @@ def _spawn(world: World, planted: Cover) -> _Resident:
 
 
 def _despawn(world: World, resident: _Resident | None) -> None:
-    for entity in resident.entities if resident else ():
-        world.despawn(entity)
+    if resident:
+        world.state.entities.despawn(*resident.entities)
 
 
 def _is_stale(world: World, cover: Cover) -> bool:

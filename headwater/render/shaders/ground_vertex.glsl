@@ -1,4 +1,4 @@
-// A vertex of the ground, as `packing.py` writes it.
+// A vertex of the ground, as `vertex_packing.py` writes it.
 
 layout(location = 0) in vec4 local_and_depth;
 layout(location = 1) in vec4 normal_and_hem;

@@ -67,7 +67,7 @@ def find(source: PluginSource, folder: Path | None = None) -> tuple[str, Plugin]
         if not os.path.isfile(path):
             raise HeadwaterError(f"plugin {text!r}: there is no file {path}")
         module = _imported(text, functools.partial(_import_file, path.resolve()))
-    elif _is_module(location):
+    elif is_module(location):
         module = _imported(text, functools.partial(importlib.import_module, location))
     else:
         others = [name for name in installed() if name not in built_in()]
@@ -97,7 +97,7 @@ def _imported(name: str, load: Callable[[], Any]) -> Any:
         raise HeadwaterError(f"plugin {name!r} failed to import: {cause_of(error)}") from error
 
 
-def _is_module(name: str) -> bool:
+def is_module(name: str) -> bool:
     parts = name.split(".")
     if not all(map(str.isidentifier, parts)):
         return False

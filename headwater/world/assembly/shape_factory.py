@@ -125,7 +125,7 @@ class ShapeFactory:
         variant = whole_number("variant", landmark.variant, 0, self._catalogue.makers[name].variants - 1)
         if footprint is None:
             if (name, variant) not in self._footprints:
-                self._footprints[name, variant] = default_outline(self._catalogue.meshes(name)[variant])
+                self._footprints[name, variant] = default_outline(self._catalogue.variant_of(name, variant))
             footprint = self._footprints[name, variant]
         elif name == landmark.mesh:
             return landmark

@@ -214,12 +214,15 @@ class Entities:
         """Return whether an entity was given to `defer`, and has not been despawned since."""
         return isinstance(self.shelved.get(entity, self._records.get(entity)), _LazyTable)
 
-    def despawn(self, entity: int) -> None:
-        record = self.record(entity)
-        self._records.pop(entity, None)
-        for kind in record:
-            self._holders[kind].discard(entity)
-        self._invalidate(tuple(record), entity)
+    def despawn(self, *entities: int) -> None:
+        kinds = set[type]()
+        for entity in entities:
+            record = self.record(entity)
+            self._records.pop(entity, None)
+            for kind in record:
+                self._holders[kind].discard(entity)
+            kinds.update(record)
+        self._invalidate(kinds, *entities)
 
     def record(self, entity: int) -> dict[type, Any]:
         """Return an entity's components by class, which is empty if it does not exist."""
@@ -298,14 +301,14 @@ class Entities:
             elif all(kind in self.record(row[0]) for kind in kinds):
                 yield (row[0], *map(self._records[row[0]].__getitem__, kinds))
 
-    def _invalidate(self, kinds: tuple[type, ...], entity: int = 0) -> None:
-        self.thread = threading.get_ident()
+    def _invalidate(self, kinds: Iterable[type], *entities: int) -> None:
+        self.thread, kinds = threading.get_ident(), set(kinds)
         self.sync_with_esper()
-        for query in [query for query in self._queries if any(kind in query for kind in kinds)]:
+        for query in [*itertools.filterfalse(kinds.isdisjoint, self._queries)]:
             del self._queries[query]
         self._reset_esper_caches()
-        self._mark_dirty(kinds if entity else (), (entity,))
-        if entity and not self._observer.kinds.isdisjoint(kinds):
+        self._mark_dirty(kinds, entities)
+        for entity in () if kinds.isdisjoint(self._observer.kinds) else entities:
             self._observer.notify(self, entity)
 
     def sync_with_esper(self) -> None:

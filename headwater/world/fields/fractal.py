@@ -28,7 +28,7 @@ from headwater.world.runtime.kernels import (
 
 _STRIDES = (STRIDE_I, STRIDE_J, STRIDE_K)
 _CACHE_LINE = 16  # float32s in a cache line
-_BLOCK = 512  # points
+_BLOCK = 256  # points
 _LOW_BITS = 1.5 * 2.0**52  # adding this to a whole float64 leaves the number in its low bits
 
 
@@ -127,7 +127,7 @@ def _accumulate(octave: Float64Array, ridged: bool, value: Float32Array, scratch
         weight[n] = crest + crest if crest < f32(0.5) else f32(1)  # finer ridges only grow on high ground
 
 
-@allocating
+@routine
 def sum_octaves(
     octaves: Float64Array,
     style: tuple[int, int, bool],
@@ -136,11 +136,12 @@ def sum_octaves(
     scratch: Scratch,
 ) -> None:
     """Leave the fractal in `scratch.total`. `style` is (basis, dimensions, ridged)."""
+    use_widest_vectors()
     basis, dimensions, ridged = style
     count = at.x.size
     value = scratch.value[:count]
     scratch.total[:count] = 0
-    scratch.weight[:count] = 1
+    scratch.weight[: count * ridged] = 1
     for index in range(len(octaves)):
         octave = octaves[index]
         if basis != CLASSIC:

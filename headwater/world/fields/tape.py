@@ -9,7 +9,7 @@ import numpy as np
 
 from headwater.arrays import Float64Array, Int64Array
 from headwater.world.fields.calls import Call
-from headwater.world.fields.fractal import PointBlock, make_scratch, sum_octaves
+from headwater.world.fields.fractal import PointBlock, Scratch, make_scratch, sum_octaves
 from headwater.world.runtime.kernels import acquire_gil, brief_kernel, release_gil_if, routine
 from headwater.world.runtime.tick_priority import give_way
 
@@ -152,6 +152,38 @@ def _all_zero(values: Float64Array) -> bool:
     return nonzero == 0
 
 
+@routine
+def _run_block(
+    steps: Int64Array,
+    rows: tuple[Float64Array, Float64Array],
+    tables: Int64Array | None,
+    inputs: Float64Array,
+    block: tuple[int, int],
+    registers: Float64Array,
+    scratch: Scratch,
+) -> None:
+    (knots, octaves), (start, count), index = rows, block, 0
+    while index < len(steps):
+        step = steps[index]
+        op, first, last = step[0], step[4], step[5]
+        a, b, out = registers[step[1]][:count], registers[step[2]][:count], registers[index][:count]
+        index += 1
+        if op == Op.INPUT:
+            _copy(inputs[first][start:], out)
+        elif Op.ADD <= op <= Op.MASK:
+            arithmetic(op, a, b, out)
+        elif Op.SQRT <= op <= Op.EASE:
+            unary(op, a, out)
+        elif op == Op.CURVE:
+            curve(knots[first:last], a, out)
+        elif op == Op.NOISE:
+            at = PointBlock(a, b, registers[step[3]][:count])
+            sum_octaves(octaves[first:last], (step[6], step[7], step[8] != 0), tables, at, scratch)
+            _copy(scratch.total, out)  # type: ignore[arg-type]
+        elif op == Op.SKIP and _all_zero(a):
+            index = first
+
+
 @brief_kernel
 def _run(
     steps: Int64Array,
@@ -171,26 +203,8 @@ def _run(
         if steps[index, 0] == Op.CONSTANT:
             registers[index][:] = numbers[steps[index, 4]]
     for start in range(0, total, BLOCK):
-        count, index = min(BLOCK, total - start), 0
-        while index < len(steps):
-            step = steps[index]
-            op, first, last = step[0], step[4], step[5]
-            a, b, out = registers[step[1]][:count], registers[step[2]][:count], registers[index][:count]
-            index += 1
-            if op == Op.INPUT:
-                _copy(inputs[first][start:], out)
-            elif Op.ADD <= op <= Op.MASK:
-                arithmetic(op, a, b, out)
-            elif Op.SQRT <= op <= Op.EASE:
-                unary(op, a, out)
-            elif op == Op.CURVE:
-                curve(knots[first:last], a, out)
-            elif op == Op.NOISE:
-                at = PointBlock(a, b, registers[step[3]][:count])
-                sum_octaves(octaves[first:last], (step[6], step[7], step[8] != 0), tables, at, scratch)
-                _copy(scratch.total, out)  # type: ignore[arg-type]
-            elif op == Op.SKIP and _all_zero(a):
-                index = first
+        count = min(BLOCK, total - start)
+        _run_block(steps, (knots, octaves), tables, inputs, (start, count), registers, scratch)
         for output in range(results.size):
             _copy(registers[results[output]], outputs[output][start : start + count])
     acquire_gil(thread)

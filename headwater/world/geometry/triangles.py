@@ -4,7 +4,7 @@ import math
 
 from headwater.arrays import Float32Array
 from headwater.components.surface import TriangleIndex
-from headwater.world.runtime.kernels import inline, routine
+from headwater.world.runtime.kernels import inline, routine, u32
 
 Vector = tuple[float, float, float]
 Triangle = tuple[Vector, Vector, Vector]
@@ -23,8 +23,12 @@ def _corner(index: TriangleIndex, vertex: int) -> Vector:
 @inline
 def corners(index: TriangleIndex, triangle: int) -> Triangle:
     """Return a triangle's corners in world space."""
-    a, b, c = index.triangles[triangle, 0], index.triangles[triangle, 1], index.triangles[triangle, 2]
-    return _corner(index, a), _corner(index, b), _corner(index, c)
+    vertices = index.triangles[u32(triangle)]
+    return (
+        _corner(index, u32(vertices[0])),
+        _corner(index, u32(vertices[1])),
+        _corner(index, u32(vertices[2])),
+    )
 
 
 @inline
@@ -88,20 +92,28 @@ def bin_of(index: TriangleIndex, along: float) -> int:
 
 
 @routine
+def _rank(index: TriangleIndex, triangle: int, height: float, x: float, z: float) -> float:
+    """On a shared edge, prefer the triangle to the south-east, which every block there holds."""
+    nudged = floor_height(corners(index, triangle), x + _NUDGE, z + 0.618 * _NUDGE)
+    return height + _NUDGE * (nudged > -math.inf)
+
+
+@routine
 def floor_under(index: TriangleIndex, x: float, z: float, ceiling: float) -> tuple[float, int]:
     """Return the height and index of the highest upward triangle at or under `ceiling`, or −inf and −1."""
-    best, best_rank, found = -math.inf, -math.inf, -1
+    best, found = -math.inf, -1
     across, down = x - index.corner_x, z - index.corner_z
+    west, east = bin_of(index, across - _NUDGE), bin_of(index, across + _NUDGE) + 1
     for row in range(bin_of(index, down - _NUDGE), bin_of(index, down + _NUDGE) + 1):
-        first = index.first[row * index.bins + bin_of(index, across - _NUDGE)]
-        for item in range(first, index.first[row * index.bins + bin_of(index, across + _NUDGE) + 1]):
-            triangle = corners(index, index.items[item])
-            height = floor_height(triangle, x, z)
-            if -math.inf < height <= ceiling:
-                # On a shared edge take the triangle to the south-east, which every block there holds.
-                rank = height + _NUDGE * (floor_height(triangle, x + _NUDGE, z + 0.618 * _NUDGE) > -math.inf)
-                if rank > best_rank:
-                    best, best_rank, found = height, rank, index.items[item]
+        for item in range(
+            index.first[u32(row * index.bins + west)], index.first[u32(row * index.bins + east)]
+        ):
+            triangle = index.items[u32(item)]
+            height = floor_height(corners(index, triangle), x, z)
+            if -math.inf < height <= ceiling and (
+                found < 0 or _rank(index, triangle, height, x, z) > _rank(index, found, best, x, z)
+            ):
+                best, found = height, triangle
     return best, found
 
 

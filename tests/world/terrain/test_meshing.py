@@ -108,7 +108,7 @@ def test_a_wall_splits_where_its_upper_and_lower_sides_swap():
         xz, height, np.tile(np.float32([0, 1, 0]), (8, 1)), height * 0, np.int32([0, 1, 2, 2, 4, 4, 6, 7])
     )
     start, twin = np.int32([0, 1, 4, 3, 2, 5, 6, 7]), np.int32([-1, -1, 4, -1, 2, -1, -1, -1])
-    patch = QuadPatch(points, start, twin, np.zeros(2, np.uint8), np.zeros(8, bool))
+    patch = QuadPatch(points, start, twin, np.zeros(2, np.uint8), np.zeros(8, bool), np.ones(2, bool))
     built, _ = numba.njit(lambda patch: refine_patch(patch, (0.0, 0.0, 4.0, 2.0), (0.0, 0.0), 0.0, False))(
         patch
     )

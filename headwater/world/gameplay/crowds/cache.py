@@ -131,7 +131,7 @@ def _build_and_warm_up(land: Obstructed, places: Any, region: Region) -> CrowdAr
     area, nobody = build_crowd_area(land, places, region), Crowd(places, 0)
     agents = agents_of(nobody, area, params := steering_params_of(nobody, 0, 0, 1.0))
     place_agents(area, agents, params, 0)
-    step(area, agents, params, np.zeros((1, 3)))
+    step(area, agents, params, within(region, np.zeros((1, 3))))
     return area
 
 

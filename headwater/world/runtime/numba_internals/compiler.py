@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import gc
-import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,7 +14,6 @@ from headwater.world.runtime.numba_internals.boxing import boxing_without_python
 _WRAPPERS = "_ZN7cpython", "cfunc."  # how the functions that Python and C call are named
 _RUNTIME = "NRT_"  # numba removes needless reference counting by these functions' names
 _ENVIRONMENT = "_ZN08NumbaEnv"
-_INHERITED_FLAGS = operator.attrgetter("nrt", "forceinline", "error_model")
 _YOUNG_ONLY = 20_000, 10**6, 10**6  # the garbage collector's thresholds
 
 
@@ -52,7 +50,7 @@ def _lean(context: Any) -> Iterator[None]:
         return
     # numba compiles the likes of `np.empty` again for each set of its caller's flags, though only these
     # reach them. Its hash of the flags is also a constant.
-    Flags.__hash__ = lambda flags: hash(_INHERITED_FLAGS(flags))
+    Flags.__hash__ = lambda flags: hash(_inherited(flags)[:-1])  # the last cannot be hashed
     Flags.__eq__ = lambda flags, other: isinstance(other, Flags) and _inherited(flags) == _inherited(other)
     codegen._library_class = _library_class(type(codegen)._library_class)
     gc.set_threshold(*_YOUNG_ONLY if thresholds[0] else thresholds)
@@ -63,8 +61,8 @@ def _lean(context: Any) -> Iterator[None]:
         del Flags.__hash__, Flags.__eq__, codegen._library_class
 
 
-def _inherited(flags: Any) -> object:
-    return _INHERITED_FLAGS(flags), flags.fastmath
+def _inherited(flags: Any) -> tuple[object, ...]:
+    return flags.nrt, flags.forceinline, flags.error_model, flags.fastmath
 
 
 @functools.cache

@@ -28,6 +28,7 @@ from headwater.world.terrain.water.network import WaterNetwork
 
 _LEAST_DERIVED = 2**25  # bytes
 _MARGIN = 100.0  # metres round a chunk in which its climate and its cliffs are read
+_COMPRESSED_FROM = 4  # the level from which a surface is seldom read, and a larger world has more in sight
 _BATCH_SIDE = 4  # chunks along the side of a square that is generated at once
 
 
@@ -136,6 +137,8 @@ class ChunkProvider:
             return draft.ground
         with self.error_context(draft.block):
             surface = self.pipeline.refine(draft)
+        if draft.block.level >= _COMPRESSED_FROM:
+            surface = surface.compressed()
         self.cache.put((draft.block, draft.revision.stamp, "surface"), surface)
         if self.disk and draft.block.size == CHUNK_CELLS and draft.revision is not PROVISIONAL:
             self.disk.put(draft.block, surface)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import ByteArray, Float32Array, Int32Array, Int64Array
-from headwater.world.runtime.kernels import allocating, inline, routine
+from headwater.world.runtime.kernels import allocating, inline, routine, u32
 from headwater.world.terrain.meshing.patch import Points
 
 # What part of the ground a vertex is on. The last three are on walls, from the top down.
@@ -90,18 +90,19 @@ def write_vertex(builder: Builder, vertex: int, at: tuple[float, ...], normal: t
 @inline
 def top_vertex(builder: Builder, point: int) -> int:
     """Return the index of a point's vertex, allocating it at first use. `write_top_vertices` fills it."""
-    if builder.vertex_of[point] < 0:
-        builder.vertex_of[point] = new_vertex(builder)
-    return builder.vertex_of[point]  # type: ignore[no-any-return]
+    vertex = builder.vertex_of[point]
+    if vertex < 0:
+        vertex = builder.vertex_of[point] = new_vertex(builder)
+    return vertex  # type: ignore[no-any-return]
 
 
 @routine
 def write_top_vertices(builder: Builder, points: Points) -> None:
     count, normal = builder.counts[POINTS], points.normal
     for point in range(count):
-        vertex = builder.vertex_of[point]
-        if vertex < 0:
+        if builder.vertex_of[point] < 0:
             continue
+        vertex = u32(builder.vertex_of[point])
         at = points.xz[point, 0], points.height[point], points.xz[point, 1]
         write_vertex(builder, vertex, at, (normal[point, 0], normal[point, 1], normal[point, 2]))
         walled = point + 1 < count and points.corner[point + 1] == points.corner[point]
@@ -111,6 +112,6 @@ def write_top_vertices(builder: Builder, points: Points) -> None:
 
 @inline
 def add_triangle(builder: Builder, a: int, b: int, c: int) -> None:
-    triangles, index = builder.mesh.triangles, builder.counts[TRIANGLES]
+    triangles, index = builder.mesh.triangles, u32(builder.counts[TRIANGLES])
     triangles[index, 0], triangles[index, 1], triangles[index, 2] = a, b, c
     builder.counts[TRIANGLES] = index + 1

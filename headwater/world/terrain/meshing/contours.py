@@ -29,16 +29,19 @@ class Contours(NamedTuple):
 @routine
 def _trace(patch: QuadPatch, contours: Contours) -> None:
     start, corner = patch.start, patch.points.corner
-    for edge in range(start.size):
-        twin = patch.twin[edge]
-        a, b = start[edge], start[next_edge(edge)]
-        if twin < 0 or a < 0 or b < 0:
+    for cell in range(patch.rough.size):
+        if not patch.rough[cell]:
             continue
-        if not patch.crease[edge] and a == start[next_edge(twin)] and b == start[twin]:
-            continue
-        contours.on_edge[edge] = contours.refined[edge >> 2] = True
-        contours.links[corner[a], contours.degree[corner[a]] & 1] = corner[b]
-        contours.degree[corner[a]] += 1
+        for edge in range(4 * cell, 4 * cell + 4):
+            twin = patch.twin[edge]
+            a, b = start[edge], start[next_edge(edge)]
+            if twin < 0 or a < 0 or b < 0:
+                continue
+            if not patch.crease[edge] and a == start[next_edge(twin)] and b == start[twin]:
+                continue
+            contours.on_edge[edge] = contours.refined[cell] = True
+            contours.links[corner[a], contours.degree[corner[a]] & 1] = corner[b]
+            contours.degree[corner[a]] += 1
 
 
 @allocating
@@ -51,7 +54,7 @@ def find_contours(patch: QuadPatch) -> Contours:
     return contours
 
 
-@routine
+@inline
 def tangent(points: Points, contours: Contours, a: int, b: int) -> XZ:
     """Return the contour's direction at point `a`, towards `b`. It is straight at ends and junctions."""
     corner = points.corner[a]
@@ -62,7 +65,7 @@ def tangent(points: Points, contours: Contours, a: int, b: int) -> XZ:
     return (ahead[0] - behind[0]) * scale, (ahead[1] - behind[1]) * scale
 
 
-@routine
+@inline
 def hub_corners(patch: QuadPatch, cell: int) -> tuple[int, int, int, int]:
     """Return four points whose mean sees every edge of a cell: its corners, or a diagonal if concave."""
     points, start = patch.points, patch.start
@@ -88,12 +91,12 @@ def _hermite(a: float, b: float, leave: float, back: float, t: float) -> float:
     return snap(a + (b - a) * t * t * (3 - 2 * t) + (leave * s + back * t) * t * s, VERTEX_GRID)
 
 
-@routine
+@inline
 def _has_no_sliver(hub: XZ, a: XZ, middle: XZ, b: XZ) -> bool:
     return min(turn(hub, a, middle), turn(hub, middle, b)) > turn(hub, a, b) / 16
 
 
-@routine
+@inline
 def _curve_point(patch: QuadPatch, contours: Contours, edge: int, t: float) -> XZ:
     """Return the curve's point at `t`, or the straight midpoint if the bend would fold either cell."""
     points, first, last = patch.points, patch.start[edge], patch.start[next_edge(edge)]
@@ -113,7 +116,7 @@ def _lerp_height(points: Points, a: int, b: int, t: float) -> float:
     return f32(points.height[a] * (1 - t) + points.height[b] * t)
 
 
-@routine
+@inline
 def _write_lerp(points: Points, point: int, at: XZ, a: int, b: int, t: float) -> None:
     points.xz[point, 0], points.xz[point, 1] = at
     points.height[point] = _lerp_height(points, a, b, t)

@@ -127,13 +127,14 @@ def graph_patch(piece: GraphPiece, cells: Cells, rules: JoinRules) -> QuadPatch:
         members = max(means[edge, 2], 1.0)
         means[edge, 0], means[edge, 1] = np.float32(means[edge, 0] / members), means[edge, 1] / members
     spare, start, crease = make_points(size), np.empty(size, np.int32), np.zeros(size, np.bool_)
-    patch, count, first = QuadPatch(spare, start, piece.twin, piece.role, crease), 0, 0
+    rough = np.ones(piece.role.size, np.bool_)
+    patch, count, first = QuadPatch(spare, start, piece.twin, piece.role, crease, rough), 0, 0
     for stop in range(1, size + 1):
         if stop == size or piece.corner[piece.order[stop]] != piece.corner[piece.order[first]]:
             count += _write_corner(piece, piece.order[first:stop], means, group, patch, count)
             first = stop
     xz, height, normal = spare.xz[:count], spare.height[:count], spare.normal[:count]
     points = Points(xz, height, normal, spare.water[:count], spare.corner[:count])
-    patch = QuadPatch(points, start, piece.twin, piece.role, crease)
+    patch = QuadPatch(points, start, piece.twin, piece.role, crease, rough)
     _add_normals(patch)
     return patch

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Float64Array, Int32Array
-from headwater.world.runtime.kernels import allocating, inline, routine
+from headwater.arrays import BoolArray, Float64Array, Int32Array
+from headwater.world.runtime.kernels import allocating, inline, routine, u32
 from headwater.world.terrain.meshing.patch import (
     BESIDE,
     CORNER_GRID,
@@ -59,7 +59,8 @@ class _Corner(NamedTuple):
 
 @inline
 def _gather(values: Float64Array, row: int, column: int) -> tuple[float, float, float, float]:
-    return values[row, column], values[row, column + 1], values[row + 1, column], values[row + 1, column + 1]
+    north, south, west, east = u32(row), u32(row + 1), u32(column), u32(column + 1)
+    return values[north, west], values[north, east], values[south, west], values[south, east]
 
 
 @inline
@@ -148,109 +149,134 @@ def _coordinate(offset: float, index: int, shift: float, spacing: float, low: fl
 
 
 @routine
-def _place_corners(cells: Cells, frame: LatticeFrame, patch: QuadPatch, sides: Int32Array) -> int:
-    points, count = patch.points, 0
-    rows, columns = cells.height.shape
-    x0, z0, x1, z1 = frame.bounds
-    for row in range(rows - 1):
-        for column in range(columns - 1):
-            height, tier = _gather(cells.height, row, column), _gather(cells.tier, row, column)
-            corner = _Corner(height, tier, _gather(cells.wall, row, column))
-            dx, dz, cliff = 0.0, 0.0, False
-            if min(corner.wall) >= LOWEST_WALL and max(corner.tier) - min(corner.tier) < STOREY / 2:
-                dx, dz, cliff = _contour_offset(corner.tier)
-            if cliff:
-                made = _write_cliff(points, count, corner, (dx, dz, frame.spacing), sides)
-            else:
-                shore = _gather(cells.shore, row, column)
-                if min(shore) < 0 <= max(shore):
-                    tiers = shore[0] / _BANK, shore[1] / _BANK, shore[2] / _BANK, shore[3] / _BANK
-                    dx, dz, _ = _contour_offset(tiers)
-                _write_point(points, count, corner.height, dx, dz, frame.spacing)
-                sides[0] = sides[1] = sides[2] = sides[3] = count
-                made = 1
-            x = _coordinate(frame.offset_x, frame.i + column + 1, dx, frame.spacing, x0, x1)
-            z = _coordinate(frame.offset_z, frame.j + row + 1, dz, frame.spacing, z0, z1)
-            water = _bilinear(_gather(cells.water, row, column), dx, dz)
-            for point in range(count, count + made):
-                points.water[point] = water
-                points.xz[point, 0], points.xz[point, 1], points.corner[point] = x, z, count
-            count += made
-            north_west, south_west = 4 * (row * columns + column), 4 * ((row + 1) * columns + column)
-            patch.start[north_west + 2], patch.start[north_west + 4 + 1] = sides[0], sides[1]
-            patch.start[south_west + 3], patch.start[south_west + 4] = sides[2], sides[3]
-    return count
+def _find_plain_corners(cells: Cells, row: int, left: int, plain: BoolArray) -> None:
+    """Mark the corners south of a row whose four cells are of one level, and all wet or all dry."""
+    for column in range(plain.size):
+        a, b, c, d = _gather(cells.tier, row, left + column)
+        level = np.floor(a)
+        is_level = (np.floor(b) == level) & (np.floor(c) == level) & (np.floor(d) == level)
+        a, b, c, d = _gather(cells.shore, row, left + column)
+        plain[column] = is_level & ((a < 0) == (b < 0)) & ((a < 0) == (c < 0)) & ((a < 0) == (d < 0))
+
+
+@routine
+def _write_rough_corner(
+    cells: Cells, row: int, column: int, spacing: float, points: Points, first: int, sides: Int32Array
+) -> tuple[int, float, float]:
+    """Write the points of a corner that a contour may pass. Return their count, and its offset in cells."""
+    height, tier = _gather(cells.height, row, column), _gather(cells.tier, row, column)
+    corner, dx, dz = _Corner(height, tier, _gather(cells.wall, row, column)), 0.0, 0.0
+    if min(corner.wall) >= LOWEST_WALL and max(tier) - min(tier) < STOREY / 2:
+        dx, dz, is_cliff = _contour_offset(tier)
+        if is_cliff:
+            return _write_cliff(points, first, corner, (dx, dz, spacing), sides), dx, dz
+    shore = _gather(cells.shore, row, column)
+    if min(shore) < 0 <= max(shore):
+        dx, dz, _ = _contour_offset((shore[0] / _BANK, shore[1] / _BANK, shore[2] / _BANK, shore[3] / _BANK))
+    _write_point(points, first, height, dx, dz, spacing)
+    sides[0] = sides[1] = sides[2] = sides[3] = first
+    return 1, dx, dz
 
 
 @inline
-def _in_world(offset: float, index: int, spacing: float, low: float, high: float) -> bool:
-    start, end = offset + index * spacing, offset + (index + 1) * spacing
-    return snap(end, CORNER_GRID) > low and snap(start, CORNER_GRID) < high
+def _mark_rough(patch: QuadPatch, north: int, south: int, shore: tuple[float, ...]) -> None:
+    """Mark the four cells round a corner, given its western two, and the banks to its east and south."""
+    patch.rough[north] = patch.rough[north + 1] = patch.rough[south] = patch.rough[south + 1] = True
+    if (shore[3] < 0) != (shore[2] < 0):
+        patch.crease[4 * south + 4] = patch.crease[4 * south + 2] = True
+    if (shore[3] < 0) != (shore[1] < 0):
+        patch.crease[4 * south + 7] = patch.crease[4 * north + 5] = True
+
+
+@inline
+def _attach(patch: QuadPatch, north: int, south: int, points: tuple[int, int, int, int]) -> None:
+    """Start a half-edge of each cell round a corner at its point."""
+    patch.start[u32(4 * north + 2)], patch.start[u32(4 * north + 5)] = points[0], points[1]
+    patch.start[u32(4 * south + 3)], patch.start[u32(4 * south + 4)] = points[2], points[3]
 
 
 @routine
-def _connect(rows: int, columns: int, frame: LatticeFrame, patch: QuadPatch) -> None:
+def _place_corners(
+    cells: Cells,
+    top: int,
+    left: int,
+    frame: LatticeFrame,
+    patch: QuadPatch,
+    scratch: tuple[BoolArray, Float64Array, Int32Array],
+) -> int:
+    points, count, spacing, (x0, z0, x1, z1) = patch.points, 0, frame.spacing, frame.bounds
+    (plain, unmoved_x, sides), side = scratch, scratch[0].size + 1
+    for column in range(side - 1):
+        unmoved_x[column] = _coordinate(frame.offset_x, frame.i + column + 1, 0.0, spacing, x0, x1)
+    for row in range(side - 1):
+        _find_plain_corners(cells, top + row, left, plain)
+        unmoved_z = _coordinate(frame.offset_z, frame.j + row + 1, 0.0, spacing, z0, z1)
+        for column in range(side - 1):
+            north, south = row * side + column, (row + 1) * side + column
+            depths = _gather(cells.water, top + row, left + column)
+            if plain[column]:
+                point, count = u32(count), count + 1
+                _write_point(
+                    points, point, _gather(cells.height, top + row, left + column), 0.0, 0.0, spacing
+                )
+                points.xz[point, 0], points.xz[point, 1] = unmoved_x[column], unmoved_z
+                points.water[point], points.corner[point] = _bilinear(depths, 0.0, 0.0), point
+                _attach(patch, north, south, (point, point, point, point))
+                continue
+            made, dx, dz = _write_rough_corner(cells, top + row, left + column, spacing, points, count, sides)
+            x = _coordinate(frame.offset_x, frame.i + column + 1, dx, spacing, x0, x1)
+            z = _coordinate(frame.offset_z, frame.j + row + 1, dz, spacing, z0, z1)
+            for each in range(count, count + made):
+                points.xz[each, 0], points.xz[each, 1] = x, z
+                points.water[each], points.corner[each] = _bilinear(depths, dx, dz), count
+            count += made
+            _attach(patch, north, south, (sides[0], sides[1], sides[2], sides[3]))
+            _mark_rough(patch, north, south, _gather(cells.shore, top + row, left + column))
+    return count
+
+
+@routine
+def _in_world(
+    offset: float, first: int, side: int, spacing: float, low: float, high: float
+) -> tuple[int, int]:
+    """Return the half-open range of a window's rows or columns that lie in the world."""
+    start, stop = 0, side
+    while start < stop and snap(offset + (first + start + 1) * spacing, CORNER_GRID) <= low:
+        start += 1
+    while start < stop and snap(offset + (first + stop - 1) * spacing, CORNER_GRID) >= high:
+        stop -= 1
+    return start, stop
+
+
+@routine
+def _connect(side: int, frame: LatticeFrame, patch: QuadPatch) -> None:
     """Set the roles and twins of the cells in the world. A cell's edges are west, south, east and north."""
     x0, z0, x1, z1 = frame.bounds
-    for row in range(rows):
-        if not _in_world(frame.offset_z, frame.j + row, frame.spacing, z0, z1):
-            continue
-        has_north = row > 0 and _in_world(frame.offset_z, frame.j + row - 1, frame.spacing, z0, z1)
-        has_west = False
-        for column in range(columns):
-            if not _in_world(frame.offset_x, frame.i + column, frame.spacing, x0, x1):
-                continue
-            cell = row * columns + column
-            depth = min(row, column, rows - 1 - row, columns - 1 - column)
-            patch.role[cell] = OWN if depth >= HALO_CELLS else BESIDE if depth == HALO_CELLS - 1 else HALO
-            if has_west:
-                patch.twin[4 * cell], patch.twin[4 * cell - 2] = 4 * cell - 2, 4 * cell
-            if has_north:
-                other = 4 * (cell - columns) + 1
-                patch.twin[4 * cell + 3], patch.twin[other] = other, 4 * cell + 3
-            has_west = True
-
-
-@routine
-def _mark_banks(shore: Float64Array, patch: QuadPatch) -> None:
-    rows, columns = shore.shape
-    for row in range(1, rows):
-        for column in range(1, columns):
-            edge, wet = 4 * (row * columns + column), shore[row, column] < 0
-            if wet != (shore[row, column - 1] < 0):
-                patch.crease[edge] = patch.crease[edge - 2] = True
-            if wet != (shore[row - 1, column] < 0):
-                patch.crease[edge + 3] = patch.crease[edge - 4 * columns + 1] = True
-
-
-@routine
-def _copy_plane(plane: Float64Array, row: int, column: int, out: Float64Array) -> None:
-    for line in range(len(out)):
-        source, target = plane[row + line][column:], out[line]
-        for n in range(target.size):
-            target[n] = source[n]
+    north, south = _in_world(frame.offset_z, frame.j, side, frame.spacing, z0, z1)
+    west, east = _in_world(frame.offset_x, frame.i, side, frame.spacing, x0, x1)
+    for row in range(north, south):
+        roles, twins = patch.role[row * side + west :], patch.twin[4 * (row * side + west) :]
+        for n in range(east - west):
+            depth = min(row, west + n, side - 1 - row, side - 1 - west - n)
+            roles[n] = OWN if depth >= HALO_CELLS else BESIDE if depth == HALO_CELLS - 1 else HALO
+        for n in range(east - west):
+            edge = 4 * (row * side + west + n)
+            twins[4 * n] = edge - 2 if n > 0 else -1
+            twins[4 * n + 1] = edge + 4 * side + 3 if row + 1 < south else -1
+            twins[4 * n + 2] = edge + 4 if west + n + 1 < east else -1
+            twins[4 * n + 3] = edge - 4 * side + 1 if row > north else -1
 
 
 @allocating
-def copy_window(cells: Cells, row: int, column: int, side: int) -> Cells:
-    """Return a copy of the square of cells that starts at a row and column."""
-    out = np.empty((len(cells), side, side))
-    for index, plane in enumerate(cells):
-        _copy_plane(plane, row, column, out[index])
-    return Cells(out[0], out[1], out[2], out[3], out[4])
-
-
-@allocating
-def lattice_patch(cells: Cells, frame: LatticeFrame) -> QuadPatch:
-    """Return the patch for a block of cells. Corners near a contour are moved onto it."""
-    rows, columns = cells.height.shape
-    edges = 4 * rows * columns
-    spare = make_points(edges)
+def lattice_patch(cells: Cells, top: int, left: int, side: int, frame: LatticeFrame) -> QuadPatch:
+    """Return the patch for the square of cells from a row and column. Corners move onto nearby contours."""
+    edges = 4 * side * side
+    spare, role = make_points(edges), np.full(side * side, HALO, np.uint8)
     start, twin = np.full(edges, -1, np.int32), np.full(edges, -1, np.int32)
-    patch = QuadPatch(spare, start, twin, np.full(rows * columns, HALO, np.uint8), np.zeros(edges, np.bool_))
-    count = _place_corners(cells, frame, patch, np.empty(4, np.int32))
-    _connect(rows, columns, frame, patch)
+    patch = QuadPatch(spare, start, twin, role, np.zeros(edges, np.bool_), np.zeros(role.size, np.bool_))
+    scratch = np.empty(side - 1, np.bool_), np.empty(side - 1), np.empty(4, np.int32)
+    count = _place_corners(cells, top, left, frame, patch, scratch)
+    _connect(side, frame, patch)
     xz, height, normal = spare.xz[:count], spare.height[:count], spare.normal[:count]
     points = Points(xz, height, normal, spare.water[:count], spare.corner[:count])
-    _mark_banks(cells.shore, patch)
-    return QuadPatch(points, start, twin, patch.role, patch.crease)
+    return QuadPatch(points, start, twin, role, patch.crease, patch.rough)

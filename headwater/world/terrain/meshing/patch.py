@@ -38,6 +38,7 @@ class QuadPatch(NamedTuple):
     twin: Int32Array  # the neighbouring cell's half-edge; −1 if there is no such cell
     role: ByteArray
     crease: BoolArray  # half-edges to curve even if they have no wall, as on a bank
+    rough: BoolArray  # the cells that may have a wall or a crease; no other is searched for them
 
 
 @allocating

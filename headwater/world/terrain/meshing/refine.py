@@ -1,9 +1,11 @@
 """Refine a patch into triangles: curves, tops and walls."""
 
+from typing import Any
+
 import numpy as np
 
 from headwater.arrays import BoolArray, Int32Array, Region
-from headwater.world.runtime.kernels import allocating, inline, routine
+from headwater.world.runtime.kernels import allocating, inline, routine, u32
 from headwater.world.terrain.meshing.builder import (
     OUTLINE,
     POINTS,
@@ -49,22 +51,26 @@ def _select_cells(patch: QuadPatch, contours: Contours, square: Region, meshed: 
     return cells, wall_vertices
 
 
+@inline
+def _copy(source: Any, target: Any) -> None:
+    for n in range(source.size):
+        target[n] = source[n]
+
+
 @routine
 def _copy_points(source: Points, target: Points) -> None:
-    for point in range(source.height.size):
-        target.height[point], target.corner[point] = source.height[point], source.corner[point]
-        target.water[point] = source.water[point]
-        for axis in range(2):
-            target.xz[point, axis] = source.xz[point, axis]
-        for axis in range(3):
-            target.normal[point, axis] = source.normal[point, axis]
+    _copy(source.xz.reshape(-1), target.xz.reshape(-1))
+    _copy(source.normal.reshape(-1), target.normal.reshape(-1))
+    _copy(source.height, target.height)
+    _copy(source.water, target.water)
+    _copy(source.corner, target.corner)
 
 
 @allocating
 def _with_capacity(patch: QuadPatch, capacity: int) -> QuadPatch:
     points = make_points(capacity)
     _copy_points(patch.points, points)
-    return QuadPatch(points, patch.start, patch.twin, patch.role, patch.crease)
+    return QuadPatch(points, patch.start, patch.twin, patch.role, patch.crease, patch.rough)
 
 
 @routine
@@ -94,7 +100,7 @@ def _add_outline(builder: Builder, patch: QuadPatch, middle: Int32Array, meshed:
     start = patch.start
     for edge in range(start.size):
         twin = patch.twin[edge]
-        if not meshed[edge >> 2] or twin < 0 or meshed[twin >> 2]:
+        if twin < 0 or meshed[u32(twin >> 2)] >= meshed[edge >> 2]:
             continue
         near, far = (start[edge], start[next_edge(edge)]), (start[next_edge(twin)], start[twin])
         if middle[edge] >= 0:

@@ -18,7 +18,6 @@ from headwater.world.terrain.meshing.lattice_patch import (
     HALO_CELLS,
     Cells,
     LatticeFrame,
-    copy_window,
     lattice_patch,
 )
 from headwater.world.terrain.meshing.patch import CORNER_GRID, snap
@@ -37,7 +36,7 @@ def read_floors(
         frame = LatticeFrame(spacing, offset_x, offset_z, i, j, bounds)
         west, north = offset_x + (i + HALO_CELLS) * spacing, offset_z + (j + HALO_CELLS) * spacing
         origin = snap(west, CORNER_GRID), snap(north, CORNER_GRID)
-        patch = lattice_patch(copy_window(cells, n * side, 0, side), frame)
+        patch = lattice_patch(cells, n * side, 0, side, frame)
         mesh = refine_patch(patch, (west, north, west + spacing, north + spacing), origin, rim, brooks)[0]
         first[1] = len(mesh.triangles)
         items = np.arange(first[1] - 1, -1, -1).astype(np.int32)  # a chunk's order, which breaks ties

@@ -3,7 +3,7 @@
 import math
 
 from headwater.arrays import Int32Array
-from headwater.world.runtime.kernels import inline, routine
+from headwater.world.runtime.kernels import inline, u32
 from headwater.world.terrain.meshing.builder import POINTS, Builder, add_triangle, top_vertex
 from headwater.world.terrain.meshing.contours import hub_corners, mean_xz
 from headwater.world.terrain.meshing.patch import Points, QuadPatch, turn, xz_of
@@ -52,7 +52,7 @@ def _fans_from_first(points: Points, ring: Int32Array, count: int) -> bool:
     return thinnest > total / 16
 
 
-@routine
+@inline
 def _fan_top(
     builder: Builder, patch: QuadPatch, middle: Int32Array, cell: int, refined: bool, ring: Int32Array
 ) -> None:
@@ -80,8 +80,8 @@ def add_top(
     builder: Builder, patch: QuadPatch, middle: Int32Array, cell: int, refined: bool, ring: Int32Array
 ) -> None:
     """Add a cell's top: 2 × 2 quads round a hub if refined, or else a fan to any neighbours' midpoints."""
-    edge, start = 4 * cell, patch.start
-    if max(middle[edge], middle[edge + 1], middle[edge + 2], middle[edge + 3]) < 0:
-        _plain_top(builder, patch.points, start[edge], start[edge + 1], start[edge + 2], start[edge + 3])
+    start, middles = patch.start[4 * cell :], middle[4 * cell :]
+    if middles[0] & middles[1] & middles[2] & middles[3] < 0:
+        _plain_top(builder, patch.points, u32(start[0]), u32(start[1]), u32(start[2]), u32(start[3]))
     else:
         _fan_top(builder, patch, middle, cell, refined, ring)

@@ -7,7 +7,7 @@ each. Every wall that meets there has the same ones, so there are no T-junctions
 import numpy as np
 
 from headwater.arrays import Int32Array
-from headwater.world.runtime.kernels import inline, routine
+from headwater.world.runtime.kernels import inline, routine, u32
 from headwater.world.terrain.meshing.builder import (
     BASE,
     FACE,
@@ -30,12 +30,12 @@ Column = tuple[int, int]
 
 @inline
 def _add_vertex(builder: Builder, at: tuple[float, float, float], along: XZ, part: int, depth: float) -> None:
-    vertex = new_vertex(builder)
+    vertex = u32(new_vertex(builder))
     write_vertex(builder, vertex, at, (-along[1], 0.0, along[0]))
     builder.mesh.part[vertex], builder.mesh.beneath[vertex] = part, depth
 
 
-@routine
+@inline
 def _add_column(builder: Builder, points: Points, top: int, bottom: int, along: XZ, rim: float) -> Column:
     first, (x, z) = builder.counts[VERTICES], xz_of(points, top)
     lip = np.float64(points.height[top])
@@ -52,7 +52,7 @@ def _add_column(builder: Builder, points: Points, top: int, bottom: int, along: 
     return first, builder.counts[VERTICES] - 1
 
 
-@routine
+@inline
 def _stitch(builder: Builder, left: Column, right: Column) -> None:
     """Join two columns with a strip of triangles, advancing down both at the same rate."""
     a, b = left[0], right[0]

@@ -6,7 +6,7 @@ from headwater.arrays import ByteArray, Float32Array, Int32Array, Region
 from headwater.world.geometry.triangle_bins import measure_heights
 from headwater.world.runtime.kernels import allocating, kernel
 from headwater.world.terrain.meshing.builder import Geometry
-from headwater.world.terrain.meshing.lattice_patch import Cells, LatticeFrame, copy_window, lattice_patch
+from headwater.world.terrain.meshing.lattice_patch import Cells, LatticeFrame, lattice_patch
 from headwater.world.terrain.meshing.patch import QuadPatch
 from headwater.world.terrain.meshing.refine import refine_patch
 from headwater.world.terrain.paint.vertex_paint import PaintRules, PaintSources, paint_vertices
@@ -60,8 +60,6 @@ def finish_cells(
     cells: Cells, frame: LatticeFrame, side: int, region: MeshRegion, sources: PaintSources, paint: PaintRules
 ) -> PaintedMesh:
     """Mesh and paint one block of a lattice. `cells` may cover several blocks."""
-    window = copy_window(cells, frame.j - sources.cells.j, frame.i - sources.cells.i, side)
-    mesh, own = refine_patch(
-        lattice_patch(window, frame), region.square, region.origin, region.rim, region.brooks
-    )
+    patch = lattice_patch(cells, frame.j - sources.cells.j, frame.i - sources.cells.i, side, frame)
+    mesh, own = refine_patch(patch, region.square, region.origin, region.rim, region.brooks)
     return _finish(mesh, own, region, sources, paint)

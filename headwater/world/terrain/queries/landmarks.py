@@ -75,7 +75,7 @@ class Landmarks:
         return BoxTree(np.hstack([xz - radii, xz + radii]))
 
     def mesh_of(self, footprint: Footprint) -> Mesh:
-        return self._catalogue.meshes(footprint.mesh)[footprint.variant]
+        return self._catalogue.variant_of(footprint.mesh, footprint.variant)
 
 
 @functools.lru_cache(_SOUPS_KEPT)

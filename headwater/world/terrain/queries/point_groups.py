@@ -25,15 +25,19 @@ def _group(
 ) -> tuple[Int64Array, Int64Array]:
     """Counting-sort `chosen` by a hash of their blocks. Return them, and a row (i, j, end) for each block."""
     side, offset_x, offset_z = lattice
-    slots = 4
-    while slots < 2 * chosen.size:
+    slots, in_world = 4, ((bounds[2] - bounds[0]) / side + 2) * ((bounds[3] - bounds[1]) / side + 2)
+    while slots < 2 * min(chosen.size, in_world):
         slots *= 2
     table, blocks = np.zeros(slots, np.int32), np.empty((chosen.size, 3), np.int64)
-    group_of, groups = np.empty(chosen.size, np.int32), 0
+    group_of, groups, last = np.empty(chosen.size, np.uint32), 0, (0, 0)
     for n in range(chosen.size):
         i = block_along(points[0, chosen[n]], offset_x, side, bounds[0], bounds[2])
         j = block_along(points[1, chosen[n]], offset_z, side, bounds[1], bounds[3])
-        slot = (i * 0x1E3779B1 + j * 0x05EBCA77) & (slots - 1)
+        if n and (i, j) == last:  # as most points in rows are
+            group_of[n] = group_of[n - 1]
+            blocks[group_of[n], 2] += 1
+            continue
+        last, slot = (i, j), (i * 0x1E3779B1 + j * 0x05EBCA77) & (slots - 1)
         while table[slot] and (blocks[table[slot] - 1, 0] != i or blocks[table[slot] - 1, 1] != j):
             slot = (slot + 1) & (slots - 1)
         if not table[slot]:

@@ -128,7 +128,7 @@ def cast_rays(
     targets = [("landmark", each.intersect_rays) for each in landmarks if each.footprints]
     targets += [("entity", partial(colliders().intersect_rays, ignore=ignore))] if "entity" in include else []
     for kind, intersect in targets:
-        found = intersect(np.array(starts), dirs, float(reach), hits)
+        found = intersect(starts, dirs, float(reach), hits)
         kinds[found >= 0], props[found >= 0], entities[found >= 0] = kind, -1, found[found >= 0]
     rules = np.array([*(rule.name for rule in planter.scatterer.rules), "none"])
     if "ground" not in include:  # the ground still hides what is behind it
@@ -168,7 +168,8 @@ def _checked_rays(
     lengths = np.linalg.norm(dirs, axis=-1, keepdims=True)
     if not lengths.all():
         raise HeadwaterError("a ray's direction is (0, 0, 0), which points nowhere")
-    return starts.reshape(-1, 3), (dirs / lengths).reshape(-1, 3), starts.shape
+    rows = (np.array(each.reshape(-1, 3), order="C") for each in (starts, dirs / lengths))
+    return next(rows), next(rows), starts.shape
 
 
 def _clipped(

@@ -19,7 +19,7 @@ from headwater.world.geometry.triangles import (
     interpolate,
     unit_normal,
 )
-from headwater.world.runtime.kernels import brief_kernel
+from headwater.world.runtime.kernels import brief_kernel, routine, u32
 from headwater.world.terrain.chunks.provider import ChunkProvider
 from headwater.world.terrain.mesher import Mesher
 from headwater.world.terrain.queries.point_groups import cells_under, group_by_block
@@ -31,18 +31,26 @@ _FEWEST_SPOTS, _MOST_SPOTS_IN_CHUNK, _SPOTS_AT_ONCE = 4, 16, 2048
 _ON_GROUND = 1e-4  # metres: a point this far under the ground still stands on it
 
 
+@routine
+def _read_floors(index: TriangleIndex, rows: Float64Array) -> None:
+    """Replace each row of x, z and a ceiling with the height and the normal."""
+    for row in rows:
+        height, triangle = floor_under(index, row[0], row[1], row[2])
+        normal = unit_normal(corners(index, triangle)) if triangle >= 0 else (math.nan, math.nan, math.nan)
+        row[0], (row[1], row[2], row[3]) = height if triangle >= 0 else math.nan, normal
+
+
 @brief_kernel
 def _floors(index: TriangleIndex, points: Float64Array, chosen: Int64Array, out: Float64Array) -> None:
     """Points are read, and results written, in loops of their own, in which cache misses overlap."""
     own = np.empty((chosen.size, 4))
-    for k, n in enumerate(chosen):
+    for k in range(chosen.size):
+        n = u32(chosen[k])
         own[k, 0], own[k, 1] = points[0, n], points[1, n]
         own[k, 2] = points[2, n] + _ON_GROUND if len(points) > 2 else math.inf
+    _read_floors(index, own)
     for k in range(chosen.size):
-        height, triangle = floor_under(index, own[k, 0], own[k, 1], own[k, 2])
-        normal = unit_normal(corners(index, triangle)) if triangle >= 0 else (math.nan, math.nan, math.nan)
-        own[k, 0], (own[k, 1], own[k, 2], own[k, 3]) = height if triangle >= 0 else math.nan, normal
-    for k, n in enumerate(chosen):
+        n = u32(chosen[k])
         out[n, 0], out[n, 1], out[n, 2], out[n, 3] = own[k, 0], own[k, 1], own[k, 2], own[k, 3]
 
 

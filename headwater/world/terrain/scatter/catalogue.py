@@ -57,7 +57,7 @@ class Catalogue:
             raise HeadwaterError(f"plugins can add {spare} layers, but these add {len(layers)}")
         self.rules = tuple(rules)
         self.makers = dict(makers)
-        self._meshes: dict[str, tuple[Mesh, ...]] = {}
+        self._meshes: dict[tuple[str, int], Mesh] = {}
         leaders: dict[str, Scatter] = {}
         for rule in self.rules:
             if fault := self._fault(rule, leaders.setdefault(rule.group or rule.name, rule), biomes):
@@ -69,16 +69,22 @@ class Catalogue:
         return self._scattered.get(rule.drawn_as) or self.makers[rule.drawn_as].variants
 
     def meshes(self, name: str) -> tuple[Mesh, ...]:
-        """Return the variants of a mesh. They are made on first use, so a server never makes them."""
-        count = self.maker_of(name).variants
-        if name not in self._meshes:
-            with _MAKING.setdefault(name, threading.RLock()):  # or each worker would make the same trees
-                if name not in self._meshes:
-                    self._meshes[name] = tuple(self._make(name, n) for n in range(count))
-        return self._meshes[name]
+        """Return the variants of a mesh."""
+        return tuple(self.variant_of(name, n) for n in range(self.maker_of(name).variants))
 
     def variant_of(self, name: str, variant: int) -> Mesh:
-        return self.meshes(name)[whole_number("variant", variant, 0, self.maker_of(name).variants - 1)]
+        """Return one variant. It is made on first use, so a server never makes most."""
+        key = name, whole_number("variant", variant, 0, self.maker_of(name).variants - 1)
+        if key not in self._meshes:
+            with _MAKING.setdefault(name, threading.RLock()):  # or each worker would make the same mesh
+                if key not in self._meshes:
+                    self._meshes[key] = self._make(*key)
+        return self._meshes[key]
+
+    def uncached(self, name: str, variant: int) -> Mesh:
+        """Return a variant for a caller that needs it only once. A wood's trees take tens of megabytes."""
+        with _MAKING.setdefault(name, threading.RLock()):
+            return self._meshes.get((name, variant)) or self._make(name, variant)
 
     def maker_of(self, name: str) -> MeshMaker:
         """Return a registered mesh's maker. A name that is a glTF file's is read, and registered."""

@@ -195,6 +195,14 @@ def _dig_lake(
                 cell[CUT] = max(cell[CUT], _channel_cut(distance, depth, _LAKE_SHELF * depth, gauge))
 
 
+@routine
+def _normalise(cells: Float64Array) -> None:
+    for cell in cells:
+        scale = 1 / cell[WEIGHT] if cell[WEIGHT] > 0 else 0.0
+        cell[FLOOR], cell[CLIFF], cell[TIDAL] = cell[FLOOR] * scale, cell[CLIFF] * scale, cell[TIDAL] * scale
+        cell[SHORE] = cell[PATH] = FAR
+
+
 @kernel
 def shape_valley(
     table: Float64Array, near: Int64Array, lakes: Int64Array, carver: Carver, samples: Samples
@@ -207,10 +215,7 @@ def shape_valley(
     for n in near:
         level_floor = gauge.bank / 3 if table[n, column.KIND] == TRAIL else gauge.floor
         _blend_segment(table[n], level_floor, samples, xs, valley)
-    for cell in valley.reshape(-1, PLANES):
-        scale = 1 / cell[WEIGHT] if cell[WEIGHT] > 0 else 0.0
-        cell[FLOOR], cell[CLIFF], cell[TIDAL] = cell[FLOOR] * scale, cell[CLIFF] * scale, cell[TIDAL] * scale
-        cell[SHORE] = cell[PATH] = FAR
+    _normalise(valley.reshape(-1, PLANES))
     work = np.full((2, samples.rows, samples.columns), FAR)
     for n in near[: near.size if carver.channels else 0]:
         if table[n, column.KIND] == RIVER or table[n, column.KIND] == TRAIL:
@@ -225,11 +230,12 @@ def lower_land(valley: Float64Array, smooth: Float64Array, detail: Float64Array)
     """Bring the smooth height to the valley's floor. A river at sea level raises no banks out in the sea."""
     for line in range(smooth.shape[0]):
         for n in range(smooth.shape[1]):
-            cell, land = valley[line, n], smooth[line, n]
-            if cell[PULL] > 0:
-                floor = cell[FLOOR] - max(cell[FLOOR] - land, 0.0) * cell[TIDAL]
-                smooth[line, n] = floor + (land - floor) * (1 - cell[PULL])
-                detail[line, n] *= 1 - cell[PULL]
+            pull = valley[line, n, PULL]
+            if pull > 0:
+                planned, land = valley[line, n, FLOOR], smooth[line, n]
+                floor = planned - max(planned - land, 0.0) * valley[line, n, TIDAL]
+                smooth[line, n] = floor + (land - floor) * (1 - pull)
+                detail[line, n] *= 1 - pull
 
 
 @brief_kernel
@@ -239,8 +245,7 @@ def cut_channels(
     """Cut the channels into the terraced `height`, and write the depth of the water over each cell."""
     for line in range(smooth.shape[0]):
         for n in range(smooth.shape[1]):
-            cell = valley[line, n]
-            if cell[SHORE] < gauge.floor:
-                drowned = cell[FLOOR] - smooth[line, n]
-                height[line, n] -= max(cell[CUT] - drowned, 0.0)
-                water[line, n] = max(cell[CUT], drowned) - gauge.freeboard
+            if valley[line, n, SHORE] < gauge.floor:
+                cut, drowned = valley[line, n, CUT], valley[line, n, FLOOR] - smooth[line, n]
+                height[line, n] -= max(cut - drowned, 0.0)
+                water[line, n] = max(cut, drowned) - gauge.freeboard

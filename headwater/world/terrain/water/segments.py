@@ -124,18 +124,23 @@ def overlapping(boxes: Float64Array, region: Region) -> Int64Array:
     return found[:count]
 
 
+@inline
+def _reaches(table: Float64Array, n: int, floor: float, region: Region) -> bool:
+    row = table[n]
+    reach = max(row[HALF_WIDTH], row[END_HALF_WIDTH]) + row[SIDE] + floor
+    across = max(min(row[X], row[END_X]) - region[2], region[0] - max(row[X], row[END_X]), 0.0)
+    down = max(min(row[Z], row[END_Z]) - region[3], region[1] - max(row[Z], row[END_Z]), 0.0)
+    return bool(across * across + down * down <= reach * reach)
+
+
 @brief_kernel
 def reaching(table: Float64Array, runs: Int64Array, floor: float, region: Region) -> Int64Array:
     """Return the segments of `runs` that may shape the ground in `region`."""
     found, count = np.empty(runs.size * RUN, np.int64), 0
     for run in runs:
         for n in range(run * RUN, min((run + 1) * RUN, len(table))):
-            row = table[n]
-            reach = max(row[HALF_WIDTH], row[END_HALF_WIDTH]) + row[SIDE] + floor
-            across = max(min(row[X], row[END_X]) - region[2], region[0] - max(row[X], row[END_X]), 0.0)
-            down = max(min(row[Z], row[END_Z]) - region[3], region[1] - max(row[Z], row[END_Z]), 0.0)
             found[count] = n
-            count += across * across + down * down <= reach * reach
+            count += _reaches(table, n, floor, region)
     return found[:count]
 
 
