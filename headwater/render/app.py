@@ -38,7 +38,7 @@ def run(
     Given a function that makes the world, it opens the window first, and shows progress while another thread
     calls the function. It closes that world afterwards.
     It looks through the first entity with a `Camera`; if there is none, it spawns a player at the start.
-    `tools` allows flying, teleporting, and saving to `save_path`, and shows the help and statistics.
+    `tools` allows flying, teleporting, and saving to `save_path`, and shows the help and a compass.
     `menu` gives it a pause menu, as `tools` does by default. That saves and loads if `save_path` is given.
     `quality` is "low", "medium" or "high".
     With `tour`, the player follows a river upstream until a movement key is pressed.

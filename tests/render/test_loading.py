@@ -91,3 +91,20 @@ def test_a_fault_in_the_function_reaches_the_caller(start, answer, message):
 def test_run_refuses_what_is_neither_a_world_nor_a_function():
     with pytest.raises(hw.HeadwaterError, match="or a function that makes one"):
         hw.run("continent")
+
+
+@pytest.mark.parametrize("is_a_game", [False, True])
+def test_only_a_game_waits_for_the_kernels_of_every_feature_before_it_plays(
+    monkeypatch, make_world, offscreen, is_a_game
+):
+    from headwater.render import context, playing
+    from headwater.world.runtime.precompiler import Precompiler
+
+    awaited = set()
+    monkeypatch.setattr(context, "HEADLESS", True)
+    monkeypatch.setattr(playing, "play_without_window", lambda *_: None)
+    world = make_world(plugins=[lambda app: app.add_system(lambda *_: None, name="mine")] * is_a_game)
+    monkeypatch.setattr(Precompiler, "require", lambda _, kernels: awaited.update(k.name for k in kernels))
+    hw.run(world)
+    assert "finish_cells" in awaited
+    assert ("trace_route" in awaited) == is_a_game

@@ -163,6 +163,8 @@ def _base_of(recipe: Recipe, presets: Mapping[str, Recipe]) -> Recipe:
         return Recipe(IMPORT_PRESET, heightmap={"file": path})
     if path.suffix.lower() in suffixes.DRAWINGS:
         return Recipe(IMPORT_PRESET, shapes=[{"file": path, "guess": path.suffix.lower() != suffixes.SVG}])
+    if path.suffix.lower() in suffixes.ARCHIVES and os.path.isfile(path):
+        raise HeadwaterError(f"{path}: an archive cannot be a base. Name it under heightmap or shapes.")
     if not isinstance(base, str) or re.search(r"[./\\]", base) or os.path.isfile(path):
         try:
             return Recipe.load(path)

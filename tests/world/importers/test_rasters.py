@@ -349,3 +349,9 @@ def test_exports_of_a_real_place_keep_its_crs_and_credit(tmp_path):
     )
     with hw.World("blank") as world, pytest.raises(hw.HeadwaterError, match="no coordinate reference system"):
         hw.export(world, tmp_path / "c.geojson", lonlat=True)
+
+
+def test_an_archive_as_a_base_is_told_where_it_belongs(tmp_path):
+    zipfile.ZipFile(tmp_path / "land.zip", "w").close()
+    with pytest.raises(hw.HeadwaterError, match="Name it under heightmap or shapes"):
+        hw.World(hw.Recipe(tmp_path / "land.zip"))

@@ -19,6 +19,7 @@ from headwater.world.terrain.erosion.sampling import (
     refuse_oversize,
 )
 from headwater.world.terrain.erosion.solver import Eroded
+from headwater.world.terrain.erosion.survey import surveyed
 
 
 def erode(
@@ -42,6 +43,8 @@ def erode(
     if min(height.shape) < 3:  # every cell is on the edge, so nothing drains through another
         same = height.astype(np.float32)
         return Eroded(same, np.full_like(same, spacing * spacing), np.zeros_like(same))
+    if erosion.surveyed:
+        return surveyed(height, spacing, sea_level)
     points = grid_points(height.shape[0], height.shape[1], spacing)
     formulas = read_formulas(FieldSet(erosion_fields(erosion, spacing), seed), points)
     return erode_grid(height, formulas | grids, spacing, erosion, sea_level, seed)

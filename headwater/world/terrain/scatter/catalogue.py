@@ -53,8 +53,8 @@ class Catalogue:
         self._scattered, self._read_model = scattered or {}, read_model
         self.layers = (*LAYERS, *layers)
         if len(self.layers) > MOST_LAYERS:
-            spare = MOST_LAYERS - len(LAYERS)
-            raise HeadwaterError(f"plugins can add {spare} layers, but these add {len(layers)}")
+            count = len(self.layers)
+            raise HeadwaterError(f"a world can have {MOST_LAYERS} layers, Headwater's too, but has {count}")
         self.rules = tuple(rules)
         self.makers = dict(makers)
         self._meshes: dict[tuple[str, int], Mesh] = {}

@@ -125,3 +125,11 @@ def test_a_small_hollow_under_sea_level_is_filled_and_a_bay_is_not():
     heights[hollow | bay] = -9
     eroded = hw.erode(heights, 30).height
     assert eroded[hollow].min() > 0 > eroded[bay].max()
+
+
+def test_surveyed_land_keeps_its_heights_and_gains_its_flow():
+    z, x = np.mgrid[-1:1:64j, -1:1:64j]
+    heights = 900 * np.exp(-4 * (x * x + z * z))
+    found = hw.erode(heights, surveyed=True)
+    assert np.abs(found.height - heights).max() < 0.07
+    assert found.flow.max() > 10 * found.flow.min()
