@@ -96,7 +96,7 @@ class Game:
         visited, walked = set(), 0.0
         for second in range(seconds):
             towns = {tuple(town.position) for _, town in self.world.query(hw.Settlement)}
-            if not self.world.has(self.player, hw.Route):
+            if towns and not self.world.has(self.player, hw.Route):
                 for goal in sorted(towns, key=lambda at: (at in visited, np.linalg.norm(at - self.position))):
                     visited = {goal} if goal in visited else visited | {goal}
                     if np.linalg.norm(goal - self.position) > ARRIVED and self.set_out_for(goal):
