@@ -46,7 +46,7 @@ from headwater.systems.handover import handover
 from headwater.systems.lod import lod
 from headwater.systems.movement import movement
 from headwater.systems.prefetch import PrefetchSystem
-from headwater.systems.provinces import residents, solving
+from headwater.systems.provinces import SolvingSystem, residents
 from headwater.systems.refinement import RefinementSystem
 from headwater.systems.revising import RevisingSystem
 from headwater.systems.scatter import ScatterSystem
@@ -118,7 +118,7 @@ def core(app: Registry) -> None:
     app.add_system(attachments, phase="simulate", last=True)
     app.add_system(CameraSystem(), phase="stream", name="camera")
     app.add_system(distance, phase="stream")
-    app.add_system(solving, phase="stream", name="province_solving")
+    app.add_system(SolvingSystem(), phase="stream", name="province_solving")
     app.add_system(PrefetchSystem(), phase="stream", name="prefetch")
     app.add_system(streaming, phase="stream")
     app.add_system(GenerationSystem(), phase="generate", name="generation")

@@ -15,11 +15,11 @@ _MIP_LEVELS = 5  # with more, neighbouring pictures would bleed into each other
 
 class Impostors:
     def __init__(self, kinds: int, fine: bool) -> None:
-        self._textures = []
+        self._textures, self._samplers = [], _SAMPLERS if fine else _SAMPLERS[:1]  # `low` reads no normals
         shape = SIDE * _VIEWS, SIDE, max(kinds, 1)
         minify = gl.GL_LINEAR_MIPMAP_LINEAR if fine else gl.GL_NEAREST_MIPMAP_NEAREST
         magnify = gl.GL_LINEAR if fine else gl.GL_NEAREST
-        for sampler in _SAMPLERS:
+        for sampler in self._samplers:
             self._textures.append(array_texture(sampler, shape, gl.GL_RGBA8, gl.GL_RGBA, _MIP_LEVELS))
             gl.glTexParameteri(gl.GL_TEXTURE_2D_ARRAY, gl.GL_TEXTURE_MIN_FILTER, minify)
             gl.glTexParameteri(gl.GL_TEXTURE_2D_ARRAY, gl.GL_TEXTURE_MAG_FILTER, magnify)
@@ -40,12 +40,15 @@ class Impostors:
 
         `draw` draws its mesh, given a number of instances, under `program` or else the plain one.
         """
-        target, colors = gl.GL_FRAMEBUFFER, (gl.GL_COLOR_ATTACHMENT0, gl.GL_COLOR_ATTACHMENT1)
+        target, colors = (
+            gl.GL_FRAMEBUFFER,
+            (gl.GL_COLOR_ATTACHMENT0, gl.GL_COLOR_ATTACHMENT1)[: len(self._textures)],
+        )
         gl.glBindFramebuffer(target, self._framebuffers[0])
         gl.glFramebufferRenderbuffer(target, gl.GL_DEPTH_ATTACHMENT, gl.GL_RENDERBUFFER, self._depth)
         for attachment, texture in zip(colors, self._textures, strict=True):
             gl.glFramebufferTextureLayer(target, attachment, texture, 0, kind)
-        gl.glDrawBuffers(2, (gl.GLenum * 2)(*colors))
+        gl.glDrawBuffers(len(colors), (gl.GLenum * 2)(*colors))
         gl.glViewport(0, 0, SIDE * _VIEWS, SIDE)
         gl.glClearColor(0, 0, 0, 0)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
@@ -56,7 +59,7 @@ class Impostors:
             self._make_mipmaps(texture, kind)
 
     def bind(self) -> None:
-        for sampler, texture in zip(_SAMPLERS, self._textures, strict=True):
+        for sampler, texture in zip(self._samplers, self._textures, strict=True):
             bind_texture(sampler, gl.GL_TEXTURE_2D_ARRAY, texture)
 
     def close(self) -> None:

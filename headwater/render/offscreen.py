@@ -1,5 +1,6 @@
 """Take pictures without a window."""
 
+import gc
 import math
 from typing import Self
 
@@ -47,6 +48,7 @@ class Offscreen:
         self._window.switch_to()
         if self.renderer.is_outdated:
             self.renderer = self.renderer.successor()
+            gc.collect()  # the world that it drew has cycles
         self.renderer.draw(entity)
         return self.renderer.colors()
 

@@ -40,6 +40,15 @@ def gc_frozen() -> Iterator[None]:
             gc.unfreeze()
 
 
+def collect_frozen_too() -> None:
+    """Free a world that has been replaced. It has cycles, and may be among what `gc_frozen` hid."""
+    was_frozen = gc.get_freeze_count()
+    gc.unfreeze()
+    gc.collect()
+    if was_frozen:
+        gc.freeze()
+
+
 @contextlib.contextmanager
 def heap_trimmed() -> Iterator[None]:
     """Have a thread give free memory back to the system whenever the process has grown.

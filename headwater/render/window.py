@@ -32,6 +32,7 @@ from headwater.render.numbered_files import numbered_file
 from headwater.render.pause_menu import PauseMenu
 from headwater.render.player import player_of, start_up
 from headwater.render.preferences import file_for
+from headwater.render.process_tuning import collect_frozen_too
 from headwater.render.quality import choose_quality
 from headwater.render.reloading import Reloader
 from headwater.render.renderer import Renderer
@@ -276,6 +277,7 @@ class GameWindow:
             self.player = player_of(self._world, self.renderer.quality)
             self._keyboard.update_actions()
             self.apply("fov")
+            collect_frozen_too()
             self._stream_nearest()
         if not self._world.has(self.player, Camera):  # the game has moved to another camera
             self.player = player_of(self._world, self.renderer.quality)

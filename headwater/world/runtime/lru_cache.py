@@ -43,3 +43,22 @@ class LruCache:
         with self._lock:
             self._values.clear()
             self.nbytes = 0
+
+
+class SweptCache(LruCache):
+    """An `LruCache` that can also drop what is no longer being used, while it still has room."""
+
+    def __init__(self, limit: int, least: int = 0) -> None:
+        super().__init__(limit, least)
+        self._idle: set[Hashable] = set()
+
+    def get(self, key: Hashable) -> HasBytes | None:
+        self._idle.discard(key)
+        return super().get(key)
+
+    def sweep(self) -> None:
+        """Drop the values that nothing has asked for since the last sweep."""
+        with self._lock:
+            for key in self._idle.copy() & self._values.keys():
+                self.nbytes -= self._values.pop(key).nbytes + _OVERHEAD
+            self._idle = set(self._values)

@@ -18,7 +18,7 @@ from headwater.world.fields.grids import Samples
 from headwater.world.fields.nodes import call, ref
 from headwater.world.recipes.settings import Settings
 from headwater.world.runtime.kernels import brief_kernel
-from headwater.world.runtime.lru_cache import LruCache
+from headwater.world.runtime.lru_cache import SweptCache
 from headwater.world.terrain.climate.water_distance import FARTHEST
 from headwater.world.terrain.erosion import exposure
 from headwater.world.terrain.erosion.filters import blurred, gradients, resized, softened
@@ -50,7 +50,7 @@ class Atlas:
     def __init__(self, layout: Layout, level: int, sheets: Callable[[Sequence[Key]], list[Sheet]]) -> None:
         self._layout, self._level, self._sheets = layout, level, sheets
         self._cells = TILE << level  # a tile has as many points at every level
-        self._side, self._tiles = self._cells * layout.cell, LruCache(_CACHE_BYTES >> level // 2)
+        self._side, self._tiles = self._cells * layout.cell, SweptCache(_CACHE_BYTES >> level // 2)
 
     def fields(self, settings: Settings, nodes: dict[str, Any]) -> dict[str, Field]:
         names = {**{name: name for name in RESULTS}, SMOOTH_HEIGHT: "height"}
@@ -68,6 +68,9 @@ class Atlas:
 
     def clear(self) -> None:
         self._tiles.clear()
+
+    def sweep(self) -> None:
+        self._tiles.sweep()
 
     def _each_tile(
         self, x: Float64Array, z: Float64Array, read: Callable[[ErodedLand, Any, Any], Float64Array]

@@ -13,7 +13,7 @@ from headwater.arrays import Float64Array, Region
 from headwater.errors import HeadwaterError
 from headwater.world.fields.distance_maps import chamfer, spline_at
 from headwater.world.geometry.aabb import overlap
-from headwater.world.runtime.lru_cache import HasBytes, LruCache
+from headwater.world.runtime.lru_cache import HasBytes, SweptCache
 from headwater.world.terrain.climate.water_distance import FARTHEST
 from headwater.world.terrain.erosion.land import ErodedLand
 from headwater.world.terrain.provinces.atlas import Atlas, Sheet, by_tile
@@ -50,7 +50,7 @@ class _Cache(Generic[T]):
     """The values that were used last, and any that are still in use. Two threads never make the same one."""
 
     def __init__(self, make: Callable[[Key], T], limit: int) -> None:
-        self._make, self.recent = make, LruCache(limit, _FEW + 1)
+        self._make, self.recent = make, SweptCache(limit, _FEW + 1)
         self._alive = weakref.WeakValueDictionary[Key, T]()
         self._locks, self._lock = weakref.WeakValueDictionary[Key, threading.RLock](), threading.Lock()
 
@@ -152,6 +152,13 @@ class Provinces:
 
     def release(self) -> None:
         self._held = {}
+
+    def sweep(self, keep: Iterable[Key]) -> None:
+        """Drop the provinces and atlas tiles that nothing has read since the last sweep."""
+        for key in keep:
+            self.peek(key)
+        for cache in (self._provinces.recent, self.atlas):
+            cache.sweep()
 
     def clear(self) -> None:
         self.release()
