@@ -10,7 +10,7 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-_SLACK = 12 * 2**20  # bytes that the process may grow by before the heap is trimmed
+_SLACK = 8 * 2**20  # bytes that the process may grow by before the heap is trimmed
 _INTERVAL = 0.1  # seconds between checks of the process's size
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _YOUNG_OBJECTS, _NEVER = 50_000, 10**6

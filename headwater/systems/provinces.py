@@ -33,7 +33,7 @@ class SolvingSystem:
                 self._sweep(world, provinces)
 
     def _sweep(self, world: World, provinces: Provinces) -> None:
-        """Sweep, if the viewers have moved on. The provinces under streamed chunks stay."""
+        """Sweep the caches, if the viewers have moved on. The provinces under streamed chunks stay."""
         table, provider = world.resource(ChunkTable), world.terrain.provider
         eyes, before = table.eyes, self._swept_at
         if eyes.shape != before.shape or np.abs(eyes - before).max(initial=0) > _SWEEP_DISTANCE:
@@ -42,3 +42,5 @@ class SolvingSystem:
             is_widest = is_fine & ((columns.parent == 0) | ~is_fine[columns.parent])
             blocks = (chunk.block for row, chunk in table.chunks.items() if is_widest[row])
             provinces.sweep({key for block in blocks for key in provider.provinces_for(block)})
+            provider.cache.sweep()
+            provider.derived.sweep()

@@ -26,7 +26,7 @@ from headwater.world.terrain.terrain import Terrain
 from headwater.world.terrain.territory import Territory
 
 T = TypeVar("T")
-_CACHE_BYTES = 2**25
+_CACHE_BYTES = 2**23
 _FARTHEST_IN_PROVINCE = 3  # cells of the layout that a shape may reach from the core
 _WATER_SHAPES = kinds.River, kinds.Lake, kinds.Coastline
 

@@ -21,13 +21,15 @@ class LruCache:
         self.limit, self._least = limit, least
         self.nbytes = 0
         self._values: OrderedDict[Hashable, HasBytes] = OrderedDict()
-        self._lock = threading.Lock()
+        self._lock, self._idle = threading.Lock(), set[Hashable]()
 
     def get(self, key: Hashable) -> HasBytes | None:
         with self._lock:
             value = self._values.get(key)
             if value is not None:
                 self._values.move_to_end(key)
+                if self._idle:
+                    self._idle.discard(key)
             return value
 
     def put(self, key: Hashable, value: HasBytes) -> None:
@@ -35,30 +37,19 @@ class LruCache:
             if (old := self._values.pop(key, None)) is not None:
                 self.nbytes -= old.nbytes + _OVERHEAD
             self._values[key] = value
+            self._idle.discard(key)
             self.nbytes += value.nbytes + _OVERHEAD
             while self.nbytes > self.limit and len(self._values) > self._least:
                 self.nbytes -= self._values.popitem(last=False)[1].nbytes + _OVERHEAD
+
+    def sweep(self) -> None:
+        """Drop the values that nothing has asked for since the last sweep, though there is room for them."""
+        with self._lock:
+            for key in self._idle & self._values.keys():
+                self.nbytes -= self._values.pop(key).nbytes + _OVERHEAD
+            self._idle = set(self._values)
 
     def clear(self) -> None:
         with self._lock:
             self._values.clear()
             self.nbytes = 0
-
-
-class SweptCache(LruCache):
-    """An `LruCache` that can also drop what is no longer being used, while it still has room."""
-
-    def __init__(self, limit: int, least: int = 0) -> None:
-        super().__init__(limit, least)
-        self._idle: set[Hashable] = set()
-
-    def get(self, key: Hashable) -> HasBytes | None:
-        self._idle.discard(key)
-        return super().get(key)
-
-    def sweep(self) -> None:
-        """Drop the values that nothing has asked for since the last sweep."""
-        with self._lock:
-            for key in self._idle.copy() & self._values.keys():
-                self.nbytes -= self._values.pop(key).nbytes + _OVERHEAD
-            self._idle = set(self._values)

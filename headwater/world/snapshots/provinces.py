@@ -99,7 +99,7 @@ class ProvinceArchive:
     def keep(self, province: Province) -> None:
         if province.key not in self:
             self._kept.append(province.key, self._spare.read(province.key) or self.encode(province.solution))
-            self.meshes |= {each.mesh for each in province.solution.shapes if isinstance(each, Landmark)}
+            self.meshes |= {each.mesh for each in province.shapes if isinstance(each, Landmark)}
 
     def encode(self, solution: Solution) -> bytes:
         return container.pack_record(

@@ -26,9 +26,9 @@ class _DispatcherCache:
         with contextlib.suppress(Exception):
             from numba.core.compiler import CompileResult
 
-            parts = pickle.loads(read_entry(self._signature(types)))
+            parts = pickle.loads(read_entry(signature := self._signature(types)))
             if numba_internals.IS_TESTED_VERSION:
-                return _load_without_compiler(context, *parts)
+                return _load_without_compiler(context, signature, *parts)
             context.refresh()
             return CompileResult._rebuild(context, *parts)
         progress.report(progress.COMPILING)
@@ -45,18 +45,26 @@ class _DispatcherCache:
                 write_entry(self._signature(types), serialize.dumps((*parts, used)))
 
 
-def _load_without_compiler(context: Any, library: Any, function: Any, *rest: Any) -> Any:
+def _load_without_compiler(
+    context: Any, signature: Signature, library: Any, function: Any, *rest: Any
+) -> Any:
     """Load a kernel's machine code. numba would first set up its whole compiler, and parse the bitcode."""
     from numba.core.compiler import CompileResult
     from numba.core.runtime import rtsys
 
-    name, kind, (machine_code, bitcode) = library
+    name, kind, (machine_code, _) = library
     rtsys.initialize(context)
     symbols = {function.llvm_func_name, function.llvm_cpython_wrapper_name}
     context.codegen()._engine._defined_symbols |= symbols
     result = CompileResult._rebuild(context, (name, kind, (machine_code, _no_bitcode())), function, *rest)
-    result.library._get_module_for_linking = functools.cache(functools.partial(llvm.parse_bitcode, bitcode))
+    result.library._get_module_for_linking = functools.cache(functools.partial(_module_of, signature))
     return result
+
+
+def _module_of(signature: Signature) -> Any:
+    """Read a kernel's bitcode again. Only compiling another that calls it needs that."""
+    _, _, (_, bitcode) = pickle.loads(read_entry(signature))[0]
+    return llvm.parse_bitcode(bitcode)
 
 
 @functools.cache

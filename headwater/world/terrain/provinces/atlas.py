@@ -18,11 +18,12 @@ from headwater.world.fields.grids import Samples
 from headwater.world.fields.nodes import call, ref
 from headwater.world.recipes.settings import Settings
 from headwater.world.runtime.kernels import brief_kernel
-from headwater.world.runtime.lru_cache import SweptCache
+from headwater.world.runtime.lru_cache import LruCache
 from headwater.world.terrain.climate.water_distance import FARTHEST
 from headwater.world.terrain.erosion import exposure
 from headwater.world.terrain.erosion.filters import blurred, gradients, resized, softened
 from headwater.world.terrain.erosion.land import RESULTS, ErodedLand
+from headwater.world.terrain.provinces.compressed_land import CompressedLand
 from headwater.world.terrain.provinces.eroding import centre_of, lattice_of
 from headwater.world.terrain.provinces.layout import NODES, TILE, Layout, shared_part
 from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT
@@ -40,7 +41,7 @@ class Sheet(NamedTuple):
     """One province's land, as the atlas reads it."""
 
     territory: Territory
-    land: ErodedLand
+    land: CompressedLand
     water_distance: Callable[[Float64Array], Float64Array]
 
 
@@ -50,7 +51,7 @@ class Atlas:
     def __init__(self, layout: Layout, level: int, sheets: Callable[[Sequence[Key]], list[Sheet]]) -> None:
         self._layout, self._level, self._sheets = layout, level, sheets
         self._cells = TILE << level  # a tile has as many points at every level
-        self._side, self._tiles = self._cells * layout.cell, SweptCache(_CACHE_BYTES >> level // 2)
+        self._side, self._tiles = self._cells * layout.cell, LruCache(_CACHE_BYTES >> level // 2)
 
     def fields(self, settings: Settings, nodes: dict[str, Any]) -> dict[str, Field]:
         names = {**{name: name for name in RESULTS}, SMOOTH_HEIGHT: "height"}
@@ -129,14 +130,15 @@ class Atlas:
         The last plane has the `number` of the province that is lowest.
         """
         height, flow, sediment, water, owner = planes
-        depth, land = sheet.territory.depth(points).reshape(height.shape), sheet.land
+        depth = sheet.territory.depth(points).reshape(height.shape)
+        its_height, its_flow, its_sediment = sheet.land.window(*part)
         out = np.clip((-depth - _RAMP_FROM) / (OVERLAP - _RAMP_FROM), 0, 1)
         square = out * out
         sixth = square * square * square
-        own = np.where(out < 1, land.height[part] + ramp * square + _WALL * sixth * sixth * sixth, _NOWHERE)
+        own = np.where(out < 1, its_height + ramp * square + _WALL * sixth * sixth * sixth, _NOWHERE)
         is_lower = own < height
         height[is_lower], owner[is_lower] = own[is_lower], number
-        flow[is_lower], sediment[is_lower] = land.flow[part][is_lower], land.sediment[part][is_lower]
+        flow[is_lower], sediment[is_lower] = its_flow[is_lower], its_sediment[is_lower]
         distance = sheet.water_distance(points).reshape(height.shape)
         np.minimum(water, distance + FARTHEST * square, out=water)
 

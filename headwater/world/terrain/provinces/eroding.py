@@ -44,7 +44,6 @@ _BASIN_SIDE, _BASIN_DEPTH = 900.0, 26.0  # metres from the shore to the uncut la
 class Sketch(NamedTuple):
     """The coarse stage of a province's erosion."""
 
-    land: ErodedLand
     incised: Float64Array  # the heights from which the fine stage goes on
     basin: Float64Array | None  # metres inland from the shore of an inland sea, if it needs one
 
@@ -77,7 +76,8 @@ class Eroder:
         self._base = self._sea - self._erosion.drowning
         self._shore = noise_tape(_SHORE, derive(settings.seed, "inland seas"), 2)
 
-    def sketch(self, territory: Territory) -> Sketch:
+    def sketch(self, territory: Territory) -> tuple[ErodedLand, Sketch]:
+        """Return the horizon's land, and what the fine stage needs of this one."""
         grids = self._read(territory, COARSE)
         basin = self._basin(territory, grids["height"])
         stage = self._stage(territory, grids, basin, COARSE)
@@ -85,7 +85,7 @@ class Eroder:
         for level in range(_COARSEST, COARSE - 1, -1):
             height, tree = self._incise(territory, _thinned(stage, level - COARSE, self._base), level, height)
         assert height is not None
-        return Sketch(self._finish(territory, stage, COARSE, height, tree), height, basin)
+        return self._finish(territory, stage, COARSE, height, tree), Sketch(height, basin)
 
     def erode(self, territory: Territory, sketch: Sketch) -> ErodedLand:
         grids, height = self._read(territory, 1), sketch.incised  # formulas have no finer detail to give

@@ -39,8 +39,9 @@ class Solution(NamedTuple):
 class Province:
     """A solution, ready for the stages and the queries."""
 
-    solution: Solution
     sheet: Sheet
+    shapes: tuple[Any, ...]  # as in `Solution`
+    start: tuple[float, float, float] | None
     water: WaterNetwork
     shaper: Shaper
     components: dict[int, Any]  # by the id of their entity
@@ -48,6 +49,10 @@ class Province:
     @property
     def key(self) -> Key:
         return self.sheet.territory.key
+
+    @property
+    def solution(self) -> Solution:
+        return Solution(self.sheet.land.whole(), self.water.plan, self.shapes, self.start)
 
     @cached_property
     def footprints(self) -> dict[int, Footprint]:
@@ -73,8 +78,7 @@ class Province:
     @cached_property
     def nbytes(self) -> int:
         points = sum(len(each.course) for each in self.components.values() if isinstance(each, River))
-        shapes = _BYTES_PER_SHAPE * len(self.solution.shapes)
-        return 3 * self.solution.land.height.nbytes + _BYTES_PER_POINT * points + shapes
+        return self.sheet.land.nbytes + _BYTES_PER_POINT * points + _BYTES_PER_SHAPE * len(self.shapes)
 
 
 class Archive(Protocol):

@@ -1,5 +1,6 @@
 """The provinces that are in memory. Any that is missing is solved on the spot, once, whoever asks."""
 
+import functools
 import math
 import threading
 import weakref
@@ -13,10 +14,11 @@ from headwater.arrays import Float64Array, Region
 from headwater.errors import HeadwaterError
 from headwater.world.fields.distance_maps import chamfer, spline_at
 from headwater.world.geometry.aabb import overlap
-from headwater.world.runtime.lru_cache import HasBytes, SweptCache
+from headwater.world.runtime.lru_cache import HasBytes, LruCache
 from headwater.world.terrain.climate.water_distance import FARTHEST
 from headwater.world.terrain.erosion.land import ErodedLand
 from headwater.world.terrain.provinces.atlas import Atlas, Sheet, by_tile
+from headwater.world.terrain.provinces.compressed_land import CompressedLand
 from headwater.world.terrain.provinces.eroding import COARSE, Eroder, Sketch, lattice_of
 from headwater.world.terrain.provinces.layout import Layout
 from headwater.world.terrain.provinces.province import Province
@@ -29,7 +31,7 @@ Where = Region | Float64Array
 MOST_IN_QUERY, MOST_ON_HORIZON = 25, 400
 """The most provinces that one query may take in: solved, and as their coarse stage."""
 
-_PROVINCE_BYTES, _HORIZON_BYTES = 72 * 2**20, 26 * 2**20  # for provinces of up to 512 points across
+_PROVINCE_BYTES, _HORIZON_BYTES = 56 * 2**20, 18 * 2**20  # for provinces of up to 512 points across
 _RIVER_AREA = 4e5  # square metres that drain through what the horizon takes for a river
 _FEW = 4  # provinces, which one chunk may need, and the cache always has room for
 
@@ -43,14 +45,14 @@ class Horizon:
 
     @property
     def nbytes(self) -> int:
-        return 5 * self.sketch.incised.nbytes
+        return 3 * self.sketch.incised.nbytes + self.sheet.land.nbytes
 
 
 class _Cache(Generic[T]):
     """The values that were used last, and any that are still in use. Two threads never make the same one."""
 
     def __init__(self, make: Callable[[Key], T], limit: int) -> None:
-        self._make, self.recent = make, SweptCache(limit, _FEW + 1)
+        self._make, self.recent = make, LruCache(limit, _FEW + 1)
         self._alive = weakref.WeakValueDictionary[Key, T]()
         self._locks, self._lock = weakref.WeakValueDictionary[Key, threading.RLock](), threading.Lock()
 
@@ -157,7 +159,7 @@ class Provinces:
         """Drop the provinces and atlas tiles that nothing has read since the last sweep."""
         for key in keep:
             self.peek(key)
-        for cache in (self._provinces.recent, self.atlas):
+        for cache in (self._provinces.recent, self.atlas, self.horizon):
             cache.sweep()
 
     def clear(self) -> None:
@@ -175,8 +177,9 @@ class Provinces:
 
     def _horizon(self, key: Key) -> Horizon:
         territory = self.layout.territory(key)
-        sketch, lattice = self._eroder.sketch(territory), lattice_of(territory, COARSE)
-        land, core = sketch.land, territory.in_core(lattice.points()).reshape(sketch.incised.shape)
+        (land, sketch), lattice = self._eroder.sketch(territory), lattice_of(territory, COARSE)
+        core = territory.in_core(lattice.points()).reshape(sketch.incised.shape)
         distances = np.where((land.height < self._sea) | (core & (land.flow > _RIVER_AREA)), 0.0, FARTHEST)
         chamfer(distances, lattice.spacing)
-        return Horizon(sketch, Sheet(territory, land, lambda points: spline_at(distances, lattice, points)))
+        to_water = functools.partial(spline_at, distances, lattice)
+        return Horizon(sketch, Sheet(territory, CompressedLand(land), to_water))

@@ -3,6 +3,7 @@
 import functools
 import weakref
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from headwater.components.footprint import Footprint
 from headwater.components.mesh import Mesh
 from headwater.world.geometry.aabb import BoxTree
 from headwater.world.geometry.triangle_soup import raycast_soups, transform_soup, with_radius
+from headwater.world.runtime.lru_cache import LruCache
 from headwater.world.terrain.scatter.catalogue import Catalogue
 
-_SOUPS_KEPT = 32
+_SOUPS = LruCache(2**23, least=4)
 _SPHERES = weakref.WeakKeyDictionary[Footprint, tuple[float, ...]]()
 
 
@@ -78,10 +80,23 @@ class Landmarks:
         return self._catalogue.variant_of(footprint.mesh, footprint.variant)
 
 
-@functools.lru_cache(_SOUPS_KEPT)
-def _world_soup(mesh: Mesh, at: Footprint) -> tuple[Float64Array, BoxTree]:
-    soup = transform_soup(collision_soup(mesh)[0], at.position, np.array(at.rotation), np.array(at.scales))
-    return soup, BoxTree(np.hstack([soup[..., ::2].min(axis=1), soup[..., ::2].max(axis=1)]))
+class _WorldSoup(NamedTuple):
+    triangles: Float64Array
+    tree: BoxTree
+
+    @property
+    def nbytes(self) -> int:
+        return self.triangles.nbytes * 8 // 5  # with the tree
+
+
+def _world_soup(mesh: Mesh, at: Footprint) -> _WorldSoup:
+    if not isinstance(found := _SOUPS.get((mesh, at)), _WorldSoup):
+        soup = transform_soup(
+            collision_soup(mesh)[0], at.position, np.array(at.rotation), np.array(at.scales)
+        )
+        boxes = np.hstack([soup[..., ::2].min(axis=1), soup[..., ::2].max(axis=1)])
+        _SOUPS.put((mesh, at), found := _WorldSoup(soup, BoxTree(boxes)))
+    return found
 
 
 @functools.lru_cache(256)

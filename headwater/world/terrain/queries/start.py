@@ -58,7 +58,7 @@ def find_start(provider: ChunkProvider) -> StartPoint:
 
 
 def _in_first_province(provider: ChunkProvider, provinces: Provinces) -> StartPoint:
-    start = provinces.get(provinces.layout.first).solution.start
+    start = provinces.get(provinces.layout.first).start
     assert start
     x, z, yaw = start
     return StartPoint((x, float(sample_ground(provider, np.array([[x], [z]]))[0, 0]), z), yaw)

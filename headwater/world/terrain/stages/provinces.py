@@ -17,10 +17,11 @@ from headwater.world.terrain.erosion.land import ErodedLand
 from headwater.world.terrain.grid import Grid
 from headwater.world.terrain.mesher import Mesher
 from headwater.world.terrain.provinces.atlas import Sheet
+from headwater.world.terrain.provinces.compressed_land import CompressedLand
 from headwater.world.terrain.provinces.eroding import Eroder, lattice_of
 from headwater.world.terrain.provinces.joined import JoinedShaper, JoinedWater, JoinedWaterDistance
 from headwater.world.terrain.provinces.layout import Layout
-from headwater.world.terrain.provinces.province import MOST_SHAPES, MOST_WATERS, Province, Solution, first_id
+from headwater.world.terrain.provinces.province import MOST_SHAPES, MOST_WATERS, Province, first_id
 from headwater.world.terrain.provinces.store import Provinces
 from headwater.world.terrain.relief.relief import SMOOTH_HEIGHT, Relief
 from headwater.world.terrain.shapes.shaper import Shaper
@@ -105,14 +106,10 @@ def _solve(
             f"a province may have {MOST_WATERS:,} rivers and lakes and {MOST_SHAPES:,} shapes, but "
             f"{territory.key} has {len(own.plan.waters):,} and {len(own.shapes):,}: lower provinces.size"
         )
-    land, start = (
-        replace(own.eroded, weather={}),
-        settings.start and (*settings.start, settings.start_yaw or 0),
-    )
-    solution = stored or Solution(land, own.plan, own.shapes[len(drawn) :], start)
+    start = stored.start if stored else settings.start and (*settings.start, settings.start_yaw or 0)
     first, entities = first_id(territory.key) + MOST_WATERS, parts[ShapeEntities]
     shaper, found = parts[Shaper].without_first(len(drawn), first), entities.footprints | entities.marks
     shaped = {entity: found[entity] for entity in sorted(found) if entity >= first + len(drawn)}
     components = parts[WaterEntities].components | shaped
-    sheet = Sheet(territory, land, parts[WaterDistance].at)
-    return Province(solution, sheet, parts[WaterNetwork], shaper, components)
+    sheet = Sheet(territory, CompressedLand(own.eroded), parts[WaterDistance].at)
+    return Province(sheet, own.shapes[len(drawn) :], start, parts[WaterNetwork], shaper, components)
