@@ -99,7 +99,7 @@ def test_neither_the_order_of_visits_nor_threads_nor_forgetting_changes_the_land
     expected = [digest_at(world.terrain, place) for place in places]
     with hw.World(small.recipe()) as other, ThreadPoolExecutor(3) as pool:
         assert list(pool.map(digest_at, [other.terrain] * 3, places[::-1]))[::-1] == expected
-    monkeypatch.setattr(store, "_PROVINCE_BYTES", 2**24)
+    monkeypatch.setattr(store, "_PROVINCE_BYTES", 2**22)
     with hw.World(small.recipe(), cache_mb=0) as other:
         for n in (1, 2, 0):
             assert digest_at(other.terrain, places[n]) == expected[n]
