@@ -8,7 +8,7 @@ from headwater.world.streaming.province_jobs import ProvinceJobs
 from headwater.world.terrain.provinces.store import Provinces
 from headwater.world.world import World
 
-_SWEEP_SECONDS, _SWEEP_DISTANCE = 30.0, 300.0  # the least time, and metres travelled, between two sweeps
+_SWEEP_SECONDS, _SWEEP_DISTANCE = 15.0, 100.0  # the least time, and metres travelled, between two sweeps
 
 
 def residents(world: World, dt: float) -> None:

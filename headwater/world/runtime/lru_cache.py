@@ -39,8 +39,12 @@ class LruCache:
             self._values[key] = value
             self._idle.discard(key)
             self.nbytes += value.nbytes + _OVERHEAD
-            while self.nbytes > self.limit and len(self._values) > self._least:
-                self.nbytes -= self._values.popitem(last=False)[1].nbytes + _OVERHEAD
+            self._evict(self.limit)
+
+    def shrink(self, share: float) -> None:
+        """Evict down to a share of the limit, once."""
+        with self._lock:
+            self._evict(share * self.limit)
 
     def sweep(self) -> None:
         """Drop the values that nothing has asked for since the last sweep, though there is room for them."""
@@ -53,3 +57,7 @@ class LruCache:
         with self._lock:
             self._values.clear()
             self.nbytes = 0
+
+    def _evict(self, most: float) -> None:
+        while self.nbytes > most and len(self._values) > self._least:
+            self.nbytes -= self._values.popitem(last=False)[1].nbytes + _OVERHEAD

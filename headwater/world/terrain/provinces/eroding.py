@@ -88,8 +88,8 @@ class Eroder:
         return self._finish(territory, stage, COARSE, height, tree), Sketch(height, basin)
 
     def erode(self, territory: Territory, sketch: Sketch) -> ErodedLand:
-        grids, height = self._read(territory, 1), sketch.incised  # formulas have no finer detail to give
-        stage = self._stage(territory, grids, sketch.basin, 0)
+        # The formulas have no finer detail to give than that of level 1.
+        stage, height = self._stage(territory, self._read(territory, 1), sketch.basin, 0), sketch.incised
         for level in range(COARSE - 1, -1, -1):
             height, tree = self._incise(territory, _thinned(stage, level, self._base), level, height)
         return self._finish(territory, stage, 0, height, tree)
