@@ -10,7 +10,7 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-_SLACK = 8 * 2**20  # bytes that the process may grow by before the heap is trimmed
+_SLACK = 8 * 2**20  # bytes that the process may grow or shrink by before the heap is trimmed
 _INTERVAL = 0.1  # seconds between checks of the process's size
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _YOUNG_OBJECTS, _NEVER = 50_000, 10**6
@@ -51,7 +51,7 @@ def collect_frozen_too() -> None:
 
 @contextlib.contextmanager
 def heap_trimmed() -> Iterator[None]:
-    """Have a thread give free memory back to the system whenever the process has grown.
+    """Have a thread give free memory back to the system whenever the process has grown or shrunk.
 
     glibc keeps the holes between live arrays, in a heap for each thread. Other C libraries are left alone.
     """
@@ -76,10 +76,11 @@ def _keep_trimming(libc: ctypes.CDLL, stop: threading.Event) -> None:
     baseline = 0
     with contextlib.suppress(OSError):  # there may be no /proc
         while not stop.wait(_INTERVAL):
-            if (size := _resident_bytes()) > baseline + _SLACK:
+            if (
+                abs(_resident_bytes() - baseline) > _SLACK
+            ):  # where large blocks were freed, small ones were too
                 libc.malloc_trim(ctypes.c_size_t(0))
                 baseline = _resident_bytes()
-            baseline = min(baseline, size)
 
 
 def _resident_bytes() -> int:
