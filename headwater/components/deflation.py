@@ -1,4 +1,4 @@
-"""Keep a mesh's arrays compressed in memory."""
+"""Keep arrays compressed in memory."""
 
 import zlib
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 
 class Deflated(NamedTuple):
-    """An array with a row for each vertex or triangle. Its rows are delta-coded, and its bytes shuffled."""
+    """An array that changes little from row to row. Its rows are delta-coded, and its bytes shuffled."""
 
     data: bytes
     dtype: np.dtype[Any]

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from headwater.errors import HeadwaterError, whole_number
-from headwater.render.process_tuning import gc_young_only
 from headwater.render.quality import choose_quality
 from headwater.world.runtime import progress
 from headwater.world.runtime.files import as_path
+from headwater.world.runtime.gc_tuning import gc_young_only
 from headwater.world.runtime.input_files import error_context
 from headwater.world.snapshots.container import QUICK_SAVE
 

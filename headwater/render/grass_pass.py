@@ -115,12 +115,8 @@ def _plan_calls(
     for n in range(count):
         first[n], kept[n], call = batches.first[rows[n]], batches.kept[rows[n]], int(keys[n])
         if n + 1 == count or int(keys[n + 1]) != call:
-            calls[made, 0], calls[made, 1], calls[made, 2], made = (
-                call // tiles,
-                call % tiles,
-                n + 1,
-                made + 1,
-            )
+            calls[made, 0], calls[made, 1], calls[made, 2] = call // tiles, call % tiles, n + 1
+            made += 1
     return first, kept, calls[:made]
 
 

@@ -13,19 +13,7 @@ from pathlib import Path
 _SLACK = 8 * 2**20  # bytes that the process may grow or shrink by before the heap is trimmed
 _INTERVAL = 0.1  # seconds between checks of the process's size
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_YOUNG_OBJECTS, _NEVER = 50_000, 10**6
 _LARGE = 2**20  # bytes
-
-
-@contextlib.contextmanager
-def gc_young_only() -> Iterator[None]:
-    """Put off the garbage collector's full passes, of which opening a world would make several."""
-    first, *older = gc.get_threshold()
-    gc.set_threshold(first and _YOUNG_OBJECTS, _NEVER, _NEVER)
-    try:
-        yield
-    finally:
-        gc.set_threshold(first, *older)
 
 
 @contextlib.contextmanager
@@ -76,9 +64,8 @@ def _keep_trimming(libc: ctypes.CDLL, stop: threading.Event) -> None:
     baseline = 0
     with contextlib.suppress(OSError):  # there may be no /proc
         while not stop.wait(_INTERVAL):
-            if (
-                abs(_resident_bytes() - baseline) > _SLACK
-            ):  # where large blocks were freed, small ones were too
+            # Shrinking counts too: where large blocks were freed, small ones were as well.
+            if abs(_resident_bytes() - baseline) > _SLACK:
                 libc.malloc_trim(ctypes.c_size_t(0))
                 baseline = _resident_bytes()
 

@@ -127,6 +127,20 @@ def test_a_damaged_cache_is_compiled_again(tmp_path):
     assert not compiled(begin(tmp_path))
 
 
+def test_the_cache_can_be_deleted_while_a_program_runs(tmp_path):
+    code = """
+import os, shutil, numba
+from headwater.world.fields.grids import Samples, sample_points
+samples = Samples(1.0, 0.0, 0.0, 0.0, 3, 4, 1, 1)
+sample_points(samples, 0)
+shutil.rmtree(os.environ["HEADWATER_CACHE"])
+print(numba.njit(lambda samples, spare: sample_points(samples, spare).sum())(samples, 0))
+"""
+    assert compiled(begin(tmp_path / "cache"))
+    environment = os.environ | {"HEADWATER_CACHE": str(tmp_path / "cache")}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment).split() == [b"7.0"]
+
+
 def test_it_runs_with_nowhere_to_write_and_writes_nothing_beside_its_source(tmp_path, monkeypatch):
     package = shutil.copytree(Path(headwater.__file__).parent, tmp_path / "headwater")
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import pickle
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -26,9 +27,9 @@ class _DispatcherCache:
         with contextlib.suppress(Exception):
             from numba.core.compiler import CompileResult
 
-            parts = pickle.loads(read_entry(signature := self._signature(types)))
+            parts = pickle.loads(read_entry(self._signature(types)))
             if numba_internals.IS_TESTED_VERSION:
-                return _load_without_compiler(context, signature, *parts)
+                return _load_without_compiler(context, *parts)
             context.refresh()
             return CompileResult._rebuild(context, *parts)
         progress.report(progress.COMPILING)
@@ -40,31 +41,31 @@ class _DispatcherCache:
             from numba.core import serialize
 
             if not result.library.has_dynamic_globals:  # or it would hold addresses of this process
-                *parts, environments = result._replace(type_annotation="")._reduce()
+                library, *parts, environments = result._replace(type_annotation="")._reduce()
+                if numba_internals.IS_TESTED_VERSION:
+                    name, kind, (machine_code, bitcode) = library
+                    library = name, kind, (machine_code, zlib.compress(bitcode))  # it stays in memory
                 used = tuple(each for each in environments if each.consts)  # each would import its module
-                write_entry(self._signature(types), serialize.dumps((*parts, used)))
+                write_entry(self._signature(types), serialize.dumps((library, *parts, used)))
 
 
-def _load_without_compiler(
-    context: Any, signature: Signature, library: Any, function: Any, *rest: Any
-) -> Any:
+def _load_without_compiler(context: Any, library: Any, function: Any, *rest: Any) -> Any:
     """Load a kernel's machine code. numba would first set up its whole compiler, and parse the bitcode."""
     from numba.core.compiler import CompileResult
     from numba.core.runtime import rtsys
 
-    name, kind, (machine_code, _) = library
+    name, kind, (machine_code, bitcode) = library
     rtsys.initialize(context)
     symbols = {function.llvm_func_name, function.llvm_cpython_wrapper_name}
     context.codegen()._engine._defined_symbols |= symbols
     result = CompileResult._rebuild(context, (name, kind, (machine_code, _no_bitcode())), function, *rest)
-    result.library._get_module_for_linking = functools.cache(functools.partial(_module_of, signature))
+    result.library._get_module_for_linking = functools.cache(functools.partial(_module_of, bitcode))
     return result
 
 
-def _module_of(signature: Signature) -> Any:
-    """Read a kernel's bitcode again. Only compiling another that calls it needs that."""
-    _, _, (_, bitcode) = pickle.loads(read_entry(signature))[0]
-    return llvm.parse_bitcode(bitcode)
+def _module_of(compressed_bitcode: bytes) -> Any:
+    """Parse a kernel's bitcode. Only compiling another that calls it needs that."""
+    return llvm.parse_bitcode(zlib.decompress(compressed_bitcode))
 
 
 @functools.cache

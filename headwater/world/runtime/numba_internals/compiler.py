@@ -2,19 +2,18 @@
 
 import contextlib
 import functools
-import gc
 from collections.abc import Iterator
 from typing import Any
 
 import llvmlite.binding as llvm
 
 from headwater.world.runtime import numba_internals
+from headwater.world.runtime.gc_tuning import gc_young_only
 from headwater.world.runtime.numba_internals.boxing import boxing_without_python
 
 _WRAPPERS = "_ZN7cpython", "cfunc."  # how the functions that Python and C call are named
 _RUNTIME = "NRT_"  # numba removes needless reference counting by these functions' names
 _ENVIRONMENT = "_ZN08NumbaEnv"
-_YOUNG_ONLY = 20_000, 10**6, 10**6  # the garbage collector's thresholds
 
 
 def compiler_options() -> dict[str, Any]:
@@ -44,7 +43,7 @@ def _lean(context: Any) -> Iterator[None]:
     """Leave out work that does not change the result. numba's lock is held, so only kernels are affected."""
     from numba.core.compiler import Flags
 
-    codegen, thresholds = context.codegen(), gc.get_threshold()
+    codegen = context.codegen()
     if "_library_class" in vars(codegen):  # within another kernel
         yield
         return
@@ -53,11 +52,10 @@ def _lean(context: Any) -> Iterator[None]:
     Flags.__hash__ = lambda flags: hash(_inherited(flags)[:-1])  # the last cannot be hashed
     Flags.__eq__ = lambda flags, other: isinstance(other, Flags) and _inherited(flags) == _inherited(other)
     codegen._library_class = _library_class(type(codegen)._library_class)
-    gc.set_threshold(*_YOUNG_ONLY if thresholds[0] else thresholds)
     try:
-        yield
+        with gc_young_only():
+            yield
     finally:
-        gc.set_threshold(*thresholds)
         del Flags.__hash__, Flags.__eq__, codegen._library_class
 
 

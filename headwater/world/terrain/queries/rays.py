@@ -168,8 +168,8 @@ def _checked_rays(
     lengths = np.linalg.norm(dirs, axis=-1, keepdims=True)
     if not lengths.all():
         raise HeadwaterError("a ray's direction is (0, 0, 0), which points nowhere")
-    rows = (np.array(each.reshape(-1, 3), order="C") for each in (starts, dirs / lengths))
-    return next(rows), next(rows), starts.shape
+    start_rows, unit_rows = (np.array(each.reshape(-1, 3), order="C") for each in (starts, dirs / lengths))
+    return start_rows, unit_rows, starts.shape
 
 
 def _clipped(
