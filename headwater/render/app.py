@@ -78,7 +78,9 @@ def run(
             opened = cleanup.enter_context(_require_world(world(), "the function must return a World"))
         else:
             opened = world
-        precompiler.require([*first_frame, *of_stages("gameplay")] if _is_a_game(opened) else first_frame)
+        precompiler.require(
+            [*first_frame, *of_stages("gameplay")] if opened.registry.is_a_game else first_frame
+        )
         progress.report(progress.STREAMING)
         return opened, precompiler
 
@@ -98,12 +100,6 @@ def run(
         play_in_window(
             opened, precompiler, screen, tools, save_path, tour, _watch, _reseed, on_ready=loading.close
         )
-
-
-def _is_a_game(world: "World") -> bool:
-    """Return whether code other than Headwater's runs in play. Nothing says which features it will use."""
-    systems = world.registry.systems.values()
-    return bool(world.registry.overlays) or any(system.plugin != "core" for system in systems)
 
 
 def _require_world(value: object, message: str) -> "World":

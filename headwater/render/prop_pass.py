@@ -45,7 +45,7 @@ class PropPass:
             for name in ("prop", "impostor")
             for casting in (False, True)
         }
-        self.models: ModelPass | None = None  # until a model from a file is drawn
+        self.models: ModelPass | None = None  # until models from files are needed
         self._loaded = 0
         self._mesh_jobs: dict[int, Future[Mesh]] = {}
         self._before = self._after = np.zeros(3)

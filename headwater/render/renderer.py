@@ -22,6 +22,7 @@ from headwater.render.frame import FrameUniforms
 from headwater.render.grass_pass import GrassPass
 from headwater.render.lamps import Lamps
 from headwater.render.land_light import LandLight
+from headwater.render.model_pass import ModelPass
 from headwater.render.models import Models
 from headwater.render.program import bind_texture
 from headwater.render.prop_pass import PropPass
@@ -48,11 +49,14 @@ _TREETOPS = 30.0  # metres above the ground
 
 class Renderer:
     def __init__(self, world: World, quality: Quality) -> None:
-        quality = quality._replace(lamps=quality.lamps or _has_lights(world))
+        is_a_game = world.registry.is_a_game  # so its first light or model must not wait for shaders
+        quality = quality._replace(lamps=quality.lamps or is_a_game or _has_lights(world))
         self.world, self.quality, self.tally, self._lamps = world, quality, DrawStats(), Lamps()
         self.wireframe = False
         planter = world.terrain.planter
         self.props = PropPass(planter.scatterer.catalogue, quality, self.tally)
+        if is_a_game:
+            self.props.models = ModelPass(quality, self.tally)
         self.grass = GrassPass(self.props.store, quality, self.tally)
         if planter.grass_reach:
             self.grass.shape(world.terrain.meshes(BLADES)[0])
@@ -63,10 +67,8 @@ class Renderer:
         self._passes, self._shadows = ChunkPasses(self.scene, quality), ShadowMaps(quality)
         self._sky, self._sea = sky_pass(quality.fine, self.tally), sea_pass(quality, self.tally)
         self._textures = {m.__name__: textures.upload(m(), quality.fine) for m in (mottle, facets, strata)}
-        self._land_light, self._spray = (
-            LandLight(world),
-            SprayPass(world.terrain, quality.fine, self.tally),
-        )
+        self._land_light = LandLight(world)
+        self._spray = SprayPass(world.terrain, quality.fine, self.tally)
         self._frame, self.target = FrameUniforms(), RenderTarget((1, 1))
         self._weather = derive(self._blueprint.settings.seed, "weather") % 4096  # each has its own sky
         self._near, self._now = _MIN_NEAR_PLANE, 0.0

@@ -7,6 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import headwater as hw
+from headwater.render.program import Program
 from tests import models
 from tests.render.test_readback import capture
 
@@ -146,6 +147,23 @@ def test_a_light_reaches_ground_grass_water_and_models_within_its_range(stage, t
     light.color = 255, 0, 0
     with pytest.raises(hw.HeadwaterError, match="the Light of entity 3: its color"):
         camera.shoot(*FRONT)
+
+
+def test_a_games_first_light_and_model_compile_no_shaders(tmp_path, offscreen, monkeypatch):
+    def rules(app):
+        app.add_system(lambda world, dt: None)
+
+    models.sign(tmp_path / "a.gltf", [[(255, 255, 255, 255)]])
+    with (
+        hw.World(hw.Recipe("blank", cells=128), assets=tmp_path, plugins=[rules]) as world,
+        offscreen(world, (100, 100), "low") as camera,
+    ):
+        world.resource(hw.TimeOfDay).hour = 0
+        dark = camera.shoot(*FRONT)
+        monkeypatch.setattr(Program, "link", lambda _: pytest.fail("a shader was compiled in play"))
+        world.spawn(hw.Transform((0, 2, 0)), hw.Model("a.gltf"))
+        world.spawn(hw.Transform((0, 3, 2)), hw.Light())
+        assert camera.shoot(*FRONT)[LEFT].sum() > dark[LEFT].sum() + 100
 
 
 def test_windows_glow_only_at_night(stage):

@@ -155,6 +155,7 @@ void main() {
     float skirt = step(0.5 + range / 100.0, position_and_drop.w), soil = earth_rock_sand_snow.x * on_wall;
     normal = mix(normal, normalize(cross(dFdx(position), dFdy(position))), skirt);
     float rock = max(covers(earth_rock_sand_snow.y, ragged), max(skirt, on_wall)), rim = covers(soil * 1.25, ragged);
+    rim *= fading(0.12, 0.35, range * pixel_size); // thinner than a pixel, the soil on a cliff would be a dotted line
     float fringe = FINE == 1 ? texture(mottle, vec2((abs(normal.x) > 0.7 ? at.z : at.x) / 2.0, at.y / 16.0)).r - 0.5 : 0.0;
     vec3 stone = layer_colors[2] * redness_and_canopy.rgb, chiselled = normal;
     float ledge = rock_face(at, range, broad, stone, chiselled);

@@ -65,6 +65,11 @@ class Registry:
         self._running: list[str] = []
         self._is_sealed = False
 
+    @property
+    def is_a_game(self) -> bool:
+        """Whether code other than Headwater's runs in play. Nothing says which features it will use."""
+        return bool(self.overlays) or any(system.plugin != "core" for system in self.systems.values())
+
     def seal(self) -> None:
         """Refuse any later change to what a world reads only as it opens, since that would be ignored."""
         self._is_sealed = True
