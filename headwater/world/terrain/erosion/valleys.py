@@ -30,15 +30,27 @@ def glaciate(
     spacing: float,
 ) -> Float64Array:
     """Return the heights with U-shaped troughs. The largest are deepest, so the lesser hang."""
-    deepest = np.minimum(height - outlet_heights(tree, height) + _OVERDEEPENING, _TROUGH_DEPTH)
-    depth = deepest * ice * np.minimum(3 * _size_of(area, _TROUGH_AREA), 1)
+    trough, wall = _troughs(_trough_floors(height, tree, area, ice, spacing), spacing)
+    wall *= 1.8
+    wall *= blurred(hardness, 2) - blurred(hardness, 12)  # hard rock juts out
+    return np.minimum(height, trough + wall)
+
+
+def _trough_floors(
+    height: Float64Array, tree: FlowTree, area: Float64Array, ice: Float64Array, spacing: float
+) -> Float64Array:
+    depth = np.minimum(height - outlet_heights(tree, height) + _OVERDEEPENING, _TROUGH_DEPTH) * ice
+    depth *= np.minimum(3 * _size_of(area, _TROUGH_AREA), 1)
     floor = np.where(depth > 0, height - depth, _NO_CHANNEL)
     _carry_down(tree, floor.ravel(), _TROUGH_RISE * spacing)
+    return floor
+
+
+def _troughs(floor: Float64Array, spacing: float) -> tuple[Float64Array, Float64Array]:
+    """Return the troughs' surface, and how far up its wall each cell is."""
     curvature = _TROUGH_DEPTH * spacing * spacing / (_TROUGH_WIDTH * _TROUGH_WIDTH)
     trough, middle = _lower_envelope(floor, curvature)
-    wall = np.minimum(trough - floor.ravel()[middle], _TROUGH_DEPTH / 3)
-    jutting = 1.8 * wall * (blurred(hardness, 2) - blurred(hardness, 12))
-    return np.minimum(height, trough + jutting)
+    return trough, np.minimum(trough - floor.ravel()[middle], _TROUGH_DEPTH / 3)
 
 
 @kernel

@@ -70,6 +70,9 @@ class Atlas:
     def clear(self) -> None:
         self._tiles.clear()
 
+    def shrink(self, share: float) -> None:
+        self._tiles.shrink(share)
+
     def sweep(self) -> None:
         self._tiles.sweep()
 
