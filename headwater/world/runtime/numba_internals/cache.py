@@ -27,11 +27,11 @@ class _DispatcherCache:
         with contextlib.suppress(Exception):
             from numba.core.compiler import CompileResult
 
-            parts = pickle.loads(read_entry(self._signature(types)))
+            library, *parts = pickle.loads(read_entry(self._signature(types)))
             if numba_internals.IS_TESTED_VERSION:
-                return _load_without_compiler(context, *parts)
+                return _load_without_compiler(context, library, *parts)
             context.refresh()
-            return CompileResult._rebuild(context, *parts)
+            return CompileResult._rebuild(context, _with_bitcode(zlib.decompress, library), *parts)
         progress.report(progress.COMPILING)
         context.refresh()
         return None
@@ -42,11 +42,14 @@ class _DispatcherCache:
 
             if not result.library.has_dynamic_globals:  # or it would hold addresses of this process
                 library, *parts, environments = result._replace(type_annotation="")._reduce()
-                if numba_internals.IS_TESTED_VERSION:
-                    name, kind, (machine_code, bitcode) = library
-                    library = name, kind, (machine_code, zlib.compress(bitcode))  # it stays in memory
+                library = _with_bitcode(zlib.compress, library)  # since it stays in memory once loaded
                 used = tuple(each for each in environments if each.consts)  # each would import its module
                 write_entry(self._signature(types), serialize.dumps((library, *parts, used)))
+
+
+def _with_bitcode(convert: Callable[[bytes], bytes], library: Any) -> Any:
+    name, kind, (machine_code, bitcode) = library
+    return name, kind, (machine_code, convert(bitcode))
 
 
 def _load_without_compiler(context: Any, library: Any, function: Any, *rest: Any) -> Any:
