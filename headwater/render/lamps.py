@@ -25,8 +25,6 @@ _SEEN_WITHIN = 80.0  # times a light's range
 class Lamps:
     def __init__(self) -> None:
         self._buffer, self._looks = BufferTexture("lamps"), Derived(_look, 4, np.float64)
-        # llvmpipe would compile each shader again when one of its samplers first gets a texture.
-        self._buffer.write(np.zeros((_CELLS**2, 4), np.float32))
 
     def update(self, world: World, frame: FrameUniforms, eye: Float64Array, planes: Float64Array) -> None:
         frame.block["lamps"] = 0, _PITCH, _CELLS, 0

@@ -29,6 +29,7 @@ _TILES = 7  # in a world of provinces, the tiles to each side of the camera's
 _TILE_STEP = 2  # the tiles between one map and the next
 _TILE_POINTS = 32  # along a tile's side
 _UNSHADED = -1e6
+_Tile = tuple[int, int, bool]  # its column and row, and whether its provinces are solved
 
 
 class _Heights(NamedTuple):
@@ -42,19 +43,32 @@ class _Heights(NamedTuple):
         return cls(height, blurred(height, _HORIZON), corner, pitch)
 
 
-def _read_provinces(provinces: Provinces, i: int, j: int, solved: list[Province], sea: float) -> _Heights:
-    """Return the land round a tile's corner, from the solved provinces, and elsewhere from the horizon."""
-    layout, keys, span = provinces.layout, {each.key for each in solved}, range(-_TILES, _TILES)
-    pitch = layout.tile_size / _TILE_POINTS
+class _ProvinceHeights:
+    """Reads the map's heights in a world of provinces. It keeps the last map's tiles for the next."""
 
-    def read(i: int, j: int) -> Float64Array:
-        atlas = provinces.atlas if keys.issuperset(layout.keys_of_tile((i, j))) else provinces.horizon
-        x, z = Samples(pitch, 0.5, 0.0, 0.0, i * _TILE_POINTS, j * _TILE_POINTS, *[_TILE_POINTS] * 2).points()
-        return atlas.read("height", x, z).reshape(_TILE_POINTS, -1)
+    def __init__(self, provinces: Provinces, sea: float) -> None:
+        self.provinces, self._sea, self._tiles = provinces, sea, dict[_Tile, Float64Array]()
 
-    height = np.maximum(np.block([[read(i + a, j + b) for a in span] for b in span]), sea)
-    height[[0, -1]] = height[:, [0, -1]] = sea - 100  # beyond its edge, the texture repeats this
-    return _Heights.of(height, (np.array([i, j]) - _TILES) * layout.tile_size, pitch)
+    def around(self, i: int, j: int, solved: list[Province]) -> _Heights:
+        """Return the land round a tile's corner: the solved provinces', and elsewhere the horizon's."""
+        layout, keys, span = self.provinces.layout, {each.key for each in solved}, range(-_TILES, _TILES)
+        places, last = ((i + a, j + b) for b in span for a in span), self._tiles
+        wanted = ((*place, keys.issuperset(layout.keys_of_tile(place))) for place in places)
+        self._tiles = tiles = {tile: last[tile] if tile in last else self._read(*tile) for tile in wanted}
+        grid = np.reshape([*tiles.values()], (len(span), len(span), _TILE_POINTS, _TILE_POINTS))
+        height = np.maximum(grid.swapaxes(1, 2).reshape(len(span) * _TILE_POINTS, -1), self._sea)
+        height[[0, -1]] = height[:, [0, -1]] = self._sea - 100  # beyond its edge, the texture repeats this
+        corner = (np.array([i, j]) - _TILES) * layout.tile_size
+        return _Heights.of(height, corner, layout.tile_size / _TILE_POINTS)
+
+    def _read(self, i: int, j: int, is_solved: bool) -> Float64Array:
+        provinces, side = self.provinces, _TILE_POINTS
+        x, z = Samples(
+            provinces.layout.tile_size / side, 0.5, 0.0, 0.0, i * side, j * side, side, side
+        ).points()
+        return (
+            provinces.atlas.read_once((i, j), x, z) if is_solved else provinces.horizon.read("height", x, z)
+        )
 
 
 class LandLight:
@@ -62,9 +76,10 @@ class LandLight:
 
     def __init__(self, world: World) -> None:
         self._texture, self._light = generate(gl.glGenTextures), np.zeros(3)
-        self._provinces, self._workers = world.terrain.provider.provinces, world.resource(Workers)
+        provinces, self._workers = world.terrain.provider.provinces, world.resource(Workers)
         self._job: Future[_Heights] | None = None
         self._wanted: object = None
+        self._reader = _ProvinceHeights(provinces, world.terrain.sea_level) if provinces else None
         terrain, bounds = world.terrain, world.terrain.bounds
         heights = np.full((1, 1), _UNSHADED), np.zeros(2), 1.0
         if bounds and _LEAST_SIDE < max(bounds[2] - bounds[0], bounds[3] - bounds[1]) < _GREATEST_SIDE:
@@ -72,12 +87,11 @@ class LandLight:
             overview = overview_of(provider, bounds, level_for(provider, bounds, _FINEST))
             height = np.maximum(np.nan_to_num(overview.planes[HEIGHT]), terrain.sea_level)
             heights = height, np.array(overview.nodes.region(0.0)[:2]) - overview.pitch / 2, overview.pitch
-        self._sea = terrain.sea_level
         self._height, self._surroundings, self._corner, self._pitch = _Heights.of(*heights)
 
     def update(self, frame: FrameUniforms, eye: Float64Array, light: Float64Array, still: bool) -> None:
-        if self._provinces:
-            self._follow(self._provinces, eye, still)
+        if self._reader:
+            self._follow(self._reader, eye, still)
         bind_texture("land_light", gl.GL_TEXTURE_2D, self._texture)
         rows, columns = self._height.shape
         size = np.array([columns, rows]) * self._pitch
@@ -95,14 +109,14 @@ class LandLight:
     def close(self) -> None:
         delete(gl.glDeleteTextures, self._texture)
 
-    def _follow(self, provinces: Provinces, eye: Float64Array, still: bool) -> None:
+    def _follow(self, reader: _ProvinceHeights, eye: Float64Array, still: bool) -> None:
         """Have the map made again when the eye has moved, or more is solved. Only a `still` waits for it."""
-        size = provinces.layout.tile_size
+        size = reader.provinces.layout.tile_size
         i, j = (_TILE_STEP * round(part / size / _TILE_STEP) for part in eye[::2].tolist())
-        solved = provinces.loaded(grown((i * size, j * size) * 2, _TILES * size))
+        solved = reader.provinces.loaded(grown((i * size, j * size) * 2, _TILES * size))
         wanted, heights = (i, j, [each.key for each in solved]), None
         if wanted != self._wanted and (still or not self._job):
-            work, self._wanted = partial(_read_provinces, provinces, i, j, solved, self._sea), wanted
+            work, self._wanted = partial(reader.around, i, j, solved), wanted
             heights, self._job = (work(), None) if still else (None, self._workers.submit(work))
         if self._job and self._job.done():
             job, self._job = self._job, None

@@ -56,25 +56,18 @@ class Program:
     def __init__(self, name: str, **defines: int) -> None:
         self._name, self.id = name, gl.glCreateProgram()
         self._locations: dict[str, int] = {}
-        defines = {"LAMPS": 0, "TEXTURED": 0} | defines
-        header = "#version 330 core\n" + "".join(f"#define {key} {n:d}\n" for key, n in defines.items())
-        for stage in ("VERTEX", "FRAGMENT"):
-            shader = gl.glCreateShader(getattr(gl, f"GL_{stage}_SHADER"))
-            source = f"{header}#define {stage}\n{_expand_includes(name)}"
-            gl.glShaderSource(shader, 1, _c_strings([source]), None)
-            gl.glCompileShader(shader)
-            self._check(shader, gl.glGetShaderiv, gl.GL_COMPILE_STATUS, gl.glGetShaderInfoLog)
-            gl.glAttachShader(self.id, shader)
-            gl.glDeleteShader(shader)  # it lasts as long as the program
-        self._vectors: dict[str, Any] = {}
+        self._defines, self._vectors = {"LAMPS": 0, "TEXTURED": 0} | defines, dict[str, Any]()
         self.link()
 
     def link(self, captured: Sequence[str] = ()) -> None:
-        """Link the program. `captured` names vertex outputs to read back through transform feedback."""
+        """Compile and link. `captured` names vertex outputs to read back through transform feedback."""
+        shaders = [self._attached(stage) for stage in ("VERTEX", "FRAGMENT")]
         if captured:
             names = _c_strings(captured)
             gl.glTransformFeedbackVaryings(self.id, len(captured), names, gl.GL_INTERLEAVED_ATTRIBS)
         gl.glLinkProgram(self.id)
+        for shader in shaders:
+            gl.glDetachShader(self.id, shader)
         self._check(self.id, gl.glGetProgramiv, gl.GL_LINK_STATUS, gl.glGetProgramInfoLog)
         self._locations.clear()
         self.use()
@@ -101,6 +94,18 @@ class Program:
 
     def close(self) -> None:
         gl.glDeleteProgram(self.id)
+
+    def _attached(self, stage: str) -> int:
+        """Compile one stage, and attach it. The driver frees it once it is detached."""
+        shader: int = gl.glCreateShader(getattr(gl, f"GL_{stage}_SHADER"))
+        defines = "".join(f"#define {key} {n:d}\n" for key, n in self._defines.items())
+        source = f"#version 330 core\n{defines}#define {stage}\n{_expand_includes(self._name)}"
+        gl.glShaderSource(shader, 1, _c_strings([source]), None)
+        gl.glCompileShader(shader)
+        self._check(shader, gl.glGetShaderiv, gl.GL_COMPILE_STATUS, gl.glGetShaderInfoLog)
+        gl.glAttachShader(self.id, shader)
+        gl.glDeleteShader(shader)
+        return shader
 
     def _check(self, handle: int, get_status: Any, status: int, read_log: Any) -> None:
         passed, log = gl.GLint(), ctypes.create_string_buffer(4096)

@@ -56,6 +56,11 @@ class PropPass:
         """How far each kind reaches from its origin."""
         return np.abs(self._kinds["middle"]) + self._kinds["radius"]  # type: ignore[no-any-return]
 
+    def prepare_models(self) -> ModelPass:
+        """Return the pass for models from files. Its shaders are compiled on the first call."""
+        self.models = self.models or ModelPass(self._quality, self._tally)
+        return self.models
+
     def load(self, workers: Workers, still: bool) -> int:
         """Upload newly needed meshes, and return how many are loaded.
 
@@ -169,7 +174,7 @@ class PropPass:
             self._impostors.render_views(kind, bounds, partial(self.pool.draw, self._meshes[kind * FORMS]))
 
     def _load_asset(self, kind: int, asset: Asset, bounds: tuple[float, float, float]) -> None:
-        models = self.models = self.models or ModelPass(self._quality, self._tally)
+        models = self.prepare_models()
         sways = (rule.sway for rule in self._catalogue.rules if rule.drawn_as == self.store.kinds[kind][0])
         models.load(kind, asset, next((each for each in sways if each is not None), default_sway(asset)))
         if kind < self.store.scattered:

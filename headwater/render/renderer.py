@@ -22,7 +22,6 @@ from headwater.render.frame import FrameUniforms
 from headwater.render.grass_pass import GrassPass
 from headwater.render.lamps import Lamps
 from headwater.render.land_light import LandLight
-from headwater.render.model_pass import ModelPass
 from headwater.render.models import Models
 from headwater.render.program import bind_texture
 from headwater.render.prop_pass import PropPass
@@ -56,7 +55,7 @@ class Renderer:
         planter = world.terrain.planter
         self.props = PropPass(planter.scatterer.catalogue, quality, self.tally)
         if is_a_game:
-            self.props.models = ModelPass(quality, self.tally)
+            self.props.prepare_models()
         self.grass = GrassPass(self.props.store, quality, self.tally)
         if planter.grass_reach:
             self.grass.shape(world.terrain.meshes(BLADES)[0])

@@ -1,5 +1,6 @@
 """The World: entities, a schedule of systems, and the terrain that they live on."""
 
+import gc
 import time
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -394,3 +395,4 @@ def replace_state(world: World, state: WorldState) -> None:
     state.registry.resource(SourceFiles).update(world.resource(SourceFiles))
     world.close()
     world.state = state
+    gc.collect()  # the old state has cycles, and its ground would wait long for a full collection

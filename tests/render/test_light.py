@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import headwater as hw
+from tests.world.provinces import small
 from headwater.components.chunk import ChunkTable
 
 SIZE = (320, 240)
@@ -83,3 +84,21 @@ def test_detail_dissolves_in_with_no_holes_and_ends_as_a_still(make_world, offsc
         assert np.array_equal(moving, camera.renderer.depths())
     assert changed[0] < 0.02 and changed[-1] > 0.9
     assert np.diff(changed).max() < 0.3
+
+
+def test_the_map_of_far_shade_follows_the_provinces_and_leaves_their_atlas_empty(offscreen):
+    from headwater.render.land_light import _ProvinceHeights
+
+    with hw.World(small.bare(), workers=0) as world:
+        provinces = world.terrain.provider.provinces
+        moving, solved = _ProvinceHeights(provinces, 0.0), provinces.near((1, 1, 2, 2))
+        moving.around(0, 0, [])
+        moving.around(0, 0, solved)
+        moved, fresh = (each.around(2, 0, solved) for each in (moving, _ProvinceHeights(provinces, 0.0)))
+        assert (moved.height == fresh.height).all() and not provinces.atlas._tiles.nbytes
+        for atlas, west in ((provinces.atlas, 0), (provinces.horizon, 7)):  # in tiles
+            x, z = (np.indices((32, 32))[::-1].reshape(2, -1) + 0.5) * moved.pitch
+            x += west * provinces.layout.tile_size
+            columns, rows = ((np.array([x, z]) - moved.corner[:, None]) // moved.pitch).astype(int)
+            expected = np.maximum(atlas.read("height", x, z), 0)
+            assert expected.any() and (moved.height[rows, columns] == expected).all()

@@ -1,6 +1,7 @@
 """Read back what the real vertex shaders make of each instance, by transform feedback."""
 
 import numpy as np
+import pytest
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
@@ -125,3 +126,22 @@ def test_a_removed_blade_is_not_drawn_until_it_is_restored(make_world, offscreen
         assert drawn() == [row != 2 for row in range(len(near))]
         world.restore_prop(int(near.ids[2]))
         assert all(drawn())
+
+
+@pytest.mark.parametrize("count", [0, 4, 8, 12, 64])
+def test_a_buffer_texture_keeps_its_data_and_never_has_a_power_of_two_for_a_size(
+    make_world, offscreen, count
+):
+    from headwater.render.buffers import BufferTexture
+    from headwater.render.context import gl
+
+    with offscreen(make_world(), (8, 8)):
+        texture, size, data = BufferTexture("lamps"), gl.GLint(), np.arange(1, count + 1, dtype=np.float32)
+        if count:
+            texture.write(data)
+        gl.glGetBufferParameteriv(gl.GL_TEXTURE_BUFFER, gl.GL_BUFFER_SIZE, size)
+        found = np.empty(size.value // 4, np.float32)
+        gl.glGetBufferSubData(gl.GL_TEXTURE_BUFFER, 0, found.nbytes, found.ctypes.data)
+        texture.close()
+    assert size.value.bit_count() > 1 and size.value % 16 == 0
+    assert (found[:count] == data).all() and not found[count:].any()

@@ -206,3 +206,15 @@ def test_fifty_worlds_leave_nothing_behind(sweep, tmp_path):
     after = held()
     assert not any(each() for each in references)
     assert (np.subtract(after, before) <= (1000, 0, 0, 0)).all(), (before, after)
+
+
+def test_a_restore_frees_the_world_that_it_replaces(make_world, tmp_path):
+    world = make_world()
+    world.spawn(hw.Transform(), hw.Viewer(plants=0))
+    world.settle()
+    world.save(tmp_path / "a.hws")
+    gc.collect()  # which makes it old, as any world that has been played is
+    held = [weakref.ref(each) for each in (world.state, world.terrain.provider)]
+    held += [weakref.ref(surface) for _, surface in world.query(hw.Surface)]
+    world.restore(tmp_path / "a.hws")
+    assert len(held) > 2 and not any(each() for each in held)

@@ -122,7 +122,6 @@ def _digest(module: str) -> bytes:
     return hashlib.sha256(_source(module)).digest()
 
 
-@functools.cache
 def _source(module: str) -> bytes:
     path = _PACKAGE_PARENT.joinpath(*module.split("."))
     for candidate in (path.with_suffix(".py"), path / "__init__.py"):

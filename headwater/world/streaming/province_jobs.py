@@ -14,7 +14,7 @@ from headwater.world.terrain.provinces.province import Province
 from headwater.world.terrain.territory import Key
 
 _REACH = 330.0  # metres from a watcher, within which a step or a listener may read the land
-_CACHE_KEPT = 0.25  # of the caches of ground and of the atlases, to make room for a solve
+_CACHE_KEPT = 0.25  # of the caches of ground, to make room for a solve
 _CORNERS = _REACH * np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)])
 
 
@@ -68,7 +68,7 @@ class ProvinceJobs:
     def _solve(self, key: Key) -> Province:
         provinces, planners = self._provider.provinces, self._provider.parts[Blueprint].planners
         assert provinces and planners
-        for cache in (self._provider.cache, self._provider.derived, provinces.atlas, provinces.horizon):
+        for cache in (self._provider.cache, self._provider.derived):
             cache.shrink(_CACHE_KEPT)
         planners.archive.prepare(province := provinces.get(key))
         return province

@@ -41,13 +41,6 @@ _SHORE_SCALE, _RAGGEDNESS, _HEIGHT_WEIGHT = 3400.0, 1500.0, 9.0  # metres; metre
 _BASIN_SIDE, _BASIN_DEPTH = 900.0, 26.0  # metres from the shore to the uncut land; and down to the bed
 
 
-class Sketch(NamedTuple):
-    """The coarse stage of a province's erosion."""
-
-    incised: Float64Array  # the heights from which the fine stage goes on
-    basin: Float64Array | None  # metres inland from the shore of an inland sea, if it needs one
-
-
 class _Stage(NamedTuple):
     """What erosion is given, on one level's grid."""
 
@@ -76,8 +69,21 @@ class Eroder:
         self._base = self._sea - self._erosion.drowning
         self._shore = noise_tape(_SHORE, derive(settings.seed, "inland seas"), 2)
 
-    def sketch(self, territory: Territory) -> tuple[ErodedLand, Sketch]:
-        """Return the horizon's land, and what the fine stage needs of this one."""
+    def sketch(self, territory: Territory) -> ErodedLand:
+        """Return the horizon's land."""
+        stage, _, height, tree = self._coarse(territory)
+        return self._finish(territory, stage, COARSE, height, tree)
+
+    def erode(self, territory: Territory) -> ErodedLand:
+        basin, height = self._coarse(territory)[1:3]  # again: it is a fortieth of a solve, and large to keep
+        # The formulas have no finer detail to give than that of level 1.
+        stage = self._stage(territory, self._read(territory, 1), basin, 0)
+        for level in range(COARSE - 1, -1, -1):
+            height, tree = self._incise(territory, _thinned(stage, level, self._base), level, height)
+        return self._finish(territory, stage, 0, height, tree)
+
+    def _coarse(self, territory: Territory) -> tuple[_Stage, Float64Array | None, Float64Array, FlowTree]:
+        """Return the coarse stage, any inland sea's basin, and the incised heights with their drainage."""
         grids = self._read(territory, COARSE)
         basin = self._basin(territory, grids["height"])
         stage = self._stage(territory, grids, basin, COARSE)
@@ -85,14 +91,7 @@ class Eroder:
         for level in range(_COARSEST, COARSE - 1, -1):
             height, tree = self._incise(territory, _thinned(stage, level - COARSE, self._base), level, height)
         assert height is not None
-        return self._finish(territory, stage, COARSE, height, tree), Sketch(height, basin)
-
-    def erode(self, territory: Territory, sketch: Sketch) -> ErodedLand:
-        # The formulas have no finer detail to give than that of level 1.
-        stage, height = self._stage(territory, self._read(territory, 1), sketch.basin, 0), sketch.incised
-        for level in range(COARSE - 1, -1, -1):
-            height, tree = self._incise(territory, _thinned(stage, level, self._base), level, height)
-        return self._finish(territory, stage, 0, height, tree)
+        return stage, basin, height, tree
 
     def _read(self, territory: Territory, level: int) -> dict[str, Float64Array]:
         lattice = lattice_of(territory, level)
@@ -101,7 +100,7 @@ class Eroder:
         return {name: grid.reshape(lattice.rows, lattice.columns) for name, grid in grids.items()}
 
     def _basin(self, territory: Territory, height: Float64Array) -> Float64Array | None:
-        """Find where to sink an inland sea, unless a province's core has enough of the open one."""
+        """Return the metres inland from an inland sea's shore, unless the core has enough open sea."""
         lattice = lattice_of(territory, COARSE)
         depth = territory.depth(points := lattice.points())
         least = _SEA_SHARE * (depth > 0).sum()

@@ -55,7 +55,7 @@ class Layout:
         along_x, along_z = (noise_tape(_WANDER, derive(self._seed, "borders", axis), 2) for axis in "xz")
         self._wander = along_x, along_z
         cached = functools.lru_cache(256)
-        self._heights, self._costs = cached(self._heights_of), cached(self._costs_of)
+        self._heights, self._costs = cached(self._heights_of), functools.lru_cache(36)(self._costs_of)
         self._owners, self._rain = cached(self._owners_of), cached(self._rain_of)
         self.territory = cached(self._territory)
         self.keys_of_tile = functools.lru_cache(8192)(self._keys_of_tile)

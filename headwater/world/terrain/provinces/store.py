@@ -19,7 +19,7 @@ from headwater.world.terrain.climate.water_distance import FARTHEST
 from headwater.world.terrain.erosion.land import ErodedLand
 from headwater.world.terrain.provinces.atlas import Atlas, Sheet, by_tile
 from headwater.world.terrain.provinces.compressed_land import CompressedLand
-from headwater.world.terrain.provinces.eroding import COARSE, Eroder, Sketch, lattice_of
+from headwater.world.terrain.provinces.eroding import COARSE, Eroder, lattice_of
 from headwater.world.terrain.provinces.layout import Layout
 from headwater.world.terrain.provinces.province import Province
 from headwater.world.terrain.territory import Key, Territory
@@ -31,7 +31,7 @@ Where = Region | Float64Array
 MOST_IN_QUERY, MOST_ON_HORIZON = 25, 400
 """The most provinces that one query may take in: solved, and as their coarse stage."""
 
-_PROVINCE_BYTES, _HORIZON_BYTES = 56 * 2**20, 18 * 2**20  # for provinces of up to 512 points across
+_PROVINCE_BYTES, _HORIZON_BYTES = 56 * 2**20, 8 * 2**20  # for provinces of up to 512 points across
 _RIVER_AREA = 4e5  # square metres that drain through what the horizon takes for a river
 _FEW = 4  # provinces, which one chunk may need, and the cache always has room for
 
@@ -40,12 +40,8 @@ _FEW = 4  # provinces, which one chunk may need, and the cache always has room f
 class Horizon:
     """A province's coarse stage."""
 
-    sketch: Sketch
     sheet: Sheet
-
-    @property
-    def nbytes(self) -> int:
-        return 3 * self.sketch.incised.nbytes + self.sheet.land.nbytes
+    nbytes: int
 
 
 class _Cache(Generic[T]):
@@ -169,17 +165,15 @@ class Provinces:
 
     def _province(self, key: Key) -> Province:
         territory = self.layout.territory(key)
-        province = self._solve(
-            territory, lambda: self._eroder.erode(territory, self._horizons.get(key).sketch)
-        )
+        province = self._solve(territory, lambda: self._eroder.erode(territory))
         self.seen.add(key)
         return province
 
     def _horizon(self, key: Key) -> Horizon:
         territory = self.layout.territory(key)
-        (land, sketch), lattice = self._eroder.sketch(territory), lattice_of(territory, COARSE)
-        core = territory.in_core(lattice.points()).reshape(sketch.incised.shape)
+        land, lattice = self._eroder.sketch(territory), lattice_of(territory, COARSE)
+        core = territory.in_core(lattice.points()).reshape(land.height.shape)
         distances = np.where((land.height < self._sea) | (core & (land.flow > _RIVER_AREA)), 0.0, FARTHEST)
         chamfer(distances, lattice.spacing)
-        to_water = functools.partial(spline_at, distances, lattice)
-        return Horizon(sketch, Sheet(territory, CompressedLand(land), to_water))
+        sheet = Sheet(territory, CompressedLand(land), functools.partial(spline_at, distances, lattice))
+        return Horizon(sheet, distances.nbytes + sheet.land.nbytes)
