@@ -185,7 +185,9 @@ void main() {
     color = lit(color, shaded, tint.a, toon, sunny) + color * lamplight(position, shaded, 0.0);
     if (depth > 0.0 && submerged < 0.5) {
         float surf = (fresh_depth > 0.0 ? 0.4 : 1.0) * (0.05 + 0.02 * sin(time * 1.227) + 0.1 * (fine.r + broad.r));
-        color = mix(water_color(color, depth, sunny), 0.95 * daylight(), (fresh_depth > 0.0 ? smoothstep(0.0, 0.5, fine.b + 0.08) : 0.75) * fading(surf - 0.012, surf, depth));
+        // The sea's foam is a net of threads that thickens towards the beach. It is warm, since the sky is mirrored over it.
+        float foam = fresh_depth > 0.0 ? smoothstep(0.0, 0.5, fine.b + 0.08) : 0.1 + 0.75 * fading(0.0, 0.06 + 0.5 * fading(0.0, 0.02, depth), abs(fine.b));
+        color = mix(water_color(color, depth, sunny), vec3(1.3, 1.14, 0.92) * daylight(), foam * fading(surf - 0.012, surf, depth));
         color = mix(color, air.rgb, bed_haze(air.a, depth, range));
     } else {
         color = mix(color * mix(vec3(1.0), vec3(0.3, 0.7, 0.75), submerged), air.rgb, air.a);
