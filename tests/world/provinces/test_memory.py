@@ -1,6 +1,7 @@
 """What a world of provinces keeps in memory."""
 
 import gc
+import weakref
 
 import numpy as np
 import pytest
@@ -35,3 +36,20 @@ def test_a_province_is_dropped_once_it_is_left_behind_but_not_while_the_viewer_s
         gc.collect()
         assert provinces.loaded((0, 0, 0, 0)) and not provinces.loaded(region)
         assert world.terrain.sample(30_000, 0).height == height
+
+
+def test_idle_rivers_drop_their_segments_and_carve_the_same_ground_again():
+    with hw.World(small.recipe(), workers=0, cache_mb=0) as world:
+        provinces = world.terrain.provider.provinces
+        province = provinces.get(provinces.layout.first)
+        x, _, z = province.of_kind(hw.River)[0].course[::9].T
+        before, table = world.terrain.sample(x, z), weakref.ref(province.water._segments.table)
+        provinces.sweep([province.key])
+        assert table() is province.water._segments.table
+        for _ in range(2):
+            provinces.sweep([province.key])
+        assert table() is None
+        world.terrain.provider.cache.clear()
+        after = world.terrain.sample(x, z)
+        assert province.water._index and (before.water_depth > 0).any()
+        np.testing.assert_array_equal((after.height, after.water_depth), (before.height, before.water_depth))

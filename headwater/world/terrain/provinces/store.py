@@ -152,10 +152,11 @@ class Provinces:
         self._held = {}
 
     def sweep(self, keep: Iterable[Key]) -> None:
-        """Drop the provinces and atlas tiles that nothing has read since the last sweep."""
+        """Drop the provinces, river segments and atlas tiles that nothing has read since the last sweep."""
         for key in keep:
             self.peek(key)
-        for cache in (self._provinces.recent, self.atlas, self.horizon):
+        waters = [each.water for each in self._provinces.values()]
+        for cache in (self._provinces.recent, self.atlas, self.horizon, *waters):
             cache.sweep()
 
     def clear(self) -> None:

@@ -1,7 +1,7 @@
 """A world's planned water, as the stages and the queries use it."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -28,7 +28,21 @@ class WaterNetwork:
     def __init__(self, plan: WaterPlan, settings: Settings, terrace_edges: Float64Array) -> None:
         self.plan, self.gauge = plan, Gauge.of(settings)
         self._cell_size = settings.cell_size
-        self._segments = segments.tabulate(plan, self.gauge, terrace_edges, settings.sea_level)
+        self._tabulate = partial(segments.tabulate, plan, self.gauge, terrace_edges, settings.sea_level)
+        self._index: segments.Segments | None = self._tabulate()
+        self._is_idle = False
+
+    def sweep(self) -> None:
+        """Drop the segments if nothing has read them since the last sweep. They are half of a province."""
+        if self._is_idle:
+            self._index = None
+        self._is_idle = True
+
+    @property
+    def _segments(self) -> segments.Segments:
+        self._is_idle = False
+        index = self._index = self._index or self._tabulate()
+        return index
 
     def layers(self, where: Region | Float64Array) -> Sequence["WaterNetwork"]:
         """Return the networks whose plans reach a region or some points. Provinces have one each."""
