@@ -16,7 +16,7 @@ print(time.process_time())
 PLAYING = """
 import contextlib, gc, tempfile, time, numpy as np, psutil
 import headwater as hw
-from headwater.render.process_tuning import gc_frozen, heap_trimmed
+from headwater.render.process_tuning import collect_frozen_too, gc_frozen, heap_trimmed
 
 with hw.World() as world, contextlib.ExitStack() as stack:
     for tuning in (gc_frozen, heap_trimmed) if ENABLED else ():
@@ -33,6 +33,8 @@ with hw.World() as world, contextlib.ExitStack() as stack:
         if turn % 4 == 3:
             world.save(file)
             world.restore(file)
+            if ENABLED:
+                collect_frozen_too()  # as the window does
 print(collecting * 1000, max(sizes) / 1e6)
 """
 
