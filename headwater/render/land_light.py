@@ -63,12 +63,11 @@ class _ProvinceHeights:
 
     def _read(self, i: int, j: int, is_solved: bool) -> Float64Array:
         provinces, side = self.provinces, _TILE_POINTS
-        x, z = Samples(
-            provinces.layout.tile_size / side, 0.5, 0.0, 0.0, i * side, j * side, side, side
-        ).points()
-        return (
-            provinces.atlas.read_once((i, j), x, z) if is_solved else provinces.horizon.read("height", x, z)
-        )
+        pitch = provinces.layout.tile_size / side
+        x, z = Samples(pitch, 0.5, 0.0, 0.0, i * side, j * side, side, side).points()
+        if is_solved:
+            return provinces.atlas.read_once((i, j), x, z)
+        return provinces.horizon.read("height", x, z)
 
 
 class LandLight:
