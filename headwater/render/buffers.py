@@ -15,7 +15,7 @@ Attribute = tuple[str, int]
 """A vertex attribute: a NumPy type and a count. Bytes reach the shader normalised."""
 
 _TYPES = {"f4": gl.GL_FLOAT, "u1": gl.GL_UNSIGNED_BYTE, "i1": gl.GL_BYTE, "u2": gl.GL_UNSIGNED_SHORT}
-_GROWTH = 1.25
+_GROWTH = 1.125
 
 
 @dataclass(slots=True)

@@ -1,6 +1,5 @@
 """The provinces that are in memory. Any that is missing is solved on the spot, once, whoever asks."""
 
-import functools
 import math
 import threading
 import weakref
@@ -11,6 +10,7 @@ from typing import Generic, TypeVar, cast
 import numpy as np
 
 from headwater.arrays import Float64Array, Region
+from headwater.components.deflation import Deflated
 from headwater.errors import HeadwaterError
 from headwater.world.fields.distance_maps import chamfer, spline_at
 from headwater.world.geometry.aabb import overlap
@@ -31,7 +31,7 @@ Where = Region | Float64Array
 MOST_IN_QUERY, MOST_ON_HORIZON = 25, 400
 """The most provinces that one query may take in: solved, and as their coarse stage."""
 
-_PROVINCE_BYTES, _HORIZON_BYTES = 56 * 2**20, 8 * 2**20  # for provinces of up to 512 points across
+_PROVINCE_BYTES, _HORIZON_BYTES = 56 * 2**20, 4 * 2**20  # for provinces of up to 512 points across
 _RIVER_AREA = 4e5  # square metres that drain through what the horizon takes for a river
 _FEW = 4  # provinces, which one chunk may need, and the cache always has room for
 
@@ -155,16 +155,21 @@ class Provinces:
         """Drop the provinces, river segments and atlas tiles that nothing has read since the last sweep."""
         for key in keep:
             self.peek(key)
-        waters = [each.water for each in self._provinces.values()]
-        for cache in (self._provinces.recent, self.atlas, self.horizon, *waters):
+        for cache in (self._provinces.recent, self.atlas, self.horizon):
             cache.sweep()
+        self._sweep_waters()
 
     def clear(self) -> None:
         self.release()
         for cache in (self._provinces.recent, self._horizons.recent, self.atlas, self.horizon):
             cache.clear()
 
+    def _sweep_waters(self) -> None:
+        for province in self._provinces.values():
+            province.water.sweep()
+
     def _province(self, key: Key) -> Province:
+        self._sweep_waters()  # to make room
         territory = self.layout.territory(key)
         province = self._solve(territory, lambda: self._eroder.erode(territory))
         self.seen.add(key)
@@ -176,5 +181,6 @@ class Provinces:
         core = territory.in_core(lattice.points()).reshape(land.height.shape)
         distances = np.where((land.height < self._sea) | (core & (land.flow > _RIVER_AREA)), 0.0, FARTHEST)
         chamfer(distances, lattice.spacing)
-        sheet = Sheet(territory, CompressedLand(land), functools.partial(spline_at, distances, lattice))
-        return Horizon(sheet, distances.nbytes + sheet.land.nbytes)
+        kept, compressed = Deflated.of(distances), CompressedLand(land)
+        sheet = Sheet(territory, compressed, lambda points: spline_at(kept.inflated(), lattice, points))
+        return Horizon(sheet, len(kept.data) + compressed.nbytes)
