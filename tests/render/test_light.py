@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import headwater as hw
-from tests.world.provinces import small
 from headwater.components.chunk import ChunkTable
+from tests.world.provinces import small
 
 SIZE = (320, 240)
 SLAB = hw.Mesh([(-4, 6, -4), (4, 6, -4), (4, 6, 4), (-4, 6, 4)], [(0, 2, 1), (0, 3, 2)])
