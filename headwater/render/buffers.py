@@ -172,7 +172,7 @@ class BufferTexture:
         self.write(np.zeros(0))  # llvmpipe would compile each shader again when its sampler first gets data
 
     def write(self, data: NDArray[Any], usage: int = gl.GL_STREAM_DRAW) -> None:
-        if data.nbytes.bit_count() <= 1:  # and it would for a size that is a power of two
+        if data.nbytes.bit_count() <= 1:  # llvmpipe would compile each shader again for a power of two
             data = np.frombuffer(data.tobytes().ljust(max(data.nbytes, 32) + 16, b"\0"), np.uint8)
         gl.glBindBuffer(gl.GL_TEXTURE_BUFFER, self._buffer)
         gl.glBufferData(gl.GL_TEXTURE_BUFFER, data.nbytes, data.ctypes.data, usage)

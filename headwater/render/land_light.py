@@ -66,7 +66,7 @@ class _ProvinceHeights:
         pitch = provinces.layout.tile_size / side
         x, z = Samples(pitch, 0.5, 0.0, 0.0, i * side, j * side, side, side).points()
         if is_solved:
-            return provinces.atlas.read_once((i, j), x, z)
+            return provinces.atlas.uncached_heights((i, j), x, z)
         return provinces.horizon.read("height", x, z)
 
 

@@ -67,7 +67,7 @@ class Atlas:
     ) -> Float64Array:
         return self._each_tile(x, z, lambda tile, x, z: tile.gullies(x, z, pitch, depth, seed))
 
-    def read_once(self, tile: tuple[int, int], x: Float64Array, z: Float64Array) -> Float64Array:
+    def uncached_heights(self, tile: tuple[int, int], x: Float64Array, z: Float64Array) -> Float64Array:
         """Return the heights at some points of one tile, and add nothing to the cache."""
         return cast(ErodedLand, self._tiles.get(tile) or self._joined(*tile)).read("height", x, z)
 

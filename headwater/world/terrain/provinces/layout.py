@@ -34,6 +34,7 @@ _REACH = 1.1  # squares from its site, which take in the whole of a province's o
 _CLIMB, _STEEPEST = 400.0, 12.0  # cells of way for a cell's width of climb; and the most for one step
 _SPRAWL = 2.5  # squares of way that are added at one square from the site, and more further out
 _WANDER = Fractal("opensimplex2s", 2, 1.0, 2.3, 0.45)
+_COSTS_KEPT = 36  # provinces' grids of costs, which are large; a square's owners need nine
 _MARGIN = 3  # cells round a territory
 _RAIN_BLOCK, _LIFT, _SHADOW = 32, 4, 30  # cells: along a block; and upwind, for rising air and for a shadow
 _SHADOW_GRADIENT, _RAIN_RELIEF = 0.045, 900.0  # at which air sinks again; the metres of a high range
@@ -55,7 +56,10 @@ class Layout:
         along_x, along_z = (noise_tape(_WANDER, derive(self._seed, "borders", axis), 2) for axis in "xz")
         self._wander = along_x, along_z
         cached = functools.lru_cache(256)
-        self._heights, self._costs = cached(self._heights_of), functools.lru_cache(36)(self._costs_of)
+        self._heights, self._costs = (
+            cached(self._heights_of),
+            functools.lru_cache(_COSTS_KEPT)(self._costs_of),
+        )
         self._owners, self._rain = cached(self._owners_of), cached(self._rain_of)
         self.territory = cached(self._territory)
         self.keys_of_tile = functools.lru_cache(8192)(self._keys_of_tile)
